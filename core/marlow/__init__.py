@@ -1,0 +1,1 @@
+"""Marlow annotates genomes: protein-coding genes and structured RNA."""

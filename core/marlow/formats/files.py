@@ -1,0 +1,53 @@
+"""Opening inputs, and writing outputs whole or not at all."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TextIO, TypeAlias
+
+from xopen import xopen
+
+from marlow.errors import file_error
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+@contextmanager
+def read_text(path: FilePath) -> Iterator[TextIO]:
+    """Open a text file, compressed or not. A failure to read it becomes an error naming it."""
+    try:
+        with xopen(path, "rt", encoding="utf-8-sig", threads=0) as stream:
+            yield stream
+    except (OSError, EOFError, UnicodeError, zlib.error) as error:
+        raise file_error(path, None, getattr(error, "strerror", None) or str(error)) from error
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block succeeds."""
+    target = Path(path)
+    scratch = target.with_name(f".{os.getpid()}.{target.name}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        scratch.replace(target)
+    except OSError as error:
+        raise file_error(path, None, f"cannot write: {error.strerror or error}") from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def write_text(path: FilePath) -> Iterator[TextIO]:
+    """Write a text file, compressed if its name says so."""
+    with replacing(path) as scratch, xopen(scratch, "wt", newline="\n", threads=0) as stream:
+        yield stream
+
+
+@contextmanager
+def write_bytes(path: FilePath) -> Iterator[BinaryIO]:
+    """Write a binary file."""
+    with replacing(path) as scratch, scratch.open("wb") as stream:
+        yield stream

@@ -1,0 +1,1 @@
+"""The gene finder: a semi-Markov conditional random field over a sparse lattice."""

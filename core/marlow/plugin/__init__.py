@@ -1,0 +1,1 @@
+"""What plugins have in common, and how they are found."""

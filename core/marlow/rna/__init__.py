@@ -1,0 +1,1 @@
+"""The screen for structured RNA and its shuffled controls."""

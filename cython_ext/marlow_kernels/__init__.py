@@ -1,0 +1,1 @@
+"""Compiled kernels: arrays in, arrays out. They release the GIL and import nothing of marlow."""

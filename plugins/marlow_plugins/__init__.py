@@ -1,0 +1,1 @@
+"""The built-in plugins. They use `marlow.api` alone, as any other plugin would."""
