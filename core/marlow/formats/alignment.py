@@ -1,0 +1,95 @@
+"""Alignment blocks, whichever file they come from."""
+
+import re
+from typing import NamedTuple
+
+GAP = b"-"
+_BASES = b"ACGTURYKMBVDHSWNX"
+_LETTERS = _BASES + _BASES.lower()
+# One pass both checks and cleans a row: dots become dashes, and anything foreign a zero.
+_CLEAN = bytes(byte if byte in _LETTERS else GAP[0] if byte in b"-." else 0 for byte in range(256))
+# The species ends at the first dot, unless that dot is inside an assembly accession.
+_SPECIES = re.compile(r"[^.]*?GC[AF]_\d+\.\d+[^.]*(?=\.)|[^.]*")
+
+
+class Row(NamedTuple):
+    """One sequence's part in a block, in the coordinates of MAF."""
+
+    #: "species.sequence"
+    name: str
+    #: Zero-based, and counted along `strand`.
+    start: int
+    #: The number of bases, gaps aside.
+    size: int
+    strand: str
+    #: The length of the whole sequence, which axt does not give.
+    source_size: int | None
+    #: ASCII with the case kept; a gap is "-".
+    letters: bytes
+
+    @property
+    def species(self) -> str:
+        """The `Scer` of `Scer.NC_001133.9`."""
+        match = _SPECIES.match(self.name)
+        return match[0] if match else self.name
+
+    @property
+    def sequence(self) -> str:
+        """The `NC_001133.9` of `Scer.NC_001133.9`; a name without a dot is its own sequence."""
+        return self.name[len(self.species) + 1 :] or self.name
+
+    @property
+    def forward_start(self) -> int | None:
+        """The lowest position on the forward strand; unknown for a minus-strand row of axt."""
+        if self.strand == "+":
+            return self.start
+        return None if self.source_size is None else self.source_size - self.start - self.size
+
+    def is_of(self, species: str) -> bool:
+        """Whether this row belongs to `species`, which may itself hold dots."""
+        return f"{self.name}.".startswith(f"{species}.")
+
+
+class Block(NamedTuple):
+    """One or more rows of equal length, in the order of the file."""
+
+    rows: tuple[Row, ...]
+    #: Where the block starts in its file.
+    line: int
+
+    @property
+    def columns(self) -> int:
+        return len(self.rows[0].letters)
+
+    def led_by(self, species: str) -> "Block":
+        """The block with its first row of `species`, if it has one, moved to the top."""
+        for index, row in enumerate(self.rows):
+            if row.is_of(species):
+                return Block((row, *self.rows[:index], *self.rows[index + 1 :]), self.line)
+        return self
+
+
+def clean_letters(text: str, size: int) -> bytes:
+    """The letters of a row that claims to hold `size` bases. Raises ValueError with the cause."""
+    letters = text.encode("ascii", "replace").translate(_CLEAN)
+    if (column := letters.find(0)) >= 0:
+        raise ValueError(f"{text[column]!r} in column {column + 1} is neither a base nor a gap")
+    if (bases := len(letters) - letters.count(GAP)) != size:
+        raise ValueError(f"the row has {bases} bases, but its coordinates say {size}")
+    return letters
+
+
+def check_row(row: Row, earlier: list[Row]) -> Row:
+    """Return `row` if it can join the `earlier` rows of a block; else raise ValueError."""
+    if row.strand not in ("+", "-"):
+        raise ValueError(f"the strand is {row.strand!r}, not + or -")
+    if row.start < 0:
+        raise ValueError(f"{row.name} starts before its sequence does")
+    if row.source_size is not None and row.start + row.size > row.source_size:
+        raise ValueError(f"{row.name} runs past its stated length of {row.source_size}")
+    if earlier and len(row.letters) != len(earlier[0].letters):
+        raise ValueError(
+            f"the row has {len(row.letters)} columns, "
+            f"but the first of its block has {len(earlier[0].letters)}"
+        )
+    return row

@@ -1,0 +1,41 @@
+"""Alignments as arrays, the form in which shuffles and ncRNA tools see them."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.formats.alignment import Block
+
+#: A letter's code is its index here. T is U, and every ambiguous base is N.
+RNA_ALPHABET = b"ACGUN-"
+UNKNOWN_CODE = RNA_ALPHABET.index(b"N")
+GAP_CODE = RNA_ALPHABET.index(b"-")
+
+#: Letter codes. One alignment has the shape (rows, columns), with the reference row first.
+Codes: TypeAlias = NDArray[np.uint8]
+
+_CODES = np.full(256, UNKNOWN_CODE, np.uint8)
+_CODES[list(b"ACGUacguTt-")] = [0, 1, 2, 3, 0, 1, 2, 3, 3, 3, GAP_CODE]
+
+
+def letters_of(block: Block) -> NDArray[np.uint8]:
+    """The block's upper-case ASCII letters, of shape (rows, columns)."""
+    letters = b"".join(row.letters for row in block.rows).upper()
+    return np.frombuffer(letters, np.uint8).reshape(len(block.rows), -1)
+
+
+def encode(block: Block) -> Codes:
+    """The block's codes, of shape (rows, columns)."""
+    return _CODES[letters_of(block)]
+
+
+def pair_rows(alignment: Codes) -> list[int]:
+    """The rows that a pairwise method uses: the first, and the one aligned to most of it.
+
+    Only gaps decide, so a control makes the same choice as its real alignment.
+    """
+    if len(alignment) == 1:
+        return [0]
+    has_base = alignment != GAP_CODE
+    return [0, 1 + int(np.argmax((has_base[1:] & has_base[0]).sum(axis=1)))]

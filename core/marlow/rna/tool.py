@@ -1,0 +1,33 @@
+"""The plugin kind that scores alignments for RNA structure."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from marlow.plugin.base import Plugin
+from marlow.rna.encoding import Codes
+
+
+class RnaTool(Plugin):
+    """Scores alignments: the higher, the more structured."""
+
+    kind: ClassVar[str] = "ncRNA tool"
+    #: Blocks with fewer rows are reported as unscored, and never reach `score`.
+    min_rows: ClassVar[int] = 1
+
+    max_columns: int = Field(
+        default=500, ge=1, le=5000, description="Longer blocks are reported as unscored."
+    )
+
+    @abstractmethod
+    def score(self, alignments: Codes, seeds: Sequence[int]) -> NDArray[np.float64]:
+        """One score for each of a batch of shape (alignments, rows, columns); NaN if it has none.
+
+        A batch may mix real alignments and controls, and a tool is not told which is which.
+        Each score must depend on that alignment and its own seed alone, never on the rest of the
+        batch. Several threads may call this at once.
+        """
