@@ -1,0 +1,57 @@
+"""The evaluator plugin kind: it turns results into figures, tables and charts."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from marlow.genes.annotation import Gene
+from marlow.plugin.base import Plugin
+
+
+@dataclass(frozen=True)
+class Results:
+    """What there is to judge about one prediction. What a run did not produce is None."""
+
+    reference: Sequence[Gene] | None = None
+    predicted: Sequence[Gene] | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of plain text and numbers, a cell for each column."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str | int | float]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Named series, each with a value for every `x`: groups of bars, or lines."""
+
+    title: str
+    x: Sequence[str] | Sequence[float]
+    series: Mapping[str, Sequence[float]]
+    x_label: str = ""
+    y_label: str = ""
+    kind: Literal["bar", "line"] = "bar"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """An evaluator's verdict. The metrics go to JSON; the report draws the rest."""
+
+    metrics: dict[str, float]
+    tables: Sequence[Table] = ()
+    charts: Sequence[Chart] = ()
+
+
+class Evaluator(Plugin):
+    """Judges results."""
+
+    kind: ClassVar[str] = "evaluator"
+
+    @abstractmethod
+    def evaluate(self, results: Results) -> Evaluation | None:
+        """The verdict, or None if `results` lacks what this evaluator judges."""

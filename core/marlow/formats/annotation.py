@@ -1,0 +1,194 @@
+"""Reading genes from any annotation format, so that every dialect gives the same genes."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain, pairwise
+from typing import Literal
+
+from marlow.formats.files import FilePath, read_text
+from marlow.formats.genbank import read_flat_file
+from marlow.formats.gff import read_gff
+from marlow.formats.sequence_names import require_shared_names, some_names
+from marlow.formats.stated_cds import StatedCds
+from marlow.genes import genetic_code as codes
+from marlow.genes.annotation import Gene, Interval, Transcript
+from marlow.genes.genetic_code import GeneticCode, coding_sequence, protein
+
+#: The flaw of every gene on a sequence where most genes do not translate.
+MISFIT = "annotation does not fit the sequence"
+_GENES_TO_JUDGE_FIT = 5
+# A shorter gap in a CDS is an annotator's way to step over a frameshift.
+_SHORTEST_INTRON = 4
+
+log = logging.getLogger(__name__)
+
+
+def read_annotation(
+    path: FilePath, genome: Mapping[str, bytes] | None = None, genetic_code: int = 1
+) -> list[Gene]:
+    """The protein-coding genes of a GFF3, GTF, GenBank or EMBL file, by sequence and start.
+
+    With the genome, the sequence settles phases, partial ends and stop codons that the file leaves
+    out without a row for them.
+    """
+    genome = genome or {}
+    code = codes.genetic_code(genetic_code)
+    stated = _read_stated(path, genome)
+    require_shared_names(str(path), {cds.seqid for cds in stated}, "the genome", genome)
+    _report_reused_ids(stated, path)
+    _add_implied_stops(stated, genome, code)
+
+    lists_starts = {cds.source for cds in stated if cds.start_codon}
+    lists_stops = {cds.source for cds in stated if cds.stop_codon}
+    loci: dict[tuple[str, str, Literal["+", "-"]], list[tuple[Transcript, str | None]]] = {}
+    for cds in stated:
+        transcript = _transcript(cds)
+        if cds.seqid in genome:
+            transcript = _settle_ends(transcript, cds, genome[cds.seqid], code)
+        else:
+            transcript = replace(
+                transcript,
+                partial5=transcript.partial5
+                or bool(transcript.phase)
+                or (cds.source in lists_starts and not cds.start_codon),
+                partial3=transcript.partial3 or (cds.source in lists_stops and not cds.stop_codon),
+            )
+        flaw = cds.flaw or _flaw(transcript, genome.get(cds.seqid))
+        loci.setdefault((cds.gene, cds.seqid, cds.strand), []).append((transcript, flaw))
+
+    genes = []
+    for locus, isoforms in loci.items():
+        transcripts, flaws = zip(*sorted(isoforms, key=lambda pair: pair[0].id), strict=True)
+        genes.append(Gene(*locus, transcripts, flaws[0] if all(flaws) else None))
+    genes.sort(key=lambda gene: (gene.seqid, gene.span, gene.strand, gene.id))
+    return _flag_misfits(genes, genome, code, path)
+
+
+def _read_stated(path: FilePath, genome: Mapping[str, bytes]) -> list[StatedCds]:
+    with read_text(path) as stream:
+        head = [stream.readline()]
+        while head[-1].isspace():
+            head.append(stream.readline())
+        if head[-1].startswith("LOCUS "):
+            return read_flat_file(head[-1] + stream.read(), "genbank", path, genome)
+        if head[-1].startswith("ID   "):
+            return read_flat_file(head[-1] + stream.read(), "embl", path, genome)
+        return list(read_gff(chain(head, stream), path))
+
+
+def _report_reused_ids(stated: list[StatedCds], path: FilePath) -> None:
+    places = {(name, cds.seqid) for cds in stated for name in (cds.id, cds.gene)}
+    if reused := [name for name, n in Counter(name for name, _ in places).items() if n > 1]:
+        log.warning("%s: IDs used on several sequences, kept apart: %s", path, some_names(reused))
+
+
+def _add_implied_stops(
+    stated: list[StatedCds], genome: Mapping[str, bytes], code: GeneticCode
+) -> None:
+    """Find the stop codons of sources that neither count them in the CDS nor give them rows.
+
+    A source is judged as a whole, since a partial CDS may be followed by a stop by chance.
+    """
+    votes: Counter[str] = Counter()
+    followed_by_stop = []
+    for cds in stated:
+        if (letters := genome.get(cds.seqid)) is None:
+            continue
+        following = _next_codon(cds)
+        bases = coding_sequence(letters, cds.strand, Transcript("", tuple(cds.pieces)))
+        after = coding_sequence(letters, cds.strand, Transcript("", tuple(following)))
+        if code.translate(bases[-3:]) == "*":
+            votes[cds.source] -= 1
+        elif code.translate(after) == "*":
+            votes[cds.source] += 1
+            followed_by_stop.append((cds, following))
+    for cds, following in followed_by_stop:
+        open3 = cds.open_right if cds.strand == "+" else cds.open_left
+        if votes[cds.source] > 0 and not cds.stop_codon and not open3:
+            cds.stop_codon = following
+
+
+def _next_codon(cds: StatedCds) -> list[Interval]:
+    """The three bases after the CDS: along its exons where they reach that far, else unspliced."""
+    if cds.strand == "+":
+        end = cds.pieces[-1][1]
+        places = [p for a, b in cds.exons for p in range(max(a, end), b)[:3]][:3]
+        unspliced = end, end + 3
+    else:
+        start = cds.pieces[0][0]
+        places = [p for a, b in cds.exons for p in range(a, min(b, start))[-3:]][-3:]
+        unspliced = max(0, start - 3), start
+    return [(place, place + 1) for place in places] if len(places) == 3 else [unspliced]
+
+
+def _transcript(cds: StatedCds) -> Transcript:
+    """Join the stop codon to the CDS, be it inside it, beside it or in exons of its own."""
+    left, right = cds.pieces[0][0], cds.pieces[-1][1]
+    if cds.strand == "+":
+        stop = [(max(start, right), end) for start, end in cds.stop_codon if end > right]
+        partial5, partial3 = cds.open_left, cds.open_right
+    else:
+        stop = [(start, min(end, left)) for start, end in cds.stop_codon if start < left]
+        partial5, partial3 = cds.open_right, cds.open_left
+    pieces: list[Interval] = []
+    for start, end in sorted(cds.pieces + stop):
+        if pieces and pieces[-1][1] == start:
+            start = pieces.pop()[0]
+        pieces.append((start, end))
+    phase = 0 if cds.start_codon else cds.phase
+    return Transcript(cds.id, tuple(pieces), phase, partial5, partial3)
+
+
+def _settle_ends(
+    transcript: Transcript, cds: StatedCds, letters: bytes, code: GeneticCode
+) -> Transcript:
+    """Take the phase and the partial ends from the sequence, since files often get them wrong."""
+    bases = coding_sequence(letters, cds.strand, transcript)
+    starts = (bases.startswith(b"ATG") or bool(cds.start_codon)) and not transcript.partial5
+    frames = [code.translate(bases[phase:]) for phase in range(3)]
+    open_frames = [phase for phase in range(3) if "*" not in frames[phase][:-1]]
+    stopping = [p for p in range(3) if (len(bases) - p) % 3 == 0 and frames[p].endswith("*")]
+    if starts and 0 in open_frames and 0 in stopping:
+        phase = 0
+    elif transcript.phase in open_frames or not open_frames:
+        phase = transcript.phase
+    else:
+        phase = max(open_frames, key=lambda p: p in stopping)
+    # A frameshifted CDS has no open frame, yet it may be whole.
+    stops = phase in stopping if open_frames else code.translate(bases[-3:]) == "*"
+    partial3 = transcript.partial3 or not stops
+    return replace(transcript, phase=phase, partial5=bool(phase) or not starts, partial3=partial3)
+
+
+def _flaw(transcript: Transcript, letters: bytes | None) -> str | None:
+    if letters is not None and transcript.cds[-1][1] > len(letters):
+        return "past the end of the sequence"
+    if any(right[0] - left[1] < _SHORTEST_INTRON for left, right in pairwise(transcript.cds)):
+        return "frameshifted"
+    return None
+
+
+def _flag_misfits(
+    genes: list[Gene], genome: Mapping[str, bytes], code: GeneticCode, path: FilePath
+) -> list[Gene]:
+    """Mark the genes of sequences whose annotation seems made for another assembly."""
+    broken: dict[str, list[bool]] = defaultdict(list)
+    for gene in genes:
+        if gene.seqid in genome and not gene.flaw:
+            proteins = (protein(genome[gene.seqid], gene.strand, t, code) for t in gene.transcripts)
+            broken[gene.seqid].append(all("*" in residues for residues in proteins))
+    misfits = {
+        seqid
+        for seqid, verdicts in broken.items()
+        if len(verdicts) >= _GENES_TO_JUDGE_FIT and sum(verdicts) > len(verdicts) / 2
+    }
+    if misfits:
+        log.warning(
+            "%s: most genes on %s do not translate; is this annotation for another version of the "
+            "genome, or for another genetic code?",
+            path,
+            some_names(misfits),
+        )
+    return [replace(gene, flaw=MISFIT) if gene.seqid in misfits else gene for gene in genes]

@@ -1,0 +1,87 @@
+"""Reading genomes from FASTA, and writing FASTA entries.
+
+Biopython's parser is slow to import and holds a chromosome four times over, so this one reads
+in blocks and holds it once.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import NamedTuple, TextIO
+
+from marlow.errors import file_error
+from marlow.formats.files import FilePath, read_text
+
+_BLOCK = 1 << 18
+_LINE_WIDTH = 60
+_HEADER = re.compile(">(.*)")
+_NUCLEOTIDES = b"ACGTURYSWKMBDHVNX-acgturyswkmbdhvnx"
+_WHITESPACE = b" \t\n"
+_AS_DNA = bytes.maketrans(b"Uu", b"Tt")
+
+
+class Record(NamedTuple):
+    """One sequence of a genome."""
+
+    id: str
+    #: ASCII, in the case of the file.
+    letters: bytes
+
+
+def read_genome(path: FilePath) -> Iterator[Record]:
+    """Stream the sequences of a nucleotide FASTA file. An ID is its header's first word."""
+    seen: set[str] = set()
+    seqid = None
+    letters = io.BytesIO()
+    line = 1
+    with read_text(path) as stream:
+        for header, text in _pieces(stream):
+            if header is not None:
+                if seqid is not None:
+                    yield Record(seqid, letters.getvalue())
+                    letters = io.BytesIO()
+                if not (words := header.split(maxsplit=1)):
+                    raise file_error(path, line, "this header has no sequence ID")
+                if (seqid := words[0]) in seen:
+                    raise file_error(path, line, f"duplicate sequence ID '{seqid}'")
+                seen.add(seqid)
+            bases = text.encode().translate(_AS_DNA, _WHITESPACE)
+            if bases and (seqid is None or bases.translate(None, _NUCLEOTIDES)):
+                offset, cause = _diagnose(text, seqid)
+                raise file_error(path, line + text.count("\n", 0, offset), cause)
+            letters.write(bases)
+            line += text.count("\n")
+    if seqid is None:
+        raise file_error(path, None, "holds no sequences")
+    yield Record(seqid, letters.getvalue())
+
+
+def _pieces(stream: TextIO) -> Iterator[tuple[str | None, str]]:
+    """Stretches of sequence text, each with the header that comes right before it, if any."""
+    while block := stream.read(_BLOCK):
+        if block.rfind(">") > block.rfind("\n"):
+            block += stream.readline()
+        parts = _HEADER.split(block)
+        yield None, parts[0]
+        yield from zip(parts[1::2], parts[2::2], strict=True)
+
+
+def _diagnose(text: str, seqid: str | None) -> tuple[int, str]:
+    """Where `text` stops being a genome, and why."""
+    allowed = _WHITESPACE if seqid is None else _WHITESPACE + _NUCLEOTIDES
+    offset = len(text) - len(text.lstrip(allowed.decode()))
+    letter = text[offset]
+    if seqid is None:
+        if letter == "@":
+            return offset, "this looks like FASTQ; the genome must be FASTA"
+        return offset, "this is not FASTA: expected a header that starts with '>'"
+    cause = f"{letter!r} in sequence '{seqid}' is not a nucleotide"
+    if letter in "EFILPQefilpq*":
+        cause += "; this looks like protein FASTA, and the genome must be DNA"
+    return offset, cause
+
+
+def fasta_entry(id: str, letters: str) -> str:
+    """A header and its wrapped sequence."""
+    lines = [letters[start : start + _LINE_WIDTH] for start in range(0, len(letters), _LINE_WIDTH)]
+    return "\n".join([f">{id}", *lines, ""])

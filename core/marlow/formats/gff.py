@@ -1,0 +1,198 @@
+"""Reading coding sequences from GFF3, GTF and JGI's dialect. They differ only in column 9."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+from urllib.parse import unquote
+
+from marlow.errors import file_error
+from marlow.formats.files import FilePath
+from marlow.formats.stated_cds import StatedCds, flaw_of_exception
+from marlow.genes.annotation import Interval
+
+_PARTS = {"cds", "exon", "start_codon", "stop_codon"}
+_STRANDS: dict[str, Literal["+", "-"]] = {"+": "+", "-": "-"}
+_GFF3_TAG = re.compile(r'[^=;"]+=')
+_GTF_PAIR = re.compile(r'([^\s;"]+)\s*(?:"([^"]*)"|([^\s;]*))')
+
+
+class _Row(NamedTuple):
+    """The little that we need of a line."""
+
+    line: int
+    seqid: str
+    source: str
+    type: str
+    span: Interval
+    strand: str
+    phase: int
+    id: str
+    #: Of a part, its transcripts. Of a transcript, its gene.
+    parents: list[str]
+    gene: str
+    #: JGI's `proteinId`, which tells apart genes of one name.
+    protein: str
+    flaw: str | None
+    open_left: bool
+    open_right: bool
+
+
+def read_gff(lines: Iterable[str], path: FilePath) -> Iterator[StatedCds]:
+    """Every coding sequence of the file, whatever the order of its rows."""
+    parts: dict[tuple[str, str], list[_Row]] = defaultdict(list)
+    features: dict[tuple[str, str], list[_Row]] = defaultdict(list)
+    for row in _rows(lines, path):
+        if row.type in _PARTS:
+            for parent in row.parents:
+                parts[row.seqid, parent].append(row)
+        elif row.id:
+            features[row.seqid, row.id].append(row)
+
+    for (seqid, name), rows in parts.items():
+        if not (coding := [row for row in rows if row.type == "cds"]):
+            continue
+        transcript = features.get((seqid, name), [])
+        gene = next((row.parents[0] for row in transcript if row.parents), coding[0].gene)
+        ancestors = transcript + features.get((seqid, gene), [])
+        flaw = next((row.flaw for row in coding + ancestors if row.flaw), None)
+        if flaw != "trans-spliced":
+            _refuse_reused_id(ancestors, path)
+        strands = sorted({row.strand for row in coding})
+        for strand in strands:
+            products = _products([row for row in coding if row.strand == strand])
+            for product, pieces in products.items():
+                cds = _stated_cds(pieces, rows, transcript, shared=len(products) > 1)
+                cds.id = f"{name}.{product}" if len(products) > 1 else name
+                cds.gene = gene or (cds.id if pieces[0].protein else name)
+                cds.flaw = "trans-spliced" if len(strands) > 1 else flaw
+                yield cds
+
+
+def _refuse_reused_id(rows: list[_Row], path: FilePath) -> None:
+    """Two genes or transcripts under one ID would be fused."""
+    first: dict[tuple[str, str], _Row] = {}
+    for row in rows:
+        other = first.setdefault((row.id, row.type), row)
+        if other.span != row.span:
+            raise file_error(path, row.line, f"ID '{row.id}' is already used on line {other.line}")
+
+
+def _products(coding: list[_Row]) -> dict[str, list[_Row]]:
+    """Tell apart the proteins of one parent.
+
+    Some files give all rows of a CDS one ID, others an ID to each row. IDs mean several proteins
+    only when they recur, or when rows share an end, which those of one CDS never do.
+    """
+    products: dict[str, list[_Row]] = defaultdict(list)
+    for row in coding:
+        products[row.protein or row.id].append(row)
+    spans = {(row.id, *row.span) for row in coding}
+    all_differ = all(len(set(column)) == len(spans) for column in zip(*spans, strict=True))
+    return {"": coding} if all_differ and not coding[0].protein else products
+
+
+def _stated_cds(
+    coding: list[_Row], parts: list[_Row], transcript: list[_Row], *, shared: bool
+) -> StatedCds:
+    """Gather one protein's rows. `shared` says that `parts` also holds those of others."""
+    coding = sorted(coding, key=lambda row: row.span)
+    first = coding[0 if coding[0].strand == "+" else -1]
+    left, right = coding[0].span[0], coding[-1].span[1]
+
+    def spans(kind: str) -> list[Interval]:
+        found = {row.span for row in parts if row.type == kind and row.strand == first.strand}
+        return sorted(span for span in found if not shared or left <= span[1] <= right)
+
+    # RefSeq marks an mRNA partial when it merely lacks a UTR, so only our own mRNA rows count.
+    ends = coding + [row for row in transcript if row.source == "Marlow"]
+    return StatedCds(
+        id="",
+        gene="",
+        seqid=first.seqid,
+        strand=_STRANDS[first.strand],
+        pieces=sorted({row.span for row in coding}),
+        phase=first.phase,
+        open_left=any(row.open_left for row in ends),
+        open_right=any(row.open_right for row in ends),
+        source=first.source,
+        start_codon=spans("start_codon"),
+        stop_codon=spans("stop_codon"),
+        exons=spans("exon"),
+    )
+
+
+def _rows(lines: Iterable[str], path: FilePath) -> Iterator[_Row]:
+    any_row = False
+    for number, raw in enumerate(lines, 1):
+        line = raw.strip()
+        if line.startswith("##FASTA") or (any_row and line.startswith(">")):
+            return
+        if line and not line.startswith(("#", '"#', "track ", "browser ")):
+            try:
+                yield _row(number, line)
+            except ValueError as error:
+                raise file_error(path, number, str(error)) from None
+            any_row = True
+
+
+def _row(number: int, line: str) -> _Row:
+    columns = [column.strip() for column in line.split("\t" if "\t" in line else None, 8)]
+    if line.startswith(">"):
+        raise ValueError("this looks like FASTA; expected GFF3, GTF, GenBank or EMBL")
+    if len(columns) < 8:
+        raise ValueError(f"expected the 9 columns of GFF3 or GTF, found {len(columns)}")
+    seqid, source, kind, start, end, _, strand, phase, ninth = [*columns, ""][:9]
+    if not (start.isdecimal() and end.isdecimal()):
+        raise ValueError(f"start and end must be whole numbers, not '{start}' and '{end}'")
+    kind = kind.lower()
+    if ninth.startswith('"'):  # Quoted by a spreadsheet.
+        ninth = ninth[1:].removesuffix('"').replace('""', '"')
+    tags, parents = _attributes(ninth)
+    if kind in _PARTS and not parents:
+        names = ("transcript_id", "ID", "name", "proteinId", "gene_id")
+        parents = [tags[name] for name in names if tags.get(name)][:1]
+    if kind in _PARTS and not 1 <= int(start) <= int(end):
+        raise ValueError(f"start {start} must be at least 1 and not past end {end}")
+    if kind == "cds" and strand not in _STRANDS:
+        raise ValueError(f"the strand of a CDS must be + or -, not '{strand}'")
+    if kind == "cds" and not parents:
+        raise ValueError("this CDS has no Parent, ID or transcript_id to tie it to a gene")
+    return _Row(
+        line=number,
+        seqid=unquote(seqid),
+        source=source,
+        type=kind,
+        span=(int(start) - 1, int(end)),
+        strand=strand,
+        phase=int(phase) if phase in ("1", "2") else 0,
+        id=tags.get("ID", ""),
+        parents=parents,
+        gene=tags.get("gene_id", ""),
+        protein=tags.get("proteinId", "") if "name" in tags else "",
+        flaw=_flaw(kind, tags),
+        open_left="start_range" in tags,
+        open_right="end_range" in tags,
+    )
+
+
+def _attributes(column: str) -> tuple[dict[str, str], list[str]]:
+    """The decoded tags, and apart from them the Parents, which must be split before decoding."""
+    if not _GFF3_TAG.match(column):
+        return {tag: quoted or bare for tag, quoted, bare in _GTF_PAIR.findall(column)}, []
+    pairs = (pair.partition("=") for pair in column.split(";"))
+    tags = {tag.strip(): value.strip() for tag, _, value in pairs}
+    parents = [unquote(name.strip()) for name in tags.get("Parent", "").split(",") if name]
+    return {tag: unquote(value) for tag, value in tags.items()}, parents
+
+
+def _flaw(kind: str, tags: dict[str, str]) -> str | None:
+    biotype = tags.get("gene_biotype") or tags.get("gene_type") or tags.get("biotype", "")
+    if (
+        "pseudogen" in kind + biotype
+        or kind == "blocked_reading_frame"
+        or tags.get("pseudo", "").lower() == "true"
+        or "pseudogene" in tags
+    ):
+        return "pseudogene"
+    return flaw_of_exception(tags.get("exception", ""))

@@ -1,0 +1,37 @@
+"""What the readers of annotation formats hand over."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from marlow.genes.annotation import Interval
+
+
+@dataclass(slots=True)
+class StatedCds:
+    """One coding sequence as its file states it, before the genome has a say."""
+
+    id: str
+    gene: str
+    seqid: str
+    strand: Literal["+", "-"]
+    #: In ascending order, with or without the stop codon.
+    pieces: list[Interval]
+    phase: int = 0
+    #: Whether the file says that the CDS runs on past its left end, or its right end.
+    open_left: bool = False
+    open_right: bool = False
+    flaw: str | None = None
+    #: Who annotated it. One source keeps to one convention about codon rows and stop codons.
+    source: str = ""
+    start_codon: list[Interval] = field(default_factory=list)
+    stop_codon: list[Interval] = field(default_factory=list)
+    exons: list[Interval] = field(default_factory=list)
+
+
+def flaw_of_exception(exception: str) -> str | None:
+    """The flaw that an INSDC `exception` qualifier stands for."""
+    if "trans-splicing" in exception:
+        return "trans-spliced"
+    if "ribosomal slippage" in exception:
+        return "frameshifted"
+    return "annotated exception" if exception else None

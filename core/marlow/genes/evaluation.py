@@ -1,0 +1,50 @@
+"""Judging a prediction against a reference annotation."""
+
+import logging
+from collections.abc import Sequence
+
+from marlow.errors import file_error
+from marlow.evaluator import Evaluation, Evaluator, Results
+from marlow.formats.annotation import read_annotation
+from marlow.formats.fasta import read_genome
+from marlow.formats.files import FilePath
+from marlow.formats.sequence_names import require_shared_names, some_names
+from marlow.plugin.registry import create
+
+DEFAULT_EVALUATORS = ("burset-guigo",)
+
+log = logging.getLogger(__name__)
+
+
+def evaluate(
+    reference: FilePath,
+    prediction: FilePath,
+    *,
+    genome: FilePath | None = None,
+    evaluators: Sequence[str | Evaluator] | None = None,
+    genetic_code: int = 1,
+) -> dict[str, Evaluation]:
+    """Compare two annotation files, and return each evaluator's verdict under its name.
+
+    With a genome, only genes on its sequences count, and both files are checked against it.
+    """
+    judges = [
+        create(Evaluator, entry) if isinstance(entry, str) else entry
+        for entry in (DEFAULT_EVALUATORS if evaluators is None else evaluators)
+    ]
+    sequences = None if genome is None else dict(read_genome(genome))
+    known = read_annotation(reference, sequences, genetic_code)
+    predicted = read_annotation(prediction, sequences, genetic_code)
+    if not known:
+        raise file_error(reference, None, "holds no CDS to compare with")
+    if not predicted:
+        log.warning("%s: holds no CDS", prediction)
+    known_names = {gene.seqid for gene in known}
+    predicted_names = {gene.seqid for gene in predicted}
+    require_shared_names(str(reference), known_names, str(prediction), predicted_names)
+    if sequences and (absent := (known_names | predicted_names) - sequences.keys()):
+        log.warning("genes on sequences not in %s are left out: %s", genome, some_names(absent))
+        known = [gene for gene in known if gene.seqid in sequences]
+        predicted = [gene for gene in predicted if gene.seqid in sequences]
+    results = Results(reference=known, predicted=predicted)
+    return {judge.name: verdict for judge in judges if (verdict := judge.evaluate(results))}
