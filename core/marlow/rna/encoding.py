@@ -19,7 +19,7 @@ _CODES = np.full(256, UNKNOWN_CODE, np.uint8)
 _CODES[list(b"ACGUacguTt-")] = [0, 1, 2, 3, 0, 1, 2, 3, 3, 3, GAP_CODE]
 
 
-def letters_of(block: Block) -> NDArray[np.uint8]:
+def _letters_of(block: Block) -> NDArray[np.uint8]:
     """The block's upper-case ASCII letters, of shape (rows, columns)."""
     letters = b"".join(row.letters for row in block.rows).upper()
     return np.frombuffer(letters, np.uint8).reshape(len(block.rows), -1)
@@ -27,7 +27,14 @@ def letters_of(block: Block) -> NDArray[np.uint8]:
 
 def encode(block: Block) -> Codes:
     """The block's codes, of shape (rows, columns)."""
-    return _CODES[letters_of(block)]
+    return _CODES[_letters_of(block)]
+
+
+def decode(shuffles: Codes, block: Block) -> NDArray[np.uint8]:
+    """Shuffles of a block as upper-case ASCII, with its own ambiguous bases and its own T or U."""
+    letters = _letters_of(block)
+    bases = np.frombuffer(b"ACGU" if ord("U") in letters else b"ACGT", np.uint8)
+    return np.where(shuffles < UNKNOWN_CODE, bases.take(shuffles, mode="clip"), letters)
 
 
 def pair_rows(alignment: Codes) -> list[int]:

@@ -1,0 +1,9 @@
+"""The built-in ncRNA tools."""
+
+from marlow.api import RnaTool, hookimpl
+from marlow_plugins.rna_tools.zrnafold import ZRnaFold, ZRnaFoldDual
+
+
+@hookimpl
+def marlow_rna_tools() -> list[type[RnaTool]]:
+    return [ZRnaFold, ZRnaFoldDual]

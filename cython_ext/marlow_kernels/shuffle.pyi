@@ -1,0 +1,9 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def shuffle_pair(pair: NDArray[np.uint8], seed: int, first: int, count: int) -> NDArray[np.uint8]:
+    """Replicates `first` to `first + count` of a pair, in an array of shape (count, 2, columns).
+
+    `pair` is contiguous, of shape (2, columns): 0 to 3 are bases, 4 is unknown and 5 is a gap.
+    A replicate depends only on the pair, the 64-bit `seed` and its own number.
+    """
