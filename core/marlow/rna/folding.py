@@ -22,4 +22,4 @@ def fold_energies(sequences: Codes) -> NDArray[np.int32]:
         RNA.fold_compound(letters.tobytes().decode(), model, RNA.OPTION_MFE).mfe()[1]
         for letters in _LETTERS[sequences]
     ]
-    return np.rint(100 * np.array(energies)).astype(np.int32)
+    return np.array([round(100 * energy) for energy in energies], np.int32)
