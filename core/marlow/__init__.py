@@ -1,1 +1,53 @@
-"""Marlow annotates genomes: protein-coding genes and structured RNA."""
+"""Marlow annotates genomes: protein-coding genes and structured RNA.
+
+Each command is a function here. They are imported on first use, so that start-up stays quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from marlow.errors import MarlowError
+
+__all__ = [
+    "MarlowError",
+    "Model",
+    "demo",
+    "evaluate",
+    "list_plugins",
+    "predict",
+    "run",
+    "score_rna",
+    "shuffle",
+    "train",
+]
+
+if TYPE_CHECKING:
+    from marlow.genes.evaluation import evaluate
+    from marlow.genes.model import Model
+    from marlow.genes.prediction import predict
+    from marlow.genes.training import train
+    from marlow.pipeline.running import demo, run
+    from marlow.plugin.registry import list_plugins
+    from marlow.rna.scoring import score as score_rna
+    from marlow.rna.shuffling import shuffle
+else:
+    _HOMES = {
+        "Model": "genes.model:Model",
+        "demo": "pipeline.running:demo",
+        "evaluate": "genes.evaluation:evaluate",
+        "list_plugins": "plugin.registry:list_plugins",
+        "predict": "genes.prediction:predict",
+        "run": "pipeline.running:run",
+        "score_rna": "rna.scoring:score",
+        "shuffle": "rna.shuffling:shuffle",
+        "train": "genes.training:train",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'marlow' has no attribute '{name}'")
+        module, attribute = _HOMES[name].split(":")
+        return getattr(import_module(f"marlow.{module}"), attribute)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,7 +1,7 @@
 """Reading model files and run files: YAML checked against a schema, with errors by line."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic import ValidationError
 
@@ -10,9 +10,8 @@ from marlow.formats.files import FilePath, read_text
 from marlow.plugin.base import Settings
 from marlow.plugin.validation import first_problem
 
-if TYPE_CHECKING:
-    from ruamel.yaml import Node
-
+#: A scalar, sequence or mapping node of ruamel.yaml, told apart by `id`.
+Node: TypeAlias = Any
 Schema = TypeVar("Schema", bound=Settings)
 
 MAX_CHARACTERS = 500_000
@@ -30,7 +29,7 @@ def load_yaml(path: FilePath, schema: type[Schema]) -> Schema:
         raise file_error(path, _line_of(root, problem.location), str(problem)) from error
 
 
-def _parse(path: FilePath) -> tuple["Node", Any]:
+def _parse(path: FilePath) -> tuple[Node, Any]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
@@ -57,7 +56,7 @@ def _parse(path: FilePath) -> tuple["Node", Any]:
         raise file_error(path, None, f"invalid YAML: {str(error).splitlines()[0]}") from error
 
 
-def _check_nodes(path: FilePath, root: "Node") -> None:
+def _check_nodes(path: FilePath, root: Node) -> None:
     """Refuse repeated keys and runaway aliases, before anything is built from the nodes."""
     nodes = [root]
     for node in nodes:  # Grows as it is read.
@@ -77,7 +76,7 @@ def _check_nodes(path: FilePath, root: "Node") -> None:
             raise file_error(path, None, f"over {MAX_VALUES:,} values, with aliases written out")
 
 
-def _line_of(node: "Node", location: tuple[str | int, ...]) -> int:
+def _line_of(node: Node, location: tuple[str | int, ...]) -> int:
     """The line of the deepest part of a location that the file has."""
     line = _line(node)
     for step in location:
@@ -91,5 +90,5 @@ def _line_of(node: "Node", location: tuple[str | int, ...]) -> int:
     return line
 
 
-def _line(node: "Node") -> int:
+def _line(node: Node) -> int:
     return int(node.start_mark.line) + 1

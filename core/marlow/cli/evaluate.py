@@ -1,0 +1,43 @@
+"""`marlow evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import marlow
+from marlow.cli.tables import print_table
+
+
+def evaluate(
+    reference: Annotated[
+        Path, typer.Argument(metavar="REFERENCE", help="The known genes, as GFF3 or GTF.")
+    ],
+    prediction: Annotated[Path, typer.Argument(metavar="PREDICTION", help="The genes to judge.")],
+    genome: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Check both against this FASTA; count only genes on it."),
+    ] = None,
+    genetic_code: Annotated[
+        int, typer.Option(metavar="N", help="NCBI translation table, for --genome.")
+    ] = 1,
+    evaluator: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="An evaluator from `marlow plugins`; repeatable."),
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the metrics as JSON.")] = False,
+) -> None:
+    """Compare predicted genes with a reference."""
+    from marlow.evaluator import Table
+    from marlow.report.results import as_json
+
+    verdicts = marlow.evaluate(
+        reference, prediction, genome=genome, evaluators=evaluator, genetic_code=genetic_code
+    )
+    if json:
+        typer.echo(as_json({name: verdict.metrics for name, verdict in verdicts.items()}))
+        return
+    for name, verdict in verdicts.items():
+        metrics = Table(name, ["Metric", "Value"], list(verdict.metrics.items()))
+        for table in verdict.tables or [metrics]:
+            print_table(table)

@@ -1,0 +1,45 @@
+"""`marlow shuffle` and `marlow rna score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import marlow
+from marlow.cli import options
+
+Reference = Annotated[
+    str | None,
+    typer.Option(
+        metavar="SPECIES", help="The species that leads each block.  [default: the first]"
+    ),
+]
+
+
+def shuffle(
+    alignment: options.Alignment,
+    n: Annotated[int, typer.Option("-n", min=1, metavar="N", help="Shuffles of each block.")],
+    output: Annotated[Path, options.output("OUT.maf", "The shuffles to write, as MAF.")],
+    method: Annotated[str | None, typer.Option(metavar="NAME", help="How to shuffle.")] = None,
+    reference: Reference = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+) -> None:
+    """Make shuffled controls of each block of an alignment."""
+    chosen = options.given(method=method, reference=reference)
+    marlow.shuffle(alignment, output, n=n, **chosen, seed=seed, threads=threads)
+
+
+def score(
+    alignment: options.Alignment,
+    output: Annotated[Path, options.output("SCORES.tsv", "The table to write, a row per block.")],
+    tool: Annotated[
+        str | None, typer.Option(metavar="NAME", help="An ncRNA tool from `marlow plugins`.")
+    ] = None,
+    reference: Reference = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+) -> None:
+    """Score each block of an alignment for RNA structure."""
+    chosen = options.given(tool=tool, reference=reference)
+    marlow.score_rna(alignment, output, **chosen, seed=seed, threads=threads)

@@ -1,0 +1,42 @@
+"""`marlow run` and `marlow demo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import marlow
+from marlow.cli import options
+from marlow.cli.tables import print_table
+
+if TYPE_CHECKING:
+    from marlow.report.results import RunResults
+
+
+def demo(
+    output: Annotated[Path, options.output("DIR", "The folder to write.")] = Path("marlow-demo"),
+    threads: options.Threads = None,
+) -> None:
+    """Run everything on a bundled piece of a fungal genome."""
+    _summarise(marlow.demo(output, threads=threads))
+
+
+def run(
+    run_file: Annotated[Path, typer.Argument(metavar="RUN.yaml", help="The run file.")],
+    output: Annotated[
+        Path | None, options.output("DIR", "The folder to write, in place of the run file's.")
+    ] = None,
+    seed: Annotated[int | None, options.SEED] = None,
+    threads: options.Threads = None,
+) -> None:
+    """Train, predict, evaluate and score RNA as a run file says."""
+    _summarise(marlow.run(run_file, output, seed=seed, threads=threads))
+
+
+def _summarise(results: "RunResults") -> None:
+    from marlow.report.comparison import summary_tables
+    from marlow.report.writing import HTML_REPORT
+
+    for table in summary_tables(results):
+        print_table(table)
+    typer.echo(f"Report: {results.folder / HTML_REPORT}")

@@ -1,0 +1,208 @@
+"""The run file. Loading one also loads its model files, trained models and plugins."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from marlow.errors import MarlowError
+from marlow.evaluator import Evaluator
+from marlow.genes.evaluation import DEFAULT_EVALUATORS
+from marlow.genes.genetic_code import genetic_code
+from marlow.genes.model import Model
+from marlow.genes.model_file import ModelFile, load_model_file
+from marlow.plugin.base import Settings
+from marlow.plugin.registry import choose
+from marlow.rna.scoring import DEFAULT_TOOL
+from marlow.rna.tool import RnaTool
+
+
+@dataclass(frozen=True)
+class GeneModel:
+    """A model to train or a trained one, under the name that its outputs get."""
+
+    name: str
+    source: ModelFile | Model
+    #: None for a shipped model file.
+    path: Path | None
+
+    @property
+    def config(self) -> ModelFile:
+        return self.source.config if isinstance(self.source, Model) else self.source
+
+
+def short_name(path: Path) -> str:
+    """A file's name without its format and compression: `pairs` for `data/pairs.maf.gz`."""
+    return Path(path.stem).stem if path.suffix in {".gz", ".bz2", ".xz", ".zst"} else path.stem
+
+
+@contextmanager
+def _blamed_on_this_line() -> Iterator[None]:
+    """pydantic records where a ValueError arose, and lets other errors pass."""
+    try:
+        yield
+    except MarlowError as error:
+        raise ValueError(str(error)) from error
+
+
+def _beside_run_file(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = info.context["folder"] if info.context else Path()
+    return folder / (path.expanduser() if path.parts[:1] == ("~",) else path)
+
+
+def _input_file(path: Path, info: ValidationInfo) -> Path:
+    path = _beside_run_file(path, info)
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    return path
+
+
+def _text(entry: object) -> str:
+    if not isinstance(entry, str):
+        raise ValueError("expected a name or a path")
+    return entry
+
+
+def _model_file(entry: object, info: ValidationInfo) -> GeneModel:
+    name = _text(entry)
+    with _blamed_on_this_line():
+        if Path(name).name == name and not Path(name).suffix:
+            return GeneModel(name, load_model_file(name), None)
+        path = _input_file(Path(name), info)
+        return GeneModel(short_name(path), load_model_file(path), path)
+
+
+def _trained_model(entry: object, info: ValidationInfo) -> GeneModel:
+    path = _input_file(Path(_text(entry)), info)
+    with _blamed_on_this_line():
+        return GeneModel(short_name(path), Model.load(path), path)
+
+
+def _known_code(table: int) -> int:
+    with _blamed_on_this_line():
+        genetic_code(table)
+    return table
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _require_distinct(names: Iterable[str]) -> None:
+    # Outputs are named after these, and some file systems ignore case.
+    for name, count in Counter(name.casefold() for name in names).items():
+        if count > 1:
+            raise ValueError(f"two entries are called '{name}', so their results would collide")
+
+
+Entry = TypeVar("Entry")
+#: A list, whose brackets may be left out around a single name.
+Several = Annotated[list[Entry], BeforeValidator(_as_list)]
+InputFile = Annotated[Path, AfterValidator(_input_file)]
+
+
+class Genome(Settings):
+    """The genome to annotate, and everything that is known about it."""
+
+    sequence: InputFile
+    #: Known genes, for evaluation only.
+    reference: InputFile | None = None
+
+
+class Training(Settings):
+    """The genome to learn from."""
+
+    sequence: InputFile
+    annotation: InputFile
+    #: Overrides the model files'.
+    genetic_code: Annotated[int, AfterValidator(_known_code)] | None = None
+
+
+class Rna(Settings):
+    """Every tool scores every alignment."""
+
+    alignments: Several[InputFile] = Field(min_length=1)
+    tools: Several[Annotated[RnaTool, choose(RnaTool)]] = Field(
+        default=[DEFAULT_TOOL], min_length=1, validate_default=True
+    )
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        _require_distinct(map(short_name, self.alignments))
+        _require_distinct(tool.name for tool in self.tools)
+        return self
+
+
+class RunFile(Settings):
+    """What to train, predict, evaluate and score. Paths are relative to the file."""
+
+    title: str = "Marlow run"
+    description: str = ""
+    genome: Genome | None = None
+    training: Training | None = None
+    models: Several[Annotated[GeneModel, PlainValidator(_model_file)]] = Field(default=[])
+    trained_models: Several[Annotated[GeneModel, PlainValidator(_trained_model)]] = Field(
+        default=[]
+    )
+    evaluators: Several[Annotated[Evaluator, choose(Evaluator)]] = Field(
+        default=list(DEFAULT_EVALUATORS), validate_default=True
+    )
+    rna: Rna | None = None
+    output: Annotated[Path, AfterValidator(_beside_run_file)] | None = None
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+    @field_validator("evaluators")
+    @classmethod
+    def _distinct(cls, evaluators: list[Evaluator]) -> list[Evaluator]:
+        _require_distinct(evaluator.name for evaluator in evaluators)
+        return evaluators
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.models and not self.training:
+            raise ValueError("'models' needs 'training', to train them on")
+        if self.training and not self.models:
+            raise ValueError("'training' needs 'models', such as [conrad-c]")
+        if self.trained_models and not self.genome:
+            raise ValueError("'trained_models' needs a 'genome' to annotate")
+        if self.genome and not self.gene_models:
+            raise ValueError("'genome' needs 'trained_models', or 'models' and 'training'")
+        if not self.gene_models and not self.rna:
+            raise ValueError("nothing to do: give 'models', 'trained_models' or 'rna'")
+        _require_distinct(model.name for model in self.gene_models)
+        return self
+
+    def genetic_code(self, model: GeneModel) -> int:
+        """The code that a model will predict with."""
+        if isinstance(model.source, Model):
+            return model.source.genetic_code
+        return (self.training and self.training.genetic_code) or model.config.grammar.genetic_code
+
+    @property
+    def gene_models(self) -> list[GeneModel]:
+        return [*self.models, *self.trained_models]
+
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file that the run reads."""
+        paths: list[Path | None] = []
+        if self.genome:
+            paths += [self.genome.sequence, self.genome.reference]
+        if self.training:
+            paths += [self.training.sequence, self.training.annotation]
+        paths += [model.path for model in self.gene_models]
+        if self.rna:
+            paths += self.rna.alignments
+        return [path for path in dict.fromkeys(paths) if path]

@@ -1,0 +1,112 @@
+"""The steps of a run: each calls a public function, and records its time and results."""
+
+import csv
+import logging
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from marlow.formats.files import read_text
+from marlow.genes.evaluation import evaluate
+from marlow.genes.model import Model
+from marlow.genes.prediction import predict
+from marlow.genes.training import train
+from marlow.pipeline.layout import Layout
+from marlow.pipeline.run_file import GeneModel, Genome, RunFile, short_name
+from marlow.report.results import ModelResults, Prediction, RnaResults, Seconds
+from marlow.rna.scoring import score
+from marlow.rna.tool import RnaTool
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Steps:
+    """What the steps of one run share."""
+
+    plan: RunFile
+    layout: Layout
+    seed: int
+    threads: int
+
+    def find_genes(self, entry: GeneModel) -> ModelResults:
+        """Train a model if it is not trained yet, and apply it to the genome if there is one."""
+        model, seconds = self._trained(entry)
+        genome = self.plan.genome
+        return ModelResults(
+            name=entry.name,
+            config=model.config.model_dump(mode="json"),
+            genetic_code=model.genetic_code,
+            weights=model.weights,
+            training=model.training,
+            training_seconds=seconds,
+            prediction=self._predict(entry.name, model, genome) if genome else None,
+        )
+
+    def score_rna(self, alignment: Path, tool: RnaTool) -> RnaResults:
+        """Score an alignment, and summarise the scores."""
+        output = self.layout.scores(alignment, tool.name)
+        with _timed(f"{tool.name}: scoring {alignment.name}") as seconds:
+            score(alignment, output, tool=tool, seed=self.seed, threads=self.threads)
+        with read_text(output) as stream:
+            rows = csv.DictReader(stream, delimiter="\t")
+            scores = np.fromiter((float(row["score"]) for row in rows), float)
+        finite = scores[np.isfinite(scores)]
+        counts, edges = np.histogram(finite, "sturges")
+        return RnaResults(
+            alignment=short_name(alignment),
+            tool=tool.name,
+            blocks=len(scores),
+            scored=len(finite),
+            median=float(np.median(finite)) if len(finite) else math.nan,
+            highest=float(finite.max()) if len(finite) else math.nan,
+            bin_edges=edges.tolist(),
+            bin_counts=counts.tolist(),
+            seconds=seconds,
+        )
+
+    def _trained(self, entry: GeneModel) -> tuple[Model, Seconds | None]:
+        if isinstance(entry.source, Model):
+            return entry.source, None
+        training = self.plan.training
+        assert training, "the run file's checks guarantee it"
+        with _timed(f"{entry.name}: training") as seconds:
+            model = train(
+                training.sequence,
+                training.annotation,
+                config=entry.source,
+                genetic_code=training.genetic_code,
+                seed=self.seed,
+                threads=self.threads,
+            )
+        model.save(self.layout.model(entry.name))
+        return model, seconds
+
+    def _predict(self, name: str, model: Model, genome: Genome) -> Prediction:
+        genes, proteins = self.layout.genes(name), self.layout.proteins(name)
+        with _timed(f"{name}: predicting") as seconds:
+            count = predict(genome.sequence, model, genes, proteins=proteins, threads=self.threads)
+        if not genome.reference:
+            return Prediction(count, seconds, {})
+        evaluations = evaluate(
+            genome.reference,
+            genes,
+            genome=genome.sequence,
+            evaluators=self.plan.evaluators,
+            genetic_code=model.genetic_code,
+        )
+        return Prediction(count, seconds, evaluations)
+
+
+@contextmanager
+def _timed(step: str) -> Iterator[Seconds]:
+    """Announce a step. The seconds are filled in when it ends."""
+    _log.info("%s", step)
+    seconds, wall, cpu = Seconds(), time.perf_counter(), time.process_time()
+    yield seconds
+    seconds.wall, seconds.cpu = time.perf_counter() - wall, time.process_time() - cpu

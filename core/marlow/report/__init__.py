@@ -1,0 +1,1 @@
+"""The benchmark report of a run, as HTML and JSON."""

@@ -1,0 +1,66 @@
+"""Drawing a declarative chart as inline SVG."""
+
+from io import StringIO
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from marlow.evaluator import Chart
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#000000"]
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "marlow",  # Otherwise the IDs are random.
+    "text.parse_math": False,  # A user's dollar sign is text.
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+}
+
+
+def draw(chart: Chart) -> str:
+    """An `<svg>` element. Matplotlib escapes the text in it."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(3.6, 2.7), layout="constrained")
+        axes = figure.subplots()
+        axes.set_prop_cycle(color=_COLOURS)
+        marks = _plot(axes, chart)
+        axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+        axes.grid(axis="y", color="#e3e6ea")
+        if len(marks) > 1:
+            figure.legend(marks, chart.series, loc="outside upper center", ncols=2, frameon=False)
+        svg = StringIO()
+        no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        figure.savefig(svg, format="svg", metadata=no_metadata)
+    return "<svg" + svg.getvalue().partition("<svg")[2]
+
+
+def _plot(axes: "Axes", chart: Chart) -> list[Any]:
+    """Draw each series, and return its mark for the legend."""
+    from matplotlib.ticker import MaxNLocator
+
+    labels = [x for x in chart.x if isinstance(x, str)]
+    positions = np.arange(len(labels)) if labels else np.asarray(chart.x)
+    if labels and sum(map(len, labels)) > 36:
+        axes.set_xticks(positions, labels, rotation=40, ha="right", rotation_mode="anchor")
+    elif labels:
+        axes.set_xticks(positions, labels)
+    series = [np.asarray(values) for values in chart.series.values()]
+    if all(values.dtype.kind == "i" for values in series):
+        axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    if chart.kind == "line":
+        return [axes.plot(positions, values, marker=".")[0] for values in series]
+    width = 0.8 * min(np.diff(np.unique(positions)), default=1) / max(len(series), 1)
+    return [
+        axes.bar(positions + (index - (len(series) - 1) / 2) * width, values, width)
+        for index, values in enumerate(series)
+    ]

@@ -1,0 +1,102 @@
+"""Arranging the results of a run as tables and charts, with the models side by side."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from marlow.evaluator import Chart, Evaluation, Table
+from marlow.report.results import ModelResults, RnaResults, RunResults
+
+
+def side_by_side(title: str, heading: str, columns: Mapping[str, Mapping[str, float]]) -> Table:
+    """A column for each model, and a row for each figure that any of them has."""
+    labels = dict.fromkeys(label for figures in columns.values() for label in figures)
+    rows: list[list[str | float]] = [
+        [label, *(figures.get(label, math.nan) for figures in columns.values())] for label in labels
+    ]
+    return Table(title, [heading, *columns], rows)
+
+
+def verdicts_by_evaluator(models: Sequence[ModelResults]) -> dict[str, dict[str, Evaluation]]:
+    """Each evaluator's verdict on each model."""
+    verdicts: dict[str, dict[str, Evaluation]] = defaultdict(dict)
+    for model in models:
+        if model.prediction:
+            for evaluator, verdict in model.prediction.evaluations.items():
+                verdicts[evaluator][model.name] = verdict
+    return dict(verdicts)
+
+
+def metrics_table(evaluator: str, verdicts: Mapping[str, Evaluation]) -> Table:
+    """One evaluator's metrics for all models."""
+    metrics = {model: verdict.metrics for model, verdict in verdicts.items()}
+    return side_by_side(f"Accuracy by {evaluator}", "Metric", metrics)
+
+
+def merged_charts(verdicts: Mapping[str, Evaluation]) -> list[Chart]:
+    """Regroup an evaluator's charts: one for each of their series, comparing the models in it."""
+    if len(verdicts) == 1:
+        return [chart for verdict in verdicts.values() for chart in verdict.charts]
+    merged: dict[object, Chart] = {}
+    for model, verdict in verdicts.items():
+        for chart in verdict.charts:
+            for name, values in chart.series.items():
+                title = f"{chart.title}: {name}"
+                key = (title, *chart.x)  # Models that differ in x cannot share a chart.
+                earlier = merged[key].series if key in merged else {}
+                merged[key] = replace(chart, title=title, series={**earlier, model: values})
+    return list(merged.values())
+
+
+def work_table(models: Sequence[ModelResults]) -> Table:
+    """How many genes each model predicted, and the time that it took."""
+    columns: dict[str, dict[str, float]] = {}
+    for model in models:
+        figures = columns[model.name] = {}
+        steps = {"Training": model.training_seconds}
+        if model.prediction:
+            figures["Genes predicted"] = model.prediction.genes
+            steps["Prediction"] = model.prediction.seconds
+        for step, seconds in steps.items():
+            if seconds:
+                figures[f"{step}, CPU seconds"] = seconds.cpu
+                figures[f"{step}, wall seconds"] = seconds.wall
+    return side_by_side("Genes and times", "Model", columns)
+
+
+def training_table(models: Sequence[ModelResults]) -> Table:
+    """The genes that training used and masked."""
+    return side_by_side("Training genes", "Genes", {each.name: each.training for each in models})
+
+
+def weights_table(models: Sequence[ModelResults]) -> Table:
+    """The weight of each feature."""
+    return side_by_side("Weights", "Feature", {each.name: each.weights for each in models})
+
+
+def rna_table(scorings: Sequence[RnaResults]) -> Table:
+    """A row for each alignment and tool."""
+    return Table(
+        "RNA scores",
+        ["Alignment", "Tool", "Blocks", "Scored", "Median", "Highest", "CPU seconds"],
+        [
+            [s.alignment, s.tool, s.blocks, s.scored, s.median, s.highest, s.seconds.cpu]
+            for s in scorings
+        ],
+    )
+
+
+def score_histogram(scoring: RnaResults) -> Chart:
+    """The spread of one tool's scores."""
+    centres = [(low + high) / 2 for low, high in pairwise(scoring.bin_edges)]
+    title = f"{scoring.tool} on {scoring.alignment}"
+    return Chart(title, centres, {scoring.tool: scoring.bin_counts}, "Score", "Blocks")
+
+
+def summary_tables(results: RunResults) -> list[Table]:
+    """The main figures of a run."""
+    tables = [metrics_table(*each) for each in verdicts_by_evaluator(results.models).items()]
+    tables += [work_table(results.models), rna_table(results.rna)]
+    return [table for table in tables if table.rows]

@@ -1,0 +1,29 @@
+"""Writing the two files of the report."""
+
+from marlow.formats.files import write_text
+from marlow.report import comparison
+from marlow.report.cells import format_cell
+from marlow.report.charts import draw
+from marlow.report.results import RunResults, as_json
+
+HTML_REPORT = "report.html"
+JSON_REPORT = "report.json"
+
+
+def write_report(results: RunResults) -> None:
+    """Write a page that needs no other file and runs no script, and the same results as JSON."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    with write_text(results.folder / JSON_REPORT) as stream:
+        print(as_json(results), file=stream)
+    templates = Environment(
+        loader=PackageLoader("marlow.report", "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(format_cell=format_cell, draw=draw)
+    page = templates.get_template("report.html").render(run=results, comparison=comparison)
+    with write_text(results.folder / HTML_REPORT) as stream:
+        stream.write(page)

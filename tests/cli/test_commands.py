@@ -1,0 +1,131 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+import marlow
+from marlow.cli import main
+from small_inputs import write_small_inputs
+
+MARLOW = Path(sys.executable).with_name("marlow")
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder of small inputs, and gives its exit code and output."""
+    monkeypatch.chdir(write_small_inputs(tmp_path))
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+
+    def command(line):
+        monkeypatch.setattr(sys, "argv", ["marlow", *line.split()])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, capsys.readouterr().out
+
+    return command
+
+
+def test_train_predict_evaluate(command):
+    training = "train train.fa train.gff3 -o m.marlow --config conrad-g --genetic-code 12"
+    assert command(training) == (0, "")
+    assert marlow.Model.load("m.marlow").genetic_code == 12
+    assert command("predict test.fa -m m.marlow -o g.gff3 --proteins-out p.faa") == (0, "")
+    assert Path("p.faa").read_text().count(">") == Path("g.gff3").read_text().count("\tgene\t") > 0
+    _, printed = command("evaluate test.gff3 g.gff3 --json")
+    metrics = marlow.evaluate("test.gff3", "g.gff3")["burset-guigo"].metrics
+    assert json.loads(printed) == {"burset-guigo": metrics}
+    assert f"{metrics['exon_f1']:.2f}" in command("evaluate test.gff3 g.gff3")[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "function", "options"),
+    [
+        ("shuffle -n 3", "shuffle", {"n": 3}),
+        ("rna score --tool zrnafold", "score_rna", {"tool": "zrnafold"}),
+    ],
+)
+def test_rna_commands_match_their_functions(command, line, function, options):
+    assert command(f"{line} windows.maf -o by-command --seed 7 --threads 1") == (0, "")
+    getattr(marlow, function)("windows.maf", "by-function", seed=7, **options)
+    assert Path("by-command").read_text() == Path("by-function").read_text()
+
+
+def test_run_prints_a_summary(command):
+    code, printed = command("run run.yaml -o elsewhere")
+    assert code == 0
+    assert "gene_f1" in printed and printed.endswith("Report: elsewhere/report.html\n")
+
+
+def test_plugins_and_version(command):
+    _, printed = command("plugins")
+    assert all(f"  {plugin.name}  " in printed for plugin in marlow.list_plugins().plugins)
+    assert command("--version") == (0, f"marlow {version('marlow')}\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("train absent.fa train.gff3 -o m", "absent.fa"),
+        ("train train.fa train.gff3 -o train.gff3", "input"),
+        ("train train.fa train.gff3 -o m --config konrad-c", "did you mean 'conrad-c'"),
+        ("predict test.fa -m test.fa -o g.gff3", "test.fa"),
+        ("evaluate test.gff3 train.gff3", "no sequence name in common"),
+        ("shuffle windows.maf -n 1 -o s.maf --method pear", "did you mean 'pair'"),
+        ("rna score windows.maf -o s.tsv --tool zrnafld", "did you mean 'zrnafold'"),
+        ("run absent.yaml", "absent.yaml"),
+    ],
+)
+def test_bad_input_ends_in_a_message_and_changes_nothing(command, line, cause):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    message, printed = command(line)
+    assert message.startswith("marlow: error: ") and cause in message and not printed
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_the_installed_command_fails_without_a_traceback(tmp_path):
+    done = subprocess.run([MARLOW, "run", "no.yaml"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr == "marlow: error: no.yaml: No such file or directory\n"
+
+
+def test_help_imports_nothing_heavy():
+    line = [sys.executable, "-X", "importtime", MARLOW, "--help"]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    imported = {row.split("|")[-1].strip() for row in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "pydantic", "rich.console", "pluggy"}
+
+
+def test_a_closed_pipe_is_quiet():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([MARLOW, "plugins"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert done.stderr == b""
+
+
+def test_ctrl_c_is_quiet_and_leaves_no_output(tmp_path):
+    before = set(write_small_inputs(tmp_path).iterdir())
+    with subprocess.Popen(
+        [MARLOW, "shuffle", "windows.maf", "-n", "1000000", "-o", "s.maf"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell starts background jobs, and so perhaps these tests, with Ctrl-C ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert "Shuffling" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.stderr.read() == ""
+    assert process.returncode == 130
+    assert set(tmp_path.iterdir()) == before
+
+
+def test_every_public_name_resolves():
+    assert all(callable(getattr(marlow, name)) for name in marlow.__all__)
+    assert not hasattr(marlow, "absent")
