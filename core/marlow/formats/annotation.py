@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain, pairwise
 from typing import Literal
 
+from marlow.errors import file_error
 from marlow.formats.files import FilePath, read_text
 from marlow.formats.genbank import read_flat_file
 from marlow.formats.gff import read_gff
@@ -37,6 +38,7 @@ def read_annotation(
     code = codes.genetic_code(genetic_code)
     stated = _read_stated(path, genome)
     require_shared_names(str(path), {cds.seqid for cds in stated}, "the genome", genome)
+    _find_missing_genes(stated)
     _report_reused_ids(stated, path)
     _add_implied_stops(stated, genome, code)
 
@@ -46,7 +48,7 @@ def read_annotation(
     for cds in stated:
         transcript = _transcript(cds)
         if cds.seqid in genome:
-            transcript = _settle_ends(transcript, cds, genome[cds.seqid], code)
+            transcript = _settle_ends(transcript, cds.strand, genome[cds.seqid], code)
         else:
             transcript = replace(
                 transcript,
@@ -71,11 +73,22 @@ def _read_stated(path: FilePath, genome: Mapping[str, bytes]) -> list[StatedCds]
         head = [stream.readline()]
         while head[-1].isspace():
             head.append(stream.readline())
+        if not head[-1]:
+            raise file_error(path, None, "is empty")
         if head[-1].startswith("LOCUS "):
             return read_flat_file(head[-1] + stream.read(), "genbank", path, genome)
         if head[-1].startswith("ID   "):
             return read_flat_file(head[-1] + stream.read(), "embl", path, genome)
         return list(read_gff(chain(head, stream), path))
+
+
+def _find_missing_genes(stated: list[StatedCds]) -> None:
+    """A transcript with no gene joins one that it shares a coding exon with, or founds its own."""
+    owners: dict[tuple[str, str, Interval], str] = {}
+    for cds in sorted(stated, key=lambda cds: (not cds.gene, cds.pieces[0], cds.id)):
+        exons = [(cds.seqid, cds.strand, piece) for piece in cds.pieces]
+        cds.gene = cds.gene or next((owners[exon] for exon in exons if exon in owners), cds.id)
+        owners.update(dict.fromkeys(exons, cds.gene))
 
 
 def _report_reused_ids(stated: list[StatedCds], path: FilePath) -> None:
@@ -142,11 +155,11 @@ def _transcript(cds: StatedCds) -> Transcript:
 
 
 def _settle_ends(
-    transcript: Transcript, cds: StatedCds, letters: bytes, code: GeneticCode
+    transcript: Transcript, strand: str, letters: bytes, code: GeneticCode
 ) -> Transcript:
     """Take the phase and the partial ends from the sequence, since files often get them wrong."""
-    bases = coding_sequence(letters, cds.strand, transcript)
-    starts = (bases.startswith(b"ATG") or bool(cds.start_codon)) and not transcript.partial5
+    bases = coding_sequence(letters, strand, transcript)
+    starts = bases.startswith(b"ATG") and not transcript.partial5
     frames = [code.translate(bases[phase:]) for phase in range(3)]
     open_frames = [phase for phase in range(3) if "*" not in frames[phase][:-1]]
     stopping = [p for p in range(3) if (len(bases) - p) % 3 == 0 and frames[p].endswith("*")]
@@ -177,8 +190,14 @@ def _flag_misfits(
     broken: dict[str, list[bool]] = defaultdict(list)
     for gene in genes:
         if gene.seqid in genome and not gene.flaw:
-            proteins = (protein(genome[gene.seqid], gene.strand, t, code) for t in gene.transcripts)
-            broken[gene.seqid].append(all("*" in residues for residues in proteins))
+            # A CDS that is off by a base or two has an open frame, but neither start nor stop.
+            broken[gene.seqid].append(
+                all(
+                    (t.partial5 and t.partial3)
+                    or "*" in protein(genome[gene.seqid], gene.strand, t, code)
+                    for t in gene.transcripts
+                )
+            )
     misfits = {
         seqid
         for seqid, verdicts in broken.items()

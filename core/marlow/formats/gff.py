@@ -13,6 +13,7 @@ from marlow.genes.annotation import Interval
 
 _PARTS = {"cds", "exon", "start_codon", "stop_codon"}
 _STRANDS: dict[str, Literal["+", "-"]] = {"+": "+", "-": "-"}
+_NONCODING = re.compile(r"(?<!m)rna(_gene)?$")
 _GFF3_TAG = re.compile(r'[^=;"]+=')
 _GTF_PAIR = re.compile(r'([^\s;"]+)\s*(?:"([^"]*)"|([^\s;]*))')
 
@@ -53,6 +54,8 @@ def read_gff(lines: Iterable[str], path: FilePath) -> Iterator[StatedCds]:
         if not (coding := [row for row in rows if row.type == "cds"]):
             continue
         transcript = features.get((seqid, name), [])
+        if any(_NONCODING.search(row.type) for row in transcript):
+            continue  # PomBase types the exons of its RNAs as CDS.
         gene = next((row.parents[0] for row in transcript if row.parents), coding[0].gene)
         ancestors = transcript + features.get((seqid, gene), [])
         flaw = next((row.flaw for row in coding + ancestors if row.flaw), None)
@@ -64,7 +67,7 @@ def read_gff(lines: Iterable[str], path: FilePath) -> Iterator[StatedCds]:
             for product, pieces in products.items():
                 cds = _stated_cds(pieces, rows, transcript, shared=len(products) > 1)
                 cds.id = f"{name}.{product}" if len(products) > 1 else name
-                cds.gene = gene or (cds.id if pieces[0].protein else name)
+                cds.gene = gene or (cds.id if pieces[0].protein else "")
                 cds.flaw = "trans-spliced" if len(strands) > 1 else flaw
                 yield cds
 

@@ -11,6 +11,7 @@ class StatedCds:
     """One coding sequence as its file states it, before the genome has a say."""
 
     id: str
+    #: Empty where the file names no gene.
     gene: str
     seqid: str
     strand: Literal["+", "-"]

@@ -29,7 +29,7 @@ def evaluate(
     With a genome, only genes on its sequences count, and both files are checked against it.
     """
     judges = [
-        create(Evaluator, entry) if isinstance(entry, str) else entry
+        create(Evaluator, entry) if isinstance(entry, str) else entry  # type: ignore[type-abstract]
         for entry in (DEFAULT_EVALUATORS if evaluators is None else evaluators)
     ]
     sequences = None if genome is None else dict(read_genome(genome))

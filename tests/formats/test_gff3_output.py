@@ -1,0 +1,83 @@
+import random
+import shutil
+import subprocess
+from itertools import product
+
+import pytest
+from Bio.Seq import reverse_complement
+from Bio.SeqIO.FastaIO import SimpleFastaParser
+
+from marlow.formats.annotation import read_annotation
+from marlow.formats.fasta import fasta_entry
+from marlow.formats.gff3_output import GFF3_HEADER, format_gene, sequence_region
+from marlow.genes.annotation import Gene, Transcript
+from marlow.genes.genetic_code import genetic_code, protein
+
+CODE = genetic_code(1)
+SENSE = [c for c in map("".join, product("ACGT", repeat=3)) if c not in CODE.stops] + ["GCN", "NNC"]
+
+
+def random_gene(rng, name):
+    """A gene with a contig to itself; either end may be partial."""
+    partial5, partial3 = rng.random() < 0.4, rng.random() < 0.4
+    phase = rng.randrange(3) if partial5 else 0
+    cds = "C" * phase + ("CCC" if partial5 else "ATG") + "".join(rng.choices(SENSE, k=30))
+    cds += "C" * rng.randrange(3) if partial3 else "TAA"
+    cuts = [0, *sorted(rng.sample(range(1, len(cds)), rng.randrange(5))), len(cds)]
+    letters = "GTCCCCCCCCCCCCCCCCAG".join(cds[cuts[i] : cuts[i + 1]] for i in range(len(cuts) - 1))
+    pieces = [(cuts[i] + 20 * i, cuts[i + 1] + 20 * i) for i in range(len(cuts) - 1)]
+    if (strand := rng.choice("+-")) == "-":
+        letters = reverse_complement(letters)
+        pieces = [(len(letters) - end, len(letters) - start) for start, end in pieces[::-1]]
+    transcript = Transcript(f"{name}.t1", tuple(pieces), phase, partial5, partial3)
+    return Gene(name, f"contig|{name}", strand, (transcript,)), letters.encode()
+
+
+@pytest.fixture
+def written(tmp_path):
+    rng = random.Random(1)
+    pairs = [random_gene(rng, f"g{number:03}") for number in range(300)]
+    rows = [sequence_region(g.seqid, len(letters)) + format_gene(g) for g, letters in pairs]
+    (tmp_path / "genes.gff3").write_text(GFF3_HEADER + sequence_region("none", 0) + "".join(rows))
+    return [gene for gene, _ in pairs], {gene.seqid: letters for gene, letters in pairs}
+
+
+def test_round_trip(tmp_path, written):
+    genes, genome = written
+    assert read_annotation(tmp_path / "genes.gff3") == genes
+    assert read_annotation(tmp_path / "genes.gff3", genome) == genes
+
+
+@pytest.mark.skipif(not shutil.which("gt"), reason="needs GenomeTools")
+def test_the_validator_accepts_it(tmp_path, written):
+    command = ["gt", "gff3validator", "-typecheck", "so", tmp_path / "genes.gff3"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.skipif(not shutil.which("gffread"), reason="needs gffread")
+def test_gffread_makes_the_same_proteins(tmp_path, written):
+    genes, genome = written
+    entries = [fasta_entry(seqid, letters.decode()) for seqid, letters in genome.items()]
+    (tmp_path / "genome.fa").write_text("".join(entries))
+    command = ["gffread", "-g", "genome.fa", "-y", "proteins.fa", "genes.gff3"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    with (tmp_path / "proteins.fa").open() as stream:
+        theirs = {title.split()[0]: residues for title, residues in SimpleFastaParser(stream)}
+    assert theirs == {
+        t.id: protein(genome[g.seqid], g.strand, t, CODE) for g in genes for t in g.transcripts
+    }
+
+
+def test_awkward_names_stay_text(tmp_path):
+    name = "#a;b=c,d%41&<script>é"
+    gene = Gene(name, name, "+", (Transcript(f"{name}\t1", ((0, 9),)),))
+    (tmp_path / "genes.gff3").write_text(format_gene(gene), encoding="utf-8")
+    assert read_annotation(tmp_path / "genes.gff3") == [gene]
+
+
+def test_probabilities_are_scores():
+    transcript = Transcript("t", ((0, 4), (20, 25)), probability=0.5, exon_probabilities=(0.75, 1))
+    rows = format_gene(Gene("g", "s", "-", (transcript,))).splitlines()[:-1]
+    scores = [row.split("\t")[5] for row in rows]
+    assert scores == ["0.500", "0.500", "0.750", "0.750", "1.000", "1.000"]

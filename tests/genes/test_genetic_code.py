@@ -1,0 +1,42 @@
+import random
+from itertools import product
+
+import pytest
+from Bio.Seq import Seq
+
+from marlow.errors import MarlowError
+from marlow.genes.annotation import Transcript
+from marlow.genes.genetic_code import coding_sequence, genetic_code, protein
+
+
+@pytest.mark.parametrize("table", [1, 4, 6, 12])
+def test_codons_translate_as_in_biopython(table):
+    codons = "".join(map("".join, product("ACGT", repeat=3)))
+    code = genetic_code(table)
+    assert code.translate(codons.encode()) == code.amino_acids == Seq(codons).translate(table)
+
+
+def test_stops_follow_the_code():
+    assert genetic_code(1).stops == ("TAA", "TAG", "TGA")
+    assert genetic_code(6).stops == ("TGA",)
+
+
+def test_ambiguous_codons_translate_only_where_certain():
+    assert genetic_code(1).translate(b"GCNtarNNNAT-RAYAT") == "A*XXX"
+
+
+@pytest.mark.parametrize(("table", "message"), [(7, "unknown"), (27, "not supported")])
+def test_refuses_codes(table, message):
+    with pytest.raises(MarlowError, match=message):
+        genetic_code(table)
+
+
+def test_minus_strand_is_the_reverse_complement():
+    letters = "".join(random.Random(0).choices("ACGTRYKMSWBDHVNacgt", k=300))
+    found = coding_sequence(letters.encode(), "-", Transcript("t", ((0, 100), (150, 300))))
+    assert found.decode() == Seq(letters[:100] + letters[150:]).reverse_complement().upper()
+
+
+def test_protein_honours_phase_and_drops_the_stop():
+    transcript = Transcript("t", ((0, 4), (8, 15)), phase=2, partial5=True)
+    assert protein(b"CCAAgtagATGGTAA", "+", transcript, genetic_code(1)) == "KW"
