@@ -3,32 +3,60 @@
 from marlow.errors import MarlowError
 from marlow.evaluator import Chart, Evaluation, Evaluator, Results, Table
 from marlow.genes.annotation import Gene, Transcript
+from marlow.genes.feature import Example, Feature, Similarity, Track, Values
+from marlow.genes.optimisation import maximise, maximum_likelihood
+from marlow.genes.states import CODING, SIGNALS, WHOLE_EXONS, Label, Segment, Segments, Site, Sites
+from marlow.genes.strand import Strand
+from marlow.genes.trainer import Trainer, TrainingProblem, Vector
 from marlow.plugin.base import Learned, Plugin, Settings, hookimpl
+from marlow.plugin.registry import choose
 from marlow.rna.controls import derive_seed, pair_shuffles
 from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes, pair_rows
 from marlow.rna.folding import fold_energies
 from marlow.rna.tool import RnaTool
+from marlow_kernels.scanning import matrix_scores
 
 __all__ = [
+    "CODING",
     "GAP_CODE",
     "RNA_ALPHABET",
+    "SIGNALS",
     "UNKNOWN_CODE",
+    "WHOLE_EXONS",
     "Chart",
     "Codes",
     "Evaluation",
     "Evaluator",
+    "Example",
+    "Feature",
     "Gene",
+    "Label",
     "Learned",
     "MarlowError",
     "Plugin",
     "Results",
     "RnaTool",
+    "Segment",
+    "Segments",
     "Settings",
+    "Similarity",
+    "Site",
+    "Sites",
+    "Strand",
     "Table",
+    "Track",
+    "Trainer",
+    "TrainingProblem",
     "Transcript",
+    "Values",
+    "Vector",
+    "choose",
     "derive_seed",
     "fold_energies",
     "hookimpl",
+    "matrix_scores",
+    "maximise",
+    "maximum_likelihood",
     "pair_rows",
     "pair_shuffles",
 ]

@@ -1,0 +1,113 @@
+"""Trained models, and their archive: a ZIP file of `model.json` and NumPy arrays."""
+
+import io
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from marlow.errors import file_error
+from marlow.formats.files import FilePath, write_bytes
+from marlow.genes.model_file import ModelFile
+from marlow.genes.scoring import Fitted
+from marlow.genes.sieve import Sieve
+from marlow.plugin.base import Learned, Settings
+from marlow.plugin.validation import first_problem
+
+FORMAT = 1
+#: The most that an archive may unpack to, in bytes.
+LARGEST_MODEL = 1 << 30
+
+
+class _Manifest(Settings):
+    format: int
+    config: ModelFile
+    plugins: dict[str, str]
+    weights: dict[str, float]
+    sieve: Sieve | None
+    longest_gene: int
+    training: dict[str, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """All that prediction needs."""
+
+    config: ModelFile
+    #: The package and version that each plugin came from.
+    plugins: dict[str, str]
+    #: By "feature.name".
+    weights: dict[str, float]
+    sieve: Sieve | None
+    #: The span of all but the longest 1% of training genes. It sets how far chunks overlap.
+    longest_gene: int
+    #: How many genes were used, and how many were masked for each reason.
+    training: dict[str, int]
+    learned: Mapping[str, Learned]
+
+    @property
+    def genetic_code(self) -> int:
+        return self.config.grammar.genetic_code
+
+    @cached_property
+    def features(self) -> list[Fitted]:
+        return [Fitted(each, self.learned.get(each.name, {})) for each in self.config.features]
+
+    def save(self, path: FilePath) -> None:
+        """Write the archive. The same model always gives the same bytes."""
+        fields = {name: getattr(self, name) for name in _Manifest.model_fields if name != "format"}
+        members = {
+            "model.json": _Manifest(format=FORMAT, **fields).model_dump_json(indent=1).encode()
+        }
+        for feature, arrays in self.learned.items():
+            for name, array in arrays.items():
+                np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+                members[f"{feature}/{name}.npy"] = buffer.getvalue()
+        with write_bytes(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+            for name, content in members.items():
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Model":
+        """Read an archive. Nothing in it is run."""
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if sum(member.file_size for member in archive.infolist()) > LARGEST_MODEL:
+                    raise file_error(path, None, "a model may unpack to 1 GB at most")
+                stored = json.loads(archive.read("model.json"))
+                if stored["format"] != FORMAT:
+                    raise file_error(path, None, "this model needs a newer version of Marlow")
+                manifest = _Manifest.model_validate(stored)
+                learned: dict[str, dict[str, NDArray[Any]]] = {}
+                for member in archive.namelist():
+                    if member.endswith(".npy"):
+                        feature, name = member.removesuffix(".npy").split("/", 1)
+                        learned.setdefault(feature, {})[name] = _array(archive.read(member))
+        except ValidationError as error:
+            raise file_error(path, None, str(first_problem(error, _Manifest, "key"))) from error
+        except OSError as error:
+            raise file_error(path, None, error.strerror or str(error)) from error
+        except _DAMAGE as error:
+            cause = "not a trained model, or a damaged one; `marlow train` makes one"
+            raise file_error(path, None, cause) from error
+        return cls(learned=learned, **{name: value for name, value in manifest if name != "format"})
+
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError)
+
+
+def _array(content: bytes) -> NDArray[Any]:
+    """Like `np.load`, but a header cannot ask for more memory than the data fills."""
+    stream = io.BytesIO(content)
+    np.lib.format.read_magic(stream)
+    shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+    values = np.frombuffer(content, dtype, math.prod(shape), stream.tell())
+    return values.reshape(shape, order="F" if fortran else "C").copy()

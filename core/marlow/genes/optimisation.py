@@ -1,0 +1,50 @@
+"""Maximising an objective of the weights."""
+
+import numpy as np
+
+from marlow.genes.trainer import Objective, TrainingProblem, Vector
+
+#: Log-likelihoods closer than this are as good as each other.
+TOLERANCE = 0.05
+
+
+def maximise(
+    objective: Objective,
+    problem: TrainingProblem,
+    start: Vector,
+    *,
+    ridge: float,
+    rounds: int = 8,
+    steps: int = 20,
+) -> Vector:
+    """Maximise `objective(w) - ridge / 2 * |w - problem.initial|^2` by L-BFGS.
+
+    Feature sums differ in scale by a factor of thousands and are strongly correlated, so each
+    round works in coordinates in which their covariance is the identity.
+    """
+    from scipy.optimize import minimize
+
+    weights = start
+    for _ in range(rounds if len(start) else 0):
+        variances, axes = np.linalg.eigh(problem.covariance(weights))
+        basis = axes / np.sqrt(np.maximum(variances, 0) + max(ridge, 0.1))
+
+        def loss(
+            step: Vector, origin: Vector = weights, basis: Vector = basis
+        ) -> tuple[float, Vector]:
+            moved = origin + basis @ step
+            value, gradient = objective(moved)
+            drift = moved - problem.initial
+            return ridge / 2 * float(drift @ drift) - value, (ridge * drift - gradient) @ basis
+
+        options = {"maxiter": steps, "maxfun": 3 * steps, "gtol": TOLERANCE, "ftol": 1e-9}
+        result = minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
+        weights = weights + basis @ result.x
+        if result.status == 0:
+            break
+    return weights
+
+
+def maximum_likelihood(problem: TrainingProblem, ridge: float) -> Vector:
+    """The weights of conditional maximum likelihood."""
+    return maximise(problem.log_likelihood, problem, problem.initial, ridge=ridge)

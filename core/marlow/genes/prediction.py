@@ -1,0 +1,145 @@
+"""Predicting the genes of a genome: cut it into chunks, decode them, and join the results."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from marlow.formats.fasta import Record, fasta_entry, read_genome
+from marlow.formats.files import FilePath, write_text
+from marlow.formats.gff3_output import GFF3_HEADER, format_gene, sequence_region
+from marlow.genes.annotation import Gene
+from marlow.genes.decoding import decode
+from marlow.genes.genetic_code import genetic_code, protein
+from marlow.genes.model import Model
+from marlow.genes.strand import SPACER, Chunk, Piece
+from marlow.parallel import ordered_map
+from marlow.progress import progress
+
+#: Bases in a chunk, for compact genes and for the longest.
+SMALLEST_CHUNK, LARGEST_CHUNK = 250_000, 1_000_000
+#: Windows that disagree are decoded again as one, up to this size.
+LARGEST_WINDOW = 4_000_000
+
+
+def predict(
+    genome: FilePath,
+    model: Model | FilePath,
+    output: FilePath,
+    *,
+    proteins: FilePath | None = None,
+    threads: int | None = None,
+) -> int:
+    """Write a genome's genes as GFF3, and their proteins as FASTA. Returns how many there are."""
+    if not isinstance(model, Model):
+        model = Model.load(model)
+    code, count = genetic_code(model.genetic_code), 0
+    with ExitStack() as stack:
+        gff3 = stack.enter_context(write_text(output))
+        fasta = stack.enter_context(write_text(proteins)) if proteins else None
+        gff3.write(GFF3_HEADER)
+        current = None
+        for record, genes in find_genes(read_genome(genome), model, threads=threads):
+            if record.id != current:
+                gff3.write(sequence_region(current := record.id, len(record.letters)))
+            gff3.writelines(map(format_gene, genes))
+            count += len(genes)
+            for gene in genes if fasta else ():
+                [transcript] = gene.transcripts
+                residues = protein(record.letters, gene.strand, transcript, code)
+                fasta.write(fasta_entry(transcript.id, residues))  # type: ignore[union-attr]
+    return count
+
+
+class _Window(NamedTuple):
+    record: Record
+    start: int
+    end: int
+
+    def piece(self) -> Piece:
+        return Piece(self.record.id, self.start, self.record.letters[self.start : self.end])
+
+
+def find_genes(
+    records: Iterable[Record], model: Model, *, threads: int | None = None, chunk: int | None = None
+) -> Iterator[tuple[Record, list[Gene]]]:
+    """Stream the genes in order, a stretch of a sequence at a time."""
+    overlap = min(max(2 * model.longest_gene, 10_000), 200_000)
+    size = max(chunk or min(max(20 * overlap, SMALLEST_CHUNK), LARGEST_CHUNK), 3 * overlap)
+
+    def parse(windows: list[_Window]) -> list[tuple[_Window, list[Gene]]]:
+        pieces = [window.piece() for window in windows]
+        return list(zip(windows, decode(model, Chunk(pieces, model.config.grammar)), strict=True))
+
+    with threadpool_limits(1), progress("Predicting genes, bases") as advance:
+        held: list[Gene] = []
+        for parsed in ordered_map(parse, _chunks(records, size, overlap), threads):
+            for window, genes in parsed:
+                advance(window.end - window.start - (overlap if window.start else 0))
+                if window.start == 0:
+                    previous, done, count = window, 0, 0
+                else:
+                    seam = _seam(held, genes, window.start, previous.end)
+                    if seam is None and window.end - previous.start <= LARGEST_WINDOW:
+                        [(window, genes)] = parse([window._replace(start=previous.start)])
+                    else:
+                        seam = (window.start + previous.end) // 2 if seam is None else seam
+                        settled = [gene for gene in held if gene.span[1] <= seam]
+                        yield window.record, _named(settled, count)
+                        done, count = seam, count + len(settled)
+                previous, held = window, [gene for gene in genes if gene.span[0] >= done]
+                if window.end == len(window.record.letters):
+                    yield window.record, _named(held, count)
+
+
+def _chunks(records: Iterable[Record], size: int, overlap: int) -> Iterator[list[_Window]]:
+    """Long sequences in overlapping windows, and short ones in batches."""
+    batch: list[_Window] = []
+    bases = 0
+    for record in records:
+        length = len(record.letters)
+        count = max(1, -(-(length - overlap) // (size - overlap)))
+        for i in range(count):
+            start, end = (j * (length - overlap) // count for j in (i, i + 1))
+            if batch and bases + end + overlap - start > size:
+                yield batch
+                batch, bases = [], 0
+            batch.append(_Window(record, start, end + overlap))
+            bases += end + overlap - start + SPACER
+    if batch:
+        yield batch
+
+
+def _seam(left: list[Gene], right: list[Gene], start: int, end: int) -> int | None:
+    """A place near the middle of an overlap that both windows call intergenic.
+
+    The best parse of the whole passes through it too, unless it hangs on sequence far away.
+    """
+    spans = sorted(
+        # An open end may be in an intron that runs on to the window's edge.
+        (start if opens_left else gene.span[0], end if opens_right else gene.span[1])
+        for gene in left + right
+        for transcript in gene.transcripts
+        for opens_left, opens_right in [
+            (transcript.partial5, transcript.partial3)[:: 1 if gene.strand == "+" else -1]
+        ]
+        if gene.span[1] > start or opens_right
+    )
+    middle, quarter = (start + end) // 2, (end - start) // 4
+    places, reached = [], middle - quarter
+    for first, last in [*spans, (end, end)]:
+        if reached < min(first, middle + quarter):
+            places.append(min(max(middle, reached), first))
+        reached = max(reached, last)
+    return min(places, key=lambda place: abs(place - middle), default=None)
+
+
+def _named(genes: list[Gene], before: int) -> list[Gene]:
+    """Numbered along their own sequence, so that other sequences cannot change their IDs."""
+    return [
+        replace(gene, id=name, transcripts=(replace(gene.transcripts[0], id=f"{name}.t1"),))
+        for number, gene in enumerate(genes, before + 1)
+        for name in [f"{gene.seqid}.g{number}"]
+    ]

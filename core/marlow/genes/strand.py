@@ -1,0 +1,104 @@
+"""Sequence as features see it: one strand at a time, always 5' to 3'."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.genes.grammar import Grammar
+from marlow_kernels import scanning
+
+Value = TypeVar("Value")
+
+UNKNOWN = 4
+#: Unknown bases before, between and after the pieces of a chunk.
+SPACER = 32
+
+_CODES = bytes(b"ACGT".find(letter) % 5 for letter in bytes(range(256)).upper())
+_COMPLEMENTS = bytes([3, 2, 1, 0] + [UNKNOWN] * 252)
+
+
+class Piece(NamedTuple):
+    """A stretch of one sequence that is parsed on its own."""
+
+    seqid: str
+    start: int
+    letters: bytes
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.letters)
+
+
+@dataclass(frozen=True, eq=False)
+class Strand:
+    """One strand of some pieces laid end to end, with 32 unknown bases around each.
+
+    A feature may read that far from any position. To look further, it goes through `clip`, so
+    that no piece's genes depend on its neighbours.
+    """
+
+    #: 0 to 3 for A, C, G and T, and 4 for anything else.
+    bases: NDArray[np.uint8]
+    #: Shape (pieces, 2): where each piece starts and ends.
+    pieces: NDArray[np.intp]
+    grammar: Grammar
+    #: Whether this is the genome's minus strand.
+    reverse: bool
+    _cache: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.bases)
+
+    def cached(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """Compute something once for this strand. Start `key` with your feature."""
+        if key not in self._cache:
+            self._cache[key] = compute()
+        return cast(Value, self._cache[key])
+
+    def forget(self) -> None:
+        """Free what `cached` holds."""
+        self._cache.clear()
+
+    def kmers(self, k: int) -> NDArray[np.int32]:
+        """The word of `k` bases ending at each base, in base 4; `4**k` if it has an unknown."""
+        return self.cached(("kmers", k), lambda: scanning.kmers(self.bases, k))
+
+    def clip(self, position: NDArray[np.intp], offset: int) -> NDArray[np.intp]:
+        """`position + offset`, kept between the ends of the piece that holds `position`."""
+        start, end = self.pieces[self.piece_at(position)].T
+        return cast(NDArray[np.intp], np.clip(position + offset, start, end))
+
+    def piece_at(self, position: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The row of `pieces` for each position."""
+        return np.searchsorted(self.pieces[:, 0], position, side="right") - 1
+
+
+class Chunk:
+    """Pieces that are scored together, so that many short ones cost no more than one long one."""
+
+    def __init__(self, pieces: Sequence[Piece], grammar: Grammar) -> None:
+        self.pieces = pieces
+        self.grammar = grammar
+        letters = (b"N" * SPACER).join([b"", *(piece.letters for piece in pieces), b""])
+        lengths = np.array([len(piece.letters) for piece in pieces], np.intp)
+        ends = np.cumsum(lengths + SPACER)
+        bounds = np.column_stack([ends - lengths, ends])
+        forward = letters.translate(_CODES)
+        reverse = forward.translate(_COMPLEMENTS)[::-1]
+        self.strands = (
+            Strand(np.frombuffer(forward, np.uint8), bounds, grammar, False),
+            Strand(
+                np.frombuffer(reverse, np.uint8), len(letters) - bounds[::-1, ::-1], grammar, True
+            ),
+        )
+
+    def __len__(self) -> int:
+        return len(self.strands[0])
+
+    def forget(self) -> None:
+        """Free what features have cached."""
+        for strand in self.strands:
+            strand.forget()

@@ -1,0 +1,136 @@
+"""From a reference annotation to pieces of continuous sequence whose true parse is known."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from marlow.genes.annotation import Gene, Interval, Transcript
+from marlow.genes.genetic_code import coding_sequence, genetic_code
+from marlow.genes.grammar import SHORTEST_EXON, SHORTEST_GAP, Grammar
+from marlow.genes.strand import Chunk, Piece
+from marlow.genes.truth import Truth
+
+#: Sequence is cut at a random place after about this many genes, and whatever the cut falls in
+#: teaches the model about partial genes.
+GENES_PER_PIECE = 8
+#: The true extent of an unusable gene is in doubt, so this much on each side is masked with it.
+MASKED_FLANK = 200
+CHUNK_BASES = 200_000
+_CLEARANCE = 2 * SHORTEST_EXON
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    pieces: list[tuple[Piece, list[Gene]]]
+    #: How many genes are used, and how many are masked for each reason.
+    counts: dict[str, int]
+
+    def chunks(self, grammar: Grammar, folds: int) -> list[Truth]:
+        """Chunks of about equal size, a multiple of `folds` in number if there are pieces enough."""
+        bases = sum(len(piece.letters) for piece, _ in self.pieces)
+        count = min(folds * -(-bases // (folds * CHUNK_BASES)), len(self.pieces))
+        groups = [tuple(zip(*self.pieces[i::count], strict=True)) for i in range(count)]
+        return [Truth(Chunk(pieces, grammar), genes) for pieces, genes in groups]
+
+    @property
+    def longest_gene(self) -> int:
+        spans = [gene.span[1] - gene.span[0] for _, genes in self.pieces for gene in genes]
+        return int(np.quantile(spans, 0.99))
+
+
+def training_set(
+    genome: Mapping[str, bytes], genes: Sequence[Gene], grammar: Grammar, rng: np.random.Generator
+) -> TrainingSet:
+    """Sequences without a usable gene are left out: most likely nobody annotated them."""
+    by_sequence = defaultdict(list)
+    for gene in genes:
+        by_sequence[gene.seqid].append(gene)
+    counts = Counter({"used": 0})
+    pieces: list[tuple[Piece, list[Gene]]] = []
+    for seqid, annotated in sorted(by_sequence.items()):
+        if seqid not in genome:
+            counts["sequence not in the genome"] += len(annotated)
+            continue
+        usable, masked = _sort_out(annotated, genome[seqid], grammar, counts)
+        if usable:
+            pieces += _pieces(seqid, genome[seqid], usable, masked, rng)
+    return TrainingSet([pieces[i] for i in rng.permutation(len(pieces))], dict(counts))
+
+
+def _sort_out(
+    genes: Sequence[Gene], letters: bytes, grammar: Grammar, counts: Counter[str]
+) -> tuple[list[Gene], list[Interval]]:
+    """The usable genes, each with its longest usable isoform, and the spans of the others."""
+    judged = []
+    for gene in genes:
+        isoforms = sorted(gene.transcripts, key=lambda t: -sum(end - start for start, end in t.cds))
+        faults = [gene.flaw or _fault(each, gene.strand, letters, grammar) for each in isoforms]
+        if all(faults):
+            judged.append((gene, faults[0]))
+        else:
+            judged.append((replace(gene, transcripts=(isoforms[faults.index(None)],)), None))
+    judged.sort(key=lambda pair: pair[0].span)
+    starts, ends = np.array([gene.span for gene, _ in judged]).T
+    touches_earlier = np.append(False, starts[1:] <= np.maximum.accumulate(ends)[:-1])
+    overlaps = touches_earlier | np.append(touches_earlier[1:], False)
+    usable, masked = [], []
+    for (gene, fault), overlap in zip(judged, overlaps, strict=True):
+        verdict = fault or ("overlaps another gene" if overlap else "used")
+        counts[verdict] += 1
+        if verdict == "used":
+            usable.append(gene)
+        else:
+            masked.append(gene.span)
+    return usable, masked
+
+
+def _fault(transcript: Transcript, strand: str, letters: bytes, grammar: Grammar) -> str | None:
+    """Why the grammar cannot produce this transcript, if it cannot."""
+    cds = coding_sequence(letters, strand, transcript)
+    if transcript.partial5 or cds[:3].decode() not in grammar.starts:
+        return "no start codon"
+    if transcript.partial3 or len(cds) % 3 or cds[-3:].decode() not in grammar.stops:
+        return "no stop codon"
+    if "*" in genetic_code(grammar.genetic_code).translate(cds[:-3]):
+        return "inner stop codon"
+    if any(end - start < SHORTEST_EXON for start, end in transcript.cds):
+        return "exon too short"
+    for (_, start), (end, _) in pairwise(transcript.cds):
+        if end - start < grammar.shortest_intron:
+            return "intron too short"
+        ends = Transcript("", ((start, start + 2), (end - 2, end)))
+        motif = coding_sequence(letters, strand, ends).decode()
+        if f"{motif[:2]}-{motif[2:]}" not in grammar.introns:
+            return "unusual splice sites"
+    return "exon holds a gap" if b"N" * SHORTEST_GAP in cds else None
+
+
+def _pieces(
+    seqid: str,
+    letters: bytes,
+    genes: Sequence[Gene],
+    masked: Sequence[Interval],
+    rng: np.random.Generator,
+) -> Iterator[tuple[Piece, list[Gene]]]:
+    starts, ends = np.array([gene.span for gene in genes]).T
+    edges = np.array([x for gene in genes for exon in gene.transcripts[0].cds for x in exon])
+    holes = []
+    for start, end in masked:
+        # The flanks stop short of the usable genes on either side.
+        before = np.searchsorted(starts, start)
+        left = (ends[before - 1] + start) // 2 if before else 0
+        right = (end + starts[before] + 1) // 2 if before < len(genes) else len(letters)
+        holes.append((int(max(left, start - MASKED_FLANK)), int(min(right, end + MASKED_FLANK))))
+    for i in range(GENES_PER_PIECE, len(genes) - 1, GENES_PER_PIECE):
+        cut = int(rng.integers(starts[i], starts[i + 1]))
+        if np.searchsorted(edges, cut - _CLEARANCE) == np.searchsorted(edges, cut + _CLEARANCE):
+            holes.append((cut, cut))
+    start = 0
+    for end, resume in [*sorted(holes), (len(letters), len(letters))]:
+        if start < end:
+            inside = genes[np.searchsorted(ends, start, "right") : np.searchsorted(starts, end)]
+            yield Piece(seqid, start, letters[start:end]), list(inside)
+        start = max(start, resume)

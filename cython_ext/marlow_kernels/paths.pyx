@@ -1,0 +1,106 @@
+"""Paths through a scored acyclic graph. This kernel knows no biology.
+
+Nodes are numbered in topological order, and a path runs from the first to the last. The edges
+into node v are first_edge[v]:first_edge[v + 1], and edge e comes from node source[e]. A *part*
+is a node or an edge; arrays over parts hold the nodes first. A path scores the sum of its parts.
+"""
+
+import numpy as np
+
+from libc.math cimport exp, log
+
+# exp(-40) is below the rounding error of the sum that it would join.
+cdef double NEGLIGIBLE = -40
+
+
+def best_path(const int[::1] first_edge, const int[::1] source, const double[::1] score):
+    cdef Py_ssize_t nodes = first_edge.shape[0] - 1, v, e, steps = 0
+    cdef double[::1] best = np.empty(nodes)
+    cdef int[::1] arrival = np.empty(nodes, np.int32)
+    cdef Py_ssize_t[:, ::1] path = np.empty((nodes, 2), np.intp)
+    cdef double top, value
+    with nogil:
+        # best[v] = score[v] + max over e into v of (best[source[e]] + score[e])
+        best[0] = score[0]
+        for v in range(1, nodes):
+            for e in range(first_edge[v], first_edge[v + 1]):
+                value = best[source[e]] + score[nodes + e]
+                if e == first_edge[v] or value > top:
+                    top = value
+                    arrival[v] = e
+            best[v] = top + score[v]
+        v = nodes - 1
+        while v:
+            path[steps, 0] = v
+            path[steps, 1] = arrival[v]
+            steps += 1
+            v = source[arrival[v]]
+    forwards = np.asarray(path)[:steps][::-1]
+    return best[nodes - 1], forwards[:, 0].copy(), forwards[:, 1].copy()
+
+
+def marginals(const int[::1] first_edge, const int[::1] source, const double[::1] score):
+    cdef Py_ssize_t nodes = first_edge.shape[0] - 1, v, e, first, last
+    cdef double[::1] alpha = np.empty(nodes)
+    cdef double[::1] arrival = np.empty(source.shape[0])
+    cdef double[::1] marginal = np.zeros(score.shape[0])
+    cdef double top, total, value
+    with nogil:
+        # alpha[v] = score[v] + log sum over e into v of exp(alpha[source[e]] + score[e])
+        alpha[0] = score[0]
+        for v in range(1, nodes):
+            first, last = first_edge[v], first_edge[v + 1]
+            top = alpha[source[first]] + score[nodes + first]
+            if last - first == 1:
+                arrival[first] = 1
+                alpha[v] = top + score[v]
+                continue
+            for e in range(first, last):
+                arrival[e] = alpha[source[e]] + score[nodes + e]
+                top = max(top, arrival[e])
+            total = 0
+            for e in range(first, last):
+                value = arrival[e] - top
+                arrival[e] = 1 if value == 0 else exp(value) if value > NEGLIGIBLE else 0
+                total += arrival[e]
+            for e in range(first, last):
+                arrival[e] /= total
+            alpha[v] = top + log(total) + score[v]
+        # arrival[e] is now P(e | its end node), so the way back needs no exponentials.
+        marginal[nodes - 1] = 1
+        for v in range(nodes - 1, 0, -1):
+            value = marginal[v]
+            if value > 1e-200:  # and so no slow denormal numbers
+                for e in range(first_edge[v], first_edge[v + 1]):
+                    marginal[nodes + e] = value * arrival[e]
+                    marginal[source[e]] += value * arrival[e]
+    return alpha[nodes - 1], np.asarray(marginal), np.asarray(arrival)
+
+
+def marginal_derivative(
+    const int[::1] first_edge,
+    const int[::1] source,
+    const double[::1] marginal,
+    const double[::1] arrival,
+    const double[::1] direction,
+):
+    cdef Py_ssize_t nodes = first_edge.shape[0] - 1, v, e
+    cdef double[::1] mean = np.empty(nodes)
+    cdef double[::1] change = np.zeros(direction.shape[0])
+    cdef double total
+    with nogil:
+        # mean[v] is the derivative of alpha[v]: the expected direction summed up to v, given v.
+        mean[0] = direction[0]
+        for v in range(1, nodes):
+            total = direction[v]
+            for e in range(first_edge[v], first_edge[v + 1]):
+                total += arrival[e] * (mean[source[e]] + direction[nodes + e])
+            mean[v] = total
+        # The product rule on marginal[e] = marginal[v] * arrival[e].
+        for v in range(nodes - 1, 0, -1):
+            if marginal[v] > 1e-200:
+                for e in range(first_edge[v], first_edge[v + 1]):
+                    total = mean[source[e]] + direction[nodes + e] + direction[v] - mean[v]
+                    change[nodes + e] = arrival[e] * (change[v] + marginal[v] * total)
+                    change[source[e]] += change[nodes + e]
+    return np.asarray(change)
