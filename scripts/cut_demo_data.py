@@ -9,7 +9,7 @@ from pathlib import Path
 #: Each piece is the start of a chromosome, so that coordinates stay those of the whole genome.
 GENES = {"train": 350, "test": 150}
 SPECIES = ("Ztritici_IPO323", "Spasserinii_P63")
-WINDOWS, COLUMNS = 36, 75
+WINDOWS, COLUMNS = 24, 75
 
 
 def read_lines(path: Path) -> list[str]:

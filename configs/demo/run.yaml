@@ -14,7 +14,7 @@ training:
   sequence: train.fa.gz
   annotation: train.gff3.gz
 
-models: [conrad-g, conrad-c]
+models: [conrad-g, conrad-c, conrad-s]
 evaluators: [burset-guigo]
 
 rna:

@@ -74,6 +74,8 @@ def test_plugins_and_version(command):
         ("train train.fa train.gff3 -o train.gff3", "input"),
         ("train train.fa train.gff3 -o m --config konrad-c", "did you mean 'conrad-c'"),
         ("predict test.fa -m test.fa -o g.gff3", "test.fa"),
+        ("predict test.fa -m m -o ./test.fa", "input"),
+        ("predict test.fa -m m -o g --proteins-out g", "another output"),
         ("evaluate test.gff3 train.gff3", "no sequence name in common"),
         ("shuffle windows.maf -n 1 -o s.maf --method pear", "did you mean 'pair'"),
         ("rna score windows.maf -o s.tsv --tool zrnafld", "did you mean 'zrnafold'"),

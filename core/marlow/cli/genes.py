@@ -27,9 +27,9 @@ def train(
     threads: options.Threads = None,
 ) -> None:
     """Train a gene model on a genome and its known genes."""
-    from marlow.formats.files import refuse_overwrite
+    from marlow.formats.overwriting import refuse_overwrite
 
-    refuse_overwrite([output], [genome, annotation, *([config] if config else [])])
+    refuse_overwrite([output], [genome, annotation, config])
     chosen = options.given(config=config, genetic_code=genetic_code)
     marlow.train(genome, annotation, **chosen, seed=seed, threads=threads).save(output)
 
@@ -44,4 +44,7 @@ def predict(
     threads: options.Threads = None,
 ) -> None:
     """Predict protein-coding genes with a trained model."""
+    from marlow.formats.overwriting import refuse_overwrite
+
+    refuse_overwrite([output, proteins_out], [genome, model])
     marlow.predict(genome, model, output, proteins=proteins_out, threads=threads)

@@ -17,12 +17,12 @@ from pydantic import (
     model_validator,
 )
 
-from marlow.errors import MarlowError
+from marlow.errors import MarlowError, unknown_name
 from marlow.evaluator import Evaluator
 from marlow.genes.evaluation import DEFAULT_EVALUATORS
 from marlow.genes.genetic_code import genetic_code
 from marlow.genes.model import Model
-from marlow.genes.model_file import ModelFile, load_model_file
+from marlow.genes.model_file import ModelFile, load_model_file, shipped_model_files
 from marlow.plugin.base import Settings
 from marlow.plugin.registry import choose
 from marlow.rna.scoring import DEFAULT_TOOL
@@ -76,12 +76,15 @@ def _text(entry: object) -> str:
 
 
 def _model_file(entry: object, info: ValidationInfo) -> GeneModel:
-    name = _text(entry)
-    with _blamed_on_this_line():
-        if Path(name).name == name and not Path(name).suffix:
-            return GeneModel(name, load_model_file(name), None)
+    name, shipped = _text(entry), shipped_model_files()
+    if name in shipped:
+        path = None
+    elif Path(name).stem == name:
+        raise ValueError(unknown_name("model file", name, shipped))
+    else:
         path = _input_file(Path(name), info)
-        return GeneModel(short_name(path), load_model_file(path), path)
+    with _blamed_on_this_line():
+        return GeneModel(short_name(path) if path else name, load_model_file(path or name), path)
 
 
 def _trained_model(entry: object, info: ValidationInfo) -> GeneModel:
@@ -186,9 +189,8 @@ class RunFile(Settings):
 
     def genetic_code(self, model: GeneModel) -> int:
         """The code that a model will predict with."""
-        if isinstance(model.source, Model):
-            return model.source.genetic_code
-        return (self.training and self.training.genetic_code) or model.config.grammar.genetic_code
+        override = self.training.genetic_code if self.training and model in self.models else None
+        return override or model.config.grammar.genetic_code
 
     @property
     def gene_models(self) -> list[GeneModel]:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from marlow.errors import file_error
 from marlow.formats.fasta import read_genome
-from marlow.formats.files import FilePath, refuse_overwrite
+from marlow.formats.files import FilePath
+from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.yaml_file import load_yaml
 from marlow.genes.evaluation import evaluate
 from marlow.parallel import usable_cpus
