@@ -36,7 +36,8 @@ class Meter:
         with (self.folder / output).open("w") as out, log.open("w") as err:
             done = subprocess.run(timed, cwd=self.folder, stdout=out, stderr=err, check=False)
         if done.returncode:
-            raise MarlowError(f"{command[0]} failed:\n{log.read_text()[-2000:]}")
+            said = log.read_text() or (self.folder / output).read_text()
+            raise MarlowError(f"{command[0]} failed:\n{said[-2000:]}")
         user, system, kilobytes = map(float, (self.folder / "cost.txt").read_text().split())
         self.wall_seconds += time.perf_counter() - started
         self.cpu_seconds += user + system
@@ -127,7 +128,7 @@ class RetrainedAugustus(Augustus):
         return "--AUGUSTUS_CONFIG_PATH=config", "--species=retrained"
 
     def train(self, meter, species, genome, annotation):
-        for part in ("model", "extrinsic", "species/generic"):
+        for part in ("model", "extrinsic", "parameters", "species/generic"):
             shutil.copytree(self.home / "config" / part, meter.folder / "config" / part)
         rows = [
             f"{gene.seqid}\treference\tCDS\t{start + 1}\t{end}\t.\t{gene.strand}\t.\t"
