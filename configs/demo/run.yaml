@@ -3,7 +3,7 @@ title: Demo on Zymoseptoria tritici
 description: >-
   Trained on the first 350 genes of chromosome 2 of the wheat pathogen Zymoseptoria tritici, and
   tested on the first 150 of chromosome 9. The reference is an automatic annotation with many
-  incomplete genes, so it shows differences between models and understates the accuracy of all.
+  incomplete genes, so read the figures as differences between models, not as their accuracy.
   Genome and genes: Joint Genome Institute. Alignment: Dutheil, Gaillard and Stukenbrock.
 
 genome:

@@ -68,7 +68,8 @@ def work_table(models: Sequence[ModelResults]) -> Table:
 
 def training_table(models: Sequence[ModelResults]) -> Table:
     """The genes that training used and masked."""
-    return side_by_side("Training genes", "Genes", {each.name: each.training for each in models})
+    counts = {model.name: model.training for model in models}
+    return side_by_side("Training genes: used, or why masked", "Genes", counts)
 
 
 def weights_table(models: Sequence[ModelResults]) -> Table:
