@@ -44,7 +44,7 @@ _ROLE_TABLE = np.array(
 )
 # The order of sites at one position: a piece's ends are outermost, and a stop codon's site lies
 # next to that codon.
-_RANK = np.array([2, 1, 2, 2, 0, 4, 0, 4] + [2, 3, 2, 2, 4, 0, 4, 0])
+_RANK = np.array([2, 1, 2, 2, 0, 4, 0, 4, 2, 3, 2, 2, 4, 0, 4, 0])
 # From a site's position to the last base of its motif.
 _MOTIF_END = {Site.START: 2, Site.STOP: -1, Site.DONOR: 1, Site.ACCEPTOR: -1}
 

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from marlow.formats.fasta import Record, fasta_entry, read_genome
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.gff3_output import GFF3_HEADER, format_gene, sequence_region
+from marlow.formats.overwriting import refuse_overwrite
 from marlow.genes.annotation import Gene
 from marlow.genes.decoding import decode
 from marlow.genes.genetic_code import genetic_code, protein
@@ -33,6 +34,7 @@ def predict(
     threads: int | None = None,
 ) -> int:
     """Write a genome's genes as GFF3, and their proteins as FASTA. Returns how many there are."""
+    refuse_overwrite([output, proteins], [genome, None if isinstance(model, Model) else model])
     if not isinstance(model, Model):
         model = Model.load(model)
     code, count = genetic_code(model.genetic_code), 0
@@ -46,10 +48,12 @@ def predict(
                 gff3.write(sequence_region(current := record.id, len(record.letters)))
             gff3.writelines(map(format_gene, genes))
             count += len(genes)
-            for gene in genes if fasta else ():
-                [transcript] = gene.transcripts
-                residues = protein(record.letters, gene.strand, transcript, code)
-                fasta.write(fasta_entry(transcript.id, residues))  # type: ignore[union-attr]
+            if fasta:
+                fasta.writelines(
+                    fasta_entry(each.id, protein(record.letters, gene.strand, each, code))
+                    for gene in genes
+                    for each in gene.transcripts
+                )
     return count
 
 

@@ -38,7 +38,8 @@ class _Block:
     def covariance(self, marginal: Vector, arrival: Vector, direction: Vector) -> Vector:
         """Cov(each feature's sum, the sum of `direction`) over parses."""
         graph = self.lattice.first_edge, self.lattice.source
-        return paths.marginal_derivative(*graph, marginal, arrival, direction) @ self.values
+        change = paths.marginal_derivative(*graph, marginal, arrival, direction)
+        return np.asarray(change @ self.values)
 
 
 class TrainingProblem:
@@ -69,7 +70,9 @@ class TrainingProblem:
 
         def of_block(block: _Block) -> tuple[float, Vector]:
             log_z, marginal, _ = block.marginals(weights)
-            return block.true_sums @ weights - log_z, block.true_sums - marginal @ block.values
+            return float(
+                block.true_sums @ weights
+            ) - log_z, block.true_sums - marginal @ block.values
 
         return self._total(of_block, self._blocks)
 
@@ -100,7 +103,7 @@ class TrainingProblem:
             return np.array(rows)
 
         total = np.sum(list(ordered_map(of_block, self._blocks, self._threads)), axis=0)
-        return np.asarray(total + total.T) / 2
+        return np.asarray((total + total.T) / 2)
 
     def _total(
         self, work: Callable[[Any], tuple[float, Vector]], jobs: Sequence[Any]

@@ -1,5 +1,6 @@
 """From a reference annotation to pieces of continuous sequence whose true parse is known."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -29,7 +30,7 @@ class TrainingSet:
     counts: dict[str, int]
 
     def chunks(self, grammar: Grammar, folds: int) -> list[Truth]:
-        """Chunks of about equal size, a multiple of `folds` in number if there are pieces enough."""
+        """Chunks of about equal size: a multiple of `folds` of them, given enough pieces."""
         bases = sum(len(piece.letters) for piece, _ in self.pieces)
         count = min(folds * -(-bases // (folds * CHUNK_BASES)), len(self.pieces))
         groups = [tuple(zip(*self.pieces[i::count], strict=True)) for i in range(count)]
@@ -131,6 +132,6 @@ def _pieces(
     start = 0
     for end, resume in [*sorted(holes), (len(letters), len(letters))]:
         if start < end:
-            inside = genes[np.searchsorted(ends, start, "right") : np.searchsorted(starts, end)]
+            inside = genes[bisect_right(ends, start) : bisect_left(starts, end)]
             yield Piece(seqid, start, letters[start:end]), list(inside)
         start = max(start, resume)

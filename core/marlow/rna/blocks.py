@@ -1,7 +1,6 @@
 """The blocks of an alignment file, as the RNA commands take them."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from marlow.errors import file_error, unknown_name
 from marlow.formats.alignment import Block
@@ -27,9 +26,3 @@ def reference_first(path: FilePath, species: str | None) -> Iterator[Block]:
     if not found:
         names = {row.species for row in first.rows}
         raise file_error(path, None, unknown_name("reference species", str(species), names))
-
-
-def refuse_overwrite(output: FilePath, alignment: FilePath) -> None:
-    """Raise if writing `output` would replace the alignment."""
-    if Path(output).resolve() == Path(alignment).resolve():
-        raise file_error(output, None, "is also the input; choose another output")

@@ -11,10 +11,11 @@ import numpy as np
 from marlow.errors import MarlowError, file_error
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
+from marlow.formats.overwriting import refuse_overwrite
 from marlow.parallel import ordered_map
 from marlow.plugin.registry import create
 from marlow.progress import progress
-from marlow.rna.blocks import reference_first, refuse_overwrite
+from marlow.rna.blocks import reference_first
 from marlow.rna.controls import derive_seed
 from marlow.rna.encoding import encode
 from marlow.rna.tool import RnaTool
@@ -49,7 +50,7 @@ def score(
     `reference` is the species that leads each block; by default that of the file's first row.
     """
     scorer = create(RnaTool, tool) if isinstance(tool, str) else tool  # type: ignore[type-abstract]
-    refuse_overwrite(output, alignment)
+    refuse_overwrite([output], [alignment])
 
     def work(job: tuple[int, Block]) -> tuple[Block, float, str]:
         number, block = job

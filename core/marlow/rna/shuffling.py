@@ -9,9 +9,10 @@ from marlow.errors import MarlowError, unknown_name
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.maf import MAF_HEADER, format_block
+from marlow.formats.overwriting import refuse_overwrite
 from marlow.parallel import ordered_map
 from marlow.progress import progress
-from marlow.rna.blocks import reference_first, refuse_overwrite
+from marlow.rna.blocks import reference_first
 from marlow.rna.controls import changed_fraction, derive_seed, pair_shuffles
 from marlow.rna.encoding import decode, encode, pair_rows
 
@@ -61,7 +62,7 @@ def shuffle(
         raise MarlowError(unknown_name("shuffle method", method, METHODS))
     if n < 1:
         raise MarlowError(f"the number of shuffles must be at least 1, not {n}")
-    refuse_overwrite(output, alignment)
+    refuse_overwrite([output], [alignment])
 
     def work(job: list[_Piece]) -> list[tuple[_Piece, str, list[float]]]:
         return [(piece, *_shuffle_piece(piece, seed)) for piece in job]

@@ -25,11 +25,13 @@ class NucleotideAccuracy(Similarity):
 
 
 class SpliceAccuracy(NucleotideAccuracy):
-    """For the mea trainer: the bases with the right label, plus a bonus per right splice site."""
+    """For the mea trainer: the bases with the right label, and 200 for each right call on a splice."""
 
     name: ClassVar[str] = "splice-accuracy"
 
     bonus: float = Field(200, ge=0)
+    #: For each false splice site. Without it, spurious short exons and introns are nearly free.
+    penalty: float = Field(200, ge=0)
 
     def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
         learned = dict(super().fit(examples, rng))
@@ -43,4 +45,4 @@ class SpliceAccuracy(NucleotideAccuracy):
         if sites.kind not in _SPLICE_SITES:
             return {}
         true = learned[sites.kind.name][int(strand.reverse), sites.position]
-        return {"splices": self.bonus * true}
+        return {"splices": np.where(true, self.bonus, -self.penalty)}

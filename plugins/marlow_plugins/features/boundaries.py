@@ -1,66 +1,73 @@
 """Conrad's eight boundary features."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from marlow.api import Example, Feature, Label, Learned, Site, Sites, Strand, Values, matrix_scores
-from marlow_plugins.features.markov import markov_scores
+from marlow.api import (
+    SIGNALS,
+    Example,
+    Feature,
+    Learned,
+    Site,
+    Sites,
+    Strand,
+    Values,
+    matrix_scores,
+)
+from marlow_plugins.features.markov import word_scores
 
-#: The bases before and after each site that its matrix covers.
-WINDOWS = {Site.START: (9, 6), Site.STOP: (3, 6), Site.DONOR: (3, 6), Site.ACCEPTOR: (9, 3)}
-#: The label before and after each site; None where it is coding.
-SIDES = {
-    Site.START: (Label.INTERGENIC, None),
-    Site.STOP: (None, Label.INTERGENIC),
-    Site.DONOR: (None, Label.INTRON),
-    Site.ACCEPTOR: (Label.INTRON, None),
-}
+Reach = Annotated[int, Field(ge=0, le=32)]
 
 
-class Boundaries(Feature):
-    """Weight matrices for starts, stops, and donors and acceptors in each phase, as in Conrad.
+class Windowed(Feature):
+    """Has options for the bases, before and after each kind of site, that belong to the site."""
 
-    A matrix takes over its bases from the `reference` feature: the value is the matrix's
-    log-probability less that which the reference gives the same bases.
-    """
+    start: tuple[Reach, Reach] = (9, 6)
+    stop: tuple[Reach, Reach] = (3, 3)
+    donor: tuple[Reach, Reach] = (3, 6)
+    acceptor: tuple[Reach, Reach] = (24, 3)
+
+    def window(self, kind: Site) -> tuple[int, int]:
+        before, after = getattr(self, kind.name.lower())
+        return before, after
+
+
+class Boundaries(Windowed):
+    """Weight matrices for starts, stops, and donors and acceptors in each phase, as in Conrad."""
 
     name: ClassVar[str] = "boundaries"
 
-    #: The order of the `reference` feature.
-    order: int = Field(3, ge=0, le=8)
+    #: How many earlier bases each column depends on. Conrad's matrices have 0.
+    order: int = Field(1, ge=0, le=2)
 
     def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
-        reference = markov_scores(examples, self.order)
-        # The last base of each word, or 4 for the unknown word.
-        last_base = np.append(np.arange(4 ** (self.order + 1)) % 4, 4)
         learned = {}
-        for kind, (before, after) in WINDOWS.items():
+        for kind in SIGNALS:
+            before, after = self.window(kind)
             offsets = np.arange(-before, after)
-            windows = np.concatenate(
-                [e.strand.bases[e.sites[kind].position[:, None] + offsets] for e in examples]
+            words = np.concatenate(
+                [
+                    e.strand.kmers(self.order + 1)[e.sites[kind].position[:, None] + offsets]
+                    for e in examples
+                ]
             )
             phases = np.concatenate([e.sites[kind].phases for e in examples])
             matrices = []
             for phase in range(3 if kind in (Site.DONOR, Site.ACCEPTOR) else 1):
-                counts = 1 + (windows[phases[:, phase], :, None] == np.arange(4)).sum(axis=0)
-                matrix = np.pad(np.log(4 * counts / counts.sum(1, keepdims=True)), [(0, 0), (0, 1)])
-                sides = [SIDES[kind][int(offset >= 0)] for offset in offsets]
-                labels = [
-                    (phase + offset) % 3 if side is None else side
-                    for offset, side in zip(offsets, sides, strict=True)
-                ]
-                matrices.append(matrix[:, last_base] - reference[labels])
-            learned[kind.name.lower()] = np.array(matrices, np.float32)
+                seen = words[phases[:, phase], :, None] == np.arange(4 ** (self.order + 1))
+                counts = 1 + seen.sum(axis=0).reshape(len(offsets), 4**self.order, 4)
+                matrices.append(word_scores(counts / counts.sum(axis=2, keepdims=True)))
+            learned[kind.name.lower()] = np.array(matrices)
         return learned
 
     def sites(self, strand: Strand, sites: Sites, learned: Learned) -> Values:
-        if sites.kind not in WINDOWS:
+        if sites.kind not in SIGNALS:
             return {}
         name = sites.kind.name.lower()
-        words, first = strand.kmers(self.order + 1), sites.position - WINDOWS[sites.kind][0]
+        words, first = strand.kmers(self.order + 1), sites.position - self.window(sites.kind)[0]
         if len(learned[name]) == 1:
             return {name: matrix_scores(words, first, learned[name][0])}
         values = np.zeros((3, len(sites), 3), np.float32)

@@ -23,12 +23,13 @@ from marlow.api import (
 )
 
 #: Longer exons score as a straight continuation of the table.
-_TABULATED_EXONS = 20_000
+_TABULATED_EXONS = 5000
 
 
 class Lengths(Feature):
     """Mixtures of two gammas for exon and intron lengths; an exponential for intergenic ones.
 
+    Single, first, internal and last exons each have their own mixture, and share a weight.
     Introns past the grammar's explicit length have an exponential tail. Every intron pays the
     tail's line, at its first site and along its bases, and an explicit one gets the difference.
     A segment that is cut off by the end of a sequence scores the chance of being at least so long.
@@ -37,19 +38,20 @@ class Lengths(Feature):
     name: ClassVar[str] = "lengths"
 
     def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
-        exons = np.concatenate([e.segments[kind].length for e in examples for kind in WHOLE_EXONS])
-        introns = np.concatenate([e.segments[Segment.INTRON].length for e in examples])
+        lengths = {k: np.concatenate([e.segments[k].length for e in examples]) for k in Segment}
+        introns = lengths[Segment.INTRON]
         limit = examples[0].strand.grammar.explicit_intron
         long = introns[introns > limit]
         long_share = (len(long) + 1) / (len(introns) + 2)
         tail_mean = (np.sum(long - limit) + limit) / (len(long) + 1)
         intron = _gamma_mixture(introns[introns <= limit], limit) + np.log(1 - long_share)
-        exon = _gamma_mixture(exons, _TABULATED_EXONS)
+        exons = {k.name.lower(): _gamma_mixture(lengths[k], _TABULATED_EXONS) for k in WHOLE_EXONS}
+        any_exon = np.concatenate([lengths[kind] for kind in WHOLE_EXONS])
         intergenic = sum(np.count_nonzero(e.labels == Label.INTERGENIC) for e in examples) / 2
         genes = sum(len(example.sites[Site.START]) for example in examples)
         return {
-            "exon": exon,
-            "partial_exon": _survival(exon, -np.inf),
+            **exons,
+            "partial_exon": _survival(_gamma_mixture(any_exon, 2 * _TABULATED_EXONS), -np.inf),
             "intron": intron,
             "partial_intron": _survival(intron, np.log(long_share)),
             "tail": np.array([np.log(long_share / tail_mean) + limit / tail_mean, -1 / tail_mean]),
@@ -68,14 +70,12 @@ class Lengths(Feature):
         return {}
 
     def segments(self, strand: Strand, segments: Segments, learned: Learned) -> Values:
-        length = segments.length
+        length, table = segments.length, learned[segments.kind.name.lower()]
         if segments.kind in (Segment.INTRON, Segment.PARTIAL_INTRON):
             intercept, slope = learned["tail"]
-            table = learned[segments.kind.name.lower()]
             return {"intron": table.take(length, mode="clip") - intercept - slope * length}
-        table = learned["exon" if segments.kind in WHOLE_EXONS else "partial_exon"]
         beyond = np.maximum(length - _TABULATED_EXONS, 0)
-        slope = learned["exon"][-1] - learned["exon"][-2]
+        slope = table[_TABULATED_EXONS] - table[_TABULATED_EXONS - 1]
         return {"exon": table[length - beyond] + slope * beyond}
 
 
@@ -98,7 +98,7 @@ def _gamma_mixture(lengths: NDArray[np.intp], longest: int) -> NDArray[np.float6
         parameters = total / len(x), shape, mean / shape
         joint = _log_densities(x, *parameters)
         share = np.exp(joint - np.logaddexp(*joint)) + 1e-9
-    grid = np.maximum(np.arange(longest + 1.0), 1)
+    grid = np.maximum(np.arange(longest + 1), 1).astype(np.float64)
     table = np.logaddexp(*_log_densities(grid, *parameters))
     return np.asarray(table - np.logaddexp.reduce(table[1:]))
 

@@ -23,11 +23,5 @@ def word_scores(probabilities: NDArray[np.float64]) -> NDArray[np.float32]:
 
     Every parse emits every base once, so the factor of 4 changes no probability.
     """
-    scores = np.log(4 * probabilities).reshape(len(probabilities), -1)
+    scores = np.log(4 * probabilities).reshape(len(probabilities), 4 * probabilities.shape[1])
     return np.pad(scores, [(0, 0), (0, 1)]).astype(np.float32)
-
-
-def markov_scores(examples: Sequence[Example], order: int) -> NDArray[np.float32]:
-    """The `word_scores` of plain chains, with one added to every count."""
-    counts = count_words(examples, order) + 1
-    return word_scores(counts / counts.sum(axis=2, keepdims=True))

@@ -45,7 +45,7 @@ class ExpectedAccuracy(ConditionalLikelihood):
 
     similarity: Annotated[Feature, choose(Feature)] = Field(
         "splice-accuracy", validate_default=True
-    )  # type: ignore[assignment]
+    )
     #: The similarity that is worth one unit of the prior.
     scale: float = Field(200, gt=0)
     steps: int = Field(30, ge=1)
