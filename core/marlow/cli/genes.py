@@ -44,7 +44,4 @@ def predict(
     threads: options.Threads = None,
 ) -> None:
     """Predict protein-coding genes with a trained model."""
-    from marlow.formats.overwriting import refuse_overwrite
-
-    refuse_overwrite([output, proteins_out], [genome, model])
     marlow.predict(genome, model, output, proteins=proteins_out, threads=threads)
