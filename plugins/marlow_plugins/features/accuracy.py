@@ -25,7 +25,7 @@ class NucleotideAccuracy(Similarity):
 
 
 class SpliceAccuracy(NucleotideAccuracy):
-    """For the mea trainer: the bases with the right label, and 200 for each right call on a splice."""
+    """For the mea trainer: bases with the right label, and 200 per right call on a splice."""
 
     name: ClassVar[str] = "splice-accuracy"
 

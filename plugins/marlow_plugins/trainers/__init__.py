@@ -47,7 +47,7 @@ class ExpectedAccuracy(ConditionalLikelihood):
         "splice-accuracy", validate_default=True
     )
     #: The similarity that is worth one unit of the prior.
-    scale: float = Field(200, gt=0)
+    scale: float = Field(2000, gt=0)
     steps: int = Field(30, ge=1)
 
     @field_validator("similarity")
