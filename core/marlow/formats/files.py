@@ -27,16 +27,22 @@ def read_text(path: FilePath) -> Iterator[TextIO]:
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block succeeds."""
-    target = Path(path)
+    target = Path(os.path.realpath(path))  # A link stays a link.
     scratch = target.with_name(f".{os.getpid()}.{target.name}")
     try:
+        if Path(path).exists() and not Path(path).is_file():
+            yield Path(path)  # A device or a pipe is written to, never replaced.
+            return
         target.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
-        scratch.replace(target)
+        try:
+            yield scratch
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise file_error(path, None, f"cannot write: {error.strerror or error}") from error
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 @contextmanager
