@@ -39,6 +39,8 @@ class Boundaries(Windowed):
     """Weight matrices for starts, stops, and donors and acceptors in each phase, as in Conrad."""
 
     name: ClassVar[str] = "boundaries"
+    # Matrices flatter the sites that they were fitted on, which would set the floors too high.
+    cross_fit: ClassVar[bool] = True
 
     #: How many earlier bases each column depends on. Conrad's matrices have 0.
     order: int = Field(1, ge=0, le=2)
