@@ -35,6 +35,11 @@ class _Manifest(Settings):
     sieve: Sieve | None
     longest_gene: int
     training: dict[str, int]
+    #: The names of each feature's arrays. A damaged ZIP directory can lose members silently.
+    arrays: dict[str, list[str]]
+
+
+_SHARED_FIELDS = _Manifest.model_fields.keys() - {"format", "arrays"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +68,8 @@ class Model:
 
     def save(self, path: FilePath) -> None:
         """Write the archive. The same model always gives the same bytes."""
-        fields = {name: getattr(self, name) for name in _Manifest.model_fields if name != "format"}
+        fields = {name: getattr(self, name) for name in _SHARED_FIELDS}
+        fields["arrays"] = {feature: list(arrays) for feature, arrays in self.learned.items()}
         members = {
             "model.json": _Manifest(format=FORMAT, **fields).model_dump_json(indent=1).encode()
         }
@@ -86,11 +92,10 @@ class Model:
                 if stored["format"] != FORMAT:
                     raise file_error(path, None, "this model needs a newer version of Marlow")
                 manifest = _Manifest.model_validate(stored)
-                learned: dict[str, dict[str, NDArray[Any]]] = {}
-                for member in archive.namelist():
-                    if member.endswith(".npy"):
-                        feature, name = member.removesuffix(".npy").split("/", 1)
-                        learned.setdefault(feature, {})[name] = _array(archive.read(member))
+                learned = {
+                    feature: {name: _array(archive.read(f"{feature}/{name}.npy")) for name in names}
+                    for feature, names in manifest.arrays.items()
+                }
         except ValidationError as error:
             raise file_error(path, None, str(first_problem(error, _Manifest, "key"))) from error
         except OSError as error:
@@ -98,7 +103,7 @@ class Model:
         except _DAMAGE as error:
             cause = "not a trained model, or a damaged one; `marlow train` makes one"
             raise file_error(path, None, cause) from error
-        return cls(learned=learned, **{name: value for name, value in manifest if name != "format"})
+        return cls(learned=learned, **{name: getattr(manifest, name) for name in _SHARED_FIELDS})
 
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError)
