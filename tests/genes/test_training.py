@@ -1,0 +1,88 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from marlow.errors import MarlowError
+from marlow.genes.annotation import Gene, Transcript
+from marlow.genes.grammar import Grammar
+from marlow.genes.lattice import build_lattice, find_candidates
+from marlow.genes.training import train
+from marlow.genes.training_set import training_set
+from synthetic import share_found, synthetic_genome, write_genome
+
+INTRON = "GT" + "C" * 20 + "AG"
+#: Exons and introns in turn.
+FAULTS = {
+    "no start codon": ["CTGCCCTAA"],
+    "no stop codon": ["ATGCCCCCC"],
+    "inner stop codon": ["ATGT", INTRON, "AACCCTAA"],
+    "exon too short": ["ATGC", INTRON, "CC", INTRON, "CCCTAA"],
+    "intron too short": ["ATGCCC", "GTCCAG", "CCCTAA"],
+    "unusual splice sites": ["ATGCCC", "AT" + "C" * 20 + "AC", "CCCTAA"],
+    "exon holds a gap": ["ATG" + "N" * 12 + "TAA"],
+}
+
+
+def sort_out(genome, genes, seed=0):
+    return training_set(genome, genes, Grammar(), np.random.default_rng(seed))
+
+
+def is_masked(data, span):
+    return all(piece.end <= span[0] or piece.start >= span[1] for piece, _ in data.pieces)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_an_unusable_gene_is_masked_and_counted(fault):
+    genome, genes = synthetic_genome(0, 5)
+    edges = np.cumsum([len(genome["chr"]), *map(len, FAULTS[fault])]).reshape(-1, 2).tolist()
+    bad = Gene("bad", "chr", "+", (Transcript("t", tuple(map(tuple, edges))),))
+    genome["chr"] += "".join(FAULTS[fault]).encode() + b"C" * 500
+    data = sort_out(genome, [*genes, bad])
+    assert data.counts == {"used": 5, fault: 1}
+    assert is_masked(data, bad.span)
+    assert {gene for _, inside in data.pieces for gene in inside} == set(genes)
+
+
+def test_overlapping_flawed_and_misplaced_genes_are_counted():
+    genome, genes = synthetic_genome(0, 6)
+    genes[1] = replace(genes[1], flaw="pseudogene")
+    more = [replace(genes[3], id="twin"), replace(genes[0], seqid="elsewhere")]
+    data = sort_out(genome | {"bare": b"ACGT" * 100}, genes + more)
+    assert data.counts == {
+        "used": 4,
+        "pseudogene": 1,
+        "overlaps another gene": 2,
+        "sequence not in the genome": 1,
+    }
+    assert [is_masked(data, gene.span) for gene in genes] == [0, 1, 0, 1, 0, 0]
+    assert {piece.seqid for piece, _ in data.pieces} == {"chr"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_truth_is_a_path_wherever_the_cuts_fall(seed):
+    genome, genes = synthetic_genome(seed, 200, codons=(8, 30), intron=(20, 30), spacing=(1, 30))
+    genes[::13] = [replace(gene, flaw="pseudogene") for gene in genes[::13]]
+    for truth in sort_out(genome, genes, seed).chunks(Grammar(), 2):
+        lattice = build_lattice(find_candidates(truth.chunk), explicit=False)
+        on_path = lattice.to_slots(truth.parts(lattice))
+        assert on_path.sum() == sum(len(gene) for genes in truth.genes for gene in genes)
+        assert (on_path == truth.slots(lattice.candidates)).all()
+
+
+def test_threads_do_not_change_the_model(tmp_path):
+    files = write_genome(tmp_path, *synthetic_genome(0))
+    for threads in (1, 3):
+        train(*files, config="conrad-s", threads=threads).save(tmp_path / f"{threads}.zip")
+    assert (tmp_path / "1.zip").read_bytes() == (tmp_path / "3.zip").read_bytes()
+
+
+def test_another_genetic_code(tmp_path):
+    model = train(*write_genome(tmp_path, *synthetic_genome(0, 60, code=6)), genetic_code=6)
+    assert (model.genetic_code, model.training) == (6, {"used": 60})
+    assert share_found(*synthetic_genome(1, code=6), model) > 0.7
+
+
+def test_too_few_genes_are_refused(tmp_path):
+    with pytest.raises(MarlowError, match=r"reference\.gff3.*at least 10 usable genes \(used: 9\)"):
+        train(*write_genome(tmp_path, *synthetic_genome(0, 9)))
