@@ -1,5 +1,6 @@
 """From a reference annotation to pieces of continuous sequence whose true parse is known."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,6 +22,7 @@ GENES_PER_PIECE = 8
 MASKED_FLANK = 200
 CHUNK_BASES = 200_000
 _CLEARANCE = 2 * SHORTEST_EXON
+_GAP = re.compile(b"[^ACGT]{%d}" % SHORTEST_GAP)
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ def _fault(transcript: Transcript, strand: str, letters: bytes, grammar: Grammar
         motif = coding_sequence(letters, strand, ends).decode()
         if f"{motif[:2]}-{motif[2:]}" not in grammar.introns:
             return "unusual splice sites"
-    return "exon holds a gap" if b"N" * SHORTEST_GAP in cds else None
+    return "exon holds a gap" if _GAP.search(cds) else None
 
 
 def _pieces(

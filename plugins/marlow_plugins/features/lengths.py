@@ -32,7 +32,7 @@ class Lengths(Feature):
     Single, first, internal and last exons each have their own mixture, and share a weight.
     Introns past the grammar's explicit length have an exponential tail. Every intron pays the
     tail's line, at its first site and along its bases, and an explicit one gets the difference.
-    A segment that is cut off by the end of a sequence scores the chance of being at least so long.
+    An explicit segment that the end of a sequence cuts off scores the chance of being so long.
     """
 
     name: ClassVar[str] = "lengths"
@@ -86,7 +86,7 @@ def _survival(log_mass: NDArray[np.float64], log_beyond: float) -> NDArray[np.fl
 def _gamma_mixture(lengths: NDArray[np.intp], longest: int) -> NDArray[np.float64]:
     """Fit two gammas by EM, and tabulate log P(length) from 0 to `longest`."""
     # Two made-up lengths keep the fit proper where there are few or no introns.
-    x = np.append(lengths, [50.0, 500.0])
+    x = np.append(lengths, [50, 500]).astype(np.float64)
     short = np.where(x <= np.median(x), 0.99, 0.01)
     share = np.array([short, 1 - short])
     for _ in range(100):
