@@ -81,3 +81,23 @@ def test_probabilities_are_scores():
     rows = format_gene(Gene("g", "s", "-", (transcript,))).splitlines()[:-1]
     scores = [row.split("\t")[5] for row in rows]
     assert scores == ["0.500", "0.500", "0.750", "0.750", "1.000", "1.000"]
+
+
+@pytest.mark.parametrize("strand", "+-")
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("", "", (0.5, (0.0, 1.0))),
+        ("0.500", "0,5", (0.5, (0.0, 1.0))),
+        ("Marlow", "AUGUSTUS", (None, ())),
+        ("0.500", "57.3", (None, (0.0, 1.0))),
+        ("0.500", "nan", (None, (0.0, 1.0))),
+        ("1.000", ".", (0.5, ())),
+    ],
+)
+def test_only_our_own_probabilities_are_read_back(tmp_path, strand, old, new, expected):
+    transcript = Transcript("t", ((0, 4), (20, 25)), probability=0.5, exon_probabilities=(0, 1))
+    rows = format_gene(Gene("g", "s", strand, (transcript,))).replace(old, new).splitlines()
+    (tmp_path / "genes.gff3").write_text("\n".join(reversed(rows)))
+    (read,) = read_annotation(tmp_path / "genes.gff3")[0].transcripts
+    assert (read.probability, read.exon_probabilities) == expected

@@ -151,7 +151,9 @@ def _transcript(cds: StatedCds) -> Transcript:
             start = pieces.pop()[0]
         pieces.append((start, end))
     phase = 0 if cds.start_codon else cds.phase
-    return Transcript(cds.id, tuple(pieces), phase, partial5, partial3)
+    stated = cds.piece_probabilities
+    by_exon = tuple(stated[piece] for piece in pieces) if stated.keys() >= set(pieces) else ()
+    return Transcript(cds.id, tuple(pieces), phase, partial5, partial3, cds.probability, by_exon)
 
 
 def _settle_ends(

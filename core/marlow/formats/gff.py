@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from marlow.errors import file_error
 from marlow.formats.files import FilePath
+from marlow.formats.gff3_output import SOURCE
 from marlow.formats.stated_cds import StatedCds, flaw_of_exception
 from marlow.genes.annotation import Interval
 
@@ -26,6 +27,7 @@ class _Row(NamedTuple):
     source: str
     type: str
     span: Interval
+    probability: float | None
     strand: str
     phase: int
     id: str
@@ -108,7 +110,7 @@ def _stated_cds(
         return sorted(span for span in found if not shared or left <= span[1] <= right)
 
     # RefSeq marks an mRNA partial when it merely lacks a UTR, so only our own mRNA rows count.
-    ends = coding + [row for row in transcript if row.source == "Marlow"]
+    ends = coding + [row for row in transcript if row.source == SOURCE]
     return StatedCds(
         id="",
         gene="",
@@ -122,6 +124,8 @@ def _stated_cds(
         start_codon=spans("start_codon"),
         stop_codon=spans("stop_codon"),
         exons=spans("exon"),
+        probability=transcript[0].probability if transcript and not shared else None,
+        piece_probabilities={r.span: r.probability for r in coding if r.probability is not None},
     )
 
 
@@ -145,7 +149,7 @@ def _row(number: int, line: str) -> _Row:
         raise ValueError("this looks like FASTA; expected GFF3, GTF, GenBank or EMBL")
     if len(columns) < 8:
         raise ValueError(f"expected the 9 columns of GFF3 or GTF, found {len(columns)}")
-    seqid, source, kind, start, end, _, strand, phase, ninth = [*columns, ""][:9]
+    seqid, source, kind, start, end, score, strand, phase, ninth = [*columns, ""][:9]
     if not (start.isdecimal() and end.isdecimal()):
         raise ValueError(f"start and end must be whole numbers, not '{start}' and '{end}'")
     kind = kind.lower()
@@ -167,6 +171,7 @@ def _row(number: int, line: str) -> _Row:
         source=source,
         type=kind,
         span=(int(start) - 1, int(end)),
+        probability=_probability(score) if source == SOURCE else None,
         strand=strand,
         phase=int(phase) if phase in ("1", "2") else 0,
         id=tags.get("ID", ""),
@@ -177,6 +182,15 @@ def _row(number: int, line: str) -> _Row:
         open_left="start_range" in tags,
         open_right="end_range" in tags,
     )
+
+
+def _probability(score: str) -> float | None:
+    """Only for our own rows: other tools' scores mean other things, even between 0 and 1."""
+    try:
+        value = float(score.replace(",", "."))  # A spreadsheet may write 0,5.
+    except ValueError:
+        return None
+    return value if 0 <= value <= 1 else None
 
 
 def _attributes(column: str) -> tuple[dict[str, str], list[str]]:

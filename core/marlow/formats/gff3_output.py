@@ -6,6 +6,8 @@ from urllib.parse import quote
 from marlow.genes.annotation import Gene, Interval, Transcript
 
 GFF3_HEADER = "##gff-version 3.1.26\n"
+#: Column 2 of our rows.
+SOURCE = "Marlow"
 
 # The specification would also escape rarer punctuation in sequence names, but then the tools
 # that read GFF3 beside a FASTA file no longer find the sequence.
@@ -25,7 +27,7 @@ def format_gene(gene: Gene) -> str:
     def row(kind: str, span: Interval, probability: float | None, phase: str, tags: str) -> str:
         score = "." if probability is None else f"{probability:.3f}"
         place = f"{span[0] + 1}\t{span[1]}"
-        return f"{seqid}\tMarlow\t{kind}\t{place}\t{score}\t{gene.strand}\t{phase}\t{tags}\n"
+        return f"{seqid}\t{SOURCE}\t{kind}\t{place}\t{score}\t{gene.strand}\t{phase}\t{tags}\n"
 
     gene_id = _escape(gene.id, _RESERVED_IN_VALUE)
     best = max((t.probability for t in gene.transcripts if t.probability is not None), default=None)

@@ -27,6 +27,9 @@ class StatedCds:
     start_codon: list[Interval] = field(default_factory=list)
     stop_codon: list[Interval] = field(default_factory=list)
     exons: list[Interval] = field(default_factory=list)
+    #: Posterior probabilities, where Marlow stated them: of the whole CDS, and by piece.
+    probability: float | None = None
+    piece_probabilities: dict[Interval, float] = field(default_factory=dict)
 
 
 def flaw_of_exception(exception: str) -> str | None:
