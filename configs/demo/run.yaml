@@ -15,7 +15,6 @@ training:
   annotation: train.gff3.gz
 
 models: [conrad-g, conrad-c, conrad-s]
-evaluators: [burset-guigo]
 
 rna:
   alignments: [windows.maf.gz]

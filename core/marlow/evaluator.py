@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from marlow.genes.annotation import Gene
@@ -36,6 +36,10 @@ class Chart:
     x_label: str = ""
     y_label: str = ""
     kind: Literal["bar", "line"] = "bar"
+    #: For lines whose `x` are bins: where in each bin the point of a series lies.
+    exact_x: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    #: Whether to draw y = x from 0 to 1, as the ideal.
+    diagonal: bool = False
 
 
 @dataclass(frozen=True)

@@ -37,8 +37,10 @@ def test_train_predict_evaluate(command):
     assert command("predict test.fa -m m.marlow -o g.gff3 --proteins-out p.faa") == (0, "")
     assert Path("p.faa").read_text().count(">") == Path("g.gff3").read_text().count("\tgene\t") > 0
     _, printed = command("evaluate test.gff3 g.gff3 --json")
-    metrics = marlow.evaluate("test.gff3", "g.gff3")["burset-guigo"].metrics
-    assert json.loads(printed) == {"burset-guigo": metrics}
+    verdicts = marlow.evaluate("test.gff3", "g.gff3")
+    assert list(verdicts) == ["burset-guigo", "error-kinds", "calibration"]
+    assert json.loads(printed) == {name: verdict.metrics for name, verdict in verdicts.items()}
+    metrics = verdicts["burset-guigo"].metrics
     assert f"{metrics['exon_f1']:.2f}" in command("evaluate test.gff3 g.gff3")[1]
 
 

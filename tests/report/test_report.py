@@ -78,3 +78,12 @@ def test_a_figure_that_a_model_lacks_is_a_dash():
     table = side_by_side("Weights", "Feature", {"a": {"x": 0.00123}, "b": {"y": -2.0, "x": 7}})
     cells = [list(map(format_cell, row)) for row in table.rows]
     assert cells == [["x", "0.0012", "7"], ["y", "-", "-2.00"]]
+
+
+def test_each_model_keeps_its_own_points_in_a_merged_chart():
+    def verdict(x):
+        chart = Chart("R", [0.5], {"Genes": [1]}, kind="line", exact_x={"Genes": x}, diagonal=True)
+        return Evaluation({}, charts=[chart])
+
+    (chart,) = merged_charts({"a": verdict([0.4]), "b": verdict([0.6])})
+    assert (chart.exact_x, chart.diagonal) == ({"a": [0.4], "b": [0.6]}, True)

@@ -11,7 +11,7 @@ from marlow.formats.files import FilePath
 from marlow.formats.sequence_names import require_shared_names, some_names
 from marlow.plugin.registry import create
 
-DEFAULT_EVALUATORS = ("burset-guigo",)
+DEFAULT_EVALUATORS = ("burset-guigo", "error-kinds", "calibration")
 
 log = logging.getLogger(__name__)
 

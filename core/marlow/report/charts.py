@@ -57,8 +57,13 @@ def _plot(axes: "Axes", chart: Chart) -> list[Any]:
     series = [np.asarray(values) for values in chart.series.values()]
     if all(values.dtype.kind == "i" for values in series):
         axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    if chart.diagonal:
+        axes.plot([0, 1], [0, 1], color="#8a939e", linestyle="--", linewidth=1)
     if chart.kind == "line":
-        return [axes.plot(positions, values, marker=".")[0] for values in series]
+        return [
+            axes.plot(chart.exact_x.get(name, positions), values, marker=".")[0]
+            for name, values in chart.series.items()
+        ]
     width = 0.8 * min(np.diff(np.unique(positions)), default=1) / max(len(series), 1)
     return [
         axes.bar(positions + (index - (len(series) - 1) / 2) * width, values, width)

@@ -32,7 +32,7 @@ def verdicts_by_evaluator(models: Sequence[ModelResults]) -> dict[str, dict[str,
 def metrics_table(evaluator: str, verdicts: Mapping[str, Evaluation]) -> Table:
     """One evaluator's metrics for all models."""
     metrics = {model: verdict.metrics for model, verdict in verdicts.items()}
-    return side_by_side(f"Accuracy by {evaluator}", "Metric", metrics)
+    return side_by_side(f"Metrics of {evaluator}", "Metric", metrics)
 
 
 def merged_charts(verdicts: Mapping[str, Evaluation]) -> list[Chart]:
@@ -45,8 +45,13 @@ def merged_charts(verdicts: Mapping[str, Evaluation]) -> list[Chart]:
             for name, values in chart.series.items():
                 title = f"{chart.title}: {name}"
                 key = (title, *chart.x)  # Models that differ in x cannot share a chart.
-                earlier = merged[key].series if key in merged else {}
-                merged[key] = replace(chart, title=title, series={**earlier, model: values})
+                earlier = merged.get(key, replace(chart, title=title, series={}, exact_x={}))
+                exact_x = {model: chart.exact_x[name]} if name in chart.exact_x else {}
+                merged[key] = replace(
+                    earlier,
+                    series={**earlier.series, model: values},
+                    exact_x={**earlier.exact_x, **exact_x},
+                )
     return list(merged.values())
 
 

@@ -2,8 +2,10 @@
 
 from marlow.api import Evaluator, hookimpl
 from marlow_plugins.evaluators.burset_guigo import BursetGuigo
+from marlow_plugins.evaluators.calibration import Calibration
+from marlow_plugins.evaluators.error_kinds import ErrorKinds
 
 
 @hookimpl
 def marlow_evaluators() -> list[type[Evaluator]]:
-    return [BursetGuigo]
+    return [BursetGuigo, Calibration, ErrorKinds]
