@@ -1,7 +1,8 @@
 """Train and run gene finders side by side, and report their accuracy, CPU time and memory.
 
 DATA holds a folder for each species, with {train,test}.{fa,gff3}.gz, and cerevisiae/genome.fa.gz
-for --speed. The table goes to standard output and, with its JSON, to the output folder.
+for --speed. The table goes to standard output and, with its JSON, to the output folder. With
+--write-docs its rows also replace their earlier measurements in docs/benchmarks.md.
 """
 
 import argparse
@@ -10,31 +11,20 @@ import shutil
 import sys
 import sysconfig
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from gene_finders import Augustus, GeneMl, Marlow, Meter, RetrainedAugustus, Snap
+from measurements import DocsTable, markdown, save
 
 from marlow.errors import MarlowError
 from marlow.formats.fasta import fasta_entry, read_genome
-from marlow.formats.files import write_text
 from marlow.genes.evaluation import evaluate
 
 SPECIES = ("cryptococcus", "pombe", "zymoseptoria")
+#: In the order of a run. SNAP leads, since the others' times are set against its own.
 TOOLS = ("snap", "augustus", "augustus-own", "geneml", "marlow")
-#: The JSON keys that the table shows: heading and format.
-COLUMNS = {
-    "species": ("Species", ""),
-    "tool": ("Tool", ""),
-    "threads": ("Threads", ""),
-    "gene_f1": ("Gene F1", ".1f"),
-    "exon_f1": ("Exon F1", ".1f"),
-    "base_f1": ("Base F1", ".1f"),
-    "train_cpu_seconds_per_mb": ("Training CPU-s/Mb", ".1f"),
-    "predict_cpu_seconds_per_mb": ("Prediction CPU-s/Mb", ".2f"),
-    "predict_wall_seconds": ("Prediction wall s", ".1f"),
-    "train_peak_mb": ("Training peak MB", ".0f"),
-    "predict_peak_mb": ("Prediction peak MB", ".0f"),
-}
+DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 
 def parse_arguments():
@@ -46,6 +36,7 @@ def parse_arguments():
     add("--tools", nargs="+", choices=TOOLS, help="default: all that are installed")
     add("--config", nargs="+", action="extend", help="Marlow's model files, by name or path")
     add("--speed", action="store_true", help="time the Cryptococcus models on S. cerevisiae")
+    add("--write-docs", action="store_true", help="update docs/benchmarks.{md,json}")
     add("--geneml", default="geneml", metavar="EXECUTABLE")
     add("--marlow", default=f"{sysconfig.get_path('scripts')}/marlow", metavar="EXECUTABLE")
     add("--augustus-home", type=Path, default=Path("/usr/share/augustus"), metavar="DIR")
@@ -64,7 +55,7 @@ def chosen_finders(arguments):
         "marlow": (arguments.marlow, lambda p: [Marlow(p, c) for c in arguments.config or [None]]),
     }
     finders = []
-    for tool in arguments.tools or TOOLS:
+    for tool in sorted(set(arguments.tools or TOOLS), key=TOOLS.index):
         executable, make = tools[tool]
         if path := shutil.which(executable):
             finders += make(str(Path(path).absolute()))
@@ -75,71 +66,97 @@ def chosen_finders(arguments):
     return finders
 
 
-def plain_copy(genome, copy):
+def plain_copy(genome, copy, *, joined=False):
     """Write the genome as every tool can read it, and return its size in Mb."""
     records = list(read_genome(genome))
+    if joined:
+        records = [("joined", b"".join(letters for _, letters in records))]
     copy.write_text("".join(fasta_entry(seqid, letters.decode()) for seqid, letters in records))
-    return sum(len(record.letters) for record in records) / 1e6
+    return sum(len(letters) for _, letters in records) / 1e6
 
 
-def measure(finders, data, species, speed, scratch):
-    """A row for each finder; when timing speed, for each of its thread counts."""
-    train, test = scratch / "train.fa", scratch / "test.fa"
-    train_mb = plain_copy(data / species / "train.fa.gz", train)
-    test_mb = plain_copy(
-        data / ("cerevisiae/genome.fa.gz" if speed else f"{species}/test.fa.gz"), test
-    )
+def trained(finders, data, species, scratch):
+    """Each finder that can serve the species, with its folder and what its training cost."""
+    genome = scratch / "train.fa"
+    megabases = plain_copy(data / species / "train.fa.gz", genome)
     for finder in finders:
-        if not finder.has_model_for(species):
-            continue
-        print(f"{species}: {finder.label}", file=sys.stderr)
-        folder = Path(tempfile.mkdtemp(dir=scratch))
-        training = Meter(folder)
-        finder.train(training, species, train, data / species / "train.gff3.gz")
-        for threads in finder.thread_counts if speed else [1]:
-            prediction = Meter(folder)
-            finder.predict(prediction, species, test, threads)
-            row = {
-                "species": "cerevisiae" if speed else species,
-                "tool": finder.label,
-                "predict_cpu_seconds_per_mb": prediction.cpu_seconds / test_mb,
-                "predict_peak_mb": prediction.peak_mb,
-            }
-            if speed:
-                row |= {"threads": threads, "predict_wall_seconds": prediction.wall_seconds}
-            else:
-                verdicts = evaluate(data / species / "test.gff3.gz", folder / "genes.gff")
-                row |= verdicts["burset-guigo"].metrics
-                if training.wall_seconds:
-                    row["train_cpu_seconds_per_mb"] = training.cpu_seconds / train_mb
-                    row["train_peak_mb"] = training.peak_mb
-            yield row
+        if finder.has_model_for(species):
+            print(f"{species}: {finder.label}", file=sys.stderr)
+            meter = Meter(Path(tempfile.mkdtemp(dir=scratch)))
+            finder.train(meter, species, genome, data / species / "train.gff3.gz")
+            yield (
+                finder,
+                meter.folder,
+                cost("train", meter, megabases) if meter.wall_seconds else {},
+            )
 
 
-def markdown(rows):
-    keys = [key for key in COLUMNS if any(key in row for row in rows)]
-    lines = [
-        [COLUMNS[key][0] for key in keys],
-        ["---:" if COLUMNS[key][1] else "---" for key in keys],
-        *([format(row[k], COLUMNS[k][1]) if k in row else "-" for k in keys] for row in rows),
-    ]
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+def cost(step, meter, megabases):
+    return {
+        f"{step}_cpu_seconds_per_mb": meter.cpu_seconds / megabases,
+        f"{step}_peak_mb": meter.peak_mb,
+    }
+
+
+def accuracy_rows(finders, data, all_species, scratch):
+    """A row for each species and finder."""
+    for species in all_species:
+        genome = scratch / "test.fa"
+        megabases = plain_copy(data / species / "test.fa.gz", genome)
+        for finder, folder, training in trained(finders, data, species, scratch):
+            meter = Meter(folder)
+            finder.predict(meter, species, genome, 1)
+            verdicts = evaluate(data / species / "test.gff3.gz", folder / "genes.gff")
+            row = {"species": species, "tool": finder.label} | verdicts["burset-guigo"].metrics
+            yield row | training | cost("predict", meter, megabases)
+
+
+def speed_rows(finders, data, scratch):
+    """A row for each finder, thread count and layout of the yeast genome."""
+    yeast = data / "cerevisiae/genome.fa.gz"
+    layouts = {"as assembled": scratch / "yeast.fa", "one chromosome": scratch / "joined.fa"}
+    megabases = plain_copy(yeast, layouts["as assembled"])
+    plain_copy(yeast, layouts["one chromosome"], joined=True)
+    for finder, folder, _ in trained(finders, data, "cryptococcus", scratch):
+        for layout, threads in product(layouts, finder.thread_counts):
+            meter = Meter(folder)
+            finder.predict(meter, "cryptococcus", layouts[layout], threads)
+            row = {"layout": layout, "tool": finder.label, "threads": threads}
+            row["predict_wall_seconds"] = meter.wall_seconds
+            yield row | cost("predict", meter, megabases)
+
+
+def against_snap(rows):
+    """Add the ratio to SNAP's time in this run. Machine and load differ between runs."""
+    snap = {}
+    for row in rows:
+        genome, seconds = (row.get("species"), row.get("layout")), row["predict_cpu_seconds_per_mb"]
+        if row["tool"] == Snap.label:
+            snap[genome] = seconds
+        yield row | ({"predict_cpu_over_snap": seconds / snap[genome]} if snap.get(genome) else {})
 
 
 def main():
     arguments = parse_arguments()
     finders = chosen_finders(arguments)
-    stem = arguments.output / ("speed" if arguments.speed else "accuracy")
+    name = "speed" if arguments.speed else "accuracy"
+    docs = arguments.write_docs and DocsTable(
+        name, DOCS / "benchmarks.md", DOCS / "benchmarks.json"
+    )
     data = arguments.data.resolve()
     rows = []
-    for species in ["cryptococcus"] if arguments.speed else arguments.species:
-        with tempfile.TemporaryDirectory() as scratch:
-            for row in measure(finders, data, species, arguments.speed, Path(scratch)):
-                # Saved row by row, so that a late failure does not cost an hour's figures.
-                rows.append(row)
-                for suffix, text in (".json", json.dumps(rows, indent=2)), (".md", markdown(rows)):
-                    with write_text(stem.with_suffix(suffix)) as stream:
-                        stream.write(text)
+    with tempfile.TemporaryDirectory() as scratch:
+        if arguments.speed:
+            measured = speed_rows(finders, data, Path(scratch))
+        else:
+            measured = accuracy_rows(finders, data, arguments.species, Path(scratch))
+        for row in against_snap(measured):
+            # Saved row by row, so that a late failure does not cost an hour's figures.
+            rows.append(row)
+            save(arguments.output / f"{name}.json", json.dumps(rows, indent=2))
+            save(arguments.output / f"{name}.md", markdown(rows))
+            if docs:
+                docs.record(row)
     print(markdown(rows), end="")
 
 
