@@ -14,7 +14,7 @@ training:
   sequence: train.fa.gz
   annotation: train.gff3.gz
 
-models: [conrad-g, conrad-c, conrad-s]
+models: [default, conrad-c, conrad-g]
 
 rna:
   alignments: [windows.maf.gz]

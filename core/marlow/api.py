@@ -3,7 +3,7 @@
 from marlow.errors import MarlowError
 from marlow.evaluator import Chart, Evaluation, Evaluator, Results, Table
 from marlow.genes.annotation import Gene, Transcript
-from marlow.genes.feature import Example, Feature, Similarity, Track, Values
+from marlow.genes.feature import Example, Feature, Lookup, Similarity, Track, Values
 from marlow.genes.optimisation import maximise, maximum_likelihood
 from marlow.genes.states import CODING, SIGNALS, WHOLE_EXONS, Label, Segment, Segments, Site, Sites
 from marlow.genes.strand import Strand
@@ -14,7 +14,8 @@ from marlow.rna.controls import derive_seed, pair_shuffles
 from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes, pair_rows
 from marlow.rna.folding import fold_energies
 from marlow.rna.tool import RnaTool
-from marlow_kernels.scanning import matrix_scores
+from marlow_kernels.motifs import best_matches, table_gradient
+from marlow_kernels.scanning import flank_sums, matrix_scores, word_sums
 
 __all__ = [
     "CODING",
@@ -32,6 +33,7 @@ __all__ = [
     "Gene",
     "Label",
     "Learned",
+    "Lookup",
     "MarlowError",
     "Plugin",
     "Results",
@@ -50,8 +52,10 @@ __all__ = [
     "Transcript",
     "Values",
     "Vector",
+    "best_matches",
     "choose",
     "derive_seed",
+    "flank_sums",
     "fold_energies",
     "hookimpl",
     "matrix_scores",
@@ -59,4 +63,6 @@ __all__ = [
     "maximum_likelihood",
     "pair_rows",
     "pair_shuffles",
+    "table_gradient",
+    "word_sums",
 ]

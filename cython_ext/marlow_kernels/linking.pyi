@@ -19,3 +19,11 @@ def link(
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], int]:
     """Fill `source`; return each node's slot (3 * site + phase, or -1), `first_edge` and the
     number of edges. If that number is above `len(source)`, call again with more room."""
+
+def prune(
+    slot: NDArray[np.int32],
+    first_edge: NDArray[np.int32],
+    source: NDArray[np.int32],
+    keep: NDArray[np.uint8],
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int32]]:
+    """The same three arrays for the parts marked in `keep`, and the chains between them."""

@@ -223,3 +223,47 @@ def link(
         add_edge(&graph, channels[0].chain)
         add_node(&graph, NONE)
     return np.asarray(slot)[: graph.nodes], np.asarray(first_edge)[: graph.nodes + 1], graph.edges
+
+
+def prune(
+    const int[::1] slot,
+    const int[::1] first_edge,
+    const int[::1] source,
+    const unsigned char[::1] keep,
+):
+    cdef Py_ssize_t nodes = slot.shape[0], v, e
+    cdef int[::1] new_slot = np.empty(nodes, np.int32)
+    cdef int[::1] new_first_edge = np.zeros(nodes + 1, np.int32)
+    cdef int[::1] new_source = np.empty(source.shape[0], np.int32)
+    cdef int[::1] renumbered = np.full(nodes, NONE, np.int32)
+    cdef Graph graph = Graph(
+        0, 0, source.shape[0], &new_slot[0], &new_first_edge[0], &new_source[0], NULL
+    )
+    cdef Py_ssize_t arriving
+    cdef bint link
+    with nogil:
+        renumbered[0] = add_node(&graph, NONE)
+        for v in range(1, nodes):
+            if slot[v] != NONE and not keep[v]:
+                continue
+            for e in range(first_edge[v], first_edge[v + 1]):
+                link = slot[v] == NONE and slot[source[e]] == NONE
+                if (link or keep[nodes + e]) and renumbered[source[e]] != NONE:
+                    add_edge(&graph, renumbered[source[e]])
+            arriving = graph.edges - new_first_edge[graph.nodes]
+            if (
+                arriving == 1
+                and v < nodes - 1
+                and slot[v] == NONE
+                and new_slot[new_source[graph.edges - 1]] == NONE
+            ):
+                # A link that nothing joins any more is the same as the one before it.
+                graph.edges -= 1
+                renumbered[v] = new_source[graph.edges]
+            elif arriving:
+                renumbered[v] = add_node(&graph, slot[v])
+    return (
+        np.array(new_slot[: graph.nodes]),
+        np.array(new_first_edge[: graph.nodes + 1]),
+        np.array(new_source[: graph.edges]),
+    )

@@ -19,3 +19,17 @@ def marginal_derivative(
     direction: NDArray[np.float64],
 ) -> NDArray[np.float64]:
     """How each part's probability changes as the scores move along `direction`."""
+
+def deviations(
+    first_edge: NDArray[np.int32],
+    source: NDArray[np.int32],
+    marginal: NDArray[np.float64],
+    arrival: NDArray[np.float64],
+    matrix: tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]],
+    columns: int,
+    floor: float,
+) -> NDArray[np.float64]:
+    """D such that `D.T @ D` is the covariance of the path sums of a CSR matrix's columns.
+
+    The matrix has a row for each part. Edges no likelier than `floor` are left out.
+    """

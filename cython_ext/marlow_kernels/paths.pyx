@@ -7,7 +7,8 @@ is a node or an edge; arrays over parts hold the nodes first. A path scores the 
 
 import numpy as np
 
-from libc.math cimport exp, log
+from libc.math cimport exp, log, sqrt
+from libc.string cimport memcpy
 
 # exp(-40) is below the rounding error of the sum that it would join.
 cdef double NEGLIGIBLE = -40
@@ -104,3 +105,55 @@ def marginal_derivative(
                     change[nodes + e] = arrival[e] * (change[v] + marginal[v] * total)
                     change[source[e]] += change[nodes + e]
     return np.asarray(change)
+
+
+def deviations(
+    const int[::1] first_edge,
+    const int[::1] source,
+    const double[::1] marginal,
+    const double[::1] arrival,
+    tuple matrix,
+    int columns,
+    double floor,
+):
+    # Walked backwards, a random path is a Markov chain. The variance of a sum along it is the
+    # total of the squared changes that each step makes to the sum's expected value.
+    cdef Py_ssize_t nodes = first_edge.shape[0] - 1, v, e, i, j, first, count = 0, kept = 1
+    cdef Py_ssize_t likely_edges = np.count_nonzero(np.asarray(marginal)[nodes:] > floor)
+    cdef double[:, ::1] rows = np.empty((likely_edges, columns))
+    cdef double[::1] chance = np.empty(likely_edges)
+    cdef double[:, ::1] means = np.zeros((min(nodes, likely_edges + 1), columns))
+    cdef int[::1] mean_of = np.full(nodes, -1, np.int32)
+    cdef const int[::1] first_value = matrix[0], column = matrix[1]
+    cdef const double[::1] value = matrix[2]
+    cdef double* mean
+    cdef double total, scale
+    with nogil:
+        mean_of[0] = 0
+        for v in range(1, nodes):
+            first, total = count, 0
+            for e in range(first_edge[v], first_edge[v + 1]):
+                if marginal[nodes + e] > floor and mean_of[source[e]] >= 0:
+                    memcpy(&rows[count, 0], &means[mean_of[source[e]], 0], columns * sizeof(double))
+                    for i in range(first_value[nodes + e], first_value[nodes + e + 1]):
+                        rows[count, column[i]] += value[i]
+                    chance[count] = arrival[e]
+                    total += arrival[e]
+                    count += 1
+            if count == first:
+                continue
+            mean_of[v], mean = kept, &means[kept, 0]
+            kept += 1
+            for i in range(first, count):
+                scale = chance[i] / total
+                for j in range(columns):
+                    mean[j] += scale * rows[i, j]
+            if count == first + 1:
+                count = first  # no choice, so no variance
+            for i in range(first, count):
+                scale = sqrt(marginal[v] * chance[i])
+                for j in range(columns):
+                    rows[i, j] = scale * (rows[i, j] - mean[j])
+            for i in range(first_value[v], first_value[v + 1]):
+                mean[column[i]] += value[i]
+    return np.asarray(rows)[:count]

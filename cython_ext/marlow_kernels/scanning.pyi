@@ -15,11 +15,41 @@ def matrix_scores(
 def add_track(total: NDArray[np.float32], values: NDArray[np.float32], weight: float) -> None:
     """`total += weight * values`, without a temporary array."""
 
-def prefix_sums(
-    tracks: NDArray[np.float32], opposite_intergenic: NDArray[np.float32]
-) -> NDArray[np.float64]:
-    """Sums of five tracks (three codon positions, intron, intergenic) up to each boundary.
+def add_prefix_sums(
+    tracks: NDArray[np.float32],
+    opposite_intergenic: NDArray[np.float32],
+    order: NDArray[np.intp],
+    position: NDArray[np.intp],
+    role: NDArray[np.uint8],
+    signs: NDArray[np.float64],
+    total: NDArray[np.float64],
+) -> None:
+    """Add to `total[site, phase]` the sums, up to each site, of an exon and of an intron.
 
-    Columns 0 to 2 are for an exon that is in that phase at the boundary, and column 3 is for an
-    intron. All are relative to the mean of the two strands' intergenic tracks.
+    `tracks` holds three codon positions, intron and intergenic; sums are relative to the mean of
+    both strands' intergenic tracks. They are multiplied by `signs[role]`, a pair for exon and
+    intron. `order` lists this strand's sites by position.
+    """
+
+def add_lookup(
+    total: NDArray[np.float32], table: NDArray[np.float32], index: NDArray[np.int32]
+) -> None:
+    """`total += table[index]`; an index past the table takes its last entry."""
+
+def word_sums(words: NDArray[np.int32], table: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Sums of `table[words]`, whose columns are three codon positions and intron, to each boundary.
+
+    Columns 0 to 2 are for an exon that is in that phase at the boundary.
+    """
+
+def flank_sums(
+    sums: NDArray[np.float64],
+    position: NDArray[np.intp],
+    start: NDArray[np.intp],
+    end: NDArray[np.intp],
+    reaches: NDArray[np.intp],
+) -> NDArray[np.float32]:
+    """Shape (reaches, 4, sites): the sum from each position out to each reach, over its root.
+
+    Flanks stop at `start` and `end`. Columns 0 to 2 are for that phase at the position.
     """

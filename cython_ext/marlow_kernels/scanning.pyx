@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from libc.math cimport sqrt
+
 
 def kmers(const unsigned char[::1] bases, int k):
     cdef int[::1] index = np.empty(bases.shape[0], np.int32)
@@ -51,20 +53,89 @@ def add_track(float[::1] total, const float[::1] values, float weight):
             total[i] += weight * values[i]
 
 
-def prefix_sums(const float[:, ::1] tracks, const float[::1] opposite_intergenic):
-    cdef Py_ssize_t n = tracks.shape[1], i
-    cdef double[:, ::1] sums = np.empty((n + 1, 4))
-    cdef double a = 0, b = 0, c = 0, intron = 0, background
+cdef struct Sums:
+    double exon0, exon1, exon2  # for an exon that is now in this phase
+    double intron
+
+
+cdef inline Sums extended(
+    Sums sums, double first, double second, double third, double intron
+) noexcept nogil:
+    """An exon in phase p after a base was in phase p - 1 before it."""
+    return Sums(sums.exon2 + third, sums.exon0 + first, sums.exon1 + second, sums.intron + intron)
+
+
+def add_prefix_sums(
+    const float[:, ::1] tracks,
+    const float[::1] opposite_intergenic,
+    const Py_ssize_t[:] order,
+    const Py_ssize_t[::1] position,
+    const unsigned char[::1] role,
+    const double[:, ::1] signs,
+    double[:, ::1] total,
+):
+    cdef Py_ssize_t n = tracks.shape[1], i = 0, k, site
+    cdef Sums sums = Sums(0, 0, 0, 0)
+    cdef double background, exon, intron
+    with nogil:
+        for k in range(order.shape[0]):
+            site = order[k]
+            while i < position[site]:
+                background = 0.5 * (tracks[4, i] + opposite_intergenic[n - 1 - i])
+                sums = extended(
+                    sums,
+                    tracks[0, i] - background,
+                    tracks[1, i] - background,
+                    tracks[2, i] - background,
+                    tracks[3, i] - background,
+                )
+                i += 1
+            exon, intron = signs[role[site], 0], signs[role[site], 1] * sums.intron
+            total[site, 0] += exon * sums.exon0 + intron
+            total[site, 1] += exon * sums.exon1 + intron
+            total[site, 2] += exon * sums.exon2 + intron
+
+
+def add_lookup(float[::1] total, const float[::1] table, const int[::1] index):
+    cdef Py_ssize_t i
+    cdef unsigned int last = table.shape[0] - 1
+    with nogil:
+        for i in range(total.shape[0]):
+            total[i] += table[min(<unsigned int>index[i], last)]
+
+
+def word_sums(const int[::1] words, const float[:, ::1] table):
+    cdef double[:, ::1] sums = np.empty((words.shape[0] + 1, 4))
+    cdef Py_ssize_t i
+    cdef const float* row
+    cdef Sums running = Sums(0, 0, 0, 0)
     with nogil:
         sums[0, :] = 0
-        for i in range(n):
-            background = 0.5 * (tracks[4, i] + opposite_intergenic[n - 1 - i])
-            # An exon in phase p after this base was in phase p - 1 before it.
-            a, b, c = (
-                c + (tracks[2, i] - background),
-                a + (tracks[0, i] - background),
-                b + (tracks[1, i] - background),
-            )
-            intron += tracks[3, i] - background
-            sums[i + 1, 0], sums[i + 1, 1], sums[i + 1, 2], sums[i + 1, 3] = a, b, c, intron
+        for i in range(words.shape[0]):
+            row = &table[words[i], 0]
+            running = extended(running, row[0], row[1], row[2], row[3])
+            (<Sums*>&sums[i + 1, 0])[0] = running
     return np.asarray(sums)
+
+
+def flank_sums(
+    const double[:, ::1] sums,
+    const Py_ssize_t[::1] position,
+    const Py_ssize_t[::1] start,
+    const Py_ssize_t[::1] end,
+    const Py_ssize_t[::1] reaches,
+):
+    cdef float[:, :, ::1] flanks = np.empty((reaches.shape[0], 4, position.shape[0]), np.float32)
+    cdef Py_ssize_t r, i, x, y, shift, phase
+    cdef double scale
+    with nogil:
+        for r in range(reaches.shape[0]):
+            scale = (1 if reaches[r] > 0 else -1) / sqrt(max(reaches[r], -reaches[r]))
+            for i in range(position.shape[0]):
+                x = position[i]
+                y = min(max(x + reaches[r], start[i]), end[i])
+                shift = (y - x) % 3 + 3
+                for phase in range(3):
+                    flanks[r, phase, i] = scale * (sums[y, (phase + shift) % 3] - sums[x, phase])
+                flanks[r, 3, i] = scale * (sums[y, 3] - sums[x, 3])
+    return np.asarray(flanks)

@@ -6,9 +6,10 @@ import pytest
 from marlow.api import Feature, Label, TrainingProblem, maximum_likelihood
 from marlow.genes.lattice import build_lattice, find_candidates
 from marlow.genes.model_file import load_model_file
-from marlow.genes.scoring import Fitted
+from marlow.genes.scoring import Fitted, LatticeTerms
 from marlow.genes.training_set import training_set
 from marlow.plugin.registry import create
+from marlow_kernels import paths
 from synthetic import synthetic_genome
 
 
@@ -40,10 +41,12 @@ def slopes(function, weights, step=1e-5):
     return np.array([function(weights + m) - function(weights - m) for m in moves]) / (2 * step)
 
 
-@pytest.mark.parametrize("similarity", [None, "nucleotide-accuracy", "splice-accuracy"])
+@pytest.mark.parametrize("similarity", [None, "nucleotide-accuracy", "splice-accuracy", "margin"])
 def test_gradients_match_finite_differences(problem, weights, similarity):
     objective = problem.log_likelihood
-    if similarity:
+    if similarity == "margin":
+        objective = problem.margin_likelihood(create(Feature, "site-accuracy"), 0.5)
+    elif similarity:
         objective = problem.expectation(create(Feature, similarity))
     gradient = objective(weights)[1]
     assert np.abs(gradient).min() > 0.01
@@ -81,3 +84,18 @@ def test_the_true_path_scores_every_genic_base_and_splice(chunks, name, bonus):
         splices = kinds.count("DONOR") + kinds.count("ACCEPTOR")
         score = truth.parts(lattice) @ truth.scores(create(Feature, name), lattice)
         assert score == pytest.approx(bases + bonus * splices)
+
+
+def test_dropping_unlikely_parts_keeps_the_best_path_and_nearly_all_of_z(chunks):
+    for features, lattice, _ in chunks:
+        found = []
+        for _ in range(2):
+            terms = LatticeTerms(features, lattice)
+            graph = lattice.first_edge, lattice.source, terms.scores(dict.fromkeys(terms.names, 1))
+            log_z, marginal, _ = paths.marginals(*graph)
+            found.append((paths.best_path(*graph)[0], log_z, lattice.parts))
+            lattice = lattice.keep(marginal > 1e-7)
+        (best, log_z, parts), (pruned_best, pruned_log_z, pruned_parts) = found
+        assert pruned_best == pytest.approx(best)
+        assert log_z - 1e-3 < pruned_log_z <= log_z + 1e-9
+        assert pruned_parts < parts / 2

@@ -41,10 +41,39 @@ def test_add_track(rng):
     assert total == pytest.approx(expected)
 
 
-def test_prefix_sums(rng):
+def test_add_lookup_takes_the_last_entry_past_the_table(rng):
+    total, table = rng.random(37, np.float32), rng.random(5, np.float32)
+    index = rng.integers(8, size=37, dtype=np.int32)
+    expected = total + table.take(index, mode="clip")
+    scanning.add_lookup(total, table, index)
+    assert total == pytest.approx(expected)
+
+
+def plain_sums(tracks, start, end, phase_at, anchor):
+    """An exon in each phase at `anchor`, then an intron, summed from `start` to `end`."""
+    x = np.arange(start, end)
+    return [*(tracks[(p + x - anchor) % 3, x].sum() for p in phase_at), tracks[3, x].sum()]
+
+
+def test_add_prefix_sums(rng):
     tracks, opposite = rng.random((5, 20), np.float32), rng.random(20, np.float32)
     relative = tracks - (tracks[4] + opposite[::-1]) / 2
-    for end, sums in enumerate(scanning.prefix_sums(tracks, opposite)):
-        x = np.arange(end)
-        exons = [relative[(phase + x - end) % 3, x].sum() for phase in range(3)]
-        assert sums == pytest.approx([*exons, relative[3, x].sum()], abs=1e-5)
+    position, role = rng.integers(21, size=30), rng.integers(3, size=30, dtype=np.uint8)
+    signs, total = rng.normal(size=(3, 2)), np.ones((30, 3))
+    scanning.add_prefix_sums(tracks, opposite, position.argsort(), position, role, signs, total)
+    for end, (exon_sign, intron_sign), row in zip(position, signs[role], total, strict=True):
+        *exons, intron = plain_sums(relative, 0, end, range(3), end)
+        expected = 1 + exon_sign * np.array(exons) + intron_sign * intron
+        assert row == pytest.approx(expected, abs=1e-5)
+
+
+def test_flank_sums_of_word_sums(rng):
+    words, table = rng.integers(9, size=60, dtype=np.int32), rng.random((9, 4), np.float32)
+    position, reaches = np.arange(5, 51), np.array([-16, -4, 7, 25])
+    bounds = np.full(46, 5), np.full(46, 50)
+    flanks = scanning.flank_sums(scanning.word_sums(words, table), position, *bounds, reaches)
+    for reach, flank in zip(reaches, flanks, strict=True):
+        for x, found in zip(position, flank.T, strict=True):
+            start, end = sorted([x, np.clip(x + reach, 5, 50)])
+            expected = plain_sums(table[words].T, start, end, range(3), x)
+            assert found * abs(reach) ** 0.5 == pytest.approx(expected, abs=1e-4)

@@ -31,9 +31,8 @@ class _Step(NamedTuple):
 def decode(model: Model, chunk: Chunk) -> list[list[Gene]]:
     """Each piece's genes, from left to right and as yet unnamed."""
     candidates = find_candidates(chunk)
-    if model.sieve:
-        candidates = model.sieve(model.features, candidates)
-    lattice = build_lattice(candidates)
+    lattice = model.sieve(model.features, candidates) if model.sieve else build_lattice(candidates)
+    candidates = lattice.candidates
     scores = LatticeTerms(model.features, lattice).scores(model.weights)
     _, nodes, edges = paths.best_path(lattice.first_edge, lattice.source, scores)
     _, marginal, arrival = paths.marginals(lattice.first_edge, lattice.source, scores)

@@ -11,8 +11,20 @@ from marlow.genes.states import Label, Segment, Segments, Site, Sites
 from marlow.genes.strand import Strand
 from marlow.plugin.base import Learned, Plugin
 
-#: A number or an array for each of a feature's weights, by the weight's name.
-Values: TypeAlias = Mapping[str, float | NDArray[Any]]
+
+class Lookup(NamedTuple):
+    """Stands for `table[index]`; an index past the table takes its last entry.
+
+    Values that share one index array cost one pass between them, as their tables are added first.
+    """
+
+    table: NDArray[Any]
+    index: NDArray[np.integer]  # type: ignore[assignment]
+
+
+Value: TypeAlias = float | NDArray[Any] | Lookup
+#: The value of each of a feature's weights, by the weight's name.
+Values: TypeAlias = Mapping[str, Value]
 
 #: In `Example.labels`: a gene on the other strand, or the space between pieces.
 UNLABELLED = len(Label)
@@ -23,7 +35,7 @@ class Track(NamedTuple):
 
     name: str
     label: Label
-    values: float | NDArray[Any]
+    values: Value
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,10 @@ class Feature(Plugin):
     def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
         """Learn what the other methods need. They get it back as `learned`."""
         return {}
+
+    def combine(self, fits: Sequence[Learned]) -> Learned | None:
+        """What prediction uses, from the fits of the folds. None fits once more, on everything."""
+        return None
 
     def tracks(self, strand: Strand, learned: Learned) -> Iterable[Track]:
         """Values per base, which are summed over every segment of that label."""

@@ -4,21 +4,24 @@ Nodes are candidate sites, each in one phase, and edges are the segments between
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.genes.grammar import SHORTEST_EXON, SHORTEST_GAP, intron_classes, word_table
-from marlow.genes.states import SEGMENT_BETWEEN, Segment, Segments, Site, Sites
+from marlow.genes.grammar import SHORTEST_EXON, SHORTEST_GAP, intron_classes
+from marlow.genes.states import SEGMENT_BETWEEN, SIGNALS, Segment, Segments, Site, Sites
 from marlow.genes.strand import UNKNOWN, Chunk, Strand
-from marlow_kernels import linking, scanning
+from marlow_kernels import linking
 
 #: A segment's end is joined to this many of the nearest starts. Only long, stop-free tandem
 #: repeats have more, and they would make the lattice grow with the square of their length.
 FAN_IN = 1000
+
+Scalar = TypeVar("Scalar", bound=np.generic)
 
 INTERGENIC, EXON, INTRON = range(3)
 #: The regions 5' and 3' of each kind of site. Beyond a piece, everything is intergenic.
@@ -45,8 +48,6 @@ _ROLE_TABLE = np.array(
 # The order of sites at one position: a piece's ends are outermost, and a stop codon's site lies
 # next to that codon.
 _RANK = np.array([2, 1, 2, 2, 0, 4, 0, 4, 2, 3, 2, 2, 4, 0, 4, 0])
-# From a site's position to the last base of its motif.
-_MOTIF_END = {Site.START: 2, Site.STOP: -1, Site.DONOR: 1, Site.ACCEPTOR: -1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,13 +73,16 @@ class Candidates:
     def keep(self, phases: NDArray[np.bool_]) -> "Candidates":
         """Only the sites and phases that are marked."""
         rows = np.flatnonzero(phases[:, 0] | phases[:, 1] | phases[:, 2])
-        return replace(
-            self, role=self.role[rows], position=self.position[rows], phases=phases.take(rows, 0)
-        )
+        return Candidates(self.chunk, self.role[rows], self.position[rows], phases.take(rows, 0))
 
     @cached_property
     def forward_position(self) -> NDArray[np.intp]:
         return np.where(self.role < len(Site), self.position, len(self.chunk) - self.position)
+
+    @cached_property
+    def order(self) -> NDArray[np.intp]:
+        """The rows from left to right along the forward strand."""
+        return np.argsort(8 * self.forward_position + _RANK.take(self.role), kind="stable")
 
 
 def find_candidates(chunk: Chunk) -> Candidates:
@@ -91,10 +95,9 @@ def find_candidates(chunk: Chunk) -> Candidates:
 
 
 def _positions(strand: Strand, kind: Site) -> NDArray[np.intp]:
-    if kind not in _MOTIF_END:
-        return strand.pieces[:, int(kind in (Site.EXON_OUT, Site.INTRON_OUT))]
-    motifs = strand.grammar.motifs(kind)
-    return scanning.find_words(strand.kmers(len(motifs[0])), word_table(motifs)) - _MOTIF_END[kind]
+    if kind in SIGNALS:
+        return strand.signals(kind)
+    return strand.pieces[:, int(kind in (Site.EXON_OUT, Site.INTRON_OUT))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,11 +126,24 @@ class Lattice:
         np.append(by_slot, 0.0).take(self.slot, out=values[: self.nodes], mode="wrap")
         return values
 
-    def to_slots(self, by_part: NDArray[np.float64]) -> NDArray[np.float64]:
+    def to_slots(self, by_part: NDArray[Scalar]) -> NDArray[Scalar]:
         """Each site's and phase's value, taken from its node; 0 if it has none."""
-        values = np.zeros(3 * len(self.candidates) + 1)
+        values = np.zeros(3 * len(self.candidates) + 1, by_part.dtype)
         values[self.slot] = by_part[: self.nodes]
         return values[:-1].reshape(-1, 3)
+
+    def keep(self, parts: NDArray[np.bool_]) -> "Lattice":
+        """Only these parts, and of those only what can still be reached. Chains stay whole."""
+        slot, first_edge, source = linking.prune(
+            self.slot, self.first_edge, self.source, parts.view(np.uint8)
+        )
+        is_site = slot >= 0
+        sites, phase = np.divmod(slot[is_site], 3)
+        phases = np.zeros_like(self.candidates.phases)
+        phases[sites, phase] = True
+        row = np.cumsum(phases[:, 0] | phases[:, 1] | phases[:, 2]) - 1
+        slot[is_site] = 3 * row[sites] + phase
+        return Lattice(self.candidates.keep(phases), slot, first_edge, source, self.explicit)
 
     def segments(self) -> Iterator[tuple[int, NDArray[np.intp], Segments]]:
         """The strand, the parts and the segments of each kind that has edges."""
@@ -166,15 +182,13 @@ def build_lattice(candidates: Candidates, *, explicit: bool = True) -> Lattice:
     if explicit:
         longest_explicit[EXON] = len(chunk)
         longest_explicit[INTRON] = max(grammar.explicit_intron, longest_explicit[INTRON])
-    position = candidates.forward_position
-    order = np.argsort(8 * position + _RANK[candidates.role], kind="stable")
     forward = chunk.strands[0]
     room = (24 if explicit else 12) * len(candidates) + 16
     while True:
         source = np.empty(room, np.int32)
         slot, first_edge, room = linking.link(
-            order,
-            position,
+            candidates.order,
+            candidates.forward_position,
             candidates.role,
             candidates.phases.view(np.uint8),
             _ROLE_TABLE,
@@ -195,8 +209,8 @@ def _barriers(chunk: Chunk) -> NDArray[np.uint8]:
     """Marks the left base of each codon that no exon may hold: bit 0 for +, bit 1 for -."""
     barriers = np.zeros(len(chunk), np.uint8)
     forward, reverse = chunk.strands
-    barriers[_positions(forward, Site.STOP) - 3] = 1
-    barriers[len(chunk) - _positions(reverse, Site.STOP)] |= 2
+    barriers[forward.signals(Site.STOP) - 3] = 1
+    barriers[len(chunk) - reverse.signals(Site.STOP)] |= 2
     unknown = forward.bases == UNKNOWN
     runs = np.flatnonzero(np.diff(unknown, prepend=False, append=False)).reshape(-1, 2)
     for start, end in runs[runs[:, 1] - runs[:, 0] >= SHORTEST_GAP].tolist():

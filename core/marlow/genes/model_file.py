@@ -16,7 +16,7 @@ from marlow.genes.trainer import Trainer
 from marlow.plugin.base import Settings
 from marlow.plugin.registry import choose
 
-DEFAULT_CONFIG = "conrad-c"
+DEFAULT_CONFIG = "default"
 
 
 class ModelFile(Settings):
@@ -39,7 +39,7 @@ class ModelFile(Settings):
             if names.count(feature.name) > 1:
                 raise ValueError(f"the feature '{feature.name}' is listed twice")
             if isinstance(feature, Similarity):
-                raise ValueError(f"'{feature.name}' is a similarity: give it to the mea trainer")
+                raise ValueError(f"'{feature.name}' is a similarity: give it to a trainer")
         return features
 
 

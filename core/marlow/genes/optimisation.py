@@ -14,8 +14,8 @@ def maximise(
     start: Vector,
     *,
     ridge: float,
-    rounds: int = 8,
-    steps: int = 20,
+    rounds: int = 20,
+    steps: int = 6,
 ) -> Vector:
     """Maximise `objective(w) - ridge / 2 * |w - problem.initial|^2` by L-BFGS.
 
@@ -26,7 +26,7 @@ def maximise(
 
     weights = start
     for _ in range(rounds if len(start) else 0):
-        variances, axes = np.linalg.eigh(problem.covariance(weights))
+        variances, axes = np.linalg.eigh(problem.covariance(weights, floor=1e-6))
         basis = axes / np.sqrt(np.maximum(variances, 0) + max(ridge, 0.1))
 
         def loss(

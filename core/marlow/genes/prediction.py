@@ -15,7 +15,7 @@ from marlow.genes.annotation import Gene
 from marlow.genes.decoding import decode
 from marlow.genes.genetic_code import genetic_code, protein
 from marlow.genes.model import Model
-from marlow.genes.strand import SPACER, Chunk, Piece
+from marlow.genes.strand import SPACER, Chunk, Piece, soft_masked
 from marlow.parallel import ordered_map
 from marlow.progress import progress
 
@@ -102,7 +102,8 @@ def _chunks(records: Iterable[Record], size: int, overlap: int) -> Iterator[list
     """Long sequences in overlapping windows, and short ones in batches."""
     batch: list[_Window] = []
     bases = 0
-    for record in records:
+    for name, letters in records:
+        record = Record(name, soft_masked(letters))
         length = len(record.letters)
         count = max(1, -(-(length - overlap) // (size - overlap)))
         for i in range(count):

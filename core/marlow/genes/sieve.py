@@ -1,7 +1,9 @@
-"""The cascade that leaves a few candidate sites in a hundred for the full lattice.
+"""The cascade that leaves only the likely sites and segments for the whole model to score.
 
-First a floor on each site's own score. Then one forward-backward pass with the cheap features
-over a lattice without explicit lengths, whose size is linear in the number of sites.
+1. A floor on each site's own score.
+2. A forward-backward pass with the cheap features drops sites. Its lattice has no explicit
+   lengths, so its size is linear in the number of sites.
+3. If there are costly features, a pass with lengths drops edges.
 """
 
 from collections.abc import Iterable, Sequence
@@ -12,10 +14,11 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from marlow.genes.feature import Feature, Track, Values
-from marlow.genes.lattice import Candidates, build_lattice
-from marlow.genes.scoring import Fitted, LatticeTerms, Weights, site_terms, weighted_sum
+from marlow.genes.lattice import Candidates, Lattice, build_lattice
+from marlow.genes.scoring import Fitted, LatticeTerms, Weights, site_sums, site_terms
 from marlow.genes.states import CODING, Label, Site, Sites
 from marlow.genes.strand import Strand
+from marlow.genes.truth import Truth
 from marlow.plugin.base import Learned, Settings
 from marlow_kernels import paths
 
@@ -24,7 +27,7 @@ class Pruning(Settings):
     """The `pruning` section of a model file."""
 
     #: The share of each kind's true sites, in training, that score above the floor.
-    site_recall: float = Field(0.999, gt=0.5, le=1)
+    site_recall: float = Field(0.9998, gt=0.5, le=1)
     #: A site is kept if the sieve gives it at least this probability.
     posterior: float = Field(1e-4, gt=0, lt=0.5)
 
@@ -51,33 +54,54 @@ def site_scores(
     features: Sequence[Fitted], weights: Weights, candidates: Candidates
 ) -> NDArray[np.float64]:
     """Each site's own score under the sieve's features, by phase."""
-    terms = site_terms(sieve_features(features), candidates)
-    return weighted_sum(terms, weights, np.zeros((len(candidates), 3)))
+    return site_sums(site_terms(sieve_features(features), candidates), weights, len(candidates))
 
 
 class Sieve(Settings):
-    """A trained cascade."""
+    """A trained cascade. In training, its steps keep the truth whatever they make of it."""
 
-    weights: dict[str, float]
     #: The lowest score for each kind of site.
     floors: tuple[float, ...] = Field(min_length=len(Site), max_length=len(Site))
+    site_weights: dict[str, float]
+    #: None if the model has no costly feature.
+    edge_weights: dict[str, float] | None = None
     posterior: float
 
-    def above_floor(self, features: Sequence[Fitted], candidates: Candidates) -> NDArray[np.bool_]:
-        """The slots that pass the first step."""
+    def above_floor(
+        self, features: Sequence[Fitted], candidates: Candidates, truth: Truth | None = None
+    ) -> Candidates:
+        """The first step."""
         floors = np.tile(self.floors, 2)[candidates.role, None]
-        return candidates.phases & (site_scores(features, self.weights, candidates) >= floors)
+        kept = candidates.phases & (site_scores(features, self.site_weights, candidates) >= floors)
+        return candidates.keep(kept | truth.slots(candidates) if truth else kept)
 
-    def probable(self, features: Sequence[Fitted], candidates: Candidates) -> NDArray[np.bool_]:
-        """The slots that pass the second step."""
+    def likely_sites(
+        self, features: Sequence[Fitted], candidates: Candidates, truth: Truth | None = None
+    ) -> Candidates:
+        """The second step."""
         lattice = build_lattice(candidates, explicit=False)
-        scores = LatticeTerms(sieve_features(features), lattice).scores(self.weights)
-        _, marginal, _ = paths.marginals(lattice.first_edge, lattice.source, scores)
-        return lattice.to_slots(marginal) >= self.posterior
+        kept = lattice.to_slots(self._likely(features, lattice, self.site_weights))
+        return candidates.keep(kept | truth.slots(candidates) if truth else kept)
 
-    def __call__(self, features: Sequence[Fitted], candidates: Candidates) -> Candidates:
-        candidates = candidates.keep(self.above_floor(features, candidates))
-        return candidates.keep(self.probable(features, candidates))
+    def likely_edges(
+        self, features: Sequence[Fitted], candidates: Candidates, truth: Truth | None = None
+    ) -> Lattice:
+        """The third step."""
+        lattice = build_lattice(candidates)
+        if self.edge_weights is None:
+            return lattice
+        kept = self._likely(features, lattice, self.edge_weights)
+        return lattice.keep(kept | (truth.parts(lattice) > 0) if truth else kept)
+
+    def __call__(self, features: Sequence[Fitted], candidates: Candidates) -> Lattice:
+        candidates = self.likely_sites(features, self.above_floor(features, candidates))
+        return self.likely_edges(features, candidates)
+
+    def _likely(
+        self, features: Sequence[Fitted], lattice: Lattice, weights: Weights
+    ) -> NDArray[np.bool_]:
+        scores = LatticeTerms(sieve_features(features), lattice).scores(weights)
+        return paths.marginals(lattice.first_edge, lattice.source, scores)[1] >= self.posterior
 
 
 def floors_for(kinds: NDArray[np.uint8], scores: NDArray[np.float64], recall: float) -> list[float]:

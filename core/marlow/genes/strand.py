@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.genes.grammar import Grammar
+from marlow.genes.grammar import Grammar, word_table
+from marlow.genes.states import Site
 from marlow_kernels import scanning
 
 Value = TypeVar("Value")
@@ -16,8 +17,15 @@ UNKNOWN = 4
 #: Unknown bases before, between and after the pieces of a chunk.
 SPACER = 32
 
+# From a site's position to the last base of its motif.
+_MOTIF_END = {Site.START: 2, Site.STOP: -1, Site.DONOR: 1, Site.ACCEPTOR: -1}
 _CODES = bytes(b"ACGT".find(letter) % 5 for letter in bytes(range(256)).upper())
 _COMPLEMENTS = bytes([3, 2, 1, 0] + [UNKNOWN] * 252)
+
+
+def soft_masked(letters: bytes) -> bytes:
+    """The sequence with only its repeats in lower case. If it all is, that marks no repeat."""
+    return letters if any(base in letters for base in b"ACGT") else letters.upper()
 
 
 class Piece(NamedTuple):
@@ -42,6 +50,8 @@ class Strand:
 
     #: 0 to 3 for A, C, G and T, and 4 for anything else.
     bases: NDArray[np.uint8]
+    #: Whether each base is soft-masked, that is, in lower case.
+    masked: NDArray[np.bool_]
     #: Shape (pieces, 2): where each piece starts and ends.
     pieces: NDArray[np.intp]
     grammar: Grammar
@@ -66,10 +76,21 @@ class Strand:
         """The word of `k` bases ending at each base, in base 4; `4**k` if it has an unknown."""
         return self.cached(("kmers", k), lambda: scanning.kmers(self.bases, k))
 
-    def clip(self, position: NDArray[np.intp], offset: int) -> NDArray[np.intp]:
+    def clip(self, position: NDArray[np.intp], offset: int | NDArray[np.intp]) -> NDArray[np.intp]:
         """`position + offset`, kept between the ends of the piece that holds `position`."""
-        start, end = self.pieces[self.piece_at(position)].T
+        start, end = self.bounds(position)
         return cast(NDArray[np.intp], np.clip(position + offset, start, end))
+
+    def bounds(self, position: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Where the piece that holds each position starts and ends."""
+        piece = self.piece_at(position)
+        return self.pieces[:, 0].take(piece), self.pieces[:, 1].take(piece)
+
+    def signals(self, kind: Site) -> NDArray[np.intp]:
+        """The position of every start, stop, donor or acceptor motif, however unlikely."""
+        motifs = self.grammar.motifs(kind)
+        words, wanted = self.kmers(len(motifs[0])), word_table(motifs)
+        return self.cached(kind, lambda: scanning.find_words(words, wanted) - _MOTIF_END[kind])
 
     def piece_at(self, position: NDArray[np.intp]) -> NDArray[np.intp]:
         """The row of `pieces` for each position."""
@@ -86,13 +107,13 @@ class Chunk:
         lengths = np.array([len(piece.letters) for piece in pieces], np.intp)
         ends = np.cumsum(lengths + SPACER)
         bounds = np.column_stack([ends - lengths, ends])
-        forward = letters.translate(_CODES)
-        reverse = forward.translate(_COMPLEMENTS)[::-1]
+        bases = letters.translate(_CODES)
+        forward = np.frombuffer(bases, np.uint8)
+        reverse = np.frombuffer(bases.translate(_COMPLEMENTS)[::-1], np.uint8)
+        masked = np.frombuffer(letters, np.uint8) >= ord("a")
         self.strands = (
-            Strand(np.frombuffer(forward, np.uint8), bounds, grammar, False),
-            Strand(
-                np.frombuffer(reverse, np.uint8), len(letters) - bounds[::-1, ::-1], grammar, True
-            ),
+            Strand(forward, masked, bounds, grammar, False),
+            Strand(reverse, masked[::-1], len(letters) - bounds[::-1, ::-1], grammar, True),
         )
 
     def __len__(self) -> int:

@@ -32,8 +32,17 @@ class _Block:
     values: "csr_array"
     true_sums: Vector
 
-    def marginals(self, weights: Vector) -> tuple[float, Vector, Vector]:
-        return paths.marginals(self.lattice.first_edge, self.lattice.source, self.values @ weights)
+    def marginals(
+        self, weights: Vector, bonus: Vector | None = None
+    ) -> tuple[float, Vector, Vector]:
+        scores = self.values @ weights
+        if bonus is not None:
+            scores += bonus
+        return paths.marginals(self.lattice.first_edge, self.lattice.source, scores)
+
+    def log_likelihood(self, weights: Vector, bonus: Vector | None = None) -> tuple[float, Vector]:
+        log_z, marginal, _ = self.marginals(weights, bonus)
+        return float(self.true_sums @ weights) - log_z, self.true_sums - marginal @ self.values
 
     def covariance(self, marginal: Vector, arrival: Vector, direction: Vector) -> Vector:
         """Cov(each feature's sum, the sum of `direction`) over parses."""
@@ -67,14 +76,12 @@ class TrainingProblem:
 
     def log_likelihood(self, weights: Vector) -> tuple[float, Vector]:
         """log P(true parse | genome), and its gradient: true less expected feature sums."""
+        return self._total(lambda block: block.log_likelihood(weights), self._blocks)
 
-        def of_block(block: _Block) -> tuple[float, Vector]:
-            log_z, marginal, _ = block.marginals(weights)
-            return float(
-                block.true_sums @ weights
-            ) - log_z, block.true_sums - marginal @ block.values
-
-        return self._total(of_block, self._blocks)
+    def margin_likelihood(self, similarity: Similarity, margin: float) -> Objective:
+        """`log_likelihood`, less a constant, if each parse gains `margin` per unit of error."""
+        jobs = [(b, -margin * b.truth.scores(similarity, b.lattice)) for b in self._blocks]
+        return lambda weights: self._total(lambda job: job[0].log_likelihood(weights, job[1]), jobs)
 
     def expectation(self, similarity: Similarity) -> Objective:
         """The expected similarity E[S], less a constant, and its gradient Cov(S, F)."""
@@ -90,20 +97,20 @@ class TrainingProblem:
 
         return objective
 
-    def covariance(self, weights: Vector) -> NDArray[np.float64]:
-        """The covariance matrix of the feature sums: minus the Hessian of `log_likelihood`."""
+    def covariance(self, weights: Vector, floor: float = 0.0) -> NDArray[np.float64]:
+        """The covariance matrix of the feature sums: minus the Hessian of `log_likelihood`.
+
+        It is quicker, and approximate, if edges no likelier than `floor` are left out.
+        """
 
         def of_block(block: _Block) -> NDArray[np.float64]:
             _, marginal, arrival = block.marginals(weights)
-            columns = block.values.T.tocsr()
-            rows = [
-                block.covariance(marginal, arrival, columns[[j]].toarray()[0])
-                for j in range(len(weights))
-            ]
-            return np.array(rows)
+            graph, values = (block.lattice.first_edge, block.lattice.source), block.values
+            matrix = values.indptr, values.indices, values.data
+            rows = paths.deviations(*graph, marginal, arrival, matrix, len(weights), floor)
+            return rows.T @ rows
 
-        total = np.sum(list(ordered_map(of_block, self._blocks, self._threads)), axis=0)
-        return np.asarray((total + total.T) / 2)
+        return np.asarray(sum(ordered_map(of_block, self._blocks, self._threads)))
 
     def _total(
         self, work: Callable[[Any], tuple[float, Vector]], jobs: Sequence[Any]

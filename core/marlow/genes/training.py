@@ -2,11 +2,11 @@
 
 import logging
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from marlow.errors import MarlowError, file_error
@@ -16,17 +16,17 @@ from marlow.formats.files import FilePath
 from marlow.genes import genetic_code as codes
 from marlow.genes.annotation import Gene
 from marlow.genes.feature import Feature
-from marlow.genes.lattice import Candidates, build_lattice, find_candidates
+from marlow.genes.lattice import Candidates, Lattice, build_lattice, find_candidates
 from marlow.genes.model import Model
 from marlow.genes.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
 from marlow.genes.optimisation import maximum_likelihood
-from marlow.genes.scoring import Fitted, Weights, site_terms
+from marlow.genes.scoring import Fitted, site_terms
 from marlow.genes.sieve import Pruning, Sieve, floors_for, sieve_features, site_scores
 from marlow.genes.states import Site
 from marlow.genes.trainer import TrainingProblem
 from marlow.genes.training_set import training_set
 from marlow.genes.truth import Truth
-from marlow.parallel import ordered_map
+from marlow.parallel import Result, ordered_map
 from marlow.plugin.base import Learned
 from marlow.plugin.registry import version_of
 from marlow.progress import progress
@@ -88,10 +88,16 @@ def train_on(
     with threadpool_limits(1):
         run = _Training(data.chunks(config.grammar, config.folds), config.folds, seed, threads)
         run.fit([each for each in config.features if not each.costly])
-        sieve = run.sift(config.pruning) if config.pruning else None
-        run.fit([each for each in config.features if each.costly])
+        costly = [each for each in config.features if each.costly]
+        if config.pruning:
+            with progress("Training the sieve"):
+                sieve, lattices = run.sift(config.pruning, prune_edges=bool(costly))
+        else:
+            sieve, lattices = None, [build_lattice(part.candidates) for part in run.parts]
+        run.fit(costly)
         with progress("Training the weights"):
-            problem = run.problem(run.parts, lambda features: features, explicit=True)
+            chunks = zip(run.parts, lattices, strict=True)
+            problem = TrainingProblem([(p.features, each, p.truth) for p, each in chunks], threads)
             weights = config.trainer.train(problem)
     return Model(
         config,
@@ -114,11 +120,9 @@ class _Part:
     #: Those that are cross-fitted have not seen this chunk.
     features: list[Fitted] = field(default_factory=list)
 
-    def narrow(self, step: Callable[[Sequence[Fitted], Candidates], NDArray[np.bool_]]) -> None:
-        """Take a step of the sieve, keeping the true sites whatever it says."""
-        kept = step(self.features, self.candidates) | self.truth.slots(self.candidates)
-        self.candidates = self.candidates.keep(kept)
-        self.truth.chunk.forget()
+    @property
+    def true_sites(self) -> Candidates:
+        return self.candidates.keep(self.truth.slots(self.candidates))
 
 
 class _Training:
@@ -131,91 +135,79 @@ class _Training:
         self.learned: dict[str, Learned] = {}
 
     def fit(self, features: Sequence[Feature]) -> None:
-        """Fit each feature on all the data and, if it is cross-fitted, without each fold."""
+        """Fit each feature on all the data or, if it is cross-fitted, without each fold."""
         if not features:
             return
         examples = [(part.fold, part.truth.examples(part.candidates)) for part in self.parts]
-        everything = self.folds
-        jobs = [
-            (feature, held_out)
-            for feature in features
-            for held_out in range(
-                0 if feature.cross_fit and self.folds > 1 else everything, everything + 1
-            )
-        ]
 
-        def fit(job: tuple[Feature, int]) -> Learned:
-            feature, held_out = job
-            rng = np.random.default_rng([self.seed, zlib.crc32(feature.name.encode()), held_out])
-            return feature.fit(
-                [e for fold, both in examples if fold != held_out for e in both], rng
-            )
+        def fit(feature: Feature, held_out: int | None) -> Learned:
+            name = zlib.crc32(feature.name.encode())
+            rng = np.random.default_rng([self.seed, name, 0 if held_out is None else held_out + 1])
+            return feature.fit([e for k, both in examples if k != held_out for e in both], rng)
 
-        fits = {}
-        with progress("Fitting features", len(jobs)) as advance:
-            for (feature, held_out), learned in zip(
-                jobs, ordered_map(fit, jobs, self.threads), strict=True
-            ):
-                fits[feature.name, held_out] = learned
+        with progress("Fitting features", len(features)) as advance:
+            for feature in features:
+                folds = range(self.folds if feature.cross_fit and self.folds > 1 else 0)
+                fits = list(ordered_map(partial(fit, feature), folds, self.threads))
+                whole = (fits and feature.combine(fits)) or fit(feature, None)
+                self.learned[feature.name] = whole
+                for part in self.parts:
+                    part.features.append(Fitted(feature, fits[part.fold] if fits else whole))
+                    part.truth.chunk.forget()
                 advance()
-        for feature in features:
-            self.learned[feature.name] = whole = fits[feature.name, everything]
-            for part in self.parts:
-                part.features.append(Fitted(feature, fits.get((feature.name, part.fold), whole)))
-        for part in self.parts:
-            part.truth.chunk.forget()
 
-    def sift(self, pruning: Pruning) -> Sieve:
+    def sift(self, pruning: Pruning, *, prune_edges: bool) -> tuple[Sieve, list[Lattice]]:
         """Train the sieve, and pass every part through it."""
-        with progress("Training the sieve"):
-            genes = np.cumsum([sum(map(len, part.truth.genes)) for part in self.parts])
-            bases = np.cumsum([len(part.truth.chunk) for part in self.parts])
-            enough = 1 + np.count_nonzero((genes < SIEVE_GENES) & (bases < SIEVE_BASES))
-            sample = [_Part(**vars(part)) for part in self.parts[:enough]]
-            # Floors need weights and the weights need floors, so start from the initial weights.
-            self._narrow(sample, self._sieve(self._initial_site_weights(), pruning).above_floor)
-            problem = self.problem(sample, sieve_features, explicit=False)
-            weights = maximum_likelihood(problem, ridge=1.0)
-            sieve = self._sieve(dict(zip(problem.names, weights.tolist(), strict=True)), pruning)
-            self._narrow(self.parts, sieve.above_floor)
-            self._narrow(self.parts, sieve.probable)
-        return sieve
+        genes = np.cumsum([sum(map(len, part.truth.genes)) for part in self.parts])
+        bases = np.cumsum([len(part.truth.chunk) for part in self.parts])
+        enough = 1 + np.count_nonzero((genes < SIEVE_GENES) & (bases < SIEVE_BASES))
+        sample = self.parts[:enough]
 
-    def problem(
-        self,
-        parts: Sequence[_Part],
-        select: Callable[[Sequence[Fitted]], Sequence[Fitted]],
-        *,
-        explicit: bool,
-    ) -> TrainingProblem:
-        chunks = [
-            (select(part.features), build_lattice(part.candidates, explicit=explicit), part.truth)
-            for part in parts
-        ]
-        return TrainingProblem(chunks, self.threads)
+        def weights_on(candidates: Iterable[Candidates], explicit: bool) -> dict[str, float]:
+            chunks = [
+                (sieve_features(part.features), build_lattice(each, explicit=explicit), part.truth)
+                for part, each in zip(sample, candidates, strict=False)
+            ]
+            problem = TrainingProblem(chunks, self.threads)
+            return dict(zip(problem.names, maximum_likelihood(problem, 1.0).tolist(), strict=True))
 
-    def _narrow(
-        self,
-        parts: Sequence[_Part],
-        step: Callable[[Sequence[Fitted], Candidates], NDArray[np.bool_]],
-    ) -> None:
-        list(ordered_map(lambda part: part.narrow(step), parts, self.threads))
+        # Floors need weights and the weights need floors, so start from the initial weights.
+        sieve = self._sieve(self._initial_site_weights(), pruning)
+        sieve = self._sieve(weights_on(self._map(sieve.above_floor, sample), False), pruning)
+        for step in (sieve.above_floor, sieve.likely_sites):
+            for part, kept in zip(self.parts, self._map(step, self.parts), strict=True):
+                part.candidates = kept
+        if prune_edges:
+            weights = weights_on((part.candidates for part in sample), True)
+            sieve = sieve.model_copy(update={"edge_weights": weights})
+        return sieve, list(self._map(sieve.likely_edges, self.parts))
 
-    def _initial_site_weights(self) -> Weights:
-        return {
-            term.name: fitted.feature.initial_weight(term.name.partition(".")[2])
-            for part in self.parts
-            for true in [part.candidates.keep(part.truth.slots(part.candidates))]
-            for fitted in sieve_features(part.features)
-            for term in site_terms([fitted], true)
-        }
+    def _map(
+        self, step: Callable[[Sequence[Fitted], Candidates, Truth], Result], parts: Sequence[_Part]
+    ) -> Iterator[Result]:
+        def take(part: _Part) -> Result:
+            result = step(part.features, part.candidates, part.truth)
+            part.truth.chunk.forget()
+            return result
 
-    def _sieve(self, weights: Weights, pruning: Pruning) -> Sieve:
+        return ordered_map(take, parts, self.threads)
+
+    def _initial_site_weights(self) -> dict[str, float]:
+        weights = {}
+        for part in self.parts:
+            for fitted in sieve_features(part.features):
+                for _, terms in site_terms([fitted], part.true_sites):
+                    for name in terms:
+                        weights[name] = fitted.feature.initial_weight(name.partition(".")[2])
+            part.truth.chunk.forget()
+        return weights
+
+    def _sieve(self, weights: dict[str, float], pruning: Pruning) -> Sieve:
         kinds, scores = [], []
         for part in self.parts:
-            true = part.candidates.keep(part.truth.slots(part.candidates))
+            true = part.true_sites
             kinds.append(true.role[np.nonzero(true.phases)[0]] % len(Site))
             scores.append(site_scores(part.features, weights, true)[true.phases])
             part.truth.chunk.forget()
         floors = floors_for(np.concatenate(kinds), np.concatenate(scores), pruning.site_recall)
-        return Sieve(weights=dict(weights), floors=tuple(floors), posterior=pruning.posterior)
+        return Sieve(floors=tuple(floors), site_weights=weights, posterior=pruning.posterior)

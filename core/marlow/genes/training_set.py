@@ -1,5 +1,6 @@
 """From a reference annotation to pieces of continuous sequence whose true parse is known."""
 
+import logging
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
@@ -12,8 +13,9 @@ import numpy as np
 from marlow.genes.annotation import Gene, Interval, Transcript
 from marlow.genes.genetic_code import coding_sequence, genetic_code
 from marlow.genes.grammar import SHORTEST_EXON, SHORTEST_GAP, Grammar
-from marlow.genes.strand import Chunk, Piece
+from marlow.genes.strand import Chunk, Piece, soft_masked
 from marlow.genes.truth import Truth
+from marlow.genes.unannotated import unannotated_stretches
 
 #: Sequence is cut at a random place after about this many genes, and whatever the cut falls in
 #: teaches the model about partial genes.
@@ -21,8 +23,12 @@ GENES_PER_PIECE = 8
 #: The true extent of an unusable gene is in doubt, so this much on each side is masked with it.
 MASKED_FLANK = 200
 CHUNK_BASES = 200_000
+#: Past either of these, a random sample of the pieces is used.
+MOST_GENES, MOST_BASES = 4000, 60_000_000
 _CLEARANCE = 2 * SHORTEST_EXON
 _GAP = re.compile(b"[^ACGT]{%d}" % SHORTEST_GAP)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -53,14 +59,25 @@ def training_set(
         by_sequence[gene.seqid].append(gene)
     counts = Counter({"used": 0})
     pieces: list[tuple[Piece, list[Gene]]] = []
+    for seqid in by_sequence.keys() - genome.keys():
+        counts["sequence not in the genome"] += len(by_sequence.pop(seqid))
+    sequences = {seqid: soft_masked(genome[seqid]) for seqid in by_sequence}
+    if doubtful := unannotated_stretches(sequences, by_sequence, grammar):
+        log.info(
+            "The annotation seems to lack many genes, so only its genes' flanks count as intergenic"
+        )
     for seqid, annotated in sorted(by_sequence.items()):
-        if seqid not in genome:
-            counts["sequence not in the genome"] += len(annotated)
-            continue
-        usable, masked = _sort_out(annotated, genome[seqid], grammar, counts)
+        usable, masked = _sort_out(annotated, sequences[seqid], grammar, counts)
         if usable:
-            pieces += _pieces(seqid, genome[seqid], usable, masked, rng)
-    return TrainingSet([pieces[i] for i in rng.permutation(len(pieces))], dict(counts))
+            holes = _holes(usable, masked, len(sequences[seqid]), rng) + doubtful.get(seqid, [])
+            pieces += _pieces(seqid, sequences[seqid], usable, holes)
+    pieces = [pieces[i] for i in rng.permutation(len(pieces))]
+    sizes = np.cumsum([(len(inside), len(piece.letters)) for piece, inside in pieces], axis=0)
+    enough = 1 + np.count_nonzero((sizes < (MOST_GENES, MOST_BASES)).all(axis=1)) if pieces else 0
+    if enough < len(pieces):
+        used = len({(gene.seqid, gene.span) for _, inside in pieces[:enough] for gene in inside})
+        counts["more than are needed"], counts["used"] = counts["used"] - used, used
+    return TrainingSet(pieces[:enough], dict(counts))
 
 
 def _sort_out(
@@ -111,13 +128,10 @@ def _fault(transcript: Transcript, strand: str, letters: bytes, grammar: Grammar
     return "exon holds a gap" if _GAP.search(cds) else None
 
 
-def _pieces(
-    seqid: str,
-    letters: bytes,
-    genes: Sequence[Gene],
-    masked: Sequence[Interval],
-    rng: np.random.Generator,
-) -> Iterator[tuple[Piece, list[Gene]]]:
+def _holes(
+    genes: Sequence[Gene], masked: Sequence[Interval], length: int, rng: np.random.Generator
+) -> list[Interval]:
+    """What to leave out around unusable genes, and the cuts, which are holes of no width."""
     starts, ends = np.array([gene.span for gene in genes]).T
     edges = np.array([x for gene in genes for exon in gene.transcripts[0].cds for x in exon])
     holes = []
@@ -125,12 +139,19 @@ def _pieces(
         # The flanks stop short of the usable genes on either side.
         before = np.searchsorted(starts, start)
         left = (ends[before - 1] + start) // 2 if before else 0
-        right = (end + starts[before] + 1) // 2 if before < len(genes) else len(letters)
+        right = (end + starts[before] + 1) // 2 if before < len(genes) else length
         holes.append((int(max(left, start - MASKED_FLANK)), int(min(right, end + MASKED_FLANK))))
     for i in range(GENES_PER_PIECE, len(genes) - 1, GENES_PER_PIECE):
         cut = int(rng.integers(starts[i], starts[i + 1]))
         if np.searchsorted(edges, cut - _CLEARANCE) == np.searchsorted(edges, cut + _CLEARANCE):
             holes.append((cut, cut))
+    return holes
+
+
+def _pieces(
+    seqid: str, letters: bytes, genes: Sequence[Gene], holes: Sequence[Interval]
+) -> Iterator[tuple[Piece, list[Gene]]]:
+    starts, ends = zip(*(gene.span for gene in genes), strict=True)
     start = 0
     for end, resume in [*sorted(holes), (len(letters), len(letters))]:
         if start < end:

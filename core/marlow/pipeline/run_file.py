@@ -177,7 +177,7 @@ class RunFile(Settings):
         if self.models and not self.training:
             raise ValueError("'models' needs 'training', to train them on")
         if self.training and not self.models:
-            raise ValueError("'training' needs 'models', such as [conrad-c]")
+            raise ValueError("'training' needs 'models', such as [default]")
         if self.trained_models and not self.genome:
             raise ValueError("'trained_models' needs a 'genome' to annotate")
         if self.genome and not self.gene_models:

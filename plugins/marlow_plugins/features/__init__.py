@@ -1,13 +1,35 @@
 """The built-in features."""
 
 from marlow.api import Feature, hookimpl
-from marlow_plugins.features.accuracy import NucleotideAccuracy, SpliceAccuracy
+from marlow_plugins.features.accuracy import NucleotideAccuracy, SiteAccuracy, SpliceAccuracy
 from marlow_plugins.features.boundaries import Boundaries
+from marlow_plugins.features.content import Content
+from marlow_plugins.features.context import Context
+from marlow_plugins.features.length_scores import LengthScores
 from marlow_plugins.features.lengths import Lengths
+from marlow_plugins.features.reading_frames import ReadingFrames
 from marlow_plugins.features.reference import Reference
+from marlow_plugins.features.repeats import Repeats
+from marlow_plugins.features.signals import Signals
+from marlow_plugins.features.site_networks import SiteNetworks
 from marlow_plugins.features.transitions import Transitions
 
 
 @hookimpl
 def marlow_features() -> list[type[Feature]]:
-    return [Reference, Lengths, Transitions, Boundaries, NucleotideAccuracy, SpliceAccuracy]
+    return [
+        Content,
+        Signals,
+        LengthScores,
+        Repeats,
+        SiteNetworks,
+        Context,
+        ReadingFrames,
+        Reference,
+        Lengths,
+        Transitions,
+        Boundaries,
+        NucleotideAccuracy,
+        SiteAccuracy,
+        SpliceAccuracy,
+    ]

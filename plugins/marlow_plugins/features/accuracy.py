@@ -1,4 +1,4 @@
-"""Conrad's two measures of accuracy, for MEA training."""
+"""Measures of a parse's accuracy, for trainers. The nucleotide and splice ones are Conrad's."""
 
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
@@ -6,7 +6,18 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from marlow.api import Example, Label, Learned, Similarity, Site, Sites, Strand, Track, Values
+from marlow.api import (
+    SIGNALS,
+    Example,
+    Label,
+    Learned,
+    Similarity,
+    Site,
+    Sites,
+    Strand,
+    Track,
+    Values,
+)
 
 _SPLICE_SITES = (Site.DONOR, Site.ACCEPTOR)
 
@@ -24,7 +35,29 @@ class NucleotideAccuracy(Similarity):
             yield Track("bases", label, learned["labels"][int(strand.reverse)] == label)
 
 
-class SpliceAccuracy(NucleotideAccuracy):
+class SiteAccuracy(Similarity):
+    """For the margin and mea trainers: right less wrong sites, a splice site counting a half."""
+
+    name: ClassVar[str] = "site-accuracy"
+
+    def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
+        learned = {kind.name: np.zeros((2, len(examples[0].strand), 3), bool) for kind in SIGNALS}
+        for kind in SIGNALS:
+            for true, example in zip(learned[kind.name], examples, strict=True):
+                true[example.sites[kind].position] = example.sites[kind].phases
+        return learned
+
+    def sites(self, strand: Strand, sites: Sites, learned: Learned) -> Values:
+        if sites.kind not in SIGNALS:
+            return {}
+        true = learned[sites.kind.name][int(strand.reverse), sites.position]
+        return {"sites": np.where(true, *self._right_and_wrong(sites.kind))}
+
+    def _right_and_wrong(self, kind: Site) -> tuple[float, float]:
+        return (0.5, -0.5) if kind in _SPLICE_SITES else (1, -1)
+
+
+class SpliceAccuracy(NucleotideAccuracy, SiteAccuracy):
     """For the mea trainer: bases with the right label, and 200 per right call on a splice."""
 
     name: ClassVar[str] = "splice-accuracy"
@@ -34,15 +67,10 @@ class SpliceAccuracy(NucleotideAccuracy):
     penalty: float = Field(200, ge=0)
 
     def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
-        learned = dict(super().fit(examples, rng))
-        for kind in _SPLICE_SITES:
-            true = learned[kind.name] = np.zeros((2, len(examples[0].strand), 3), bool)
-            for on_strand, example in zip(true, examples, strict=True):
-                on_strand[example.sites[kind].position] = example.sites[kind].phases
-        return learned
+        return {
+            **NucleotideAccuracy.fit(self, examples, rng),
+            **SiteAccuracy.fit(self, examples, rng),
+        }
 
-    def sites(self, strand: Strand, sites: Sites, learned: Learned) -> Values:
-        if sites.kind not in _SPLICE_SITES:
-            return {}
-        true = learned[sites.kind.name][int(strand.reverse), sites.position]
-        return {"splices": np.where(true, self.bonus, -self.penalty)}
+    def _right_and_wrong(self, kind: Site) -> tuple[float, float]:
+        return (self.bonus, -self.penalty) if kind in _SPLICE_SITES else (0, 0)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 
 from marlow.api import (
     Feature,
@@ -38,27 +38,40 @@ class ConditionalLikelihood(Trainer):
         return maximum_likelihood(problem, self.ridge)
 
 
+def _calibrated(problem: TrainingProblem, weights: Vector) -> Vector:
+    """Scaled to the greatest likelihood: the same best parse, but probabilities that hold."""
+    from scipy.optimize import minimize_scalar
+
+    best = minimize_scalar(
+        lambda scale: -problem.log_likelihood(scale * weights)[0],
+        bounds=(0.05, 1),
+        options={"xatol": 0.005},
+    )
+    return float(best.x) * weights
+
+
+def _measures_accuracy(feature: Feature) -> Feature:
+    if not isinstance(feature, Similarity):
+        raise ValueError(f"the feature '{feature.name}' is not a similarity")
+    return feature
+
+
+SimilarityOption = Annotated[
+    Similarity, choose(Feature), AfterValidator(_measures_accuracy), Field(validate_default=True)
+]
+
+
 class ExpectedAccuracy(ConditionalLikelihood):
     """Maximum expected accuracy: from the CML weights, raises the mean similarity to the truth."""
 
     name: ClassVar[str] = "mea"
 
-    similarity: Annotated[Feature, choose(Feature)] = Field(
-        "splice-accuracy", validate_default=True
-    )
+    similarity: SimilarityOption = Field(default="splice-accuracy")  # type: ignore[assignment]
     #: The similarity that is worth one unit of the prior.
     scale: float = Field(2000, gt=0)
     steps: int = Field(30, ge=1)
 
-    @field_validator("similarity")
-    @classmethod
-    def _measures_accuracy(cls, feature: Feature) -> Feature:
-        if not isinstance(feature, Similarity):
-            raise ValueError(f"the feature '{feature.name}' is not a similarity")
-        return feature
-
     def train(self, problem: TrainingProblem) -> Vector:
-        assert isinstance(self.similarity, Similarity)
         expectation = problem.expectation(self.similarity)
 
         def objective(weights: Vector) -> tuple[float, Vector]:
@@ -66,9 +79,24 @@ class ExpectedAccuracy(ConditionalLikelihood):
             return value / self.scale, gradient / self.scale
 
         start = super().train(problem)
-        return maximise(objective, problem, start, ridge=self.ridge, rounds=1, steps=self.steps)
+        weights = maximise(objective, problem, start, ridge=self.ridge, rounds=1, steps=self.steps)
+        return _calibrated(problem, weights)
+
+
+class SoftmaxMargin(ConditionalLikelihood):
+    """Makes the true parse beat each other one by a margin that grows with its errors."""
+
+    name: ClassVar[str] = "margin"
+
+    similarity: SimilarityOption = Field(default="site-accuracy")  # type: ignore[assignment]
+    margin: float = Field(1.5, ge=0)
+
+    def train(self, problem: TrainingProblem) -> Vector:
+        objective = problem.margin_likelihood(self.similarity, self.margin)
+        weights = maximise(objective, problem, super().train(problem), ridge=self.ridge, rounds=5)
+        return _calibrated(problem, weights)
 
 
 @hookimpl
 def marlow_trainers() -> list[type[Trainer]]:
-    return [Fixed, ConditionalLikelihood, ExpectedAccuracy]
+    return [Fixed, ConditionalLikelihood, ExpectedAccuracy, SoftmaxMargin]

@@ -1,0 +1,11 @@
+description: The most accurate model, for any species and from 150 training genes up.
+features:
+  - content
+  - signals
+  - length-scores
+  - repeats
+  - site-networks
+  - context
+  - reading-frames
+trainer: {margin: {ridge: 3}}
+pruning: {posterior: 0.001}
