@@ -1,13 +1,21 @@
-"""Spreading independent jobs over threads."""
+"""Spreading independent jobs over the CPUs."""
 
 import os
+import signal
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from marlow.errors import MarlowError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_work_of_this_process: Callable[[Any], Any]
 
 
 def usable_cpus() -> int:
@@ -16,21 +24,59 @@ def usable_cpus() -> int:
 
 
 def ordered_map(
-    work: Callable[[Job], Result], jobs: Iterable[Job], threads: int | None
+    work: Callable[[Job], Result], jobs: Iterable[Job], threads: int | None, *, fork: bool = False
 ) -> Iterator[Result]:
-    """Like `map`, on threads. It reads only a few jobs ahead, so that memory stays flat."""
-    threads = threads or usable_cpus()
-    if threads == 1:
-        yield from map(work, jobs)
+    """Like `map`, on threads. It reads only a few jobs ahead, so that memory stays flat.
+
+    Features are NumPy code, which holds the GIL between its many small calls. For such work, `fork`
+    uses forked processes where that is safe. Jobs and results are then copied, and `work` is not.
+    """
+    jobs = iter(jobs)
+    first = list(islice(jobs, threads or usable_cpus()))
+    if len(first) < 2:
+        yield from map(work, chain(first, jobs))
         return
-    pool = ThreadPoolExecutor(threads)
+    pool, call = _forked(work, len(first)) if fork else (None, work)
+    pool = pool or ThreadPoolExecutor(len(first))
     try:
         pending: deque[Future[Result]] = deque()
-        for job in jobs:
-            pending.append(pool.submit(work, job))
-            if len(pending) > 2 * threads:
+        for job in chain(first, jobs):
+            pending.append(pool.submit(call, job))
+            if len(pending) > 2 * len(first):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except BrokenExecutor as error:
+        raise MarlowError("a worker process was killed, perhaps for lack of memory") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _forked(
+    work: Callable[[Job], Result], workers: int
+) -> tuple[Executor | None, Callable[[Job], Result]]:
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    if sys.platform != "linux" or multiprocessing.current_process().daemon:
+        return None, work
+    context = multiprocessing.get_context("fork")
+    return ProcessPoolExecutor(workers, context, _start_worker, (work,)), _do_job
+
+
+def _start_worker(work: Callable[[Any], Any]) -> None:
+    from multiprocessing import parent_process
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    global _work_of_this_process
+    _work_of_this_process = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _do_job(job: Any) -> Any:
+    return _work_of_this_process(job)

@@ -1,10 +1,12 @@
 """Predicting the genes of a genome: cut it into chunks, decode them, and join the results."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from marlow.formats.fasta import Record, fasta_entry, read_genome
@@ -73,21 +75,32 @@ def find_genes(
     overlap = min(max(2 * model.longest_gene, 10_000), 200_000)
     size = max(chunk or min(max(20 * overlap, SMALLEST_CHUNK), LARGEST_CHUNK), 3 * overlap)
 
-    def parse(windows: list[_Window]) -> list[tuple[_Window, list[Gene]]]:
-        pieces = [window.piece() for window in windows]
-        return list(zip(windows, decode(model, Chunk(pieces, model.config.grammar)), strict=True))
+    # Once it has freed a block this large, glibc keeps a chunk's memory for the next chunk.
+    np.empty(31 << 20, np.uint8)
+
+    def parse(pieces: list[Piece]) -> list[list[Gene]]:
+        return decode(model, Chunk(pieces, model.config.grammar))
+
+    # Workers get only the pieces; the windows hold whole chromosomes.
+    queued: deque[list[_Window]] = deque()
+
+    def jobs() -> Iterator[list[Piece]]:
+        for windows in _chunks(records, size, overlap):
+            queued.append(windows)
+            yield [window.piece() for window in windows]
 
     with threadpool_limits(1), progress("Predicting genes, bases") as advance:
         held: list[Gene] = []
-        for parsed in ordered_map(parse, _chunks(records, size, overlap), threads):
-            for window, genes in parsed:
+        for parsed in ordered_map(parse, jobs(), threads, fork=True):
+            for window, genes in zip(queued.popleft(), parsed, strict=True):
                 advance(window.end - window.start - (overlap if window.start else 0))
                 if window.start == 0:
                     previous, done, count = window, 0, 0
                 else:
                     seam = _seam(held, genes, window.start, previous.end)
                     if seam is None and window.end - previous.start <= LARGEST_WINDOW:
-                        [(window, genes)] = parse([window._replace(start=previous.start)])
+                        window = window._replace(start=previous.start)
+                        [genes] = parse([window.piece()])
                     else:
                         seam = (window.start + previous.end) // 2 if seam is None else seam
                         settled = [gene for gene in held if gene.span[1] <= seam]

@@ -148,7 +148,7 @@ class _Training:
         with progress("Fitting features", len(features)) as advance:
             for feature in features:
                 folds = range(self.folds if feature.cross_fit and self.folds > 1 else 0)
-                fits = list(ordered_map(partial(fit, feature), folds, self.threads))
+                fits = list(ordered_map(partial(fit, feature), folds, self.threads, fork=True))
                 whole = (fits and feature.combine(fits)) or fit(feature, None)
                 self.learned[feature.name] = whole
                 for part in self.parts:
