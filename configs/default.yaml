@@ -7,5 +7,6 @@ features:
   - site-networks
   - context
   - reading-frames
+optional_evidence: true
 trainer: {margin: {ridge: 3}}
 pruning: {posterior: 0.001}

@@ -2,6 +2,18 @@
 
 from marlow.errors import MarlowError
 from marlow.evaluator import Chart, Evaluation, Evaluator, Results, Table
+from marlow.evidence.informants import DELETED, UNALIGNED, Informants
+from marlow.evidence.marks import (
+    PROTEIN_EXONS,
+    PROTEIN_INTRONS,
+    PROTEIN_STARTS,
+    PROTEIN_STOPS,
+    TRACK,
+    TRANSCRIPT_EXONS,
+    TRANSCRIPT_INTRONS,
+    Marks,
+)
+from marlow.evidence.sources import Kind
 from marlow.genes.annotation import Gene, Transcript
 from marlow.genes.feature import Example, Feature, Lookup, Similarity, Track, Values
 from marlow.genes.optimisation import maximise, maximum_likelihood
@@ -19,9 +31,18 @@ from marlow_kernels.scanning import flank_sums, matrix_scores, word_sums
 
 __all__ = [
     "CODING",
+    "DELETED",
     "GAP_CODE",
+    "PROTEIN_EXONS",
+    "PROTEIN_INTRONS",
+    "PROTEIN_STARTS",
+    "PROTEIN_STOPS",
     "RNA_ALPHABET",
     "SIGNALS",
+    "TRACK",
+    "TRANSCRIPT_EXONS",
+    "TRANSCRIPT_INTRONS",
+    "UNALIGNED",
     "UNKNOWN_CODE",
     "WHOLE_EXONS",
     "Chart",
@@ -31,9 +52,12 @@ __all__ = [
     "Example",
     "Feature",
     "Gene",
+    "Informants",
+    "Kind",
     "Label",
     "Learned",
     "Lookup",
+    "Marks",
     "MarlowError",
     "Plugin",
     "Results",

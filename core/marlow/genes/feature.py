@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.evidence.sources import Kind
 from marlow.genes.states import Label, Segment, Segments, Site, Sites
 from marlow.genes.strand import Strand
 from marlow.plugin.base import Learned, Plugin
@@ -59,6 +60,8 @@ class Feature(Plugin):
     """
 
     kind: ClassVar[str] = "feature"
+    #: The kind of evidence that it reads, if any.
+    needs: ClassVar[Kind | None] = None
     #: A costly feature is asked only about the sites that pass the sieve.
     costly: ClassVar[bool] = False
     #: If set, weights are trained on values from fits that never saw the genes in question.
@@ -88,6 +91,10 @@ class Feature(Plugin):
     def initial_weight(self, name: str) -> float:
         """Where training starts, and what the `fixed` trainer keeps. 1 suits log-probabilities."""
         return 1.0
+
+    def untrained_weights(self) -> Mapping[str, float]:
+        """Weights for evidence that prediction has and training had not; `learned` is then empty."""
+        return {}
 
 
 class Similarity(Feature):

@@ -5,8 +5,8 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from marlow.errors import file_error
+from marlow.errors import MarlowError, file_error
+from marlow.evidence.sources import Kind
 from marlow.formats.files import FilePath, write_bytes
 from marlow.genes.model_file import ModelFile
 from marlow.genes.scoring import Fitted
@@ -27,12 +28,21 @@ FORMAT = 1
 LARGEST_MODEL = 1 << 30
 
 
+class Weighting(Settings):
+    """The weights and the sieve for one set of features."""
+
+    weights: dict[str, float]
+    sieve: Sieve | None
+
+
 class _Manifest(Settings):
     format: int
     config: ModelFile
     plugins: dict[str, str]
     weights: dict[str, float]
     sieve: Sieve | None
+    evidence: tuple[Kind, ...]
+    genome_alone: Weighting | None
     longest_gene: int
     training: dict[str, int]
     #: The names of each feature's arrays. A damaged ZIP directory can lose members silently.
@@ -52,6 +62,10 @@ class Model:
     #: By "feature.name".
     weights: dict[str, float]
     sieve: Sieve | None
+    #: The kinds of evidence that the weights are for.
+    evidence: tuple[Kind, ...]
+    #: If there are any: the same model, trained without them.
+    genome_alone: Weighting | None
     #: The span of all but the longest 1% of training genes. It sets how far chunks overlap.
     longest_gene: int
     #: How many genes were used, and how many were masked for each reason.
@@ -64,7 +78,30 @@ class Model:
 
     @cached_property
     def features(self) -> list[Fitted]:
-        return [Fitted(each, self.learned.get(each.name, {})) for each in self.config.features]
+        return [
+            Fitted(each, self.learned.get(each.name, {}))
+            for each in self.config.features
+            if each.needs in (None, *self.evidence)
+        ]
+
+    def given(self, kinds: Collection[Kind]) -> "Model":
+        """The model to predict with, when these kinds of evidence are at hand."""
+        model = self
+        if self.genome_alone and set(kinds).isdisjoint(self.evidence):
+            model = replace(self, evidence=(), genome_alone=None, **dict(self.genome_alone))
+        for kind in sorted(set(kinds).difference(model.evidence)):
+            added = {
+                f"{feature.name}.{name}": weight
+                for feature in self.config.features
+                if feature.needs == kind
+                for name, weight in feature.untrained_weights().items()
+            }
+            if not added:
+                raise MarlowError(f"this model cannot use {kind}, as it was trained without any")
+            sieve = model.sieve.with_weights(added) if model.sieve else None
+            evidence = (*model.evidence, kind)
+            model = replace(model, weights=model.weights | added, sieve=sieve, evidence=evidence)
+        return model
 
     def save(self, path: FilePath) -> None:
         """Write the archive. The same model always gives the same bytes."""

@@ -30,6 +30,10 @@ class ModelFile(Settings):
     pruning: Pruning | None = Pruning()
     #: Into how many parts the training data is split for features that are cross-fitted.
     folds: int = Field(4, ge=2, le=20)
+    #: Whether features are left out when their evidence is not given, or that is an error.
+    optional_evidence: bool = False
+    #: The share of the training sequence from which each kind of evidence is withheld.
+    withheld: float = Field(0.2, ge=0, lt=1)
 
     @field_validator("features")
     @classmethod

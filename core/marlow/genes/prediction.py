@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from marlow.evidence.sources import Evidence, GenomeEvidence
 from marlow.formats.fasta import Record, fasta_entry, read_genome
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.gff3_output import GFF3_HEADER, format_gene, sequence_region
@@ -32,20 +33,29 @@ def predict(
     model: Model | FilePath,
     output: FilePath,
     *,
+    evidence: Evidence | None = None,
     proteins: FilePath | None = None,
     threads: int | None = None,
 ) -> int:
     """Write a genome's genes as GFF3, and their proteins as FASTA. Returns how many there are."""
-    refuse_overwrite([output, proteins], [genome, None if isinstance(model, Model) else model])
+    evidence = evidence or Evidence()
+    inputs = [genome, None if isinstance(model, Model) else model, *evidence.paths]
+    refuse_overwrite([output, proteins], inputs)
     if not isinstance(model, Model):
         model = Model.load(model)
+    model = model.given(evidence.kinds)
+    records: Iterable[Record] = read_genome(genome)
+    read = None
+    if evidence.kinds:  # It is checked against the whole genome before any work.
+        records = list(records)
+        read = evidence.read(dict(records))
     code, count = genetic_code(model.genetic_code), 0
     with ExitStack() as stack:
         gff3 = stack.enter_context(write_text(output))
         fasta = stack.enter_context(write_text(proteins)) if proteins else None
         gff3.write(GFF3_HEADER)
         current = None
-        for record, genes in find_genes(read_genome(genome), model, threads=threads):
+        for record, genes in find_genes(records, model, evidence=read, threads=threads):
             if record.id != current:
                 gff3.write(sequence_region(current := record.id, len(record.letters)))
             gff3.writelines(map(format_gene, genes))
@@ -64,14 +74,22 @@ class _Window(NamedTuple):
     start: int
     end: int
 
-    def piece(self) -> Piece:
-        return Piece(self.record.id, self.start, self.record.letters[self.start : self.end])
+    def piece(self, evidence: GenomeEvidence) -> Piece:
+        (seqid, letters), start, end = self
+        return Piece(seqid, start, letters[start:end], evidence.local(seqid, start, end))
 
 
 def find_genes(
-    records: Iterable[Record], model: Model, *, threads: int | None = None, chunk: int | None = None
+    records: Iterable[Record],
+    model: Model,
+    *,
+    evidence: GenomeEvidence | None = None,
+    threads: int | None = None,
+    chunk: int | None = None,
 ) -> Iterator[tuple[Record, list[Gene]]]:
     """Stream the genes in order, a stretch of a sequence at a time."""
+    evidence = evidence or GenomeEvidence()
+    model = model.given(evidence.kinds)
     overlap = min(max(2 * model.longest_gene, 10_000), 200_000)
     size = max(chunk or min(max(20 * overlap, SMALLEST_CHUNK), LARGEST_CHUNK), 3 * overlap)
 
@@ -87,7 +105,7 @@ def find_genes(
     def jobs() -> Iterator[list[Piece]]:
         for windows in _chunks(records, size, overlap):
             queued.append(windows)
-            yield [window.piece() for window in windows]
+            yield [window.piece(evidence) for window in windows]
 
     with threadpool_limits(1), progress("Predicting genes, bases") as advance:
         held: list[Gene] = []
@@ -100,7 +118,7 @@ def find_genes(
                     seam = _seam(held, genes, window.start, previous.end)
                     if seam is None and window.end - previous.start <= LARGEST_WINDOW:
                         window = window._replace(start=previous.start)
-                        [genes] = parse([window.piece()])
+                        [genes] = parse([window.piece(evidence)])
                     else:
                         seam = (window.start + previous.end) // 2 if seam is None else seam
                         settled = [gene for gene in held if gene.span[1] <= seam]

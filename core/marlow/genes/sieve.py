@@ -97,6 +97,11 @@ class Sieve(Settings):
         candidates = self.likely_sites(features, self.above_floor(features, candidates))
         return self.likely_edges(features, candidates)
 
+    def with_weights(self, added: dict[str, float]) -> "Sieve":
+        edge_weights = self.edge_weights and self.edge_weights | added
+        update = {"site_weights": self.site_weights | added, "edge_weights": edge_weights}
+        return self.model_copy(update=update)
+
     def _likely(
         self, features: Sequence[Fitted], lattice: Lattice, weights: Weights
     ) -> NDArray[np.bool_]:

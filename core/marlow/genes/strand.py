@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.evidence.local import NO_EVIDENCE, LocalEvidence, laid_out
+from marlow.evidence.marks import Marks
 from marlow.genes.grammar import Grammar, word_table
 from marlow.genes.states import Site
 from marlow_kernels import scanning
@@ -34,6 +36,7 @@ class Piece(NamedTuple):
     seqid: str
     start: int
     letters: bytes
+    evidence: LocalEvidence = NO_EVIDENCE
 
     @property
     def end(self) -> int:
@@ -57,6 +60,8 @@ class Strand:
     grammar: Grammar
     #: Whether this is the genome's minus strand.
     reverse: bool
+    #: In this strand's coordinates. Any of it may be missing, and a feature must then give zeros.
+    evidence: LocalEvidence
     _cache: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -71,6 +76,10 @@ class Strand:
     def forget(self) -> None:
         """Free what `cached` holds."""
         self._cache.clear()
+
+    def marks(self, channel: str) -> Marks:
+        """One channel of the evidence, sorted by start."""
+        return self.evidence.marks.get(channel) or Marks.of()
 
     def kmers(self, k: int) -> NDArray[np.int32]:
         """The word of `k` bases ending at each base, in base 4; `4**k` if it has an unknown."""
@@ -111,9 +120,12 @@ class Chunk:
         forward = np.frombuffer(bases, np.uint8)
         reverse = np.frombuffer(bases.translate(_COMPLEMENTS)[::-1], np.uint8)
         masked = np.frombuffer(letters, np.uint8) >= ord("a")
+        length = len(letters)
+        evidence = laid_out([piece.evidence for piece in pieces], bounds[:, 0].tolist(), length)
+        mirrored = length - bounds[::-1, ::-1]
         self.strands = (
-            Strand(forward, masked, bounds, grammar, False),
-            Strand(reverse, masked[::-1], len(letters) - bounds[::-1, ::-1], grammar, True),
+            Strand(forward, masked, bounds, grammar, False, evidence),
+            Strand(reverse, masked[::-1], mirrored, grammar, True, evidence.mirrored(length)),
         )
 
     def __len__(self) -> int:

@@ -2,7 +2,7 @@
 
 import logging
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from marlow.errors import MarlowError, file_error
+from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
 from marlow.formats.annotation import read_annotation
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
@@ -17,14 +18,14 @@ from marlow.genes import genetic_code as codes
 from marlow.genes.annotation import Gene
 from marlow.genes.feature import Feature
 from marlow.genes.lattice import Candidates, Lattice, build_lattice, find_candidates
-from marlow.genes.model import Model
+from marlow.genes.model import Model, Weighting
 from marlow.genes.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
 from marlow.genes.optimisation import maximum_likelihood
 from marlow.genes.scoring import Fitted, site_terms
 from marlow.genes.sieve import Pruning, Sieve, floors_for, sieve_features, site_scores
 from marlow.genes.states import Site
 from marlow.genes.trainer import TrainingProblem
-from marlow.genes.training_set import training_set
+from marlow.genes.training_set import TrainingSet, training_set
 from marlow.genes.truth import Truth
 from marlow.parallel import Result, ordered_map
 from marlow.plugin.base import Learned
@@ -44,6 +45,7 @@ def train(
     annotation: FilePath,
     *,
     config: FilePath | ModelFile = DEFAULT_CONFIG,
+    evidence: Evidence | None = None,
     genetic_code: int | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -55,10 +57,13 @@ def train(
         codes.genetic_code(genetic_code)
         grammar = config.grammar.model_copy(update={"genetic_code": genetic_code})
         config = config.model_copy(update={"grammar": grammar})
+    evidence = evidence or Evidence()
+    check_evidence(config, evidence.kinds)
     sequences = dict(read_genome(genome))
     genes = read_annotation(annotation, sequences, config.grammar.genetic_code)
+    read = evidence.read(sequences)
     try:
-        return train_on(sequences, genes, config, seed=seed, threads=threads)
+        return train_on(sequences, genes, config, evidence=read, seed=seed, threads=threads)
     except TooFewGenes as error:
         raise file_error(annotation, None, str(error)) from error
 
@@ -72,42 +77,51 @@ def train_on(
     genes: Sequence[Gene],
     config: ModelFile,
     *,
+    evidence: GenomeEvidence | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Model:
     """Train on sequences and genes that are already in memory."""
-    import scipy.optimize  # noqa: F401  Its BLAS must be loaded before it can be limited.
-
     data = training_set(genome, genes, config.grammar, np.random.default_rng(seed))
     summary = "; ".join(f"{reason}: {count}" for reason, count in data.counts.items())
     if data.counts["used"] < FEWEST_GENES:
         raise TooFewGenes(f"training needs at least {FEWEST_GENES} usable genes ({summary})")
     log.info("Training genes (%s)", summary)
+    return train_from(data.informed(evidence) if evidence else data, config, seed, threads)
 
+
+def train_from(data: TrainingSet, config: ModelFile, seed: int, threads: int | None) -> Model:
+    """Train on pieces of sequence. With evidence, a model without it is trained first and kept."""
+    import scipy.optimize  # noqa: F401  Its BLAS must be loaded before it can be limited.
+
+    check_evidence(config, data.evidence)
+    data = data.withholding(config.withheld, np.random.default_rng([seed, 1]))
+    informed = [each for each in config.features if each.needs in data.evidence]
     # Sums inside BLAS would depend on its number of threads.
     with threadpool_limits(1):
         run = _Training(data.chunks(config.grammar, config.folds), config.folds, seed, threads)
-        run.fit([each for each in config.features if not each.costly])
-        costly = [each for each in config.features if each.costly]
-        if config.pruning:
-            with progress("Training the sieve"):
-                sieve, lattices = run.sift(config.pruning, prune_edges=bool(costly))
-        else:
-            sieve, lattices = None, [build_lattice(part.candidates) for part in run.parts]
-        run.fit(costly)
-        with progress("Training the weights"):
-            chunks = zip(run.parts, lattices, strict=True)
-            problem = TrainingProblem([(p.features, each, p.truth) for p, each in chunks], threads)
-            weights = config.trainer.train(problem)
+        alone = run.add([each for each in config.features if not each.needs], config)
+        weighting = run.add(informed, config) if informed else alone
     return Model(
-        config,
-        {plugin.name: version_of(plugin) for plugin in (*config.features, config.trainer)},
-        dict(zip(problem.names, weights.tolist(), strict=True)),
-        sieve,
-        data.longest_gene,
-        data.counts,
-        run.learned,
+        config=config,
+        plugins={each.name: version_of(each) for each in (*config.features, config.trainer)},
+        weights=weighting.weights,
+        sieve=weighting.sieve,
+        evidence=tuple(sorted(data.evidence)),
+        genome_alone=alone if informed else None,
+        longest_gene=data.longest_gene,
+        training=data.counts,
+        learned=run.learned,
     )
+
+
+def check_evidence(config: ModelFile, kinds: Collection[Kind]) -> None:
+    """Refuse evidence that no feature reads, and features that lack theirs."""
+    if unread := set(kinds).difference(each.needs for each in config.features):
+        raise MarlowError(f"no feature of this model file reads {' or '.join(sorted(unread))}")
+    for each in () if config.optional_evidence else config.features:
+        if each.needs and each.needs not in kinds:
+            raise MarlowError(f"the feature '{each.name}' needs {each.needs}, and none are given")
 
 
 @dataclass
@@ -116,7 +130,7 @@ class _Part:
 
     truth: Truth
     fold: int
-    candidates: Candidates
+    candidates: Candidates = field(init=False)
     #: Those that are cross-fitted have not seen this chunk.
     features: list[Fitted] = field(default_factory=list)
 
@@ -129,10 +143,27 @@ class _Training:
     def __init__(self, truths: Sequence[Truth], folds: int, seed: int, threads: int | None) -> None:
         self.folds = min(folds, len(truths))
         self.seed, self.threads = seed, threads
-        self.parts = [
-            _Part(truth, i % folds, find_candidates(truth.chunk)) for i, truth in enumerate(truths)
-        ]
+        self.parts = [_Part(truth, i % folds) for i, truth in enumerate(truths)]
         self.learned: dict[str, Learned] = {}
+
+    def add(self, features: Sequence[Feature], config: ModelFile) -> Weighting:
+        """Fit more features, and train a sieve and weights for all that are fitted."""
+        for part in self.parts:
+            part.candidates = find_candidates(part.truth.chunk)
+        self.fit([each for each in features if not each.costly])
+        costly = [each for each in features if each.costly]
+        if config.pruning:
+            prune_edges = bool(costly) or any(each.costly for each, _ in self.parts[0].features)
+            with progress("Training the sieve"):
+                sieve, lattices = self.sift(config.pruning, prune_edges=prune_edges)
+        else:
+            sieve, lattices = None, [build_lattice(part.candidates) for part in self.parts]
+        self.fit(costly)
+        with progress("Training the weights"):
+            chunks = [(p.features, at, p.truth) for p, at in zip(self.parts, lattices, strict=True)]
+            problem = TrainingProblem(chunks, self.threads)
+            weights = config.trainer.train(problem).tolist()
+        return Weighting(weights=dict(zip(problem.names, weights, strict=True)), sieve=sieve)
 
     def fit(self, features: Sequence[Feature]) -> None:
         """Fit each feature on all the data or, if it is cross-fitted, without each fold."""

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from marlow.evidence.sources import GenomeEvidence, Kind
 from marlow.genes.annotation import Gene, Interval, Transcript
 from marlow.genes.genetic_code import coding_sequence, genetic_code
 from marlow.genes.grammar import SHORTEST_EXON, SHORTEST_GAP, Grammar
@@ -36,6 +37,24 @@ class TrainingSet:
     pieces: list[tuple[Piece, list[Gene]]]
     #: How many genes are used, and how many are masked for each reason.
     counts: dict[str, int]
+    #: The kinds of evidence that the pieces carry.
+    evidence: frozenset[Kind] = frozenset()
+
+    def withholding(self, share: float, rng: np.random.Generator) -> "TrainingSet":
+        """With each kind of evidence taken from a random share of the pieces."""
+        pieces = []
+        for piece, genes in self.pieces:
+            kinds = [kind for kind in sorted(self.evidence) if rng.random() < share]
+            pieces.append((piece._replace(evidence=piece.evidence.without(kinds)), genes))
+        return replace(self, pieces=pieces)
+
+    def informed(self, evidence: GenomeEvidence) -> "TrainingSet":
+        """With this evidence on every piece."""
+        pieces = [
+            (piece._replace(evidence=evidence.local(piece.seqid, piece.start, piece.end)), genes)
+            for piece, genes in self.pieces
+        ]
+        return replace(self, pieces=pieces, evidence=evidence.kinds)
 
     def chunks(self, grammar: Grammar, folds: int) -> list[Truth]:
         """Chunks of about equal size: a multiple of `folds` of them, given enough pieces."""

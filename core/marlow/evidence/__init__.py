@@ -1,0 +1,1 @@
+"""Evidence about a genome: related genomes, transcripts, proteins and any other track."""

@@ -1,0 +1,31 @@
+"""Related genomes, projected onto the bases of the reference."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: Beside 0 to 3 for ACGT and 4 for an unknown base.
+DELETED, UNALIGNED = 5, 6
+_COMPLEMENT = bytes([3, 2, 1, 0, *range(4, 256)])
+
+
+@dataclass(frozen=True, eq=False)
+class Informants:
+    """A row for each related species, and a column for each base of the reference."""
+
+    reference: str
+    species: tuple[str, ...]
+    bases: NDArray[np.uint8]
+    #: How many bases the species has between this column and the next; long ones keep their
+    #: remainder by three.
+    inserted: NDArray[np.uint8]
+    #: The user's tree, in Newick.
+    tree: str | None = None
+
+    def mirrored(self) -> "Informants":
+        """As seen from the other strand."""
+        complement = np.frombuffer(self.bases.tobytes().translate(_COMPLEMENT), np.uint8)
+        bases = complement.reshape(self.bases.shape)[:, ::-1].copy()
+        inserted = np.roll(self.inserted[:, ::-1], -1, axis=1)
+        return Informants(self.reference, self.species, bases, inserted, self.tree)

@@ -1,0 +1,98 @@
+"""Intervals with a strand and a value: the form of all evidence but alignments of genomes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+#: Aligned stretches of transcripts; the value is the depth.
+TRANSCRIPT_EXONS = "transcripts.exon"
+#: Each distinct splice junction of transcripts; the value is how many alignments have it.
+TRANSCRIPT_INTRONS = "transcripts.intron"
+#: Aligned stretches of proteins, with their phase; the value is the alignment's identity, 0 to 1.
+PROTEIN_EXONS = "proteins.exon"
+PROTEIN_INTRONS = "proteins.intron"
+#: The first codon of an alignment that reaches its protein's first residue.
+PROTEIN_STARTS = "proteins.start"
+#: The stop codon that follows an alignment which reaches its protein's last residue.
+PROTEIN_STOPS = "proteins.stop"
+#: With a name after it, the intervals of a track that the user has named.
+TRACK = "tracks."
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Zero-based, half-open intervals. They may overlap."""
+
+    start: NDArray[np.intp]
+    end: NDArray[np.intp]
+    #: 1 on this strand, -1 on the other, and 0 if unknown.
+    strand: NDArray[np.int8]
+    value: NDArray[np.float32]
+    #: For a coding mark, the bases of a codon that lie before its own 5' end.
+    phase: NDArray[np.int8]
+
+    @classmethod
+    def of(
+        cls,
+        start: ArrayLike = (),
+        end: ArrayLike = (),
+        strand: ArrayLike = 0,
+        value: ArrayLike = 1,
+        phase: ArrayLike = 0,
+    ) -> "Marks":
+        """From columns, or one number for all; sorted by start."""
+        columns = np.broadcast_arrays(start, end, strand, value, phase)
+        order = np.argsort(columns[0], kind="stable")
+        types = np.intp, np.intp, np.int8, np.float32, np.int8
+        typed: list[Any] = [c[order].astype(t) for c, t in zip(columns, types, strict=True)]
+        return cls(*typed)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Marks"]) -> "Marks":
+        return cls.of(*map(np.concatenate, zip(*(part._columns for part in parts), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, rows: slice | NDArray[Any]) -> "Marks":
+        columns: list[Any] = [column[rows] for column in self._columns]
+        return Marks(*columns)
+
+    def depth(self, length: int) -> NDArray[np.float32]:
+        """The sum of the values at each of `length` bases."""
+        steps = np.bincount(self.start, self.value, length + 1)
+        steps -= np.bincount(self.end, self.value, length + 1)
+        return np.maximum(steps[:length].cumsum().round(6), 0, dtype=np.float32)
+
+    def within(self, start: int, end: int) -> "Marks":
+        """Those that overlap a stretch, counted from its start and cut one base beyond its ends.
+
+        So a cut end never falls on a site. The marks must be sorted by start.
+        """
+        near = self[np.searchsorted(self._reach, start, "right") : np.searchsorted(self.start, end)]
+        near = near[near.end > start]
+        first, last = np.maximum(near.start, start - 1), np.minimum(near.end, end + 1)
+        lost = np.where(near.strand < 0, near.end - last, first - near.start)
+        phase = ((near.phase + lost) % 3).astype(np.int8)
+        return Marks(first - start, last - start, near.strand, near.value, phase)
+
+    def shifted(self, offset: int) -> "Marks":
+        return Marks(self.start + offset, self.end + offset, self.strand, self.value, self.phase)
+
+    def mirrored(self, length: int) -> "Marks":
+        """As seen from the other strand of a sequence of this length."""
+        return Marks.of(
+            length - self.end, length - self.start, -self.strand, self.value, self.phase
+        )
+
+    @property
+    def _columns(self) -> tuple[NDArray[Any], ...]:
+        return self.start, self.end, self.strand, self.value, self.phase
+
+    @cached_property
+    def _reach(self) -> NDArray[np.intp]:
+        return np.maximum.accumulate(self.end)

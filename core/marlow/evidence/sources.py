@@ -1,0 +1,77 @@
+"""The user's evidence files, and reading them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+
+from marlow.errors import MarlowError
+from marlow.evidence.local import NO_EVIDENCE, LocalEvidence
+from marlow.evidence.marks import Marks
+from marlow.formats.files import FilePath
+
+if TYPE_CHECKING:
+    from marlow.evidence.projection import Projection
+
+Kind: TypeAlias = Literal["alignments", "transcripts", "proteins", "tracks"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Files of evidence about one genome."""
+
+    #: MAF or axt, with the genome as their reference.
+    alignments: Sequence[FilePath] = ()
+    tree: FilePath | None = None
+    transcripts: Sequence[FilePath] = ()
+    proteins: Sequence[FilePath] = ()
+    #: BED, GFF or bedGraph files, by the names under which they get their weights.
+    tracks: Mapping[str, FilePath] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for kind in ("alignments", "transcripts", "proteins"):
+            if not isinstance(getattr(self, kind), list | tuple):
+                object.__setattr__(self, kind, (getattr(self, kind),))
+        if self.tree and not self.alignments:
+            raise MarlowError("a tree is of use only with an alignment")
+
+    @property
+    def kinds(self) -> frozenset[Kind]:
+        return frozenset(kind for kind in KINDS if getattr(self, kind))
+
+    @property
+    def paths(self) -> list[FilePath]:
+        tree = [self.tree] if self.tree else []
+        return [*self.alignments, *tree, *self.transcripts, *self.proteins, *self.tracks.values()]
+
+    def read(self, genome: Mapping[str, bytes]) -> "GenomeEvidence":
+        """Read every file, and check it against the genome."""
+        marks: dict[str, dict[str, Marks]] = {}
+        projection = None
+        if self.transcripts or self.proteins or self.tracks:
+            from marlow.evidence.mark_files import read_marks
+
+            marks = read_marks(genome, self.transcripts, self.proteins, self.tracks)
+        if self.alignments:
+            from marlow.evidence.projection import project
+
+            projection = project(genome, self.alignments, self.tree)
+        return GenomeEvidence(self.kinds, marks, projection)
+
+
+@dataclass(frozen=True, eq=False)
+class GenomeEvidence:
+    """Evidence that has been read."""
+
+    kinds: frozenset[Kind] = frozenset()
+    #: By sequence, then by channel; sorted by start.
+    marks: Mapping[str, Mapping[str, Marks]] = field(default_factory=dict)
+    projection: "Projection | None" = None
+
+    def local(self, seqid: str, start: int, end: int) -> LocalEvidence:
+        """What bears on one stretch of a sequence."""
+        if not self.kinds:
+            return NO_EVIDENCE
+        marks = {name: each.within(start, end) for name, each in self.marks.get(seqid, {}).items()}
+        informants = self.projection.informants(seqid, start, end) if self.projection else None
+        return LocalEvidence(marks, informants)
