@@ -7,6 +7,9 @@ features:
   - site-networks
   - context
   - reading-frames
+  - transcripts
+  - proteins
+  - tracks
 optional_evidence: true
 trainer: {margin: {ridge: 3}}
 pruning: {posterior: 0.001}

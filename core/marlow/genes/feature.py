@@ -93,7 +93,7 @@ class Feature(Plugin):
         return 1.0
 
     def untrained_weights(self) -> Mapping[str, float]:
-        """Weights for evidence that prediction has and training had not; `learned` is then empty."""
+        """Weights for evidence that prediction has and training lacked. `learned` is empty."""
         return {}
 
 

@@ -5,13 +5,17 @@ from marlow_plugins.features.accuracy import NucleotideAccuracy, SiteAccuracy, S
 from marlow_plugins.features.boundaries import Boundaries
 from marlow_plugins.features.content import Content
 from marlow_plugins.features.context import Context
+from marlow_plugins.features.ests import Ests
 from marlow_plugins.features.length_scores import LengthScores
 from marlow_plugins.features.lengths import Lengths
+from marlow_plugins.features.proteins import Proteins
 from marlow_plugins.features.reading_frames import ReadingFrames
 from marlow_plugins.features.reference import Reference
 from marlow_plugins.features.repeats import Repeats
 from marlow_plugins.features.signals import Signals
 from marlow_plugins.features.site_networks import SiteNetworks
+from marlow_plugins.features.tracks import Tracks
+from marlow_plugins.features.transcripts import Transcripts
 from marlow_plugins.features.transitions import Transitions
 
 
@@ -25,6 +29,10 @@ def marlow_features() -> list[type[Feature]]:
         SiteNetworks,
         Context,
         ReadingFrames,
+        Transcripts,
+        Proteins,
+        Tracks,
+        Ests,
         Reference,
         Lengths,
         Transitions,

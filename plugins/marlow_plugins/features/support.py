@@ -1,0 +1,45 @@
+"""What marks say about bases, sites and segments: the parts that evidence features share."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.api import Marks, Strand
+
+
+def own(strand: Strand, channel: str) -> Marks:
+    """The marks that are on this strand, or may be."""
+    marks = strand.marks(channel)
+    return strand.cached(("own", channel), lambda: marks[marks.strand >= 0])
+
+
+def depth(strand: Strand, channel: str) -> NDArray[np.float32]:
+    """The summed value of `own` marks at each base."""
+    return strand.cached(("depth", channel), lambda: own(strand, channel).depth(len(strand)))
+
+
+def summed_at(
+    keys: NDArray[np.intp], values: NDArray[np.float32], at: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    """For each of `at`, the sum of the values whose key equals it."""
+    distinct, group = np.unique(keys, return_inverse=True)
+    if not len(distinct):
+        return np.zeros(len(at))
+    rows = np.minimum(np.searchsorted(distinct, at), len(distinct) - 1)
+    return np.where(distinct[rows] == at, np.bincount(group, values)[rows], 0)
+
+
+def matching(marks: Marks, start: NDArray[np.intp], end: NDArray[np.intp]) -> NDArray[np.float64]:
+    """For each interval, the summed value of the marks with exactly its two ends."""
+    return summed_at((marks.start << 32) + marks.end, marks.value, (start << 32) + end)
+
+
+def codon_positions(marks: Marks, length: int) -> NDArray[np.int32]:
+    """For each base, bit k is set if some mark makes it a codon's base k."""
+    bits = np.zeros(length, np.int32)
+    frames = (marks.start - marks.phase) % 3
+    for frame in range(3):
+        marks_in_frame = marks[frames == frame]
+        covered = Marks.of(marks_in_frame.start, marks_in_frame.end).depth(length) > 0
+        for k in range(3):
+            bits[(frame + k) % 3 :: 3] |= covered[(frame + k) % 3 :: 3] << k
+    return bits
