@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.formats.newick import Tree
+
 #: Beside 0 to 3 for ACGT and 4 for an unknown base.
 DELETED, UNALIGNED = 5, 6
 _COMPLEMENT = bytes([3, 2, 1, 0, *range(4, 256)])
@@ -20,8 +22,8 @@ class Informants:
     #: How many bases the species has between this column and the next; long ones keep their
     #: remainder by three.
     inserted: NDArray[np.uint8]
-    #: The user's tree, in Newick.
-    tree: str | None = None
+    #: The user's tree. The reference and every species are among its leaves.
+    tree: Tree | None = None
 
     def mirrored(self) -> "Informants":
         """As seen from the other strand."""

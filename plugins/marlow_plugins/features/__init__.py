@@ -6,8 +6,11 @@ from marlow_plugins.features.boundaries import Boundaries
 from marlow_plugins.features.content import Content
 from marlow_plugins.features.context import Context
 from marlow_plugins.features.ests import Ests
+from marlow_plugins.features.footprints import Footprints
+from marlow_plugins.features.gaps import Gaps
 from marlow_plugins.features.length_scores import LengthScores
 from marlow_plugins.features.lengths import Lengths
+from marlow_plugins.features.phylogeny import Phylogeny
 from marlow_plugins.features.proteins import Proteins
 from marlow_plugins.features.reading_frames import ReadingFrames
 from marlow_plugins.features.reference import Reference
@@ -37,6 +40,9 @@ def marlow_features() -> list[type[Feature]]:
         Lengths,
         Transitions,
         Boundaries,
+        Phylogeny,
+        Gaps,
+        Footprints,
         NucleotideAccuracy,
         SiteAccuracy,
         SpliceAccuracy,

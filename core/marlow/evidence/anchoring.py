@@ -1,0 +1,208 @@
+"""Finding the genome among the rows of an alignment file, and naming the other species."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from marlow.errors import file_error
+from marlow.evidence.informants import DELETED
+from marlow.formats.alignment import GAP, Block, Row
+from marlow.formats.alignment_file import read_alignment
+from marlow.formats.files import FilePath
+from marlow.formats.sequence_names import some_names
+
+#: A row may differ from the genome in this share of its bases, as after polishing.
+MOST_DIFFERENT = 0.02
+#: The reference is chosen once this many bases fit the genome.
+_ENOUGH_BASES = 2000
+_UNKNOWN = 4
+_CODES = bytes(
+    DELETED if letter == GAP[0] else b"ACGT".find(letter) % 5
+    for letter in bytes(range(256)).upper().replace(b"U", b"T")
+)
+_COMPLEMENTS = bytes(3 - code if code < _UNKNOWN else code for code in _CODES)
+_NOT_SPECIES = {"gz", "bgz", "bz2", "xz", "zst", "maf", "axt", "net", "syn", "synNet", "rbest"}
+_NAMES_SHOWN = 50
+
+log = logging.getLogger(__name__)
+
+
+class Anchored(NamedTuple):
+    """A block on the genome's plus strand, with letters coded as in `Informants`."""
+
+    seqid: str
+    start: int
+    end: int
+    reference: bytes
+    rows: list[tuple[str, bytes]]
+
+
+class _Source(NamedTuple):
+    """Where a file keeps one species: under a prefix or, if names are bare, in a row of pairs."""
+
+    prefix: str
+    row: int | None
+
+
+class AlignmentFile:
+    """One MAF or axt file, read once. `known` are names of species, as from a tree."""
+
+    def __init__(self, path: FilePath, genome: Mapping[str, bytes], known: Collection[str]) -> None:
+        self.path, self.genome = path, genome
+        self.known = sorted(known, key=len, reverse=True)
+        #: The genome's species, once the file has been read, if the file names it.
+        self.reference: str | None = None
+        self._blocks = 0
+        self._misfits: Counter[_Source] = Counter()
+        self._first_misfit: dict[_Source, tuple[int, str]] = {}
+        self._species: dict[str, str] = {}
+
+    def __iter__(self) -> Iterator[Anchored]:
+        blocks = self._counted()
+        source, held = self._find_reference(blocks)
+        axt = held[0].rows[0].source_size is None
+        pairs = all(len(block.rows) <= 2 for block in held)
+        if not source.prefix and not pairs:
+            source = source._replace(row=None)
+        unnamed = axt or source.row is not None
+        self.reference = None if unnamed else source.prefix or None
+        used = alone = 0
+        for block in chain(held, blocks):
+            own = {
+                index: seqid
+                for index in range(len(block.rows))
+                for each, seqid in self._readings(block, index)
+                if each.prefix == source.prefix and source.row in (None, index)
+            }
+            others = [
+                (self._name(row, source.prefix, unnamed), row.letters)
+                for index, row in enumerate(block.rows)
+                if index not in own and row.size
+                if not (source.prefix and row.is_of(source.prefix))
+            ]
+            fitting = False
+            for index, seqid in own.items() if others else ():
+                row = block.rows[index]
+                if (start := self._locate(row, seqid, source, block.line)) is not None:
+                    fitting = True
+                    rows = [(name, _coded(letters, row.strand)) for name, letters in others]
+                    reference = _coded(row.letters, row.strand)
+                    yield Anchored(seqid, start, start + row.size, reference, rows)
+            used += fitting
+            alone += bool(own and not others)
+        self._report(source, used, alone)
+
+    def _counted(self) -> Iterator[Block]:
+        for block in read_alignment(self.path):
+            self._blocks += 1
+            yield block
+
+    def _find_reference(self, blocks: Iterator[Block]) -> tuple[_Source, list[Block]]:
+        """The source whose bases are the genome's, and the blocks read so far that may be of use.
+
+        Names alone do not tell, since relatives often call their chromosomes the same.
+        """
+        votes: Counter[_Source] = Counter()
+        held: list[Block] = []
+        names: set[str] = set()
+        for block in blocks:
+            fitting = False
+            for index, row in enumerate(block.rows):
+                if len(names) < _NAMES_SHOWN:
+                    names.add(row.name if row.source_size is not None else row.sequence)
+                for source, seqid in self._readings(block, index):
+                    if self._locate(row, seqid, source, block.line) is not None:
+                        votes[source] += row.size
+                        fitting = True
+            if fitting:
+                held.append(block)
+                if max(votes.values()) >= _ENOUGH_BASES:
+                    break
+        if votes:
+            return votes.most_common(1)[0][0], held
+        if self._first_misfit:
+            raise file_error(self.path, *next(iter(self._first_misfit.values())))
+        if not names:
+            raise file_error(self.path, None, "the file holds no alignment")
+        raise file_error(
+            self.path,
+            None,
+            f"no sequence name in common: the alignment has {some_names(names)}; "
+            f"the genome has {some_names(self.genome)}",
+        )
+
+    def _readings(self, block: Block, index: int) -> Iterator[tuple[_Source, str]]:
+        """Each way to read a row's name as a species and one of the genome's sequences."""
+        name = seqid = block.rows[index].name
+        while seqid:
+            if seqid in self.genome:
+                prefix = name[: -len(seqid) - 1]
+                yield _Source(prefix, None if prefix else index), seqid
+            seqid = seqid.partition(".")[2]
+
+    def _locate(self, row: Row, seqid: str, source: _Source, line: int) -> int | None:
+        """Where a row starts on the plus strand, or None, with a note, if it is not there."""
+        letters = self.genome[seqid]
+        start = row.start if row.strand == "+" else len(letters) - row.start - row.size
+        if row.source_size not in (None, len(letters)):
+            cause = f"{row.name} is {row.source_size} bases long, and the genome's {len(letters)}"
+        elif row.start + row.size > len(letters):
+            cause = f"the row runs past the end of the genome's {seqid}"
+        else:
+            ours = letters[start : start + row.size].translate(_CODES)
+            theirs = _coded(row.letters.replace(GAP, b""), row.strand)
+            if ours == theirs or _differences(ours, theirs) <= MOST_DIFFERENT * row.size:
+                return start
+            cause = f"the row's bases are not those of the genome's {seqid}"
+        self._misfits[source] += 1
+        self._first_misfit.setdefault(source, (line, f"{cause}; is this another assembly?"))
+        return None
+
+    def _name(self, row: Row, reference: str, unnamed: bool) -> str:
+        """The species of an informant's row."""
+        key = "" if unnamed else row.name
+        if key not in self._species:
+            if unnamed:
+                parts = Path(self.path).name.split(".")
+                parts = [p for p in parts if p and p not in _NOT_SPECIES and p not in self.genome]
+                name = ([p for p in parts if p in self.known] or parts or ["informant"])[-1]
+            else:
+                # If the reference is `S.cer`, then `S.par.chrI` is of `S.par`.
+                dotted = row._replace(name=f"{reference}.x").species != reference
+                words = row.name.split(".")[:-1][: reference.count(".") + 1]
+                name = ".".join(words) if dotted and words else row.species
+                name = next(filter(row.is_of, self.known), name)
+            self._species[key] = name
+        return self._species[key]
+
+    def _report(self, source: _Source, used: int, alone: int) -> None:
+        misfits = self._misfits[source]
+        if misfits > used:
+            raise file_error(self.path, *self._first_misfit[source])
+        if not used:
+            raise file_error(self.path, None, "no block aligns the genome to another species")
+        if misfits:
+            first = file_error(self.path, *self._first_misfit[source])
+            log.warning("Skipped %d rows that do not fit the genome. The first: %s", misfits, first)
+        log.info(
+            "%s: %d blocks used, of %s; skipped %d with no informant and %d not on this genome",
+            self.path,
+            used,
+            some_names(set(self._species.values())),
+            alone,
+            self._blocks - used - alone,
+        )
+
+
+def _coded(letters: bytes, strand: str) -> bytes:
+    return letters.translate(_CODES) if strand == "+" else letters.translate(_COMPLEMENTS)[::-1]
+
+
+def _differences(one: bytes, other: bytes) -> int:
+    a, b = np.frombuffer(one, np.uint8), np.frombuffer(other, np.uint8)
+    return int(np.count_nonzero((a != b) & (a < _UNKNOWN) & (b < _UNKNOWN)))

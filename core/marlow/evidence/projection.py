@@ -1,0 +1,105 @@
+"""Alignments of genomes, laid along the reference and kept on disk."""
+
+import os
+import tempfile
+import weakref
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.errors import MarlowError, file_error
+from marlow.evidence.anchoring import AlignmentFile, Anchored
+from marlow.evidence.informants import UNALIGNED, Informants
+from marlow.formats.files import FilePath
+from marlow.formats.newick import Tree, read_tree
+from marlow.formats.sequence_names import some_names
+from marlow_kernels.projecting import overlay
+
+_CELL_BYTES = 2
+
+
+class Projection:
+    """What each species has at each base of the genome.
+
+    It lives in a nameless, sparse temporary file: the cells of `overlay`, species after species.
+    """
+
+    def __init__(self, genome: Mapping[str, bytes]) -> None:
+        self.reference = "reference"
+        self.tree: Tree | None = None
+        *starts, self._bases = accumulate(map(len, genome.values()), initial=0)
+        self._starts = dict(zip(genome, starts, strict=True))
+        self._rows: dict[str, int] = {}
+        self._aligned: set[str] = set()
+        self._spool = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        weakref.finalize(self, self._spool.close)
+
+    @property
+    def species(self) -> tuple[str, ...]:
+        return tuple(sorted(self._rows))
+
+    def add(self, block: Anchored) -> None:
+        """Where a species is aligned twice, the better alignment stays."""
+        self._aligned.add(block.seqid)
+        for species, row in block.rows:
+            self._rows.setdefault(species, len(self._rows))
+            offset = self._offset(species, block.seqid, block.start)
+            cells = self._read(offset, np.zeros(block.end - block.start, np.uint16))
+            overlay(block.reference, row, cells)
+            unwritten = cells.tobytes()
+            while unwritten:  # A short write is followed by the error that explains it.
+                written = os.pwrite(self._spool.fileno(), unwritten, offset)
+                unwritten, offset = unwritten[written:], offset + written
+
+    def informants(self, seqid: str, start: int, end: int) -> Informants | None:
+        """Every species along a stretch, or None if nothing aligns to that sequence."""
+        if seqid not in self._aligned:
+            return None
+        cells = np.zeros((len(self._rows), end - start), np.uint16)
+        for species, row in zip(self.species, cells, strict=True):
+            self._read(self._offset(species, seqid, start), row)
+        bases = cells.astype(np.uint8) & 7
+        bases[cells == 0] = UNALIGNED
+        inserted = (cells >> 3).astype(np.uint8) & 127
+        inserted[:, -1:] = 0  # That one lies beyond the stretch.
+        return Informants(self.reference, self.species, bases, inserted, self.tree)
+
+    def _offset(self, species: str, seqid: str, position: int) -> int:
+        return _CELL_BYTES * (self._rows[species] * self._bases + self._starts[seqid] + position)
+
+    def _read(self, offset: int, cells: NDArray[np.uint16]) -> NDArray[np.uint16]:
+        os.preadv(self._spool.fileno(), [cells.data], offset)
+        return cells
+
+
+def project(
+    genome: Mapping[str, bytes], alignments: Sequence[FilePath], tree: FilePath | None = None
+) -> Projection:
+    """Read MAF and axt files that have the genome as one of their rows."""
+    shape = read_tree(tree) if tree else None
+    files = [AlignmentFile(path, genome, shape.leaves if shape else ()) for path in alignments]
+    try:
+        projection = Projection(genome)
+        for file in files:
+            for block in file:
+                projection.add(block)
+    except OSError as error:
+        raise MarlowError(
+            f"cannot keep the alignments in the temporary folder: {error.strerror}; "
+            "set TMPDIR to a folder with room"
+        ) from error
+    names = sorted(file.reference for file in files if file.reference)
+    if tree and shape:
+        leaves = shape.leaves.keys()
+        # A file that names no species leaves the one leaf that is no informant.
+        spare = [name for name in names if name in leaves] or leaves - set(projection.species)
+        missing = set(projection.species) - leaves
+        if missing or len(set(spare)) != 1:
+            lacking = some_names(missing or names) or "a leaf that can only be the reference"
+            raise file_error(tree, None, f"the tree lacks {lacking}; it has {some_names(leaves)}")
+        names, projection.tree = list(spare), shape
+    if names:
+        projection.reference = names[0]
+    return projection

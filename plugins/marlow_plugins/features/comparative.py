@@ -1,0 +1,88 @@
+"""What the features of related genomes share: choosing informants, and finding their gaps."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PositiveInt
+
+from marlow.api import (
+    CODING,
+    DELETED,
+    Example,
+    Feature,
+    Kind,
+    Label,
+    Learned,
+    MarlowError,
+    Strand,
+)
+
+#: Conrad's three kinds of sequence.
+REGIONS = {"coding": CODING, "intron": (Label.INTRON,), "intergenic": (Label.INTERGENIC,)}
+LONGEST_GAP = 60
+
+
+class Informant(NamedTuple):
+    """One species along a strand."""
+
+    #: Its place in `learned["species"]`.
+    number: int
+    bases: NDArray[np.uint8]
+    inserted: NDArray[np.uint8]
+
+    def gaps(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
+        """For each short gap in either row: the reference bases on its sides, and its length."""
+        deleted = self.bases == DELETED
+        edges = np.flatnonzero(deleted[1:] != deleted[:-1])
+        at = np.flatnonzero(self.inserted > 0)
+        before, after = np.append(edges[::2], at), np.append(edges[1::2], at) + 1
+        length = np.append(edges[1::2] - edges[::2], self.inserted[at])
+        # One that runs to the end of an alignment has no known length.
+        real = (length <= LONGEST_GAP) & (
+            np.maximum(self.bases[before], self.bases[after]) <= DELETED
+        )
+        return before[real], after[real], length[real]
+
+
+class Comparative(Feature):
+    """A feature of some informants, which are known by name from training on."""
+
+    needs: ClassVar[Kind | None] = "alignments"
+
+    #: The most informants to use, nearest first, or their names. By default, all.
+    species: PositiveInt | Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+
+    def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
+        """The nearest species is the one that has the most bases in common with the reference."""
+        shared: dict[str, int] = {}
+        for strand in (example.strand for example in examples):
+            if rows := strand.evidence.informants:
+                for name, bases in zip(rows.species, rows.bases, strict=True):
+                    shared[name] = shared.get(name, 0) + int((bases == strand.bases).sum())
+        names = sorted(shared, key=lambda name: (-shared[name], name))
+        if not isinstance(self.species, tuple):
+            return {"species": np.array(names[: self.species], np.str_)}
+        if names and (missing := set(self.species).difference(names)):
+            raise MarlowError(
+                f"the feature '{self.name}' asks for {', '.join(sorted(missing))}, "
+                f"but the alignments have {', '.join(names)}"
+            )
+        return {"species": np.array([name for name in names if name in self.species], np.str_)}
+
+    def informants(self, strand: Strand, learned: Learned) -> Iterator[Informant]:
+        """Those of the chosen species that are at hand."""
+        rows, names = strand.evidence.informants, learned["species"].tolist()
+        if not rows or not names:
+            return
+        if set(names).isdisjoint(rows.species):
+            raise MarlowError(
+                f"the model was trained with alignments to {', '.join(names)}, "
+                f"but these are to {', '.join(rows.species)} (a pairwise file that names no "
+                "species takes the name of the file)"
+            )
+        for number, name in enumerate(names):
+            if name in rows.species:
+                row = rows.species.index(name)
+                yield Informant(number, rows.bases[row], rows.inserted[row])
