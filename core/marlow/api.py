@@ -16,6 +16,7 @@ from marlow.evidence.marks import (
 from marlow.evidence.sources import Kind
 from marlow.genes.annotation import Gene, Transcript
 from marlow.genes.feature import Example, Feature, Lookup, Similarity, Track, Values
+from marlow.genes.genetic_code import genetic_code
 from marlow.genes.optimisation import maximise, maximum_likelihood
 from marlow.genes.states import CODING, SIGNALS, WHOLE_EXONS, Label, Segment, Segments, Site, Sites
 from marlow.genes.strand import Strand
@@ -27,7 +28,7 @@ from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes, pai
 from marlow.rna.folding import fold_energies
 from marlow.rna.tool import RnaTool
 from marlow_kernels.motifs import best_matches, table_gradient
-from marlow_kernels.scanning import flank_sums, matrix_scores, word_sums
+from marlow_kernels.scanning import flank_sums, kmers, matrix_scores, word_sums
 
 __all__ = [
     "CODING",
@@ -81,7 +82,9 @@ __all__ = [
     "derive_seed",
     "flank_sums",
     "fold_energies",
+    "genetic_code",
     "hookimpl",
+    "kmers",
     "matrix_scores",
     "maximise",
     "maximum_likelihood",
