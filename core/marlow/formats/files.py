@@ -16,10 +16,16 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 @contextmanager
 def read_text(path: FilePath) -> Iterator[TextIO]:
-    """Open a text file, compressed or not. A failure to read it becomes an error naming it."""
+    """Open a text file, compressed or not."""
+    with reading(path), xopen(path, "rt", encoding="utf-8-sig", threads=0) as stream:
+        yield stream
+
+
+@contextmanager
+def reading(path: FilePath) -> Iterator[None]:
+    """A failure to read a file in this block becomes an error naming it."""
     try:
-        with xopen(path, "rt", encoding="utf-8-sig", threads=0) as stream:
-            yield stream
+        yield
     except (OSError, EOFError, UnicodeError, zlib.error) as error:
         raise file_error(path, None, getattr(error, "strerror", None) or str(error)) from error
 

@@ -4,19 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
-from urllib.parse import unquote
 
 from marlow.errors import file_error
 from marlow.formats.files import FilePath
 from marlow.formats.gff3_output import SOURCE
+from marlow.formats.gff_row import gff_row
+from marlow.formats.rows import parsed, rows_of
 from marlow.formats.stated_cds import StatedCds, flaw_of_exception
 from marlow.genes.annotation import Interval
 
 _PARTS = {"cds", "exon", "start_codon", "stop_codon"}
 _STRANDS: dict[str, Literal["+", "-"]] = {"+": "+", "-": "-"}
 _NONCODING = re.compile(r"(?<!m)rna(_gene)?$")
-_GFF3_TAG = re.compile(r'[^=;"]+=')
-_GTF_PAIR = re.compile(r'([^\s;"]+)\s*(?:"([^"]*)"|([^\s;]*))')
 
 
 class _Row(NamedTuple):
@@ -45,7 +44,7 @@ def read_gff(lines: Iterable[str], path: FilePath) -> Iterator[StatedCds]:
     """Every coding sequence of the file, whatever the order of its rows."""
     parts: dict[tuple[str, str], list[_Row]] = defaultdict(list)
     features: dict[tuple[str, str], list[_Row]] = defaultdict(list)
-    for row in _rows(lines, path):
+    for row in parsed(rows_of(lines), path, _row):
         if row.type in _PARTS:
             for parent in row.parents:
                 parts[row.seqid, parent].append(row)
@@ -129,51 +128,26 @@ def _stated_cds(
     )
 
 
-def _rows(lines: Iterable[str], path: FilePath) -> Iterator[_Row]:
-    any_row = False
-    for number, raw in enumerate(lines, 1):
-        line = raw.strip()
-        if line.startswith("##FASTA") or (any_row and line.startswith(">")):
-            return
-        if line and not line.startswith(("#", '"#', "track ", "browser ")):
-            try:
-                yield _row(number, line)
-            except ValueError as error:
-                raise file_error(path, number, str(error)) from None
-            any_row = True
-
-
-def _row(number: int, line: str) -> _Row:
-    columns = [column.strip() for column in line.split("\t" if "\t" in line else None, 8)]
-    if line.startswith(">"):
-        raise ValueError("this looks like FASTA; expected GFF3, GTF, GenBank or EMBL")
-    if len(columns) < 8:
-        raise ValueError(f"expected the 9 columns of GFF3 or GTF, found {len(columns)}")
-    seqid, source, kind, start, end, score, strand, phase, ninth = [*columns, ""][:9]
-    if not (start.isdecimal() and end.isdecimal()):
-        raise ValueError(f"start and end must be whole numbers, not '{start}' and '{end}'")
-    kind = kind.lower()
-    if ninth.startswith('"'):  # Quoted by a spreadsheet.
-        ninth = ninth[1:].removesuffix('"').replace('""', '"')
-    tags, parents = _attributes(ninth)
+def _row(number: int, columns: list[str]) -> _Row:
+    seqid, source, kind, (start, end), score, strand, phase, tags, parents = gff_row(columns)
     if kind in _PARTS and not parents:
         names = ("transcript_id", "ID", "name", "proteinId", "gene_id")
         parents = [tags[name] for name in names if tags.get(name)][:1]
-    if kind in _PARTS and not 1 <= int(start) <= int(end):
-        raise ValueError(f"start {start} must be at least 1 and not past end {end}")
+    if kind in _PARTS and not 0 <= start < end:
+        raise ValueError(f"start {start + 1} must be at least 1 and not past end {end}")
     if kind == "cds" and strand not in _STRANDS:
         raise ValueError(f"the strand of a CDS must be + or -, not '{strand}'")
     if kind == "cds" and not parents:
         raise ValueError("this CDS has no Parent, ID or transcript_id to tie it to a gene")
     return _Row(
         line=number,
-        seqid=unquote(seqid),
+        seqid=seqid,
         source=source,
         type=kind,
-        span=(int(start) - 1, int(end)),
+        span=(start, end),
         probability=_probability(score) if source == SOURCE else None,
         strand=strand,
-        phase=int(phase) if phase in ("1", "2") else 0,
+        phase=phase,
         id=tags.get("ID", ""),
         parents=parents,
         gene=tags.get("gene_id", ""),
@@ -191,16 +165,6 @@ def _probability(score: str) -> float | None:
     except ValueError:
         return None
     return value if 0 <= value <= 1 else None
-
-
-def _attributes(column: str) -> tuple[dict[str, str], list[str]]:
-    """The decoded tags, and apart from them the Parents, which must be split before decoding."""
-    if not _GFF3_TAG.match(column):
-        return {tag: quoted or bare for tag, quoted, bare in _GTF_PAIR.findall(column)}, []
-    pairs = (pair.partition("=") for pair in column.split(";"))
-    tags = {tag.strip(): value.strip() for tag, _, value in pairs}
-    parents = [unquote(name.strip()) for name in tags.get("Parent", "").split(",") if name]
-    return {tag: unquote(value) for tag, value in tags.items()}, parents
 
 
 def _flaw(kind: str, tags: dict[str, str]) -> str | None:

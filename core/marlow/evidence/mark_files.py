@@ -1,0 +1,135 @@
+"""From files of transcripts, proteins and tracks to the marks on each sequence."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise
+from operator import itemgetter
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from marlow.errors import file_error
+from marlow.evidence.marks import (
+    PROTEIN_EXONS,
+    PROTEIN_INTRONS,
+    PROTEIN_STARTS,
+    PROTEIN_STOPS,
+    TRACK,
+    Marks,
+)
+from marlow.evidence.pileup import Pileup
+from marlow.formats.files import FilePath
+from marlow.formats.miniprot import ProteinAlignment, read_miniprot
+from marlow.formats.sequence_names import require_shared_names
+from marlow.formats.spliced import Spliced
+from marlow.formats.track_file import TrackRow, read_track
+from marlow.formats.transcript_file import read_transcripts
+from marlow.genes.annotation import Interval
+
+Record = TypeVar("Record", Spliced, ProteinAlignment, TrackRow)
+#: Sequence, channel, span, strand, value, and GFF's phase.
+_Mark: TypeAlias = tuple[str, str, Interval, int, float, int]
+
+_STOPS = {1: (b"TAA", b"TAG", b"TGA"), -1: (b"TTA", b"CTA", b"TCA")}
+
+
+def read_marks(
+    genome: Mapping[str, bytes],
+    transcripts: Sequence[FilePath] = (),
+    proteins: Sequence[FilePath] = (),
+    tracks: Mapping[str, FilePath] | None = None,
+) -> dict[str, dict[str, Marks]]:
+    """By sequence, then by channel. A sequence or a channel without marks is left out."""
+    pileups: dict[str, Pileup] = {}
+    for path in transcripts:
+        for each in _on_genome(read_transcripts(path), _transcript_spans, path, genome):
+            if each.seqid not in pileups:
+                pileups[each.seqid] = Pileup(genome[each.seqid])
+            pileups[each.seqid].add(each)
+    marks = {seqid: found for seqid, pileup in pileups.items() if (found := pileup.marks())}
+
+    columns: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
+    listed = chain(_proteins(proteins, genome), _tracks(tracks or {}, genome))
+    for seqid, channel, (start, end), strand, value, phase in listed:
+        if start < end:
+            columns[seqid, channel].extend((start, end, strand, value, -phase % 3))
+    for (seqid, channel), numbers in columns.items():
+        table = np.frombuffer(numbers).reshape(-1, 5).T
+        # Sorted in full, so that the order of a file's rows cannot matter.
+        marks.setdefault(seqid, {})[channel] = Marks.of(*table[:, np.lexsort(table[::-1])])
+    return marks
+
+
+def _on_genome(
+    records: Iterable[Record],
+    spans: Callable[[Record], Iterable[Interval]],
+    path: FilePath,
+    genome: Mapping[str, bytes],
+) -> Iterator[Record]:
+    """The records on the genome's sequences. A file made for another genome is refused."""
+    names: set[str] = set()
+    for record in records:
+        names.add(seqid := record.seqid)
+        if seqid in genome and (end := max(map(itemgetter(1), spans(record)), default=0)):
+            if end > len(genome[seqid]):
+                raise file_error(
+                    path,
+                    record.line,
+                    f"reaches base {end} of '{seqid}', but the genome's '{seqid}' has "
+                    f"{len(genome[seqid])} bases; was it made for another assembly?",
+                )
+            yield record
+    require_shared_names(str(path), names, "the genome", genome.keys())
+
+
+def _transcript_spans(alignment: Spliced) -> Iterable[Interval]:
+    return alignment.exons or alignment.introns
+
+
+def _protein_spans(alignment: ProteinAlignment) -> Iterable[Interval]:
+    return [alignment.stop_codon or (0, 0), *(exon.span for exon in alignment.exons)]
+
+
+def _proteins(paths: Sequence[FilePath], genome: Mapping[str, bytes]) -> Iterator[_Mark]:
+    for path in paths:
+        for each in _on_genome(read_miniprot(path), _protein_spans, path, genome):
+            for channel, span, phase in _protein_parts(each, genome[each.seqid]):
+                yield each.seqid, channel, span, each.strand, each.identity, phase
+
+
+def _protein_parts(
+    alignment: ProteinAlignment, letters: bytes
+) -> Iterator[tuple[str, Interval, int]]:
+    exons, strand = alignment.exons, alignment.strand
+    if not exons:
+        return
+    for exon in exons:
+        if not exon.frameshifted:  # No one frame is right for all of such an exon.
+            yield PROTEIN_EXONS, exon.span, exon.phase
+    for left, right in pairwise(exons):
+        yield PROTEIN_INTRONS, (left.span[1], right.span[0]), 0
+    first, last = (exons[0], exons[-1])[::strand]
+    if alignment.from_first_residue:
+        yield PROTEIN_STARTS, _end_codon(first.span, left=strand > 0), 0
+    start, end = _end_codon(last.span, left=strand < 0)
+    if alignment.stop_codon:
+        yield PROTEIN_STOPS, alignment.stop_codon, 0
+    elif last.has_stop and letters[start:end].upper() in _STOPS[strand]:
+        # A protein that ends in `*` has it aligned like a residue, and gets no stop_codon row.
+        yield PROTEIN_STOPS, (start, end), 0
+
+
+def _end_codon(exon: Interval, *, left: bool) -> Interval:
+    """Empty if an intron splits it."""
+    start, end = exon
+    if end - start < 3:
+        return start, start
+    return (start, start + 3) if left else (end - 3, end)
+
+
+def _tracks(tracks: Mapping[str, FilePath], genome: Mapping[str, bytes]) -> Iterator[_Mark]:
+    for name, path in tracks.items():
+        for row in _on_genome(read_track(path), lambda row: row.spans, path, genome):
+            for span in row.spans:
+                yield row.seqid, TRACK + name, span, row.strand, row.value, row.phase or 0

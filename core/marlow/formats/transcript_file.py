@@ -1,0 +1,156 @@
+"""Reading aligned transcripts, in whichever format a file has them."""
+
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from xopen import xopen
+
+from marlow.errors import file_error
+from marlow.formats.bam import read_bam
+from marlow.formats.bed import bed_blocks, is_bed12
+from marlow.formats.files import FilePath, read_text, reading
+from marlow.formats.gff_row import GffRow, gff_row
+from marlow.formats.psl import is_psl, read_psl
+from marlow.formats.rows import (
+    Row,
+    checked_span,
+    is_gff,
+    parsed,
+    real_number,
+    require_columns,
+    rows_of,
+    strand_sign,
+    whole_number,
+    with_first,
+)
+from marlow.formats.spliced import Spliced, exons_and_introns
+from marlow.genes.annotation import Interval
+
+_HTS_MAGIC = (b"BAM\1", b"CRAM", b"@HD\t", b"@SQ\t", b"@PG\t", b"@RG\t", b"@CO\t")
+_MATCHES = {"cdna_match", "est_match"}
+_EXONS = {"exon", "match_part", "exonpart", "ep", *_MATCHES}
+
+
+def read_transcripts(path: FilePath) -> Iterator[Spliced]:
+    with reading(path), _rereadable(path) as file:
+        with xopen(file, "rb", threads=0) as stream:
+            magic = stream.read(4)
+        if magic in _HTS_MAGIC:
+            yield from read_bam(file, path)
+            return
+        with read_text(file) as text:
+            yield from _from_text(rows_of(text), path)
+
+
+@contextmanager
+def _rereadable(path: FilePath) -> Iterator[Path]:
+    """A pipe is copied, since htslib must see the bytes that told us the format."""
+    if Path(path).is_file():
+        yield Path(path)
+        return
+    with Path(path).open("rb") as pipe, tempfile.NamedTemporaryFile() as copy:
+        shutil.copyfileobj(pipe, copy)
+        copy.flush()
+        yield Path(copy.name)
+
+
+def _from_text(rows: Iterator[Row], path: FilePath) -> Iterator[Spliced]:
+    first, rows = with_first(rows)
+    if not first:
+        return iter(())
+    if is_psl(first):
+        return read_psl(rows, path)
+    if is_bed12(first):
+        return parsed(rows, path, _bed12)
+    if len(first) == 9 and all(column.isdecimal() for column in first[1:]):
+        return parsed(rows, path, _star_junction)
+    if is_gff(first):
+        return _from_gff(rows, path)
+    raise file_error(
+        path,
+        next(rows)[0],
+        "expected aligned transcripts: BAM, CRAM, SAM with its header, PSL, GTF, GFF3, BED12, "
+        "STAR's SJ.out.tab or AUGUSTUS hints",
+    )
+
+
+def _bed12(line: int, columns: list[str]) -> Spliced:
+    if not is_bed12(columns):
+        raise ValueError("expected the 12 columns of BED12")
+    exons, introns = exons_and_introns(bed_blocks(columns))
+    strand = strand_sign(columns[5])
+    if columns[3].startswith("JUNC"):  # From TopHat or regtools: the blocks are only anchors.
+        return Spliced(line, columns[0], (), introns, strand, _support(columns[4]))
+    return Spliced(line, columns[0], exons, introns, strand)
+
+
+def _star_junction(line: int, columns: list[str]) -> Spliced:
+    require_columns(columns, 9, "SJ.out.tab")
+    first, last, strand, _, _, unique = map(whole_number, columns[1:7])
+    sign = {1: 1, 2: -1}.get(strand, 0)
+    return Spliced(line, columns[0], (), [checked_span(first - 1, last)], sign, unique)
+
+
+def _support(text: str) -> float:
+    if (support := real_number(text)) < 0:
+        raise ValueError(f"a count of alignments cannot be negative: '{text}'")
+    return support
+
+
+def _from_gff(rows: Iterator[Row], path: FilePath) -> Iterator[Spliced]:
+    """Rows may come in any order, so a transcript is whole only at the end of the file."""
+    blocks: dict[tuple[str, str, int, bool], list[tuple[Interval, int]]] = defaultdict(list)
+    owned_introns: list[tuple[list[str], Spliced]] = []
+    has_parts: set[tuple[str, str]] = set()
+    types = set()
+    for line, row, support in parsed(rows, path, _gff_row):
+        types.add(row.type)
+        strand, owners = strand_sign(row.strand), _owners(row)
+        if row.type == "intron":
+            intron = Spliced(line, row.seqid, (), [row.span], strand, support)
+            owned_introns.append((owners, intron))
+        elif row.type not in _EXONS:
+            yield Spliced(line, row.seqid)
+        elif not owners:
+            yield Spliced(line, row.seqid, [row.span], (), strand, support)
+        else:
+            for owner in owners:
+                blocks[row.seqid, owner, strand, row.type in _MATCHES].append((row.span, line))
+                if row.type not in _MATCHES:
+                    has_parts.add((row.seqid, owner))
+    if types.isdisjoint({"intron", *_EXONS}):
+        raise file_error(
+            path, None, "has no exon, intron, cDNA_match, EST_match or match_part rows"
+        )
+    for (seqid, owner, strand, is_match), pieces in blocks.items():
+        if not (is_match and (seqid, owner) in has_parts):  # Else it is only their envelope.
+            exons, introns = exons_and_introns(span for span, _ in pieces)
+            yield Spliced(max(pieces)[1], seqid, exons, introns, strand)
+    for owners, intron in owned_introns:
+        if not any((intron.seqid, owner) in has_parts for owner in owners):
+            yield intron
+
+
+def _gff_row(line: int, columns: list[str]) -> tuple[int, GffRow, float]:
+    row = gff_row(columns)
+    checked_span(*row.span)
+    if stated := row.tags.get("mult"):
+        return line, row, _support(stated)
+    # A lone intron's score is its count, except in hints, which have `src` and use `mult`.
+    is_hint = "src" in row.tags or "source" in row.tags
+    if row.type == "intron" and row.score != "." and not is_hint and not _owners(row):
+        return line, row, _support(row.score) or 1
+    return line, row, 1
+
+
+def _owners(row: GffRow) -> list[str]:
+    """The transcripts of which a row is a piece. Hints have none: their introns are listed."""
+    name = row.tags.get("transcript_id")
+    if row.type in _MATCHES:
+        name = row.tags.get("ID") or name
+        return [name] if name else row.parents
+    return row.parents or ([name] if name else [])
