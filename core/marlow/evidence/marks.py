@@ -64,8 +64,8 @@ class Marks:
 
     def depth(self, length: int) -> NDArray[np.float32]:
         """The sum of the values at each of `length` bases."""
-        steps = np.bincount(self.start, self.value, length + 1)
-        steps -= np.bincount(self.end, self.value, length + 1)
+        steps = np.bincount(self.start.clip(0, length), self.value, length + 1)
+        steps -= np.bincount(self.end.clip(0, length), self.value, length + 1)
         return np.maximum(steps[:length].cumsum().round(6), 0, dtype=np.float32)
 
     def within(self, start: int, end: int) -> "Marks":

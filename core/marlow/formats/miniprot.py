@@ -41,7 +41,7 @@ def read_miniprot(path: FilePath) -> Iterator[ProteinAlignment]:
         for line, row, identity in parsed(rows_of(text), path, _row):
             if row.type == "mrna":
                 heads[row.seqid, row.tags.get("ID", "")].append((line, row, identity))
-            elif row.type in ("cds", "stop_codon"):
+            else:
                 parts.append((line, row))
     children: dict[int, list[GffRow]] = defaultdict(list)
     for line, row in parts:
@@ -63,6 +63,8 @@ def _row(line: int, columns: list[str]) -> tuple[int, GffRow, float]:
         raise ValueError(_EXPECTED)
     row = gff_row(columns)
     checked_span(*row.span)
+    if row.type not in ("mrna", "cds", "stop_codon"):
+        raise ValueError(f"{_EXPECTED}, which has no '{columns[2]}' rows")
     if row.type != "mrna":
         return line, row, 0
     if "Identity" not in row.tags or not strand_sign(row.strand):

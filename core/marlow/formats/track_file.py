@@ -22,6 +22,8 @@ from marlow.genes.annotation import Interval
 
 #: Rows that describe a whole sequence, and would mark all of it.
 _SEQUENCES = {"region", "chromosome", "contig", "scaffold", "supercontig"}
+#: How many characters to search for a `track` line.
+_HEADING_SIZE = 4096
 
 
 class TrackRow(NamedTuple):
@@ -36,8 +38,8 @@ class TrackRow(NamedTuple):
 
 def read_track(path: FilePath) -> Iterator[TrackRow]:
     with read_text(path) as text:
-        heading = text.readline()
-        first, rows = with_first(rows_of(chain([heading], text)))
+        heading = text.readlines(_HEADING_SIZE)
+        first, rows = with_first(rows_of(chain(heading, text)))
         if is_gff(first):
             features = list(parsed(rows, path, _gff))
             yield from [row for row in features if row.phase is not None] or features
@@ -45,10 +47,10 @@ def read_track(path: FilePath) -> Iterator[TrackRow]:
             yield from parsed(rows, path, _bedgraph if _is_bedgraph(path, heading, first) else _bed)
 
 
-def _is_bedgraph(path: FilePath, heading: str, first: list[str]) -> bool:
+def _is_bedgraph(path: FilePath, heading: list[str], first: list[str]) -> bool:
     """A fourth and last column of numbers may be BED's names, but only if the file says so."""
     suffixes = {suffix.lower() for suffix in Path(path).suffixes[-2:]}
-    if "type=bedgraph" in heading.lower() or suffixes & {".bedgraph", ".bg", ".bdg"}:
+    if "type=bedgraph" in "".join(heading).lower() or suffixes & {".bedgraph", ".bg", ".bdg"}:
         return True
     if len(first) != 4 or ".bed" in suffixes:
         return False
