@@ -199,3 +199,9 @@ def test_refusals(write, kind, text, message):
     path = write(text)
     with pytest.raises(MarlowError, match=message):
         listed(**{kind: {"mine": path} if kind == "tracks" else [path]})
+
+
+@pytest.mark.parametrize("text", ["", HEADER + read(5, "9M", quality=0)])
+def test_a_file_with_nothing_usable_is_named(write, caplog, text):
+    assert listed(transcripts=[write(text)]) == {}
+    assert "evidence: holds no usable evidence" in caplog.text

@@ -42,6 +42,10 @@ def test_depth_of_a_window_leaves_out_the_overhang():
     assert Marks.of([0, 6], [9, 7], value=[2, 1]).within(4, 8).depth(4).tolist() == [2, 2, 3, 2]
 
 
+def test_depth_may_be_negative():
+    assert Marks.of([1], [2], value=-1.5).depth(3).tolist() == [0, -1.5, 0]
+
+
 def test_mirroring_keeps_frames():
     marks = random_marks(0)
     mirrored = marks.mirrored(60)

@@ -1,5 +1,6 @@
 """From files of transcripts, proteins and tracks to the marks on each sequence."""
 
+import logging
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -26,6 +27,8 @@ from marlow.formats.spliced import Spliced
 from marlow.formats.track_file import TrackRow, read_track
 from marlow.formats.transcript_file import read_transcripts
 from marlow.genes.annotation import Interval
+
+log = logging.getLogger(__name__)
 
 Record = TypeVar("Record", Spliced, ProteinAlignment, TrackRow)
 #: Sequence, channel, span, strand, value, and GFF's phase.
@@ -69,6 +72,7 @@ def _on_genome(
 ) -> Iterator[Record]:
     """The records on the genome's sequences. A file made for another genome is refused."""
     names: set[str] = set()
+    any_usable = False
     for record in records:
         names.add(seqid := record.seqid)
         if seqid in genome and (end := max(map(itemgetter(1), spans(record)), default=0)):
@@ -79,8 +83,11 @@ def _on_genome(
                     f"reaches base {end} of '{seqid}', but the genome's '{seqid}' has "
                     f"{len(genome[seqid])} bases; was it made for another assembly?",
                 )
+            any_usable = True
             yield record
     require_shared_names(str(path), names, "the genome", genome.keys())
+    if not any_usable:
+        log.warning("%s: holds no usable evidence on this genome", path)
 
 
 def _transcript_spans(alignment: Spliced) -> Iterable[Interval]:

@@ -66,7 +66,7 @@ class Marks:
         """The sum of the values at each of `length` bases."""
         steps = np.bincount(self.start.clip(0, length), self.value, length + 1)
         steps -= np.bincount(self.end.clip(0, length), self.value, length + 1)
-        return np.maximum(steps[:length].cumsum().round(6), 0, dtype=np.float32)
+        return steps[:length].cumsum().round(6).astype(np.float32)
 
     def within(self, start: int, end: int) -> "Marks":
         """Those that overlap a stretch, counted from its start and cut one base beyond its ends.
