@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 from marlow.errors import MarlowError
 
 __all__ = [
+    "Evidence",
     "MarlowError",
     "Model",
+    "crossval",
     "demo",
     "evaluate",
     "list_plugins",
@@ -22,6 +24,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from marlow.evidence.sources import Evidence
+    from marlow.experiments.crossval import crossval
     from marlow.genes.evaluation import evaluate
     from marlow.genes.model import Model
     from marlow.genes.prediction import predict
@@ -32,7 +36,9 @@ if TYPE_CHECKING:
     from marlow.rna.shuffling import shuffle
 else:
     _HOMES = {
+        "Evidence": "evidence.sources:Evidence",
         "Model": "genes.model:Model",
+        "crossval": "experiments.crossval:crossval",
         "demo": "pipeline.running:demo",
         "evaluate": "genes.evaluation:evaluate",
         "list_plugins": "plugin.registry:list_plugins",

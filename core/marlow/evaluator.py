@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
+from marlow.evidence.marks import Marks
 from marlow.genes.annotation import Gene
 from marlow.plugin.base import Plugin
 
@@ -15,6 +16,8 @@ class Results:
 
     reference: Sequence[Gene] | None = None
     predicted: Sequence[Gene] | None = None
+    #: Aligned transcripts, by sequence and then by channel.
+    transcripts: Mapping[str, Mapping[str, Marks]] | None = None
 
 
 @dataclass(frozen=True)
@@ -28,18 +31,22 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
-    """Named series, each with a value for every `x`: groups of bars, or lines."""
+    """Named series, each with a value for every `x`: groups of bars, lines, or rows of bars."""
 
     title: str
     x: Sequence[str] | Sequence[float]
     series: Mapping[str, Sequence[float]]
     x_label: str = ""
     y_label: str = ""
-    kind: Literal["bar", "line"] = "bar"
+    kind: Literal["bar", "line", "rows"] = "bar"
     #: For lines whose `x` are bins: where in each bin the point of a series lies.
     exact_x: Mapping[str, Sequence[float]] = field(default_factory=dict)
     #: Whether to draw y = x from 0 to 1, as the ideal.
     diagonal: bool = False
+    #: Error bars: how far they reach on each side of a series' values.
+    spread: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    #: For lines: a dotted companion to a series, in its colour.
+    dotted: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

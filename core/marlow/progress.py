@@ -15,6 +15,7 @@ SECONDS_BETWEEN_LOGS = 10.0
 
 _log = logging.getLogger("marlow")
 _bars: ContextVar["Progress | None"] = ContextVar("bars", default=None)
+_silent = ContextVar("silent", default=False)
 
 
 class Advance(Protocol):
@@ -26,6 +27,9 @@ class Advance(Protocol):
 @contextmanager
 def progress(description: str, total: int | None = None) -> Iterator[Advance]:
     """Follow one step: with a bar inside `showing_bars`, and in the log otherwise."""
+    if _silent.get():
+        yield lambda n=1: None
+        return
     bars = _bars.get()
     if bars is None:
         yield _logged(description, total)
@@ -38,6 +42,16 @@ def progress(description: str, total: int | None = None) -> Iterator[Advance]:
         bars.remove_task(task)
         if not bars.tasks:
             bars.stop()
+
+
+@contextmanager
+def silently() -> Iterator[None]:
+    """Hide the steps inside a job that is itself one unit of a longer step."""
+    token = _silent.set(True)
+    try:
+        yield
+    finally:
+        _silent.reset(token)
 
 
 @contextmanager

@@ -10,7 +10,9 @@ import pytest
 
 import marlow
 from marlow.cli import main
+from marlow.formats.annotation import read_annotation
 from small_inputs import write_small_inputs
+from transcript_files import write_transcripts
 
 MARLOW = Path(sys.executable).with_name("marlow")
 
@@ -55,6 +57,47 @@ def test_rna_commands_match_their_functions(command, line, function, options):
     assert command(f"{line} windows.maf -o by-command --seed 7 --threads 1") == (0, "")
     getattr(marlow, function)("windows.maf", "by-function", seed=7, **options)
     assert Path("by-command").read_text() == Path("by-function").read_text()
+
+
+def test_evidence_reaches_training_prediction_and_evaluation(command):
+    write_transcripts(Path(), read_annotation("train.gff3"))
+    evidence = "--transcripts transcripts.bed"
+    assert command(f"train train.fa train.gff3 -o m --config conrad-ce {evidence}")[0] == 0
+    agreement = []
+    for flags in ("", evidence):
+        assert command(f"predict train.fa -m m -o g.gff3 {flags}")[0] == 0
+        verdicts = json.loads(command(f"evaluate g.gff3 --genome train.fa {evidence} --json")[1])
+        assert list(verdicts) == ["transcript-agreement"]
+        agreement.append(verdicts["transcript-agreement"]["gene_agreement"])
+    assert agreement[0] < agreement[1]
+    assert (
+        "is also an input" in command(f"train train.fa train.gff3 -o transcripts.bed {evidence}")[0]
+    )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "predict test.fa -m m -o g --track repeats.bed",
+        "predict test.fa -m m -o g --track a=x.bed --track a=y.bed",
+        "crossval train.fa train.gff3 -o out --sizes many",
+        "evaluate test.gff3",
+    ],
+)
+def test_malformed_options_are_usage_errors(command, line):
+    assert command(line)[0] == 2
+
+
+@pytest.mark.parametrize("output", ["test.fa/model", "."])
+def test_an_unwritable_model_is_found_before_anything_is_read(command, output):
+    assert "cannot write" in command(f"train absent.fa train.gff3 -o {output}")[0]
+
+
+def test_crossval_prints_its_table(command):
+    line = "crossval train.fa train.gff3 -o cv --config conrad-g --sizes 15 --replicates 1 --padded"
+    code, printed = command(line)
+    [trial] = json.loads(Path("cv/report.json").read_text())["trials"]
+    assert code == 0 and f"{trial['test']['exon_sensitivity']:.1f}" in printed
 
 
 def test_run_prints_a_summary(command):

@@ -7,6 +7,8 @@ from marlow.formats.yaml_file import load_yaml
 from marlow.pipeline.run_file import RunFile
 from marlow.pipeline.running import DEMO
 from small_inputs import RUN, write_small_inputs
+from synthetic import synthetic_genome, write_genome
+from transcript_files import write_transcripts
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +71,19 @@ def test_own_model_file_is_found_beside_the_run_file(inputs):
     assert results.models[0].prediction is None
 
 
+def test_each_model_gets_its_evidence_and_transcripts_judge_them_all(tmp_path):
+    genome, genes = synthetic_genome(0, 30)
+    write_genome(tmp_path, genome, genes)
+    transcripts = write_transcripts(tmp_path, genes)
+    both = "sequence: genome.fa, transcripts: transcripts.bed"
+    text = f"genome: {{{both}}}\ntraining: {{{both}, annotation: reference.gff3}}\n"
+    results = run_text(tmp_path, text + "models: [conrad-g, conrad-ce-1]\noutput: out\n")
+    assert transcripts in results.inputs
+    for model, kinds in zip(results.models, [(), ("transcripts",)], strict=True):
+        assert model.evidence == model.prediction.evidence == kinds
+        assert list(model.prediction.evaluations) == ["transcript-agreement"]
+
+
 def test_the_seed_of_the_call_replaces_that_of_the_file(inputs):
     def scores(in_file, in_call):
         run_text(inputs, RUN[RUN.index("rna:") :] + f"seed: {in_file}\n", seed=in_call)
@@ -85,6 +100,10 @@ def test_the_seed_of_the_call_replaces_that_of_the_file(inputs):
         ("conrad-g", "konrad-g", "run.yaml, line 7: .*did you mean 'conrad-g'"),
         ("conrad-g", "conrad-g, conrad-g", "two entries are called 'conrad-g'"),
         ("conrad-g", "{a: b}", "line 7: .*expected a name or a path"),
+        ("conrad-g", "conrad-se", "conrad-se: .*needs transcripts"),
+        ("models:", "  proteins: test.gff3\nmodels:", "none of the models reads proteins"),
+        ("models:", "  tree: test.fa\nmodels:", "line 4: .*only with an alignment"),
+        ("training:", "  tracks: {a: no.bed}\ntraining:", "line 4: .*no file"),
         ("zrnafold", "zrnafld", "line 11: .*did you mean 'zrnafold'"),
         ("shuffles", "shufles", "line 11: .*did you mean 'shuffles'"),
         ("models:", "  genetic_code: 99\nmodels:", "line 7: .*unknown genetic code 99"),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from marlow.cli import evaluate, genes, plugins, rna, runs
+from marlow.cli import crossval, evaluate, genes, plugins, rna, runs
 
 # Plain help, as importing Rich would take most of the time of `marlow --help`.
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command()(runs.run)
 app.command()(genes.train)
 app.command()(genes.predict)
 app.command()(evaluate.evaluate)
+app.command()(crossval.crossval)
 app.command()(rna.shuffle)
 app.command()(plugins.plugins)
 app.add_typer(rna_app, name="rna")

@@ -6,14 +6,19 @@ from typing import Annotated
 import typer
 
 import marlow
+from marlow.cli import options
 from marlow.cli.tables import print_table
 
 
 def evaluate(
-    reference: Annotated[
-        Path, typer.Argument(metavar="REFERENCE", help="The known genes, as GFF3 or GTF.")
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="[REFERENCE] PREDICTION",
+            help="The known genes and the genes to judge, as GFF3 or GTF.",
+        ),
     ],
-    prediction: Annotated[Path, typer.Argument(metavar="PREDICTION", help="The genes to judge.")],
+    transcripts: options.Transcripts = None,
     genome: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Check both against this FASTA; count only genes on it."),
@@ -27,12 +32,20 @@ def evaluate(
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the metrics as JSON.")] = False,
 ) -> None:
-    """Compare predicted genes with a reference."""
+    """Compare predicted genes with a reference, with aligned transcripts, or with both."""
     from marlow.evaluator import Table
     from marlow.report.results import as_json
 
+    if len(files) > 2 or (len(files) == 1 and not transcripts):
+        raise typer.BadParameter("give REFERENCE and PREDICTION, or PREDICTION and --transcripts")
+    reference = files[0] if len(files) == 2 else None
     verdicts = marlow.evaluate(
-        reference, prediction, genome=genome, evaluators=evaluator, genetic_code=genetic_code
+        reference,
+        files[-1],
+        genome=genome,
+        transcripts=transcripts or (),
+        evaluators=evaluator,
+        genetic_code=genetic_code,
     )
     if json:
         typer.echo(as_json({name: verdict.metrics for name, verdict in verdicts.items()}))

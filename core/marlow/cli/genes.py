@@ -9,31 +9,31 @@ import marlow
 from marlow.cli import options
 
 
+@options.with_evidence
 def train(
     genome: options.Genome,
-    annotation: Annotated[
-        Path, typer.Argument(metavar="ANNOTATION", help="Its known genes, as GFF3 or GTF.")
-    ],
+    annotation: options.Annotation,
     output: Annotated[Path, options.output("MODEL", "The trained model to write.")],
     config: Annotated[
         str | None,
         typer.Option(metavar="NAME|FILE.yaml", help="A shipped model file, or your own."),
     ] = None,
-    genetic_code: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="NCBI translation table.  [default: the model file's]"),
-    ] = None,
+    genetic_code: options.GeneticCode = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    *,
+    evidence: "marlow.Evidence",
 ) -> None:
     """Train a gene model on a genome and its known genes."""
-    from marlow.formats.overwriting import refuse_overwrite
+    from marlow.formats.overwriting import refuse_overwrite, require_writable
 
-    refuse_overwrite([output], [genome, annotation, config])
-    chosen = options.given(config=config, genetic_code=genetic_code)
+    refuse_overwrite([output], [genome, annotation, config, *evidence.paths])
+    require_writable(output)
+    chosen = options.given(config=config, genetic_code=genetic_code, evidence=evidence)
     marlow.train(genome, annotation, **chosen, seed=seed, threads=threads).save(output)
 
 
+@options.with_evidence
 def predict(
     genome: options.Genome,
     model: Annotated[Path, typer.Option("--model", "-m", metavar="MODEL", help="A trained model.")],
@@ -42,6 +42,8 @@ def predict(
         Path | None, typer.Option(metavar="FILE", help="Also write their proteins, as FASTA.")
     ] = None,
     threads: options.Threads = None,
+    *,
+    evidence: "marlow.Evidence",
 ) -> None:
     """Predict protein-coding genes with a trained model."""
-    marlow.predict(genome, model, output, proteins=proteins_out, threads=threads)
+    marlow.predict(genome, model, output, evidence=evidence, proteins=proteins_out, threads=threads)

@@ -1,11 +1,23 @@
 """Arguments and options that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+import marlow
+
 Genome = Annotated[Path, typer.Argument(metavar="GENOME", help="The genome, as FASTA.")]
+Annotation = Annotated[
+    Path, typer.Argument(metavar="ANNOTATION", help="Its known genes, as GFF3 or GTF.")
+]
+GeneticCode = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="NCBI translation table.  [default: the model file's]"),
+]
 Alignment = Annotated[Path, typer.Argument(metavar="ALIGNMENT", help="An alignment: MAF or axt.")]
 SEED = typer.Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")
 Seed = Annotated[int, SEED]
@@ -13,6 +25,57 @@ Threads = Annotated[
     int | None,
     typer.Option(min=1, metavar="N", help="Threads.  [default: the CPUs this process may use]"),
 ]
+Transcripts = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="Aligned transcripts or their junctions; repeatable."),
+]
+
+
+def _evidence(
+    *,
+    alignment: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Related genomes, as MAF or axt; repeatable."),
+    ] = None,
+    tree: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Their Newick tree.  [default: estimated]")
+    ] = None,
+    transcripts: Transcripts = None,
+    proteins: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Aligned proteins, as miniprot's GFF; repeatable."),
+    ] = None,
+    track: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=FILE", help="Any BED, GFF or bedGraph track; repeatable."),
+    ] = None,
+) -> "marlow.Evidence":
+    tracks = {}
+    for entry in track or []:
+        name, _, path = entry.partition("=")
+        if not (name and path):
+            raise typer.BadParameter(f"expected NAME=FILE, not '{entry}'", param_hint="--track")
+        if name in tracks:
+            raise typer.BadParameter(f"two tracks are called '{name}'", param_hint="--track")
+        tracks[name] = Path(path).expanduser()  # Not every shell expands a ~ after the =.
+    return marlow.Evidence(alignment or (), tree, transcripts or (), proteins or (), tracks)
+
+
+def with_evidence(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the evidence options, which reach it as its keyword `evidence`."""
+    flags = inspect.signature(_evidence).parameters
+
+    @functools.wraps(command)
+    def wrapper(**values: Any) -> None:
+        evidence = _evidence(**{name: values.pop(name) for name in flags})
+        command(**values, evidence=evidence)
+
+    own = [
+        each for each in inspect.signature(command).parameters.values() if each.name != "evidence"
+    ]
+    wrapper.__signature__ = inspect.Signature([*own, *flags.values()])  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in [*own, *flags.values()]}
+    return wrapper
 
 
 def output(metavar: str, description: str) -> Any:

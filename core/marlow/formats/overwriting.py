@@ -1,6 +1,7 @@
 """Keeping outputs off inputs, and off each other."""
 
 import os
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,6 +16,19 @@ def refuse_overwrite(outputs: Iterable[FilePath | None], inputs: Iterable[FilePa
         if role := taken.get(identity := _identity(path)):
             raise file_error(path, None, f"is also {role}; choose another name for the output")
         taken[identity] = "another output"
+
+
+def require_writable(path: FilePath) -> None:
+    """Stop now if an output could not be written once the work is done. Nothing is left behind."""
+    if Path(path).is_dir():
+        raise file_error(path, None, "cannot write: it is a folder")
+    if Path(path).exists() and not Path(path).is_file():
+        return  # A device or a pipe.
+    try:
+        folder = next(each for each in Path(os.path.realpath(path)).parents if each.exists())
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise file_error(path, None, f"cannot write: {error.strerror}") from error
 
 
 def _identity(path: FilePath) -> object:

@@ -1,7 +1,7 @@
 """The run file. Loading one also loads its model files, trained models and plugins."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,12 +17,14 @@ from pydantic import (
     model_validator,
 )
 
-from marlow.errors import MarlowError, unknown_name
+from marlow.errors import MarlowError
 from marlow.evaluator import Evaluator
+from marlow.evidence.sources import KINDS, Evidence, Kind
+from marlow.experiments.sharing import share_evidence
 from marlow.genes.evaluation import DEFAULT_EVALUATORS
 from marlow.genes.genetic_code import genetic_code
 from marlow.genes.model import Model
-from marlow.genes.model_file import ModelFile, load_model_file, shipped_model_files
+from marlow.genes.model_file import ModelFile, is_model_name, load_model_file, unknown_model_name
 from marlow.plugin.base import Settings
 from marlow.plugin.registry import choose
 from marlow.rna.scoring import DEFAULT_TOOL
@@ -76,11 +78,11 @@ def _text(entry: object) -> str:
 
 
 def _model_file(entry: object, info: ValidationInfo) -> GeneModel:
-    name, shipped = _text(entry), shipped_model_files()
-    if name in shipped:
+    name = _text(entry)
+    if is_model_name(name):
         path = None
     elif Path(name).stem == name:
-        raise ValueError(unknown_name("model file", name, shipped))
+        raise ValueError(unknown_model_name(name))
     else:
         path = _input_file(Path(name), info)
     with _blamed_on_this_line():
@@ -116,18 +118,38 @@ Several = Annotated[list[Entry], BeforeValidator(_as_list)]
 InputFile = Annotated[Path, AfterValidator(_input_file)]
 
 
-class Genome(Settings):
-    """The genome to annotate, and everything that is known about it."""
+class Sequenced(Settings):
+    """A genome and the evidence about it."""
 
     sequence: InputFile
+    alignments: Several[InputFile] = Field(default=[])
+    tree: InputFile | None = None
+    transcripts: Several[InputFile] = Field(default=[])
+    proteins: Several[InputFile] = Field(default=[])
+    tracks: dict[str, InputFile] = Field(default={})
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        with _blamed_on_this_line():
+            self.evidence()
+        return self
+
+    def evidence(self, kinds: Collection[Kind] = KINDS) -> Evidence:
+        """The files of these kinds."""
+        tree = self.tree if "alignments" in kinds else None
+        return Evidence(tree=tree, **{kind: getattr(self, kind) for kind in kinds})
+
+
+class Genome(Sequenced):
+    """The genome to annotate, and everything that is known about it."""
+
     #: Known genes, for evaluation only.
     reference: InputFile | None = None
 
 
-class Training(Settings):
+class Training(Sequenced):
     """The genome to learn from."""
 
-    sequence: InputFile
     annotation: InputFile
     #: Overrides the model files'.
     genetic_code: Annotated[int, AfterValidator(_known_code)] | None = None
@@ -185,6 +207,10 @@ class RunFile(Settings):
         if not self.gene_models and not self.rna:
             raise ValueError("nothing to do: give 'models', 'trained_models' or 'rna'")
         _require_distinct(model.name for model in self.gene_models)
+        if self.training:
+            with _blamed_on_this_line():
+                configs = {model.name: model.config for model in self.models}
+                share_evidence(configs, self.training.evidence().kinds)
         return self
 
     def genetic_code(self, model: GeneModel) -> int:
@@ -201,9 +227,14 @@ class RunFile(Settings):
         """Every file that the run reads."""
         paths: list[Path | None] = []
         if self.genome:
-            paths += [self.genome.sequence, self.genome.reference]
+            paths += [
+                self.genome.sequence,
+                self.genome.reference,
+                *map(Path, self.genome.evidence().paths),
+            ]
         if self.training:
             paths += [self.training.sequence, self.training.annotation]
+            paths += map(Path, self.training.evidence().paths)
         paths += [model.path for model in self.gene_models]
         if self.rna:
             paths += self.rna.alignments

@@ -79,6 +79,9 @@ def _read_through(plan: RunFile) -> None:
         )
     elif genome:
         deque(read_genome(genome.sequence), maxlen=0)
+    for part in filter(None, [plan.genome, plan.training]):
+        if (evidence := part.evidence()).kinds:
+            evidence.read(dict(read_genome(part.sequence)))
     for alignment in plan.rna.alignments if plan.rna else []:
         deque(reference_first(alignment, None), maxlen=0)
 
@@ -98,6 +101,6 @@ def _plugins(plan: RunFile) -> list[Plugin]:
     plugins: list[Plugin] = []
     for model in plan.gene_models:
         plugins += [*model.config.features, model.config.trainer]
-    if plan.genome and plan.genome.reference:
+    if plan.genome and (plan.genome.reference or plan.genome.transcripts):
         plugins += plan.evaluators
     return [*plugins, *(plan.rna.tools if plan.rna else [])]

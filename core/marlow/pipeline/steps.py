@@ -46,6 +46,7 @@ class Steps:
             training=model.training,
             training_seconds=seconds,
             prediction=self._predict(entry.name, model, genome) if genome else None,
+            evidence=model.evidence,
         )
 
     def score_rna(self, alignment: Path, tool: RnaTool) -> RnaResults:
@@ -80,6 +81,7 @@ class Steps:
                 training.sequence,
                 training.annotation,
                 config=entry.source,
+                evidence=training.evidence(entry.source.reads),
                 genetic_code=training.genetic_code,
                 seed=self.seed,
                 threads=self.threads,
@@ -89,18 +91,31 @@ class Steps:
 
     def _predict(self, name: str, model: Model, genome: Genome) -> Prediction:
         genes, proteins = self.layout.genes(name), self.layout.proteins(name)
+        untrained = [each.needs for each in model.config.features if each.untrained_weights()]
+        evidence = genome.evidence([*model.evidence, *filter(None, untrained)])
+        kinds = tuple(sorted(evidence.kinds))
+        for kind in sorted((genome.evidence().kinds & model.config.reads) - evidence.kinds):
+            _log.warning("%s: was trained without %s, and so predicts without them", name, kind)
         with _timed(f"{name}: predicting") as seconds:
-            count = predict(genome.sequence, model, genes, proteins=proteins, threads=self.threads)
-        if not genome.reference:
-            return Prediction(count, seconds, {})
+            count = predict(
+                genome.sequence,
+                model,
+                genes,
+                evidence=evidence,
+                proteins=proteins,
+                threads=self.threads,
+            )
+        if not (genome.reference or genome.transcripts):
+            return Prediction(count, seconds, {}, kinds)
         evaluations = evaluate(
             genome.reference,
             genes,
             genome=genome.sequence,
+            transcripts=genome.transcripts,
             evaluators=self.plan.evaluators,
             genetic_code=model.genetic_code,
         )
-        return Prediction(count, seconds, evaluations)
+        return Prediction(count, seconds, evaluations, kinds)
 
 
 @contextmanager

@@ -13,3 +13,9 @@ def format_cell(cell: str | float) -> str:
     if math.isnan(cell):
         return "-"
     return f"{cell:.2g}" if 0 < abs(cell) < 0.1 else f"{cell:,.2f}"
+
+
+class Estimate(str):
+    """A mean and its spread as text, which is aligned like a number."""
+
+    __slots__ = ()

@@ -30,12 +30,15 @@ def draw(chart: Chart) -> str:
     from matplotlib.figure import Figure
 
     with rc_context(_STYLE):
-        figure = Figure(figsize=(3.6, 2.7), layout="constrained")
+        rows = chart.kind == "rows"
+        height = 0.7 + 0.17 * len(chart.x) if rows else 2.7
+        figure = Figure(figsize=(3.6, height), layout="constrained")
         axes = figure.subplots()
         axes.set_prop_cycle(color=_COLOURS)
         marks = _plot(axes, chart)
-        axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
-        axes.grid(axis="y", color="#e3e6ea")
+        across, up = (chart.y_label, chart.x_label) if rows else (chart.x_label, chart.y_label)
+        axes.set(xlabel=across, ylabel=up)
+        axes.grid(axis="x" if rows else "y", color="#e3e6ea")
         if len(marks) > 1:
             figure.legend(marks, chart.series, loc="outside upper center", ncols=2, frameon=False)
         svg = StringIO()
@@ -49,23 +52,36 @@ def _plot(axes: "Axes", chart: Chart) -> list[Any]:
     from matplotlib.ticker import MaxNLocator
 
     labels = [x for x in chart.x if isinstance(x, str)]
-    positions = np.arange(len(labels)) if labels else np.asarray(chart.x)
-    if labels and sum(map(len, labels)) > 36:
+    positions = np.arange(len(chart.x)) if labels or chart.kind == "rows" else np.asarray(chart.x)
+    if chart.kind == "rows":
+        axes.set_yticks(positions, list(map(str, chart.x)), fontsize=8)
+        axes.set_ylim(len(positions) - 0.4, -0.6)
+    elif labels and sum(map(len, labels)) > 36:
         axes.set_xticks(positions, labels, rotation=40, ha="right", rotation_mode="anchor")
     elif labels:
         axes.set_xticks(positions, labels)
     series = [np.asarray(values) for values in chart.series.values()]
-    if all(values.dtype.kind == "i" for values in series):
+    if chart.kind != "rows" and all(values.dtype.kind == "i" for values in series):
         axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
     if chart.diagonal:
         axes.plot([0, 1], [0, 1], color="#8a939e", linestyle="--", linewidth=1)
     if chart.kind == "line":
-        return [
-            axes.plot(chart.exact_x.get(name, positions), values, marker=".")[0]
-            for name, values in chart.series.items()
-        ]
+        return [_line(axes, chart, name, positions) for name in chart.series]
     width = 0.8 * min(np.diff(np.unique(positions)), default=1) / max(len(series), 1)
-    return [
-        axes.bar(positions + (index - (len(series) - 1) / 2) * width, values, width)
-        for index, values in enumerate(series)
-    ]
+    bars, errors = (axes.barh, "xerr") if chart.kind == "rows" else (axes.bar, "yerr")
+    marks = []
+    for index, (name, values) in enumerate(chart.series.items()):
+        spread: dict[str, Any] = {errors: chart.spread.get(name), "error_kw": {"linewidth": 1}}
+        offset = (index - (len(series) - 1) / 2) * width
+        marks.append(bars(positions + offset, values, width, **spread))
+    return marks
+
+
+def _line(axes: "Axes", chart: Chart, name: str, positions: Any) -> Any:
+    x, values = chart.exact_x.get(name, positions), chart.series[name]
+    [line] = axes.plot(x, values, marker=".")
+    if name in chart.spread:
+        axes.errorbar(x, values, chart.spread[name], fmt="none", color=line.get_color(), lw=0.8)
+    if name in chart.dotted:
+        axes.plot(x, chart.dotted[name], ":", color=line.get_color())
+    return line

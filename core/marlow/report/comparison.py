@@ -71,6 +71,14 @@ def work_table(models: Sequence[ModelResults]) -> Table:
     return side_by_side("Genes and times", "Model", columns)
 
 
+def evidence_table(models: Sequence[ModelResults]) -> Table:
+    """What each model was given. It has no rows if none was given anything."""
+    given = {m.name: (m.evidence, m.prediction.evidence if m.prediction else ()) for m in models}
+    rows = [[name, *(", ".join(kinds) or "none" for kinds in both)] for name, both in given.items()]
+    informed = any(map(any, given.values()))
+    return Table("Evidence", ["Model", "In training", "In prediction"], rows if informed else [])
+
+
 def training_table(models: Sequence[ModelResults]) -> Table:
     """The genes that training used and masked."""
     counts = {model.name: model.training for model in models}
@@ -104,5 +112,5 @@ def score_histogram(scoring: RnaResults) -> Chart:
 def summary_tables(results: RunResults) -> list[Table]:
     """The main figures of a run."""
     tables = [metrics_table(*each) for each in verdicts_by_evaluator(results.models).items()]
-    tables += [work_table(results.models), rna_table(results.rna)]
+    tables += [work_table(results.models), evidence_table(results.models), rna_table(results.rna)]
     return [table for table in tables if table.rows]

@@ -23,8 +23,10 @@ class Prediction:
 
     genes: int
     seconds: Seconds
-    #: By evaluator; empty without a reference.
+    #: By evaluator; empty without a reference or transcripts.
     evaluations: dict[str, Evaluation]
+    #: The kinds of evidence that the model was given.
+    evidence: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class ModelResults:
     #: None for a model that was trained before this run.
     training_seconds: Seconds | None
     prediction: Prediction | None
+    #: The kinds of evidence that it was trained with.
+    evidence: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,44 @@ class RunResults:
     plugins: dict[str, str]
     models: list[ModelResults]
     rna: list[RnaResults]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One model, trained and tested on one split."""
+
+    model: str
+    size: int
+    replicate: int
+    #: Continuous sequence comes in pieces of several genes, so this may exceed `size` a little.
+    training_genes: int
+    test_genes: int
+    #: Burset and Guigó's measures, on the training genes and on the test genes.
+    training: dict[str, float]
+    test: dict[str, float]
+    weights: dict[str, float]
+    training_cpu_seconds: float
+
+
+@dataclass(frozen=True)
+class CrossvalResults:
+    """A whole cross-validation, as `marlow.crossval` returns it."""
+
+    title: str
+    version: str
+    seed: int
+    inputs: list[Path]
+    folder: Path
+    padded: bool
+    #: How many genes there were to split.
+    genes: int
+    #: Ascending.
+    sizes: list[int]
+    replicates: int
+    #: By model: its model file, and the kinds of evidence that it was given.
+    configs: dict[str, dict[str, Any]]
+    evidence: dict[str, list[str]]
+    trials: list[Trial]
 
 
 def as_json(value: object) -> str:

@@ -1,16 +1,16 @@
 """Writing the two files of the report."""
 
 from marlow.formats.files import write_text
-from marlow.report import comparison
-from marlow.report.cells import format_cell
+from marlow.report import comparison, crossval_summary
+from marlow.report.cells import Estimate, format_cell
 from marlow.report.charts import draw
-from marlow.report.results import RunResults, as_json
+from marlow.report.results import CrossvalResults, RunResults, as_json
 
 HTML_REPORT = "report.html"
 JSON_REPORT = "report.json"
 
 
-def write_report(results: RunResults) -> None:
+def write_report(results: RunResults | CrossvalResults) -> None:
     """Write a page that needs no other file and runs no script, and the same results as JSON."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -24,6 +24,10 @@ def write_report(results: RunResults) -> None:
         lstrip_blocks=True,
     )
     templates.filters.update(format_cell=format_cell, draw=draw)
-    page = templates.get_template("report.html").render(run=results, comparison=comparison)
+    templates.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
+    template = "report.html" if isinstance(results, RunResults) else "crossval.html"
+    page = templates.get_template(template).render(
+        run=results, title=results.title, comparison=comparison, summary=crossval_summary
+    )
     with write_text(results.folder / HTML_REPORT) as stream:
         stream.write(page)

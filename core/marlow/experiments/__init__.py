@@ -1,0 +1,1 @@
+"""Comparing model files on equal terms."""

@@ -1,0 +1,189 @@
+"""Cross-validation: repeated random splits, over training-set sizes and model files."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from marlow.errors import MarlowError, file_error
+from marlow.evaluator import Evaluator, Results
+from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
+from marlow.experiments.sharing import share_evidence
+from marlow.experiments.splits import count_genes, is_judged, padded_genes, split, whole_genes
+from marlow.formats.annotation import read_annotation
+from marlow.formats.fasta import read_genome
+from marlow.formats.files import FilePath
+from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.genes import genetic_code as codes
+from marlow.genes.annotation import Gene
+from marlow.genes.decoding import decode
+from marlow.genes.model import Model
+from marlow.genes.model_file import DEFAULT_CONFIG, ModelFile, is_model_name, load_model_file
+from marlow.genes.strand import Chunk
+from marlow.genes.training import FEWEST_GENES, train_from
+from marlow.genes.training_set import CHUNK_BASES, TrainingSet, training_set
+from marlow.parallel import ordered_map
+from marlow.plugin.registry import create
+from marlow.progress import progress, silently
+from marlow.report.results import CrossvalResults, Trial
+from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
+
+#: Conrad's. By default, those are used that leave a fifth of the genes for testing.
+SIZES = (50, 100, 200, 400, 600, 800, 1000)
+MOST_TRIALS = 100_000
+
+#: The genes with all their isoforms, by sequence, strand and ID.
+_Known = Mapping[tuple[str, str, str], Gene]
+
+
+def crossval(
+    genome: FilePath,
+    annotation: FilePath,
+    output: FilePath,
+    *,
+    configs: Sequence[FilePath] = (DEFAULT_CONFIG,),
+    sizes: Sequence[int] | None = None,
+    replicates: int = 10,
+    padded: bool = False,
+    evidence: Evidence | None = None,
+    genetic_code: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> CrossvalResults:
+    """Train each model file on `sizes` random genes, test it on the rest, and write a report.
+
+    All models see the same splits, and each gets the kinds of evidence that it reads.
+    """
+    evidence, folder = evidence or Evidence(), Path(output)
+    configs = configs if isinstance(configs, list | tuple) else [configs]  # type: ignore[list-item]
+    models = _load(configs, genetic_code)
+    shares = share_evidence(models, evidence.kinds)
+    own_files = [each for each in configs if not is_model_name(str(each))]
+    inputs = [Path(each) for each in (genome, annotation, *own_files, *evidence.paths)]
+    reports = [folder / JSON_REPORT, folder / HTML_REPORT]
+    refuse_overwrite(reports, inputs)
+    for report in reports:
+        require_writable(report)
+
+    grammar = next(iter(models.values())).grammar
+    sequences = dict(read_genome(genome))
+    genes = read_annotation(annotation, sequences, grammar.genetic_code)
+    data = training_set(sequences, genes, grammar, np.random.default_rng(seed))
+    if padded:
+        data = padded_genes(data, sequences, genes)
+    sizes = _checked_sizes(sizes, data, annotation)
+    if not 0 < len(models) * len(sizes) * replicates <= MOST_TRIALS:
+        raise MarlowError(f"models x sizes x replicates must be between 1 and {MOST_TRIALS:,}")
+
+    known: _Known = {(gene.seqid, gene.strand, gene.id): gene for gene in genes}
+    experiment = _Experiment(models, shares, data, evidence.read(sequences), known, seed)
+    jobs = list(product(models, sizes, range(replicates)))
+    trials = []
+    with progress("Training and testing", len(jobs)) as advance:
+        for trial in ordered_map(experiment.trial, jobs, threads, fork=True):
+            trials.append(trial)
+            advance()
+    results = CrossvalResults(
+        title=f"Cross-validation on {Path(genome).name}",
+        version=version("marlow"),
+        seed=seed,
+        inputs=inputs,
+        folder=folder,
+        padded=padded,
+        genes=count_genes(data),
+        sizes=sizes,
+        replicates=replicates,
+        configs={name: config.model_dump(mode="json") for name, config in models.items()},
+        evidence={name: sorted(kinds) for name, kinds in shares.items()},
+        trials=trials,
+    )
+    write_report(results)
+    return results
+
+
+def _load(configs: Sequence[FilePath], genetic_code: int | None) -> dict[str, ModelFile]:
+    models = {}
+    for entry in configs:
+        config, name = load_model_file(entry), Path(entry).stem
+        if name in models:
+            raise MarlowError(f"two model files are called '{name}'")
+        if genetic_code is not None:
+            codes.genetic_code(genetic_code)
+            grammar = config.grammar.model_copy(update={"genetic_code": genetic_code})
+            config = config.model_copy(update={"grammar": grammar})
+        models[name] = config
+    grammars = [config.grammar for config in models.values()]
+    if not grammars or any(grammar != grammars[0] for grammar in grammars):
+        raise MarlowError("give model files with one grammar, as it decides which genes are usable")
+    return models
+
+
+def _checked_sizes(
+    sizes: Sequence[int] | None, data: TrainingSet, annotation: FilePath
+) -> list[int]:
+    genes = count_genes(data)
+    # The last piece of a training set may take it past its size.
+    spare = max((len(whole_genes(*each)) for each in data.pieces), default=1) - 1
+    most = genes - spare - FEWEST_GENES
+    if most < FEWEST_GENES:
+        raise file_error(annotation, None, f"{genes} usable genes are too few to split")
+    sizes = sizes or [size for size in SIZES if size <= min(0.8 * genes, most)]
+    for size in sizes:
+        if not FEWEST_GENES <= size <= most:
+            cause = f"with {genes} usable genes, sizes go from {FEWEST_GENES} to {most}, not {size}"
+            raise file_error(annotation, None, cause)
+    return sorted(set(sizes)) or [min(genes // 2, most)]
+
+
+@dataclass(frozen=True)
+class _Experiment:
+    """What the trials share."""
+
+    models: Mapping[str, ModelFile]
+    shares: Mapping[str, frozenset[Kind]]
+    data: TrainingSet
+    evidence: GenomeEvidence
+    known: _Known
+    seed: int
+
+    def trial(self, job: tuple[str, int, int]) -> Trial:
+        name, size, replicate = job
+        kinds = self.shares[name]
+        projection = self.evidence.projection if "alignments" in kinds else None
+        data = self.data.informed(replace(self.evidence, kinds=kinds, projection=projection))
+        training, test = split(data, size, np.random.default_rng([self.seed, 2, replicate]))
+        started = time.thread_time()
+        with silently():
+            model = train_from(training, self.models[name], self.seed + replicate, threads=1)
+        return Trial(
+            model=name,
+            size=size,
+            replicate=replicate,
+            training_cpu_seconds=time.thread_time() - started,
+            training_genes=count_genes(training),
+            test_genes=count_genes(test),
+            training=self._accuracy(model, training),
+            test=self._accuracy(model, test),
+            weights=model.weights,
+        )
+
+    def _accuracy(self, model: Model, data: TrainingSet) -> dict[str, float]:
+        reference, predicted = [], []
+        bases = sum(len(piece.letters) for piece, _ in data.pieces)
+        count = min(-(-bases // CHUNK_BASES), len(data.pieces))
+        for group in (data.pieces[i::count] for i in range(count)):
+            with threadpool_limits(1):
+                parses = decode(model, Chunk([piece for piece, _ in group], model.config.grammar))
+            for (piece, genes), found in zip(group, parses, strict=True):
+                whole = whole_genes(piece, genes)
+                reference += [self.known[gene.seqid, gene.strand, gene.id] for gene in whole]
+                predicted += [gene for gene in found if is_judged(gene, piece, genes)]
+        judge = create(Evaluator, "burset-guigo")  # type: ignore[type-abstract]
+        verdict = judge.evaluate(Results(reference, predicted))
+        assert verdict, "it has both sets of genes"
+        return verdict.metrics
