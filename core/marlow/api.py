@@ -15,7 +15,7 @@ from marlow.evidence.marks import (
 )
 from marlow.evidence.sources import Kind
 from marlow.genes.annotation import Gene, Transcript
-from marlow.genes.feature import Example, Feature, Lookup, Similarity, Track, Values
+from marlow.genes.feature import Example, Feature, Lookup, Similarity, Track, Value, Values
 from marlow.genes.genetic_code import genetic_code
 from marlow.genes.optimisation import maximise, maximum_likelihood
 from marlow.genes.states import CODING, SIGNALS, WHOLE_EXONS, Label, Segment, Segments, Site, Sites
@@ -75,6 +75,7 @@ __all__ = [
     "Trainer",
     "TrainingProblem",
     "Transcript",
+    "Value",
     "Values",
     "Vector",
     "best_matches",
