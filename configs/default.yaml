@@ -7,6 +7,7 @@ features:
   - site-networks
   - context
   - reading-frames
+  - conservation
   - transcripts
   - proteins
   - tracks

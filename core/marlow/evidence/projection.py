@@ -60,9 +60,9 @@ class Projection:
         cells = np.zeros((len(self._rows), end - start), np.uint16)
         for species, row in zip(self.species, cells, strict=True):
             self._read(self._offset(species, seqid, start), row)
-        bases = cells.astype(np.uint8) & 7
+        bases = (cells & 7).astype(np.uint8)
         bases[cells == 0] = UNALIGNED
-        inserted = (cells >> 3).astype(np.uint8) & 127
+        inserted = (cells >> 3 & 127).astype(np.uint8)
         inserted[:, -1:] = 0  # That one lies beyond the stretch.
         return Informants(self.reference, self.species, bases, inserted, self.tree)
 

@@ -3,6 +3,7 @@
 from marlow.api import Feature, hookimpl
 from marlow_plugins.features.accuracy import NucleotideAccuracy, SiteAccuracy, SpliceAccuracy
 from marlow_plugins.features.boundaries import Boundaries
+from marlow_plugins.features.conservation import Conservation
 from marlow_plugins.features.content import Content
 from marlow_plugins.features.context import Context
 from marlow_plugins.features.ests import Ests
@@ -32,6 +33,7 @@ def marlow_features() -> list[type[Feature]]:
         SiteNetworks,
         Context,
         ReadingFrames,
+        Conservation,
         Transcripts,
         Proteins,
         Tracks,

@@ -1,7 +1,7 @@
 """What the features of related genomes share: choosing informants, and finding their gaps."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,8 @@ from marlow.api import (
 #: Conrad's three kinds of sequence.
 REGIONS = {"coding": CODING, "intron": (Label.INTRON,), "intergenic": (Label.INTERGENIC,)}
 LONGEST_GAP = 60
+#: The most informants to use, nearest first; their names; or None for all.
+Choice: TypeAlias = PositiveInt | Annotated[tuple[str, ...], Field(min_length=1)] | None
 
 
 class Informant(NamedTuple):
@@ -51,8 +53,7 @@ class Comparative(Feature):
 
     needs: ClassVar[Kind | None] = "alignments"
 
-    #: The most informants to use, nearest first, or their names. By default, all.
-    species: PositiveInt | Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    species: Choice = None
 
     def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
         """The nearest species is the one that has the most bases in common with the reference."""

@@ -21,7 +21,7 @@ def substitutions(length: float, kappa: float) -> NDArray[np.float64]:
     """P(base | ancestor) after `length` changes per base; transitions go `kappa` times as fast."""
     time = length / (kappa + 2)
     across, within = np.exp(-4 * time), np.exp(-2 * (kappa + 1) * time)
-    return np.array([1 + across + 2 * within, 1 + across - 2 * within, 1 - across])[_CHANGE] / 4
+    return np.take([1 + across + 2 * within, 1 + across - 2 * within, 1 - across], _CHANGE) / 4
 
 
 def log_likelihoods(
@@ -36,7 +36,7 @@ def log_likelihoods(
         """P(the leaves from `node` down | each base at its parent)."""
         matrix = substitutions(lengths[node], kappa)
         if node < len(columns):
-            return np.column_stack([matrix, np.ones(4)]).take(columns[node], axis=1)
+            return np.asarray(np.column_stack([matrix, np.ones(4)]).take(columns[node], axis=1))
         return matrix @ below(node)
 
     def below(node: int) -> NDArray[np.float64]:
