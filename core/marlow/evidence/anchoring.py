@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -50,11 +50,10 @@ class _Source(NamedTuple):
 
 
 class AlignmentFile:
-    """One MAF or axt file, read once. `known` are names of species, as from a tree."""
+    """One MAF or axt file, read once."""
 
-    def __init__(self, path: FilePath, genome: Mapping[str, bytes], known: Collection[str]) -> None:
+    def __init__(self, path: FilePath, genome: Mapping[str, bytes]) -> None:
         self.path, self.genome = path, genome
-        self.known = sorted(known, key=len, reverse=True)
         #: The genome's species, once the file has been read, if the file names it.
         self.reference: str | None = None
         self._blocks = 0
@@ -170,13 +169,12 @@ class AlignmentFile:
             if unnamed:
                 parts = Path(self.path).name.split(".")
                 parts = [p for p in parts if p and p not in _NOT_SPECIES and p not in self.genome]
-                name = ([p for p in parts if p in self.known] or parts or ["informant"])[-1]
+                name = ".".join(parts) or "informant"
             else:
                 # If the reference is `S.cer`, then `S.par.chrI` is of `S.par`.
                 dotted = row._replace(name=f"{reference}.x").species != reference
                 words = row.name.split(".")[:-1][: reference.count(".") + 1]
                 name = ".".join(words) if dotted and words else row.species
-                name = next(filter(row.is_of, self.known), name)
             self._species[key] = name
         return self._species[key]
 

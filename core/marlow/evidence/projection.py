@@ -79,7 +79,7 @@ def project(
 ) -> Projection:
     """Read MAF and axt files that have the genome as one of their rows."""
     shape = read_tree(tree) if tree else None
-    files = [AlignmentFile(path, genome, shape.leaves if shape else ()) for path in alignments]
+    files = [AlignmentFile(path, genome) for path in alignments]
     try:
         projection = Projection(genome)
         for file in files:
@@ -90,16 +90,29 @@ def project(
             f"cannot keep the alignments in the temporary folder: {error.strerror}; "
             "set TMPDIR to a folder with room"
         ) from error
-    names = sorted(file.reference for file in files if file.reference)
+    named = {file.reference for file in files if file.reference}
+    projection.reference = min(named, default=projection.reference)
     if tree and shape:
-        leaves = shape.leaves.keys()
-        # A file that names no species leaves the one leaf that is no informant.
-        spare = [name for name in names if name in leaves] or leaves - set(projection.species)
-        missing = set(projection.species) - leaves
-        if missing or len(set(spare)) != 1:
-            lacking = some_names(missing or names) or "a leaf that can only be the reference"
-            raise file_error(tree, None, f"the tree lacks {lacking}; it has {some_names(leaves)}")
-        names, projection.tree = list(spare), shape
-    if names:
-        projection.reference = names[0]
+        projection.tree = _matched(shape, tree, projection, named)
     return projection
+
+
+def _matched(tree: Tree, path: FilePath, projection: Projection, references: set[str]) -> Tree:
+    """The tree with a leaf under each of the projection's names, and under no other."""
+
+    def lacks(what: str) -> MarlowError:
+        return file_error(path, None, f"the tree lacks {what}; it has {some_names(tree.leaves)}")
+
+    spare, leaves = dict(tree.leaves), {}
+    hinted = set(references)
+    for species in projection.species:
+        # One that is named after a file, `hg38.mm10`, may hold the reference's name too.
+        words = [species] if species in spare else [w for w in species.split(".") if w in spare]
+        if not words:
+            raise lacks(f"'{species}'")
+        leaves[species] = spare.pop(words.pop())
+        hinted.update(words)
+    candidates = hinted.intersection(spare) or (set() if references else set(spare))
+    if len(candidates) != 1:
+        raise lacks(some_names(references) or "one leaf that can only be the reference")
+    return Tree(tree.branches, leaves | {projection.reference: spare[candidates.pop()]})

@@ -21,7 +21,8 @@ def substitutions(length: float, kappa: float) -> NDArray[np.float64]:
     """P(base | ancestor) after `length` changes per base; transitions go `kappa` times as fast."""
     time = length / (kappa + 2)
     across, within = np.exp(-4 * time), np.exp(-2 * (kappa + 1) * time)
-    return np.take([1 + across + 2 * within, 1 + across - 2 * within, 1 - across], _CHANGE) / 4
+    chances = np.array([1 + across + 2 * within, 1 + across - 2 * within, 1 - across]) / 4
+    return np.asarray(chances[_CHANGE])
 
 
 def log_likelihoods(
