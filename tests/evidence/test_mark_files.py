@@ -205,3 +205,10 @@ def test_refusals(write, kind, text, message):
 def test_a_file_with_nothing_usable_is_named(write, caplog, text):
     assert listed(transcripts=[write(text)]) == {}
     assert "evidence: holds no usable evidence" in caplog.text
+
+
+@pytest.mark.parametrize(("flags", "strand"), [([0], -1), ([16], 1), ([129], 1), ([0, 16], 0)])
+def test_a_stranded_library_gives_unspliced_reads_their_strand(write, flags, strand):
+    spliced = "".join(read(10, "10M30N10M", flag, tag="XS:A:+") for flag in flags) * 100
+    found = listed(transcripts=[write(HEADER + spliced + read(200, "20M", 16))])
+    assert [row[2] for row in found["exon"] if row[0] == 200] == [strand]

@@ -19,7 +19,7 @@ def test_a_name_spells_out_a_member_of_conrads_family(name, added, withheld):
     config, base = load_model_file(name), load_model_file(name[:8])
     assert (config.features[:4], config.trainer) == (base.features, base.trainer)
     assert {each.name: getattr(each, "species", None) for each in config.features[4:]} == added
-    assert config.withheld == withheld
+    assert ("ests" in added) * config.withheld.get("transcripts", 0) == withheld
 
 
 @pytest.mark.parametrize(

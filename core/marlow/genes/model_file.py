@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 
 from marlow.errors import MarlowError, file_error, unknown_name
 from marlow.evidence.sources import Kind
+from marlow.evidence.sources import KINDS, Kind
 from marlow.formats.files import FilePath
 from marlow.formats.yaml_file import load_yaml
 from marlow.genes.feature import Feature, Similarity
@@ -38,7 +39,9 @@ class ModelFile(Settings):
     #: Whether features are left out when their evidence is not given, or that is an error.
     optional_evidence: bool = False
     #: The share of the training sequence from which each kind of evidence is withheld.
-    withheld: float = Field(0.2, ge=0, lt=1)
+    withheld: dict[Kind, Annotated[float, Field(ge=0, lt=1)]] = Field(
+        default=dict.fromkeys(KINDS, 0.1)
+    )
 
     @field_validator("features")
     @classmethod
@@ -103,7 +106,7 @@ def _conrad(member: re.Match[str]) -> ModelFile:
         fields["features"] += [{plugin: options} for plugin in ["phylogeny", *comparative]]
     if "e" in letters:
         fields["features"].append("ests")
-    fields["withheld"] = 0.5 if "e" in letters else 0.0
+    fields["withheld"] = {"transcripts": 0.5}
     title = f"Conrad{(trainer + letters).upper()}-{species or ('n' if comparative else 1)}"
     fields["description"] = f"A re-implementation of {title} (DeCaprio et al. 2007)."
     return ModelFile.model_validate(fields)

@@ -40,11 +40,11 @@ class TrainingSet:
     #: The kinds of evidence that the pieces carry.
     evidence: frozenset[Kind] = frozenset()
 
-    def withholding(self, share: float, rng: np.random.Generator) -> "TrainingSet":
+    def withholding(self, shares: Mapping[Kind, float], rng: np.random.Generator) -> "TrainingSet":
         """With each kind of evidence taken from a random share of the pieces."""
         pieces = []
         for piece, genes in self.pieces:
-            kinds = [kind for kind in sorted(self.evidence) if rng.random() < share]
+            kinds = [kind for kind in sorted(self.evidence) if rng.random() < shares.get(kind, 0)]
             pieces.append((piece._replace(evidence=piece.evidence.without(kinds)), genes))
         return replace(self, pieces=pieces)
 

@@ -34,7 +34,18 @@ _BASES = 100
 _IN_INTRON = 8
 _STATES = np.arange(16)
 
-TYPICAL_WEIGHTS = {"splice": 1.0, "intron": 1.0, "start": 1.5, "stop": 1.5, "frame": 0.5}
+#: Rounded from training on Cryptococcus.
+TYPICAL_WEIGHTS = {
+    "splice": 0.6,
+    "splice_identity": 0.5,
+    "intron": 0.8,
+    "start": 1.0,
+    "stop": 1.2,
+    "frame": 0.25,
+    "other_frame": -0.3,
+    "intron_in_exon": -0.3,
+    "intron_in_intron": 0.25,
+}
 
 
 class Proteins(Feature):

@@ -22,6 +22,7 @@ from marlow.api import (
     Sites,
     Strand,
     Track,
+    Value,
     Values,
 )
 from marlow_plugins.features.curves import curve
@@ -33,12 +34,16 @@ _BASES = 50
 _SKIPPED = np.append(0, np.linspace(0, 1, 11)) / _BASES
 _KEPT = np.append(0, np.linspace(1, 0, 11)) / _BASES
 
+#: Rounded from training on S. pombe, without the weights that depend on a species' UTRs.
 TYPICAL_WEIGHTS = {
-    "junction": 1.5,
-    "junction_share": 1.5,
+    "junction": 0.5,
+    "junction_share": 1.0,
     "intron": 1.0,
-    "exon_skipped": -0.5,
-    "unspliced": -1.0,
+    "intron_skipped": 0.35,
+    "exon_skipped": -0.7,
+    "unspliced": -0.8,
+    "start_covered": 0.6,
+    "stop_covered": 0.5,
 }
 
 
@@ -94,11 +99,17 @@ class Transcripts(Feature):
         )
         row = np.searchsorted(edges, inside, side="right") - (sites.kind == Site.START)
         untranslated = np.abs(edges.take(row, mode="clip") - at) * covered
-        return {
+        values: dict[str, Value] = {
             f"{name}_covered": covered,
             f"{name}_skipped": (total - exons[outside]) / np.maximum(total, 1),
             **curve(f"{name}_utr", untranslated, (0, 10, 100, 400)),
         }
+        if sites.kind == Site.START:
+            starts = strand.signals(Site.START)
+            starts = starts[exons[starts] > 0]
+            earlier = np.searchsorted(starts, at) - np.searchsorted(starts, at - untranslated)
+            values |= curve("earlier_starts", earlier, (0, 1, 3, 10))
+        return values
 
     def segments(self, strand: Strand, segments: Segments, learned: Learned) -> Values:
         introns = own(strand, TRANSCRIPT_INTRONS)
