@@ -25,7 +25,7 @@ from marlow.plugin.base import Learned, Plugin, Settings, hookimpl
 from marlow.plugin.registry import choose
 from marlow.rna.controls import derive_seed, pair_shuffles
 from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes, pair_rows
-from marlow.rna.folding import fold_energies
+from marlow.rna.folding import consensus_energies, fold_energies
 from marlow.rna.tool import RnaTool
 from marlow_kernels.motifs import best_matches, table_gradient
 from marlow_kernels.scanning import flank_sums, kmers, matrix_scores, word_sums
@@ -80,6 +80,7 @@ __all__ = [
     "Vector",
     "best_matches",
     "choose",
+    "consensus_energies",
     "derive_seed",
     "flank_sums",
     "fold_energies",
