@@ -27,6 +27,7 @@ from marlow.rna.controls import derive_seed, pair_shuffles
 from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes, pair_rows
 from marlow.rna.folding import consensus_energies, fold_energies
 from marlow.rna.tool import RnaTool
+from marlow_kernels.covariation import compensatory_counts, window_surprises
 from marlow_kernels.motifs import best_matches, table_gradient
 from marlow_kernels.scanning import flank_sums, kmers, matrix_scores, word_sums
 
@@ -80,6 +81,7 @@ __all__ = [
     "Vector",
     "best_matches",
     "choose",
+    "compensatory_counts",
     "consensus_energies",
     "derive_seed",
     "flank_sums",
@@ -93,5 +95,6 @@ __all__ = [
     "pair_rows",
     "pair_shuffles",
     "table_gradient",
+    "window_surprises",
     "word_sums",
 ]
