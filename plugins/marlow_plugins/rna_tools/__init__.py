@@ -1,9 +1,11 @@
 """The built-in ncRNA tools."""
 
 from marlow.api import RnaTool, hookimpl
+from marlow_plugins.rna_tools.external import External, RnazProgram
+from marlow_plugins.rna_tools.msari import Msari
 from marlow_plugins.rna_tools.zrnafold import ZRnaFold, ZRnaFoldDual
 
 
 @hookimpl
 def marlow_rna_tools() -> list[type[RnaTool]]:
-    return [ZRnaFold, ZRnaFoldDual]
+    return [ZRnaFold, ZRnaFoldDual, External, RnazProgram, Msari]
