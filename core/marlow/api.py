@@ -23,11 +23,14 @@ from marlow.genes.strand import Strand
 from marlow.genes.trainer import Trainer, TrainingProblem, Vector
 from marlow.plugin.base import Learned, Plugin, Settings, hookimpl
 from marlow.plugin.registry import choose
+from marlow.report.cells import Estimate
+from marlow.rna.benchmark_scores import BenchmarkScores
 from marlow.rna.controls import derive_seed, pair_shuffles
 from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes, pair_rows
 from marlow.rna.folding import consensus_energies, fold_energies
 from marlow.rna.tool import RnaTool
 from marlow_kernels.covariation import compensatory_counts, window_surprises
+from marlow_kernels.grammar import structure_log_sum
 from marlow_kernels.motifs import best_matches, table_gradient
 from marlow_kernels.scanning import flank_sums, kmers, matrix_scores, word_sums
 
@@ -47,8 +50,10 @@ __all__ = [
     "UNALIGNED",
     "UNKNOWN_CODE",
     "WHOLE_EXONS",
+    "BenchmarkScores",
     "Chart",
     "Codes",
+    "Estimate",
     "Evaluation",
     "Evaluator",
     "Example",
@@ -94,6 +99,7 @@ __all__ = [
     "maximum_likelihood",
     "pair_rows",
     "pair_shuffles",
+    "structure_log_sum",
     "table_gradient",
     "window_surprises",
     "word_sums",
