@@ -25,7 +25,7 @@ from marlow.plugin.base import Learned, Plugin, Settings, hookimpl
 from marlow.plugin.registry import choose
 from marlow.report.cells import Estimate
 from marlow.rna.benchmark_scores import BenchmarkScores
-from marlow.rna.controls import derive_seed, pair_shuffles
+from marlow.rna.controls import derive_seed, pair_shuffles, shuffles
 from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes, pair_rows
 from marlow.rna.folding import consensus_energies, fold_energies
 from marlow.rna.tool import RnaTool
@@ -100,6 +100,7 @@ __all__ = [
     "pair_rows",
     "pair_shuffles",
     "structure_log_sum",
+    "shuffles",
     "table_gradient",
     "window_surprises",
     "word_sums",

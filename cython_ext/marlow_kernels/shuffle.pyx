@@ -1,5 +1,6 @@
-"""Column shuffles of a pairwise alignment that keep dinucleotides, gaps and conservation.
+"""Seeded shuffles of alignments.
 
+The pair shuffle keeps dinucleotides, gaps and conservation.
 Two columns may swap if they are of one kind (match, mismatch, or a gap in the same row) and each
 of their bases has the same neighbours in its ungapped row. That keeps the dinucleotides only if
 the neighbours themselves stay put. So each sweep picks, at random and blind to the bases, columns
@@ -38,6 +39,19 @@ cdef inline uint64_t draw(uint64_t* state) noexcept nogil:
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL
     bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
     return bits ^ (bits >> 31)
+
+
+cdef inline uint64_t stream_of(uint64_t seed, uint64_t replicate) noexcept nogil:
+    """Hashed apart, or one replicate's stream could be another's, a few draws later."""
+    return seed ^ draw(&replicate)
+
+
+cdef void permute(uint8_t* items, Py_ssize_t count, uint64_t* rng) noexcept nogil:
+    """Fisher and Yates. The bias of a remainder of 64 bits is far too small to observe."""
+    cdef Py_ssize_t index, other
+    for index in range(1, count):
+        other = draw(rng) % <uint64_t> (index + 1)
+        items[index], items[other] = items[other], items[index]
 
 
 cdef Py_ssize_t find_sites(const uint8_t[:, ::1] pair, Site* sites) noexcept nogil:
@@ -133,15 +147,12 @@ def shuffle_pair(const uint8_t[:, ::1] pair, uint64_t seed, uint64_t first, Py_s
     cdef Move* moves = <Move*> &move_memory[0]
     cdef Py_ssize_t movable, replicate, row, column
     cdef int64_t clock = 0
-    cdef uint64_t stream
     cdef uint8_t code
     cdef int bit
     with nogil:
         movable = find_sites(pair, sites)
         for replicate in range(count):
-            # Hashed apart, or one replicate's stream could be another's, a few draws later.
-            stream = first + replicate
-            pick(sites, movable, &picks[0], seed ^ draw(&stream))
+            pick(sites, movable, &picks[0], stream_of(seed, first + replicate))
             for column in range(columns):
                 bases[column] = (pair[0, column] & 3) | (pair[1, column] & 3) << 2
             for bit in range(SWEEPS):
@@ -153,4 +164,134 @@ def shuffle_pair(const uint8_t[:, ::1] pair, uint64_t seed, uint64_t first, Py_s
                     out[replicate, row, column] = (
                         code if code >= UNKNOWN else bases[column] >> 2 * row & 3
                     )
+    return shuffles
+
+
+def shuffle_columns(
+    const uint8_t[:, ::1] alignment, const int64_t[::1] kinds,
+    uint64_t seed, uint64_t first, Py_ssize_t count,
+):
+    """See shuffle.pyi."""
+    cdef Py_ssize_t rows = alignment.shape[0], columns = alignment.shape[1]
+    if kinds.shape[0] != columns:
+        raise ValueError("each column needs a kind")
+    shuffles = np.empty((count, rows, columns), np.uint8)
+    cdef uint8_t[:, :, ::1] out = shuffles
+    cdef const int64_t[::1] places = np.argsort(kinds, kind="stable").astype(np.int64)
+    cdef int64_t[::1] sources = np.empty(columns, np.int64)
+    cdef Py_ssize_t replicate, row, index, other, opened
+    cdef uint64_t rng
+    with nogil:
+        for replicate in range(count):
+            rng = stream_of(seed, first + replicate)
+            opened = 0
+            for index in range(columns):
+                if kinds[places[index]] != kinds[places[opened]]:
+                    opened = index
+                other = opened + <Py_ssize_t> (draw(&rng) % <uint64_t> (index - opened + 1))
+                sources[places[index]] = sources[places[other]]
+                sources[places[other]] = places[index]
+            for row in range(rows):
+                for index in range(columns):
+                    out[replicate, row, index] = alignment[row, sources[index]]
+    return shuffles
+
+
+cdef void euler_walk(
+    uint8_t* bases, Py_ssize_t length, uint8_t* edges, uint64_t* rng
+) noexcept nogil:
+    """Replace known bases by a uniform draw from those with their ends and dinucleotides.
+
+    Each dinucleotide is an edge between two letters. A walk uses all edges just when the last
+    exits from the letters form a tree that leads to the final one (Altschul and Erickson 1985).
+    Wilson's loop-erased walk draws that tree uniformly; the other exits take any order.
+    """
+    cdef Py_ssize_t start[5]
+    cdef Py_ssize_t cursor[4]
+    cdef Py_ssize_t last_exit[4]
+    cdef Py_ssize_t index, exits
+    cdef int letter, at, final = bases[length - 1], tree = 1 << final
+    for letter in range(5):
+        start[letter] = 0
+    for index in range(length - 1):
+        start[bases[index] + 1] += 1
+    for letter in range(4):
+        start[letter + 1] += start[letter]
+        cursor[letter] = start[letter]
+    for index in range(length - 1):
+        edges[cursor[bases[index]]] = bases[index + 1]
+        cursor[bases[index]] += 1
+    for letter in range(4):
+        if start[letter] == start[letter + 1]:
+            continue
+        at = letter
+        while not tree >> at & 1:
+            exits = start[at + 1] - start[at]
+            last_exit[at] = start[at] + <Py_ssize_t> (draw(rng) % <uint64_t> exits)
+            at = edges[last_exit[at]]
+        at = letter
+        while not tree >> at & 1:
+            tree |= 1 << at
+            at = edges[last_exit[at]]
+    for letter in range(4):
+        cursor[letter] = start[letter]
+        exits = start[letter + 1] - start[letter]
+        if exits and letter != final:
+            exits -= 1
+            index = start[letter] + exits
+            edges[index], edges[last_exit[letter]] = edges[last_exit[letter]], edges[index]
+        permute(edges + start[letter], exits, rng)
+    for index in range(length - 1):
+        bases[index + 1] = edges[cursor[bases[index]]]
+        cursor[bases[index]] += 1
+
+
+def shuffle_rows(const uint8_t[:, ::1] alignment, uint64_t seed, uint64_t first, Py_ssize_t count):
+    """See shuffle.pyi."""
+    cdef Py_ssize_t rows = alignment.shape[0], columns = alignment.shape[1]
+    shuffles = np.tile(alignment, (count, 1, 1))
+    cdef uint8_t[:, :, ::1] out = shuffles
+    cdef uint8_t[::1] bases = np.empty(columns + 1, np.uint8)
+    cdef uint8_t[::1] edges = np.empty(columns + 1, np.uint8)
+    cdef int64_t[::1] places = np.empty(columns + 1, np.int64)
+    cdef Py_ssize_t replicate, row, column, length, index
+    cdef uint64_t rng
+    cdef uint8_t code
+    with nogil:
+        for replicate in range(count):
+            rng = stream_of(seed, first + replicate)
+            for row in range(rows):
+                length = 0
+                for column in range(columns + 1):
+                    code = alignment[row, column] if column < columns else UNKNOWN
+                    if code < UNKNOWN:
+                        bases[length], places[length] = code, column
+                        length += 1
+                    elif code != GAP and length:
+                        euler_walk(&bases[0], length, &edges[0], &rng)
+                        for index in range(length):
+                            out[replicate, row, places[index]] = bases[index]
+                        length = 0
+    return shuffles
+
+
+def map_alphabets(const uint8_t[:, ::1] alignment, uint64_t seed, uint64_t first, Py_ssize_t count):
+    """See shuffle.pyi."""
+    cdef Py_ssize_t rows = alignment.shape[0], columns = alignment.shape[1]
+    shuffles = np.empty((count, rows, columns), np.uint8)
+    cdef uint8_t[:, :, ::1] out = shuffles
+    cdef uint8_t alphabet[4]
+    cdef Py_ssize_t replicate, row, column
+    cdef uint64_t rng
+    cdef uint8_t code
+    with nogil:
+        for replicate in range(count):
+            rng = stream_of(seed, first + replicate)
+            for column in range(columns):
+                for code in range(4):
+                    alphabet[code] = code
+                permute(alphabet, 4, &rng)
+                for row in range(rows):
+                    code = alignment[row, column]
+                    out[replicate, row, column] = alphabet[code] if code < UNKNOWN else code
     return shuffles

@@ -20,7 +20,10 @@ def shuffle(
     alignment: options.Alignment,
     n: Annotated[int, typer.Option("-n", min=1, metavar="N", help="Shuffles of each block.")],
     output: Annotated[Path, options.output("OUT.maf", "The shuffles to write, as MAF.")],
-    method: Annotated[str | None, typer.Option(metavar="NAME", help="How to shuffle.")] = None,
+    method: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="pair, column, single or alphabet.  [default: pair]"),
+    ] = None,
     reference: Reference = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,

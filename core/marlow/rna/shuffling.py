@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from marlow.errors import MarlowError, unknown_name
+from marlow.errors import MarlowError
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.maf import MAF_HEADER, format_block
@@ -13,12 +13,11 @@ from marlow.formats.overwriting import refuse_overwrite
 from marlow.parallel import ordered_map
 from marlow.progress import progress
 from marlow.rna.blocks import reference_first
-from marlow.rna.controls import changed_fraction, derive_seed, pair_shuffles
-from marlow.rna.encoding import decode, encode, pair_rows
+from marlow.rna.controls import changed_fraction, derive_seed, shuffle_method, shuffles
+from marlow.rna.encoding import decode, encode
 
-METHODS = ("pair",)
-#: Columns times replicates in one job: enough to pay for a thread, few enough to keep memory flat.
-_JOB_COLUMNS = 1 << 18
+#: Letters times replicates in one job: enough to pay for a thread, few enough to keep memory flat.
+_JOB_LETTERS = 1 << 19
 
 _log = logging.getLogger("marlow")
 
@@ -28,9 +27,9 @@ class ShuffleSummary:
     """What `shuffle` did."""
 
     blocks: int = 0
-    #: Blocks of more than two rows, of which only a pair was written.
+    #: Blocks of more than two rows, of which the method took only a pair.
     reduced: int = 0
-    #: Shuffles that equal their block, because none of its columns found a partner.
+    #: Shuffles that equal their block, mostly because nothing in it can move.
     unchanged: int = 0
     #: The fraction of a block's bases that a shuffle changed, on average.
     changed: float = 0.0
@@ -54,31 +53,30 @@ def shuffle(
     seed: int = 0,
     threads: int | None = None,
 ) -> ShuffleSummary:
-    """Write `n` shuffles of each block of a MAF or axt file as MAF, in the order of the input.
+    """Write `n` shuffles of each block of an alignment file as MAF, in the order of the input.
 
     `reference` is the species that leads each block; by default that of the file's first row.
     """
-    if method not in METHODS:
-        raise MarlowError(unknown_name("shuffle method", method, METHODS))
+    shuffle_method(method)
     if n < 1:
         raise MarlowError(f"the number of shuffles must be at least 1, not {n}")
     refuse_overwrite([output], [alignment])
 
-    def work(job: list[_Piece]) -> list[tuple[_Piece, str, list[float]]]:
-        return [(piece, *_shuffle_piece(piece, seed)) for piece in job]
+    def work(job: list[_Piece]) -> list[tuple[_Piece, str, list[float], int]]:
+        return [(piece, *_shuffle_piece(piece, method, seed)) for piece in job]
 
     summary = ShuffleSummary()
     jobs = _jobs(reference_first(alignment, reference), n)
     with write_text(output) as stream, progress("Shuffling blocks") as advance:
         stream.write(MAF_HEADER)
         for results in ordered_map(work, jobs, threads):
-            for piece, text, changed in results:
+            for piece, text, changed, rows in results:
                 stream.write(text)
                 summary.unchanged += changed.count(0)
                 summary.changed += sum(changed)
                 if piece.replicates.stop == n:
                     summary.blocks += 1
-                    summary.reduced += len(piece.block.rows) > 2
+                    summary.reduced += len(piece.block.rows) > rows
                     advance()
     summary.changed /= summary.blocks * n
     _log.info("Shuffled %d blocks: %.1f%% of bases changed", summary.blocks, 100 * summary.changed)
@@ -96,33 +94,37 @@ def _jobs(blocks: Iterable[Block], n: int) -> Iterator[list[_Piece]]:
     """Jobs of about equal size: small blocks share one, and a long block's replicates are split."""
     job, size = [], 0
     for number, block in enumerate(blocks, start=1):
-        step = max(_JOB_COLUMNS // block.columns, 1)
+        letters = block.columns * len(block.rows)
+        step = max(_JOB_LETTERS // letters, 1)
         for first in range(0, n, step):
             replicates = range(first, min(first + step, n))
             job.append(_Piece(number, block, replicates))
-            size += block.columns * len(replicates)
-            if size >= _JOB_COLUMNS:
+            size += letters * len(replicates)
+            if size >= _JOB_LETTERS:
                 yield job
                 job, size = [], 0
     yield job
 
 
-def _shuffle_piece(piece: _Piece, seed: int) -> tuple[str, list[float]]:
-    """The replicates as MAF, and the fraction of bases that each changed."""
+def _shuffle_piece(piece: _Piece, method: str, seed: int) -> tuple[str, list[float], int]:
+    """The replicates as MAF, the fraction of bases that each changed, and the rows they have."""
     number, block, replicates = piece
     codes = encode(block)
-    kept = pair_rows(codes)
-    pair, real = Block(tuple(block.rows[index] for index in kept), block.line), codes[kept]
+    kept = shuffle_method(method).rows(codes)
+    source, real = Block(tuple(block.rows[index] for index in kept), block.line), codes[kept]
     stream = derive_seed(seed, "control", number)
-    shuffles = pair_shuffles(real, stream, len(replicates), replicates.start)
-    changed: list[float] = changed_fraction(real, shuffles).tolist()
+    controls = shuffles(real, method, stream, len(replicates), replicates.start)
+    changed: list[float] = changed_fraction(real, controls).tolist()
     text = "".join(
         format_block(
-            (row._replace(letters=new.tobytes()) for row, new in zip(pair.rows, rows, strict=True)),
+            (
+                row._replace(letters=new.tobytes())
+                for row, new in zip(source.rows, rows, strict=True)
+            ),
             f"score=0 block={number} replicate={replicate + 1} changed={fraction:.3g}",
         )
         for replicate, rows, fraction in zip(
-            replicates, decode(shuffles, pair), changed, strict=True
+            replicates, decode(controls, source), changed, strict=True
         )
     )
-    return text, changed
+    return text, changed, len(kept)
