@@ -1,6 +1,7 @@
 """The built-in ncRNA tools."""
 
 from marlow.api import RnaTool, hookimpl
+from marlow_plugins.rna_tools.ddbrna import DdbRna
 from marlow_plugins.rna_tools.external import External, RnazProgram
 from marlow_plugins.rna_tools.msari import Msari
 from marlow_plugins.rna_tools.zrnafold import ZRnaFold, ZRnaFoldDual
@@ -8,4 +9,4 @@ from marlow_plugins.rna_tools.zrnafold import ZRnaFold, ZRnaFoldDual
 
 @hookimpl
 def marlow_rna_tools() -> list[type[RnaTool]]:
-    return [ZRnaFold, ZRnaFoldDual, External, RnazProgram, Msari]
+    return [ZRnaFold, ZRnaFoldDual, External, RnazProgram, Msari, DdbRna]
