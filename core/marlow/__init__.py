@@ -12,6 +12,7 @@ __all__ = [
     "Evidence",
     "MarlowError",
     "Model",
+    "benchmark_rna",
     "crossval",
     "demo",
     "evaluate",
@@ -26,6 +27,7 @@ __all__ = [
 if TYPE_CHECKING:
     from marlow.evidence.sources import Evidence
     from marlow.experiments.crossval import crossval
+    from marlow.experiments.rna_benchmark import benchmark as benchmark_rna
     from marlow.genes.evaluation import evaluate
     from marlow.genes.model import Model
     from marlow.genes.prediction import predict
@@ -38,6 +40,7 @@ else:
     _HOMES = {
         "Evidence": "evidence.sources:Evidence",
         "Model": "genes.model:Model",
+        "benchmark_rna": "experiments.rna_benchmark:benchmark",
         "crossval": "experiments.crossval:crossval",
         "demo": "pipeline.running:demo",
         "evaluate": "genes.evaluation:evaluate",

@@ -8,16 +8,19 @@ from typing import ClassVar, Literal
 from marlow.evidence.marks import Marks
 from marlow.genes.annotation import Gene
 from marlow.plugin.base import Plugin
+from marlow.rna.benchmark_scores import BenchmarkScores
 
 
 @dataclass(frozen=True)
 class Results:
-    """What there is to judge about one prediction. What a run did not produce is None."""
+    """What there is to judge about a prediction or benchmark. What was not made is None."""
 
     reference: Sequence[Gene] | None = None
     predicted: Sequence[Gene] | None = None
     #: Aligned transcripts, by sequence and then by channel.
     transcripts: Mapping[str, Mapping[str, Marks]] | None = None
+    #: The scores of an ncRNA benchmark.
+    rna: BenchmarkScores | None = None
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,23 @@ class Table:
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str | int | float]]
+    #: Whether a benchmark's report folds it away.
+    detail: bool = False
 
 
 @dataclass(frozen=True)
 class Chart:
-    """Named series, each with a value for every `x`: groups of bars, lines, or rows of bars."""
+    """Named series, each with a value for every `x`: bars, lines, points or a heat map.
+
+    A heat map has a row for each series, and its colours, named by `y_label`, are centred on 0.
+    """
 
     title: str
     x: Sequence[str] | Sequence[float]
     series: Mapping[str, Sequence[float]]
     x_label: str = ""
     y_label: str = ""
-    kind: Literal["bar", "line", "rows"] = "bar"
+    kind: Literal["bar", "line", "rows", "scatter", "heat"] = "bar"
     #: For lines whose `x` are bins: where in each bin the point of a series lies.
     exact_x: Mapping[str, Sequence[float]] = field(default_factory=dict)
     #: Whether to draw y = x from 0 to 1, as the ideal.
@@ -56,6 +64,8 @@ class Evaluation:
     metrics: dict[str, float]
     tables: Sequence[Table] = ()
     charts: Sequence[Chart] = ()
+    #: How to read them, for a benchmark's report.
+    summary: str = ""
 
 
 class Evaluator(Plugin):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from marlow.cli import crossval, evaluate, genes, plugins, rna, runs
+from marlow.cli import crossval, evaluate, genes, plugins, rna, rna_benchmark, runs
 
 # Plain help, as importing Rich would take most of the time of `marlow --help`.
 app = typer.Typer(
@@ -26,6 +26,7 @@ app.command()(rna.shuffle)
 app.command()(plugins.plugins)
 app.add_typer(rna_app, name="rna")
 rna_app.command()(rna.score)
+rna_app.command()(rna_benchmark.benchmark)
 
 
 def _show_version(asked: bool) -> None:

@@ -34,13 +34,17 @@ def draw(chart: Chart) -> str:
         height = 0.7 + 0.17 * len(chart.x) if rows else 2.7
         figure = Figure(figsize=(3.6, height), layout="constrained")
         axes = figure.subplots()
-        axes.set_prop_cycle(color=_COLOURS)
-        marks = _plot(axes, chart)
-        across, up = (chart.y_label, chart.x_label) if rows else (chart.x_label, chart.y_label)
-        axes.set(xlabel=across, ylabel=up)
-        axes.grid(axis="x" if rows else "y", color="#e3e6ea")
-        if len(marks) > 1:
-            figure.legend(marks, chart.series, loc="outside upper center", ncols=2, frameon=False)
+        if chart.kind == "heat":
+            _heat(axes, chart)
+        else:
+            axes.set_prop_cycle(color=_COLOURS)
+            marks = _plot(axes, chart)
+            across, up = (chart.y_label, chart.x_label) if rows else (chart.x_label, chart.y_label)
+            axes.set(xlabel=across, ylabel=up)
+            axes.grid(axis="x" if rows else "y", color="#e3e6ea")
+            if len(marks) > 1:
+                place: dict[str, Any] = {"loc": "outside upper center", "ncols": 2}
+                figure.legend(marks, chart.series, frameon=False, **place)
         svg = StringIO()
         no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         figure.savefig(svg, format="svg", metadata=no_metadata)
@@ -65,6 +69,8 @@ def _plot(axes: "Axes", chart: Chart) -> list[Any]:
         axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
     if chart.diagonal:
         axes.plot([0, 1], [0, 1], color="#8a939e", linestyle="--", linewidth=1)
+    if chart.kind == "scatter":
+        return [axes.plot(positions, y, ".", markersize=4, alpha=0.6)[0] for y in series]
     if chart.kind == "line":
         return [_line(axes, chart, name, positions) for name in chart.series]
     width = 0.8 * min(np.diff(np.unique(positions)), default=1) / max(len(series), 1)
@@ -75,6 +81,18 @@ def _plot(axes: "Axes", chart: Chart) -> list[Any]:
         offset = (index - (len(series) - 1) / 2) * width
         marks.append(bars(positions + offset, values, width, **spread))
     return marks
+
+
+def _heat(axes: "Axes", chart: Chart) -> None:
+    values = np.ma.masked_invalid(list(chart.series.values()))
+    reach = np.abs(values.filled(0)).max() or 1
+    cells = axes.pcolormesh(values, cmap="RdBu_r", vmin=-reach, vmax=reach)
+    axes.set_xticks(np.arange(len(chart.x)) + 0.5, list(map(str, chart.x)), rotation=90, size=8)
+    axes.set_yticks(np.arange(len(values)) + 0.5, list(chart.series), size=8)
+    axes.invert_yaxis()
+    scale = axes.figure.colorbar(cells, label=chart.y_label, location="top", aspect=30)
+    if scale.solids:
+        scale.solids.set_rasterized(False)  # The page's policy allows no images.
 
 
 def _line(axes: "Axes", chart: Chart, name: str, positions: Any) -> Any:

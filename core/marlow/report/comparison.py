@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from marlow.evaluator import Chart, Evaluation, Table
-from marlow.report.results import ModelResults, RnaResults, RunResults
+from marlow.report.results import BenchmarkResults, ModelResults, RnaResults, RunResults
 
 
 def side_by_side(title: str, heading: str, columns: Mapping[str, Mapping[str, float]]) -> Table:
@@ -113,4 +113,20 @@ def summary_tables(results: RunResults) -> list[Table]:
     """The main figures of a run."""
     tables = [metrics_table(*each) for each in verdicts_by_evaluator(results.models).items()]
     tables += [work_table(results.models), evidence_table(results.models), rna_table(results.rna)]
+    tables += benchmark_tables(results)
     return [table for table in tables if table.rows]
+
+
+def main_tables(benchmark: BenchmarkResults) -> list[Table]:
+    """The main tables of a benchmark's first evaluator."""
+    first = list(benchmark.evaluations.values())[:1]
+    return [table for verdict in first for table in verdict.tables if not table.detail]
+
+
+def benchmark_tables(results: RunResults) -> list[Table]:
+    """The main tables of each of a run's benchmarks."""
+    return [
+        replace(table, title=f"{name}: {table.title}")
+        for name, benchmark in results.rna_benchmarks.items()
+        for table in main_tables(benchmark)
+    ]

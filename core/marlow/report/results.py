@@ -1,6 +1,6 @@
 """What a run found. `marlow.run` returns it, and the JSON report holds the same fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +63,42 @@ class RnaResults:
 
 
 @dataclass(frozen=True)
+class ToolWork:
+    """One ncRNA tool's part in a benchmark."""
+
+    name: str
+    package: str
+    options: dict[str, Any]
+    #: Real alignments without a score.
+    unscored: int
+    #: Inside Marlow; an outside program's time is not counted.
+    cpu_seconds: float
+
+
+@dataclass(frozen=True)
+class BenchmarkResults:
+    """A whole ncRNA benchmark, as `marlow.benchmark_rna` returns it."""
+
+    title: str
+    version: str
+    seed: int
+    inputs: list[Path]
+    folder: Path
+    blocks: int
+    families: int
+    #: Counts of blocks, by reason.
+    left_out: dict[str, int]
+    #: Blocks of families that the shipped tools may have been trained on.
+    open_to_training: int
+    #: For each block and shuffle.
+    controls: int
+    #: The mean fraction of bases changed, by shuffle.
+    changed: dict[str, float]
+    tools: list[ToolWork]
+    evaluations: dict[str, Evaluation]
+
+
+@dataclass(frozen=True)
 class RunResults:
     """A whole run."""
 
@@ -79,6 +115,7 @@ class RunResults:
     plugins: dict[str, str]
     models: list[ModelResults]
     rna: list[RnaResults]
+    rna_benchmarks: dict[str, BenchmarkResults] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

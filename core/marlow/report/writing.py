@@ -4,13 +4,18 @@ from marlow.formats.files import write_text
 from marlow.report import comparison, crossval_summary
 from marlow.report.cells import Estimate, format_cell
 from marlow.report.charts import draw
-from marlow.report.results import CrossvalResults, RunResults, as_json
+from marlow.report.results import BenchmarkResults, CrossvalResults, RunResults, as_json
 
 HTML_REPORT = "report.html"
 JSON_REPORT = "report.json"
+_TEMPLATES = {
+    RunResults: "report.html",
+    CrossvalResults: "crossval.html",
+    BenchmarkResults: "benchmark.html",
+}
 
 
-def write_report(results: RunResults | CrossvalResults) -> None:
+def write_report(results: RunResults | CrossvalResults | BenchmarkResults) -> None:
     """Write a page that needs no other file and runs no script, and the same results as JSON."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -25,8 +30,7 @@ def write_report(results: RunResults | CrossvalResults) -> None:
     )
     templates.filters.update(format_cell=format_cell, draw=draw)
     templates.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
-    template = "report.html" if isinstance(results, RunResults) else "crossval.html"
-    page = templates.get_template(template).render(
+    page = templates.get_template(_TEMPLATES[type(results)]).render(
         run=results, title=results.title, comparison=comparison, summary=crossval_summary
     )
     with write_text(results.folder / HTML_REPORT) as stream:

@@ -4,9 +4,11 @@ import csv
 import logging
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from marlow.errors import MarlowError, file_error
 from marlow.formats.alignment import Block
@@ -17,7 +19,7 @@ from marlow.plugin.registry import create
 from marlow.progress import progress
 from marlow.rna.blocks import reference_first
 from marlow.rna.controls import derive_seed
-from marlow.rna.encoding import encode
+from marlow.rna.encoding import Codes, encode
 from marlow.rna.tool import RnaTool
 
 DEFAULT_TOOL = "zrnafold-dual"
@@ -85,17 +87,26 @@ def _score_block(tool: RnaTool, block: Block, seed: int) -> tuple[float, str]:
         return math.nan, TOO_LONG
     if len(block.rows) < tool.min_rows:
         return math.nan, TOO_FEW_ROWS
-    scores = np.asarray(tool.score(encode(block)[np.newaxis], [seed]))
-    if scores.shape != (1,):
-        raise MarlowError(f"the ncRNA tool '{tool.name}' did not return one score per alignment")
+    scores = checked_scores(tool, encode(block)[np.newaxis], [seed])
     return float(scores[0]), "" if np.isfinite(scores[0]) else UNDEFINED
+
+
+def checked_scores(tool: RnaTool, batch: Codes, seeds: Sequence[int]) -> NDArray[np.float64]:
+    """What a tool makes of a batch."""
+    scores = np.asarray(tool.score(batch, seeds))
+    if scores.shape != (len(batch),):
+        raise MarlowError(f"the ncRNA tool '{tool.name}' did not return one score per alignment")
+    return scores
+
+
+def spreadsheet_text(text: str) -> str:
+    """A cell that a spreadsheet will not run as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 
 def _describe(block: Block) -> tuple[str | int, ...]:
     """The reference row's place on the forward strand, from 1 as in GFF3, and the shape."""
     row = block.rows[0]
-    # Spreadsheets would run such a name as a formula.
-    name = f"'{row.name}" if row.name.startswith(("=", "+", "-", "@")) else row.name
     start = row.forward_start
     span = ("", "") if start is None else (start + 1, start + row.size)
-    return name, *span, row.strand, len(block.rows), block.columns
+    return spreadsheet_text(row.name), *span, row.strand, len(block.rows), block.columns
