@@ -2,11 +2,13 @@
 
 from marlow.api import RnaTool, hookimpl
 from marlow_plugins.rna_tools.ddbrna import DdbRna
+from marlow_plugins.rna_tools.evofold import EvoFold
 from marlow_plugins.rna_tools.external import External, RnazProgram
 from marlow_plugins.rna_tools.msari import Msari
+from marlow_plugins.rna_tools.qrna import Qrna
 from marlow_plugins.rna_tools.zrnafold import ZRnaFold, ZRnaFoldDual
 
 
 @hookimpl
 def marlow_rna_tools() -> list[type[RnaTool]]:
-    return [ZRnaFold, ZRnaFoldDual, External, RnazProgram, Msari, DdbRna]
+    return [ZRnaFold, ZRnaFoldDual, External, RnazProgram, Msari, DdbRna, Qrna, EvoFold]
