@@ -16,6 +16,7 @@ __all__ = [
     "crossval",
     "demo",
     "evaluate",
+    "extract",
     "list_plugins",
     "predict",
     "run",
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from marlow.genes.training import train
     from marlow.pipeline.running import demo, run
     from marlow.plugin.registry import list_plugins
+    from marlow.rna.extraction import extract
     from marlow.rna.scoring import score as score_rna
     from marlow.rna.shuffling import shuffle
 else:
@@ -44,6 +46,7 @@ else:
         "crossval": "experiments.crossval:crossval",
         "demo": "pipeline.running:demo",
         "evaluate": "genes.evaluation:evaluate",
+        "extract": "rna.extraction:extract",
         "list_plugins": "plugin.registry:list_plugins",
         "predict": "genes.prediction:predict",
         "run": "pipeline.running:run",

@@ -132,7 +132,7 @@ def test_names_split_into_species_and_sequence(name, species, sequence):
         (MAF.replace("10 5", "96 5"), "line 4: Scer.chrI runs past"),
         (MAF.replace("\na\n", "\n"), "line 7: an 's' line needs an 'a' line"),
         (MAF[:-4], "line 10: expected 's NAME"),
-        (">chr1\nACGT\n", "line 1: no line of MAF or axt starts with '>chr1'"),
+        ("@read\nACGT\n", "line 1: no line of MAF or axt starts with '@read'"),
         (AXT[:-2], "line 7: the file ends inside a block"),
         (AXT.replace("11 15", "11 16"), "line 3: the row has 5 bases"),
         (AXT.replace(" chrZ 21", ""), "line 2: expected axt's"),

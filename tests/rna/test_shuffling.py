@@ -27,7 +27,7 @@ def test_threads_and_chunks_change_nothing(tmp_path, write_maf, sequence, monkey
     source = write_maf(*[{"a": sequence, "b": sequence}] * 5)
     outputs = [tmp_path / name for name in "123"]
     shuffle(source, outputs[0], n=7, threads=1)
-    monkeypatch.setattr(shuffling, "_JOB_COLUMNS", 150)
+    monkeypatch.setattr(shuffling, "_JOB_LETTERS", 300)
     assert shuffle(source, outputs[1], n=7, threads=3).blocks == 5
     shuffle(source, outputs[2], n=7, seed=1)
     assert outputs[0].read_text() == outputs[1].read_text() != outputs[2].read_text()

@@ -18,7 +18,9 @@ GeneticCode = Annotated[
     int | None,
     typer.Option(metavar="N", help="NCBI translation table.  [default: the model file's]"),
 ]
-Alignment = Annotated[Path, typer.Argument(metavar="ALIGNMENT", help="An alignment: MAF or axt.")]
+Alignment = Annotated[
+    Path, typer.Argument(metavar="ALIGNMENT", help="MAF, axt, Stockholm, Clustal or aligned FASTA.")
+]
 SEED = typer.Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")
 Seed = Annotated[int, SEED]
 Threads = Annotated[

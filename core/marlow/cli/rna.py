@@ -16,6 +16,21 @@ Reference = Annotated[
 ]
 
 
+def extract(
+    alignment: options.Alignment,
+    regions: Annotated[Path, typer.Argument(metavar="REGIONS", help="Features, as BED or GFF3.")],
+    output: Annotated[Path, options.output("OUT.maf", "The MAF to write, a block per feature.")],
+    types: Annotated[
+        list[str] | None,
+        typer.Option("--type", metavar="TYPE,...", help="GFF3 types to take.  [default: all]"),
+    ] = None,
+    reference: Reference = None,
+) -> None:
+    """Cut the alignment of each feature out of a genome alignment."""
+    chosen = [name.strip() for each in types or () for name in each.split(",")]
+    marlow.extract(alignment, regions, output, types=chosen, reference=reference)
+
+
 def shuffle(
     alignment: options.Alignment,
     n: Annotated[int, typer.Option("-n", min=1, metavar="N", help="Shuffles of each block.")],

@@ -1,0 +1,88 @@
+"""Cutting, turning and joining pieces of alignment. The first row of each is the reference."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+import numpy as np
+
+from marlow.formats.alignment import GAP, Row
+
+Piece: TypeAlias = tuple[Row, ...]
+
+#: The most unaligned bases that a row may skip between two blocks that are joined.
+MAX_SKIP = 30
+_COMPLEMENT = bytes.maketrans(b"ACGTURYKMBVDHacgturykmbvdh", b"TGCAAYRMKVBHDtgcaayrmkvbhd")
+
+
+def turned(piece: Piece) -> Piece:
+    """The reverse complement. A sequence of unknown length is taken to end with its row."""
+    rows = []
+    for row in piece:
+        length = row.source_size or row.start + row.size
+        letters = row.letters.translate(_COMPLEMENT)[::-1]
+        strand = "-" if row.strand == "+" else "+"
+        rows.append(Row(row.name, length - row.start - row.size, row.size, strand, length, letters))
+    return tuple(rows)
+
+
+def cut(piece: Piece, spans: Iterable[tuple[int, int]]) -> list[Piece]:
+    """The columns of each span, which must overlap the reference, without the rows left empty."""
+    letters = np.frombuffer(b"".join(row.letters for row in piece), np.uint8)
+    bases = [np.flatnonzero(row != GAP[0]) for row in letters.reshape(len(piece), -1)]
+    parts = []
+    for start, end in spans:
+        columns = bases[0][max(start - piece[0].start, 0) : end - piece[0].start]
+        left, right = int(columns[0]), int(columns[-1]) + 1
+        rows = []
+        for row, places in zip(piece, bases, strict=True):
+            first, last = places.searchsorted([left, right]).tolist()
+            if size := last - first:
+                text = row.letters[left:right]
+                rows.append(row._replace(start=row.start + first, size=size, letters=text))
+        parts.append(tuple(rows))
+    return parts
+
+
+def longest_join(pieces: Iterable[Piece]) -> tuple[Piece, int]:
+    """The run of pieces that covers most reference bases, joined, and the number of those bases."""
+    runs: list[tuple[Piece, int]] = []
+    for piece in sorted(pieces, key=lambda piece: piece[0].start):
+        for index, (run, covered) in enumerate(runs):
+            start, end = max(_end(run[0]), piece[0].start), _end(piece[0])
+            if start < end and (longer := _joined(run, cut(piece, [(start, end)])[0])):
+                runs[index] = longer, covered + end - start
+                break
+        else:
+            runs.append((piece, piece[0].size))
+    return max(runs, key=lambda run: run[1])
+
+
+def _end(row: Row) -> int:
+    return row.start + row.size
+
+
+def _joined(left: Piece, right: Piece) -> Piece | None:
+    """Both pieces as one, if the reference and another row carry on. Skipped bases become N.
+
+    A species that jumps elsewhere keeps only its left part, so that its coordinates stay true.
+    """
+    following: dict[int, Row] = {}
+    for index, row in enumerate(left):
+        for other in right[1:] if index else right[:1]:
+            same = (row.name, row.strand) == (other.name, other.strand)
+            if same and 0 <= other.start - _end(row) <= MAX_SKIP:
+                following[index] = other
+    if 0 not in following or len(following) < 2:
+        return None
+    between = max(other.start - _end(left[index]) for index, other in following.items())
+    columns = len(left[0].letters) + between + len(right[0].letters)
+    rows = []
+    for index, row in enumerate(left):
+        letters, end = row.letters, _end(row)
+        if rest := following.get(index):
+            letters += (b"N" * (rest.start - end)).ljust(between, GAP) + rest.letters
+            end = _end(rest)
+        rows.append(row._replace(size=end - row.start, letters=letters.ljust(columns, GAP)))
+    seen = {row.species for row in left}
+    new = [row for row in right if row.species not in seen]
+    return (*rows, *(row._replace(letters=row.letters.rjust(columns, GAP)) for row in new))
