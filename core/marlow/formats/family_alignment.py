@@ -1,6 +1,7 @@
 """Stockholm, Clustal and aligned FASTA: alignments of whole sequences, without coordinates.
 
-Biopython's readers give no line numbers, and its Clustal reader fails on a closing `//`.
+Biopython's errors give no line numbers. It also refuses Clustal with a closing `//` and Stockholm
+with tabs, and takes a Stockholm file that was cut short for a whole one.
 """
 
 from collections.abc import Iterable, Iterator
