@@ -113,7 +113,7 @@ def test_the_seed_of_the_call_replaces_that_of_the_file(inputs):
         ("output: out", "output: test.fa", "cannot write"),
         ("test.gff3", "train.gff3", "no sequence name in common"),
         ("test.fa", "test.gff3", "test.gff3"),
-        ("windows.maf", "test.fa", "test.fa, line 1"),
+        ("windows.maf", "test.gff3", "test.gff3, line"),
         (RUN, "seed: 1", "nothing to do"),
     ],
 )

@@ -22,15 +22,20 @@ def demo(
 
 
 def run(
-    run_file: Annotated[Path, typer.Argument(metavar="RUN.yaml", help="The run file.")],
+    run_file: Annotated[
+        Path, typer.Argument(metavar="RUN.yaml", help="The run file, or the name of a shipped one.")
+    ],
     output: Annotated[
         Path | None, options.output("DIR", "The folder to write, in place of the run file's.")
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder that the run file calls $DATA.")
     ] = None,
     seed: Annotated[int | None, options.SEED] = None,
     threads: options.Threads = None,
 ) -> None:
     """Train, predict, evaluate and score RNA as a run file says."""
-    _summarise(marlow.run(run_file, output, seed=seed, threads=threads))
+    _summarise(marlow.run(run_file, output, data=data, seed=seed, threads=threads))
 
 
 def _summarise(results: "RunResults") -> None:

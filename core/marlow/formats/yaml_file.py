@@ -19,11 +19,11 @@ MAX_CHARACTERS = 500_000
 MAX_VALUES = 100_000
 
 
-def load_yaml(path: FilePath, schema: type[Schema]) -> Schema:
-    """Read and check a YAML file. Validators find its folder in their context, as `folder`."""
+def load_yaml(path: FilePath, schema: type[Schema], **context: object) -> Schema:
+    """Read and check a YAML file. Validators get `context`, and in it the file's `folder`."""
     root, data = _parse(path)
     try:
-        return schema.model_validate(data, context={"folder": Path(path).parent})
+        return schema.model_validate(data, context={"folder": Path(path).parent, **context})
     except ValidationError as error:
         problem = first_problem(error, schema)
         raise file_error(path, _line_of(root, problem.location), str(problem)) from error

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from marlow.experiments.rna_benchmark import OUTPUTS
 from marlow.pipeline.run_file import RunFile, short_name
 from marlow.report.writing import HTML_REPORT, JSON_REPORT
 
@@ -25,6 +26,13 @@ class Layout:
     def scores(self, alignment: Path, tool: str) -> Path:
         return self.folder / "rna" / f"{short_name(alignment)}.{tool}.tsv"
 
+    def benchmark(self, name: str) -> Path:
+        return self.folder / "benchmarks" / name
+
+    def extracted(self, name: str) -> tuple[Path, Path]:
+        """A benchmark's alignments of features, and their classes."""
+        return self.benchmark(name) / f"{name}.features.maf", self.benchmark(name) / "classes.tsv"
+
     def outputs(self, plan: RunFile) -> list[Path]:
         """Every file that the run writes."""
         paths = [self.model(model.name) for model in plan.models]
@@ -33,4 +41,7 @@ class Layout:
             paths += [self.proteins(model.name) for model in plan.gene_models]
         if rna := plan.rna:
             paths += [self.scores(each, tool.name) for each in rna.alignments for tool in rna.tools]
+        for each in plan.rna_benchmarks:
+            paths += self.extracted(each.name) if each.extract else ()
+            paths += [self.benchmark(each.name) / name for name in OUTPUTS]
         return [*paths, self.folder / JSON_REPORT, self.folder / HTML_REPORT]

@@ -20,6 +20,7 @@ from pydantic import (
 from marlow.errors import MarlowError
 from marlow.evaluator import Evaluator
 from marlow.evidence.sources import KINDS, Evidence, Kind
+from marlow.experiments.rna_benchmark import DEFAULT_CONTROLS, MAX_CONTROLS, PANEL, RNA_EVALUATORS
 from marlow.experiments.sharing import share_evidence
 from marlow.genes.evaluation import DEFAULT_EVALUATORS
 from marlow.genes.genetic_code import genetic_code
@@ -29,6 +30,9 @@ from marlow.plugin.base import Settings
 from marlow.plugin.registry import choose
 from marlow.rna.scoring import DEFAULT_TOOL
 from marlow.rna.tool import RnaTool
+
+#: An input's path may start with this, which stands for a folder that the user gives.
+DATA = "$DATA"
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,12 @@ def _beside_run_file(path: Path, info: ValidationInfo) -> Path:
 
 
 def _input_file(path: Path, info: ValidationInfo) -> Path:
-    path = _beside_run_file(path, info)
+    if path.parts[:1] != (DATA,):
+        path = _beside_run_file(path, info)
+    elif info.context and info.context.get("data"):
+        path = Path(info.context["data"], *path.parts[1:])
+    else:
+        raise ValueError(f"say which folder {DATA} is, with --data DIR")
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
     return path
@@ -170,6 +179,46 @@ class Rna(Settings):
         return self
 
 
+class Features(Settings):
+    """Known RNAs to cut out of genomic alignments."""
+
+    annotation: InputFile
+    #: Each of these GFF3 types is a class.
+    types: Several[str] = Field(min_length=1)
+
+
+class RnaBenchmark(Settings):
+    """The options of `marlow rna benchmark`."""
+
+    alignment: InputFile
+    classes: InputFile | None = None
+    extract: Features | None = None
+    tools: Several[Annotated[RnaTool, choose(RnaTool)]] = Field(
+        default=list(PANEL), min_length=1, validate_default=True
+    )
+    evaluators: Several[Annotated[Evaluator, choose(Evaluator)]] = Field(
+        default=list(RNA_EVALUATORS), validate_default=True
+    )
+    controls: int = Field(default=DEFAULT_CONTROLS, ge=1, le=MAX_CONTROLS)
+    sample: int | None = Field(default=None, ge=1)
+    held_out: bool = False
+    reference: str | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.extract and self.classes:
+            raise ValueError("'extract' makes its own classes, so leave out 'classes'")
+        if self.held_out and not self.classes:
+            raise ValueError("'held_out' needs 'classes', for the families")
+        _require_distinct(tool.name for tool in self.tools)
+        _require_distinct(evaluator.name for evaluator in self.evaluators)
+        return self
+
+    @property
+    def name(self) -> str:
+        return short_name(self.alignment)
+
+
 class RunFile(Settings):
     """What to train, predict, evaluate and score. Paths are relative to the file."""
 
@@ -185,6 +234,7 @@ class RunFile(Settings):
         default=list(DEFAULT_EVALUATORS), validate_default=True
     )
     rna: Rna | None = None
+    rna_benchmarks: list[RnaBenchmark] = Field(default=[])
     output: Annotated[Path, AfterValidator(_beside_run_file)] | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)
 
@@ -204,8 +254,11 @@ class RunFile(Settings):
             raise ValueError("'trained_models' needs a 'genome' to annotate")
         if self.genome and not self.gene_models:
             raise ValueError("'genome' needs 'trained_models', or 'models' and 'training'")
-        if not self.gene_models and not self.rna:
-            raise ValueError("nothing to do: give 'models', 'trained_models' or 'rna'")
+        if not self.gene_models and not self.rna and not self.rna_benchmarks:
+            raise ValueError(
+                "nothing to do: give 'models', 'trained_models', 'rna' or 'rna_benchmarks'"
+            )
+        _require_distinct(each.name for each in self.rna_benchmarks)
         _require_distinct(model.name for model in self.gene_models)
         if self.training:
             with _blamed_on_this_line():
@@ -238,4 +291,10 @@ class RunFile(Settings):
         paths += [model.path for model in self.gene_models]
         if self.rna:
             paths += self.rna.alignments
+        for each in self.rna_benchmarks:
+            paths += [
+                each.alignment,
+                each.classes,
+                each.extract.annotation if each.extract else None,
+            ]
         return [path for path in dict.fromkeys(paths) if path]

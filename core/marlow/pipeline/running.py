@@ -8,6 +8,7 @@ from marlow.errors import file_error
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite
+from marlow.formats.regions import read_regions
 from marlow.formats.yaml_file import load_yaml
 from marlow.genes.evaluation import evaluate
 from marlow.parallel import usable_cpus
@@ -19,8 +20,10 @@ from marlow.plugin.registry import version_of
 from marlow.report.results import RunResults
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
 from marlow.rna.blocks import reference_first
+from marlow.rna.labels import labelled
 
-DEMO = Path(__file__).parents[1] / "configs" / "demo" / "run.yaml"
+_CONFIGS = Path(__file__).parents[1] / "configs"
+DEMO = _CONFIGS / "demo" / "run.yaml"
 
 
 def demo(output: FilePath = "marlow-demo", *, threads: int | None = None) -> RunResults:
@@ -32,14 +35,19 @@ def run(
     run_file: FilePath,
     output: FilePath | None = None,
     *,
+    data: FilePath | None = None,
     seed: int | None = None,
     threads: int | None = None,
 ) -> RunResults:
     """Check a run file and its inputs, do what it says, and write a report.
 
-    `output` (a folder) and `seed` take the place of the run file's own.
+    `output` (a folder) and `seed` take the place of the run file's own. `data` is the folder
+    that it calls $DATA. `run_file` may be the name of a shipped one.
     """
-    plan = load_yaml(run_file, RunFile)
+    if not Path(run_file).is_file():
+        shipped = {path.stem: path for path in (_CONFIGS / "runs").glob("*.yaml")}
+        run_file = shipped.get(str(run_file), run_file)
+    plan = load_yaml(run_file, RunFile, data=data)
     folder = plan.output if output is None else Path(output)
     if folder is None:
         raise file_error(run_file, None, "no folder to write to: add 'output: DIR', or use -o DIR")
@@ -62,6 +70,7 @@ def run(
         plugins={f"{each.kind} {each.name}": version_of(each) for each in _plugins(plan)},
         models=[steps.find_genes(model) for model in plan.gene_models],
         rna=[steps.score_rna(alignment, tool) for alignment in alignments for tool in tools],
+        rna_benchmarks={each.name: steps.benchmark_rna(each) for each in plan.rna_benchmarks},
     )
     write_report(results)
     return results
@@ -84,6 +93,10 @@ def _read_through(plan: RunFile) -> None:
             evidence.read(dict(read_genome(part.sequence)))
     for alignment in plan.rna.alignments if plan.rna else []:
         deque(reference_first(alignment, None), maxlen=0)
+    for each in plan.rna_benchmarks:
+        deque(labelled(reference_first(each.alignment, each.reference), each.classes), maxlen=0)
+        if each.extract:
+            read_regions(each.extract.annotation, each.extract.types)
 
 
 def _prepare(layout: Layout, plan: RunFile) -> None:
@@ -103,4 +116,6 @@ def _plugins(plan: RunFile) -> list[Plugin]:
         plugins += [*model.config.features, model.config.trainer]
     if plan.genome and (plan.genome.reference or plan.genome.transcripts):
         plugins += plan.evaluators
+    for each in plan.rna_benchmarks:
+        plugins += [*each.tools, *each.evaluators]
     return [*plugins, *(plan.rna.tools if plan.rna else [])]

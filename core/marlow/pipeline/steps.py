@@ -11,14 +11,17 @@ from pathlib import Path
 
 import numpy as np
 
+from marlow.experiments.rna_benchmark import benchmark
 from marlow.formats.files import read_text
 from marlow.genes.evaluation import evaluate
 from marlow.genes.model import Model
 from marlow.genes.prediction import predict
 from marlow.genes.training import train
 from marlow.pipeline.layout import Layout
-from marlow.pipeline.run_file import GeneModel, Genome, RunFile, short_name
-from marlow.report.results import ModelResults, Prediction, RnaResults, Seconds
+from marlow.pipeline.run_file import GeneModel, Genome, RnaBenchmark, RunFile, short_name
+from marlow.report.results import BenchmarkResults, ModelResults, Prediction, RnaResults, Seconds
+from marlow.rna.extraction import extract
+from marlow.rna.labels import write_feature_classes
 from marlow.rna.scoring import score
 from marlow.rna.tool import RnaTool
 
@@ -69,6 +72,33 @@ class Steps:
             bin_edges=edges.tolist(),
             bin_counts=counts.tolist(),
             seconds=seconds,
+        )
+
+    def benchmark_rna(self, entry: RnaBenchmark) -> BenchmarkResults:
+        """Benchmark the tools on an alignment, or on the features cut from it."""
+        alignment, classes = entry.alignment, entry.classes
+        if features := entry.extract:
+            alignment, classes = self.layout.extracted(entry.name)
+            extract(
+                entry.alignment,
+                features.annotation,
+                alignment,
+                types=features.types,
+                reference=entry.reference,
+            )
+            write_feature_classes(alignment, classes)
+        return benchmark(
+            alignment,
+            self.layout.benchmark(entry.name),
+            classes=classes,
+            tools=entry.tools,
+            evaluators=entry.evaluators,
+            n=entry.controls,
+            sample=entry.sample,
+            held_out=entry.held_out,
+            reference=entry.reference,
+            seed=self.seed,
+            threads=self.threads,
         )
 
     def _trained(self, entry: GeneModel) -> tuple[Model, Seconds | None]:

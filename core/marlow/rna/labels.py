@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from marlow.errors import file_error
 from marlow.formats.alignment import Block
-from marlow.formats.files import FilePath, read_text
+from marlow.formats.files import FilePath, read_text, write_text
+from marlow.rna.scoring import spreadsheet_text
 
 _RFAM_TRNA = "RF00005"
 
@@ -50,6 +51,15 @@ def labelled(blocks: Iterable[Block], path: FilePath | None) -> Iterator[tuple[B
     if not by_id and number != len(labels):
         cause = f"has {len(labels)} rows for {number} blocks, and no 'id' column to match them by"
         raise file_error(path, None, cause)
+
+
+def write_feature_classes(extracted: FilePath, output: FilePath) -> None:
+    """Write a table of classes for what `extract` wrote: the type on each `a` line."""
+    with read_text(extracted) as lines, write_text(output) as stream:
+        print("class", file=stream)
+        for line in lines:
+            if match := re.match(r"a .* type=(\S*)", line):
+                print(spreadsheet_text(match[1] or "feature"), file=stream)
 
 
 def _read(path: FilePath) -> tuple[dict[str, Label], bool]:
