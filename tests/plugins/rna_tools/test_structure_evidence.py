@@ -6,7 +6,7 @@ import pytest
 from marlow.api import RNA_ALPHABET, RnaTool, shuffles
 from marlow.plugin.registry import create
 
-TOOLS = ["ddbrna", "msari"]
+TOOLS = ["ddbrna", "msari", "rnaz"]
 
 
 def codes(*rows):
