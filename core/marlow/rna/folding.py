@@ -67,7 +67,8 @@ def vienna_energies(batch: Codes, parameters: Parameters = "turner2004") -> NDAr
     """From ViennaRNA itself, one by one: energies of sequences, or sums over alignments' rows."""
     import RNA
 
-    texts = _LETTERS[batch].view(f"S{batch.shape[-1]}")[..., 0].astype(str).tolist()
+    letters = np.ascontiguousarray(_LETTERS[batch])
+    texts = letters.view(f"S{batch.shape[-1]}")[..., 0].astype(str).tolist()
     if parameters == "turner1999":
         # ViennaRNA's parameters are global, so others are loaded only in a process of their own.
         command = [sys.executable, "-P", "-c", _FOLD_WITH_TURNER_1999]

@@ -7,9 +7,21 @@ from marlow_plugins.rna_tools.external import External, RnazProgram
 from marlow_plugins.rna_tools.msari import Msari
 from marlow_plugins.rna_tools.qrna import Qrna
 from marlow_plugins.rna_tools.rnaz import Rnaz
-from marlow_plugins.rna_tools.zrnafold import ZRnaFold, ZRnaFoldDual
+from marlow_plugins.rna_tools.zrnafold import Alifoldz, ZMfold, ZRnaFold, ZRnaFoldDual
 
 
 @hookimpl
 def marlow_rna_tools() -> list[type[RnaTool]]:
-    return [ZRnaFold, ZRnaFoldDual, External, RnazProgram, Msari, DdbRna, Qrna, EvoFold, Rnaz]
+    return [
+        ZRnaFold,
+        ZRnaFoldDual,
+        ZMfold,
+        Alifoldz,
+        External,
+        RnazProgram,
+        Msari,
+        DdbRna,
+        Qrna,
+        EvoFold,
+        Rnaz,
+    ]

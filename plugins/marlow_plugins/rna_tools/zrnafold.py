@@ -1,31 +1,70 @@
-"""Thermodynamic z-scores: re-implementations of the zRNAfold tools of Babak et al. (2007)."""
+"""Thermodynamic z-scores: re-implementations of those that Babak et al. (2007) compared."""
 
+from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from marlow.api import GAP_CODE, Codes, RnaTool, fold_energies, pair_rows, pair_shuffles
+from marlow.api import (
+    GAP_CODE,
+    Codes,
+    RnaTool,
+    consensus_energies,
+    fold_energies,
+    pair_rows,
+    pair_shuffles,
+)
+
+#: Pairs folded together: enough to fill the kernel's lanes, and few enough to keep memory flat.
+_PAIRS_AT_ONCE = 32
 
 
-class ZRnaFold(RnaTool):
-    """Standard deviations by which the reference row folds more stably than its pair shuffles."""
-
-    name: ClassVar[str] = "zrnafold"
-    #: How many rows are folded, from the top. The whole pair constrains the shuffles either way.
-    min_rows: ClassVar[int] = 1
+class _ZScore(RnaTool):
+    """Compares the energy of a pair of rows with those of its pair shuffles."""
 
     shuffles: int = Field(default=100, ge=2, le=10_000, description="Shuffles behind each z-score.")
 
     def score(self, alignments: Codes, seeds: Sequence[int]) -> NDArray[np.float64]:
         scores = np.empty(len(alignments))
-        for index, (alignment, seed) in enumerate(zip(alignments, seeds, strict=True)):
-            pair = alignment[pair_rows(alignment)]
-            batch = np.concatenate([[pair], pair_shuffles(pair, seed, self.shuffles)])
-            scores[index] = sum(_z_score(batch[:, row]) for row in range(self.min_rows))
+        for start in range(0, len(alignments), _PAIRS_AT_ONCE):
+            part = slice(start, start + _PAIRS_AT_ONCE)
+            pools = []
+            for alignment, seed in zip(alignments[part], seeds[part], strict=True):
+                pair = alignment[pair_rows(alignment)]
+                pools.append(np.concatenate([[pair], pair_shuffles(pair, seed, self.shuffles)]))
+            scores[part] = _z_scores(self._energies(np.array(pools))).sum(axis=1)
         return scores
+
+    @abstractmethod
+    def _energies(self, pools: Codes) -> NDArray[np.float64]:
+        """From (pairs, real + shuffles, rows, columns) to (pairs, z-scores, real + shuffles)."""
+
+
+class ZRnaFold(_ZScore):
+    """Standard deviations by which the reference row folds more stably than its pair shuffles."""
+
+    name: ClassVar[str] = "zrnafold"
+    #: How many rows are folded, from the top. The whole pair constrains the shuffles either way.
+    min_rows: ClassVar[int] = 1
+    energy_model: ClassVar[Literal["turner2004", "turner1999"]] = "turner2004"
+
+    def _energies(self, pools: Codes) -> NDArray[np.float64]:
+        pairs, size = pools.shape[:2]
+        by_length: dict[int, dict[tuple[int, int], Codes]] = defaultdict(dict)
+        for pair, row in np.ndindex(pairs, self.min_rows):
+            rows = pools[pair, :, row]
+            sequences = rows[:, rows[0] != GAP_CODE]
+            by_length[sequences.shape[1]][pair, row] = sequences
+        energies = np.empty((pairs, self.min_rows, size))
+        for group in by_length.values():
+            folded = fold_energies(np.concatenate(list(group.values())), self.energy_model)
+            for place, values in zip(group, folded.reshape(-1, size), strict=True):
+                energies[place] = values
+        return energies
 
 
 class ZRnaFoldDual(ZRnaFold):
@@ -35,9 +74,25 @@ class ZRnaFoldDual(ZRnaFold):
     min_rows: ClassVar[int] = 2
 
 
-def _z_score(rows: Codes) -> float:
-    """The first row against the rest, which are its shuffles and so have its gaps."""
-    energies = fold_energies(rows[:, rows[0] != GAP_CODE])
-    real, pool = energies[0], energies[1:]
-    spread = pool.std(ddof=1)
-    return float((pool.mean() - real) / spread) if spread else np.nan
+class ZMfold(ZRnaFold):
+    """The zrnafold score with mfold's energies, Turner 1999."""
+
+    name: ClassVar[str] = "zmfold"
+    energy_model: ClassVar[Literal["turner2004", "turner1999"]] = "turner1999"
+
+
+class Alifoldz(_ZScore):
+    """Standard deviations by which a pair's consensus structure is more stable than shuffles'."""
+
+    name: ClassVar[str] = "alifoldz"
+    min_rows: ClassVar[int] = 2
+
+    def _energies(self, pools: Codes) -> NDArray[np.float64]:
+        return consensus_energies(np.concatenate(pools)).reshape(len(pools), 1, -1)
+
+
+def _z_scores(energies: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Along the last axis, the first energy against the rest; NaN if those are all the same."""
+    real, pool = energies[..., 0], energies[..., 1:]
+    spread = pool.std(axis=-1, ddof=1)
+    return np.asarray((pool.mean(axis=-1) - real) / np.where(spread, spread, np.nan))

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import RNA
 
-from marlow.api import RNA_ALPHABET, fold_energies, pair_shuffles
-from marlow_plugins.rna_tools.zrnafold import ZRnaFold, ZRnaFoldDual
+from marlow.api import GAP_CODE, RNA_ALPHABET, pair_shuffles
+from marlow.rna.folding import vienna_energies
+from marlow_plugins.rna_tools.zrnafold import Alifoldz, ZMfold, ZRnaFold, ZRnaFoldDual
 
 HAIRPIN = np.array(
     [
@@ -21,12 +22,6 @@ HAIRPIN = np.array(
 
 def vienna(row):
     return RNA.fold("".join(chr(RNA_ALPHABET[code]) for code in row).replace("-", ""))[1]
-
-
-@pytest.mark.parametrize("length", [1, 4, 50])
-def test_energies_are_viennas(length):
-    batch = np.random.default_rng(0).choice(5, (20, length), p=[0.24] * 4 + [0.04]).astype("u1")
-    assert fold_energies(batch).tolist() == [round(100 * vienna(row)) for row in batch]
 
 
 def test_scores_follow_the_papers_definition():
@@ -45,3 +40,20 @@ def test_a_control_scores_the_same_with_or_without_its_real_alignment():
     alone = [tool.score(each[None], [seed])[0] for seed, each in enumerate(controls, start=1)]
     assert together[1:].tolist() == alone
     assert together[0] > max(alone)
+
+
+def test_alifoldz_and_zmfold_use_their_own_energies():
+    pool = np.concatenate([[HAIRPIN], pair_shuffles(HAIRPIN, 5, 100)])
+    older = vienna_energies(pool[:, 0, HAIRPIN[0] != GAP_CODE], "turner1999")
+    for tool, energies in (Alifoldz(), vienna_energies(pool)), (ZMfold(), older):
+        real, *rest = energies.tolist()
+        assert tool.score(HAIRPIN[None], [5]) == pytest.approx([(mean(rest) - real) / stdev(rest)])
+
+
+@pytest.mark.parametrize("tool", [ZRnaFoldDual(shuffles=5), Alifoldz(shuffles=5)])
+def test_packing_pairs_of_mixed_lengths_changes_no_score(tool):
+    rng = np.random.default_rng(0)
+    batch = np.repeat(rng.integers(4, size=(40, 1, 60), dtype=np.uint8), 2, axis=1)
+    batch[rng.random(batch.shape) < 0.02] = GAP_CODE
+    alone = [tool.score(each[None], [seed])[0] for seed, each in enumerate(batch)]
+    np.testing.assert_array_equal(tool.score(batch, range(40)), alone)
