@@ -51,7 +51,7 @@ def consensus_energies(alignments: Codes) -> NDArray[np.float64]:
         totals[group] = zuker.fold(energy_tables("turner2004"), batch, instruction_set())
     if (large := totals == zuker.TOO_LARGE).any():
         totals[large] = vienna_energies(alignments[large])
-    return totals / alignments.shape[1]
+    return np.asarray(totals / alignments.shape[1])
 
 
 def instruction_set() -> str:
@@ -78,4 +78,4 @@ def vienna_energies(batch: Codes, parameters: Parameters = "turner2004") -> NDAr
         model = RNA.md(backtrack=0)
         energies = [RNA.fold_compound(text, model, RNA.OPTION_MFE).mfe()[1] for text in texts]
     rows = batch.shape[1] if batch.ndim == 3 else 1
-    return np.rint(np.array(energies) * 100 * rows).astype(np.int32)
+    return np.array([round(100 * rows * energy) for energy in energies], np.int32)
