@@ -24,6 +24,8 @@ from marlow.api import (
 #: Written by scripts/train_rnaz.py.
 PARAMETERS = Path(__file__).with_suffix(".json")
 DESCRIPTORS = ("z", "conservation", "diversity")
+#: 1 kcal/mol. Shuffles of a short row may hardly fold, which would give any hairpin a huge z.
+_MIN_SPREAD = 100
 
 
 class Rnaz(RnaTool):
@@ -57,8 +59,8 @@ class Rnaz(RnaTool):
             return 0, 0
         pool = shuffles(bases[None], "single", seed, self.shuffles)[:, 0]
         energies = fold_energies(np.concatenate([[bases], pool]))
-        spread = energies[1:].std(ddof=1)
-        return energies[0], (energies[0] - energies[1:].mean()) / spread if spread else 0
+        spread = max(energies[1:].std(ddof=1), _MIN_SPREAD)
+        return energies[0], (energies[0] - energies[1:].mean()) / spread
 
 
 def terms(descriptors: NDArray[np.float64]) -> NDArray[np.float64]:

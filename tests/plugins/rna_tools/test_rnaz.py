@@ -33,3 +33,9 @@ def test_descriptors_follow_their_definitions(rows, bits):
 def test_a_hairpin_is_called_rna_and_noise_is_not():
     noise = np.random.default_rng(0).integers(4, size=(1, 2, 60), dtype=np.uint8)
     assert Rnaz().score(CODES[None], [0]) > 0 > Rnaz().score(noise, [0])
+
+
+def test_a_feeble_fold_among_unfolded_shuffles_is_not_significant():
+    rows = np.random.default_rng(0).choice(4, (300, 1, 20), p=[0.35, 0.15, 0.15, 0.35]).astype("u1")
+    z_scores = Rnaz().describe(rows.repeat(2, axis=1), range(300))[:, 0]
+    assert z_scores.min() > -5
