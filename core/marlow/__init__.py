@@ -20,6 +20,7 @@ __all__ = [
     "list_plugins",
     "predict",
     "run",
+    "scan_rna",
     "score_rna",
     "shuffle",
     "train",
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from marlow.pipeline.running import demo, run
     from marlow.plugin.registry import list_plugins
     from marlow.rna.extraction import extract
+    from marlow.rna.scanning import scan as scan_rna
     from marlow.rna.scoring import score as score_rna
     from marlow.rna.shuffling import shuffle
 else:
@@ -50,6 +52,7 @@ else:
         "list_plugins": "plugin.registry:list_plugins",
         "predict": "genes.prediction:predict",
         "run": "pipeline.running:run",
+        "scan_rna": "rna.scanning:scan",
         "score_rna": "rna.scoring:score",
         "shuffle": "rna.shuffling:shuffle",
         "train": "genes.training:train",

@@ -27,6 +27,7 @@ app.command()(rna.shuffle)
 app.command()(plugins.plugins)
 app.add_typer(rna_app, name="rna")
 rna_app.command()(rna.score)
+rna_app.command()(rna.scan)
 rna_app.command()(rna_benchmark.benchmark)
 
 

@@ -61,3 +61,38 @@ def score(
     """Score each block of an alignment for RNA structure."""
     chosen = options.given(tool=tool, reference=reference)
     marlow.score_rna(alignment, output, **chosen, seed=seed, threads=threads)
+
+
+def scan(
+    alignment: options.Alignment,
+    output: Annotated[Path, options.output("DIR", "The folder for rna.gff3 and the rest.")],
+    tool: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="The ncRNA tool; give a second one to compare them."),
+    ] = None,
+    window: Annotated[
+        int | None, typer.Option(metavar="N", help="Columns in a window.  [default: 75]")
+    ] = None,
+    step: Annotated[
+        int | None, typer.Option(metavar="N", help="Columns between windows.  [default: 30]")
+    ] = None,
+    controls: Annotated[
+        int | None, typer.Option(metavar="N", help="Shuffled copies to scan.  [default: 1]")
+    ] = None,
+    max_qvalue: Annotated[
+        float | None, typer.Option(metavar="Q", help="Write loci up to this q.  [default: 0.1]")
+    ] = None,
+    reference: Reference = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+) -> None:
+    """Scan a genome alignment for structured RNA, with false discovery rates."""
+    chosen = options.given(
+        tool=tool or None,
+        window=window,
+        step=step,
+        controls=controls,
+        max_qvalue=max_qvalue,
+        reference=reference,
+    )
+    marlow.scan_rna(alignment, output, **chosen, seed=seed, threads=threads)

@@ -15,14 +15,19 @@ _RESERVED_IN_SEQID = re.compile(r"^[#>]|[%\x00-\x20\x7f]")
 _RESERVED_IN_VALUE = re.compile(r"[;=&,%\x00-\x1f\x7f]")
 
 
+def escape_seqid(seqid: str) -> str:
+    """A sequence's name as column 1 may hold it."""
+    return _escape(seqid, _RESERVED_IN_SEQID)
+
+
 def sequence_region(seqid: str, length: int) -> str:
     """The line that declares a sequence. GFF3 has no way to declare an empty one."""
-    return f"##sequence-region {_escape(seqid, _RESERVED_IN_SEQID)} 1 {length}\n" if length else ""
+    return f"##sequence-region {escape_seqid(seqid)} 1 {length}\n" if length else ""
 
 
 def format_gene(gene: Gene) -> str:
     """The gene, mRNA, exon and CDS rows of one gene, with probabilities as scores."""
-    seqid = _escape(gene.seqid, _RESERVED_IN_SEQID)
+    seqid = escape_seqid(gene.seqid)
 
     def row(kind: str, span: Interval, probability: float | None, phase: str, tags: str) -> str:
         score = "." if probability is None else f"{probability:.3f}"

@@ -49,7 +49,7 @@ def longest_join(pieces: Iterable[Piece]) -> tuple[Piece, int]:
     for piece in sorted(pieces, key=lambda piece: piece[0].start):
         for index, (run, covered) in enumerate(runs):
             start, end = max(_end(run[0]), piece[0].start), _end(piece[0])
-            if start < end and (longer := _joined(run, cut(piece, [(start, end)])[0])):
+            if start < end and (longer := joined(run, cut(piece, [(start, end)])[0])):
                 runs[index] = longer, covered + end - start
                 break
         else:
@@ -61,7 +61,7 @@ def _end(row: Row) -> int:
     return row.start + row.size
 
 
-def _joined(left: Piece, right: Piece) -> Piece | None:
+def joined(left: Piece, right: Piece) -> Piece | None:
     """Both pieces as one, if the reference and another row carry on. Skipped bases become N.
 
     A species that jumps elsewhere keeps only its left part, so that its coordinates stay true.

@@ -1,0 +1,135 @@
+"""Scanning a genome alignment for structured RNA."""
+
+import logging
+import sqlite3
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from marlow.errors import MarlowError, file_error
+from marlow.formats.files import FilePath, write_text
+from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.parallel import ordered_map
+from marlow.plugin.registry import create
+from marlow.progress import progress
+from marlow.rna.loci import LocusCaller
+from marlow.rna.scan_output import Track, write_loci
+from marlow.rna.scan_results import MIN_CHANGED, ScanCounts, ScanResults, window_record
+from marlow.rna.scoring import DEFAULT_TOOL
+from marlow.rna.tiling import MIN_COLUMNS, Stretch, Tiling, stretches
+from marlow.rna.tool import RnaTool
+from marlow.rna.windows import BATCH_WINDOWS, WindowScorer
+
+LOCI_FILE, TRACK_FILE = "rna.gff3", "windows.bedgraph"
+MAX_CONTROLS = 100
+_BEST_LOCI = 12
+
+_log = logging.getLogger("marlow")
+
+
+def scan(
+    alignment: FilePath,
+    output: FilePath,
+    *,
+    tool: str | RnaTool | Sequence[str | RnaTool] = DEFAULT_TOOL,
+    reference: str | None = None,
+    window: int = 75,
+    step: int = 30,
+    controls: int = 1,
+    max_qvalue: float = 0.1,
+    seed: int = 0,
+    threads: int | None = None,
+) -> ScanResults:
+    """Write the loci and the window scores of an alignment into the folder `output`.
+
+    Of two tools, the first calls the loci and the second only scores windows.
+    """
+    tools = [
+        create(RnaTool, each) if isinstance(each, str) else each  # type: ignore[type-abstract]
+        for each in ([tool] if isinstance(tool, str | RnaTool) else tool)
+    ]
+    tiling = Tiling(window, step)
+    _check(tools, tiling, controls, max_qvalue)
+    outputs = Path(output, LOCI_FILE), Path(output, TRACK_FILE)
+    refuse_overwrite(outputs, [alignment])
+    for path in outputs:
+        require_writable(path)
+
+    counts = ScanCounts()
+    sequences: dict[str, int] = {}
+    jobs = enumerate(_batches(stretches(alignment, reference, tiling, counts), tiling))
+    scorer = WindowScorer(tools, tiling, controls, seed)
+    # A database without a name is a temporary file.
+    with closing(sqlite3.connect("")) as database, tempfile.TemporaryFile() as spool:
+        caller, track = LocusCaller(database, controls), Track(database)
+        with progress(f"Scanning windows with {tools[0].name}") as advance:
+            for batch in ordered_map(scorer, jobs, threads, fork=True):
+                caller.add(batch.candidates)
+                track.add(batch)
+                numbers = [sequences.setdefault(name, len(sequences)) for name in batch.sequences]
+                batch.windows["sequence"] = np.take(numbers, batch.windows["sequence"])
+                spool.write(batch.windows.tobytes())
+                counts.windows += len(batch.windows)
+                counts.unshuffled += int((batch.windows["changed"] < MIN_CHANGED).sum())
+                counts.sparse += batch.sparse
+                advance(len(batch.windows))
+        if not counts.windows:
+            needs = f"{MIN_COLUMNS} columns and {tools[0].min_rows} rows that are mostly bases"
+            raise file_error(alignment, None, f"nothing to scan: a window needs {needs}")
+        ranked = caller.call(max_qvalue, _BEST_LOCI)
+        loci = [locus for locus in ranked if locus.qvalue <= max_qvalue]
+        with write_text(outputs[0]) as gff3, write_text(outputs[1]) as bedgraph:
+            write_loci(gff3, loci)
+            track.write(bedgraph)
+        spool.flush()
+        windows = np.memmap(spool, window_record(len(tools), controls), "r")
+    names, best = tuple(each.name for each in tools), ranked[:_BEST_LOCI]
+    results = ScanResults(
+        names, controls, max_qvalue, tuple(sequences), windows, loci, best, counts
+    )
+    _summarise(results)
+    return results
+
+
+def _check(tools: list[RnaTool], tiling: Tiling, controls: int, max_qvalue: float) -> None:
+    if not 1 <= len(tools) <= 2:
+        raise MarlowError(f"a scan takes one or two tools, not {len(tools)}")
+    for name, value, low, high in (
+        ("the window", tiling.window, MIN_COLUMNS, min(tool.max_columns for tool in tools)),
+        ("the step", tiling.step, 1, tiling.window),
+        ("the number of controls", controls, 1, MAX_CONTROLS),
+        ("the highest q-value", max_qvalue, 0, 1),
+    ):
+        if not low <= value <= high:
+            raise MarlowError(f"{name} must be from {low} to {high}, not {value}")
+
+
+def _batches(stream: Iterable[Stretch], tiling: Tiling) -> Iterator[list[Stretch]]:
+    batch: list[Stretch] = []
+    windows = 0
+    for stretch in stream:
+        batch.append(stretch)
+        windows += 2 * len(tiling.starts(stretch.codes.shape[1]))
+        if windows >= BATCH_WINDOWS:
+            yield batch
+            batch, windows = [], 0
+    if batch:
+        yield batch
+
+
+def _summarise(results: ScanResults) -> None:
+    counts, limit = results.counts, results.max_qvalue
+    _log.info("%d loci at q <= %g, from %d windows", len(results.loci), limit, counts.windows)
+    for count, what in (
+        (counts.unshuffled, "windows could hardly be shuffled, and were never called"),
+        (counts.sparse, "windows were skipped for gaps, unknown bases or too few rows"),
+        (counts.short_blocks, f"blocks were skipped for having under {MIN_COLUMNS} columns"),
+        (counts.blocks_without_reference, "blocks were skipped for lacking the reference"),
+    ):
+        if count:
+            _log.info("%d %s", count, what)
+    if not results.loci:
+        _log.info("More controls can give lower q-values where loci are few: see --controls")
