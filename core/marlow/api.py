@@ -26,7 +26,7 @@ from marlow.plugin.registry import choose
 from marlow.report.cells import Estimate
 from marlow.rna.benchmark_scores import BenchmarkScores
 from marlow.rna.controls import derive_seed, pair_shuffles, shuffles
-from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes, pair_rows
+from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes, best_rows, pair_rows
 from marlow.rna.folding import consensus_energies, fold_energies
 from marlow.rna.tool import RnaTool
 from marlow_kernels.covariation import compensatory_counts, window_surprises
@@ -85,6 +85,7 @@ __all__ = [
     "Values",
     "Vector",
     "best_matches",
+    "best_rows",
     "choose",
     "compensatory_counts",
     "consensus_energies",

@@ -22,3 +22,17 @@ def map_alphabets(
     alignment: NDArray[np.uint8], seed: int, first: int, count: int
 ) -> NDArray[np.uint8]:
     """Copies in which the four bases are renamed at random, afresh in each column."""
+
+def shuffle_multi(
+    alignment: NDArray[np.uint8],
+    kinds: NDArray[np.int64],
+    limits: NDArray[np.int64],
+    seed: int,
+    first: int,
+    count: int,
+) -> NDArray[np.uint8]:
+    """Swaps of columns of one kind, and renamings of a column's bases.
+
+    Columns of one kind must have their gaps and unknown bases in the same rows. Each row loses at
+    most its entry in `limits` of its dinucleotides.
+    """

@@ -10,7 +10,10 @@ A sweep is thus one-to-one on the valid alignments, and favours none of them.
 
 import numpy as np
 
+from libc.math cimport log
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport llabs
+from libc.string cimport memset
 
 cdef enum:
     UNKNOWN = 4
@@ -19,6 +22,10 @@ cdef enum:
     SWEEPS = 20
     # Four kinds of column, times four neighbouring bases.
     CONTEXTS = 4 * 256
+    # The multi shuffle's tries for each column, and its first temperature for each row.
+    # More tries change few more bases, at a cost in proportion.
+    MULTI_SWEEPS = 32
+    START_HEAT = 3
 
 # A column that may move. A gap's neighbours are a spare column, past the end, that never changes.
 cdef struct Site:
@@ -294,4 +301,140 @@ def map_alphabets(const uint8_t[:, ::1] alignment, uint64_t seed, uint64_t first
                 for row in range(rows):
                     code = alignment[row, column]
                     out[replicate, row, column] = alphabet[code] if code < UNKNOWN else code
+    return shuffles
+
+
+# A row on its way from the real one. A row's end counts as an unknown base.
+cdef struct Drift:
+    int64_t excess[25]  # Each dinucleotide's count, less the real count.
+    int64_t distance, squares  # Sums of the absolute and of the squared excesses.
+    int64_t limit  # Of the distance.
+
+# A row's letter in one column, and the cells that hold its neighbours in the ungapped row.
+cdef struct Cell:
+    Cell* before
+    Cell* after
+    int64_t code
+
+
+cdef inline void recount(Drift* drift, int64_t word, int64_t step) noexcept nogil:
+    cdef int64_t old = drift.excess[word]
+    drift.excess[word] = old + step
+    drift.distance += llabs(old + step) - llabs(old)
+    drift.squares += 2 * old * step + 1
+
+
+cdef inline int64_t replace(Cell* cell, int64_t code, Drift* drift) noexcept nogil:
+    """Change one base, and return the rise in its row's squares."""
+    cdef int64_t squares = drift.squares
+    recount(drift, 5 * cell.before.code + cell.code, -1)
+    recount(drift, 5 * cell.code + cell.after.code, -1)
+    cell.code = code
+    recount(drift, 5 * cell.before.code + code, 1)
+    recount(drift, 5 * code + cell.after.code, 1)
+    return drift.squares - squares
+
+
+cdef inline int64_t renamed(int64_t code, uint64_t way) noexcept nogil:
+    """One of the eight renamings of the bases under which a transition stays a transition."""
+    return code ^ (way & 3) ^ (code & way >> 2 & 1) << 1
+
+
+cdef void try_move(
+    Cell* one, Cell* other, uint64_t way, double allowance,
+    Py_ssize_t rows, Drift* drifts, uint8_t* saved,
+) noexcept nogil:
+    """Swap two columns, or rename one if they are the same. Undo it if it costs too much."""
+    cdef Py_ssize_t row, reached = 0
+    cdef int64_t rise = 0, code
+    cdef bint within = True
+    while within and reached < rows:
+        row, reached = reached, reached + 1
+        saved[row] = code = one[row].code
+        if code >= UNKNOWN:
+            continue
+        if one == other:
+            rise += replace(one + row, renamed(code, way), drifts + row)
+        elif code != other[row].code:
+            rise += replace(one + row, other[row].code, drifts + row)
+            rise += replace(other + row, code, drifts + row)
+        within = drifts[row].distance <= drifts[row].limit
+    if within and rise <= allowance:
+        return
+    for row in range(reached):
+        if one[row].code != saved[row]:
+            if one != other:
+                replace(other + row, one[row].code, drifts + row)
+            replace(one + row, saved[row], drifts + row)
+
+
+cdef void lay_out(const uint8_t[:, ::1] alignment, Cell* cells) noexcept nogil:
+    """Fill the cells column by column. One more, past the end, stands for the ends of the rows."""
+    cdef Py_ssize_t rows = alignment.shape[0], columns = alignment.shape[1], row, column
+    cdef Cell* end = cells + rows * columns
+    cdef Cell* last
+    cdef Cell* cell
+    end.code = UNKNOWN
+    for row in range(rows):
+        last = end
+        for column in range(columns):
+            cell = cells + column * rows + row
+            cell.code = alignment[row, column]
+            if cell.code != GAP:
+                cell.before, cell.after = last, end
+                last.after = cell
+                last = cell
+
+
+def shuffle_multi(
+    const uint8_t[:, ::1] alignment, const int64_t[::1] kinds, const int64_t[::1] limits,
+    uint64_t seed, uint64_t first, Py_ssize_t count,
+):
+    """A Metropolis walk whose energy is the rows' mean squared error in dinucleotide counts.
+
+    It starts hot, to leave the real alignment, and cools, to win its counts back. No step may
+    pass a row's limit, so the limits hold however the walk ends.
+    """
+    cdef Py_ssize_t rows = alignment.shape[0], columns = alignment.shape[1]
+    if kinds.shape[0] != columns or limits.shape[0] != rows:
+        raise ValueError("each column needs a kind, and each row a limit")
+    shuffles = np.empty((count, rows, columns), np.uint8)
+    cdef uint8_t[:, :, ::1] out = shuffles
+    order = np.argsort(kinds, kind="stable").astype(np.int64)
+    ranked = np.asarray(kinds)[order]
+    # The columns of a column's kind are places[starts[column]:stops[column]].
+    cdef const int64_t[::1] places = order
+    cdef const int64_t[::1] starts = ranked.searchsorted(kinds, "left").astype(np.int64)
+    cdef const int64_t[::1] stops = ranked.searchsorted(kinds, "right").astype(np.int64)
+    cdef uint8_t[::1] cell_memory = np.empty((rows * columns + 1) * sizeof(Cell), np.uint8)
+    cdef uint8_t[::1] drift_memory = np.empty((rows + 1) * sizeof(Drift), np.uint8)
+    cdef uint8_t[::1] saved = np.empty(rows + 1, np.uint8)
+    cdef Cell* cells = <Cell*> &cell_memory[0]
+    cdef Drift* drifts = <Drift*> &drift_memory[0]
+    cdef Py_ssize_t replicate, row, column, other, step
+    cdef uint64_t rng, bits, peers
+    cdef double left, heat
+    with nogil:
+        for replicate in range(count):
+            rng = stream_of(seed, first + replicate)
+            lay_out(alignment, cells)
+            memset(drifts, 0, rows * sizeof(Drift))
+            for row in range(rows):
+                drifts[row].limit = 2 * limits[row]
+            for step in range(MULTI_SWEEPS):
+                left = 1 - (step + 1.0) / <double> MULTI_SWEEPS
+                heat = rows * START_HEAT * left * left
+                for column in range(columns):
+                    bits = draw(&rng)
+                    peers = stops[column] - starts[column]
+                    # A column that draws itself is renamed, so one of a kind can still change.
+                    other = places[starts[column] + <Py_ssize_t> ((bits >> 32) * peers >> 32)]
+                    try_move(
+                        cells + column * rows, cells + other * rows, bits,
+                        -heat * log(((bits >> 3 & 0xFFFFFF) + 1) / 16777216.0),
+                        rows, drifts, &saved[0],
+                    )
+            for row in range(rows):
+                for column in range(columns):
+                    out[replicate, row, column] = cells[column * rows + row].code
     return shuffles

@@ -36,10 +36,12 @@ def test_threads_and_chunks_change_nothing(tmp_path, write_maf, sequence, monkey
 
 def test_reduced_and_unchanged_blocks_are_reported(tmp_path, write_maf, sequence, caplog):
     many = {"sparse": "A" + "-" * 59, "b": sequence, "a": sequence}
-    summary = shuffle(write_maf({"a": "ACG", "b": "ACG"}, many), out := tmp_path / "out", n=1)
+    summary = shuffle(
+        write_maf({"a": "ACG", "b": "ACG"}, many), out := tmp_path / "out", n=1, method="pair"
+    )
     assert (summary.reduced, summary.unchanged) == (1, 1)
     assert [row.species for row in list(read_alignment(out))[1].rows] == ["a", "b"]
-    assert "block=1 replicate=1 changed=0\n" in out.read_text()
+    assert "block=1 replicate=1 drift=0 changed=0\n" in out.read_text()
     assert "more than two rows" in caplog.text
 
 

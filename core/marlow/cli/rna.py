@@ -37,7 +37,10 @@ def shuffle(
     output: Annotated[Path, options.output("OUT.maf", "The shuffles to write, as MAF.")],
     method: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="pair, column, single or alphabet.  [default: pair]"),
+        typer.Option(
+            metavar="NAME",
+            help="pair, multi, column, single or alphabet.  [default: auto, pair or multi by rows]",
+        ),
     ] = None,
     reference: Reference = None,
     seed: options.Seed = 0,

@@ -9,7 +9,16 @@ from numpy.typing import NDArray
 
 from marlow.errors import MarlowError, unknown_name
 from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, Codes, pair_rows
-from marlow_kernels.shuffle import map_alphabets, shuffle_columns, shuffle_pair, shuffle_rows
+from marlow_kernels.shuffle import (
+    map_alphabets,
+    shuffle_columns,
+    shuffle_multi,
+    shuffle_pair,
+    shuffle_rows,
+)
+
+#: The most that `dinucleotide_drift` can be in any row of a `multi` shuffle.
+DRIFT_LIMIT = 0.1
 
 
 def derive_seed(seed: int, purpose: str, *indices: int) -> int:
@@ -31,14 +40,41 @@ def pair_shuffles(alignment: Codes, seed: int, count: int, first: int = 0) -> Co
     return shuffle_pair(pair, seed % 2**64, first, count)[:, :rows]
 
 
+def _multi_shuffles(alignment: Codes, seed: int, count: int, first: int) -> Codes:
+    """Each column keeps its gaps and which of its rows agree; each row, most dinucleotides."""
+    # A base stands for the first row that has it. Unknown bases and gaps stand for themselves.
+    leaders = np.full((GAP_CODE + 1, alignment.shape[1]), -1)
+    leaders[:UNKNOWN_CODE] = [(alignment == base).argmax(axis=0) for base in range(UNKNOWN_CODE)]
+    leaders[GAP_CODE] = -2
+    kinds = _kinds(np.take_along_axis(leaders, alignment, axis=0))
+    totals = dinucleotide_counts(alignment[None])[0].sum(axis=1)
+    limits = (DRIFT_LIMIT * totals).astype(np.int64)
+    return shuffle_multi(alignment, kinds, limits, seed, first, count)
+
+
+def automatic_method(rows: int) -> str:
+    """The method that `auto` stands for. Only up to two rows can keep dinucleotides exactly."""
+    return "pair" if rows <= 2 else "multi"
+
+
+def _auto_shuffles(alignment: Codes, seed: int, count: int, first: int) -> Codes:
+    return shuffles(alignment, automatic_method(len(alignment)), seed, count, first)
+
+
+def _kinds(traits: NDArray[np.integer]) -> NDArray[np.int64]:
+    """A number for each column, shared by those that are equal."""
+    columns = traits.T.copy()
+    whole = columns.view(f"V{len(traits) * traits.itemsize}").ravel()
+    return np.unique(whole, return_inverse=True)[1].astype(np.int64)
+
+
 def _column_shuffles(alignment: Codes, seed: int, count: int, first: int) -> Codes:
     """Permute the columns that have the same gaps and, to a tenth, the same identity."""
     counts = np.stack([(alignment == base).sum(axis=0) for base in range(UNKNOWN_CODE)])
     bases = counts.sum(axis=0)
     identity = (counts * (counts - 1)).sum(axis=0) / np.maximum(bases * (bases - 1), 1)
     tenths = np.rint(10 * identity).astype(np.uint8)
-    traits = np.vstack([np.packbits(alignment == GAP_CODE, axis=0), tenths]).T.copy()
-    _, kinds = np.unique(traits.view(f"V{traits.shape[1]}").ravel(), return_inverse=True)
+    kinds = _kinds(np.vstack([np.packbits(alignment == GAP_CODE, axis=0), tenths]))
     # A column with an unknown base is one of a kind, and so stays where it is.
     unknown = np.flatnonzero((alignment == UNKNOWN_CODE).any(axis=0))
     kinds[unknown] = -1 - unknown
@@ -67,7 +103,9 @@ class Method(NamedTuple):
 
 
 METHODS = {
+    "auto": Method(_auto_shuffles),
     "pair": Method(pair_shuffles, pair_rows),
+    "multi": Method(_multi_shuffles),
     "column": Method(_column_shuffles),
     "single": Method(_single_shuffles),
     "alphabet": Method(_alphabet_maps),
@@ -93,3 +131,21 @@ def changed_fraction(alignment: Codes, shuffles: Codes) -> NDArray[np.float64]:
     """The fraction of an alignment's bases that each of its shuffles changed."""
     changed: NDArray[np.float64] = (shuffles != alignment).sum(axis=(1, 2), dtype=np.float64)
     return changed / max(int(np.count_nonzero(alignment != GAP_CODE)), 1)
+
+
+def dinucleotide_counts(batch: Codes) -> NDArray[np.int64]:
+    """Counts of AA, AC, AG and so on, of shape (alignments, rows, 16). Gaps must be shared."""
+    size, rows = batch.shape[:2]
+    row, column = np.nonzero(batch[0] != GAP_CODE)
+    bases = batch[:, row, column]
+    first, second = bases[:, :-1], bases[:, 1:]
+    words = 16 * (rows * np.arange(size)[:, None] + row[1:]) + 4 * first + second
+    known = (first < UNKNOWN_CODE) & (second < UNKNOWN_CODE) & (row[:-1] == row[1:])
+    return np.bincount(words[known], minlength=size * rows * 16).reshape(size, rows, 16)
+
+
+def dinucleotide_drift(alignment: Codes, shuffles: Codes) -> NDArray[np.float64]:
+    """For each shuffle, the largest fraction of its dinucleotides that any row has lost."""
+    counts = dinucleotide_counts(np.concatenate([[alignment], shuffles]))
+    lost = np.maximum(counts[0] - counts[1:], 0).sum(axis=2)
+    return np.asarray((lost / np.maximum(counts[0].sum(axis=1), 1)).max(axis=1))

@@ -38,11 +38,15 @@ def decode(shuffles: Codes, block: Block) -> NDArray[np.uint8]:
 
 
 def pair_rows(alignment: Codes) -> list[int]:
-    """The rows that a pairwise method uses: the first, and the one aligned to most of it.
+    """The rows that a pairwise method uses."""
+    return best_rows(alignment, 2)
+
+
+def best_rows(alignment: Codes, count: int) -> list[int]:
+    """At most `count` rows, in their order: the first, and those aligned to most of it.
 
     Only gaps decide, so a control makes the same choice as its real alignment.
     """
-    if len(alignment) == 1:
-        return [0]
     has_base = alignment != GAP_CODE
-    return [0, 1 + int(np.argmax((has_base[1:] & has_base[0]).sum(axis=1)))]
+    shared = (has_base & has_base[0]).sum(axis=1)
+    return sorted(np.argsort(-shared, kind="stable")[:count].tolist())

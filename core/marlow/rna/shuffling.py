@@ -13,7 +13,13 @@ from marlow.formats.overwriting import refuse_overwrite
 from marlow.parallel import ordered_map
 from marlow.progress import progress
 from marlow.rna.blocks import reference_first
-from marlow.rna.controls import changed_fraction, derive_seed, shuffle_method, shuffles
+from marlow.rna.controls import (
+    changed_fraction,
+    derive_seed,
+    dinucleotide_drift,
+    shuffle_method,
+    shuffles,
+)
 from marlow.rna.encoding import decode, encode
 
 #: Letters times replicates in one job: enough to pay for a thread, few enough to keep memory flat.
@@ -33,6 +39,9 @@ class ShuffleSummary:
     unchanged: int = 0
     #: The fraction of a block's bases that a shuffle changed, on average.
     changed: float = 0.0
+    #: The fraction of its dinucleotides that a shuffle's worst row lost: on average, and at most.
+    drift: float = 0.0
+    worst_drift: float = 0.0
 
 
 class _Piece(NamedTuple):
@@ -48,7 +57,7 @@ def shuffle(
     output: FilePath,
     *,
     n: int,
-    method: str = "pair",
+    method: str = "auto",
     reference: str | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -62,7 +71,7 @@ def shuffle(
         raise MarlowError(f"the number of shuffles must be at least 1, not {n}")
     refuse_overwrite([output], [alignment])
 
-    def work(job: list[_Piece]) -> list[tuple[_Piece, str, list[float], int]]:
+    def work(job: list[_Piece]) -> list[tuple[_Piece, str, list[float], list[float], int]]:
         return [(piece, *_shuffle_piece(piece, method, seed)) for piece in job]
 
     summary = ShuffleSummary()
@@ -70,16 +79,25 @@ def shuffle(
     with write_text(output) as stream, progress("Shuffling blocks") as advance:
         stream.write(MAF_HEADER)
         for results in ordered_map(work, jobs, threads):
-            for piece, text, changed, rows in results:
+            for piece, text, changed, drift, rows in results:
                 stream.write(text)
                 summary.unchanged += changed.count(0)
                 summary.changed += sum(changed)
+                summary.drift += sum(drift)
+                summary.worst_drift = max(summary.worst_drift, *drift)
                 if piece.replicates.stop == n:
                     summary.blocks += 1
                     summary.reduced += len(piece.block.rows) > rows
                     advance()
     summary.changed /= summary.blocks * n
+    summary.drift /= summary.blocks * n
     _log.info("Shuffled %d blocks: %.1f%% of bases changed", summary.blocks, 100 * summary.changed)
+    if summary.worst_drift:
+        _log.info(
+            "Dinucleotide drift in a block's worst row: %.1f%% on average, %.1f%% at most",
+            100 * summary.drift,
+            100 * summary.worst_drift,
+        )
     if summary.reduced:
         _log.warning(
             "%d blocks have more than two rows: wrote only the reference and one other",
@@ -106,8 +124,10 @@ def _jobs(blocks: Iterable[Block], n: int) -> Iterator[list[_Piece]]:
     yield job
 
 
-def _shuffle_piece(piece: _Piece, method: str, seed: int) -> tuple[str, list[float], int]:
-    """The replicates as MAF, the fraction of bases that each changed, and the rows they have."""
+def _shuffle_piece(
+    piece: _Piece, method: str, seed: int
+) -> tuple[str, list[float], list[float], int]:
+    """The replicates as MAF, each one's changed fraction and drift, and the rows they have."""
     number, block, replicates = piece
     codes = encode(block)
     kept = shuffle_method(method).rows(codes)
@@ -115,16 +135,18 @@ def _shuffle_piece(piece: _Piece, method: str, seed: int) -> tuple[str, list[flo
     stream = derive_seed(seed, "control", number)
     controls = shuffles(real, method, stream, len(replicates), replicates.start)
     changed: list[float] = changed_fraction(real, controls).tolist()
+    drift: list[float] = dinucleotide_drift(real, controls).tolist()
     text = "".join(
         format_block(
             (
                 row._replace(letters=new.tobytes())
                 for row, new in zip(source.rows, rows, strict=True)
             ),
-            f"score=0 block={number} replicate={replicate + 1} changed={fraction:.3g}",
+            f"score=0 block={number} replicate={replicate + 1} "
+            f"drift={lost:.3g} changed={fraction:.3g}",
         )
-        for replicate, rows, fraction in zip(
-            replicates, decode(controls, source), changed, strict=True
+        for replicate, rows, fraction, lost in zip(
+            replicates, decode(controls, source), changed, drift, strict=True
         )
     )
-    return text, changed, len(kept)
+    return text, changed, drift, len(kept)

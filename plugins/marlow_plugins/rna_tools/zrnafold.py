@@ -13,10 +13,11 @@ from marlow.api import (
     GAP_CODE,
     Codes,
     RnaTool,
+    best_rows,
     consensus_energies,
     fold_energies,
     pair_rows,
-    pair_shuffles,
+    shuffles,
 )
 
 #: Pairs folded together: enough to fill the kernel's lanes, and few enough to keep memory flat.
@@ -24,7 +25,7 @@ _PAIRS_AT_ONCE = 32
 
 
 class _ZScore(RnaTool):
-    """Compares the energy of a pair of rows with those of its pair shuffles."""
+    """Compares the energy of some rows, by default a pair, with those of their shuffles."""
 
     shuffles: int = Field(default=100, ge=2, le=10_000, description="Shuffles behind each z-score.")
 
@@ -34,10 +35,13 @@ class _ZScore(RnaTool):
             part = slice(start, start + _PAIRS_AT_ONCE)
             pools = []
             for alignment, seed in zip(alignments[part], seeds[part], strict=True):
-                pair = alignment[pair_rows(alignment)]
-                pools.append(np.concatenate([[pair], pair_shuffles(pair, seed, self.shuffles)]))
+                rows = alignment[self._rows(alignment)]
+                pools.append(np.concatenate([[rows], shuffles(rows, "auto", seed, self.shuffles)]))
             scores[part] = _z_scores(self._energies(np.array(pools))).sum(axis=1)
         return scores
+
+    def _rows(self, alignment: Codes) -> list[int]:
+        return pair_rows(alignment)
 
     @abstractmethod
     def _energies(self, pools: Codes) -> NDArray[np.float64]:
@@ -82,10 +86,15 @@ class ZMfold(ZRnaFold):
 
 
 class Alifoldz(_ZScore):
-    """Standard deviations by which a pair's consensus structure is more stable than shuffles'."""
+    """Standard deviations by which the consensus structure is more stable than shuffles'."""
 
     name: ClassVar[str] = "alifoldz"
     min_rows: ClassVar[int] = 2
+
+    max_rows: int = Field(default=6, ge=2, le=8, description="Of more rows, only these many count.")
+
+    def _rows(self, alignment: Codes) -> list[int]:
+        return best_rows(alignment, self.max_rows)
 
     def _energies(self, pools: Codes) -> NDArray[np.float64]:
         return consensus_energies(np.concatenate(pools)).reshape(len(pools), 1, -1)
