@@ -1,0 +1,193 @@
+import shutil
+import sqlite3
+import subprocess
+from itertools import pairwise
+from typing import ClassVar
+
+import numpy as np
+import pytest
+
+import marlow
+from marlow.api import RnaTool, fold_energies
+from marlow.errors import MarlowError
+from marlow.rna.controls import pair_shuffles
+from marlow.rna.cutting import turned
+from marlow.rna.loci import LocusCaller
+from marlow.rna.scan_results import ScanCounts
+from marlow.rna.tiling import Tiling, stretches
+from marlow.rna.windows import Candidate
+from planted_rna import is_planted, rows_of, write_maf, write_planted
+
+
+class Stability(RnaTool):
+    """Quick, and far higher on some backgrounds than on others."""
+
+    name: ClassVar[str] = "stability"
+
+    def screen(self, alignments, seeds):
+        return -fold_energies(alignments[:, 0]) / 100
+
+    def score(self, alignments, seeds):
+        return self.screen(alignments, seeds) - fold_energies(alignments[:, 1]) / 100
+
+
+def random_pair(random, columns):
+    pair = np.tile(random.integers(4, size=columns, dtype=np.uint8), (2, 1))
+    mutated = random.random(columns) < 0.15
+    pair[1, mutated] = random.integers(4, size=mutated.sum())
+    return pair
+
+
+def hairpin(random):
+    arm = random_pair(random, 22)
+    return np.hstack([arm, random_pair(random, 5), 3 - arm[:, ::-1]])
+
+
+def backgrounds(random, count):
+    return [pair_shuffles(random_pair(random, 300), seed, 1)[0] for seed in range(count)]
+
+
+def scan(path, **options):
+    defaults = {"tool": Stability(), "threads": 1}
+    return marlow.scan_rna(path, path.parent / "out", **defaults | options)
+
+
+def places(found):
+    return found.windows[["start", "end"]][::2].tolist()
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [(40, [(0, 40)]), (75, [(0, 75)]), (140, [(0, 75), (30, 105), (60, 135), (65, 140)])],
+)
+def test_windows_cover_a_block_on_both_strands(tmp_path, columns, expected):
+    pair = random_pair(np.random.default_rng(0), columns)
+    found = scan(write_maf(tmp_path / "a.maf", [rows_of(pair), rows_of(pair[:, :39], "chr2")]))
+    assert places(found) == expected
+    assert found.windows["strand"].tolist() == [1, -1] * len(expected)
+    both = np.array([pair[:, :75], 3 - pair[:, :75][:, ::-1]])
+    assert found.windows["screen"][:2, 0, 0] == pytest.approx(Stability().screen(both, []))
+    assert found.counts.short_blocks == 1
+
+
+def test_adjacent_blocks_scan_as_one(tmp_path):
+    pair = random_pair(np.random.default_rng(1), 6500)
+    whole = scan(write_maf(tmp_path / "a.maf", [rows_of(pair)]))
+    parts = [rows_of(pair[:, left : left + 25], start=left) for left in range(0, 6500, 25)]
+    assert scan(write_maf(tmp_path / "b.maf", parts)).windows.tobytes() == whole.windows.tobytes()
+    assert places(whole) == [(left, left + 75) for left in Tiling().starts(6500)]
+
+
+def test_a_join_never_drops_a_row(tmp_path):
+    rows = np.random.default_rng(2).integers(4, size=(3, 50), dtype=np.uint8)
+    *kept, jumping = rows_of(rows, start=50)
+    path = write_maf(tmp_path / "a.maf", [rows_of(rows), (*kept, jumping._replace(start=900))])
+    found = stretches(path, None, Tiling(), ScanCounts())
+    assert [each.codes.tolist() for each in found] == [rows.tolist()] * 2
+
+
+def test_a_minus_strand_reference_is_placed_on_the_forward_strand(tmp_path):
+    rows = rows_of(random_pair(np.random.default_rng(3), 200), start=1000)
+    forward = scan(write_maf(tmp_path / "a.maf", [rows]))
+    backward = scan(write_maf(tmp_path / "b.maf", [turned(rows)]))
+    assert backward.windows.tobytes() == forward.windows.tobytes()
+
+
+def test_shuffled_alignments_give_no_hits(tmp_path):
+    for seed in range(3):
+        write_planted(tmp_path / "a.maf", backgrounds(np.random.default_rng(seed), 100), [])
+        found = scan(tmp_path / "a.maf", seed=seed)
+        assert found.best
+        assert not found.loci
+
+
+def test_the_stated_false_discovery_rate_is_the_observed_one(tmp_path):
+    random = np.random.default_rng(4)
+    rnas = [hairpin(random) for _ in range(200)]
+    planted = write_planted(tmp_path / "a.maf", backgrounds(random, 600), rnas)
+    found = scan(tmp_path / "a.maf", max_qvalue=0.2)
+    for level in (0.1, 0.2):
+        true = [is_planted(locus, planted) for locus in found.loci if locus.qvalue <= level]
+        assert sum(true) > 150
+        assert level / 3 < 1 - np.mean(true) < level * 1.5
+
+
+def test_qvalues_count_merged_loci_and_one_more_control():
+    caller = LocusCaller(sqlite3.connect(""), controls=2)
+    for version, start, strand, score in [
+        (0, 0, "+", 8),
+        (0, 900, "+", 5),
+        (0, 30, "-", 9),
+        (0, 105, "+", 7),  # It touches the first locus but does not overlap it.
+        (1, 0, "+", 5),
+        (1, 30, "-", 4),
+        (2, 0, "+", 6),
+    ]:
+        caller.add([Candidate(version, "chr1", start, start + 75, strand, score, "GGGAAACCC")])
+    assert [locus[1:7] for locus in caller.call(1, 0)] == [
+        (0, 105, "-", 9, 1 / 2 / 2, 2),
+        (105, 180, "+", 7, 1 / 2 / 2, 1),
+        (900, 975, "+", 5, 3 / 2 / 3, 1),
+    ]
+
+
+def test_windows_that_cannot_be_shuffled_are_counted_and_never_called(tmp_path):
+    repeat = np.tile(np.array([1, 2], np.uint8), (2, 100))
+    found = scan(write_maf(tmp_path / "a.maf", [rows_of(repeat)]), max_qvalue=1)
+    assert found.counts.unshuffled == found.counts.windows == 12
+    assert not found.loci
+
+
+def test_outputs_are_valid_and_the_same_on_any_threads(tmp_path):
+    random = np.random.default_rng(5)
+    pairs = [np.hstack([each, hairpin(random)]) for each in backgrounds(random, 120)]
+    starts = random.integers(20_000, size=len(pairs)).tolist()  # Unsorted, and overlapping.
+    path = write_maf(tmp_path / "a.maf", map(rows_of, pairs, ["c%1"] * len(pairs), starts))
+    files, texts = [tmp_path / "out/rna.gff3", tmp_path / "out/windows.bedgraph"], []
+    for threads in (1, 2):
+        scan(path, threads=threads)
+        texts.append([file.read_text() for file in files])
+    assert texts[0] == texts[1]
+    loci, track = ([line.split("\t") for line in text.splitlines()] for text in texts[0])
+    assert len(loci) > 20
+    for row in loci[1:]:
+        tags = dict(tag.split("=") for tag in row[8].split(";"))
+        assert row[0] == "c%251"
+        assert float(tags["qvalue"]) <= 0.1
+        assert len(tags["structure"]) == 75
+    assert all(int(a[1]) < int(a[2]) <= int(b[1]) for a, b in pairwise(track))
+    if shutil.which("gt"):
+        subprocess.run(["gt", "gff3validator", files[0]], check=True)
+
+
+def test_the_default_tool_finds_hairpins(tmp_path):
+    random = np.random.default_rng(6)
+    rnas = [hairpin(random) for _ in range(20)]
+    planted = write_planted(tmp_path / "a.maf", backgrounds(random, 20), rnas)
+    found = marlow.scan_rna(tmp_path / "a.maf", tmp_path, threads=1)
+    assert sum(is_planted(locus, planted) for locus in found.loci) >= 18
+
+
+def test_a_second_tool_does_not_change_the_loci(tmp_path):
+    path = write_maf(tmp_path / "a.maf", [rows_of(random_pair(np.random.default_rng(7), 300))])
+    both = scan(path, tool=[Stability(), "evofold"], controls=2)
+    assert both.best == scan(path, controls=2).best
+    assert np.isfinite(both.windows["screen"][:, 1]).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "nothing to scan"),
+        ({"window": 39}, "window must be"),
+        ({"step": 0}, "step must be"),
+        ({"controls": 0}, "controls must be"),
+        ({"max_qvalue": 5}, "q-value must be"),
+        ({"tool": ["rnaz"] * 3}, "one or two tools"),
+    ],
+)
+def test_bad_input_writes_nothing(tmp_path, options, message):
+    path = write_maf(tmp_path / "a.maf", [rows_of(np.full((2, 100), 4))])
+    with pytest.raises(MarlowError, match=message):
+        scan(path, **options)
+    assert not (tmp_path / "out").exists()
