@@ -31,3 +31,10 @@ class RnaTool(Plugin):
         Each score must depend on that alignment and its own seed alone, never on the rest of the
         batch. Several threads may call this at once.
         """
+
+    def screen(self, alignments: Codes, seeds: Sequence[int]) -> NDArray[np.float64]:
+        """A cheap score, from which a scan decides which windows are worth `score`.
+
+        It follows the rules of `score`, but may be on another scale.
+        """
+        return self.score(alignments, seeds)
