@@ -5,7 +5,6 @@ python scripts/train_grammar.py --families families.sto.gz
 
 import argparse
 import json
-import zlib
 from collections import Counter
 from itertools import combinations, product
 from pathlib import Path
@@ -18,6 +17,7 @@ from scipy.optimize import brentq
 
 from marlow.api import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE
 from marlow.formats.files import read_text
+from marlow.rna.labels import Label
 
 OUTPUT = Path(__file__).parents[1] / "plugins/marlow_plugins/rna_tools/grammar.json"
 #: Rows drawn from a family. Each family weighs the same, however many it has.
@@ -36,8 +36,7 @@ def training_families(path):
     random = np.random.default_rng(0)
     with read_text(path) as stream:
         for family in Align.parse(stream, "stockholm"):
-            accession = family.annotations["accession"]
-            if zlib.crc32(accession.encode()) % 3 == 0 or accession == "RF00005":
+            if Label(family=family.annotations["accession"]).held_out:
                 continue
             chosen = random.permutation(len(family))[:ROWS].tolist()
             rows = np.array([codes[list(family[row].upper().encode())] for row in chosen])

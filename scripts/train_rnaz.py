@@ -1,9 +1,7 @@
 """Train the classifier of `rnaz` on real pairs against their shuffles, held-out families aside."""
 
 import argparse
-import csv
 import json
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +12,7 @@ from scipy.stats import mannwhitneyu
 from marlow.api import derive_seed, shuffles
 from marlow.formats.alignment_file import read_alignment
 from marlow.rna.encoding import encode
+from marlow.rna.labels import labelled
 from marlow_plugins.rna_tools.rnaz import PARAMETERS, Rnaz, log_odds, terms
 
 RIDGE = 0.1
@@ -22,11 +21,9 @@ FOLDS = 5
 
 def training_pairs(folder):
     """The family and the alignment of each pair that is not held out."""
-    with (folder / "pairs.tsv").open() as stream:
-        rows = list(csv.DictReader(stream, delimiter="\t"))
-    for row, block in zip(rows, read_alignment(folder / "pairs.maf.gz"), strict=True):
-        if row["class"] != "tRNA" and zlib.crc32(row["family"].encode()) % 3:
-            yield row["family"], encode(block)
+    for block, label in labelled(read_alignment(folder / "pairs.maf.gz"), folder / "pairs.tsv"):
+        if not label.held_out:
+            yield label.family, encode(block)
 
 
 def describe(pair, number):

@@ -3,7 +3,6 @@
 import argparse
 import csv
 import time
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from marlow.api import RnaTool, derive_seed
 from marlow.formats.alignment_file import read_alignment
 from marlow.plugin.registry import create
 from marlow.rna.encoding import encode
+from marlow.rna.labels import Label
 
 #: The column of peer-scores.tsv that holds each original's score.
 PEERS = {"rnaz": "rnaz_decision", "evofold": "evofold_score"}
@@ -24,7 +24,7 @@ def rows_by_id(path):
 
 
 def is_held_out(pair):
-    return pair["class"] == "tRNA" or zlib.crc32(pair["family"].encode()) % 3 == 0
+    return Label(pair["class"], pair["family"]).held_out
 
 
 def main():
