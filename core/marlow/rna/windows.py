@@ -108,7 +108,7 @@ class WindowScorer:
         """The cheap and the full scores, each of shape (windows, 1 + controls)."""
         wanted = np.zeros((len(alignments), 1 + self.controls), bool)
         wanted[[each.shape[1] >= tool.min_rows for each in alignments]] = True
-        if getattr(type(tool), "screen", None) is getattr(RnaTool, "screen", None):
+        if type(tool).screen is RnaTool.screen:
             scores = _apply(tool, tool.score, alignments, wanted, seed)
             return scores, np.where(shuffled[:, np.newaxis], scores, np.nan)
         cheap = _apply(tool, tool.screen, alignments, wanted, derive_seed(seed, "screen"))
