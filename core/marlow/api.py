@@ -2,7 +2,7 @@
 
 from marlow.errors import MarlowError
 from marlow.evaluator import Chart, Evaluation, Evaluator, Results, Table
-from marlow.evidence.informants import DELETED, UNALIGNED, Informants
+from marlow.evidence.informants import DELETED, UNALIGNED, Informants, by_nearness
 from marlow.evidence.marks import (
     PROTEIN_EXONS,
     PROTEIN_INTRONS,
@@ -86,6 +86,7 @@ __all__ = [
     "Vector",
     "best_matches",
     "best_rows",
+    "by_nearness",
     "choose",
     "compensatory_counts",
     "consensus_energies",

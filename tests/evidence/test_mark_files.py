@@ -212,3 +212,9 @@ def test_a_stranded_library_gives_unspliced_reads_their_strand(write, flags, str
     spliced = "".join(read(10, "10M30N10M", flag, tag="XS:A:+") for flag in flags) * 100
     found = listed(transcripts=[write(HEADER + spliced + read(200, "20M", 16))])
     assert [row[2] for row in found["exon"] if row[0] == 200] == [strand]
+
+
+def test_a_header_from_another_assembly_is_refused(write):
+    with pytest.raises(MarlowError, match="its 'one' has 299 bases, and the genome's 300"):
+        listed(transcripts=[write("@SQ SN:one LN:299\n" + read(5, "9M"))])
+    assert listed(transcripts=[write(HEADER + "@SQ SN:extra LN:7\n" + read(5, "9M"))])

@@ -83,6 +83,13 @@ def test_species_may_hold_dots(read):
     assert (projection.reference, projection.species) == ("S.cer", ("S.arb", "S.par"))
 
 
+@pytest.mark.parametrize("reference", ["ref.chr1.2", "chr1.2"])
+def test_dotted_informants_stay_apart_when_the_reference_has_no_dot(read, reference):
+    names = ["S.par.I", "S.par.II.1", "S.arb.I", "A.scaffold.1", "A.chrX.1", "Seub.NC_1.1"]
+    rows = [row(name, 0, THEIRS) for name in names]
+    assert read(block(row(reference, 2, OURS), *rows)).species == ("A", "S.arb", "S.par", "Seub")
+
+
 def test_files_without_species_find_their_leaves(read):
     axt = f"0 chr1.2 3 12 x 1 10 + 0\n{OURS}\n{THEIRS}\n"
     projection = read({"a.b.net.axt": axt, "c.lastz.axt": axt}, "(a:1,b:2,c,unused);")

@@ -75,6 +75,14 @@ def test_windows_give_the_genes_of_the_uncut_sequence(small_model, genes, codons
     assert [gene.id for gene in cut] == [f"chr.g{i + 1}" for i in range(len(cut))]
 
 
+def test_a_gene_lost_at_a_forced_seam_is_reported(small_model, monkeypatch, caplog):
+    monkeypatch.setattr("marlow.genes.prediction.LARGEST_WINDOW", 0)
+    genome, _ = synthetic_genome(3, 12, codons=(2000, 7000))
+    cut, whole = (predicted(genome, small_model, chunk=size) for size in (30_000, 10**7))
+    lost = set(structures(whole)) - set(structures(cut))
+    assert 0 < len(lost) <= caplog.text.count("Left out a gene within chr:")
+
+
 def test_threads_do_not_change_the_output(small_model, contigs, tmp_path):
     fasta, _ = write_genome(tmp_path, synthetic_genome(4, 700)[0] | contigs)
     for threads in (1, 3):

@@ -1,6 +1,7 @@
 """Finding the genome among the rows of an alignment file, and naming the other species."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import chain
@@ -28,6 +29,8 @@ _CODES = bytes(
 _COMPLEMENTS = bytes(3 - code if code < _UNKNOWN else code for code in _CODES)
 _NOT_SPECIES = {"gz", "bgz", "bz2", "xz", "zst", "maf", "axt", "net", "syn", "synNet", "rbest"}
 _NAMES_SHOWN = 50
+#: The `S.par` of `S.par.chrI`, but nothing of `A.scaffold.1`.
+_BINOMIAL = re.compile(r"[A-Z]\.(?!chr[IVXYMUZW\d_.]|scaffold|contig)[a-z]{2}[^.]*(?=\.)")
 
 log = logging.getLogger(__name__)
 
@@ -170,6 +173,8 @@ class AlignmentFile:
                 parts = Path(self.path).name.split(".")
                 parts = [p for p in parts if p and p not in _NOT_SPECIES and p not in self.genome]
                 name = ".".join(parts) or "informant"
+            elif "." not in reference and (binomial := _BINOMIAL.match(row.name)):
+                name = binomial[0]
             else:
                 # If the reference is `S.cer`, then `S.par.chrI` is of `S.par`.
                 dotted = row._replace(name=f"{reference}.x").species != reference

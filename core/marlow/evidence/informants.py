@@ -1,5 +1,7 @@
 """Related genomes, projected onto the bases of the reference."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,3 +33,12 @@ class Informants:
         bases = complement.reshape(self.bases.shape)[:, ::-1].copy()
         inserted = np.roll(self.inserted[:, ::-1], -1, axis=1)
         return Informants(self.reference, self.species, bases, inserted, self.tree)
+
+
+def by_nearness(stretches: Iterable[tuple[NDArray[np.uint8], Informants | None]]) -> list[str]:
+    """The species, from the one that has the most bases in common with the reference's."""
+    shared: Counter[str] = Counter()
+    for reference, rows in stretches:
+        for name, bases in zip(rows.species, rows.bases, strict=True) if rows else ():
+            shared[name] += int(np.count_nonzero(bases == reference))
+    return sorted(shared, key=lambda name: (-shared[name], name))

@@ -45,8 +45,9 @@ def read_marks(
 ) -> dict[str, dict[str, Marks]]:
     """By sequence, then by channel. A sequence or a channel without marks is left out."""
     pileups: dict[str, Pileup] = {}
+    lengths = {seqid: len(letters) for seqid, letters in genome.items()}
     for path in transcripts:
-        for each in _on_genome(read_transcripts(path), _transcript_spans, path, genome):
+        for each in _on_genome(read_transcripts(path, lengths), _transcript_spans, path, genome):
             if each.seqid not in pileups:
                 pileups[each.seqid] = Pileup(genome[each.seqid])
             pileups[each.seqid].add(each)

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -53,18 +53,24 @@ class Projection:
                 written = os.pwrite(self._spool.fileno(), unwritten, offset)
                 unwritten, offset = unwritten[written:], offset + written
 
-    def informants(self, seqid: str, start: int, end: int) -> Informants | None:
-        """Every species along a stretch, or None if nothing aligns to that sequence."""
-        if seqid not in self._aligned:
+    def covers(self, seqid: str) -> bool:
+        return seqid in self._aligned
+
+    def informants(
+        self, seqid: str, start: int, end: int, only: Collection[str] | None = None
+    ) -> Informants | None:
+        """All or `only` some species along a stretch; None if nothing aligns to that sequence."""
+        if not self.covers(seqid):
             return None
-        cells = np.zeros((len(self._rows), end - start), np.uint16)
-        for species, row in zip(self.species, cells, strict=True):
+        names = tuple(name for name in self.species if only is None or name in only)
+        cells = np.zeros((len(names), end - start), np.uint16)
+        for species, row in zip(names, cells, strict=True):
             self._read(self._offset(species, seqid, start), row)
         bases = (cells & 7).astype(np.uint8)
         bases[cells == 0] = UNALIGNED
         inserted = (cells >> 3 & 127).astype(np.uint8)
         inserted[:, -1:] = 0  # That one lies beyond the stretch.
-        return Informants(self.reference, self.species, bases, inserted, self.tree)
+        return Informants(self.reference, names, bases, inserted, self.tree)
 
     def _offset(self, species: str, seqid: str, position: int) -> int:
         return _CELL_BYTES * (self._rows[species] * self._bases + self._starts[seqid] + position)

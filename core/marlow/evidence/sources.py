@@ -1,12 +1,12 @@
 """The user's evidence files, and reading them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from marlow.errors import MarlowError
 from marlow.evidence.local import NO_EVIDENCE, LocalEvidence
-from marlow.evidence.marks import Marks
+from marlow.evidence.marks import TRACK, Marks
 from marlow.formats.files import FilePath
 
 if TYPE_CHECKING:
@@ -68,10 +68,26 @@ class GenomeEvidence:
     marks: Mapping[str, Mapping[str, Marks]] = field(default_factory=dict)
     projection: "Projection | None" = None
 
-    def local(self, seqid: str, start: int, end: int) -> LocalEvidence:
-        """What bears on one stretch of a sequence."""
+    def kinds_on(self, seqid: str) -> frozenset[Kind]:
+        """The kinds that say anything about a sequence."""
+        found = {channel.partition(".")[0] for channel in self.marks.get(seqid, {})}
+        if self.projection and self.projection.covers(seqid):
+            found.add("alignments")
+        return self.kinds.intersection(found)
+
+    def sources(self, kind: Kind) -> set[str]:
+        """The names of the informants, or of the tracks. Other kinds have no names."""
+        if kind == "alignments" and self.projection:
+            return set(self.projection.species)
+        channels = {channel for each in self.marks.values() for channel in each if kind == "tracks"}
+        return {channel.removeprefix(TRACK) for channel in channels if channel.startswith(TRACK)}
+
+    def local(
+        self, seqid: str, start: int, end: int, species: Collection[str] | None = None
+    ) -> LocalEvidence:
+        """What bears on one stretch of a sequence, with all informants or only these `species`."""
         if not self.kinds:
             return NO_EVIDENCE
         marks = {name: each.within(start, end) for name, each in self.marks.get(seqid, {}).items()}
-        informants = self.projection.informants(seqid, start, end) if self.projection else None
-        return LocalEvidence(marks, informants)
+        rows = self.projection.informants(seqid, start, end, species) if self.projection else None
+        return LocalEvidence(marks, rows)

@@ -155,7 +155,8 @@ class _Experiment:
         name, size, replicate = job
         kinds = self.shares[name]
         projection = self.evidence.projection if "alignments" in kinds else None
-        data = self.data.informed(replace(self.evidence, kinds=kinds, projection=projection))
+        evidence = replace(self.evidence, kinds=kinds, projection=projection)
+        data = self.data.informed(evidence, self.models[name].features)
         training, test = split(data, size, np.random.default_rng([self.seed, 2, replicate]))
         started = time.thread_time()
         with silently():

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,7 +30,7 @@ _SIGNS: dict[object, int] = {"+": 1, "-": -1}
 _ON_REFERENCE = re.compile(r"(\d+)([MDN=X])")
 
 
-def read_bam(file: Path, path: FilePath) -> Iterator[Spliced]:
+def read_bam(file: Path, path: FilePath, lengths: Mapping[str, int]) -> Iterator[Spliced]:
     """The well-placed primary alignments of `file`, which the user knows as `path`."""
     import pysam
 
@@ -43,6 +43,10 @@ def read_bam(file: Path, path: FilePath) -> Iterator[Spliced]:
         ):
             if not reads.references:
                 raise file_error(path, None, "has no @SQ lines: the reads must be aligned")
+            for seqid, length in zip(reads.references, reads.lengths, strict=True):
+                if lengths.get(seqid, length) != length:
+                    cause = f"its '{seqid}' has {length} bases, and the genome's {lengths[seqid]}"
+                    raise file_error(path, None, f"{cause}; was it made for another assembly?")
             yield from (Spliced(None, seqid) for seqid in reads.references)
             yield from _alignments(reads)
     except (OSError, ValueError) as error:

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,12 +35,13 @@ _MATCHES = {"cdna_match", "est_match"}
 _EXONS = {"exon", "match_part", "exonpart", "ep", *_MATCHES}
 
 
-def read_transcripts(path: FilePath) -> Iterator[Spliced]:
+def read_transcripts(path: FilePath, lengths: Mapping[str, int]) -> Iterator[Spliced]:
+    """`lengths` are those of the genome's sequences, which a header must not contradict."""
     with reading(path), _rereadable(path) as file:
         with xopen(file, "rb", threads=0) as stream:
             magic = stream.read(4)
         if magic in _HTS_MAGIC:
-            yield from read_bam(file, path)
+            yield from read_bam(file, path, lengths)
             return
         with read_text(file) as text:
             yield from _from_text(rows_of(text), path)

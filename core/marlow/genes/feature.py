@@ -96,6 +96,14 @@ class Feature(Plugin):
         """Weights for evidence that prediction has and training lacked. `learned` is empty."""
         return {}
 
+    def choose_informants(self, nearest_first: Sequence[str]) -> Sequence[str]:
+        """Which aligned species it needs, if it needs alignments. Training loads no others."""
+        return nearest_first
+
+    def sources(self, learned: Learned) -> Sequence[str]:
+        """The informants or tracks that it knows by name. Prediction warns if any are missing."""
+        return ()
+
 
 class Similarity(Feature):
     """A measure of accuracy for MEA training: the unweighted sum of its values over a parse.

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import math
 import zipfile
 import zlib
@@ -15,8 +16,9 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from marlow.errors import MarlowError, file_error
-from marlow.evidence.sources import Kind
+from marlow.evidence.sources import GenomeEvidence, Kind
 from marlow.formats.files import FilePath, write_bytes
+from marlow.formats.sequence_names import some_names
 from marlow.genes.model_file import ModelFile
 from marlow.genes.scoring import Fitted
 from marlow.genes.sieve import Sieve
@@ -26,6 +28,8 @@ from marlow.plugin.validation import first_problem
 FORMAT = 1
 #: The most that an archive may unpack to, in bytes.
 LARGEST_MODEL = 1 << 30
+
+log = logging.getLogger(__name__)
 
 
 class Weighting(Settings):
@@ -102,6 +106,27 @@ class Model:
             evidence = (*model.evidence, kind)
             model = replace(model, weights=model.weights | added, sieve=sieve, evidence=evidence)
         return model
+
+    def check_sources(self, evidence: GenomeEvidence) -> None:
+        """Refuse tracks that have no weights, and warn of informants and tracks that are absent."""
+        if not evidence.kinds:
+            return
+        for kind in self.evidence:
+            readers = [fitted for fitted in self.features if fitted.feature.needs == kind]
+            known = {name for each, learned in readers for name in each.sources(learned)}
+            given = evidence.sources(kind)
+            if kind == "tracks" and known and given - known:
+                raise MarlowError(
+                    f"this model has no weights for the track {some_names(given - known)}; "
+                    f"it was trained with {some_names(known)}"
+                )
+            if missing := known - given:
+                log.warning(
+                    "The model was trained with %s that are missing here, which may cost "
+                    "more accuracy than giving no evidence at all: %s",
+                    "informants" if kind == "alignments" else kind,
+                    some_names(missing),
+                )
 
     def save(self, path: FilePath) -> None:
         """Write the archive. The same model always gives the same bytes."""

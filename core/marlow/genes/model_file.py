@@ -9,7 +9,6 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from marlow.errors import MarlowError, file_error, unknown_name
-from marlow.evidence.sources import Kind
 from marlow.evidence.sources import KINDS, Kind
 from marlow.formats.files import FilePath
 from marlow.formats.yaml_file import load_yaml

@@ -1,9 +1,11 @@
 """Predicting the genes of a genome: cut it into chunks, decode them, and join the results."""
 
+import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +29,8 @@ SMALLEST_CHUNK, LARGEST_CHUNK = 250_000, 1_000_000
 #: Windows that disagree are decoded again as one, up to this size.
 LARGEST_WINDOW = 4_000_000
 
+log = logging.getLogger(__name__)
+
 
 def predict(
     genome: FilePath,
@@ -43,7 +47,7 @@ def predict(
     refuse_overwrite([output, proteins], inputs)
     if not isinstance(model, Model):
         model = Model.load(model)
-    model = model.given(evidence.kinds)
+    model.given(evidence.kinds)  # Evidence that it cannot use is refused before it is read.
     records: Iterable[Record] = read_genome(genome)
     read = None
     if evidence.kinds:  # It is checked against the whole genome before any work.
@@ -89,7 +93,9 @@ def find_genes(
 ) -> Iterator[tuple[Record, list[Gene]]]:
     """Stream the genes in order, a stretch of a sequence at a time."""
     evidence = evidence or GenomeEvidence()
-    model = model.given(evidence.kinds)
+    given = cache(model.given)
+    given(evidence.kinds)
+    model.check_sources(evidence)
     overlap = min(max(2 * model.longest_gene, 10_000), 200_000)
     size = max(chunk or min(max(20 * overlap, SMALLEST_CHUNK), LARGEST_CHUNK), 3 * overlap)
 
@@ -97,7 +103,14 @@ def find_genes(
     np.empty(31 << 20, np.uint8)
 
     def parse(pieces: list[Piece]) -> list[list[Gene]]:
-        return decode(model, Chunk(pieces, model.config.grammar))
+        """A sequence that no evidence touches gets the weights for the genome alone."""
+        kinds = [evidence.kinds_on(piece.seqid) for piece in pieces]
+        found: dict[int, list[Gene]] = {}
+        for each in set(kinds):
+            rows = [i for i, own in enumerate(kinds) if own == each]
+            alike = Chunk([pieces[i] for i in rows], model.config.grammar)
+            found.update(zip(rows, decode(given(each), alike), strict=True))
+        return [found[i] for i in range(len(pieces))]
 
     # Workers get only the pieces; the windows hold whole chromosomes.
     queued: deque[list[_Window]] = deque()
@@ -120,7 +133,9 @@ def find_genes(
                         window = window._replace(start=previous.start)
                         [genes] = parse([window.piece(evidence)])
                     else:
-                        seam = (window.start + previous.end) // 2 if seam is None else seam
+                        if seam is None:
+                            seam = (window.start + previous.end) // 2
+                            _report_lost(held + genes, seam)
                         settled = [gene for gene in held if gene.span[1] <= seam]
                         yield window.record, _named(settled, count)
                         done, count = seam, count + len(settled)
@@ -170,6 +185,17 @@ def _seam(left: list[Gene], right: list[Gene], start: int, end: int) -> int | No
             places.append(min(max(middle, reached), first))
         reached = max(reached, last)
     return min(places, key=lambda place: abs(place - middle), default=None)
+
+
+def _report_lost(genes: list[Gene], seam: int) -> None:
+    if lost := [gene for gene in genes if gene.span[0] < seam < gene.span[1]]:
+        log.warning(
+            "Left out a gene within %s:%d-%d: windows had to be joined inside it, at base %d",
+            lost[0].seqid,
+            min(gene.span[0] for gene in lost) + 1,
+            max(gene.span[1] for gene in lost),
+            seam,
+        )
 
 
 def _named(genes: list[Gene], before: int) -> list[Gene]:

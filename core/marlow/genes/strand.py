@@ -30,6 +30,11 @@ def soft_masked(letters: bytes) -> bytes:
     return letters if any(base in letters for base in b"ACGT") else letters.upper()
 
 
+def coded(letters: bytes) -> NDArray[np.uint8]:
+    """As in `Strand.bases`."""
+    return np.frombuffer(letters.translate(_CODES), np.uint8)
+
+
 class Piece(NamedTuple):
     """A stretch of one sequence that is parsed on its own."""
 
@@ -116,9 +121,8 @@ class Chunk:
         lengths = np.array([len(piece.letters) for piece in pieces], np.intp)
         ends = np.cumsum(lengths + SPACER)
         bounds = np.column_stack([ends - lengths, ends])
-        bases = letters.translate(_CODES)
-        forward = np.frombuffer(bases, np.uint8)
-        reverse = np.frombuffer(bases.translate(_COMPLEMENTS)[::-1], np.uint8)
+        forward = coded(letters)
+        reverse = np.frombuffer(forward.tobytes().translate(_COMPLEMENTS)[::-1], np.uint8)
         masked = np.frombuffer(letters, np.uint8) >= ord("a")
         length = len(letters)
         evidence = laid_out([piece.evidence for piece in pieces], bounds[:, 0].tolist(), length)

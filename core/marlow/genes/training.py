@@ -87,7 +87,9 @@ def train_on(
     if data.counts["used"] < FEWEST_GENES:
         raise TooFewGenes(f"training needs at least {FEWEST_GENES} usable genes ({summary})")
     log.info("Training genes (%s)", summary)
-    return train_from(data.informed(evidence) if evidence else data, config, seed, threads)
+    if evidence:
+        data = data.informed(evidence, config.features)
+    return train_from(data, config, seed, threads)
 
 
 def train_from(data: TrainingSet, config: ModelFile, seed: int, threads: int | None) -> Model:

@@ -10,11 +10,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from marlow.evidence.informants import by_nearness
 from marlow.evidence.sources import GenomeEvidence, Kind
 from marlow.genes.annotation import Gene, Interval, Transcript
+from marlow.genes.feature import Feature
 from marlow.genes.genetic_code import coding_sequence, genetic_code
 from marlow.genes.grammar import SHORTEST_EXON, SHORTEST_GAP, Grammar
-from marlow.genes.strand import Chunk, Piece, soft_masked
+from marlow.genes.strand import Chunk, Piece, coded, soft_masked
 from marlow.genes.truth import Truth
 from marlow.genes.unannotated import unannotated_stretches
 
@@ -48,12 +50,20 @@ class TrainingSet:
             pieces.append((piece._replace(evidence=piece.evidence.without(kinds)), genes))
         return replace(self, pieces=pieces)
 
-    def informed(self, evidence: GenomeEvidence) -> "TrainingSet":
-        """With this evidence on every piece."""
-        pieces = [
-            (piece._replace(evidence=evidence.local(piece.seqid, piece.start, piece.end)), genes)
-            for piece, genes in self.pieces
-        ]
+    def informed(self, evidence: GenomeEvidence, features: Sequence[Feature]) -> "TrainingSet":
+        """With this evidence on every piece, less the informants that no feature chooses."""
+        chosen: set[str] = set()
+        if projection := evidence.projection:
+            names = by_nearness(
+                (coded(piece.letters), projection.informants(piece.seqid, piece.start, piece.end))
+                for piece, _ in self.pieces
+            )
+            comparative = [each for each in features if each.needs == "alignments"]
+            chosen.update(*(each.choose_informants(names) for each in comparative))
+        pieces = []
+        for piece, genes in self.pieces:
+            local = evidence.local(piece.seqid, piece.start, piece.end, chosen)
+            pieces.append((piece._replace(evidence=local), genes))
         return replace(self, pieces=pieces, evidence=evidence.kinds)
 
     def chunks(self, grammar: Grammar, folds: int) -> list[Truth]:

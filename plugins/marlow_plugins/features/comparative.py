@@ -17,6 +17,7 @@ from marlow.api import (
     Learned,
     MarlowError,
     Strand,
+    by_nearness,
 )
 
 #: Conrad's three kinds of sequence.
@@ -56,21 +57,21 @@ class Comparative(Feature):
     species: Choice = None
 
     def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
-        """The nearest species is the one that has the most bases in common with the reference."""
-        shared: dict[str, int] = {}
-        for strand in (example.strand for example in examples):
-            if rows := strand.evidence.informants:
-                for name, bases in zip(rows.species, rows.bases, strict=True):
-                    shared[name] = shared.get(name, 0) + int((bases == strand.bases).sum())
-        names = sorted(shared, key=lambda name: (-shared[name], name))
+        names = by_nearness((e.strand.bases, e.strand.evidence.informants) for e in examples)
+        return {"species": np.array(self.choose_informants(names), np.str_)}
+
+    def choose_informants(self, nearest_first: Sequence[str]) -> Sequence[str]:
         if not isinstance(self.species, tuple):
-            return {"species": np.array(names[: self.species], np.str_)}
-        if names and (missing := set(self.species).difference(names)):
+            return nearest_first[: self.species]
+        if nearest_first and (missing := set(self.species).difference(nearest_first)):
             raise MarlowError(
                 f"the feature '{self.name}' asks for {', '.join(sorted(missing))}, "
-                f"but the alignments have {', '.join(names)}"
+                f"but the alignments have {', '.join(nearest_first)}"
             )
-        return {"species": np.array([name for name in names if name in self.species], np.str_)}
+        return [name for name in nearest_first if name in self.species]
+
+    def sources(self, learned: Learned) -> Sequence[str]:
+        return list(map(str, learned["species"]))
 
     def informants(self, strand: Strand, learned: Learned) -> Iterator[Informant]:
         """Those of the chosen species that are at hand."""

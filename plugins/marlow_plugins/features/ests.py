@@ -27,7 +27,7 @@ NONE, EXON, INTRON, MIXED = range(4)
 
 
 class Ests(Feature):
-    """Whether transcripts call each base exon, intron or both, and agree on splices, as in Conrad."""
+    """Whether transcripts call a base exon, intron or both, and agree on splices, as in Conrad."""
 
     name: ClassVar[str] = "ests"
     needs: ClassVar[Kind] = "transcripts"

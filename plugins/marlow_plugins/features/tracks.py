@@ -1,6 +1,6 @@
 """Any intervals that the user names: repeats, another predictor's genes, a bedGraph."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +9,7 @@ from marlow.api import (
     CODING,
     SIGNALS,
     TRACK,
+    Example,
     Feature,
     Kind,
     Label,
@@ -35,6 +36,13 @@ class Tracks(Feature):
 
     name: ClassVar[str] = "tracks"
     needs: ClassVar[Kind] = "tracks"
+
+    def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
+        names = {name for each in examples for name, marks in _named(each.strand) if len(marks)}
+        return {"names": np.array(sorted(names), np.str_)}
+
+    def sources(self, learned: Learned) -> Sequence[str]:
+        return list(map(str, learned["names"]))
 
     def tracks(self, strand: Strand, learned: Learned) -> Iterable[Track]:
         for name, marks in _named(strand):

@@ -10,10 +10,12 @@ from marlow.evidence.local import LocalEvidence
 from marlow.evidence.sources import Evidence
 from marlow.genes.grammar import Grammar
 from marlow.genes.lattice import find_candidates
+from marlow.genes.model_file import ModelFile
 from marlow.genes.strand import SPACER, Chunk, Piece
+from marlow.genes.training import train_on
 from marlow.genes.training_set import training_set
 from marlow_plugins.features import Conservation, Footprints, Gaps, Phylogeny
-from synthetic import reverse_complement, synthetic_genome
+from synthetic import predicted, reverse_complement, synthetic_genome
 
 FEATURES = [Phylogeny(), Gaps(), Footprints(), Conservation()]
 
@@ -38,7 +40,7 @@ def relative(letters, genes, rate, rng):
 
 
 @pytest.fixture(scope="module")
-def examples(tmp_path_factory):
+def aligned(tmp_path_factory):
     genome, genes = synthetic_genome(0)
     letters, rng = genome["chr"].decode(), random.Random(0)
     rows = {"ref": letters}
@@ -49,7 +51,13 @@ def examples(tmp_path_factory):
     lines = [f"s {name}.chr 0 {size} + {size} {text}\n" for name, text in rows.items()]
     path.write_text("a\n" + "".join(lines))
     data = training_set(genome, genes, Grammar(), np.random.default_rng(0))
-    [truth] = data.informed(Evidence([path]).read(genome)).chunks(Grammar(), 1)
+    return genome, genes, data, Evidence([path]).read(genome)
+
+
+@pytest.fixture(scope="module")
+def examples(aligned):
+    *_, data, evidence = aligned
+    [truth] = data.informed(evidence, FEATURES).chunks(Grammar(), 1)
     return truth.examples(find_candidates(truth.chunk))
 
 
@@ -135,6 +143,34 @@ def test_informants_are_chosen_by_nearness_or_name(examples):
     assert fit(Gaps(species=["far"]), examples)["species"].tolist() == ["far"]
     with pytest.raises(MarlowError, match="asks for yeti"):
         fit(Gaps(species=["yeti"]), examples)
+
+
+@pytest.mark.parametrize(
+    ("features", "kept"),
+    [
+        ([Gaps(species=1)], ("near",)),
+        ([Gaps(species=["far"])], ("far",)),
+        ([Gaps(species=1), Footprints(species=["far"])], ("far", "near")),
+    ],
+)
+def test_training_holds_only_the_chosen_informants(aligned, features, kept):
+    *_, data, evidence = aligned
+    pieces = data.informed(evidence, features).pieces
+    assert {each.evidence.informants.species for each, _ in pieces} == {kept}
+
+
+def test_prediction_warns_of_missing_informants(aligned, tmp_path, caplog):
+    genome, genes, _, evidence = aligned
+    config = ModelFile(features=["signals", "length-scores", "gaps"], trainer="cml")
+    model = train_on(genome, genes, config, evidence=evidence, threads=1)
+    predicted(genome, model, evidence=evidence)
+    assert "missing" not in caplog.text
+    letters = genome["chr"].decode()
+    rows = [f"s {name}.chr 0 500 + {len(letters)} {letters[:500]}\n" for name in ("ref", "near")]
+    (tmp_path / "near.maf").write_text("a\n" + "".join(rows))
+    assert predicted(genome, model, evidence=Evidence([tmp_path / "near.maf"]).read(genome))
+    assert "informants that are missing" in caplog.text
+    assert caplog.messages[-1].endswith("'far'")
 
 
 def test_gaps_mark_the_bases_on_either_side():

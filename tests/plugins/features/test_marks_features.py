@@ -86,6 +86,37 @@ def test_evidence_that_cannot_be_used_is_refused(small_model):
         train_on(genome, genes, weak_model_file("ests"))
 
 
+def test_a_sequence_without_evidence_is_predicted_from_the_genome_alone(default_model):
+    genome, genes = synthetic_genome(0, 40)
+    evidence = evidence_of("proteins", genes)
+    model = train_on(genome, genes, weak_model_file("proteins"), evidence=evidence, threads=1)
+    bare = {"bare": synthetic_genome(1, 30)[0]["chr"]}
+    for each in model, default_model:
+        apart = predicted(genome, each, evidence=evidence) + predicted(bare, each)
+        assert predicted(genome | bare, each, evidence=evidence) == apart
+
+
+def test_tracks_are_matched_by_name(caplog, tmp_path):
+    genome, genes = synthetic_genome(0, 40)
+    both = evidence_of("tracks", genes)
+    exons = both.marks["chr"]["tracks.exon"]
+    train_on(genome, genes, weak_model_file("tracks"), evidence=both, threads=1).save(
+        tmp_path / "m"
+    )
+    model = Model.load(tmp_path / "m")
+
+    def predict_with(name):
+        return predicted(genome, model, evidence=GenomeEvidence(both.kinds, {"chr": {name: exons}}))
+
+    predicted(genome, model, evidence=both)
+    assert "missing" not in caplog.text
+    assert predict_with("tracks.exon")
+    assert "tracks that are missing" in caplog.text
+    assert caplog.messages[-1].endswith("'intron'")
+    with pytest.raises(MarlowError, match=r"no weights for the track 'exons'.*'exon', 'intron'"):
+        predict_with("tracks.exons")
+
+
 def test_codon_positions():
     marks = api.Marks.of([1, 4], [6, 8], 1, 1, [2, 0])
     assert codon_positions(marks, 9).tolist() == [0, 4, 1, 2, 4 | 1, 1 | 2, 4, 1, 0]
