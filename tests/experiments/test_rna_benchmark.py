@@ -107,6 +107,7 @@ def test_classes_as_people_save_them(folder):
         ("class\n" + "a\n" * 13, {}, "13 rows for 12 blocks"),
         ("class\n" + "a\n" * 12, {"held_out": True}, "give it a 'family'"),
         (None, {"n": 0}, "number of controls"),
+        (None, {"rows": 1}, "at least 2 rows"),
         (None, {"sample": 0}, "at least 1 block"),
         (None, {"tools": ["zrnafold", "zrnafold"]}, "named twice"),
         (None, {"tools": [Mirror(max_columns=10)]}, "no block is left.*12 too long"),
@@ -143,7 +144,7 @@ def test_a_run_file_extracts_features_from_the_data_folder(folder):
     assert classes == {"ref.p0": "tRNA_gene", "ref.p1": "snRNA_gene", "ref.p3": "tRNA_gene"}
 
 
-@pytest.mark.parametrize("name", ["rfam-pairs", "yeast-ncrna"])
+@pytest.mark.parametrize("name", ["rfam-pairs", "rfam-families", "yeast-ncrna"])
 def test_shipped_run_files_ask_for_the_data_folder(name, tmp_path):
     with pytest.raises(marlow.MarlowError, match="--data DIR"):
         marlow.run(name, tmp_path)

@@ -28,6 +28,10 @@ def benchmark(
         int | None,
         typer.Option("-n", metavar="N", help="Controls per block and shuffle.  [default: 100]"),
     ] = None,
+    rows: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The most rows to keep of a block.  [default: 6]"),
+    ] = None,
     sample: Annotated[
         int | None, typer.Option(metavar="N", help="Use only N blocks, drawn at random.")
     ] = None,
@@ -43,7 +47,7 @@ def benchmark(
     from marlow.report.writing import HTML_REPORT
 
     chosen = options.given(
-        classes=classes, tools=tool or None, n=n, sample=sample, reference=reference
+        classes=classes, tools=tool or None, n=n, rows=rows, sample=sample, reference=reference
     )
     results = marlow.benchmark_rna(
         alignment, output, **chosen, held_out=held_out, seed=seed, threads=threads

@@ -26,8 +26,15 @@ from marlow.report.results import BenchmarkResults, ToolWork
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
 from marlow.rna.benchmark_scores import BenchmarkScores, Controls
 from marlow.rna.blocks import reference_first
-from marlow.rna.controls import changed_fraction, derive_seed, shuffles
-from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, Codes, encode, pair_rows
+from marlow.rna.controls import (
+    automatic_method,
+    changed_fraction,
+    derive_seed,
+    dinucleotide_counts,
+    dinucleotide_drift,
+    shuffles,
+)
+from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, Codes, best_rows, encode
 from marlow.rna.labels import Label, labelled
 from marlow.rna.scoring import TOO_FEW_ROWS, TOO_LONG, checked_scores, spreadsheet_text
 from marlow.rna.tool import RnaTool
@@ -51,7 +58,8 @@ RNA_EVALUATORS = (
     "rna-dinucleotides",
     "rna-real-shuffled",
 )
-METHODS = ("pair", "column")
+METHODS = ("auto", "column")
+DEFAULT_ROWS = 6
 DEFAULT_CONTROLS, MAX_CONTROLS = 100, 10_000
 SCORES = "scores.tsv"
 OUTPUTS = (SCORES, JSON_REPORT, HTML_REPORT)
@@ -60,12 +68,16 @@ _log = logging.getLogger("marlow")
 
 
 class _Case(NamedTuple):
-    """A real alignment, cut down to the pair that can be shuffled."""
+    """A real alignment, cut down to the rows that are used."""
 
     number: int
     name: str
     label: Label
-    pair: Codes
+    codes: Codes
+
+    @property
+    def method(self) -> str:
+        return automatic_method(len(self.codes))
 
 
 @dataclass(frozen=True)
@@ -75,6 +87,7 @@ class _Measured:
     #: Of shape (tools, alignments).
     scores: NDArray[np.float64]
     changed: NDArray[np.float64]
+    drift: NDArray[np.float64]
     dinucleotides: NDArray[np.uint16]
     cpu_seconds: list[float]
 
@@ -87,6 +100,7 @@ def benchmark(
     tools: Sequence[str | RnaTool] = PANEL,
     evaluators: Sequence[str | Evaluator] = RNA_EVALUATORS,
     n: int = DEFAULT_CONTROLS,
+    rows: int = DEFAULT_ROWS,
     sample: int | None = None,
     held_out: bool = False,
     reference: str | None = None,
@@ -97,6 +111,7 @@ def benchmark(
 
     `classes` is a table of each block's class and family. `held_out` keeps only the families that
     the shipped tools were not trained on, and `sample` then draws that many of the blocks.
+    A block keeps at most `rows` rows: the reference, and those aligned to most of it.
     """
     panel = _plugins(RnaTool, tools)  # type: ignore[type-abstract]
     judges = _plugins(Evaluator, evaluators)  # type: ignore[type-abstract]
@@ -104,6 +119,8 @@ def benchmark(
         raise MarlowError("a benchmark needs at least one tool")
     if not 1 <= n <= MAX_CONTROLS:
         raise MarlowError(f"the number of controls must be from 1 to {MAX_CONTROLS:,}, not {n}")
+    if rows < 2:
+        raise MarlowError(f"a block must keep at least 2 rows, not {rows}")
     if sample is not None and sample < 1:
         raise MarlowError(f"the sample must hold at least 1 block, not {sample}")
     folder, inputs = Path(output), [Path(path) for path in (alignment, classes) if path]
@@ -111,7 +128,7 @@ def benchmark(
     for name in OUTPUTS:
         require_writable(folder / name)
     blocks = labelled(reference_first(alignment, reference), classes)
-    cases, left_out = _choose(blocks, panel, held_out, sample, seed)
+    cases, left_out = _choose(blocks, panel, rows, held_out, sample, seed)
     reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.items())
     if not cases:
         raise file_error(alignment, None, f"no block is left to benchmark: {reasons}")
@@ -130,6 +147,7 @@ def benchmark(
         (folder / name).unlink(missing_ok=True)
     _write_scores(folder / SCORES, names, cases, measured, n)
     scores = _gather(names, cases, measured, seed)
+    drifts = np.mean([each.drift[1:] for each in measured], axis=0).reshape(-1, n).mean(axis=1)
     verdicts = {judge.name: judge.evaluate(Results(rna=scores)) for judge in judges}
     results = BenchmarkResults(
         title=f"ncRNA benchmark of {Path(alignment).name}",
@@ -143,6 +161,7 @@ def benchmark(
         open_to_training=seen,
         controls=n,
         changed={method: float(each.changed.mean()) for method, each in scores.controls.items()},
+        drift=dict(zip(scores.controls, drifts.tolist(), strict=True)),
         tools=[
             ToolWork(
                 name=tool.name,
@@ -171,6 +190,7 @@ def _plugins(kind: type[Kind], entries: Sequence[str | Kind]) -> list[Kind]:
 def _choose(
     blocks: Iterable[tuple[Block, Label]],
     tools: Sequence[RnaTool],
+    rows: int,
     held_out: bool,
     sample: int | None,
     seed: int,
@@ -182,16 +202,17 @@ def _choose(
         if held_out and not label.family:
             raise MarlowError(f"cannot tell if block {number} is held out: give it a 'family'")
         codes = encode(block)
-        pair = codes[pair_rows(codes)]
-        pair = pair[:, (pair != GAP_CODE).any(axis=0)]
+        codes = codes[best_rows(codes, rows)]
+        has_base = codes != GAP_CODE
+        codes = codes[np.ix_(has_base.any(axis=1), has_base.any(axis=0))]
         if held_out and not label.held_out:
             left_out["not held out"] += 1
-        elif len(pair) < 2 or (pair == GAP_CODE).all(axis=1).any():
+        elif len(codes) < 2 or not has_base[0].any():
             left_out[TOO_FEW_ROWS] += 1
-        elif pair.shape[1] > longest:
+        elif codes.shape[1] > longest:
             left_out[TOO_LONG] += 1
         else:
-            cases.append(_Case(number, block.rows[0].name, label, np.ascontiguousarray(pair)))
+            cases.append(_Case(number, block.rows[0].name, label, np.ascontiguousarray(codes)))
     if sample is not None and sample < len(cases):
         left_out["not sampled"] = len(cases) - sample
         drawn = sorted(cases, key=lambda case: derive_seed(seed, "sample", case.number))[:sample]
@@ -199,35 +220,36 @@ def _choose(
     return cases, left_out
 
 
+def _controls(case: _Case, n: int) -> list[tuple[str, int]]:
+    """The method and the replicate of each of a block's controls."""
+    return [(method, i) for method in (case.method, *METHODS[1:]) for i in range(n)]
+
+
 def _measure(tools: Sequence[RnaTool], n: int, seed: int, case: _Case) -> _Measured:
     """A tool gets one batch, and nothing in it says which alignment is the real one."""
     stream = derive_seed(seed, "control", case.number)
-    batch = np.concatenate([[case.pair], *(shuffles(case.pair, way, stream, n) for way in METHODS)])
+    batch = np.concatenate(
+        [[case.codes], *(shuffles(case.codes, way, stream, n) for way in METHODS)]
+    )
     seeds = [derive_seed(seed, "score", case.number)]
-    seeds += [
-        derive_seed(seed, f"score {way}", case.number, i) for way in METHODS for i in range(n)
-    ]
+    seeds += [derive_seed(seed, f"score {way}", case.number, i) for way, i in _controls(case, n)]
     scores, seconds = np.full((len(tools), len(batch)), np.nan), []
     for index, tool in enumerate(tools):
         started = time.thread_time()
-        if tool.min_rows <= len(case.pair):
+        if tool.min_rows <= len(case.codes):
             scores[index] = checked_scores(tool, batch.copy(), seeds)
         seconds.append(time.thread_time() - started)
     scores[~np.isfinite(scores)] = np.nan
-    return _Measured(scores, changed_fraction(case.pair, batch), _dinucleotides(batch), seconds)
+    changed, drift = changed_fraction(case.codes, batch), dinucleotide_drift(case.codes, batch)
+    dinucleotides = dinucleotide_counts(batch[:, :1])[:, 0].astype(np.uint16)
+    return _Measured(scores, changed, drift, dinucleotides, seconds)
 
 
-def _dinucleotides(batch: Codes) -> NDArray[np.uint16]:
-    """The counts in each reference row. Shuffles keep the gaps where they are."""
-    bases = batch[:, 0, batch[0, 0] != GAP_CODE]
-    first, second = bases[:, :-1], bases[:, 1:]
-    words = 16 * np.arange(len(batch))[:, None] + 4 * first + second
-    known = words[(first < UNKNOWN_CODE) & (second < UNKNOWN_CODE)]
-    return np.bincount(known, minlength=16 * len(batch)).reshape(-1, 16).astype(np.uint16)
-
-
-def _identity(pair: Codes) -> float:
-    return float(np.mean((pair[0] == pair[1]) & (pair[0] < UNKNOWN_CODE)))
+def _identity(codes: Codes) -> float:
+    """The mean over pairs of rows. Columns where both have a gap do not count."""
+    one, other = (codes[rows] for rows in np.triu_indices(len(codes), 1))
+    matches = ((one == other) & (one < UNKNOWN_CODE)).sum(axis=1)
+    return float(np.mean(matches / ((one != GAP_CODE) | (other != GAP_CODE)).sum(axis=1)))
 
 
 def _gather(
@@ -237,13 +259,17 @@ def _gather(
     changed = np.stack([each.changed for each in measured])
     dinucleotides = np.stack([each.dinucleotides for each in measured])
     parts = np.split(np.arange(1, changed.shape[1]), len(METHODS))
+    used = {case.method for case in cases}
+    methods = METHODS if len(used) > 1 else (*used, *METHODS[1:])
     # Where no family is given, copies of one sequence are still not independent.
-    keys = [case.label.family or case.pair[0, case.pair[0] != GAP_CODE].tobytes() for case in cases]
+    keys = [
+        case.label.family or case.codes[0, case.codes[0] != GAP_CODE].tobytes() for case in cases
+    ]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     return BenchmarkScores(
         classes=np.array([case.label.rna_class for case in cases]),
         families=np.array([numbers[key] for key in keys]),
-        identity=np.array([_identity(case.pair) for case in cases]),
+        identity=np.array([_identity(case.codes) for case in cases]),
         dinucleotides=dinucleotides[:, 0],
         real=dict(zip(tools, scores[:, :, 0], strict=True)),
         controls={
@@ -252,7 +278,7 @@ def _gather(
                 changed[:, part],
                 dinucleotides[:, part],
             )
-            for method, part in zip(METHODS, parts, strict=True)
+            for method, part in zip(methods, parts, strict=True)
         },
         seed=seed,
     )
@@ -261,14 +287,16 @@ def _gather(
 def _write_scores(
     path: Path, tools: Sequence[str], cases: Sequence[_Case], measured: Sequence[_Measured], n: int
 ) -> None:
-    kinds = [("real", 0), *((method, i + 1) for method in METHODS for i in range(n))]
     header = ["block", "name", "class", "family", "identity", "shuffle", "replicate", "changed"]
     with write_text(path) as stream:
         table = csv.writer(stream, delimiter="\t", lineterminator="\n")
-        table.writerow([*header, *tools])
+        table.writerow([*header, "drift", *tools])
         for case, each in zip(cases, measured, strict=True):
             texts = map(spreadsheet_text, (case.name, *case.label))
-            about: list[Any] = [case.number, *texts, f"{_identity(case.pair):.3f}"]
-            for kind, changed, row in zip(kinds, each.changed, each.scores.T.tolist(), strict=True):
+            about: list[Any] = [case.number, *texts, f"{_identity(case.codes):.3f}"]
+            kinds = [("real", 0), *((method, i + 1) for method, i in _controls(case, n))]
+            for kind, changed, drift, row in zip(
+                kinds, each.changed, each.drift, each.scores.T.tolist(), strict=True
+            ):
                 cells = (repr(score).replace("nan", "NaN") for score in row)
-                table.writerow([*about, *kind, f"{changed:.3f}", *cells])
+                table.writerow([*about, *kind, f"{changed:.3f}", f"{drift:.3f}", *cells])

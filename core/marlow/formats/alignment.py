@@ -56,6 +56,8 @@ class Block(NamedTuple):
     rows: tuple[Row, ...]
     #: Where the block starts in its file.
     line: int
+    #: The accession of a Stockholm alignment, such as RF00003.
+    family: str = ""
 
     @property
     def columns(self) -> int:
@@ -65,7 +67,7 @@ class Block(NamedTuple):
         """The block with its first row of `species`, if it has one, moved to the top."""
         for index, row in enumerate(self.rows):
             if row.is_of(species):
-                return Block((row, *self.rows[:index], *self.rows[index + 1 :]), self.line)
+                return self._replace(rows=(row, *self.rows[:index], *self.rows[index + 1 :]))
         return self
 
 

@@ -4,6 +4,7 @@ Biopython's errors give no line numbers. It also refuses Clustal with a closing 
 with tabs, and takes a Stockholm file that was cut short for a whole one.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 
 from marlow.errors import file_error
@@ -19,13 +20,15 @@ def parse_interleaved(lines: Iterable[tuple[int, str]], path: FilePath) -> Itera
     """A block for each Stockholm or Clustal alignment. Both have lines of a name and letters."""
     rows: dict[str, tuple[int, list[str]]] = {}
     stanza: set[str] = set()
-    stockholm = False
+    stockholm, family = False, ""
     for number, line in lines:
         text = line.strip()
         if text == "//" or text.startswith(HEADINGS):
             if rows:
-                yield _block([(name, *row) for name, row in rows.items()], path)
-            rows, stanza, stockholm = {}, set(), text.startswith("#")
+                yield _block([(name, *row) for name, row in rows.items()], path, family)
+            rows, stanza, stockholm, family = {}, set(), text.startswith("#"), ""
+        elif accession := re.match(r"#=GF\s+AC\s+(\w+)", text):
+            family = accession[1]
         elif not text.strip("*:. \t"):
             stanza = set()
         elif not text.startswith("#"):
@@ -57,7 +60,7 @@ def parse_aligned_fasta(lines: Iterable[tuple[int, str]], path: FilePath) -> Ite
     yield _block(rows, path)
 
 
-def _block(named: list[tuple[str, int, list[str]]], path: FilePath) -> Block:
+def _block(named: list[tuple[str, int, list[str]]], path: FilePath, family: str = "") -> Block:
     rows: list[Row] = []
     for name, line, parts in named:
         text = "".join(parts).translate(_AS_GAPS)
@@ -68,4 +71,4 @@ def _block(named: list[tuple[str, int, list[str]]], path: FilePath) -> Block:
             rows.append(check_row(Row(name, 0, size, "+", size, clean_letters(text, size)), rows))
         except ValueError as error:
             raise file_error(path, line, f"'{name}': {error}") from None
-    return Block(tuple(rows), named[0][1])
+    return Block(tuple(rows), named[0][1], family)

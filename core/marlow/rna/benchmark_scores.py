@@ -32,14 +32,19 @@ class BenchmarkScores:
     classes: NDArray[np.str_]
     #: Numbered from 0, with no number unused.
     families: NDArray[np.intp]
-    #: Matches as a fraction of the columns, gaps included.
+    #: Matches as a fraction of the columns, gaps included; the mean over pairs of rows.
     identity: NDArray[np.float64]
     dinucleotides: NDArray[Any]
     #: By tool.
     real: Mapping[str, NDArray[np.float64]]
-    #: By shuffle: `pair` and `column`.
+    #: By shuffle: `method`, and then `column`.
     controls: Mapping[str, Controls]
     seed: int = 0
+
+    @property
+    def method(self) -> str:
+        """The shuffle that keeps dinucleotides: `pair`, `multi`, or `auto` for some of each."""
+        return next(iter(self.controls))
 
     @cached_property
     def weights(self) -> NDArray[np.float64]:

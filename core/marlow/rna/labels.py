@@ -36,7 +36,7 @@ class Label(NamedTuple):
 def labelled(blocks: Iterable[Block], path: FilePath | None) -> Iterator[tuple[Block, Label]]:
     """Join blocks to a table of classes: by its `id` column, or in order if it has none."""
     if path is None:
-        yield from ((block, Label()) for block in blocks)
+        yield from ((block, Label(family=block.family)) for block in blocks)
         return
     labels, by_id = _read(path)
     number = 0
@@ -47,7 +47,7 @@ def labelled(blocks: Iterable[Block], path: FilePath | None) -> Iterator[tuple[B
         if label is None:
             cause = f"has no row for block {number}, {row.name}"
             raise file_error(path, None, cause + ("; an id is such a name" if by_id else ""))
-        yield block, label
+        yield block, label._replace(family=label.family or block.family)
     if not by_id and number != len(labels):
         cause = f"has {len(labels)} rows for {number} blocks, and no 'id' column to match them by"
         raise file_error(path, None, cause)

@@ -17,7 +17,7 @@ class RnaAgreement(Evaluator):
     def evaluate(self, results: Results) -> Evaluation | None:
         if (data := results.rna) is None or len(data.real) < 2:
             return None
-        controls = data.controls["pair"].scores
+        controls = data.controls[data.method].scores
         found = {tool: _found(real, controls[tool]) for tool, real in data.real.items()}
         metrics: dict[str, float] = {}
         rows: list[list[Any]] = []
@@ -34,8 +34,8 @@ class RnaAgreement(Evaluator):
             metrics,
             [Table("Real alignments found", columns, rows, detail=True)],
             [Chart("Agreement", list(found), series, y_label="Cohen's kappa", kind="heat")],
-            "Each tool is at the threshold with its best sensitivity x specificity against pair "
-            "shuffles. Kappa is 0 for agreement by chance, and 1 for the same calls.",
+            "Each tool is at the threshold with its best sensitivity x specificity against "
+            f"{data.method} shuffles. Kappa is 0 for chance agreement, and 1 for the same calls.",
         )
 
 

@@ -20,7 +20,7 @@ _RECALLS = np.arange(1, 11) / 10
 
 
 class RnaIdentity(Evaluator):
-    """Each ncRNA tool's precision and recall against pair shuffles, by sequence identity."""
+    """Each ncRNA tool's precision and recall against shuffles, by sequence identity."""
 
     name: ClassVar[str] = "rna-identity"
 
@@ -35,13 +35,13 @@ class RnaIdentity(Evaluator):
         rows: list[list[Any]] = []
         for tool, scores in data.real.items():
             calls = Calls.at_recall(data, tool, 50)
-            real, false = calls.real(), calls.controls("pair")
+            real, false = calls.real(), calls.controls(data.method)
             lines = {}
             for label, blocks in bins.items():
                 found, families = real[:, blocks].sum(axis=1), data.families[blocks]
                 recall = Interval.of(ratio(found, data.weights[:, blocks].sum(axis=1)), families)
                 right = Interval.of(precision(found, false[:, blocks].sum(axis=1)), families)
-                controls = data.controls["pair"].scores[tool][blocks]
+                controls = data.controls[data.method].scores[tool][blocks]
                 lines[label], best = _line(scores[blocks], controls)
                 metrics |= recall.metrics(f"{tool}/{label}/recall")
                 metrics |= right.metrics(f"{tool}/{label}/precision")
@@ -53,7 +53,7 @@ class RnaIdentity(Evaluator):
             metrics,
             [Table("By identity, at 50% overall recall", columns, rows, detail=True)],
             charts,
-            "Each line is one range of identity, against pair shuffles of its own alignments. "
+            f"Each line is a range of identity, against {data.method} shuffles of its own blocks. "
             "Identity counts a gap as a mismatch.",
         )
 

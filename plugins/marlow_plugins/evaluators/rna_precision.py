@@ -30,7 +30,7 @@ class RnaPrecision(Evaluator):
             return None
         metrics: dict[str, float] = {}
         rows: dict[int, list[list[Any]]] = {percent: [] for percent in self.recalls}
-        details = []
+        details, method = [], data.method
         for tool in data.real:
             class_rows = []
             for percent, overall in rows.items():
@@ -38,17 +38,21 @@ class RnaPrecision(Evaluator):
                 overall.append(summary)
                 class_rows += classes
             columns = ["Overall recall", "Class", "Blocks", "Found", "Recall"]
-            columns += ["Precision, pair", "Precision, column"]
+            columns += [f"Precision, {method}", "Precision, column"]
             details.append(Table(f"{tool} by class", columns, class_rows, detail=True))
-        columns = ["Tool", "Recall", "Precision, pair", "Precision, column"]
-        columns += ["Controls called, pair", "Controls called, column", "Pair / column"]
+        columns = ["Tool", "Recall", f"Precision, {method}", "Precision, column"]
+        columns += [
+            f"Controls called, {method}",
+            "Controls called, column",
+            f"{method.title()} / column",
+        ]
         tables = [Table(f"At {percent}% recall", columns, each) for percent, each in rows.items()]
         return Evaluation(
             metrics,
             [*tables, *details],
             [_chart(data, metrics, percent) for percent in rows],
             f"Precision is for {BACKGROUND} controls per real alignment, so chance gives 0.010. "
-            "Tied scores can raise recall above its target. Where pair / column is above 1, "
+            f"Tied scores can raise recall above its target. Where {method} / column is above 1, "
             "ignoring dinucleotides understates false positives. Figures that rest on a handful "
             "of called controls are rougher than their intervals say.",
         )
@@ -83,8 +87,8 @@ def _judge(
     for method, total in totals.items():
         metrics[f"{name}/false_positive_rate/{method}"] = float(total[0] / len(data.families))
         counts.append(round(float(total[0]) * data.controls[method].changed.shape[1]))
-    excess = Interval.of(ratio(totals["pair"], totals["column"]), data.families)
-    metrics.update(excess.metrics(f"{name}/pair_over_column"))
+    excess = Interval.of(ratio(totals[data.method], totals["column"]), data.families)
+    metrics.update(excess.metrics(f"{name}/{data.method}_over_column"))
     return [calls.tool, *overall[2:], *counts, excess.cell(2)], rows
 
 
