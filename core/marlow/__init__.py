@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from marlow.evidence.sources import Evidence
     from marlow.experiments.crossval import crossval
     from marlow.experiments.rna_benchmark import benchmark as benchmark_rna
+    from marlow.experiments.rna_scan import scan_rna
     from marlow.genes.evaluation import evaluate
     from marlow.genes.model import Model
     from marlow.genes.prediction import predict
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
     from marlow.pipeline.running import demo, run
     from marlow.plugin.registry import list_plugins
     from marlow.rna.extraction import extract
-    from marlow.rna.scanning import scan as scan_rna
     from marlow.rna.scoring import score as score_rna
     from marlow.rna.shuffling import shuffle
 else:
@@ -52,7 +52,7 @@ else:
         "list_plugins": "plugin.registry:list_plugins",
         "predict": "genes.prediction:predict",
         "run": "pipeline.running:run",
-        "scan_rna": "rna.scanning:scan",
+        "scan_rna": "experiments.rna_scan:scan_rna",
         "score_rna": "rna.scoring:score",
         "shuffle": "rna.shuffling:shuffle",
         "train": "genes.training:train",

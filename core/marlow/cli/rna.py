@@ -69,6 +69,10 @@ def score(
 def scan(
     alignment: options.Alignment,
     output: Annotated[Path, options.output("DIR", "The folder for rna.gff3 and the rest.")],
+    annotation: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Genes to compare with: GFF3, GTF, refFlat or genePred."),
+    ] = None,
     tool: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="The ncRNA tool; give a second one to compare them."),
@@ -91,6 +95,7 @@ def scan(
 ) -> None:
     """Scan a genome alignment for structured RNA, with false discovery rates."""
     chosen = options.given(
+        annotation=annotation,
         tool=tool or None,
         window=window,
         step=step,

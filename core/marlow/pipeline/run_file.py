@@ -20,7 +20,13 @@ from pydantic import (
 from marlow.errors import MarlowError
 from marlow.evaluator import Evaluator
 from marlow.evidence.sources import KINDS, Evidence, Kind
-from marlow.experiments.rna_benchmark import DEFAULT_CONTROLS, MAX_CONTROLS, PANEL, RNA_EVALUATORS
+from marlow.experiments.rna_benchmark import (
+    DEFAULT_CONTROLS,
+    DEFAULT_ROWS,
+    MAX_CONTROLS,
+    PANEL,
+    RNA_EVALUATORS,
+)
 from marlow.experiments.sharing import share_evidence
 from marlow.genes.evaluation import DEFAULT_EVALUATORS
 from marlow.genes.genetic_code import genetic_code
@@ -28,7 +34,9 @@ from marlow.genes.model import Model
 from marlow.genes.model_file import ModelFile, is_model_name, load_model_file, unknown_model_name
 from marlow.plugin.base import Settings
 from marlow.plugin.registry import choose
+from marlow.rna.scanning import MAX_CONTROLS as MAX_SCAN_CONTROLS
 from marlow.rna.scoring import DEFAULT_TOOL
+from marlow.rna.tiling import MIN_COLUMNS, Tiling
 from marlow.rna.tool import RnaTool
 
 #: An input's path may start with this, which stands for a folder that the user gives.
@@ -200,6 +208,7 @@ class RnaBenchmark(Settings):
         default=list(RNA_EVALUATORS), validate_default=True
     )
     controls: int = Field(default=DEFAULT_CONTROLS, ge=1, le=MAX_CONTROLS)
+    rows: int = Field(default=DEFAULT_ROWS, ge=2)
     sample: int | None = Field(default=None, ge=1)
     held_out: bool = False
     reference: str | None = None
@@ -208,10 +217,37 @@ class RnaBenchmark(Settings):
     def _consistent(self) -> Self:
         if self.extract and self.classes:
             raise ValueError("'extract' makes its own classes, so leave out 'classes'")
-        if self.held_out and not self.classes:
-            raise ValueError("'held_out' needs 'classes', for the families")
         _require_distinct(tool.name for tool in self.tools)
         _require_distinct(evaluator.name for evaluator in self.evaluators)
+        return self
+
+    @property
+    def name(self) -> str:
+        return short_name(self.alignment)
+
+
+class RnaScan(Settings):
+    """The options of `marlow rna scan`."""
+
+    alignment: InputFile
+    #: Without one, the genes that the run's first model predicts, if it predicts any.
+    annotation: InputFile | None = None
+    #: Sequences, or ranges such as `chr4:1-2000000`; empty for everything.
+    within: Several[Annotated[str, Field(coerce_numbers_to_str=True)]] = Field(default=[])
+    tools: Several[Annotated[RnaTool, choose(RnaTool)]] = Field(
+        default=[DEFAULT_TOOL], min_length=1, max_length=2, validate_default=True
+    )
+    window: int = Field(default=Tiling().window, ge=MIN_COLUMNS)
+    step: int = Field(default=Tiling().step, ge=1)
+    controls: int = Field(default=1, ge=1, le=MAX_SCAN_CONTROLS)
+    max_qvalue: float = Field(default=0.1, ge=0, le=1)
+    reference: str | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.step <= self.window <= min(tool.max_columns for tool in self.tools):
+            raise ValueError("'window' must be from 'step' to the tools' 'max_columns'")
+        _require_distinct(tool.name for tool in self.tools)
         return self
 
     @property
@@ -235,6 +271,7 @@ class RunFile(Settings):
     )
     rna: Rna | None = None
     rna_benchmarks: list[RnaBenchmark] = Field(default=[])
+    rna_scans: list[RnaScan] = Field(default=[])
     output: Annotated[Path, AfterValidator(_beside_run_file)] | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)
 
@@ -254,11 +291,13 @@ class RunFile(Settings):
             raise ValueError("'trained_models' needs a 'genome' to annotate")
         if self.genome and not self.gene_models:
             raise ValueError("'genome' needs 'trained_models', or 'models' and 'training'")
-        if not self.gene_models and not self.rna and not self.rna_benchmarks:
+        if not (self.gene_models or self.rna or self.rna_benchmarks or self.rna_scans):
             raise ValueError(
-                "nothing to do: give 'models', 'trained_models', 'rna' or 'rna_benchmarks'"
+                "nothing to do: give 'models', 'trained_models', 'rna', 'rna_benchmarks' "
+                "or 'rna_scans'"
             )
         _require_distinct(each.name for each in self.rna_benchmarks)
+        _require_distinct(each.name for each in self.rna_scans)
         _require_distinct(model.name for model in self.gene_models)
         if self.training:
             with _blamed_on_this_line():
@@ -297,4 +336,6 @@ class RunFile(Settings):
                 each.classes,
                 each.extract.annotation if each.extract else None,
             ]
+        for scan in self.rna_scans:
+            paths += [scan.alignment, scan.annotation]
         return [path for path in dict.fromkeys(paths) if path]

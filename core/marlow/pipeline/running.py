@@ -5,10 +5,12 @@ from importlib.metadata import version
 from pathlib import Path
 
 from marlow.errors import file_error
+from marlow.experiments.rna_scan import require_annotated
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.regions import read_regions
+from marlow.formats.transcript_models import read_transcript_models
 from marlow.formats.yaml_file import load_yaml
 from marlow.genes.evaluation import evaluate
 from marlow.parallel import usable_cpus
@@ -21,6 +23,7 @@ from marlow.report.results import RunResults
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
 from marlow.rna.blocks import reference_first
 from marlow.rna.labels import labelled
+from marlow.rna.selection import blocks_within
 
 _CONFIGS = Path(__file__).parents[1] / "configs"
 DEMO = _CONFIGS / "demo" / "run.yaml"
@@ -58,6 +61,7 @@ def run(
 
     steps = Steps(plan, layout, plan.seed if seed is None else seed, threads or usable_cpus())
     alignments, tools = (plan.rna.alignments, plan.rna.tools) if plan.rna else ([], [])
+    models = [steps.find_genes(model) for model in plan.gene_models]
     results = RunResults(
         title=plan.title,
         description=plan.description,
@@ -68,9 +72,10 @@ def run(
         folder=folder,
         outputs=[path.relative_to(folder) for path in layout.outputs(plan)],
         plugins={f"{each.kind} {each.name}": version_of(each) for each in _plugins(plan)},
-        models=[steps.find_genes(model) for model in plan.gene_models],
+        models=models,
         rna=[steps.score_rna(alignment, tool) for alignment in alignments for tool in tools],
         rna_benchmarks={each.name: steps.benchmark_rna(each) for each in plan.rna_benchmarks},
+        rna_scans={each.name: steps.scan_rna(each, models) for each in plan.rna_scans},
     )
     write_report(results)
     return results
@@ -97,6 +102,14 @@ def _read_through(plan: RunFile) -> None:
         deque(labelled(reference_first(each.alignment, each.reference), each.classes), maxlen=0)
         if each.extract:
             read_regions(each.extract.annotation, each.extract.types)
+    for scan in plan.rna_scans:
+        deque(blocks_within(scan.alignment, scan.reference, scan.within), maxlen=0)
+        if scan.annotation:
+            names = (each.seqid for each in read_transcript_models(scan.annotation))
+            require_annotated(scan.alignment, scan.reference, str(scan.annotation), names)
+        elif genome:
+            names = (name for name, _ in read_genome(genome.sequence))
+            require_annotated(scan.alignment, scan.reference, str(genome.sequence), names)
 
 
 def _prepare(layout: Layout, plan: RunFile) -> None:
@@ -118,4 +131,5 @@ def _plugins(plan: RunFile) -> list[Plugin]:
         plugins += plan.evaluators
     for each in plan.rna_benchmarks:
         plugins += [*each.tools, *each.evaluators]
+    plugins += [tool for scan in plan.rna_scans for tool in scan.tools]
     return [*plugins, *(plan.rna.tools if plan.rna else [])]

@@ -12,17 +12,26 @@ from pathlib import Path
 import numpy as np
 
 from marlow.experiments.rna_benchmark import benchmark
+from marlow.experiments.rna_scan import scan_and_report
 from marlow.formats.files import read_text
 from marlow.genes.evaluation import evaluate
 from marlow.genes.model import Model
 from marlow.genes.prediction import predict
 from marlow.genes.training import train
 from marlow.pipeline.layout import Layout
-from marlow.pipeline.run_file import GeneModel, Genome, RnaBenchmark, RunFile, short_name
-from marlow.report.results import BenchmarkResults, ModelResults, Prediction, RnaResults, Seconds
+from marlow.pipeline.run_file import GeneModel, Genome, RnaBenchmark, RnaScan, RunFile, short_name
+from marlow.report.results import (
+    BenchmarkResults,
+    ModelResults,
+    Prediction,
+    RnaResults,
+    ScanReport,
+    Seconds,
+)
 from marlow.rna.extraction import extract
 from marlow.rna.labels import write_feature_classes
 from marlow.rna.scoring import score
+from marlow.rna.selection import write_within
 from marlow.rna.tool import RnaTool
 
 _log = logging.getLogger(__name__)
@@ -94,12 +103,32 @@ class Steps:
             tools=entry.tools,
             evaluators=entry.evaluators,
             n=entry.controls,
+            rows=entry.rows,
             sample=entry.sample,
             held_out=entry.held_out,
             reference=entry.reference,
             seed=self.seed,
             threads=self.threads,
         )
+
+    def scan_rna(self, entry: RnaScan, models: list[ModelResults]) -> ScanReport:
+        """Scan an alignment, and compare it with its annotation or the first model's genes."""
+        alignment, annotation = entry.alignment, entry.annotation
+        if not annotation and models and models[0].prediction and models[0].prediction.genes:
+            annotation = self.layout.genes(models[0].name)
+        if entry.within:
+            alignment = self.layout.selected(entry.name)
+            write_within(entry.alignment, entry.reference, entry.within, alignment)
+        _, report = scan_and_report(
+            alignment,
+            self.layout.scan(entry.name),
+            annotation,
+            tool=entry.tools,
+            **entry.model_dump(include={"window", "step", "controls", "max_qvalue", "reference"}),
+            seed=self.seed,
+            threads=self.threads,
+        )
+        return report
 
     def _trained(self, entry: GeneModel) -> tuple[Model, Seconds | None]:
         if isinstance(entry.source, Model):

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from marlow.evaluator import Evaluation
+from marlow.rna.scan_results import Locus, ScanCounts
 
 
 @dataclass
@@ -94,7 +95,38 @@ class BenchmarkResults:
     controls: int
     #: The mean fraction of bases changed, by shuffle.
     changed: dict[str, float]
+    #: The mean fraction of its dinucleotides that a control's worst row lost, by shuffle.
+    drift: dict[str, float]
     tools: list[ToolWork]
+    evaluations: dict[str, Evaluation]
+
+
+@dataclass(frozen=True)
+class PlacedLocus:
+    """A locus, and the known RNA or the kind of region that it lies in."""
+
+    locus: Locus
+    lies_in: str
+
+
+@dataclass(frozen=True)
+class ScanReport:
+    """The report of a scan for structured RNA."""
+
+    title: str
+    version: str
+    seed: int
+    inputs: list[Path]
+    folder: Path
+    outputs: list[str]
+    #: The first calls the loci.
+    tools: tuple[str, ...]
+    controls: int
+    max_qvalue: float
+    counts: ScanCounts
+    #: How many are within `max_qvalue`.
+    loci: int
+    best: list[PlacedLocus]
     evaluations: dict[str, Evaluation]
 
 
@@ -116,6 +148,7 @@ class RunResults:
     models: list[ModelResults]
     rna: list[RnaResults]
     rna_benchmarks: dict[str, BenchmarkResults] = field(default_factory=dict)
+    rna_scans: dict[str, ScanReport] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

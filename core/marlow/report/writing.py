@@ -4,7 +4,8 @@ from marlow.formats.files import write_text
 from marlow.report import comparison, crossval_summary
 from marlow.report.cells import Estimate, format_cell
 from marlow.report.charts import draw
-from marlow.report.results import BenchmarkResults, CrossvalResults, RunResults, as_json
+from marlow.report.results import BenchmarkResults, CrossvalResults, RunResults, ScanReport, as_json
+from marlow.report.structures import lay_out
 
 HTML_REPORT = "report.html"
 JSON_REPORT = "report.json"
@@ -12,10 +13,11 @@ _TEMPLATES = {
     RunResults: "report.html",
     CrossvalResults: "crossval.html",
     BenchmarkResults: "benchmark.html",
+    ScanReport: "scan.html",
 }
 
 
-def write_report(results: RunResults | CrossvalResults | BenchmarkResults) -> None:
+def write_report(results: RunResults | CrossvalResults | BenchmarkResults | ScanReport) -> None:
     """Write a page that needs no other file and runs no script, and the same results as JSON."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -29,6 +31,7 @@ def write_report(results: RunResults | CrossvalResults | BenchmarkResults) -> No
         lstrip_blocks=True,
     )
     templates.filters.update(format_cell=format_cell, draw=draw)
+    templates.globals["lay_out"] = lay_out
     templates.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
     page = templates.get_template(_TEMPLATES[type(results)]).render(
         run=results, title=results.title, comparison=comparison, summary=crossval_summary

@@ -1,0 +1,99 @@
+"""A scan from end to end: its loci, their comparison with an annotation, and the report."""
+
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from marlow.formats.files import FilePath
+from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.formats.sequence_names import require_shared_names
+from marlow.formats.transcript_models import read_transcript_models
+from marlow.report.results import PlacedLocus, ScanReport
+from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
+from marlow.rna.known_rnas import KnownRnas, recall
+from marlow.rna.region_comparison import compare_regions
+from marlow.rna.region_map import RegionMap
+from marlow.rna.scan_results import Locus, ScanCounts, ScanResults
+from marlow.rna.scanning import LOCI_FILE, TRACK_FILE, scan
+from marlow.rna.tiling import Tiling, stretches
+from marlow.rna.utr_agreement import compare_tools
+
+OUTPUTS = (LOCI_FILE, TRACK_FILE, JSON_REPORT, HTML_REPORT)
+
+
+def scan_rna(
+    alignment: FilePath, output: FilePath, *, annotation: FilePath | None = None, **options: Any
+) -> ScanResults:
+    """Write an alignment's loci, its window scores and a report into the folder `output`.
+
+    With an `annotation` (GFF3, GTF, refFlat or genePred) the report compares regions and gives
+    the recall of known RNAs. The `options` are `tool` (one or two), `reference`, `window`, `step`,
+    `controls`, `max_qvalue`, `seed` and `threads`.
+    """
+    return scan_and_report(alignment, output, annotation, **options)[0]
+
+
+def scan_and_report(
+    alignment: FilePath,
+    output: FilePath,
+    annotation: FilePath | None,
+    *,
+    reference: str | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> tuple[ScanResults, ScanReport]:
+    inputs = [Path(path) for path in (alignment, annotation) if path]
+    refuse_overwrite([Path(output, name) for name in OUTPUTS], inputs)
+    transcripts = read_transcript_models(annotation) if annotation else []
+    regions, known = RegionMap(transcripts) if annotation else None, KnownRnas(transcripts)
+    if regions and Path(alignment).is_file():  # A pipe can be read only once.
+        require_annotated(alignment, reference, str(annotation), regions.sequences)
+    for name in (JSON_REPORT, HTML_REPORT):
+        require_writable(Path(output, name))
+
+    found = scan(alignment, output, reference=reference, seed=seed, **options)
+    if regions:
+        require_shared_names(str(alignment), found.sequences, str(annotation), regions.sequences)
+    evaluations = {
+        "Known RNAs": recall(found, known),
+        "Real and shuffled scores": compare_regions(found, regions),
+        "Two tools in UTRs": regions and compare_tools(found, regions),
+    }
+    report = ScanReport(
+        title=f"Structured RNA in {Path(alignment).name}",
+        version=version("marlow"),
+        seed=seed,
+        inputs=inputs,
+        folder=Path(output),
+        outputs=[LOCI_FILE, TRACK_FILE],
+        tools=found.tools,
+        controls=found.controls,
+        max_qvalue=found.max_qvalue,
+        counts=found.counts,
+        loci=len(found.loci),
+        best=[PlacedLocus(locus, _lies_in(locus, regions, known)) for locus in found.best],
+        evaluations={name: each for name, each in evaluations.items() if each},
+    )
+    write_report(report)
+    return found, report
+
+
+def require_annotated(
+    alignment: FilePath, reference: str | None, source: str, sequences: Iterable[str]
+) -> None:
+    """Refuse an alignment with none of the `sequences`. Reading stops at the first of them."""
+    wanted, seen = set(sequences), set()
+    for stretch in stretches(alignment, reference, Tiling(), ScanCounts()):
+        if stretch.sequence in wanted:
+            return
+        seen.add(stretch.sequence)
+    require_shared_names(str(alignment), seen, source, wanted)
+
+
+def _lies_in(locus: Locus, regions: RegionMap | None, known: KnownRnas) -> str:
+    if rnas := [known.rnas[number] for number in known.at(locus)]:
+        return f"{rnas[0].rna_class} {rnas[0].name}"
+    middle = sum(locus.best_window) // 2
+    found = (regions and regions.locate(locus.sequence, middle, strand) for strand in "+-")
+    return next((each[0] for each in found if each), "")

@@ -1,0 +1,128 @@
+"""A scan's real windows against their controls, by kind of region (Babak et al., Figure 7)."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from marlow.evaluator import Chart, Evaluation, Table
+from marlow.rna.paired_scores import STRETCH, PairedScores, RankTest
+from marlow.rna.region_map import REGIONS, RegionMap
+from marlow.rna.scan_results import MIN_CHANGED, ScanResults
+
+EVERYWHERE = "all windows"
+_SLICE = 10_000
+_BINS = 24
+_LEVEL = 0.05
+
+
+class Window(NamedTuple):
+    """The scores are those that every window has, one for each tool."""
+
+    sequence: str
+    start: int
+    end: int
+    strand: str
+    shuffled: bool
+    real: list[float]
+    #: Of the first control, so that real and shuffled are alike in number.
+    control: list[float]
+
+    @property
+    def middle(self) -> int:
+        return (self.start + self.end) // 2
+
+
+def windows_of(scan: ScanResults) -> Iterator[Window]:
+    """Stream the windows from disk."""
+    for first in range(0, len(scan.windows), _SLICE):
+        part = scan.windows[first : first + _SLICE]
+        places = part[["sequence", "start", "end", "strand", "changed"]].tolist()
+        scores = part["screen"][:, :, :2].transpose(0, 2, 1).tolist()
+        for (number, start, end, sign, changed), pair in zip(places, scores, strict=True):
+            strand = "+" if sign > 0 else "-"
+            yield Window(scan.sequences[number], start, end, strand, changed >= MIN_CHANGED, *pair)
+
+
+def compare_regions(scan: ScanResults, regions: RegionMap | None) -> Evaluation:
+    """Rank tests and histograms for each tool: of all windows, and of those in each region."""
+    tallies: dict[str, list[PairedScores]] = defaultdict(
+        lambda: [PairedScores() for _ in scan.tools]
+    )
+    for window in windows_of(scan):
+        if window.shuffled:
+            found = regions and regions.locate(window.sequence, window.middle, window.strand)
+            for region in (EVERYWHERE, found[0]) if found else (EVERYWHERE,):
+                for tally, *pair in zip(tallies[region], window.real, window.control, strict=True):
+                    tally.add(window.sequence, window.start, window.end, *pair)
+
+    metrics, tables, charts = {}, [], []
+    for index, tool in enumerate(scan.tools):
+        own = {name: tallies[name][index] for name in (EVERYWHERE, *REGIONS) if name in tallies}
+        own = {name: tally for name, tally in own.items() if tally.real}
+        tests = {name: tally.test() for name, tally in own.items()}
+        for name, test in tests.items():
+            metrics |= {f"{tool}.{name}.{key}": value for key, value in test._asdict().items()}
+        tables.append(_table(tool, tests))
+        charts += _charts(tool, own, tests) if own else []
+    return Evaluation(metrics, tables, charts, _SUMMARY + (_BY_REGION if regions else ""))
+
+
+_SUMMARY = (
+    "Each window is set against its own shuffle, by the quick score that every window gets. With "
+    "no structure, the real one wins half of the time. Windows overlap, so wins are averaged over "
+    f"stretches of {STRETCH:,} bases, and Wilcoxon's signed-rank test counts stretches; it needs "
+    f"ten. A verdict needs p below {_LEVEL} divided by the table's rows."
+)
+_BY_REGION = (
+    " A window belongs to the region of its middle base, on the gene's own strand. An annotation "
+    "without UTRs, such as Marlow's own, leaves them in intergenic sequence."
+)
+
+
+def _table(tool: str, tests: Mapping[str, RankTest]) -> Table:
+    def verdict(test: RankTest) -> str:
+        if math.isnan(test.p):
+            return "too few to test"
+        if test.p >= _LEVEL / len(tests):
+            return "no clear difference"
+        return "above shuffles" if test.wins > 0.5 else "below shuffles"
+
+    columns = ["Region", "Windows", "Stretches", "Real wins (%)", "± 95%", "p", "Verdict"]
+    rows: list[list[str | float]] = [
+        [name, t.windows, t.stretches, 100 * t.wins, 100 * t.margin, t.p, verdict(t)]
+        for name, t in tests.items()
+    ]
+    return Table(f"{tool}: real against shuffled", columns, rows)
+
+
+def _charts(
+    tool: str, tallies: Mapping[str, PairedScores], tests: Mapping[str, RankTest]
+) -> Iterator[Chart]:
+    both = tallies[EVERYWHERE].real + tallies[EVERYWHERE].control
+    # The outermost bins take in the tails, so that one outlier cannot squeeze the rest.
+    ends = np.quantile(list(both), [0.002, 0.998], weights=[*both.values()], method="inverted_cdf")
+    edges = np.histogram_bin_edges(ends, _BINS)
+    x = ((edges[1:] + edges[:-1]) / 2).tolist()
+
+    def shares(scores: Counter[float]) -> list[float]:
+        inside = np.clip(list(scores), edges[0], edges[-1])
+        counts = np.histogram(inside, edges, weights=list(scores.values()))[0]
+        return list(100 * counts / counts.sum())
+
+    def excess(tally: PairedScores) -> list[float]:
+        return list(np.subtract(shares(tally.real), shares(tally.control)))
+
+    whole = tallies[EVERYWHERE]
+    series = {"real": shares(whole.real), "shuffled": shares(whole.control)}
+    yield Chart(f"{tool}: all scores", x, series, "score", "% of windows", "line")
+    if len(tallies) > 1:
+        lead = {"lead": [100 * test.wins - 50 for test in tests.values()]}
+        spread = {"lead": [100 * test.margin for test in tests.values()]}
+        label = "% of real wins, minus 50"
+        yield Chart(f"{tool}: by region", list(tests), lead, "", label, "rows", spread=spread)
+    for name, tally in tallies.items():
+        label = "real minus shuffled, % of windows"
+        yield Chart(f"{tool}: {name}", x, {"excess": excess(tally)}, "score", label)

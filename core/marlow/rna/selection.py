@@ -1,0 +1,54 @@
+"""Keeping the blocks of an alignment that lie on chosen sequences or ranges."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+
+from marlow.errors import file_error
+from marlow.formats.alignment import Block
+from marlow.formats.files import FilePath, write_text
+from marlow.formats.maf import format_block
+from marlow.formats.sequence_names import some_names
+from marlow.rna.blocks import reference_first
+
+_RANGE = re.compile(r"(.+):(\d[\d,]*)-(\d[\d,]*)")
+
+
+def blocks_within(
+    alignment: FilePath, species: str | None, places: Sequence[str]
+) -> Iterator[Block]:
+    """The whole blocks that touch any of `places`, such as `chr4` or `chr4:1-2,000,000`."""
+    spans = {place: _span(place) for place in places}
+    unmet, seen = set(places), set()
+    for block in reference_first(alignment, species):
+        row = block.rows[0]
+        species = species or row.species
+        if not row.is_of(species):
+            continue
+        if (start := row.forward_start) is None:
+            raise file_error(alignment, block.line, "axt cannot place a minus-strand reference")
+        seen.add(sequence := row.name.removeprefix(f"{species}."))
+        if met := {
+            place
+            for place, (name, left, right) in spans.items()
+            if name == sequence and max(left, start) < min(right, start + row.size)
+        }:
+            unmet -= met
+            yield block
+    if unmet:
+        cause = f"no block lies within {some_names(unmet)}; its sequences are {some_names(seen)}"
+        raise file_error(alignment, None, cause)
+
+
+def write_within(
+    alignment: FilePath, species: str | None, places: Sequence[str], output: FilePath
+) -> None:
+    with write_text(output) as stream:
+        stream.write("##maf version=1\n")
+        stream.writelines(format_block(b.rows) for b in blocks_within(alignment, species, places))
+
+
+def _span(place: str) -> tuple[str, int, int]:
+    if match := _RANGE.fullmatch(place):
+        return match[1], int(match[2].replace(",", "")) - 1, int(match[3].replace(",", ""))
+    return place, 0, sys.maxsize
