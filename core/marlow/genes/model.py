@@ -108,9 +108,10 @@ class Model:
         return model
 
     def check_sources(self, evidence: GenomeEvidence) -> None:
-        """Refuse tracks that have no weights, and warn of informants and tracks that are absent."""
+        """Refuse tracks that have no weights, and warn if only part of its evidence is given."""
         if not evidence.kinds:
             return
+        missing: list[str] = []
         for kind in self.evidence:
             readers = [fitted for fitted in self.features if fitted.feature.needs == kind]
             known = {name for each, learned in readers for name in each.sources(learned)}
@@ -120,13 +121,16 @@ class Model:
                     f"this model has no weights for the track {some_names(given - known)}; "
                     f"it was trained with {some_names(known)}"
                 )
-            if missing := known - given:
-                log.warning(
-                    "The model was trained with %s that are missing here, which may cost "
-                    "more accuracy than giving no evidence at all: %s",
-                    "informants" if kind == "alignments" else kind,
-                    some_names(missing),
-                )
+            if known - given:
+                missing.append(f"{kind} ({some_names(known - given)})")
+            elif kind not in evidence.kinds:
+                missing.append(kind)
+        if missing:
+            log.warning(
+                "The model was trained with evidence that is missing here: %s. "
+                "One trained with just what you have should be more accurate.",
+                "; ".join(missing),
+            )
 
     def save(self, path: FilePath) -> None:
         """Write the archive. The same model always gives the same bytes."""

@@ -169,8 +169,7 @@ def test_prediction_warns_of_missing_informants(aligned, tmp_path, caplog):
     rows = [f"s {name}.chr 0 500 + {len(letters)} {letters[:500]}\n" for name in ("ref", "near")]
     (tmp_path / "near.maf").write_text("a\n" + "".join(rows))
     assert predicted(genome, model, evidence=Evidence([tmp_path / "near.maf"]).read(genome))
-    assert "informants that are missing" in caplog.text
-    assert caplog.messages[-1].endswith("'far'")
+    assert "missing here: alignments ('far')." in caplog.text
 
 
 def test_gaps_mark_the_bases_on_either_side():

@@ -111,10 +111,17 @@ def test_tracks_are_matched_by_name(caplog, tmp_path):
     predicted(genome, model, evidence=both)
     assert "missing" not in caplog.text
     assert predict_with("tracks.exon")
-    assert "tracks that are missing" in caplog.text
-    assert caplog.messages[-1].endswith("'intron'")
+    assert "missing here: tracks ('intron')." in caplog.text
     with pytest.raises(MarlowError, match=r"no weights for the track 'exons'.*'exon', 'intron'"):
         predict_with("tracks.exons")
+
+
+def test_a_missing_kind_is_named(default_model, caplog):
+    model = default_model.given(["proteins", "transcripts"])
+    model.check_sources(GenomeEvidence())
+    assert not caplog.text
+    model.check_sources(GenomeEvidence(frozenset(["proteins"])))
+    assert "missing here: transcripts." in caplog.text
 
 
 def test_codon_positions():
