@@ -22,7 +22,7 @@ from marlow.rna.controls import derive_seed
 from marlow.rna.encoding import Codes, encode
 from marlow.rna.tool import RnaTool
 
-DEFAULT_TOOL = "zrnafold-dual"
+DEFAULT_TOOL = "learned"
 COLUMNS = ("block", "name", "start", "end", "strand", "rows", "columns", "score", "note")
 TOO_LONG, TOO_FEW_ROWS, UNDEFINED = "too long", "too few rows", "undefined"
 
