@@ -114,6 +114,12 @@ def summary_tables(results: RunResults) -> list[Table]:
     tables = [metrics_table(*each) for each in verdicts_by_evaluator(results.models).items()]
     tables += [work_table(results.models), evidence_table(results.models), rna_table(results.rna)]
     tables += benchmark_tables(results)
+    tables += [
+        replace(table, title=f"{name}: {table.title}")
+        for name, scan in results.rna_scans.items()
+        for verdict in scan.evaluations.values()
+        for table in verdict.tables
+    ]
     return [table for table in tables if table.rows]
 
 

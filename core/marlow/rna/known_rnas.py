@@ -66,4 +66,4 @@ def recall(scan: ScanResults, known: KnownRnas) -> Evaluation | None:
     columns = ["Class", "Annotated", "Scanned", "Found", "Recall (%)"]
     on_known = f"{metrics['loci_on_known_rnas']:,} of {len(hits):,} loci are on a known RNA. "
     table = Table(f"Recall at q ≤ {scan.max_qvalue:g}", columns, rows)
-    return Evaluation(metrics, [table], summary=on_known + _SUMMARY)
+    return Evaluation(metrics, [table], summary=(on_known if hits else "") + _SUMMARY)

@@ -16,7 +16,7 @@ NEAR = 100
 _FEWEST_WINDOWS = 5
 _FEWEST_UTRS = 5
 _DISTANCES = [0, NEAR + 1, 201, 401, 801, math.inf]
-_LABELS = ["0-100", "-200", "-400", "-800", "more"]
+_LABELS = ["≤100", "≤200", "≤400", "≤800", "more"]
 _SUMMARY = (
     f"Each UTR exon with at least {_FEWEST_WINDOWS} windows gives each tool's best window. "
     "Long UTRs score higher by chance, so Spearman's correlation is taken with the number of "
@@ -81,9 +81,8 @@ def _tops(utrs: list[NDArray[np.float64]]) -> _Tops:
     observed, by_chance = np.zeros((2, len(_LABELS)))
     for middles, first, second in utrs:
         distances = np.abs(middles - middles[first.argmax()])
-        observed += np.histogram(distances[second == second.max()], _DISTANCES)[0] / np.sum(
-            second == second.max()
-        )
+        tied = distances[second == second.max()]
+        observed += np.histogram(tied, _DISTANCES)[0] / len(tied)
         by_chance += np.histogram(distances, _DISTANCES)[0] / len(distances)
     scores = np.array([utr[1:].max(axis=1) for utr in utrs]).T
     correlation = _partial_spearman(scores, [utr.shape[1] for utr in utrs])
