@@ -58,7 +58,9 @@ def compare_regions(scan: ScanResults, regions: RegionMap | None) -> Evaluation:
                 for tally, *pair in zip(tallies[region], window.real, window.control, strict=True):
                     tally.add(window.sequence, window.start, window.end, *pair)
 
-    metrics, tables, charts = {}, [], []
+    metrics: dict[str, float] = {}
+    tables: list[Table] = []
+    charts: list[Chart] = []
     for index, tool in enumerate(scan.tools):
         own = {name: tallies[name][index] for name in (EVERYWHERE, *REGIONS) if name in tallies}
         own = {name: tally for name, tally in own.items() if tally.real}

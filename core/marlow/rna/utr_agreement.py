@@ -48,7 +48,8 @@ def compare_tools(scan: ScanResults, regions: RegionMap) -> Evaluation | None:
             if all(map(math.isfinite, values)):
                 pieces[*found, window.sequence, window.strand].append(values)
 
-    metrics, charts = {}, []
+    metrics: dict[str, float] = {}
+    charts: list[Chart] = []
     rows: list[list[str | float]] = []
     for region in (UTR3, UTR5):
         utrs = [
@@ -96,4 +97,4 @@ def _partial_spearman(pair: NDArray[np.float64], held: list[int]) -> float:
     ranks = rankdata(pair, axis=1).T
     design = np.column_stack([np.ones(len(held)), rankdata(held)])
     left = (ranks - design @ np.linalg.lstsq(design, ranks)[0]).T
-    return float(np.corrcoef(left)[0, 1]) if left.std(axis=1).min() > 1e-9 else math.nan
+    return float(np.asarray(np.corrcoef(left))[0, 1]) if left.std(axis=1).min() > 1e-9 else math.nan
