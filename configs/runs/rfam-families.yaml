@@ -1,7 +1,7 @@
 # marlow run rfam-families --data DIR -o OUT
 title: ncRNA tools on multiple alignments from Rfam
 description: >-
-  Four rows from each Rfam 14.2 seed alignment (CC0) of up to 120 columns, against
+  Up to four rows of each Rfam 14.2 seed alignment (CC0) of up to 120 columns, against
   multi shuffles. Only the families that the shipped tools were not trained on are used.
 
 rna_benchmarks:
