@@ -25,7 +25,7 @@ IDENTICAL = 0.15
 #: How many of an RNA's shuffles also serve as negatives.
 CONTROLS = 8
 WHOLE, PART, BACKGROUND, REPEAT = range(4)
-UNITS, RIDGE, STEPS, FOLDS = 12, 1e-3, 200, 4
+UNITS, RIDGE, STEPS, FOLDS = 12, 1e-2, 200, 4
 
 
 def genomic_windows(path, avoided, random):

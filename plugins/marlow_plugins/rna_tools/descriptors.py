@@ -25,6 +25,8 @@ _LETTERS = len(RNA_ALPHABET)
 _MIN_SPREAD = 0.5
 #: Substitutions per base from each row to their ancestor, in a typical pair.
 _BRANCH = 0.12
+#: Per column, a chance stem in a shorter block would look like strong evidence.
+_MIN_COLUMNS = 40
 _WORD = 5
 
 
@@ -79,7 +81,7 @@ def composition(pairs: Codes) -> Floats:
 
 def alone(measures: Floats, compositions: Floats) -> Floats:
     """The descriptors that need no shuffles."""
-    columns = np.exp(compositions[..., :1])
+    columns = np.maximum(np.exp(compositions[..., :1]), _MIN_COLUMNS)
     conserved = measures[..., 1:2] / np.maximum(measures[..., :1], 1)
     return np.concatenate([compositions, measures / columns, conserved], axis=-1)
 
