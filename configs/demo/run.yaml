@@ -18,4 +18,4 @@ models: [default, conrad-c, conrad-g]
 
 rna:
   alignments: [windows.maf.gz]
-  tools: [zrnafold, zrnafold-dual]
+  tools: [learned, zrnafold-dual]

@@ -21,7 +21,7 @@ def benchmark(
     tool: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="An ncRNA tool; repeatable.  [default: the built-in nine]"
+            metavar="NAME", help="An ncRNA tool; repeatable.  [default: the built-in ten]"
         ),
     ] = None,
     n: Annotated[

@@ -41,6 +41,7 @@ from marlow.rna.tool import RnaTool
 
 #: The built-in tools that need no outside program.
 PANEL = (
+    "learned",
     "rnaz",
     "qrna",
     "ddbrna",
