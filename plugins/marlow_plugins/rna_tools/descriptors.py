@@ -64,10 +64,8 @@ def composition(pairs: Codes) -> Floats:
     words = (
         rows[..., :-1] * _LETTERS + rows[..., 1:] + np.arange(count)[:, None, None] * _LETTERS**2
     )
-    counts = np.bincount(words.ravel(), minlength=count * _LETTERS**2).reshape(
-        count, _LETTERS, _LETTERS
-    )
-    counts = counts[:, :4, :4] + 0.1
+    tally = np.bincount(words.ravel(), minlength=count * _LETTERS**2)
+    counts = tally.reshape(count, _LETTERS, _LETTERS)[:, :4, :4] + 0.1
     shares = counts / counts.sum(axis=(1, 2), keepdims=True)
     a, c, g, u = shares.sum(axis=2).T
     entropy = -(shares * np.log2(shares)).sum(axis=(1, 2))
