@@ -17,6 +17,7 @@ __all__ = [
     "demo",
     "evaluate",
     "extract",
+    "list_models",
     "list_plugins",
     "predict",
     "run",
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from marlow.genes.evaluation import evaluate
     from marlow.genes.model import Model
     from marlow.genes.prediction import predict
+    from marlow.genes.shipped import list_models
     from marlow.genes.training import train
     from marlow.pipeline.running import demo, run
     from marlow.plugin.registry import list_plugins
@@ -49,6 +51,7 @@ else:
         "demo": "pipeline.running:demo",
         "evaluate": "genes.evaluation:evaluate",
         "extract": "rna.extraction:extract",
+        "list_models": "genes.shipped:list_models",
         "list_plugins": "plugin.registry:list_plugins",
         "predict": "genes.prediction:predict",
         "run": "pipeline.running:run",

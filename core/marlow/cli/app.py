@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from marlow.cli import crossval, evaluate, genes, plugins, rna, rna_benchmark, runs
+from marlow.cli import crossval, evaluate, genes, models, plugins, rna, rna_benchmark, runs
 
 # Plain help, as importing Rich would take most of the time of `marlow --help`.
 app = typer.Typer(
@@ -24,6 +24,7 @@ app.command()(evaluate.evaluate)
 app.command()(crossval.crossval)
 app.command()(rna.extract)
 app.command()(rna.shuffle)
+app.command()(models.models)
 app.command()(plugins.plugins)
 app.add_typer(rna_app, name="rna")
 rna_app.command()(rna.score)

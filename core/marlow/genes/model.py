@@ -80,6 +80,10 @@ class Model:
     def genetic_code(self) -> int:
         return self.config.grammar.genetic_code
 
+    def with_genetic_code(self, table: int) -> "Model":
+        """The same scores, with another code's stop codons and translation."""
+        return replace(self, config=self.config.with_genetic_code(table))
+
     @cached_property
     def features(self) -> list[Fitted]:
         return [

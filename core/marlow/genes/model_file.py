@@ -13,6 +13,7 @@ from marlow.evidence.sources import KINDS, Kind
 from marlow.formats.files import FilePath
 from marlow.formats.yaml_file import load_yaml
 from marlow.genes.feature import Feature, Similarity
+from marlow.genes.genetic_code import genetic_code
 from marlow.genes.grammar import Grammar
 from marlow.genes.sieve import Pruning
 from marlow.genes.trainer import Trainer
@@ -57,6 +58,11 @@ class ModelFile(Settings):
     def reads(self) -> frozenset[Kind]:
         """The kinds of evidence that its features read."""
         return frozenset(feature.needs for feature in self.features if feature.needs)
+
+    def with_genetic_code(self, table: int) -> "ModelFile":
+        genetic_code(table)  # A copy is not validated.
+        grammar = self.grammar.model_copy(update={"genetic_code": table})
+        return self.model_copy(update={"grammar": grammar})
 
 
 def shipped_model_files() -> dict[str, Path]:

@@ -16,10 +16,12 @@ from marlow.formats.fasta import Record, fasta_entry, read_genome
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.gff3_output import GFF3_HEADER, format_gene, sequence_region
 from marlow.formats.overwriting import refuse_overwrite
+from marlow.genes import genetic_code as codes
 from marlow.genes.annotation import Gene
 from marlow.genes.decoding import decode
-from marlow.genes.genetic_code import genetic_code, protein
+from marlow.genes.genetic_code import protein
 from marlow.genes.model import Model
+from marlow.genes.shipped import load_model, model_path
 from marlow.genes.strand import SPACER, Chunk, Piece, soft_masked
 from marlow.parallel import ordered_map
 from marlow.progress import progress
@@ -39,21 +41,26 @@ def predict(
     *,
     evidence: Evidence | None = None,
     proteins: FilePath | None = None,
+    genetic_code: int | None = None,
     threads: int | None = None,
 ) -> int:
-    """Write a genome's genes as GFF3, and their proteins as FASTA. Returns how many there are."""
+    """Write a genome's genes as GFF3, and their proteins as FASTA. Returns how many there are.
+
+    `model` may be a shipped model's name. `genetic_code` overrides the model's.
+    """
     evidence = evidence or Evidence()
-    inputs = [genome, None if isinstance(model, Model) else model, *evidence.paths]
+    inputs = [genome, None if isinstance(model, Model) else model_path(model), *evidence.paths]
     refuse_overwrite([output, proteins], inputs)
-    if not isinstance(model, Model):
-        model = Model.load(model)
+    model = load_model(model)
+    if genetic_code is not None:
+        model = model.with_genetic_code(genetic_code)
     model.given(evidence.kinds)  # Evidence that it cannot use is refused before it is read.
     records: Iterable[Record] = read_genome(genome)
     read = None
     if evidence.kinds:  # It is checked against the whole genome before any work.
         records = list(records)
         read = evidence.read(dict(records))
-    code, count = genetic_code(model.genetic_code), 0
+    code, count = codes.genetic_code(model.genetic_code), 0
     with ExitStack() as stack:
         gff3 = stack.enter_context(write_text(output))
         fasta = stack.enter_context(write_text(proteins)) if proteins else None

@@ -56,6 +56,6 @@ def model_path(name_or_path: FilePath) -> Path:
     return path
 
 
-def load_model(name_or_path: FilePath) -> Model:
-    """Read a shipped model by its name, or any other by its path."""
-    return Model.load(model_path(name_or_path))
+def load_model(model: FilePath | Model) -> Model:
+    """Read a shipped model by its name, or any other by its path, unless it is read already."""
+    return model if isinstance(model, Model) else Model.load(model_path(model))

@@ -17,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from marlow.errors import MarlowError
+from marlow.errors import MarlowError, unknown_name
 from marlow.evaluator import Evaluator
 from marlow.evidence.sources import KINDS, Evidence, Kind
 from marlow.experiments.rna_benchmark import (
@@ -32,6 +32,7 @@ from marlow.genes.evaluation import DEFAULT_EVALUATORS
 from marlow.genes.genetic_code import genetic_code
 from marlow.genes.model import Model
 from marlow.genes.model_file import ModelFile, is_model_name, load_model_file, unknown_model_name
+from marlow.genes.shipped import shipped_models
 from marlow.plugin.base import Settings
 from marlow.plugin.registry import choose
 from marlow.rna.scanning import MAX_CONTROLS as MAX_SCAN_CONTROLS
@@ -107,7 +108,13 @@ def _model_file(entry: object, info: ValidationInfo) -> GeneModel:
 
 
 def _trained_model(entry: object, info: ValidationInfo) -> GeneModel:
-    path = _input_file(Path(_text(entry)), info)
+    name, shipped = _text(entry), shipped_models()
+    if name in shipped:
+        path = shipped[name]
+    elif Path(name).stem == name and not _beside_run_file(Path(name), info).exists():
+        raise ValueError(unknown_name("trained model", name, shipped))
+    else:
+        path = _input_file(Path(name), info)
     with _blamed_on_this_line():
         return GeneModel(short_name(path), Model.load(path), path)
 
