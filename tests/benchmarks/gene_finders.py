@@ -105,6 +105,8 @@ class Snap(GeneFinder):
 class Augustus(GeneFinder):
     #: Holds `config` and `scripts`.
     home: Path
+    #: Whether it takes lower case for repeats, as Marlow does.
+    softmasking: bool = False
     label = "AUGUSTUS, own model"
 
     def has_model_for(self, species):
@@ -114,7 +116,8 @@ class Augustus(GeneFinder):
         return f"--AUGUSTUS_CONFIG_PATH={self.home}/config", f"--species={AUGUSTUS_MODELS[species]}"
 
     def predict(self, meter, species, genome, threads):
-        options = "--softmasking=0", "--sample=0", "--stopCodonExcludedFromCDS=false"
+        masking = f"--softmasking={self.softmasking:d}"
+        options = masking, "--sample=0", "--stopCodonExcludedFromCDS=false"
         meter.run("augustus", *self.model(species), *options, genome, output="genes.gff")
 
 
