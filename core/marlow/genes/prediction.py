@@ -3,7 +3,6 @@
 import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -12,14 +11,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from marlow.evidence.sources import Evidence, GenomeEvidence
-from marlow.formats.fasta import Record, fasta_entry, read_genome
-from marlow.formats.files import FilePath, write_text
-from marlow.formats.gff3_output import GFF3_HEADER, format_gene, sequence_region
+from marlow.formats.fasta import Record, read_genome
+from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite
-from marlow.genes import genetic_code as codes
 from marlow.genes.annotation import Gene
 from marlow.genes.decoding import decode
-from marlow.genes.genetic_code import protein
+from marlow.genes.gene_files import write_genes
 from marlow.genes.model import Model
 from marlow.genes.shipped import load_model, model_path
 from marlow.genes.strand import SPACER, Chunk, Piece, soft_masked
@@ -41,16 +38,17 @@ def predict(
     *,
     evidence: Evidence | None = None,
     proteins: FilePath | None = None,
+    cds: FilePath | None = None,
     genetic_code: int | None = None,
     threads: int | None = None,
 ) -> int:
-    """Write a genome's genes as GFF3, and their proteins as FASTA. Returns how many there are.
+    """Write a genome's genes as GFF3, and their proteins and CDS as FASTA. Returns their number.
 
     `model` may be a shipped model's name. `genetic_code` overrides the model's.
     """
     evidence = evidence or Evidence()
     inputs = [genome, None if isinstance(model, Model) else model_path(model), *evidence.paths]
-    refuse_overwrite([output, proteins], inputs)
+    refuse_overwrite([output, proteins, cds], inputs)
     model = load_model(model)
     if genetic_code is not None:
         model = model.with_genetic_code(genetic_code)
@@ -60,24 +58,8 @@ def predict(
     if evidence.kinds:  # It is checked against the whole genome before any work.
         records = list(records)
         read = evidence.read(dict(records))
-    code, count = codes.genetic_code(model.genetic_code), 0
-    with ExitStack() as stack:
-        gff3 = stack.enter_context(write_text(output))
-        fasta = stack.enter_context(write_text(proteins)) if proteins else None
-        gff3.write(GFF3_HEADER)
-        current = None
-        for record, genes in find_genes(records, model, evidence=read, threads=threads):
-            if record.id != current:
-                gff3.write(sequence_region(current := record.id, len(record.letters)))
-            gff3.writelines(map(format_gene, genes))
-            count += len(genes)
-            if fasta:
-                fasta.writelines(
-                    fasta_entry(each.id, protein(record.letters, gene.strand, each, code))
-                    for gene in genes
-                    for each in gene.transcripts
-                )
-    return count
+    found = find_genes(records, model, evidence=read, threads=threads)
+    return write_genes(found, model.genetic_code, output, proteins, cds)
 
 
 class _Window(NamedTuple):
