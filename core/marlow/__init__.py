@@ -12,6 +12,7 @@ __all__ = [
     "Evidence",
     "MarlowError",
     "Model",
+    "annotate",
     "benchmark_rna",
     "crossval",
     "demo",
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from marlow.genes.prediction import predict
     from marlow.genes.shipped import list_models
     from marlow.genes.training import train
+    from marlow.pipeline.annotating import annotate
     from marlow.pipeline.running import demo, run
     from marlow.plugin.registry import list_plugins
     from marlow.rna.extraction import extract
@@ -46,6 +48,7 @@ else:
     _HOMES = {
         "Evidence": "evidence.sources:Evidence",
         "Model": "genes.model:Model",
+        "annotate": "pipeline.annotating:annotate",
         "benchmark_rna": "experiments.rna_benchmark:benchmark",
         "crossval": "experiments.crossval:crossval",
         "demo": "pipeline.running:demo",

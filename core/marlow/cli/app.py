@@ -4,7 +4,17 @@ from typing import Annotated
 
 import typer
 
-from marlow.cli import crossval, evaluate, genes, models, plugins, rna, rna_benchmark, runs
+from marlow.cli import (
+    annotate,
+    crossval,
+    evaluate,
+    genes,
+    models,
+    plugins,
+    rna,
+    rna_benchmark,
+    runs,
+)
 
 # Plain help, as importing Rich would take most of the time of `marlow --help`.
 app = typer.Typer(
@@ -16,6 +26,7 @@ app = typer.Typer(
 )
 rna_app = typer.Typer(no_args_is_help=True, help="Screen alignments for structured RNA.")
 
+app.command()(annotate.annotate)
 app.command()(runs.demo)
 app.command()(runs.run)
 app.command()(genes.train)

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from marlow.evaluator import Evaluation
+from marlow.report.locus_drawing import LocusDrawing
 from marlow.rna.scan_results import Locus, ScanCounts
 
 
@@ -187,6 +188,42 @@ class CrossvalResults:
     configs: dict[str, dict[str, Any]]
     evidence: dict[str, list[str]]
     trials: list[Trial]
+
+
+@dataclass(frozen=True)
+class RnaScreen:
+    """The scan of one of an annotation's alignments."""
+
+    alignment: Path
+    #: Its own page, relative to the annotation's folder.
+    report: str
+    windows: int
+    max_qvalue: float
+    loci: int
+
+
+@dataclass(frozen=True)
+class AnnotationReport:
+    """A genome's annotation, as `marlow.annotate` returns it."""
+
+    title: str
+    version: str
+    seed: int
+    inputs: list[Path]
+    folder: Path
+    #: Relative to `folder`.
+    outputs: list[str]
+    #: Where the model came from.
+    model: str
+    self_trained: bool
+    genetic_code: int
+    genes: int
+    #: By the title of their section.
+    evaluations: dict[str, Evaluation]
+    loci: list[LocusDrawing]
+    #: IDs that were asked for, and that no gene has.
+    not_drawn: list[str]
+    rna: list[RnaScreen] = field(default_factory=list)
 
 
 def as_json(value: object) -> str:

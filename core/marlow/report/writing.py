@@ -4,7 +4,14 @@ from marlow.formats.files import write_text
 from marlow.report import comparison, crossval_summary
 from marlow.report.cells import Estimate, format_cell
 from marlow.report.charts import draw
-from marlow.report.results import BenchmarkResults, CrossvalResults, RunResults, ScanReport, as_json
+from marlow.report.results import (
+    AnnotationReport,
+    BenchmarkResults,
+    CrossvalResults,
+    RunResults,
+    ScanReport,
+    as_json,
+)
 from marlow.report.structures import lay_out
 
 HTML_REPORT = "report.html"
@@ -14,10 +21,13 @@ _TEMPLATES = {
     CrossvalResults: "crossval.html",
     BenchmarkResults: "benchmark.html",
     ScanReport: "scan.html",
+    AnnotationReport: "annotation.html",
 }
 
 
-def write_report(results: RunResults | CrossvalResults | BenchmarkResults | ScanReport) -> None:
+def write_report(
+    results: RunResults | CrossvalResults | BenchmarkResults | ScanReport | AnnotationReport,
+) -> None:
     """Write a page that needs no other file and runs no script, and the same results as JSON."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 

@@ -1,0 +1,52 @@
+"""`marlow annotate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import marlow
+from marlow.cli import options
+
+
+@options.with_evidence
+def annotate(
+    genome: options.Genome,
+    output: Annotated[Path, options.output("DIR", "The folder for genes.gff3 and the rest.")],
+    genetic_code: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="NCBI translation table.  [default: 1, or the model's]"),
+    ] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|MODEL", help="The model that self-training starts from."),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", "-m", metavar="NAME|MODEL", help="Use this; skip self-training."),
+    ] = None,
+    draw: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GENE_ID|SEQ:START-END", help="A locus for the report; repeatable."),
+    ] = None,
+    no_rna: Annotated[
+        bool, typer.Option("--no-rna", help="Do not screen the alignments for structured RNA.")
+    ] = False,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    *,
+    evidence: "marlow.Evidence",
+) -> None:
+    """Annotate a new genome, without any known genes."""
+    marlow.annotate(
+        genome,
+        output,
+        evidence=evidence,
+        genetic_code=genetic_code,
+        start_from=start_from,
+        model=model,
+        draw=draw or (),
+        rna=not no_rna,
+        seed=seed,
+        threads=threads,
+    )

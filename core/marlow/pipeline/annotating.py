@@ -1,0 +1,129 @@
+"""Annotating a genome that has no known genes: learn a model, predict, screen, and report."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+from marlow.errors import MarlowError, file_error
+from marlow.evidence.sources import Evidence, GenomeEvidence
+from marlow.formats.fasta import Record, read_genome
+from marlow.formats.files import FilePath
+from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.genes import genetic_code as codes
+from marlow.genes.gene_files import write_genes
+from marlow.genes.model import Model
+from marlow.genes.prediction import find_genes
+from marlow.genes.shipped import load_model, model_path
+from marlow.pipeline.screening import plan_screens, screen, screen_outputs
+from marlow.report.gene_summary import summarise
+from marlow.report.locus_choice import choose_loci, parse_locus
+from marlow.report.locus_drawing import draw_locus
+from marlow.report.results import AnnotationReport
+from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
+from marlow.rna.scanning import LOCI_FILE
+
+GENES, PROTEINS, CDS, MODEL = "genes.gff3", "proteins.faa", "cds.fna", "model.marlow"
+
+log = logging.getLogger(__name__)
+
+
+def annotate(
+    genome: FilePath,
+    output: FilePath,
+    *,
+    evidence: Evidence | None = None,
+    genetic_code: int | None = None,
+    start_from: FilePath | None = None,
+    model: Model | FilePath | None = None,
+    draw: str | Sequence[str] = (),
+    rna: bool = True,
+    seed: int = 0,
+    threads: int | None = None,
+) -> AnnotationReport:
+    """Write a genome's genes, its RNA screen and a report into the folder `output`.
+
+    A model is learned from the genome, beginning with `start_from` if that is given; with `model`,
+    nothing is learned. Both take a shipped model's name or a path. `draw` holds the loci that the
+    report shows, as gene IDs or SEQ:START-END. The evidence's alignments are screened if `rna`.
+    """
+    evidence, folder = evidence or Evidence(), Path(output)
+    alignments = evidence.alignments if rna else ()
+    if model and start_from:
+        raise MarlowError("--model skips self-training, so --start-from has no use: give only one")
+    if genetic_code is not None:
+        codes.genetic_code(genetic_code)
+    named = None if isinstance(model, Model) else model or start_from
+    inputs = [Path(path) for path in (genome, *evidence.paths)]
+    names = [GENES, PROTEINS, CDS, *([] if model else [MODEL])]
+    paths = [folder / name for name in (*names, JSON_REPORT, HTML_REPORT)]
+    paths += screen_outputs(folder, len(alignments))
+    refuse_overwrite(paths, [*inputs, model_path(named) if named else None])
+    for path in paths:
+        require_writable(path)
+    trained = load_model(model) if model else None
+    if trained and genetic_code is not None:
+        trained = trained.with_genetic_code(genetic_code)
+    if trained:
+        trained.given(evidence.kinds - {"alignments"})  # These can still be screened and drawn.
+    start = load_model(start_from) if start_from else None
+    sequences = dict(read_genome(genome))
+    if not any(sequences.values()):
+        raise file_error(genome, None, "holds no bases")
+    wanted = [parse_locus(text, sequences) for text in ([draw] if isinstance(draw, str) else draw)]
+    screens = plan_screens(alignments, sequences)
+    read = evidence.read(sequences)
+
+    if trained:
+        origin = str(named or "given from Python")
+    else:
+        from marlow.genes.self_training import self_train
+
+        trained = self_train(
+            sequences,
+            evidence=read,
+            start=start,
+            genetic_code=genetic_code,
+            seed=seed,
+            threads=threads,
+        )
+        trained.save(folder / MODEL)
+        origin = "self-trained" + (f" from {start_from}" if start_from else "")
+    records = map(Record._make, sequences.items())
+    found = list(find_genes(records, trained, evidence=_for_genes(read, trained), threads=threads))
+    write_genes(found, trained.genetic_code, folder / GENES, folder / PROTEINS, folder / CDS)
+    genes = [gene for _, some in found for gene in some]
+    log.info("Wrote %d genes to %s", len(genes), folder / GENES)
+
+    loci, missing = choose_loci(wanted, genes, sequences)
+    report = AnnotationReport(
+        title=f"Genes of {Path(genome).name}",
+        version=version("marlow"),
+        seed=seed,
+        inputs=inputs,
+        folder=folder,
+        outputs=names,
+        model=origin,
+        self_trained=not model,
+        genetic_code=trained.genetic_code,
+        genes=len(genes),
+        evaluations=summarise(genes, sequences, read),
+        loci=[draw_locus(locus, genes, sequences, read) for locus in loci],
+        not_drawn=missing,
+    )
+    write_report(report)  # The screen may take hours, and the genes can be used meanwhile.
+    if screens:
+        results = screen(screens, folder, folder / GENES, genes, sequences, seed, threads)
+        report = replace(report, outputs=[*names, LOCI_FILE], rna=results)
+        write_report(report)
+    log.info("The report is %s", folder / HTML_REPORT)
+    return report
+
+
+def _for_genes(evidence: GenomeEvidence, model: Model) -> GenomeEvidence:
+    """Alignments have no default weights, so a model that never saw any goes without them."""
+    if "alignments" in model.evidence or "alignments" not in evidence.kinds:
+        return evidence
+    log.warning("The model was trained without alignments, so they have no part in finding genes")
+    return replace(evidence, kinds=evidence.kinds - {"alignments"}, projection=None)

@@ -1,0 +1,116 @@
+"""The RNA screen of `annotate`: a scan of each alignment, and their loci in one file."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from marlow.errors import file_error
+from marlow.evidence.anchoring import AlignmentFile
+from marlow.experiments.rna_scan import OUTPUTS, scan_and_report
+from marlow.formats.files import FilePath, write_text
+from marlow.genes.annotation import Gene
+from marlow.report.results import RnaScreen
+from marlow.report.writing import HTML_REPORT
+from marlow.rna.encoding import GAP_CODE
+from marlow.rna.scan_output import write_loci
+from marlow.rna.scan_results import ScanCounts
+from marlow.rna.scanning import LOCI_FILE
+from marlow.rna.tiling import Stretch, Tiling, stretches
+
+#: Roughly, with the default tool and one control.
+WINDOWS_PER_CPU_SECOND = 600
+_SKIP = "--no-rna skips the RNA screen"
+
+log = logging.getLogger(__name__)
+
+
+class Screen(NamedTuple):
+    """An alignment that has been found fit to scan."""
+
+    alignment: FilePath
+    #: The genome's species, if the file names it.
+    reference: str | None
+    sequences: set[str]
+    windows: int
+
+
+def screen_outputs(folder: Path, alignments: int) -> list[Path]:
+    """Every file that the screen of so many alignments writes."""
+    scans = [folder / _scan_folder(index) / name for index in range(alignments) for name in OUTPUTS]
+    return [folder / LOCI_FILE, *scans] if scans else []
+
+
+def plan_screens(alignments: Sequence[FilePath], genome: Mapping[str, bytes]) -> list[Screen]:
+    """Check each alignment, and say how long they will take. One without windows is left out."""
+    screens = [plan for path in alignments if (plan := _plan(path, genome)).windows]
+    if screens:
+        log.info("After the genes, the RNA screen will take %s; %s", _cost(screens), _SKIP)
+    return screens
+
+
+def screen(
+    screens: Sequence[Screen],
+    folder: Path,
+    annotation: Path,
+    genes: Sequence[Gene],
+    genome: Mapping[str, bytes],
+    seed: int,
+    threads: int | None,
+) -> list[RnaScreen]:
+    """Scan each alignment into a folder of its own, with `genes` as written in `annotation`."""
+    log.info("The genes and the report are ready. The RNA screen takes %s", _cost(screens))
+    results, loci = [], []
+    for index, (alignment, reference, sequences, _) in enumerate(screens):
+        name = _scan_folder(index)
+        compared = annotation if any(gene.seqid in sequences for gene in genes) else None
+        found, _report = scan_and_report(
+            alignment, folder / name, compared, reference=reference, seed=seed, threads=threads
+        )
+        own = [locus for locus in found.loci if locus.sequence in genome]
+        loci += own
+        page = f"{name}/{HTML_REPORT}"
+        results.append(
+            RnaScreen(Path(alignment), page, found.counts.windows, found.max_qvalue, len(own))
+        )
+    with write_text(folder / LOCI_FILE) as stream:
+        write_loci(stream, loci)
+    return results
+
+
+def _scan_folder(index: int) -> str:
+    return f"rna-{index + 1}" if index else "rna"
+
+
+def _plan(path: FilePath, genome: Mapping[str, bytes]) -> Screen:
+    if Path(path).is_fifo():
+        raise file_error(path, None, f"a pipe cannot be read for both genes and RNA; {_SKIP}")
+    file, tiling = AlignmentFile(path, genome), Tiling()
+    next(iter(file), None)  # By its first block, it knows which species is the genome.
+    sequences, windows, fits = set(), 0, False
+    for stretch in stretches(path, file.reference, tiling, ScanCounts()):
+        sequences.add(stretch.sequence)
+        windows += 2 * len(tiling.starts(stretch.codes.shape[1]))
+        fits = fits or _is_on(genome, stretch)
+    if not windows:
+        log.warning("%s: its blocks are too short to screen for RNA", path)
+    elif not fits:
+        raise file_error(path, None, f"the genome must be the first row of each pair; {_SKIP}")
+    return Screen(path, file.reference, sequences, windows)
+
+
+def _is_on(genome: Mapping[str, bytes], stretch: Stretch) -> bool:
+    """Whether the leading row is the genome's. Relatives often share its sequences' names."""
+    row = stretch.codes[0]
+    theirs = np.frombuffer(b"ACGTN", np.uint8)[row[row != GAP_CODE]]
+    ours = genome.get(stretch.sequence, b"")[stretch.start : stretch.start + len(theirs)]
+    return ours.upper() == theirs.tobytes()
+
+
+def _cost(screens: Sequence[Screen]) -> str:
+    windows = sum(each.windows for each in screens)
+    minutes = windows / WINDOWS_PER_CPU_SECOND / 60
+    time = f"about {minutes:,.0f} CPU-minutes" if minutes >= 1.5 else "a CPU-minute or less"
+    return f"{time} ({windows:,} windows)"

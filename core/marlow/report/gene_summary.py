@@ -1,0 +1,220 @@
+"""What can be said about predicted genes without a reference."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from marlow.evaluator import Chart, Evaluation, Evaluator, Results, Table
+from marlow.evidence.informants import DELETED
+from marlow.evidence.marks import TRACK, Marks
+from marlow.evidence.sources import GenomeEvidence
+from marlow.genes.annotation import Gene, Transcript
+from marlow.genes.genetic_code import coding_sequence
+from marlow.plugin.registry import create
+from marlow.report.locus_drawing import SPLICED, introns_of
+
+_MOST_EXONS = 10
+#: Bases shown of each end of an intron.
+_INTRON_END = 6
+
+
+def summarise(
+    genes: Sequence[Gene], genome: Mapping[str, bytes], evidence: GenomeEvidence
+) -> dict[str, Evaluation]:
+    """The report's sections, by title. One with nothing to tell is left out."""
+    sections = {"Counts": _counts(genes, genome)}
+    if genes:
+        sections["Lengths"] = _lengths(genes)
+        if any(map(introns_of, genes)):
+            sections["Splice motifs"] = _splice_motifs(genes, genome)
+        sections["Confidence"] = _confidence(genes)
+        if evidence.kinds:
+            sections["Evidence support"] = _support(genes, evidence)
+    return sections
+
+
+def _percent(part: float, whole: float) -> float:
+    return 100 * part / whole if whole else math.nan
+
+
+def _coding_bases(gene: Gene) -> int:
+    return sum(end - start for start, end in gene.transcripts[0].cds)
+
+
+def _counts(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
+    def count(letters: bytes) -> int:
+        return sum(len(each) - len(each.translate(None, letters)) for each in genome.values())
+
+    bases, known = sum(map(len, genome.values())), count(b"ACGTacgt")
+    transcripts = [gene.transcripts[0] for gene in genes]
+    introns = sum(len(each.cds) - 1 for each in transcripts)
+    groups: dict[str, list[tuple[str, str, float]]] = {
+        "Genome": [
+            ("sequences", "Sequences", len(genome)),
+            ("bases", "Bases", bases),
+            ("gc", "GC (%)", _percent(count(b"GCgc"), known)),
+            ("unknown", "Unknown (%)", _percent(bases - known, bases)),
+            ("lower_case", "Lower case (%)", _percent(count(b"acgt"), known)),
+            ("coding", "Coding (%)", _percent(sum(map(_coding_bases, genes)), bases)),
+        ],
+        "Genes": [
+            ("genes", "Genes", len(genes)),
+            ("partial", "Partial genes", sum(t.partial5 or t.partial3 for t in transcripts)),
+            ("single_exon", "Genes of one exon", sum(len(t.cds) == 1 for t in transcripts)),
+            ("genes_per_mb", "Genes per Mb", 1e6 * len(genes) / bases),
+            ("introns", "Introns", introns),
+            ("introns_per_gene", "Introns per gene", introns / len(genes) if genes else math.nan),
+        ],
+    }
+    return Evaluation(
+        {key: value for rows in groups.values() for key, _, value in rows},
+        [Table(name, ["Measure", "Value"], [r[1:] for r in rows]) for name, rows in groups.items()],
+    )
+
+
+def _lengths(genes: Sequence[Gene]) -> Evaluation:
+    kinds = {
+        "CDS": [_coding_bases(gene) for gene in genes],
+        "Exon": [end - start for gene in genes for start, end in gene.transcripts[0].cds],
+        "Intron": [end - start for gene in genes for start, end in introns_of(gene)],
+    }
+    kinds = {name: lengths for name, lengths in kinds.items() if lengths}
+    medians = {name: round(float(np.median(lengths))) for name, lengths in kinds.items()}
+    rows: list[list[str | int | float]] = [
+        [name, min(lengths), medians[name], round(float(np.mean(lengths))), max(lengths)]
+        for name, lengths in kinds.items()
+    ]
+    exons = np.minimum([len(gene.transcripts[0].cds) for gene in genes], _MOST_EXONS)
+    labels = [*map(str, range(1, _MOST_EXONS)), f"{_MOST_EXONS}+"]
+    by_exons = {"Genes": np.bincount(exons, minlength=_MOST_EXONS + 1)[1:].tolist()}
+    return Evaluation(
+        {f"median_{name.lower()}": median for name, median in medians.items()},
+        [Table("Bases", ["Part", "Shortest", "Median", "Mean", "Longest"], rows)],
+        [
+            *(_histogram(name, lengths) for name, lengths in kinds.items()),
+            Chart("Exons per gene", labels, by_exons, "exons", "genes"),
+        ],
+        "The charts of lengths leave out the longest 2%.",
+    )
+
+
+def _histogram(name: str, lengths: Sequence[int]) -> Chart:
+    top = int(np.quantile(lengths, 0.98, method="higher"))
+    width = top // 40 + 1  # Whole bases, or bins would hold unequal numbers of lengths.
+    counts = np.bincount([length // width for length in lengths if length <= top])
+    middles = (np.arange(len(counts)) + 0.5) * width
+    return Chart(f"{name} lengths", middles.tolist(), {name: counts.tolist()}, "bases", "count")
+
+
+def _splice_motifs(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
+    donors, acceptors = [], []
+    for gene in genes:
+        for start, end in introns_of(gene):
+            ends = Transcript("", ((start, start + _INTRON_END), (end - _INTRON_END, end)))
+            bases = coding_sequence(genome[gene.seqid], gene.strand, ends).decode()
+            donors.append(bases[:_INTRON_END])
+            acceptors.append(bases[-_INTRON_END:])
+
+    def table(title: str, words: Counter[str]) -> Table:
+        rows: list[list[str | int | float]] = [
+            [word, count, _percent(count, len(donors))] for word, count in words.most_common(6)
+        ]
+        return Table(title, ["Bases", "Introns", "%"], rows)
+
+    motifs = Counter(f"{d[:2]}-{a[-2:]}" for d, a in zip(donors, acceptors, strict=True))
+    return Evaluation(
+        dict(motifs.most_common()),
+        [
+            table("Motifs", motifs),
+            table("Commonest donors", Counter(donors)),
+            table("Commonest acceptors", Counter(each[-3:] for each in acceptors)),
+        ],
+        summary="Only the motifs that the model's grammar allows can occur.",
+    )
+
+
+def _confidence(genes: Sequence[Gene]) -> Evaluation:
+    levels = {
+        "gene": [gene.transcripts[0].probability or 0 for gene in genes],
+        "exon": [each for gene in genes for each in gene.transcripts[0].exon_probabilities],
+    }
+    metrics: dict[str, float] = {}
+    rows: list[list[str | int | float]] = []
+    charts = []
+    for level, values in levels.items():
+        mean = float(np.mean(values))
+        high, low = sum(p >= 0.9 for p in values), sum(p < 0.5 for p in values)
+        metrics |= {f"{level}_mean": mean, f"{level}s_from_0.9": high, f"{level}s_under_0.5": low}
+        rows.append([f"{level.title()}s", mean, high, len(values) - high - low, low])
+        counts, edges = np.histogram(values, 20, (0, 1))
+        middles, series = (edges[1:] - 0.025).round(3).tolist(), {level: counts.tolist()}
+        charts.append(Chart(f"{level.title()}s", middles, series, "probability", "count"))
+    return Evaluation(
+        metrics,
+        [Table("Probabilities", ["Level", "Mean", "0.9 or more", "0.5 to 0.9", "Under 0.5"], rows)],
+        charts,
+        "The model's probability that a whole gene, or an exon, is exactly right: the score column "
+        "of genes.gff3. Use it to rank genes. It is no measure of accuracy, as a model that "
+        "learned from its own predictions, or from another species, can be too sure.",
+    )
+
+
+def _support(genes: Sequence[Gene], evidence: GenomeEvidence) -> Evaluation:
+    tracks = {name: TRACK + name for name in sorted(evidence.sources("tracks"))}
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for gene in genes:
+        for source, covered, introns in _gene_support(gene, evidence, tracks):
+            half = 2 * covered >= _coding_bases(gene)
+            counts[source].update(genes=int(half), bases=covered, introns=introns)
+    totals = {
+        "genes": len(genes),
+        "bases": sum(map(_coding_bases, genes)),
+        "introns": sum(len(introns_of(gene)) for gene in genes),
+    }
+    shares = {
+        source: {
+            level: _percent(found[level], total if level != "introns" or source in SPLICED else 0)
+            for level, total in totals.items()
+        }
+        for source, found in counts.items()
+    }
+    columns = ["Source", "Genes half covered or more", "Coding bases covered", "Introns matched"]
+    rows: list[list[str | int | float]] = [[name, *each.values()] for name, each in shares.items()]
+    metrics = {f"{name}_{level}": each[level] for name, each in shares.items() for level in each}
+    tables = [Table("Support (%)", columns, rows)]
+    if "transcripts" in evidence.kinds:
+        judge = create(Evaluator, "transcript-agreement")  # type: ignore[type-abstract]
+        if verdict := judge.evaluate(Results(predicted=genes, transcripts=evidence.marks)):
+            metrics |= verdict.metrics
+            tables += verdict.tables
+    summary = "Agreement with evidence that the model used is no independent test."
+    return Evaluation(metrics, tables, summary=summary)
+
+
+def _gene_support(
+    gene: Gene, evidence: GenomeEvidence, tracks: Mapping[str, str]
+) -> Iterator[tuple[str, int, int]]:
+    """Each source, with how many of the gene's coding bases it covers and introns it has."""
+    start, end = gene.span
+    local = evidence.local(gene.seqid, start, end)
+    coding = Marks.of(*np.transpose(gene.transcripts[0].cds) - start).depth(end - start) > 0
+
+    def marks(channel: str) -> Marks:
+        found = local.marks.get(channel) or Marks.of()
+        return found[found.strand != (-1 if gene.strand == "+" else 1)]
+
+    def covered(channel: str) -> int:
+        return int(np.count_nonzero(marks(channel).depth(end - start)[coding]))
+
+    for kind, (exons, introns) in SPLICED.items():
+        if kind in evidence.kinds:
+            junctions = marks(introns).shifted(start)
+            known = set(zip(junctions.start.tolist(), junctions.end.tolist(), strict=True))
+            yield kind, covered(exons), len(known.intersection(introns_of(gene)))
+    for name, channel in tracks.items():
+        yield f"track {name}", covered(channel), 0
+    if rows := local.informants:
+        for species, bases in zip(rows.species, rows.bases, strict=True):
+            yield f"aligned {species}", int(np.count_nonzero(bases[coding] < DELETED)), 0

@@ -1,0 +1,84 @@
+"""Which loci the report draws: those that the user names, or else a few telling ones."""
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from marlow.errors import MarlowError
+from marlow.formats.sequence_names import some_names
+from marlow.genes.annotation import Gene
+
+#: More bases than this leave exons too thin to see.
+WIDEST = 1_000_000
+_REGION = re.compile(r"(.+):(\d[\d,]{0,20})(?:-|\.\.)(\d[\d,]{0,20})")
+_GENE_ID = re.compile(r"((.+)\.g[1-9]\d*)(?:\.t1)?")
+
+log = logging.getLogger(__name__)
+
+
+class Place(NamedTuple):
+    """A stretch to draw, zero-based and half-open."""
+
+    title: str
+    seqid: str
+    start: int
+    end: int
+
+
+def parse_locus(text: str, genome: Mapping[str, bytes]) -> Place | str:
+    """The place that SEQ:START-END means, or an ID that a predicted gene could have."""
+    text = text.strip()
+    if (gene := _GENE_ID.fullmatch(text)) and gene[2] in genome:
+        return gene[1]
+    if not (region := _REGION.fullmatch(text)):
+        raise MarlowError(
+            f"cannot draw '{text}': expected SEQ:START-END or a gene ID such as SEQ.g1, "
+            f"where SEQ is one of {some_names(genome)}"
+        )
+    seqid, (first, last) = region[1], (int(each.replace(",", "")) for each in region.groups()[1:])
+    if seqid not in genome:
+        raise MarlowError(f"cannot draw '{text}': the genome has only {some_names(genome)}")
+    if not 1 <= first <= last <= len(genome[seqid]):
+        bases = len(genome[seqid])
+        raise MarlowError(f"cannot draw '{text}': expected 1 <= START <= END <= {bases:,}")
+    if last - first >= WIDEST:
+        raise MarlowError(f"cannot draw '{text}': a drawing holds {WIDEST:,} bases at most")
+    return Place("Chosen region", seqid, first - 1, last)
+
+
+def choose_loci(
+    wanted: Sequence[Place | str], genes: Sequence[Gene], genome: Mapping[str, bytes]
+) -> tuple[list[Place], list[str]]:
+    """The places to draw, and the wanted IDs that no gene has."""
+
+    def around(gene: Gene, title: str) -> Place:
+        start, end = gene.span
+        flank = max(300, (end - start) // 4)
+        end = min(end + flank, len(genome[gene.seqid]))
+        return Place(title, gene.seqid, max(start - flank, 0), end)
+
+    if not wanted:
+        return [around(gene, f"{gene.id}, {why}") for gene, why in _telling(genes).items()], []
+    by_id = {gene.id: gene for gene in genes}
+    places, missing = [], []
+    for each in wanted:
+        if isinstance(each, Place):
+            places.append(each)
+        elif each in by_id:
+            places.append(around(by_id[each], each))
+        else:
+            missing.append(each)
+            log.warning("Cannot draw %s: no predicted gene has that ID", each)
+    return places, missing
+
+
+def _telling(genes: Sequence[Gene]) -> dict[Gene, str]:
+    if not genes:
+        return {}
+    ranked = sorted(genes, key=lambda gene: gene.transcripts[0].probability or 0)
+    return {
+        ranked[len(ranked) // 2]: "of median probability",
+        max(genes, key=lambda gene: len(gene.transcripts[0].cds)): "with the most exons",
+        ranked[0]: "the least probable",
+    }
