@@ -18,6 +18,10 @@ def train(
         str | None,
         typer.Option(metavar="NAME|FILE.yaml", help="A shipped model file, or your own."),
     ] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|MODEL", help="A trained model to adapt, if genes are few."),
+    ] = None,
     genetic_code: options.GeneticCode = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
@@ -26,24 +30,46 @@ def train(
 ) -> None:
     """Train a gene model on a genome and its known genes."""
     from marlow.formats.overwriting import refuse_overwrite, require_writable
+    from marlow.genes.shipped import model_path
 
-    refuse_overwrite([output], [genome, annotation, config, *evidence.paths])
+    start = None if start_from is None else model_path(start_from)
+    refuse_overwrite([output], [genome, annotation, config, start, *evidence.paths])
     require_writable(output)
-    chosen = options.given(config=config, genetic_code=genetic_code, evidence=evidence)
+    chosen = options.given(
+        config=config, start_from=start_from, genetic_code=genetic_code, evidence=evidence
+    )
     marlow.train(genome, annotation, **chosen, seed=seed, threads=threads).save(output)
 
 
 @options.with_evidence
 def predict(
     genome: options.Genome,
-    model: Annotated[Path, typer.Option("--model", "-m", metavar="MODEL", help="A trained model.")],
+    model: Annotated[
+        str,
+        typer.Option(
+            "--model", "-m", metavar="NAME|MODEL", help="One of `marlow models`, or your own."
+        ),
+    ],
     output: Annotated[Path, options.output("GENES.gff3", "The genes to write, as GFF3.")],
     proteins_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write their proteins, as FASTA.")
     ] = None,
+    cds_out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write their CDS, as FASTA.")
+    ] = None,
+    genetic_code: options.GeneticCode = None,
     threads: options.Threads = None,
     *,
     evidence: "marlow.Evidence",
 ) -> None:
     """Predict protein-coding genes with a trained model."""
-    marlow.predict(genome, model, output, evidence=evidence, proteins=proteins_out, threads=threads)
+    marlow.predict(
+        genome,
+        model,
+        output,
+        evidence=evidence,
+        proteins=proteins_out,
+        cds=cds_out,
+        genetic_code=genetic_code,
+        threads=threads,
+    )

@@ -21,10 +21,11 @@ def maximise(
 
     Feature sums differ in scale by a factor of thousands and are strongly correlated, so each
     round works in coordinates in which their covariance is the identity.
+    `ridge` is multiplied by `problem.firmness`.
     """
     from scipy.optimize import minimize
 
-    weights = start
+    weights, ridge = start, ridge * problem.firmness
     for _ in range(rounds if len(start) else 0):
         variances, axes = np.linalg.eigh(problem.covariance(weights, floor=1e-6))
         basis = axes / np.sqrt(np.maximum(variances, 0) + max(ridge, 0.1))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from marlow.genes.feature import Similarity
 from marlow.genes.lattice import Lattice
-from marlow.genes.scoring import Fitted, LatticeTerms
+from marlow.genes.scoring import Fitted, LatticeTerms, Weights
 from marlow.genes.truth import Truth
 from marlow.parallel import ordered_map
 from marlow.plugin.base import Plugin
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 Vector: TypeAlias = NDArray[np.float64]
 #: From weights to a value and its gradient.
 Objective: TypeAlias = Callable[[Vector], tuple[float, Vector]]
+#: How much more a trained model's weights are trusted than the features' initial ones.
+TRAINED_FIRMNESS = 10.0
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class TrainingProblem:
         self,
         chunks: Sequence[tuple[Sequence[Fitted], Lattice, Truth]],
         threads: int | None = None,
+        start: Weights | None = None,
     ) -> None:
         self._threads = threads
         columns = list(ordered_map(lambda chunk: _columns(*chunk[:2]), chunks, threads))
@@ -66,9 +69,13 @@ class TrainingProblem:
         order = list(features)
         #: The weights' names, in the order of every vector here.
         self.names = sorted(owners, key=lambda name: (order.index(owners[name][0]), name))
-        self.initial: Vector = np.array(
-            [features[owners[name][0]].initial_weight(owners[name][2]) for name in self.names]
-        )
+        initial = {name: features[own].initial_weight(of) for name, (own, _, of) in owners.items()}
+        initial.update(start or {})
+        #: Where training starts, and the centre of its prior.
+        self.initial: Vector = np.array([initial[name] for name in self.names])
+        known = {name.partition(".")[0] for name in start or ()}
+        #: Multiplies the prior's precision. Features that the start lacks must be free to move.
+        self.firmness = TRAINED_FIRMNESS if known >= features.keys() else 1.0
         self._blocks = []
         for _, lattice, truth in chunks:
             values = _matrix(columns.pop(0), self.names, lattice.parts)

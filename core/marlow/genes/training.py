@@ -14,7 +14,6 @@ from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
 from marlow.formats.annotation import read_annotation
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
-from marlow.genes import genetic_code as codes
 from marlow.genes.annotation import Gene
 from marlow.genes.feature import Feature
 from marlow.genes.lattice import Candidates, Lattice, build_lattice, find_candidates
@@ -22,6 +21,7 @@ from marlow.genes.model import Model, Weighting
 from marlow.genes.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
 from marlow.genes.optimisation import maximum_likelihood
 from marlow.genes.scoring import Fitted, site_terms
+from marlow.genes.shipped import load_model
 from marlow.genes.sieve import Pruning, Sieve, floors_for, sieve_features, site_scores
 from marlow.genes.states import Site
 from marlow.genes.trainer import TrainingProblem
@@ -44,26 +44,34 @@ def train(
     genome: FilePath,
     annotation: FilePath,
     *,
-    config: FilePath | ModelFile = DEFAULT_CONFIG,
+    config: FilePath | ModelFile | None = None,
+    start_from: FilePath | Model | None = None,
     evidence: Evidence | None = None,
     genetic_code: int | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Model:
-    """Train a model on a FASTA file and its genes. `genetic_code` overrides the model file's."""
+    """Train a model on a FASTA file and its genes. `genetic_code` overrides the model file's.
+
+    `start_from`, a trained model or a shipped one's name, makes up for a shortage of genes.
+    Its model file is used unless `config` names another.
+    """
+    start = None if start_from is None else load_model(start_from)
+    if config is None:
+        config = start.config if start else DEFAULT_CONFIG
     if not isinstance(config, ModelFile):
         config = load_model_file(config)
     if genetic_code is not None:
-        codes.genetic_code(genetic_code)
-        grammar = config.grammar.model_copy(update={"genetic_code": genetic_code})
-        config = config.model_copy(update={"grammar": grammar})
+        config = config.with_genetic_code(genetic_code)
     evidence = evidence or Evidence()
     check_evidence(config, evidence.kinds)
     sequences = dict(read_genome(genome))
     genes = read_annotation(annotation, sequences, config.grammar.genetic_code)
     read = evidence.read(sequences)
     try:
-        return train_on(sequences, genes, config, evidence=read, seed=seed, threads=threads)
+        return train_on(
+            sequences, genes, config, evidence=read, start=start, seed=seed, threads=threads
+        )
     except TooFewGenes as error:
         raise file_error(annotation, None, str(error)) from error
 
@@ -78,6 +86,7 @@ def train_on(
     config: ModelFile,
     *,
     evidence: GenomeEvidence | None = None,
+    start: Model | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Model:
@@ -89,19 +98,25 @@ def train_on(
     log.info("Training genes (%s)", summary)
     if evidence:
         data = data.informed(evidence, config.features)
-    return train_from(data, config, seed, threads)
+    return train_from(data, config, seed, threads, start)
 
 
-def train_from(data: TrainingSet, config: ModelFile, seed: int, threads: int | None) -> Model:
+def train_from(
+    data: TrainingSet, config: ModelFile, seed: int, threads: int | None, start: Model | None = None
+) -> Model:
     """Train on pieces of sequence. With evidence, a model without it is trained first and kept."""
     import scipy.optimize  # noqa: F401  Its BLAS must be loaded before it can be limited.
 
     check_evidence(config, data.evidence)
+    if start and not any(each in config.features for each, _ in start.features):
+        raise MarlowError("the model to start from shares no feature with this model file")
     data = data.withholding(config.withheld, np.random.default_rng([seed, 1]))
     informed = [each for each in config.features if each.needs in data.evidence]
     # Sums inside BLAS would depend on its number of threads.
     with threadpool_limits(1):
-        run = _Training(data.chunks(config.grammar, config.folds), config.folds, seed, threads)
+        run = _Training(
+            data.chunks(config.grammar, config.folds), config.folds, seed, threads, start
+        )
         alone = run.add([each for each in config.features if not each.needs], config)
         weighting = run.add(informed, config) if informed else alone
     return Model(
@@ -142,14 +157,24 @@ class _Part:
 
 
 class _Training:
-    def __init__(self, truths: Sequence[Truth], folds: int, seed: int, threads: int | None) -> None:
+    def __init__(
+        self,
+        truths: Sequence[Truth],
+        folds: int,
+        seed: int,
+        threads: int | None,
+        start: Model | None,
+    ) -> None:
         self.folds = min(folds, len(truths))
-        self.seed, self.threads = seed, threads
+        self.seed, self.threads, self.start = seed, threads, start
         self.parts = [_Part(truth, i % folds) for i, truth in enumerate(truths)]
         self.learned: dict[str, Learned] = {}
 
     def add(self, features: Sequence[Feature], config: ModelFile) -> Weighting:
         """Fit more features, and train a sieve and weights for all that are fitted."""
+        start = self.start
+        if start and not any(each.needs for each in features):
+            start = start.given(())
         for part in self.parts:
             part.candidates = find_candidates(part.truth.chunk)
         self.fit([each for each in features if not each.costly])
@@ -163,7 +188,7 @@ class _Training:
         self.fit(costly)
         with progress("Training the weights"):
             chunks = [(p.features, at, p.truth) for p, at in zip(self.parts, lattices, strict=True)]
-            problem = TrainingProblem(chunks, self.threads)
+            problem = TrainingProblem(chunks, self.threads, start.weights if start else None)
             weights = config.trainer.train(problem).tolist()
         return Weighting(weights=dict(zip(problem.names, weights, strict=True)), sieve=sieve)
 
@@ -178,11 +203,18 @@ class _Training:
             rng = np.random.default_rng([self.seed, name, 0 if held_out is None else held_out + 1])
             return feature.fit([e for k, both in examples if k != held_out for e in both], rng)
 
+        inherited = self.start.features if self.start else []
         with progress("Fitting features", len(features)) as advance:
             for feature in features:
                 folds = range(self.folds if feature.cross_fit and self.folds > 1 else 0)
                 fits = list(ordered_map(partial(fit, feature), folds, self.threads, fork=True))
-                whole = (fits and feature.combine(fits)) or fit(feature, None)
+                # If the feature can combine fits, the start's joins them.
+                old = [learned for each, learned in inherited if each == feature]
+                whole = feature.combine([*fits, *old]) if fits else None
+                if whole and old:
+                    # Repeated, so that the start has the same share as it will in prediction.
+                    fits = [feature.combine([each] * len(fits) + old) or each for each in fits]
+                whole = whole or fit(feature, None)
                 self.learned[feature.name] = whole
                 for part in self.parts:
                     part.features.append(Fitted(feature, fits[part.fold] if fits else whole))
