@@ -106,7 +106,7 @@ def _is_on(genome: Mapping[str, bytes], stretch: Stretch) -> bool:
     row = stretch.codes[0]
     theirs = np.frombuffer(b"ACGTN", np.uint8)[row[row != GAP_CODE]]
     ours = genome.get(stretch.sequence, b"")[stretch.start : stretch.start + len(theirs)]
-    return ours.upper() == theirs.tobytes()
+    return ours.upper() == bytes(theirs)
 
 
 def _cost(screens: Sequence[Screen]) -> str:

@@ -1,0 +1,176 @@
+import json
+import logging
+import sys
+from itertools import pairwise
+from statistics import median
+
+import pytest
+from Bio.Seq import Seq
+from Bio.SeqIO.FastaIO import SimpleFastaParser
+
+import marlow
+from marlow.cli import main
+from marlow.formats.annotation import read_annotation
+from marlow.pipeline import screening
+from synthetic import reverse_complement, structures, synthetic_genome, write_genome
+from transcript_files import write_transcripts
+
+NAME = "<b>c:1"
+STEM = "GGCATCGTCAGGCTAGCCGATGGAC"
+
+
+def read_fasta(path):
+    with path.open() as stream:
+        return dict(SimpleFastaParser(stream))
+
+
+def introns(gene):
+    return [(a[1], b[0]) for a, b in pairwise(gene.transcripts[0].cds)]
+
+
+def hairpin(stem):
+    return "AATAAATACA" + stem + "GAAA" + reverse_complement(stem) + "ACATAAATAA"
+
+
+def write_alignment(path, letters, start):
+    """The genome is the second row, after a relative whose sequence has the same name."""
+    theirs, size = hairpin(STEM.replace("GG", "GC").replace("AT", "GT")), len(hairpin(STEM))
+    path.write_text(
+        f"a\ns kin.{NAME} 0 {size} + {size} {theirs}\n"
+        f"s own.{NAME} {start} {size} + {len(letters)} {letters[start : start + size].decode()}\n"
+    )
+    return path
+
+
+@pytest.fixture(scope="module")
+def genome():
+    return synthetic_genome(3, 20, seqid=NAME)
+
+
+@pytest.fixture
+def fasta(genome, tmp_path):
+    return write_genome(tmp_path, genome[0])[0]
+
+
+@pytest.fixture(scope="module")
+def report(genome, default_model, tmp_path_factory):
+    """A run with the junctions of every true gene, and a contig that begins inside a gene."""
+    folder, (sequences, genes) = tmp_path_factory.mktemp("annotate"), genome
+    cut = next(g for g in genes if g.strand == "+").span[0] + 10
+    fasta, _ = write_genome(folder, sequences | {"part": sequences[NAME][cut : cut + 3000]})
+    draw = [f"{NAME}.g2", f"{NAME}:1,001-6,000", f"{NAME}.g999"]
+    evidence = marlow.Evidence(transcripts=write_transcripts(folder, genes))
+    return marlow.annotate(
+        fasta, folder / "out", model=default_model, evidence=evidence, draw=draw, threads=1
+    )
+
+
+def test_the_files_are_those_of_predict(report, default_model, tmp_path):
+    fasta, bed = report.inputs
+    paths = [tmp_path / name for name in report.outputs]
+    options = {"proteins": paths[1], "cds": paths[2], "evidence": marlow.Evidence(transcripts=bed)}
+    marlow.predict(fasta, default_model, paths[0], **options, threads=1)
+    for path in paths:
+        assert path.read_text() == (report.folder / path.name).read_text()
+    proteins, cds = map(read_fasta, paths[1:])
+    assert len(cds) == report.genes >= 20
+    assert not cds["part.g1.t1"].startswith("ATG")
+    for name, bases in cds.items():
+        assert str(Seq(bases[: len(bases) // 3 * 3]).translate()).rstrip("*") == proteins[name]
+
+
+def test_the_figures_are_those_of_the_genes(report, genome):
+    genes = read_annotation(report.folder / "genes.gff3", {}, 1)
+    saved = json.loads((report.folder / "report.json").read_text())["evaluations"]
+    metrics = {key: value for each in saved.values() for key, value in each["metrics"].items()}
+    found = [(gene.seqid, gene.strand, span) for gene in genes for span in introns(gene)]
+    true = {(NAME, gene.strand, span) for gene in genome[1] for span in introns(gene)}
+    assert (metrics["genes"], metrics["introns"]) == (len(genes), len(found))
+    assert metrics["GT-AG"] + metrics.get("GC-AG", 0) == len(found)
+    assert metrics["median_intron"] == round(median(b - a for _, _, (a, b) in found))
+    matched = 100 * len(true.intersection(found)) / len(found)
+    assert 50 < metrics["transcripts_introns"] == pytest.approx(matched)
+
+
+def test_chosen_loci_are_drawn_with_their_evidence(report, genome):
+    gene, region = report.loci
+    assert f"{NAME}.g2" in [each.id for each in gene.genes]
+    assert (region.start, region.end, report.not_drawn) == (1000, 6000, [f"{NAME}.g999"])
+    true = {(a, b) for each in genome[1] for a, b in introns(each) if a < 6000 and b > 1000}
+    assert {(each.start, each.end) for each in region.lanes[0].junctions} == true != set()
+    page = (report.folder / "report.html").read_text()
+    assert page.count('<figure class="locus">') == 2
+    assert NAME not in page and "&lt;b&gt;c:1.g2" in page
+
+
+def test_alignments_are_screened_after_the_genes_are_written(
+    genome, default_model, tmp_path, monkeypatch, caplog
+):
+    out, scan = tmp_path / "out", screening.scan_and_report
+
+    def checked(*arguments, **options):
+        """Lenient, as one locus cannot reach a low q-value."""
+        assert (out / "genes.gff3").exists() and (out / "report.html").exists()
+        return scan(*arguments, **options, max_qvalue=1)
+
+    monkeypatch.setattr(screening, "scan_and_report", checked)
+    caplog.set_level(logging.INFO, "marlow")
+    letters = (hairpin(STEM).ljust(200, "A") * 2).encode() + genome[0][NAME]
+    fasta, _ = write_genome(tmp_path, {NAME: letters})
+    files = [write_alignment(tmp_path / f"{start}.maf", letters, start) for start in (0, 200)]
+    evidence = marlow.Evidence(alignments=files)
+    report = marlow.annotate(fasta, out, model=default_model, evidence=evidence, threads=1)
+    assert f"({sum(each.windows for each in report.rna)} windows)" in caplog.text
+    assert [(out / each.report).exists() for each in report.rna] == [True, True]
+    merged, first, second = (
+        [line.split("\t")[:7] for line in (out / name / "rna.gff3").read_text().splitlines()[1:]]
+        for name in ("", "rna", "rna-2")
+    )
+    assert merged == first + second
+    assert [row[3] for row in merged] == ["1", "201"]
+    assert [lane.name for lane in report.loci[0].lanes] == ["kin"]
+
+
+def test_the_command_on_a_genome_without_genes(tmp_path, monkeypatch):
+    fasta, _ = write_genome(tmp_path, {NAME: (letters := b"N" * 50 + b"TTAA" * 100 + b"N" * 50)})
+    maf, out = write_alignment(tmp_path / "a.maf", letters, 50), tmp_path / "out"
+    line = f"annotate {fasta} -o {out} -m fungi --alignment {maf} --no-rna --draw {NAME}:1-1"
+    monkeypatch.setattr(sys, "argv", ["marlow", *line.split()])
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    with pytest.raises(SystemExit) as stopped:
+        main()
+    assert stopped.value.code == 0
+    assert json.loads((out / "report.json").read_text())["genes"] == 0
+    names = ["cds.fna", "genes.gff3", "proteins.faa", "report.html", "report.json"]
+    assert sorted(path.name for path in out.iterdir()) == names
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"draw": "gene7"}, "expected SEQ:START-END"),
+        ({"draw": "other:1-10"}, "the genome has only"),
+        ({"draw": f"{NAME}:5-9999999"}, "START <= END"),
+        ({"genetic_code": 99}, "unknown genetic code"),
+        ({"start_from": "fungy"}, "did you mean 'fungi'"),
+        ({"start_from": "fungi", "model": "fungi"}, "give only one"),
+        ({"evidence": marlow.Evidence(transcripts="absent.bed")}, "absent.bed"),
+        ({"evidence": marlow.Evidence(proteins="out/genes.gff3")}, "is also an input"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(fasta, tmp_path, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(marlow.MarlowError, match=message):
+        marlow.annotate(fasta, "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_self_trained_model_is_saved_for_reuse(tmp_path):
+    sequences, genes = synthetic_genome(4, 150, codons=(150, 400))
+    fasta, _ = write_genome(tmp_path, sequences)
+    report = marlow.annotate(fasta, tmp_path / "out", threads=1)
+    written = report.folder / "genes.gff3"
+    marlow.predict(fasta, report.folder / "model.marlow", tmp_path / "again.gff3", threads=1)
+    assert (tmp_path / "again.gff3").read_text() == written.read_text()
+    right = set(structures(read_annotation(written, {}, 1))) & set(structures(genes))
+    assert len(right) > len(genes) / 2
