@@ -31,6 +31,7 @@ class LengthScores(Feature):
 
     name: ClassVar[str] = "length-scores"
     cross_fit: ClassVar[bool] = True
+    structural: ClassVar[bool] = True
 
     def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
         limit = examples[0].strand.grammar.explicit_intron

@@ -1,0 +1,190 @@
+"""Training with no known genes: predict, learn from the confident predictions, and repeat.
+
+Weights that are trained on a model's own predictions only learn to repeat them. So they stay those
+of the starting model, which saw real genes, and what is learned anew is what the features know:
+composition, motifs, networks and lengths.
+"""
+
+import logging
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from marlow.errors import MarlowError
+from marlow.evidence.sources import GenomeEvidence
+from marlow.formats.fasta import Record
+from marlow.genes.annotation import Gene
+from marlow.genes.feature import Feature, Values
+from marlow.genes.model import Model
+from marlow.genes.model_file import ModelFile, load_model_file
+from marlow.genes.optimisation import maximise
+from marlow.genes.prediction import find_genes
+from marlow.genes.seeds import Repeats, open_frames
+from marlow.genes.shipped import load_model
+from marlow.genes.states import Site, Sites
+from marlow.genes.strand import Strand
+from marlow.genes.trainer import Trainer, TrainingProblem, Vector
+from marlow.genes.training import train_from
+from marlow.genes.training_set import training_set
+from marlow.plugin.base import Learned
+from marlow.progress import progress
+
+#: It learns from this many bases of the longest sequences.
+SAMPLE_BASES = 6_000_000
+FEWEST_GENES = 30
+#: Genes that are learned from in each round, and in the last.
+ROUND_GENES, FINAL_GENES = 900, 2500
+MARKOV_ROUNDS, MOST_ROUNDS = 2, 8
+#: It is stable when this share of the genes is as in the round before.
+STABLE = 0.96
+#: A gene is confident if each of its exons has this probability.
+CONFIDENT = 0.3
+#: A missed intron teaches the next round to miss it, so while learning, introns get this bonus.
+INTRON_BONUS = 1.0
+
+log = logging.getLogger(__name__)
+
+
+def self_train(
+    genome: Mapping[str, bytes],
+    *,
+    evidence: GenomeEvidence | None = None,
+    start: Model | None = None,
+    genetic_code: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Model:
+    """A model for this genome, from a model of other species (by default `fungi`)."""
+    start = (start or load_model("fungi")).given(())
+    if genetic_code is not None:
+        start = replace(start, config=start.config.with_genetic_code(genetic_code))
+    learner = _Learner(genome, evidence or GenomeEvidence(), start, seed, threads)
+    grammar = start.config.grammar
+    with progress("Self-training, rounds", MARKOV_ROUNDS + MOST_ROUNDS + 1) as advance:
+        genes = learner.predict(start)
+        for seqid, letters in learner.sample.items():
+            genes += open_frames(seqid, letters, grammar, [g for g in genes if g.seqid == seqid])
+        # A hidden Markov model has no trained weights, and so nothing of the other species.
+        markov = load_model_file("conrad-g").model_copy(update={"grammar": grammar})
+        for _ in range(MARKOV_ROUNDS):
+            genes = learner.predict(learner.train(genes, markov, ROUND_GENES, confident=0))
+            advance()
+        quick = learner.pinned().model_copy(update={"folds": 2})
+        for _ in range(MOST_ROUNDS):
+            model = learner.train(genes, quick, ROUND_GENES)
+            before, genes = genes, learner.predict(_favouring_introns(model))
+            kept = len(_structures(before) & _structures(genes)) / max(len(genes), 1)
+            log.info("Self-training: %d genes, %.0f%% as before", len(genes), 100 * kept)
+            advance()
+            if kept >= STABLE:
+                break
+        model = learner.train(genes, learner.pinned(), FINAL_GENES, informed=True)
+    return replace(model, config=start.config, plugins=start.plugins)
+
+
+class _Learner:
+    def __init__(
+        self,
+        genome: Mapping[str, bytes],
+        evidence: GenomeEvidence,
+        start: Model,
+        seed: int,
+        threads: int | None,
+    ) -> None:
+        self.evidence, self.start, self.threads = evidence, start, threads
+        self.rng = np.random.default_rng(seed)
+        self.sample: dict[str, bytes] = {}
+        room = SAMPLE_BASES
+        for seqid in sorted(genome, key=lambda seqid: (-len(genome[seqid]), seqid)):
+            if room > 0:
+                self.sample[seqid] = genome[seqid][:room]
+                room -= len(genome[seqid])
+        repeats = Repeats(genome, start.config.grammar)
+        self.repeats = {seqid: repeats.positions(each) for seqid, each in self.sample.items()}
+
+    def predict(self, model: Model) -> list[Gene]:
+        """With the evidence that needs no training."""
+        kinds = {f.needs for f in model.config.features if f.needs and f.untrained_weights()}
+        evidence = replace(self.evidence, kinds=self.evidence.kinds & kinds, projection=None)
+        records = [Record(*each) for each in self.sample.items()]
+        found = find_genes(records, model, evidence=evidence, threads=self.threads)
+        return [gene for _, genes in found for gene in genes]
+
+    def pinned(self) -> ModelFile:
+        """The start's model file, with a trainer that keeps what holds in any species."""
+        config = self.start.config
+        free = {
+            each.name
+            for each in config.features
+            if each.structural or (each.needs and not each.untrained_weights())
+        }
+        trainer = _Pinned(weights=self.start.weights, free=frozenset(free))
+        return config.model_copy(update={"trainer": trainer})
+
+    def train(
+        self,
+        genes: list[Gene],
+        config: ModelFile,
+        most: int,
+        *,
+        confident: float = CONFIDENT,
+        informed: bool = False,
+    ) -> Model:
+        """On a fresh random sample of the genes. The doubtful ones are masked."""
+        judged = [replace(gene, flaw=self._doubt(gene, confident)) for gene in genes]
+        data = training_set(self.sample, judged, config.grammar, self.rng)
+        if data.counts["used"] < FEWEST_GENES:
+            raise MarlowError(
+                f"self-training found only {data.counts['used']} confident genes and needs "
+                f"{FEWEST_GENES}; check the genetic code, or use a trained model on so little sequence"
+            )
+        counts = np.cumsum([len(inside) for _, inside in data.pieces])
+        data = replace(data, pieces=data.pieces[: 1 + np.count_nonzero(counts < most)])
+        if informed and self.evidence.kinds:
+            data = data.informed(self.evidence, config.features)
+        return train_from(data, config, int(self.rng.integers(1 << 31)), self.threads)
+
+    def _doubt(self, gene: Gene, confident: float) -> str | None:
+        [transcript] = gene.transcripts
+        at, repeated = self.repeats[gene.seqid]
+        inside = np.concatenate([repeated[a:b] for a, b in np.searchsorted(at, transcript.cds)])
+        if 2 * inside.sum() > len(inside):
+            return "repeat"
+        return (
+            "not confident" if min(transcript.exon_probabilities, default=1) < confident else None
+        )
+
+
+class _Pinned(Trainer):
+    """CML on the weights of some features; the others are given."""
+
+    name: ClassVar[str] = "pinned"
+
+    weights: dict[str, float]
+    free: frozenset[str]
+
+    def train(self, problem: TrainingProblem) -> Vector:
+        pairs = zip(problem.names, problem.initial, strict=True)
+        problem.initial = np.array([self.weights.get(name, initial) for name, initial in pairs])
+        free = np.array([name.partition(".")[0] in self.free for name in problem.names])
+        return maximise(problem.log_likelihood, problem, problem.initial, ridge=3, free=free)
+
+
+class _IntronBonus(Feature):
+    name: ClassVar[str] = "bonus"
+
+    def sites(self, strand: Strand, sites: Sites, learned: Learned) -> Values:
+        return {"intron": float(sites.kind == Site.DONOR)}
+
+
+def _favouring_introns(model: Model) -> Model:
+    bonus = {"bonus.intron": INTRON_BONUS}
+    config = model.config.model_copy(update={"features": (*model.config.features, _IntronBonus())})
+    sieve = model.sieve.with_weights(bonus) if model.sieve else None
+    return replace(model, config=config, weights=model.weights | bonus, sieve=sieve)
+
+
+def _structures(genes: Collection[Gene]) -> set[object]:
+    return {(gene.seqid, gene.strand, gene.transcripts[0].cds) for gene in genes}
