@@ -15,3 +15,6 @@ venv/bin/pip install --quiet --disable-pip-version-check --no-compile dist/*.whl
 diff --recursive "$checkout/configs" venv/lib/python*/site-packages/marlow/configs
 venv/bin/marlow demo
 test -s marlow-demo/report.html
+venv/bin/marlow models
+venv/bin/marlow predict "$checkout/configs/demo/test.fa.gz" -m fungi -o genes.gff3
+grep --quiet CDS genes.gff3
