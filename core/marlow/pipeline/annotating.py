@@ -15,6 +15,7 @@ from marlow.genes import genetic_code as codes
 from marlow.genes.gene_files import write_genes
 from marlow.genes.model import Model
 from marlow.genes.prediction import find_genes
+from marlow.genes.self_training import self_train
 from marlow.genes.shipped import load_model, model_path
 from marlow.pipeline.screening import plan_screens, screen, screen_outputs
 from marlow.report.gene_summary import summarise
@@ -78,8 +79,6 @@ def annotate(
     if trained:
         origin = str(named or "given from Python")
     else:
-        from marlow.genes.self_training import self_train
-
         trained = self_train(
             sequences,
             evidence=read,
