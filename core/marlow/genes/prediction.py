@@ -99,7 +99,7 @@ def find_genes(
             rows = [i for i, own in enumerate(kinds) if own == each]
             alike = Chunk([pieces[i] for i in rows], model.config.grammar)
             found.update(zip(rows, decode(given(each), alike), strict=True))
-        return [found[i] for i in range(len(pieces))]
+        return [list(filter(_has_protein, found[i])) for i in range(len(pieces))]
 
     # Workers get only the pieces; the windows hold whole chromosomes.
     queued: deque[list[_Window]] = deque()
@@ -150,6 +150,13 @@ def _chunks(records: Iterable[Record], size: int, overlap: int) -> Iterator[list
             bases += end + overlap - start + SPACER
     if batch:
         yield batch
+
+
+def _has_protein(gene: Gene) -> bool:
+    """A sequence's end may show a gene's stop codon and nothing else."""
+    [transcript] = gene.transcripts
+    bases = sum(end - start for start, end in transcript.cds) - transcript.phase
+    return bases // 3 > (not transcript.partial3)
 
 
 def _seam(left: list[Gene], right: list[Gene], start: int, end: int) -> int | None:

@@ -8,6 +8,7 @@ composition, motifs, networks and lengths.
 import logging
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import zip_longest
 from typing import ClassVar
 
 import numpy as np
@@ -23,6 +24,7 @@ from marlow.genes.optimisation import maximise
 from marlow.genes.prediction import find_genes
 from marlow.genes.seeds import Repeats, open_frames
 from marlow.genes.shipped import load_model
+from marlow.genes.sieve import Pruning
 from marlow.genes.states import Site, Sites
 from marlow.genes.strand import Strand
 from marlow.genes.trainer import Trainer, TrainingProblem, Vector
@@ -36,13 +38,17 @@ SAMPLE_BASES = 6_000_000
 FEWEST_GENES = 30
 #: Genes that are learned from in each round, and in the last.
 ROUND_GENES, FINAL_GENES = 900, 2500
-MARKOV_ROUNDS, MOST_ROUNDS = 2, 8
+MARKOV_ROUNDS, MOST_ROUNDS = 2, 6
 #: It is stable when this share of the genes is as in the round before.
-STABLE = 0.96
+STABLE = 0.95
 #: A gene is confident if each of its exons has this probability.
 CONFIDENT = 0.3
-#: A missed intron teaches the next round to miss it, so while learning, introns get this bonus.
-INTRON_BONUS = 1.0
+#: A missed intron teaches the next round to miss it, so the first rounds give introns a bonus.
+#: Its effects add up: given in every round, it would end in nothing but introns.
+INTRON_BONUSES = (0.7, 0.7, 0.3)
+#: A sieve that is trained on predictions is too sure of them, and would bar every correction.
+ROUND_PRUNING = Pruning(site_recall=0.99999, posterior=1e-5)
+FINAL_PRUNING = Pruning(site_recall=0.99999, posterior=1e-4)
 
 log = logging.getLogger(__name__)
 
@@ -71,16 +77,16 @@ def self_train(
         for _ in range(MARKOV_ROUNDS):
             genes = learner.predict(learner.train(genes, markov, ROUND_GENES, confident=0))
             advance()
-        quick = learner.pinned().model_copy(update={"folds": 2})
-        for _ in range(MOST_ROUNDS):
+        quick = learner.pinned(ROUND_PRUNING).model_copy(update={"folds": 2})
+        for _, bonus in zip_longest(range(MOST_ROUNDS), INTRON_BONUSES, fillvalue=0):
             model = learner.train(genes, quick, ROUND_GENES)
-            before, genes = genes, learner.predict(_favouring_introns(model))
+            before, genes = genes, learner.predict(_favouring_introns(model, bonus))
             kept = len(_structures(before) & _structures(genes)) / max(len(genes), 1)
             log.info("Self-training: %d genes, %.0f%% as before", len(genes), 100 * kept)
             advance()
-            if kept >= STABLE:
+            if kept >= STABLE and not bonus:
                 break
-        model = learner.train(genes, learner.pinned(), FINAL_GENES, informed=True)
+        model = learner.train(genes, learner.pinned(FINAL_PRUNING), FINAL_GENES, informed=True)
     return replace(model, config=start.config, plugins=start.plugins)
 
 
@@ -112,7 +118,7 @@ class _Learner:
         found = find_genes(records, model, evidence=evidence, threads=self.threads)
         return [gene for _, genes in found for gene in genes]
 
-    def pinned(self) -> ModelFile:
+    def pinned(self, pruning: Pruning) -> ModelFile:
         """The start's model file, with a trainer that keeps what holds in any species."""
         config = self.start.config
         free = {
@@ -121,7 +127,7 @@ class _Learner:
             if each.structural or (each.needs and not each.untrained_weights())
         }
         trainer = _Pinned(weights=self.start.weights, free=frozenset(free))
-        return config.model_copy(update={"trainer": trainer})
+        return config.model_copy(update={"trainer": trainer, "pruning": pruning})
 
     def train(
         self,
@@ -179,8 +185,8 @@ class _IntronBonus(Feature):
         return {"intron": float(sites.kind == Site.DONOR)}
 
 
-def _favouring_introns(model: Model) -> Model:
-    bonus = {"bonus.intron": INTRON_BONUS}
+def _favouring_introns(model: Model, amount: float) -> Model:
+    bonus = {"bonus.intron": amount}
     config = model.config.model_copy(update={"features": (*model.config.features, _IntronBonus())})
     sieve = model.sieve.with_weights(bonus) if model.sieve else None
     return replace(model, config=config, weights=model.weights | bonus, sieve=sieve)

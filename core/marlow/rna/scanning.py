@@ -132,4 +132,6 @@ def _summarise(results: ScanResults) -> None:
         if count:
             _log.info("%d %s", count, what)
     if not results.loci:
-        _log.info("More controls can give lower q-values where loci are few: see --controls")
+        _log.info(
+            "More controls can give lower q-values where loci are few: see `rna scan --controls`"
+        )

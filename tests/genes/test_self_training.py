@@ -1,0 +1,48 @@
+import pytest
+
+from marlow.errors import MarlowError
+from marlow.genes import self_training
+from marlow.genes.grammar import Grammar
+from marlow.genes.seeds import Repeats, open_frames
+from synthetic import predicted, reverse_complement, share_found, synthetic_genome
+
+
+def test_it_learns_another_genetic_code_and_masks_transposons(monkeypatch):
+    monkeypatch.setattr(self_training, "MOST_ROUNDS", 1)
+    monkeypatch.setattr(self_training, "INTRON_BONUSES", ())
+    genome, _ = synthetic_genome(0, 70, code=6, codons=(150, 500))
+    transposon = synthetic_genome(1, 1, code=6, codons=(400, 400))[0]["chr"]
+    genome["mobile"] = transposon * 12
+    model = self_training.self_train(genome, genetic_code=6, threads=1)
+    assert model.genetic_code == 6
+    assert model.training["repeat"] >= 10
+    assert share_found(*synthetic_genome(2, 30, code=6, codons=(150, 500)), model) > 0.7
+
+
+def test_too_little_sequence_is_refused():
+    with pytest.raises(MarlowError, match="confident genes"):
+        self_training.self_train({"a": b"ACGT" * 500, "b": b""}, threads=1)
+
+
+def test_open_frames_on_both_strands():
+    frame = "ATG" + "GCA" * 320 + "TAA"
+    letters = ("TAA" + frame + "CCCC" + reverse_complement("TAA" + frame)).encode()
+    found = open_frames("s", letters, Grammar(), [])
+    assert sorted((gene.span, gene.strand) for gene in found) == [
+        ((3, 969), "+"),
+        ((973, 1939), "-"),
+    ]
+    assert open_frames("s", letters, Grammar(), found) == []
+
+
+def test_repeats_are_found_on_either_strand():
+    unique, copy = (synthetic_genome(seed, genes)[0]["chr"] for seed, genes in ((0, 20), (1, 2)))
+    others = reverse_complement(copy.decode()).encode() * 6
+    at, repeated = Repeats({"a": unique + copy, "b": others}, Grammar()).positions(unique + copy)
+    assert repeated[at > len(unique) + 24].all()
+    assert repeated.any()
+    assert not repeated[at < len(unique) - 24].any()
+
+
+def test_a_lone_stop_codon_is_no_gene():
+    assert predicted({"s": b"TTAA" * 100}, self_training.load_model("fungi")) == []
