@@ -144,7 +144,7 @@ class _Learner:
         if data.counts["used"] < FEWEST_GENES:
             raise MarlowError(
                 f"self-training found only {data.counts['used']} confident genes and needs "
-                f"{FEWEST_GENES}; check the genetic code, or use a trained model on so little sequence"
+                f"{FEWEST_GENES}; check the genetic code, or on little sequence use a trained model"
             )
         counts = np.cumsum([len(inside) for _, inside in data.pieces])
         data = replace(data, pieces=data.pieces[: 1 + np.count_nonzero(counts < most)])
