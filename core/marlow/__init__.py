@@ -18,6 +18,7 @@ __all__ = [
     "demo",
     "evaluate",
     "extract",
+    "json_schema",
     "list_models",
     "list_plugins",
     "predict",
@@ -26,6 +27,7 @@ __all__ = [
     "score_rna",
     "shuffle",
     "train",
+    "validate",
 ]
 
 if TYPE_CHECKING:
@@ -38,8 +40,10 @@ if TYPE_CHECKING:
     from marlow.genes.prediction import predict
     from marlow.genes.shipped import list_models
     from marlow.genes.training import train
+    from marlow.genes.validation import validate
     from marlow.pipeline.annotating import annotate
     from marlow.pipeline.running import demo, run
+    from marlow.pipeline.schemas import json_schema
     from marlow.plugin.registry import list_plugins
     from marlow.rna.extraction import extract
     from marlow.rna.scoring import score as score_rna
@@ -54,6 +58,7 @@ else:
         "demo": "pipeline.running:demo",
         "evaluate": "genes.evaluation:evaluate",
         "extract": "rna.extraction:extract",
+        "json_schema": "pipeline.schemas:json_schema",
         "list_models": "genes.shipped:list_models",
         "list_plugins": "plugin.registry:list_plugins",
         "predict": "genes.prediction:predict",
@@ -62,6 +67,7 @@ else:
         "score_rna": "rna.scoring:score",
         "shuffle": "rna.shuffling:shuffle",
         "train": "genes.training:train",
+        "validate": "genes.validation:validate",
     }
 
     def __getattr__(name: str) -> object:

@@ -7,10 +7,14 @@ import pytest
 from Bio.Seq import reverse_complement
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 
+import marlow
 from marlow.formats.annotation import read_annotation
 from marlow.formats.fasta import fasta_entry
-from marlow.formats.gff3_output import GFF3_HEADER, format_gene, sequence_region
+from marlow.formats.gff3_merging import merge_gff3
+from marlow.formats.gff3_output import GFF3_HEADER, format_gene
+from marlow.formats.gtf_output import format_gtf
 from marlow.genes.annotation import Gene, Transcript
+from marlow.genes.gene_files import write_genes
 from marlow.genes.genetic_code import genetic_code, protein
 
 CODE = genetic_code(1)
@@ -37,8 +41,8 @@ def random_gene(rng, name):
 def written(tmp_path):
     rng = random.Random(1)
     pairs = [random_gene(rng, f"g{number:03}") for number in range(300)]
-    rows = [sequence_region(g.seqid, len(letters)) + format_gene(g) for g, letters in pairs]
-    (tmp_path / "genes.gff3").write_text(GFF3_HEADER + sequence_region("none", 0) + "".join(rows))
+    found = [(("none", b""), []), *(((g.seqid, letters), [g]) for g, letters in pairs)]
+    write_genes(found, 1, tmp_path / "genes.gff3")
     return [gene for gene, _ in pairs], {gene.seqid: letters for gene, letters in pairs}
 
 
@@ -78,7 +82,7 @@ def test_awkward_names_stay_text(tmp_path):
 
 def test_probabilities_are_scores():
     transcript = Transcript("t", ((0, 4), (20, 25)), probability=0.5, exon_probabilities=(0.75, 1))
-    rows = format_gene(Gene("g", "s", "-", (transcript,))).splitlines()[:-1]
+    rows = format_gene(Gene("g", "s", "-", (transcript,))).splitlines()
     scores = [row.split("\t")[5] for row in rows]
     assert scores == ["0.500", "0.500", "0.750", "0.750", "1.000", "1.000"]
 
@@ -101,3 +105,40 @@ def test_only_our_own_probabilities_are_read_back(tmp_path, strand, old, new, ex
     (tmp_path / "genes.gff3").write_text("\n".join(reversed(rows)))
     (read,) = read_annotation(tmp_path / "genes.gff3")[0].transcripts
     assert (read.probability, read.exon_probabilities) == expected
+
+
+def test_gtf_holds_the_same_genes(tmp_path, written):
+    genes, genome = written
+    (tmp_path / "genes.gtf").write_text("".join(map(format_gtf, genes)))
+    assert read_annotation(tmp_path / "genes.gtf") == genes
+    assert read_annotation(tmp_path / "genes.gtf", genome) == genes
+
+
+def test_every_form_is_fit_to_submit(tmp_path, written):
+    genes, genome = written
+    (tmp_path / "genome.fa").write_text(
+        "".join(fasta_entry(k, v.decode()) for k, v in genome.items())
+    )
+    (tmp_path / "genes.gtf").write_text("".join(map(format_gtf, genes)))
+    (tmp_path / "tagged.gff3").write_text("".join(format_gene(g, f"ABC_{g.id}") for g in genes))
+    assert read_annotation(tmp_path / "tagged.gff3") == genes
+    for name in ("genes.gff3", "genes.gtf", "tagged.gff3"):
+        assert marlow.validate(tmp_path / "genome.fa", tmp_path / name) == []
+
+
+@pytest.mark.skipif(not (shutil.which("tabix") and shutil.which("gt")), reason="needs tabix and gt")
+def test_tabix_indexes_every_form(tmp_path, written):
+    genes, _ = written
+    (tmp_path / "genes.gtf").write_text("".join(map(format_gtf, genes)))
+    rows = [f"{g.seqid}\tMarlow\tncRNA\t2\t30\t1\t+\t.\tID=rna{g.id}\n" for g in genes[::-1]]
+    (tmp_path / "rna.gff3").write_text(GFF3_HEADER + "".join(rows))
+    merge_gff3(tmp_path / "genes.gff3", tmp_path / "rna.gff3", tmp_path / "merged.gff3", "ABC")
+    subprocess.run(["gt", "gff3validator", tmp_path / "merged.gff3"], check=True)
+    assert (tmp_path / "merged.gff3").read_text().count("locus_tag=ABC_R") == len(genes)
+    for name in ("genes.gff3", "genes.gtf", "merged.gff3"):
+        lines = (tmp_path / name).read_text().splitlines()
+        subprocess.run(["bgzip", name], cwd=tmp_path, check=True)
+        subprocess.run(["tabix", "-p", "gff", f"{name}.gz"], cwd=tmp_path, check=True)
+        command = ["tabix", f"{name}.gz", *(gene.seqid for gene in genes)]
+        found = subprocess.check_output(command, cwd=tmp_path, text=True)
+        assert found.splitlines() == [line for line in lines if line[0] != "#"]

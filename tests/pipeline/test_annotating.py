@@ -67,7 +67,7 @@ def report(genome, default_model, tmp_path_factory):
 
 def test_the_files_are_those_of_predict(report, default_model, tmp_path):
     fasta, bed = report.inputs
-    paths = [tmp_path / name for name in report.outputs]
+    paths = [tmp_path / name for name in report.outputs[:3]]
     options = {"proteins": paths[1], "cds": paths[2], "evidence": marlow.Evidence(transcripts=bed)}
     marlow.predict(fasta, default_model, paths[0], **options, threads=1)
     for path in paths:
@@ -127,6 +127,8 @@ def test_alignments_are_screened_after_the_genes_are_written(
         for name in ("", "rna", "rna-2")
     )
     assert merged == first + second
+    everything = (out / "merged.gff3").read_text()
+    assert (everything.count("\tncRNA\t"), everything.count("\tgene\t")) == (2, report.genes)
     assert [row[3] for row in merged] == ["1", "201"]
     assert [lane.name for lane in report.loci[0].lanes] == ["kin"]
 
@@ -141,7 +143,7 @@ def test_the_command_on_a_genome_without_genes(tmp_path, monkeypatch):
         main()
     assert stopped.value.code == 0
     assert json.loads((out / "report.json").read_text())["genes"] == 0
-    names = ["cds.fna", "genes.gff3", "proteins.faa", "report.html", "report.json"]
+    names = ["cds.fna", "genes.gff3", "merged.gff3", "proteins.faa", "report.html", "report.json"]
     assert sorted(path.name for path in out.iterdir()) == names
 
 
@@ -151,6 +153,7 @@ def test_the_command_on_a_genome_without_genes(tmp_path, monkeypatch):
         ({"draw": "gene7"}, "expected SEQ:START-END"),
         ({"draw": "other:1-10"}, "the genome has only"),
         ({"draw": f"{NAME}:5-9999999"}, "START <= END"),
+        ({"locus_tag": "A_B"}, "3 to 12 letters"),
         ({"genetic_code": 99}, "unknown genetic code"),
         ({"start_from": "fungy"}, "did you mean 'fungi'"),
         ({"start_from": "fungi", "model": "fungi"}, "give only one"),

@@ -32,6 +32,8 @@ def annotate(
     no_rna: Annotated[
         bool, typer.Option("--no-rna", help="Do not screen the alignments for structured RNA.")
     ] = False,
+    gtf: Annotated[bool, typer.Option("--gtf", help="Also write genes.gtf.")] = False,
+    locus_tag: options.LocusTag = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     *,
@@ -47,6 +49,8 @@ def annotate(
         model=model,
         draw=draw or (),
         rna=not no_rna,
+        gtf=gtf,
+        locus_tag=locus_tag,
         seed=seed,
         threads=threads,
     )

@@ -6,6 +6,7 @@ import typer
 
 from marlow.cli import (
     annotate,
+    checks,
     crossval,
     evaluate,
     genes,
@@ -37,6 +38,8 @@ app.command()(rna.extract)
 app.command()(rna.shuffle)
 app.command()(models.models)
 app.command()(plugins.plugins)
+app.command()(checks.schema)
+app.command()(checks.validate)
 app.add_typer(rna_app, name="rna")
 rna_app.command()(rna.score)
 rna_app.command()(rna.scan)

@@ -50,13 +50,15 @@ def predict(
             "--model", "-m", metavar="NAME|MODEL", help="One of `marlow models`, or your own."
         ),
     ],
-    output: Annotated[Path, options.output("GENES.gff3", "The genes to write, as GFF3.")],
+    output: Annotated[Path, options.output("GENES.gff3", "The genes; - is standard output.")],
     proteins_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write their proteins, as FASTA.")
     ] = None,
     cds_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write their CDS, as FASTA.")
     ] = None,
+    gtf: Annotated[bool, typer.Option("--gtf", help="Write GTF, as a name in .gtf does.")] = False,
+    locus_tag: options.LocusTag = None,
     genetic_code: options.GeneticCode = None,
     threads: options.Threads = None,
     *,
@@ -70,6 +72,8 @@ def predict(
         evidence=evidence,
         proteins=proteins_out,
         cds=cds_out,
+        gtf=gtf,
+        locus_tag=locus_tag,
         genetic_code=genetic_code,
         threads=threads,
     )

@@ -27,6 +27,10 @@ Threads = Annotated[
     int | None,
     typer.Option(min=1, metavar="N", help="Threads.  [default: the CPUs this process may use]"),
 ]
+LocusTag = Annotated[
+    str | None,
+    typer.Option(metavar="PREFIX", help="Add locus tags and what else NCBI's table2asn needs."),
+]
 Transcripts = Annotated[
     list[Path] | None,
     typer.Option(metavar="FILE", help="Aligned transcripts or their junctions; repeatable."),
@@ -52,6 +56,11 @@ def _evidence(
         typer.Option(metavar="NAME=FILE", help="Any BED, GFF or bedGraph track; repeatable."),
     ] = None,
 ) -> "marlow.Evidence":
+    from marlow.formats.files import input_path
+
+    def files(paths: list[Path] | None) -> list[Path]:
+        return [Path(input_path(path)) for path in paths or ()]
+
     tracks = {}
     for entry in track or []:
         name, _, path = entry.partition("=")
@@ -59,8 +68,8 @@ def _evidence(
             raise typer.BadParameter(f"expected NAME=FILE, not '{entry}'", param_hint="--track")
         if name in tracks:
             raise typer.BadParameter(f"two tracks are called '{name}'", param_hint="--track")
-        tracks[name] = Path(path).expanduser()  # Not every shell expands a ~ after the =.
-    return marlow.Evidence(alignment or (), tree, transcripts or (), proteins or (), tracks)
+        tracks[name] = Path(input_path(path)).expanduser()  # A shell may leave a ~ after the =.
+    return marlow.Evidence(files(alignment), tree, files(transcripts), files(proteins), tracks)
 
 
 def with_evidence(command: Callable[..., None]) -> Callable[..., None]:

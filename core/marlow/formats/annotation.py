@@ -36,7 +36,7 @@ def read_annotation(
     """
     genome = genome or {}
     code = codes.genetic_code(genetic_code)
-    stated = _read_stated(path, genome)
+    stated = read_stated(path, genome)
     require_shared_names(str(path), {cds.seqid for cds in stated}, "the genome", genome)
     _find_missing_genes(stated)
     _report_reused_ids(stated, path)
@@ -46,7 +46,7 @@ def read_annotation(
     lists_stops = {cds.source for cds in stated if cds.stop_codon}
     loci: dict[tuple[str, str, Literal["+", "-"]], list[tuple[Transcript, str | None]]] = {}
     for cds in stated:
-        transcript = _transcript(cds)
+        transcript = stated_transcript(cds)
         if cds.seqid in genome:
             transcript = _settle_ends(transcript, cds.strand, genome[cds.seqid], code)
         else:
@@ -68,7 +68,8 @@ def read_annotation(
     return _flag_misfits(genes, genome, code, path)
 
 
-def _read_stated(path: FilePath, genome: Mapping[str, bytes]) -> list[StatedCds]:
+def read_stated(path: FilePath, genome: Mapping[str, bytes]) -> list[StatedCds]:
+    """The coding sequences as the file has them, with nothing mended."""
     with read_text(path) as stream:
         head = [stream.readline()]
         while head[-1].isspace():
@@ -136,7 +137,7 @@ def _next_codon(cds: StatedCds) -> list[Interval]:
     return [(place, place + 1) for place in places] if len(places) == 3 else [unspliced]
 
 
-def _transcript(cds: StatedCds) -> Transcript:
+def stated_transcript(cds: StatedCds) -> Transcript:
     """Join the stop codon to the CDS, be it inside it, beside it or in exons of its own."""
     left, right = cds.pieces[0][0], cds.pieces[-1][1]
     if cds.strand == "+":

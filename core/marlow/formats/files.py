@@ -1,6 +1,7 @@
 """Opening inputs, and writing outputs whole or not at all."""
 
 import os
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,11 +14,23 @@ from marlow.errors import file_error
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
+STANDARD_INPUT = "/dev/stdin"
+
+
+def is_dash(path: FilePath) -> bool:
+    """Whether this name stands for standard input or output."""
+    return os.fspath(path) == "-"
+
+
+def input_path(path: FilePath) -> FilePath:
+    """The path to open for an input, which may be `-`."""
+    return STANDARD_INPUT if is_dash(path) else path
+
 
 @contextmanager
 def read_text(path: FilePath) -> Iterator[TextIO]:
     """Open a text file, compressed or not."""
-    with reading(path), xopen(path, "rt", encoding="utf-8-sig", threads=0) as stream:
+    with reading(path), xopen(input_path(path), "rt", encoding="utf-8-sig", threads=0) as stream:
         yield stream
 
 
@@ -54,6 +67,10 @@ def replacing(path: FilePath) -> Iterator[Path]:
 @contextmanager
 def write_text(path: FilePath) -> Iterator[TextIO]:
     """Write a text file, compressed if its name says so."""
+    if is_dash(path):
+        yield sys.stdout
+        sys.stdout.flush()
+        return
     with replacing(path) as scratch, xopen(scratch, "wt", newline="\n", threads=0) as stream:
         yield stream
 
@@ -61,5 +78,9 @@ def write_text(path: FilePath) -> Iterator[TextIO]:
 @contextmanager
 def write_bytes(path: FilePath) -> Iterator[BinaryIO]:
     """Write a binary file."""
+    if is_dash(path):
+        yield sys.stdout.buffer
+        sys.stdout.flush()
+        return
     with replacing(path) as scratch, scratch.open("wb") as stream:
         yield stream

@@ -117,6 +117,7 @@ def _stated_cds(
         strand=_STRANDS[first.strand],
         pieces=sorted({row.span for row in coding}),
         phase=first.phase,
+        piece_phases={row.span: row.phase for row in coding},
         open_left=any(row.open_left for row in ends),
         open_right=any(row.open_right for row in ends),
         source=first.source,

@@ -1,8 +1,10 @@
 """Writing genes as GFF3, specification 1.26."""
 
 import re
+from collections.abc import Sequence
 from urllib.parse import quote
 
+from marlow.formats.submission import product_tags
 from marlow.genes.annotation import Gene, Interval, Transcript
 
 GFF3_HEADER = "##gff-version 3.1.26\n"
@@ -17,7 +19,7 @@ _RESERVED_IN_VALUE = re.compile(r"[;=&,%\x00-\x1f\x7f]")
 
 def escape_seqid(seqid: str) -> str:
     """A sequence's name as column 1 may hold it."""
-    return _escape(seqid, _RESERVED_IN_SEQID)
+    return escape(seqid, _RESERVED_IN_SEQID)
 
 
 def sequence_region(seqid: str, length: int) -> str:
@@ -25,51 +27,71 @@ def sequence_region(seqid: str, length: int) -> str:
     return f"##sequence-region {escape_seqid(seqid)} 1 {length}\n" if length else ""
 
 
-def format_gene(gene: Gene) -> str:
-    """The gene, mRNA, exon and CDS rows of one gene, with probabilities as scores."""
-    seqid = escape_seqid(gene.seqid)
+def format_gene(gene: Gene, locus_tag: str | None = None) -> str:
+    """The gene, mRNA, exon and CDS rows of one gene, with probabilities as scores.
 
-    def row(kind: str, span: Interval, probability: float | None, phase: str, tags: str) -> str:
-        score = "." if probability is None else f"{probability:.3f}"
-        place = f"{span[0] + 1}\t{span[1]}"
-        return f"{seqid}\t{SOURCE}\t{kind}\t{place}\t{score}\t{gene.strand}\t{phase}\t{tags}\n"
-
-    gene_id = _escape(gene.id, _RESERVED_IN_VALUE)
+    With `locus_tag`, they have the attributes that a submission to NCBI needs.
+    """
+    gene_id = escape(gene.id, _RESERVED_IN_VALUE)
     best = max((t.probability for t in gene.transcripts if t.probability is not None), default=None)
-    partial = ";partial=true" if any(t.partial5 or t.partial3 for t in gene.transcripts) else ""
-    rows = [row("gene", gene.span, best, ".", f"ID={gene_id}{partial}")]
-    for transcript in gene.transcripts:
-        name = _escape(transcript.id, _RESERVED_IN_VALUE)
+    tags = f"ID={gene_id}"
+    if locus_tag:
+        tags += f";locus_tag={locus_tag}{_partial_tags(gene.transcripts, gene.strand, gene.span)}"
+    elif any(t.partial5 or t.partial3 for t in gene.transcripts):
+        tags += ";partial=true"
+    rows = [feature_row(gene, "gene", gene.span, best, ".", tags)]
+    for isoform, transcript in enumerate(gene.transcripts, 1):
+        name = escape(transcript.id, _RESERVED_IN_VALUE)
         span = transcript.cds[0][0], transcript.cds[-1][1]
-        partial = _partial_tags(transcript, gene.strand)
-        tags = f"ID={name};Parent={gene_id}{partial}"
-        rows.append(row("mRNA", span, transcript.probability, ".", tags))
+        product = product_tags(locus_tag, isoform) if locus_tag else ""
+        partial = _partial_tags([transcript], gene.strand, span)
+        tags = f"ID={name};Parent={gene_id}{partial}{product}"
+        rows.append(feature_row(gene, "mRNA", span, transcript.probability, ".", tags))
         scores = transcript.exon_probabilities or [None] * len(transcript.cds)
-        phases = _phases(transcript, gene.strand)
-        for piece, score, phase in zip(transcript.cds, scores, phases, strict=True):
-            rows.append(row("exon", piece, score, ".", f"Parent={name}"))
-            rows.append(row("CDS", piece, score, str(phase), f"ID={name}.cds;Parent={name}"))
-    return "".join(rows) + "###\n"
+        frames = phases(transcript.cds, gene.strand, transcript.phase)
+        for piece, score, phase in zip(transcript.cds, scores, frames, strict=True):
+            partial = _partial_tags([transcript], gene.strand, piece) if locus_tag else ""
+            tags = f"ID={name}.cds;Parent={name}{partial}{product}"
+            rows.append(feature_row(gene, "exon", piece, score, ".", f"Parent={name}{partial}"))
+            rows.append(feature_row(gene, "CDS", piece, score, str(phase), tags))
+    return in_order(rows)
 
 
-def _escape(text: str, reserved: re.Pattern[str]) -> str:
+def feature_row(
+    gene: Gene, kind: str, span: Interval, probability: float | None, phase: str, tags: str
+) -> tuple[int, str]:
+    """A line of GFF3 or GTF, after the start that it is sorted by."""
+    score = "." if probability is None else f"{probability:.3f}"
+    place = f"{span[0] + 1}\t{span[1]}\t{score}\t{gene.strand}"
+    return span[0], f"{escape_seqid(gene.seqid)}\t{SOURCE}\t{kind}\t{place}\t{phase}\t{tags}\n"
+
+
+def in_order(rows: list[tuple[int, str]]) -> str:
+    """By start, as tabix needs. The sort is stable, so parents stay before their children."""
+    return "".join(line for _, line in sorted(rows, key=lambda row: row[0]))
+
+
+def escape(text: str, reserved: re.Pattern[str]) -> str:
     return reserved.sub(lambda match: quote(match[0]), text)
 
 
-def _phases(transcript: Transcript, strand: str) -> list[int]:
-    """The bases before the first whole codon of each piece, in the order of `cds`."""
+def phases(pieces: Sequence[Interval], strand: str, first: int) -> list[int]:
+    """The bases before the first whole codon of each piece, given those of the 5' piece."""
     step = 1 if strand == "+" else -1
-    phases = [transcript.phase]
-    for start, end in transcript.cds[::step][:-1]:
-        phases.append((phases[-1] - (end - start)) % 3)
-    return phases[::step]
+    found = []
+    for start, end in pieces[::step]:
+        found.append(first)
+        first = (first - (end - start)) % 3
+    return found[::step]
 
 
-def _partial_tags(transcript: Transcript, strand: str) -> str:
-    """NCBI's attributes for open ends. They speak of left and right, not of 5' and 3'."""
-    left, right = (transcript.partial5, transcript.partial3)[:: 1 if strand == "+" else -1]
+def _partial_tags(transcripts: Sequence[Transcript], strand: str, span: Interval) -> str:
+    """NCBI's attributes for the open ends of a row. They say left and right, not 5' and 3'."""
+    ends = [(t.cds, (t.partial5, t.partial3)[:: 1 if strand == "+" else -1]) for t in transcripts]
+    left = any(is_open[0] and cds[0][0] == span[0] for cds, is_open in ends)
+    right = any(is_open[1] and cds[-1][1] == span[1] for cds, is_open in ends)
     return (
         (";partial=true" if left or right else "")
-        + (f";start_range=.,{transcript.cds[0][0] + 1}" if left else "")
-        + (f";end_range={transcript.cds[-1][1]},." if right else "")
+        + (f";start_range=.,{span[0] + 1}" if left else "")
+        + (f";end_range={span[1]},." if right else "")
     )

@@ -18,6 +18,8 @@ class StatedCds:
     #: In ascending order, with or without the stop codon.
     pieces: list[Interval]
     phase: int = 0
+    #: Of each piece, where the format states that.
+    piece_phases: dict[Interval, int] = field(default_factory=dict)
     #: Whether the file says that the CDS runs on past its left end, or its right end.
     open_left: bool = False
     open_right: bool = False

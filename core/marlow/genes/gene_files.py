@@ -1,11 +1,14 @@
-"""Writing predicted genes: as GFF3, and their proteins and coding sequences as FASTA."""
+"""Writing predicted genes: as GFF3 or GTF, and their proteins and coding sequences as FASTA."""
 
+import shutil
+import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
 
 from marlow.formats.fasta import Record, fasta_entry
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.gff3_output import GFF3_HEADER, format_gene, sequence_region
+from marlow.formats.gtf_output import format_gtf
 from marlow.genes.annotation import Gene
 from marlow.genes.genetic_code import coding_sequence, genetic_code, protein
 
@@ -16,24 +19,36 @@ def write_genes(
     output: FilePath,
     proteins: FilePath | None = None,
     cds: FilePath | None = None,
+    *,
+    gtf: bool = False,
+    locus_tag: str | None = None,
 ) -> int:
-    """Write what `find_genes` streams, under a genetic code. Returns how many genes there are."""
+    """Write what `find_genes` streams, under a genetic code. Returns how many genes there are.
+
+    Its genes come in order and never overlap, so the rows are sorted.
+    """
     code, count = genetic_code(table), 0
     with ExitStack() as stack:
-        gff3 = stack.enter_context(write_text(output))
+        stream = stack.enter_context(write_text(output))
+        # tabix fails on a directive between rows, so rows wait until every sequence is declared.
+        rows = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n"))
         protein_fasta = stack.enter_context(write_text(proteins)) if proteins else None
         cds_fasta = stack.enter_context(write_text(cds)) if cds else None
-        gff3.write(GFF3_HEADER)
+        stream.write("" if gtf else GFF3_HEADER)
         current = None
         for (seqid, letters), genes in found:
-            if seqid != current:
-                gff3.write(sequence_region(current := seqid, len(letters)))
-            gff3.writelines(map(format_gene, genes))
-            count += len(genes)
+            if seqid != current and not gtf:
+                stream.write(sequence_region(current := seqid, len(letters)))
+            for gene in genes:
+                count += 1
+                tag = f"{locus_tag}_{count:06}" if locus_tag else None
+                rows.write(format_gtf(gene) if gtf else format_gene(gene, tag))
             for strand, each in ((gene.strand, t) for gene in genes for t in gene.transcripts):
                 if protein_fasta:
                     protein_fasta.write(fasta_entry(each.id, protein(letters, strand, each, code)))
                 if cds_fasta:  # From the first whole codon, as FASTA cannot state a phase.
                     bases = coding_sequence(letters, strand, each)[each.phase :]
                     cds_fasta.write(fasta_entry(each.id, bases.decode()))
+        rows.seek(0)
+        shutil.copyfileobj(rows, stream)
     return count

@@ -5,15 +5,18 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from marlow.errors import MarlowError
 from marlow.evidence.sources import Evidence, GenomeEvidence
 from marlow.formats.fasta import Record, read_genome
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite
+from marlow.formats.submission import check_prefix
 from marlow.genes.annotation import Gene
 from marlow.genes.decoding import decode
 from marlow.genes.gene_files import write_genes
@@ -39,13 +42,20 @@ def predict(
     evidence: Evidence | None = None,
     proteins: FilePath | None = None,
     cds: FilePath | None = None,
+    gtf: bool = False,
+    locus_tag: str | None = None,
     genetic_code: int | None = None,
     threads: int | None = None,
 ) -> int:
     """Write a genome's genes as GFF3, and their proteins and CDS as FASTA. Returns their number.
 
-    `model` may be a shipped model's name. `genetic_code` overrides the model's.
+    `model` may be a shipped model's name. `genetic_code` overrides the model's. `gtf`, or an
+    output named `.gtf`, chooses GTF. `locus_tag` is the prefix for a submission to NCBI.
     """
+    check_prefix(locus_tag)
+    gtf = gtf or Path(output).name.lower().endswith((".gtf", ".gtf.gz"))
+    if gtf and locus_tag:
+        raise MarlowError("--locus-tag needs GFF3 output, not GTF")
     evidence = evidence or Evidence()
     inputs = [genome, None if isinstance(model, Model) else model_path(model), *evidence.paths]
     refuse_overwrite([output, proteins, cds], inputs)
@@ -59,7 +69,9 @@ def predict(
         records = list(records)
         read = evidence.read(dict(records))
     found = find_genes(records, model, evidence=read, threads=threads)
-    return write_genes(found, model.genetic_code, output, proteins, cds)
+    return write_genes(
+        found, model.genetic_code, output, proteins, cds, gtf=gtf, locus_tag=locus_tag
+    )
 
 
 class _Window(NamedTuple):

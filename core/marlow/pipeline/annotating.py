@@ -9,8 +9,10 @@ from pathlib import Path
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.sources import Evidence, GenomeEvidence
 from marlow.formats.fasta import Record, read_genome
-from marlow.formats.files import FilePath
+from marlow.formats.files import FilePath, is_dash
+from marlow.formats.gff3_merging import merge_gff3
 from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.formats.submission import check_prefix
 from marlow.genes import genetic_code as codes
 from marlow.genes.gene_files import write_genes
 from marlow.genes.model import Model
@@ -26,6 +28,7 @@ from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
 from marlow.rna.scanning import LOCI_FILE
 
 GENES, PROTEINS, CDS, MODEL = "genes.gff3", "proteins.faa", "cds.fna", "model.marlow"
+GTF, MERGED = "genes.gtf", "merged.gff3"
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +43,8 @@ def annotate(
     model: Model | FilePath | None = None,
     draw: str | Sequence[str] = (),
     rna: bool = True,
+    gtf: bool = False,
+    locus_tag: str | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> AnnotationReport:
@@ -48,7 +53,11 @@ def annotate(
     A model is learned from the genome, beginning with `start_from` if that is given; with `model`,
     nothing is learned. Both take a shipped model's name or a path. `draw` holds the loci that the
     report shows, as gene IDs or SEQ:START-END. The evidence's alignments are screened if `rna`.
+    `gtf` also writes the genes as GTF. `locus_tag` is the prefix for a submission to NCBI.
     """
+    check_prefix(locus_tag)
+    if is_dash(output):
+        raise MarlowError("annotate writes a folder; for standard output, use `predict -o -`")
     evidence, folder = evidence or Evidence(), Path(output)
     alignments = evidence.alignments if rna else ()
     if model and start_from:
@@ -57,8 +66,8 @@ def annotate(
         codes.genetic_code(genetic_code)
     named = None if isinstance(model, Model) else model or start_from
     inputs = [Path(path) for path in (genome, *evidence.paths)]
-    names = [GENES, PROTEINS, CDS, *([] if model else [MODEL])]
-    paths = [folder / name for name in (*names, JSON_REPORT, HTML_REPORT)]
+    names = [GENES, PROTEINS, CDS, *([GTF] if gtf else []), *([] if model else [MODEL])]
+    paths = [folder / name for name in (*names, MERGED, JSON_REPORT, HTML_REPORT)]
     paths += screen_outputs(folder, len(alignments))
     refuse_overwrite(paths, [*inputs, model_path(named) if named else None])
     for path in paths:
@@ -91,7 +100,10 @@ def annotate(
         origin = "self-trained" + (f" from {start_from}" if start_from else "")
     records = map(Record._make, sequences.items())
     found = list(find_genes(records, trained, evidence=_for_genes(read, trained), threads=threads))
-    write_genes(found, trained.genetic_code, folder / GENES, folder / PROTEINS, folder / CDS)
+    table = trained.genetic_code
+    write_genes(found, table, folder / GENES, folder / PROTEINS, folder / CDS, locus_tag=locus_tag)
+    if gtf:
+        write_genes(found, table, folder / GTF, gtf=True)
     genes = [gene for _, some in found for gene in some]
     log.info("Wrote %d genes to %s", len(genes), folder / GENES)
 
@@ -111,11 +123,13 @@ def annotate(
         loci=[draw_locus(locus, genes, sequences, read) for locus in loci],
         not_drawn=missing,
     )
-    write_report(report)  # The screen may take hours, and the genes can be used meanwhile.
     if screens:
+        write_report(report)  # The screen may take hours, and the genes can be used meanwhile.
         results = screen(screens, folder, folder / GENES, genes, sequences, seed, threads)
         report = replace(report, outputs=[*names, LOCI_FILE], rna=results)
-        write_report(report)
+    merge_gff3(folder / GENES, folder / LOCI_FILE if screens else None, folder / MERGED, locus_tag)
+    report = replace(report, outputs=[*report.outputs, MERGED])
+    write_report(report)
     log.info("The report is %s", folder / HTML_REPORT)
     return report
 

@@ -74,7 +74,7 @@ class _Source(NamedTuple):
 
 def create(kind: type[Kind], name: str, /, **options: Any) -> Kind:
     """Make the plugin of this kind and name, with its options checked."""
-    plugin = _find(kind.kind, name)
+    plugin = find_plugin(kind.kind, name)
     try:
         return cast(Kind, plugin.model_validate(options))
     except ValidationError as error:
@@ -94,7 +94,7 @@ def choose(kind: type[Plugin]) -> GetPydanticSchema:
             raise ValueError(f"expected one {kind.kind}: 'name', or 'name: {{option: value}}'")
         [(name, options)] = entry.items()
         try:
-            plugin = _find(kind.kind, str(name))
+            plugin = find_plugin(kind.kind, str(name))
         except MarlowError as error:
             raise ValueError(str(error)) from error
         try:
@@ -107,7 +107,9 @@ def choose(kind: type[Plugin]) -> GetPydanticSchema:
 
     return GetPydanticSchema(
         lambda _type, _handler: core_schema.no_info_plain_validator_function(
-            validate, serialization=core_schema.plain_serializer_function_ser_schema(serialise)
+            validate,
+            serialization=core_schema.plain_serializer_function_ser_schema(serialise),
+            metadata={"plugin_kind": kind.kind},  # For `marlow schema`.
         )
     )
 
@@ -140,7 +142,8 @@ def list_plugins() -> PluginList:
     return PluginList(plugins, problems)
 
 
-def _find(kind: str, name: str) -> type[Plugin]:
+def find_plugin(kind: str, name: str) -> type[Plugin]:
+    """The class of the installed plugin of this kind and name."""
     sources, matches = [], {}
     for entry in _entry_points_for(kind):
         sources.append(source := _load(entry))

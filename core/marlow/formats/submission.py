@@ -1,0 +1,30 @@
+"""The GFF3 attributes that NCBI's table2asn needs."""
+
+import re
+
+from marlow.errors import MarlowError
+
+_PREFIX = re.compile(r"[A-Za-z][A-Za-z0-9]{2,11}")
+_PRODUCT = "product=hypothetical protein"
+
+
+def check_prefix(prefix: str | None) -> None:
+    """Refuse a locus tag prefix that NCBI would not have assigned."""
+    if prefix is not None and not _PREFIX.fullmatch(prefix):
+        raise MarlowError(
+            f"a locus tag prefix is 3 to 12 letters and digits, a letter first; not '{prefix}'"
+        )
+
+
+def product_tags(locus_tag: str, isoform: int) -> str:
+    """For an mRNA and its CDS. The prefix serves as the submitter's database name."""
+    name = f"gnl|{locus_tag.partition('_')[0]}|{locus_tag}"
+    return f";transcript_id={name}.t{isoform};protein_id={name}.p{isoform};{_PRODUCT}"
+
+
+def as_rna_gene(row: str, locus_tag: str) -> list[str]:
+    """An ncRNA row under a gene of its own, which carries the locus tag."""
+    seqid, source, _, *place, _ = row.split("\t")
+    gene = "\t".join([seqid, source, "gene", *place, f"ID={locus_tag};locus_tag={locus_tag}\n"])
+    tags = f"Parent={locus_tag};ncRNA_class=other;product=predicted structured RNA"
+    return [gene, f"{row.rstrip()};{tags}\n"]

@@ -1,0 +1,63 @@
+"""JSON Schema of model files and run files, with the installed plugins and their options."""
+
+import logging
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from marlow.errors import MarlowError, unknown_name
+from marlow.genes.model_file import ModelFile
+from marlow.pipeline.run_file import RunFile
+from marlow.plugin.base import Settings
+from marlow.plugin.registry import find_plugin, list_plugins
+
+_FILES: dict[str, type[Settings]] = {"model": ModelFile, "run": RunFile}
+
+log = logging.getLogger(__name__)
+
+
+def json_schema(file: str) -> dict[str, Any]:
+    """The schema of a "model" file or a "run" file, for editors."""
+    if file not in _FILES:
+        raise MarlowError(unknown_name("kind of file", file, _FILES))
+    for problem in list_plugins().problems:
+        log.warning("%s", problem)
+    schema = _FILES[file].model_json_schema(schema_generator=_AsWritten)
+    return {"$schema": _AsWritten.schema_dialect, **schema}
+
+
+class _AsWritten(GenerateJsonSchema):
+    """Describes what a user types, where a validator turns that into something else."""
+
+    def function_before_schema(
+        self, schema: core_schema.BeforeValidatorFunctionSchema
+    ) -> JsonSchemaValue:
+        """A list's brackets may be left out around a single name."""
+        inner = super().function_before_schema(schema)
+        if inner.get("type") != "array":
+            return inner
+        return {"anyOf": [inner, {"allOf": [{"type": "string"}, inner["items"]]}]}
+
+    def function_plain_schema(
+        self, schema: core_schema.PlainValidatorFunctionSchema
+    ) -> JsonSchemaValue:
+        """A plugin, or else the name or path of a model."""
+        if not (kind := schema.get("metadata", {}).get("plugin_kind")):
+            return {"type": "string"}
+        options, bare = {}, []
+        for info in list_plugins().plugins:
+            if info.kind != kind:
+                continue
+            try:
+                plugin = find_plugin(kind, info.name)
+            except MarlowError:
+                continue  # Two packages claim the name, and a warning has said so.
+            forms = [self.generate_inner(TypeAdapter(plugin).core_schema)]
+            if not any(field.is_required() for field in plugin.model_fields.values()):
+                bare.append(info.name)
+                forms.append({"type": "null"})
+            options[info.name] = {"description": info.description, "anyOf": forms}
+        one = {"additionalProperties": False, "minProperties": 1, "maxProperties": 1}
+        return {"anyOf": [{"enum": bare}, {"type": "object", "properties": options, **one}]}
