@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Build a wheel through the sdist, install it away from the checkout and run the demo there.
+# Build a wheel through the sdist, install it away from the checkout, and run the demo and the
+# example plugins there.
 # core/marlow/configs is a symbolic link, so only a real build shows that its files are shipped.
 # Usage: scripts/check_wheel.sh PYTHON, a Python that has the `build` package.
 set -euo pipefail
@@ -18,3 +19,4 @@ test -s marlow-demo/report.html
 venv/bin/marlow models
 venv/bin/marlow predict "$checkout/configs/demo/test.fa.gz" -m fungi -o genes.gff3
 grep --quiet CDS genes.gff3
+"$checkout/scripts/check_example.sh" venv/bin

@@ -1,0 +1,2 @@
+features: [reference, lengths, transitions, boundaries]
+trainer: {mea: {similarity: coding-accuracy}}

@@ -1,0 +1,2 @@
+features: [reference, lengths, transitions, boundaries, cpg-island]
+trainer: shrunk
