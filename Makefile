@@ -12,8 +12,9 @@ install: $(INSTALLED)
 demo: install
 	$(BIN)/marlow demo
 
+# A file stays on one worker, so that the models which its tests share are trained once.
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
