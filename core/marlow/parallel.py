@@ -7,6 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -16,6 +17,8 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _work_of_this_process: Callable[[Any], Any]
+#: Set within `marlow.cluster`.
+cluster_map: ContextVar[Callable[..., Iterator[Any]] | None] = ContextVar("map", default=None)
 
 
 def usable_cpus() -> int:
@@ -30,7 +33,11 @@ def ordered_map(
 
     Features are NumPy code, which holds the GIL between its many small calls. For such work, `fork`
     uses forked processes where that is safe. Jobs and results are then copied, and `work` is not.
+    Within `marlow.cluster` such work goes to Dask, with one copy of `work` and all it refers to.
     """
+    if fork and (elsewhere := cluster_map.get()):
+        yield from elsewhere(work, jobs)
+        return
     jobs = iter(jobs)
     first = list(islice(jobs, threads or usable_cpus()))
     if len(first) < 2:

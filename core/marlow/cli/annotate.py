@@ -9,6 +9,7 @@ import marlow
 from marlow.cli import options
 
 
+@options.with_cluster
 @options.with_evidence
 def annotate(
     genome: options.Genome,

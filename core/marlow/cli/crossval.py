@@ -10,6 +10,7 @@ from marlow.cli import options
 from marlow.cli.tables import print_table
 
 
+@options.with_cluster
 @options.with_evidence
 def crossval(
     genome: options.Genome,

@@ -9,6 +9,7 @@ import marlow
 from marlow.cli import options
 
 
+@options.with_cluster
 @options.with_evidence
 def train(
     genome: options.Genome,
@@ -41,6 +42,7 @@ def train(
     marlow.train(genome, annotation, **chosen, seed=seed, threads=threads).save(output)
 
 
+@options.with_cluster
 @options.with_evidence
 def predict(
     genome: options.Genome,

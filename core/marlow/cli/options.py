@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -84,9 +85,33 @@ def with_evidence(command: Callable[..., None]) -> Callable[..., None]:
     own = [
         each for each in inspect.signature(command).parameters.values() if each.name != "evidence"
     ]
-    wrapper.__signature__ = inspect.Signature([*own, *flags.values()])  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {each.name: each.annotation for each in [*own, *flags.values()]}
-    return wrapper
+    return _taking(wrapper, [*own, *flags.values()])
+
+
+def with_cluster(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `--cluster`, and run it there."""
+
+    @functools.wraps(command)
+    def wrapper(cluster: str | None = None, **values: Any) -> None:
+        with nullcontext() if cluster is None else marlow.cluster(cluster):
+            command(**values)
+
+    option = typer.Option(
+        metavar="ADDRESS|FILE.yaml", help="A Dask scheduler, or a file that describes batch jobs."
+    )
+    flag = inspect.Parameter(
+        "cluster",
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[str | None, option],
+    )
+    return _taking(wrapper, [*inspect.signature(command).parameters.values(), flag])
+
+
+def _taking(command: Callable[..., None], flags: list[inspect.Parameter]) -> Callable[..., None]:
+    command.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in flags}
+    return command
 
 
 def output(metavar: str, description: str) -> Any:

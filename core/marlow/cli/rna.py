@@ -66,6 +66,7 @@ def score(
     marlow.score_rna(alignment, output, **chosen, seed=seed, threads=threads)
 
 
+@options.with_cluster
 def scan(
     alignment: options.Alignment,
     output: Annotated[Path, options.output("DIR", "The folder for rna.gff3 and the rest.")],

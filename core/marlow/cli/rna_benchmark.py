@@ -11,6 +11,7 @@ from marlow.cli.rna import Reference
 from marlow.cli.tables import print_table
 
 
+@options.with_cluster
 def benchmark(
     alignment: options.Alignment,
     output: Annotated[Path, options.output("DIR", "The folder for the scores and the report.")],

@@ -4,7 +4,6 @@ import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from marlow.errors import MarlowError
-from marlow.evidence.sources import Evidence, GenomeEvidence
+from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
 from marlow.formats.fasta import Record, read_genome
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite
@@ -74,14 +73,38 @@ def predict(
     )
 
 
+#: A piece, and the kinds of evidence that touch its sequence.
+_Task = tuple[Piece, frozenset[Kind]]
+
+
+class _Parser:
+    """Decodes chunks. It holds the model and nothing of the genome, as it is sent to workers."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.given: dict[frozenset[Kind], Model] = {}
+
+    def __call__(self, tasks: list[_Task]) -> list[list[Gene]]:
+        """A sequence that no evidence touches gets the weights for the genome alone."""
+        found: dict[int, list[Gene]] = {}
+        for kinds in {kinds for _, kinds in tasks}:
+            if kinds not in self.given:
+                self.given[kinds] = self.model.given(kinds)
+            rows = [i for i, (_, own) in enumerate(tasks) if own == kinds]
+            alike = Chunk([tasks[i][0] for i in rows], self.model.config.grammar)
+            found.update(zip(rows, decode(self.given[kinds], alike), strict=True))
+        return [list(filter(_has_protein, found[i])) for i in range(len(tasks))]
+
+
 class _Window(NamedTuple):
     record: Record
     start: int
     end: int
 
-    def piece(self, evidence: GenomeEvidence) -> Piece:
+    def task(self, evidence: GenomeEvidence) -> _Task:
         (seqid, letters), start, end = self
-        return Piece(seqid, start, letters[start:end], evidence.local(seqid, start, end))
+        piece = Piece(seqid, start, letters[start:end], evidence.local(seqid, start, end))
+        return piece, evidence.kinds_on(seqid)
 
 
 def find_genes(
@@ -94,8 +117,8 @@ def find_genes(
 ) -> Iterator[tuple[Record, list[Gene]]]:
     """Stream the genes in order, a stretch of a sequence at a time."""
     evidence = evidence or GenomeEvidence()
-    given = cache(model.given)
-    given(evidence.kinds)
+    parse = _Parser(model)
+    model.given(evidence.kinds)
     model.check_sources(evidence)
     overlap = min(max(2 * model.longest_gene, 10_000), 200_000)
     size = max(chunk or min(max(20 * overlap, SMALLEST_CHUNK), LARGEST_CHUNK), 3 * overlap)
@@ -103,23 +126,13 @@ def find_genes(
     # Once it has freed a block this large, glibc keeps a chunk's memory for the next chunk.
     np.empty(31 << 20, np.uint8)
 
-    def parse(pieces: list[Piece]) -> list[list[Gene]]:
-        """A sequence that no evidence touches gets the weights for the genome alone."""
-        kinds = [evidence.kinds_on(piece.seqid) for piece in pieces]
-        found: dict[int, list[Gene]] = {}
-        for each in set(kinds):
-            rows = [i for i, own in enumerate(kinds) if own == each]
-            alike = Chunk([pieces[i] for i in rows], model.config.grammar)
-            found.update(zip(rows, decode(given(each), alike), strict=True))
-        return [list(filter(_has_protein, found[i])) for i in range(len(pieces))]
-
     # Workers get only the pieces; the windows hold whole chromosomes.
     queued: deque[list[_Window]] = deque()
 
-    def jobs() -> Iterator[list[Piece]]:
+    def jobs() -> Iterator[list[_Task]]:
         for windows in _chunks(records, size, overlap):
             queued.append(windows)
-            yield [window.piece(evidence) for window in windows]
+            yield [window.task(evidence) for window in windows]
 
     with threadpool_limits(1), progress("Predicting genes, bases") as advance:
         held: list[Gene] = []
@@ -132,7 +145,7 @@ def find_genes(
                     seam = _seam(held, genes, window.start, previous.end)
                     if seam is None and window.end - previous.start <= LARGEST_WINDOW:
                         window = window._replace(start=previous.start)
-                        [genes] = parse([window.piece(evidence)])
+                        [genes] = parse([window.task(evidence)])
                     else:
                         if seam is None:
                             seam = (window.start + previous.end) // 2

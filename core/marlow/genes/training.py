@@ -197,10 +197,11 @@ class _Training:
         if not features:
             return
         examples = [(part.fold, part.truth.examples(part.candidates)) for part in self.parts]
+        seed = self.seed  # `fit` may be sent to a cluster, and `self` should not go with it.
 
         def fit(feature: Feature, held_out: int | None) -> Learned:
             name = zlib.crc32(feature.name.encode())
-            rng = np.random.default_rng([self.seed, name, 0 if held_out is None else held_out + 1])
+            rng = np.random.default_rng([seed, name, 0 if held_out is None else held_out + 1])
             return feature.fit([e for k, both in examples if k != held_out for e in both], rng)
 
         inherited = self.start.features if self.start else []

@@ -1,0 +1,82 @@
+"""Cluster files: how to ask a batch system for Dask workers."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from marlow.plugin.base import Settings
+
+#: These go into the job script unquoted.
+_Word = Annotated[str, Field(pattern=r"^[\w.@:/+-]+$")]
+
+
+class ClusterFile(Settings):
+    """The batch jobs that run the workers."""
+
+    system: Literal["slurm", "pbs", "sge", "lsf"]
+    jobs: int = Field(ge=1, le=10_000)
+    #: For each job.
+    cores: int = Field(ge=1, le=1024)
+    memory: str
+    walltime: str = Field(pattern=r"^\d+:[0-5]\d:[0-5]\d$")
+    queue: _Word | None = None
+    account: _Word | None = None
+    interface: _Word | None = None
+    directives: list[str] = Field(default_factory=list)
+    prologue: list[str] = Field(default_factory=list)
+
+    @field_validator("memory")
+    @classmethod
+    def _is_a_size(cls, memory: str) -> str:
+        from dask.utils import parse_bytes
+
+        if parse_bytes(memory) < 100_000_000:
+            raise ValueError("give at least 100 MB, with a unit, such as 8 GB")
+        return memory
+
+    def batch_cluster(self, key_folder: Path) -> Any:
+        """A scheduler in this process. No job is submitted until it is scaled."""
+        import dask_jobqueue
+
+        # Dask serves HTTP even without a dashboard.
+        private = "127.0.0.1:0"
+        own: dict[str, object] = {
+            "account" if self.system in ("slurm", "pbs") else "project": self.account
+        }
+        if self.system == "lsf":
+            own["use_stdin"] = True
+        return getattr(
+            dask_jobqueue, f"{self.system.upper()}Cluster"
+        )(
+            cores=self.cores,
+            processes=self.cores,  # Features hold the GIL.
+            memory=self.memory,
+            walltime=self.walltime[:-3] if self.system == "lsf" else self.walltime,
+            queue=self.queue,
+            interface=self.interface,
+            job_name="marlow",
+            job_extra_directives=self.directives,
+            job_script_prologue=self.prologue,
+            security=_new_keys(key_folder),
+            scheduler_options={"dashboard": False, "dashboard_address": private},
+            worker_extra_args=["--no-dashboard", "--dashboard-address", private],
+            **own,
+        )
+
+
+def _new_keys(folder: Path) -> Any:
+    """Without TLS, anyone who can reach the scheduler could run code as this user."""
+    from distributed import Security
+
+    made = Security.temporary()
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    key.touch(0o600)
+    key.write_text(made.tls_worker_key)
+    certificate.write_text(made.tls_worker_cert)
+    files = {
+        f"tls_{role}_{part}": str(path)
+        for role in ("client", "scheduler", "worker")
+        for part, path in (("key", key), ("cert", certificate))
+    }
+    return Security(require_encryption=True, tls_ca_file=str(certificate), **files)
