@@ -14,8 +14,10 @@ __all__ = [
     "Model",
     "annotate",
     "benchmark_rna",
+    "cluster",
     "crossval",
     "demo",
+    "dry_run",
     "evaluate",
     "extract",
     "json_schema",
@@ -31,6 +33,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from marlow.clusters import cluster
     from marlow.evidence.sources import Evidence
     from marlow.experiments.crossval import crossval
     from marlow.experiments.rna_benchmark import benchmark as benchmark_rna
@@ -42,7 +45,7 @@ if TYPE_CHECKING:
     from marlow.genes.training import train
     from marlow.genes.validation import validate
     from marlow.pipeline.annotating import annotate
-    from marlow.pipeline.running import demo, run
+    from marlow.pipeline.running import demo, dry_run, run
     from marlow.pipeline.schemas import json_schema
     from marlow.plugin.registry import list_plugins
     from marlow.rna.extraction import extract
@@ -54,8 +57,10 @@ else:
         "Model": "genes.model:Model",
         "annotate": "pipeline.annotating:annotate",
         "benchmark_rna": "experiments.rna_benchmark:benchmark",
+        "cluster": "clusters:cluster",
         "crossval": "experiments.crossval:crossval",
         "demo": "pipeline.running:demo",
+        "dry_run": "pipeline.running:dry_run",
         "evaluate": "genes.evaluation:evaluate",
         "extract": "rna.extraction:extract",
         "json_schema": "pipeline.schemas:json_schema",

@@ -31,6 +31,8 @@ def test_a_run_writes_what_it_lists_and_nothing_else(finished):
     assert {path.relative_to(finished.folder) for path in files} == set(finished.outputs)
     assert sorted(map(str, finished.outputs)) == [
         "genes/conrad-g.gff3",
+        "manifest.json",
+        "marlow.journal",
         "models/conrad-g.marlow",
         "proteins/conrad-g.faa",
         "report.html",

@@ -8,6 +8,7 @@ import typer
 import marlow
 from marlow.cli import options
 from marlow.cli.tables import print_table
+from marlow.errors import MarlowError
 
 if TYPE_CHECKING:
     from marlow.report.results import RunResults
@@ -21,6 +22,7 @@ def demo(
     _summarise(marlow.demo(output, threads=threads))
 
 
+@options.with_cluster
 def run(
     run_file: Annotated[
         Path, typer.Argument(metavar="RUN.yaml", help="The run file, or the name of a shipped one.")
@@ -31,11 +33,26 @@ def run(
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The folder that the run file calls $DATA.")
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the inputs and show the plan; write nothing.")
+    ] = False,
     seed: Annotated[int | None, options.SEED] = None,
     threads: options.Threads = None,
 ) -> None:
     """Train, predict, evaluate and score RNA as a run file says."""
+    if dry_run:
+        return _show_plan(marlow.dry_run(run_file, output, data=data, seed=seed))
     _summarise(marlow.run(run_file, output, data=data, seed=seed, threads=threads))
+
+
+def _show_plan(states: dict[str, str]) -> None:
+    from marlow.pipeline.running import FAILS
+
+    width = max(map(len, states))
+    for task, state in states.items():
+        typer.echo(f"{task:{width}}  {state}")
+    if any(state.startswith(FAILS) for state in states.values()):
+        raise MarlowError("some genomes would fail")
 
 
 def _summarise(results: "RunResults") -> None:

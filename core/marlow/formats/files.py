@@ -3,8 +3,9 @@
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeAlias
 
@@ -13,6 +14,8 @@ from xopen import xopen
 from marlow.errors import file_error
 
 FilePath: TypeAlias = str | os.PathLike[str]
+
+_listener: ContextVar[Callable[[Path, Path], None] | None] = ContextVar("listener", default=None)
 
 STANDARD_INPUT = "/dev/stdin"
 
@@ -48,16 +51,44 @@ def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block succeeds."""
     target = Path(os.path.realpath(path))  # A link stays a link.
     scratch = target.with_name(f".{os.getpid()}.{target.name}")
-    try:
+    with writing(path):
         if Path(path).exists() and not Path(path).is_file():
             yield Path(path)  # A device or a pipe is written to, never replaced.
             return
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
+            if listener := _listener.get():
+                listener(Path(path), scratch)
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
+
+
+def clear_scratch(path: FilePath) -> None:
+    """Remove what killed writers of `path` left. The caller knows that none is still alive."""
+    target = Path(os.path.realpath(path))
+    for scratch in target.parent.glob(".*"):
+        process, _, name = scratch.name[1:].partition(".")
+        if process.isdigit() and name == target.name:
+            scratch.unlink()
+
+
+@contextmanager
+def announcing_outputs(listener: Callable[[Path, Path], None]) -> Iterator[None]:
+    """In this block, `listener` gets each output and its scratch file just before the renaming."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def writing(path: FilePath) -> Iterator[None]:
+    """A failure to write a file in this block becomes an error naming it."""
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:

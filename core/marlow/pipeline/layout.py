@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from marlow.experiments import rna_benchmark, rna_scan
-from marlow.pipeline.run_file import RunFile, short_name
-from marlow.report.writing import HTML_REPORT, JSON_REPORT
+from marlow.pipeline.run_file import RnaBenchmark, RnaScan, short_name
+
+MANIFEST = "manifest.json"
 
 
 @dataclass(frozen=True)
@@ -17,11 +18,10 @@ class Layout:
     def model(self, name: str) -> Path:
         return self.folder / "models" / f"{name}.marlow"
 
-    def genes(self, model: str) -> Path:
-        return self.folder / "genes" / f"{model}.gff3"
-
-    def proteins(self, model: str) -> Path:
-        return self.folder / "proteins" / f"{model}.faa"
+    def predicted(self, genome: str, model: str) -> tuple[Path, Path]:
+        """The genes and the proteins. A run's single `genome` has the empty name."""
+        folder = self.folder / "genomes" / genome if genome else self.folder
+        return folder / "genes" / f"{model}.gff3", folder / "proteins" / f"{model}.faa"
 
     def scores(self, alignment: Path, tool: str) -> Path:
         return self.folder / "rna" / f"{short_name(alignment)}.{tool}.tsv"
@@ -40,18 +40,10 @@ class Layout:
         """The part of an alignment that a scan is restricted to."""
         return self.scan(name) / f"{name}.part.maf"
 
-    def outputs(self, plan: RunFile) -> list[Path]:
-        """Every file that the run writes."""
-        paths = [self.model(model.name) for model in plan.models]
-        if plan.genome:
-            paths += [self.genes(model.name) for model in plan.gene_models]
-            paths += [self.proteins(model.name) for model in plan.gene_models]
-        if rna := plan.rna:
-            paths += [self.scores(each, tool.name) for each in rna.alignments for tool in rna.tools]
-        for each in plan.rna_benchmarks:
-            paths += self.extracted(each.name) if each.extract else ()
-            paths += [self.benchmark(each.name) / name for name in rna_benchmark.OUTPUTS]
-        for scan in plan.rna_scans:
-            paths += [self.selected(scan.name)] if scan.within else []
-            paths += [self.scan(scan.name) / name for name in rna_scan.OUTPUTS]
-        return [*paths, self.folder / JSON_REPORT, self.folder / HTML_REPORT]
+    def benchmark_outputs(self, entry: RnaBenchmark) -> list[Path]:
+        extracted = self.extracted(entry.name) if entry.extract else ()
+        return [*extracted, *(self.benchmark(entry.name) / name for name in rna_benchmark.OUTPUTS)]
+
+    def scan_outputs(self, entry: RnaScan) -> list[Path]:
+        selected = [self.selected(entry.name)] if entry.within else []
+        return [*selected, *(self.scan(entry.name) / name for name in rna_scan.OUTPUTS)]

@@ -1,5 +1,6 @@
 """The run file. Loading one also loads its model files, trained models and plugins."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -129,6 +130,15 @@ def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w .+-]{0,99}", name):
+        raise ValueError(
+            "a genome's name is its folder's: use up to 100 letters, digits, spaces and _.+-, "
+            "starting with a letter or digit"
+        )
+    return name
+
+
 def _require_distinct(names: Iterable[str]) -> None:
     # Outputs are named after these, and some file systems ignore case.
     for name, count in Counter(name.casefold() for name in names).items():
@@ -139,6 +149,7 @@ def _require_distinct(names: Iterable[str]) -> None:
 Entry = TypeVar("Entry")
 #: A list, whose brackets may be left out around a single name.
 Several = Annotated[list[Entry], BeforeValidator(_as_list)]
+GenomeName = Annotated[str, AfterValidator(_folder_name)]
 InputFile = Annotated[Path, AfterValidator(_input_file)]
 
 
@@ -169,6 +180,10 @@ class Genome(Sequenced):
 
     #: Known genes, for evaluation only.
     reference: InputFile | None = None
+
+    @property
+    def can_be_judged(self) -> bool:
+        return bool(self.reference or self.transcripts)
 
 
 class Training(Sequenced):
@@ -268,6 +283,8 @@ class RunFile(Settings):
     title: str = "Marlow run"
     description: str = ""
     genome: Genome | None = None
+    #: In place of `genome`: several, by name.
+    genomes: dict[GenomeName, Genome] = Field(default={})
     training: Training | None = None
     models: Several[Annotated[GeneModel, PlainValidator(_model_file)]] = Field(default=[])
     trained_models: Several[Annotated[GeneModel, PlainValidator(_trained_model)]] = Field(
@@ -294,9 +311,12 @@ class RunFile(Settings):
             raise ValueError("'models' needs 'training', to train them on")
         if self.training and not self.models:
             raise ValueError("'training' needs 'models', such as [default]")
-        if self.trained_models and not self.genome:
+        if self.genome and self.genomes:
+            raise ValueError("give 'genome' or 'genomes', not both")
+        _require_distinct(self.genomes)
+        if self.trained_models and not self.targets:
             raise ValueError("'trained_models' needs a 'genome' to annotate")
-        if self.genome and not self.gene_models:
+        if self.targets and not self.gene_models:
             raise ValueError("'genome' needs 'trained_models', or 'models' and 'training'")
         if not (self.gene_models or self.rna or self.rna_benchmarks or self.rna_scans):
             raise ValueError(
@@ -318,6 +338,11 @@ class RunFile(Settings):
         return override or model.config.grammar.genetic_code
 
     @property
+    def targets(self) -> dict[str, Genome]:
+        """The genomes to annotate. A single `genome` has the empty name."""
+        return {"": self.genome} if self.genome else self.genomes
+
+    @property
     def gene_models(self) -> list[GeneModel]:
         return [*self.models, *self.trained_models]
 
@@ -325,12 +350,8 @@ class RunFile(Settings):
     def inputs(self) -> list[Path]:
         """Every file that the run reads."""
         paths: list[Path | None] = []
-        if self.genome:
-            paths += [
-                self.genome.sequence,
-                self.genome.reference,
-                *map(Path, self.genome.evidence().paths),
-            ]
+        for genome in self.targets.values():
+            paths += [genome.sequence, genome.reference, *map(Path, genome.evidence().paths)]
         if self.training:
             paths += [self.training.sequence, self.training.annotation]
             paths += map(Path, self.training.evidence().paths)

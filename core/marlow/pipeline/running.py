@@ -1,32 +1,34 @@
 """Carrying out a run file."""
 
-from collections import deque
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from marlow.errors import file_error
-from marlow.experiments.rna_scan import require_annotated
-from marlow.formats.fasta import read_genome
-from marlow.formats.files import FilePath
-from marlow.formats.overwriting import refuse_overwrite
-from marlow.formats.regions import read_regions
-from marlow.formats.transcript_models import read_transcript_models
+from marlow.errors import MarlowError, file_error
+from marlow.formats.files import FilePath, writing
+from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.formats.yaml_file import load_yaml
-from marlow.genes.evaluation import evaluate
 from marlow.parallel import usable_cpus
-from marlow.pipeline.layout import Layout
+from marlow.pipeline.journal import JOURNAL, Journal, checksum, holding, read_journal
+from marlow.pipeline.layout import MANIFEST, Layout
+from marlow.pipeline.manifest import write_manifest
+from marlow.pipeline.recalling import recall
 from marlow.pipeline.run_file import RunFile
 from marlow.pipeline.steps import Steps
+from marlow.pipeline.tasks import Planner, Task
 from marlow.plugin.base import Plugin
 from marlow.plugin.registry import version_of
 from marlow.report.results import RunResults
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
-from marlow.rna.blocks import reference_first
-from marlow.rna.labels import labelled
-from marlow.rna.selection import blocks_within
 
 _CONFIGS = Path(__file__).parents[1] / "configs"
 DEMO = _CONFIGS / "demo" / "run.yaml"
+#: How `dry_run` starts the state of a task whose genome cannot be read.
+FAILS = "fails: "
+
+_log = logging.getLogger(__name__)
 
 
 def demo(output: FilePath = "marlow-demo", *, threads: int | None = None) -> RunResults:
@@ -45,89 +47,124 @@ def run(
     """Check a run file and its inputs, do what it says, and write a report.
 
     `output` (a folder) and `seed` take the place of the run file's own. `data` is the folder
-    that it calls $DATA. `run_file` may be the name of a shipped one.
+    that it calls $DATA. `run_file` may be the name of a shipped one. What an earlier run into the
+    folder finished is not redone. If some of `genomes` fail, the error comes after the report.
     """
-    if not Path(run_file).is_file():
-        shipped = {path.stem: path for path in (_CONFIGS / "runs").glob("*.yaml")}
-        run_file = shipped.get(str(run_file), run_file)
-    plan = load_yaml(run_file, RunFile, data=data)
-    folder = plan.output if output is None else Path(output)
-    if folder is None:
-        raise file_error(run_file, None, "no folder to write to: add 'output: DIR', or use -o DIR")
-    layout, inputs = Layout(folder), [Path(run_file), *plan.inputs]
-    refuse_overwrite(layout.outputs(plan), inputs)
-    _read_through(plan)
-    _prepare(layout, plan)
-
-    steps = Steps(plan, layout, plan.seed if seed is None else seed, threads or usable_cpus())
-    alignments, tools = (plan.rna.alignments, plan.rna.tools) if plan.rna else ([], [])
-    models = [steps.find_genes(model) for model in plan.gene_models]
-    results = RunResults(
-        title=plan.title,
-        description=plan.description,
-        version=version("marlow"),
-        seed=steps.seed,
-        threads=steps.threads,
-        inputs=inputs,
-        folder=folder,
-        outputs=[path.relative_to(folder) for path in layout.outputs(plan)],
-        plugins={f"{each.kind} {each.name}": version_of(each) for each in _plugins(plan)},
-        models=models,
-        rna=[steps.score_rna(alignment, tool) for alignment in alignments for tool in tools],
-        rna_benchmarks={each.name: steps.benchmark_rna(each) for each in plan.rna_benchmarks},
-        rna_scans={each.name: steps.scan_rna(each, models) for each in plan.rna_scans},
-    )
-    write_report(results)
+    results = _Run(run_file, output, data, seed, threads or usable_cpus()).carry_out()
+    if results.failed:
+        count = f"{len(results.failed)} of {len(results.failed) + len(results.genomes)} genomes"
+        causes = "".join(f"\n  {name}: {cause}" for name, cause in results.failed.items())
+        raise MarlowError(f"{count} failed; see {results.folder / HTML_REPORT}{causes}")
     return results
 
 
-def _read_through(plan: RunFile) -> None:
-    """Read the inputs of later steps now, so that a bad one does not cost a training."""
-    if (genome := plan.genome) and genome.reference:
-        evaluate(
-            genome.reference,
-            genome.reference,
-            genome=genome.sequence,
-            evaluators=[],
-            genetic_code=plan.genetic_code(plan.gene_models[0]),
+def dry_run(
+    run_file: FilePath,
+    output: FilePath | None = None,
+    *,
+    data: FilePath | None = None,
+    seed: int | None = None,
+) -> dict[str, str]:
+    """Check all that `run` would, and write nothing.
+
+    Returns the state of each task: "to do", "up to date", or "fails: " and the cause.
+    """
+    checked = _Run(run_file, output, data, seed, 1)
+    states = {task.name: "up to date" for task in checked.tasks}
+    for task in checked.pending:
+        cause = checked.failed.get(task.genome)
+        states[task.name] = f"{FAILS}{cause}" if cause else "to do"
+    return states
+
+
+class _Run:
+    """A run whose file, inputs and folder have been checked."""
+
+    def __init__(
+        self,
+        run_file: FilePath,
+        output: FilePath | None,
+        data: FilePath | None,
+        seed: int | None,
+        threads: int,
+    ) -> None:
+        if not Path(run_file).is_file():
+            shipped = {path.stem: path for path in (_CONFIGS / "runs").glob("*.yaml")}
+            run_file = shipped.get(str(run_file), run_file)
+        plan = load_yaml(run_file, RunFile, data=data)
+        folder = plan.output if output is None else Path(output)
+        if folder is None:
+            cause = "no folder to write to: add 'output: DIR', or use -o DIR"
+            raise file_error(run_file, None, cause)
+        self.run_file, self.folder = Path(run_file), folder
+        self.steps = Steps(plan, Layout(folder), plan.seed if seed is None else seed, threads)
+        journal = read_journal(folder)
+        self.inputs = {path: checksum(path) for path in [self.run_file, *plan.inputs]}
+        self.tasks = list(Planner(self.steps, self.inputs).tasks())
+        self.summaries = [folder / name for name in (MANIFEST, JSON_REPORT, HTML_REPORT)]
+        self.outputs = [*(path for task in self.tasks for path in task.outputs), *self.summaries]
+        refuse_overwrite([*self.outputs, folder / JOURNAL], self.inputs)
+        journal.require_own(self.run_file, self.outputs)
+        for path in self.outputs:
+            require_writable(path)
+        #: The cause, by genome.
+        self.failed: dict[str, str] = {}
+        self.pending = [t for t in self.tasks if not journal.has_finished(t.name, t.key)]
+        for check, task in {task.check: task for task in self.pending}.items():
+            with self._sparing_other_genomes(task):
+                check()
+
+    def carry_out(self) -> RunResults:
+        with holding(self.folder, self.run_file, self.outputs) as journal:
+            for path in self.summaries:  # They would describe other outputs.
+                with writing(path):
+                    path.unlink(missing_ok=True)
+            for task in self.tasks:
+                if journal.has_finished(task.name, task.key):
+                    _log.info("%s: up to date", task.name)
+                elif task.genome not in self.failed:
+                    with self._sparing_other_genomes(task):
+                        journal.finish(task.name, task.key, task.outputs, task.work())
+            return self._report(journal)
+
+    @contextmanager
+    def _sparing_other_genomes(self, task: Task) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # A plugin may raise anything.
+            if not task.genome:
+                raise
+            cause = str(error) if isinstance(error, MarlowError) else repr(error)
+            self.failed[task.genome] = cause
+            _log.warning("The genome %s is left out: %s", task.genome, cause)
+
+    def _report(self, journal: Journal) -> RunResults:
+        plan = self.steps.plan
+        made = [path for t in self.tasks if t.genome not in self.failed for path in t.outputs]
+        listed = [*made, *self.summaries, self.folder / JOURNAL]
+        results = RunResults(
+            title=plan.title,
+            description=plan.description,
+            version=version("marlow"),
+            seed=self.steps.seed,
+            threads=self.steps.threads,
+            inputs=list(self.inputs),
+            folder=self.folder,
+            outputs=[path.relative_to(self.folder) for path in listed],
+            plugins={f"{each.kind} {each.name}": version_of(each) for each in _plugins(plan)},
+            failed=self.failed,
+            **recall(self.steps, journal, self.failed),
         )
-    elif genome:
-        deque(read_genome(genome.sequence), maxlen=0)
-    for part in filter(None, [plan.genome, plan.training]):
-        if (evidence := part.evidence()).kinds:
-            evidence.read(dict(read_genome(part.sequence)))
-    for alignment in plan.rna.alignments if plan.rna else []:
-        deque(reference_first(alignment, None), maxlen=0)
-    for each in plan.rna_benchmarks:
-        deque(labelled(reference_first(each.alignment, each.reference), each.classes), maxlen=0)
-        if each.extract:
-            read_regions(each.extract.annotation, each.extract.types)
-    for scan in plan.rna_scans:
-        deque(blocks_within(scan.alignment, scan.reference, scan.within), maxlen=0)
-        if scan.annotation:
-            names = (each.seqid for each in read_transcript_models(scan.annotation))
-            require_annotated(scan.alignment, scan.reference, str(scan.annotation), names)
-        elif genome:
-            names = (name for name, _ in read_genome(genome.sequence))
-            require_annotated(scan.alignment, scan.reference, str(genome.sequence), names)
-
-
-def _prepare(layout: Layout, plan: RunFile) -> None:
-    """Make the folders, and remove an earlier report, which would describe other outputs."""
-    try:
-        for path in layout.outputs(plan):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        for report in (HTML_REPORT, JSON_REPORT):
-            (layout.folder / report).unlink(missing_ok=True)
-    except OSError as error:
-        raise file_error(layout.folder, None, f"cannot write: {error.strerror}") from error
+        write_manifest(plan, results, self.inputs, made)
+        write_report(results)
+        return results
 
 
 def _plugins(plan: RunFile) -> list[Plugin]:
     plugins: list[Plugin] = []
     for model in plan.gene_models:
         plugins += [*model.config.features, model.config.trainer]
-    if plan.genome and (plan.genome.reference or plan.genome.transcripts):
+    if any(genome.can_be_judged for genome in plan.targets.values()):
         plugins += plan.evaluators
     for each in plan.rna_benchmarks:
         plugins += [*each.tools, *each.evaluators]

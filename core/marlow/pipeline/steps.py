@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from marlow.evaluator import Evaluation
 from marlow.experiments.rna_benchmark import benchmark
 from marlow.experiments.rna_scan import scan_and_report
 from marlow.formats.files import read_text
@@ -19,10 +20,9 @@ from marlow.genes.model import Model
 from marlow.genes.prediction import predict
 from marlow.genes.training import train
 from marlow.pipeline.layout import Layout
-from marlow.pipeline.run_file import GeneModel, Genome, RnaBenchmark, RnaScan, RunFile, short_name
+from marlow.pipeline.run_file import GeneModel, RnaBenchmark, RnaScan, RunFile, short_name
 from marlow.report.results import (
     BenchmarkResults,
-    ModelResults,
     Prediction,
     RnaResults,
     ScanReport,
@@ -46,20 +46,11 @@ class Steps:
     seed: int
     threads: int
 
-    def find_genes(self, entry: GeneModel) -> ModelResults:
-        """Train a model if it is not trained yet, and apply it to the genome if there is one."""
-        model, seconds = self._trained(entry)
-        genome = self.plan.genome
-        return ModelResults(
-            name=entry.name,
-            config=model.config.model_dump(mode="json"),
-            genetic_code=model.genetic_code,
-            weights=model.weights,
-            training=model.training,
-            training_seconds=seconds,
-            prediction=self._predict(entry.name, model, genome) if genome else None,
-            evidence=model.evidence,
-        )
+    def model(self, entry: GeneModel) -> Model:
+        """A trained model, or one that this run has trained."""
+        if isinstance(entry.source, Model):
+            return entry.source
+        return Model.load(self.layout.model(entry.name))
 
     def score_rna(self, alignment: Path, tool: RnaTool) -> RnaResults:
         """Score an alignment, and summarise the scores."""
@@ -111,11 +102,12 @@ class Steps:
             threads=self.threads,
         )
 
-    def scan_rna(self, entry: RnaScan, models: list[ModelResults]) -> ScanReport:
+    def scan_rna(self, entry: RnaScan) -> ScanReport:
         """Scan an alignment, and compare it with its annotation or the first model's genes."""
         alignment, annotation = entry.alignment, entry.annotation
-        if not annotation and models and models[0].prediction and models[0].prediction.genes:
-            annotation = self.layout.genes(models[0].name)
+        if not annotation and self.plan.genome:
+            genes, proteins = self.layout.predicted("", self.plan.gene_models[0].name)
+            annotation = genes if proteins.stat().st_size else None  # There may be no genes.
         if entry.within:
             alignment = self.layout.selected(entry.name)
             write_within(entry.alignment, entry.reference, entry.within, alignment)
@@ -130,9 +122,9 @@ class Steps:
         )
         return report
 
-    def _trained(self, entry: GeneModel) -> tuple[Model, Seconds | None]:
-        if isinstance(entry.source, Model):
-            return entry.source, None
+    def train(self, entry: GeneModel) -> Seconds:
+        """Train a model file, and save the model."""
+        assert not isinstance(entry.source, Model), "only model files are trained"
         training = self.plan.training
         assert training, "the run file's checks guarantee it"
         with _timed(f"{entry.name}: training") as seconds:
@@ -146,10 +138,13 @@ class Steps:
                 threads=self.threads,
             )
         model.save(self.layout.model(entry.name))
-        return model, seconds
+        return seconds
 
-    def _predict(self, name: str, model: Model, genome: Genome) -> Prediction:
-        genes, proteins = self.layout.genes(name), self.layout.proteins(name)
+    def predict(self, target: str, entry: GeneModel) -> Prediction:
+        """Apply a model to the genome of this name."""
+        genome, model = self.plan.targets[target], self.model(entry)
+        genes, proteins = self.layout.predicted(target, entry.name)
+        name = f"{target}/{entry.name}" if target else entry.name
         untrained = [each.needs for each in model.config.features if each.untrained_weights()]
         evidence = genome.evidence([*model.evidence, *filter(None, untrained)])
         kinds = tuple(sorted(evidence.kinds))
@@ -164,17 +159,20 @@ class Steps:
                 proteins=proteins,
                 threads=self.threads,
             )
-        if not (genome.reference or genome.transcripts):
-            return Prediction(count, seconds, {}, kinds)
-        evaluations = evaluate(
+        return Prediction(count, seconds, {}, kinds)
+
+    def evaluate(self, target: str, entry: GeneModel) -> dict[str, Evaluation]:
+        """Judge a model's genes on the genome of this name."""
+        genome = self.plan.targets[target]
+        genes, _ = self.layout.predicted(target, entry.name)
+        return evaluate(
             genome.reference,
             genes,
             genome=genome.sequence,
             transcripts=genome.transcripts,
             evaluators=self.plan.evaluators,
-            genetic_code=model.genetic_code,
+            genetic_code=self.plan.genetic_code(entry),
         )
-        return Prediction(count, seconds, evaluations, kinds)
 
 
 @contextmanager

@@ -71,6 +71,17 @@ def work_table(models: Sequence[ModelResults]) -> Table:
     return side_by_side("Genes and times", "Model", columns)
 
 
+def genomes_table(results: RunResults) -> Table:
+    """A row for each of several genomes and each model."""
+    rows: list[list[str | float]] = []
+    for genome, predictions in results.genomes.items():
+        for model, found in predictions.items():
+            verdicts = found.evaluations.values()
+            f1 = next((v.metrics["gene_f1"] for v in verdicts if "gene_f1" in v.metrics), math.nan)
+            rows.append([genome, model, found.genes, f1, found.seconds.cpu])
+    return Table("Genes by genome", ["Genome", "Model", "Genes", "Gene F1", "CPU seconds"], rows)
+
+
 def evidence_table(models: Sequence[ModelResults]) -> Table:
     """What each model was given. It has no rows if none was given anything."""
     given = {m.name: (m.evidence, m.prediction.evidence if m.prediction else ()) for m in models}
@@ -113,6 +124,7 @@ def summary_tables(results: RunResults) -> list[Table]:
     """The main figures of a run."""
     tables = [metrics_table(*each) for each in verdicts_by_evaluator(results.models).items()]
     tables += [work_table(results.models), evidence_table(results.models), rna_table(results.rna)]
+    tables += [genomes_table(results)]
     tables += benchmark_tables(results)
     tables += [
         replace(table, title=f"{name}: {table.title}")

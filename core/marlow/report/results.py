@@ -150,6 +150,10 @@ class RunResults:
     rna: list[RnaResults]
     rna_benchmarks: dict[str, BenchmarkResults] = field(default_factory=dict)
     rna_scans: dict[str, ScanReport] = field(default_factory=dict)
+    #: For a run file with `genomes`: by genome, then by model.
+    genomes: dict[str, dict[str, Prediction]] = field(default_factory=dict)
+    #: The cause, by genome.
+    failed: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
