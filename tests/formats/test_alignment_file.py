@@ -77,7 +77,7 @@ def test_a_pipe_is_read(tmp_path):
 
 def test_blocks_arrive_before_the_rest_is_parsed(tmp_path):
     (path := tmp_path / "a.maf").write_text(MAF + "broken\n")
-    assert next(read_alignment(path)) == (ROWS[0], 3)
+    assert next(read_alignment(path)) == (ROWS[0], 3, "")
 
 
 def test_written_maf_reads_back(read):
