@@ -144,7 +144,7 @@ def test_the_command_on_a_genome_without_genes(tmp_path, monkeypatch):
     assert stopped.value.code == 0
     assert json.loads((out / "report.json").read_text())["genes"] == 0
     names = ["cds.fna", "genes.gff3", "merged.gff3", "proteins.faa", "report.html", "report.json"]
-    assert sorted(path.name for path in out.iterdir()) == names
+    assert sorted(path.name for path in out.iterdir()) == sorted([*names, "marlow.journal"])
 
 
 @pytest.mark.parametrize(
@@ -177,3 +177,11 @@ def test_a_self_trained_model_is_saved_for_reuse(tmp_path):
     assert (tmp_path / "again.gff3").read_text() == written.read_text()
     right = set(structures(read_annotation(written, {}, 1))) & set(structures(genes))
     assert len(right) > len(genes) / 2
+
+
+def test_the_users_own_genes_are_never_replaced(tmp_path):
+    (genome := tmp_path / "genome.fa").write_text(">s\n" + "ACGT" * 100)
+    (curated := tmp_path / "genes.gff3").write_text("curated")
+    with pytest.raises(marlow.MarlowError, match="did not write"):
+        marlow.annotate(genome, tmp_path, model="fungi")
+    assert curated.read_text() == "curated"

@@ -19,6 +19,7 @@ from marlow.genes.model import Model
 from marlow.genes.prediction import find_genes
 from marlow.genes.self_training import self_train
 from marlow.genes.shipped import load_model, model_path
+from marlow.pipeline.journal import holding
 from marlow.pipeline.screening import plan_screens, screen, screen_outputs
 from marlow.report.gene_summary import summarise
 from marlow.report.locus_choice import choose_loci, parse_locus
@@ -85,51 +86,58 @@ def annotate(
     screens = plan_screens(alignments, sequences)
     read = evidence.read(sequences)
 
-    if trained:
-        origin = str(named or "given from Python")
-    else:
-        trained = self_train(
-            sequences,
-            evidence=read,
-            start=start,
-            genetic_code=genetic_code,
-            seed=seed,
-            threads=threads,
+    with holding(folder, Path(genome), paths):
+        if trained:
+            origin = str(named or "given from Python")
+        else:
+            trained = self_train(
+                sequences,
+                evidence=read,
+                start=start,
+                genetic_code=genetic_code,
+                seed=seed,
+                threads=threads,
+            )
+            trained.save(folder / MODEL)
+            origin = "self-trained" + (f" from {start_from}" if start_from else "")
+        records = map(Record._make, sequences.items())
+        found = list(
+            find_genes(records, trained, evidence=_for_genes(read, trained), threads=threads)
         )
-        trained.save(folder / MODEL)
-        origin = "self-trained" + (f" from {start_from}" if start_from else "")
-    records = map(Record._make, sequences.items())
-    found = list(find_genes(records, trained, evidence=_for_genes(read, trained), threads=threads))
-    table = trained.genetic_code
-    write_genes(found, table, folder / GENES, folder / PROTEINS, folder / CDS, locus_tag=locus_tag)
-    if gtf:
-        write_genes(found, table, folder / GTF, gtf=True)
-    genes = [gene for _, some in found for gene in some]
-    log.info("Wrote %d genes to %s", len(genes), folder / GENES)
+        table = trained.genetic_code
+        write_genes(
+            found, table, folder / GENES, folder / PROTEINS, folder / CDS, locus_tag=locus_tag
+        )
+        if gtf:
+            write_genes(found, table, folder / GTF, gtf=True)
+        genes = [gene for _, some in found for gene in some]
+        log.info("Wrote %d genes to %s", len(genes), folder / GENES)
 
-    loci, missing = choose_loci(wanted, genes, sequences)
-    report = AnnotationReport(
-        title=f"Genes of {Path(genome).name}",
-        version=version("marlow"),
-        seed=seed,
-        inputs=inputs,
-        folder=folder,
-        outputs=names,
-        model=origin,
-        self_trained=not model,
-        genetic_code=trained.genetic_code,
-        genes=len(genes),
-        evaluations=summarise(genes, sequences, read),
-        loci=[draw_locus(locus, genes, sequences, read) for locus in loci],
-        not_drawn=missing,
-    )
-    if screens:
-        write_report(report)  # The screen may take hours, and the genes can be used meanwhile.
-        results = screen(screens, folder, folder / GENES, genes, sequences, seed, threads)
-        report = replace(report, outputs=[*names, LOCI_FILE], rna=results)
-    merge_gff3(folder / GENES, folder / LOCI_FILE if screens else None, folder / MERGED, locus_tag)
-    report = replace(report, outputs=[*report.outputs, MERGED])
-    write_report(report)
+        loci, missing = choose_loci(wanted, genes, sequences)
+        report = AnnotationReport(
+            title=f"Genes of {Path(genome).name}",
+            version=version("marlow"),
+            seed=seed,
+            inputs=inputs,
+            folder=folder,
+            outputs=names,
+            model=origin,
+            self_trained=not model,
+            genetic_code=trained.genetic_code,
+            genes=len(genes),
+            evaluations=summarise(genes, sequences, read),
+            loci=[draw_locus(locus, genes, sequences, read) for locus in loci],
+            not_drawn=missing,
+        )
+        if screens:
+            write_report(report)  # The screen may take hours, and the genes can be used meanwhile.
+            results = screen(screens, folder, folder / GENES, genes, sequences, seed, threads)
+            report = replace(report, outputs=[*names, LOCI_FILE], rna=results)
+        merge_gff3(
+            folder / GENES, folder / LOCI_FILE if screens else None, folder / MERGED, locus_tag
+        )
+        report = replace(report, outputs=[*report.outputs, MERGED])
+        write_report(report)
     log.info("The report is %s", folder / HTML_REPORT)
     return report
 
