@@ -1,7 +1,11 @@
+import sys
+
 import pytest
 
+from marlow.cli import main
 from marlow.genes.model_file import load_model_file
 from marlow.genes.training import train_on
+from small_inputs import write_small_inputs
 from synthetic import synthetic_genome
 
 
@@ -15,3 +19,18 @@ def small_model():
 def default_model():
     """The default model file, trained on a synthetic genome."""
     return train_on(*synthetic_genome(0, 80), load_model_file("default"), threads=1)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder of small inputs, and gives its exit code and output."""
+    monkeypatch.chdir(write_small_inputs(tmp_path))
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+
+    def command(line):
+        monkeypatch.setattr(sys, "argv", ["marlow", *line.split()])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, capsys.readouterr().out
+
+    return command

@@ -9,27 +9,11 @@ from pathlib import Path
 import pytest
 
 import marlow
-from marlow.cli import main
 from marlow.formats.annotation import read_annotation
 from small_inputs import write_small_inputs
 from transcript_files import write_transcripts
 
 MARLOW = Path(sys.executable).with_name("marlow")
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """Runs a command line in a folder of small inputs, and gives its exit code and output."""
-    monkeypatch.chdir(write_small_inputs(tmp_path))
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
-
-    def command(line):
-        monkeypatch.setattr(sys, "argv", ["marlow", *line.split()])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, capsys.readouterr().out
-
-    return command
 
 
 def test_train_predict_evaluate(command):

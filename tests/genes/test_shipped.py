@@ -1,34 +1,16 @@
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import marlow
-from marlow.cli import main
 from marlow.errors import MarlowError
 from marlow.genes.model_file import load_model_file
 from marlow.genes.shipped import load_model, model_path, shipped_models
 from marlow.genes.training import train_on
-from small_inputs import write_small_inputs
 from synthetic import share_found, synthetic_genome
 
 NAMES = ["cerevisiae", "cryptococcus", "fungi", "pombe", "zymoseptoria"]
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """Runs a command line in a folder of small inputs, and gives its exit code and output."""
-    monkeypatch.chdir(write_small_inputs(tmp_path))
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
-
-    def command(line):
-        monkeypatch.setattr(sys, "argv", ["marlow", *line.split()])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, capsys.readouterr().out
-
-    return command
 
 
 @pytest.mark.parametrize("name", NAMES)
