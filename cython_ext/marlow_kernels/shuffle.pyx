@@ -340,14 +340,49 @@ cdef inline int64_t renamed(int64_t code, uint64_t way) noexcept nogil:
     return code ^ (way & 3) ^ (code & way >> 2 & 1) << 1
 
 
+cdef inline int bases_in(const Cell* column, Py_ssize_t rows, uint64_t way) noexcept nogil:
+    """A bit for each base that a column holds once it is renamed."""
+    cdef int bases = 0
+    cdef Py_ssize_t row
+    for row in range(rows):
+        if column[row].code < UNKNOWN:
+            bases |= 1 << renamed(column[row].code, way)
+    return bases
+
+
+cdef void weigh_bases(
+    const Cell* cells, Py_ssize_t rows, Py_ssize_t columns, double* weights
+) noexcept nogil:
+    """The log probability of each set of bases, were each drawn from the alignment's own."""
+    cdef Py_ssize_t column
+    cdef int base, bases
+    cdef double counts[4]
+    cdef double total = 4, weight
+    for base in range(4):
+        counts[base] = 1
+    for column in range(columns):
+        bases = bases_in(cells + column * rows, rows, 0)
+        for base in range(4):
+            counts[base] += bases >> base & 1
+            total += bases >> base & 1
+    weights[0] = 0
+    for base in range(4):
+        weight = log(counts[base] / total)
+        for bases in range(1 << base):
+            weights[bases | 1 << base] = weights[bases] + weight
+
+
 cdef void try_move(
-    Cell* one, Cell* other, uint64_t way, double allowance,
+    Cell* one, Cell* other, uint64_t way, double heat, const double* weights,
     Py_ssize_t rows, Drift* drifts, uint8_t* saved,
 ) noexcept nogil:
     """Swap two columns, or rename one if they are the same. Undo it if it costs too much."""
     cdef Py_ssize_t row, reached = 0
     cdef int64_t rise = 0, code
     cdef bint within = True
+    cdef double gain = 0
+    if one == other:
+        gain = weights[bases_in(one, rows, way)] - weights[bases_in(one, rows, 0)]
     while within and reached < rows:
         row, reached = reached, reached + 1
         saved[row] = code = one[row].code
@@ -359,7 +394,9 @@ cdef void try_move(
             rise += replace(one + row, other[row].code, drifts + row)
             rise += replace(other + row, code, drifts + row)
         within = drifts[row].distance <= drifts[row].limit
-    if within and rise <= allowance:
+    if within and (
+        rise <= heat * gain or rise <= heat * (gain - log(((way >> 3 & 0xFFFFFF) + 1) / 16777216.0))
+    ):
         return
     for row in range(reached):
         if one[row].code != saved[row]:
@@ -393,7 +430,8 @@ def shuffle_multi(
     """A Metropolis walk whose energy is the rows' mean squared error in dinucleotide counts.
 
     It starts hot, to leave the real alignment, and cools, to win its counts back. No step may
-    pass a row's limit, so the limits hold however the walk ends.
+    pass a row's limit, so the limits hold however the walk ends. Renamings are weighted by the
+    alignment's composition, or each shuffle would pull it towards 50% GC.
     """
     cdef Py_ssize_t rows = alignment.shape[0], columns = alignment.shape[1]
     if kinds.shape[0] != columns or limits.shape[0] != rows:
@@ -414,10 +452,12 @@ def shuffle_multi(
     cdef Py_ssize_t replicate, row, column, other, step
     cdef uint64_t rng, bits, peers
     cdef double left, heat
+    cdef double weights[16]
     with nogil:
         for replicate in range(count):
             rng = stream_of(seed, first + replicate)
             lay_out(alignment, cells)
+            weigh_bases(cells, rows, columns, weights)
             memset(drifts, 0, rows * sizeof(Drift))
             for row in range(rows):
                 drifts[row].limit = 2 * limits[row]
@@ -430,8 +470,7 @@ def shuffle_multi(
                     # A column that draws itself is renamed, so one of a kind can still change.
                     other = places[starts[column] + <Py_ssize_t> ((bits >> 32) * peers >> 32)]
                     try_move(
-                        cells + column * rows, cells + other * rows, bits,
-                        -heat * log(((bits >> 3 & 0xFFFFFF) + 1) / 16777216.0),
+                        cells + column * rows, cells + other * rows, bits, heat, weights,
                         rows, drifts, &saved[0],
                     )
             for row in range(rows):

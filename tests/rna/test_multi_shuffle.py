@@ -66,6 +66,20 @@ def test_much_changes_with_far_less_drift_than_a_column_shuffle(rows, columns, l
     assert dinucleotide_drift(real, multi).mean() < dinucleotide_drift(real, column).mean() / 2
 
 
+@pytest.mark.parametrize("gc", [0.25, 0.75])
+def test_shuffles_do_not_pull_the_composition_towards_even(gc):
+    random, shares = np.random.default_rng(5), np.array([1 - gc, gc, gc, 1 - gc]) / 2
+    ancestors = random.choice(4, (600, 1, 150), p=shares)
+    substitutes = random.choice(4, (600, 4, 150), p=shares)
+    real = np.where(random.random(substitutes.shape) < 0.12, substitutes, ancestors).astype(
+        np.uint8
+    )
+    controls = [shuffles(each, "multi", seed, 1)[0] for seed, each in enumerate(real)]
+    assert np.isin(controls, [1, 2]).mean() == pytest.approx(
+        np.isin(real, [1, 2]).mean(), abs=0.003
+    )
+
+
 def test_a_replicate_depends_on_its_seed_and_number_alone():
     real = relatives(2, 4, 60)
     drawn = shuffles(real, "multi", 7, 6)
