@@ -90,6 +90,13 @@ def test_dotted_informants_stay_apart_when_the_reference_has_no_dot(read, refere
     assert read(block(row(reference, 2, OURS), *rows)).species == ("A", "S.arb", "S.par", "Seub")
 
 
+def test_a_genus_may_have_three_letters(read):
+    names = ["Sac.par.chrI", "Sac.arb.chrI", "Zt.scaffold.1", "Hs.chromosome.1", "Mm.chrX"]
+    rows = [row(name, 0, THEIRS) for name in names]
+    species = read(block(row("ref.chr1.2", 2, OURS), *rows)).species
+    assert species == ("Hs", "Mm", "Sac.arb", "Sac.par", "Zt")
+
+
 def test_files_without_species_find_their_leaves(read):
     axt = f"0 chr1.2 3 12 x 1 10 + 0\n{OURS}\n{THEIRS}\n"
     projection = read({"a.b.net.axt": axt, "c.lastz.axt": axt}, "(a:1,b:2,c,unused);")

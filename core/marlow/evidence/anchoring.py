@@ -1,7 +1,6 @@
 """Finding the genome among the rows of an alignment file, and naming the other species."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import chain
@@ -12,7 +11,7 @@ import numpy as np
 
 from marlow.errors import file_error
 from marlow.evidence.informants import DELETED
-from marlow.formats.alignment import GAP, Block, Row
+from marlow.formats.alignment import BINOMIAL, GAP, Block, Row
 from marlow.formats.alignment_file import read_alignment
 from marlow.formats.files import FilePath
 from marlow.formats.sequence_names import some_names
@@ -29,8 +28,6 @@ _CODES = bytes(
 _COMPLEMENTS = bytes(3 - code if code < _UNKNOWN else code for code in _CODES)
 _NOT_SPECIES = {"gz", "bgz", "bz2", "xz", "zst", "maf", "axt", "net", "syn", "synNet", "rbest"}
 _NAMES_SHOWN = 50
-#: The `S.par` of `S.par.chrI`, but nothing of `A.scaffold.1`.
-_BINOMIAL = re.compile(r"[A-Z]\.(?!chr[IVXYMUZW\d_.]|scaffold|contig)[a-z]{2}[^.]*(?=\.)")
 
 log = logging.getLogger(__name__)
 
@@ -173,11 +170,10 @@ class AlignmentFile:
                 parts = Path(self.path).name.split(".")
                 parts = [p for p in parts if p and p not in _NOT_SPECIES and p not in self.genome]
                 name = ".".join(parts) or "informant"
-            elif "." not in reference and (binomial := _BINOMIAL.match(row.name)):
-                name = binomial[0]
             else:
                 # If the reference is `S.cer`, then `S.par.chrI` is of `S.par`.
-                dotted = row._replace(name=f"{reference}.x").species != reference
+                probe = row._replace(name=f"{reference}.x")
+                dotted = probe.species != reference or BINOMIAL.match(probe.name)
                 words = row.name.split(".")[:-1][: reference.count(".") + 1]
                 name = ".".join(words) if dotted and words else row.species
             self._species[key] = name

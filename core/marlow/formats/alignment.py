@@ -8,8 +8,13 @@ _BASES = b"ACGTURYKMBVDHSWNX"
 _LETTERS = _BASES + _BASES.lower()
 # One pass both checks and cleans a row: dots become dashes, and anything foreign a zero.
 _CLEAN = bytes(byte if byte in _LETTERS else GAP[0] if byte in b"-." else 0 for byte in range(256))
-# The species ends at the first dot, unless that dot is inside an assembly accession.
-_SPECIES = re.compile(r"[^.]*?GC[AF]_\d+\.\d+[^.]*(?=\.)|[^.]*")
+#: The `S.par` of `S.par.chrI` and the `Sac.par` of `Sac.par.chrI`, but nothing of `A.scaffold.1`.
+BINOMIAL = re.compile(
+    r"(?!\w+\.(?:chr(?:[IVXYMUZW\d_.]|om)|scaffold|contig|supercont))"
+    r"(?:[A-Z]\.[a-z]{2}[^.]*|[A-Z][a-z]{1,2}\.[a-z]{3,})(?=\.)"
+)
+# The species ends at the first dot, unless that dot is inside an assembly accession or a binomial.
+_SPECIES = re.compile(rf"[^.]*?GC[AF]_\d+\.\d+[^.]*(?=\.)|{BINOMIAL.pattern}|[^.]*")
 
 
 class Row(NamedTuple):
