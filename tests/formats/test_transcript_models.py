@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 
 from marlow.errors import MarlowError
 from marlow.formats.transcript_models import read_transcript_models
-from marlow.rna.region_map import RegionMap
+from marlow.rna.region_map import NO_REGION, REGIONS, RegionMap
+from marlow.rna.scan_results import Places
 
 
 def gff(attributes, *rows):
@@ -36,9 +38,14 @@ def test_every_format_gives_the_same_regions(tmp_path, text):
     lengths = [("intergenic", 10), ("3' UTR", 5), ("CDS", 5), ("intron", 10), ("CDS", 6)]
     lengths += [("5' UTR", 4), ("intergenic", 5)]
     expected = [name for name, length in lengths for _ in range(length)]
-    assert [regions.locate("c", at, "-")[0] for at in range(45)] == expected
-    assert [at for at in range(45) if not regions.locate("c", at, "+")] == list(range(10, 40))
-    assert regions.locate("unannotated", 0, "+") is None
+
+    def located(sequence, strand):
+        at = np.arange(45)
+        return regions.locate(Places([sequence], 0 * at, at, at + 1, np.full(45, strand)))[0]
+
+    assert [REGIONS[each] for each in located("c", -1)] == expected
+    assert np.flatnonzero(located("c", 1) == NO_REGION).tolist() == list(range(10, 40))
+    assert (located("unannotated", 1) == NO_REGION).all()
 
 
 def test_an_rna_counts_once_however_it_is_nested(tmp_path):

@@ -36,11 +36,24 @@ def test_the_rank_test_is_scipys():
 def test_overlapping_windows_do_not_make_false_verdicts():
     rng, p = np.random.default_rng(2), []
     for _ in range(100):
-        tally = PairedScores()
-        for index, pair in enumerate(np.repeat(rng.normal(size=(30, 2)), 10, axis=0).tolist()):
-            tally.add("c", 250 * index, 250 * index + 75, *pair)
+        tally, windows = PairedScores(), np.zeros(300, window_record(1, 1))
+        windows["start"] = 250 * np.arange(300)
+        windows["end"] = windows["start"] + 75
+        windows["screen"][:, 0] = np.repeat(rng.normal(size=(30, 2)), 10, axis=0)
+        tally.add(windows, 0)
         p.append(tally.test().p)
     assert np.mean(np.array(p) < 0.05) <= 0.1
+
+
+def test_slices_do_not_change_the_comparisons(monkeypatch):
+    def metrics():
+        return [
+            compare(random_scan(), GENES).metrics for compare in (compare_regions, compare_tools)
+        ]
+
+    whole = metrics()
+    monkeypatch.setattr("marlow.rna.scan_results._SLICE", 334)
+    assert metrics() == whole
 
 
 def test_only_the_depleted_region_is_reported():

@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 
 import marlow
-from marlow.api import RnaTool, fold_energies
+from marlow.api import GAP_CODE, RnaTool, fold_energies
 from marlow.errors import MarlowError
 from marlow.rna.controls import pair_shuffles
 from marlow.rna.cutting import turned
 from marlow.rna.loci import LocusCaller
 from marlow.rna.scan_results import ScanCounts
+from marlow.rna.scratch import scratch_database
 from marlow.rna.tiling import Tiling, stretches
 from marlow.rna.windows import Candidate
 from planted_rna import is_planted, rows_of, write_maf, write_planted
@@ -29,6 +30,16 @@ class Stability(RnaTool):
 
     def score(self, alignments, seeds):
         return self.screen(alignments, seeds) - fold_energies(alignments[:, 1]) / 100
+
+
+class Checksum(RnaTool):
+    """Takes gaps, and tells apart any two windows."""
+
+    name: ClassVar[str] = "checksum"
+
+    def score(self, alignments, seeds):
+        _, rows, columns = alignments.shape
+        return alignments @ np.arange(1, columns + 1) @ np.arange(1, rows + 1)
 
 
 def random_pair(random, columns):
@@ -82,8 +93,100 @@ def test_a_join_never_drops_a_row(tmp_path):
     rows = np.random.default_rng(2).integers(4, size=(3, 50), dtype=np.uint8)
     *kept, jumping = rows_of(rows, start=50)
     path = write_maf(tmp_path / "a.maf", [rows_of(rows), (*kept, jumping._replace(start=900))])
-    found = stretches(path, None, Tiling(), ScanCounts())
-    assert [each.codes.tolist() for each in found] == [rows.tolist()] * 2
+    found, gaps = stretches(path, None, Tiling(), ScanCounts()), [GAP_CODE] * 50
+    assert [each.codes.tolist() for each in found] == [
+        [[*rows[0], *rows[0]], [*rows[1], *rows[1]], [*rows[2], *gaps], [*gaps, *rows[2]]]
+    ]
+
+
+def test_ten_column_blocks_are_scanned_while_rows_come_go_and_jump(tmp_path):
+    random = np.random.default_rng(8)
+    codes = np.vstack([random_pair(random, 4000) for _ in range(6)])
+    blocks, shifts = [], np.zeros(12, int)
+    for left in range(0, 4000, 10):
+        shifts[1:] += 1000 * (random.random(11) < 0.04)
+        rows = rows_of(codes[:, left : left + 10])
+        rows = [row._replace(start=left + int(by)) for row, by in zip(rows, shifts, strict=True)]
+        present = 0 if left % 500 == 250 else 0.95  # Some blocks have only the reference.
+        blocks.append([rows[0], *(row for row in rows[1:] if random.random() < present)])
+    found = scan(write_maf(tmp_path / "a.maf", blocks), tool=Checksum())
+    assert found.counts.bases > 0.99 * 4000
+    assert not found.counts.short_blocks
+
+
+def test_pairs_from_different_places_are_not_joined(tmp_path):
+    pair = random_pair(np.random.default_rng(9), 50)
+    top, bottom = rows_of(pair, start=50)
+    path = write_maf(tmp_path / "a.maf", [rows_of(pair), (top, bottom._replace(start=900))])
+    assert places(scan(path)) == [(0, 50), (50, 100)]
+
+
+def test_unsorted_repeated_and_overlapping_blocks_count_once(tmp_path):
+    random = np.random.default_rng(10)
+    pair = random_pair(random, 12_000)
+    clean = scan(write_maf(tmp_path / "a.maf", [rows_of(pair), rows_of(pair, "chr2")]))
+    files = [tmp_path / "out/rna.gff3", tmp_path / "out/windows.bedgraph"]
+    expected = [file.read_text() for file in files]
+    spans = [(left, left + 500) for left in range(0, 11_600, 100)] * 2 + [(700, 760)]
+    blocks = [rows_of(pair[:, a:b], name, a) for a, b in spans for name in ("chr1", "chr2")]
+    blocks = [turned(rows) if random.random() < 0.3 else rows for rows in blocks]
+    messy = scan(
+        write_maf(tmp_path / "b.maf", [blocks[i] for i in random.permutation(len(blocks))])
+    )
+    assert messy.windows.tobytes() == clean.windows.tobytes()
+    assert [file.read_text() for file in files] == expected
+    assert messy.counts.bases == 24_000
+    assert messy.counts.repeated_bases == sum(rows[0].size for rows in blocks) - 24_000
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["chrI chrV", "chrII chrI"], ("chrI", "chrII")),
+        (["NC_001133.9 NC_047487.1", "NC_001134.8 NC_047487.1"], ("NC_001133.9", "NC_001134.8")),
+        (["Sac.cer.chrI Sac.par.chrI", "Sac.par.chrV Sac.arb.chrV"], ("chrI",)),
+        (["chrPic2.chr1 hg38.chr1", "hg38.chr2 mm10.chr2"], ("chr1",)),
+        (["human mouse", "mouse rat"], ("human",)),
+    ],
+)
+def test_sequences_are_told_from_species(tmp_path, names, expected):
+    rows = rows_of(random_pair(np.random.default_rng(11), 80))
+    blocks = [
+        [row._replace(name=name) for row, name in zip(rows, pair.split(), strict=True)]
+        for pair in names
+    ]
+    assert scan(write_maf(tmp_path / "a.maf", blocks)).sequences == expected
+
+
+def test_each_window_holds_its_own_rows_and_columns(tmp_path):
+    codes = np.random.default_rng(12).integers(4, size=(4, 600), dtype=np.uint8)
+    codes[1, 100:300] = codes[2, 200:450] = codes[3, :130] = GAP_CODE
+    found = scan(write_maf(tmp_path / "a.maf", [rows_of(codes)]), tool=Checksum(), controls=2)
+    expected = []
+    for left in Tiling().starts(600):
+        plus = np.array([row for row in codes[:, left : left + 75] if (row < 4).sum() >= 38])
+        minus = np.where(plus < 4, 3 - plus, plus)[:, ::-1]
+        expected += Checksum().score(np.array([plus, minus]), []).tolist()
+    assert found.windows["screen"][:, 0, 0].tolist() == expected
+
+
+def test_a_full_temporary_folder_is_a_clear_error():
+    def overfill():
+        with scratch_database() as database:
+            database.execute("PRAGMA max_page_count = 2")
+            database.execute("CREATE TABLE blocks AS SELECT zeroblob(100000)")
+
+    with pytest.raises(MarlowError, match=r"full.*TMPDIR"):
+        overfill()
+
+
+def test_the_report_says_when_nothing_was_called(tmp_path):
+    random = np.random.default_rng(13)
+    pair = np.hstack([random_pair(random, 1151), hairpin(random)])
+    scan(write_maf(tmp_path / "a.maf", [rows_of(pair)]))
+    page = (tmp_path / "out/report.html").read_text()
+    assert "in 1,200 bases" in page
+    assert "none of them called" in page
 
 
 def test_a_minus_strand_reference_is_placed_on_the_forward_strand(tmp_path):
@@ -102,13 +205,16 @@ def test_shuffled_alignments_give_no_hits(tmp_path):
 
 
 def test_the_stated_false_discovery_rate_is_the_observed_one(tmp_path):
-    random = np.random.default_rng(4)
-    rnas = [hairpin(random) for _ in range(200)]
-    planted = write_planted(tmp_path / "a.maf", backgrounds(random, 600), rnas)
-    found = scan(tmp_path / "a.maf", max_qvalue=0.2)
+    loci = []
+    for seed in (4, 5):  # One scan has about ten false loci at 0.1, too few to judge a rate by.
+        random = np.random.default_rng(seed)
+        rnas = [hairpin(random) for _ in range(200)]
+        planted = write_planted(tmp_path / "a.maf", backgrounds(random, 600), rnas)
+        found = scan(tmp_path / "a.maf", max_qvalue=0.2)
+        loci += [(locus.qvalue, is_planted(locus, planted)) for locus in found.loci]
     for level in (0.1, 0.2):
-        true = [is_planted(locus, planted) for locus in found.loci if locus.qvalue <= level]
-        assert sum(true) > 150
+        true = [is_true for qvalue, is_true in loci if qvalue <= level]
+        assert sum(true) > 300
         assert level / 3 < 1 - np.mean(true) < level * 1.5
 
 

@@ -5,18 +5,20 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.formats.sequence_names import require_shared_names
 from marlow.formats.transcript_models import read_transcript_models
 from marlow.report.results import PlacedLocus, ScanReport
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
+from marlow.rna.blocks import placed_blocks
 from marlow.rna.known_rnas import KnownRnas, recall
 from marlow.rna.region_comparison import compare_regions
-from marlow.rna.region_map import RegionMap
-from marlow.rna.scan_results import Locus, ScanCounts, ScanResults
+from marlow.rna.region_map import NO_REGION, REGIONS, RegionMap
+from marlow.rna.scan_results import Locus, Places, ScanResults
 from marlow.rna.scanning import LOCI_FILE, TRACK_FILE, scan
-from marlow.rna.tiling import Tiling, stretches
 from marlow.rna.utr_agreement import compare_tools
 
 OUTPUTS = (LOCI_FILE, TRACK_FILE, JSON_REPORT, HTML_REPORT)
@@ -84,16 +86,18 @@ def require_annotated(
 ) -> None:
     """Refuse an alignment with none of the `sequences`. Reading stops at the first of them."""
     wanted, seen = set(sequences), set()
-    for stretch in stretches(alignment, reference, Tiling(), ScanCounts()):
-        if stretch.sequence in wanted:
+    for placed in placed_blocks(alignment, reference):
+        if placed.sequence in wanted:
             return
-        seen.add(stretch.sequence)
-    require_shared_names(str(alignment), seen, source, wanted)
+        seen.add(placed.sequence)
+    require_shared_names(str(alignment), seen - {""}, source, wanted)
 
 
 def _lies_in(locus: Locus, regions: RegionMap | None, known: KnownRnas) -> str:
-    if rnas := [known.rnas[number] for number in known.at(locus)]:
+    if rnas := [known.rnas[n] for n in known.at(locus.sequence, locus.start, locus.end)]:
         return f"{rnas[0].rna_class} {rnas[0].name}"
-    middle = sum(locus.best_window) // 2
-    found = (regions and regions.locate(locus.sequence, middle, strand) for strand in "+-")
-    return next((each[0] for each in found if each), "")
+    if not regions:
+        return ""
+    start, end = (np.full(2, position) for position in locus.best_window)
+    both = Places([locus.sequence], np.zeros(2, np.intp), start, end, np.array([1, -1], np.int8))
+    return next((REGIONS[each] for each in regions.locate(both)[0] if each != NO_REGION), "")

@@ -1,28 +1,72 @@
 """The blocks of an alignment file, as the RNA commands take them."""
 
+import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from marlow.errors import file_error, unknown_name
 from marlow.formats.alignment import Block
 from marlow.formats.alignment_file import read_alignment
 from marlow.formats.files import FilePath
 
+_BARE_SEQUENCE = re.compile(
+    r"(?i:chr|scaffold|contig|supercont)[^.]*(\.\d+)?|\d+[LR]?|[IVXY]+|[A-Z_]+\d{5,}\.\d+"
+)
+
+
+class Placed(NamedTuple):
+    """A block, and where its leading row lies on the reference's forward strand."""
+
+    block: Block
+    #: Without the species. Empty if the block has no base of the reference.
+    sequence: str
+    start: int
+    end: int
+
 
 def reference_first(path: FilePath, species: str | None) -> Iterator[Block]:
     """Stream the blocks of a file, each with its reference row moved to the top.
 
     The reference is `species`, or else the species of the file's very first row. A block without
-    that species keeps its order.
+    that species keeps its order, as do all blocks of a pairwise file that names no species.
     """
+    return (block for block, _ in _with_sequences(path, species))
+
+
+def placed_blocks(path: FilePath, species: str | None) -> Iterator[Placed]:
+    """The blocks of `reference_first`, with their places."""
+    for block, sequence in _with_sequences(path, species):
+        row = block.rows[0]
+        if not (sequence and row.size):
+            yield Placed(block, "", 0, 0)
+        elif (start := row.forward_start) is None:
+            raise file_error(path, block.line, "axt cannot place a minus-strand reference")
+        else:
+            yield Placed(block, sequence, start, start + row.size)
+
+
+def _with_sequences(path: FilePath, species: str | None) -> Iterator[tuple[Block, str]]:
     first, found = None, False
     for block in read_alignment(path):
-        first = first or block
-        species = species or block.rows[0].species
-        block = block.led_by(species)
-        found = found or block.rows[0].is_of(species)
-        yield block
+        if first is None:
+            first = block
+            if not species and not _names_no_species(block):
+                species = block.rows[0].species
+        if species:
+            block = block.led_by(species)
+            row = block.rows[0]
+            sequence = row.name.removeprefix(f"{species}.") if row.is_of(species) else ""
+        else:
+            sequence = block.rows[0].name
+        found = found or bool(sequence)
+        yield block, sequence
     if first is None:
         raise file_error(path, None, "holds no alignment blocks")
     if not found:
         names = {row.species for row in first.rows}
         raise file_error(path, None, unknown_name("reference species", str(species), names))
+
+
+def _names_no_species(block: Block) -> bool:
+    """LAST and lastz write names such as `chrI` and `NC_001133.9` just as the FASTA has them."""
+    return len(block.rows) == 2 and bool(_BARE_SEQUENCE.fullmatch(block.rows[0].name))

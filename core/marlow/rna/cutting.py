@@ -1,5 +1,6 @@
 """Cutting, turning and joining pieces of alignment. The first row of each is the reference."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeAlias
 
@@ -50,7 +51,10 @@ def longest_join(pieces: Iterable[Piece]) -> tuple[Piece, int]:
         for index, (run, covered) in enumerate(runs):
             start, end = max(_end(run[0]), piece[0].start), _end(piece[0])
             if start < end and (longer := joined(run, cut(piece, [(start, end)])[0])):
-                runs[index] = longer, covered + end - start
+                # A species that jumps elsewhere keeps only its left part.
+                seen = {row.species for row in run}
+                new = [row for row in longer[len(run) :] if row.species not in seen]
+                runs[index] = (*longer[: len(run)], *new), covered + end - start
                 break
         else:
             runs.append((piece, piece[0].size))
@@ -64,25 +68,39 @@ def _end(row: Row) -> int:
 def joined(left: Piece, right: Piece) -> Piece | None:
     """Both pieces as one, if the reference and another row carry on. Skipped bases become N.
 
-    A species that jumps elsewhere keeps only its left part, so that its coordinates stay true.
+    A row that does not carry on from one on the left is added at the end, so that coordinates
+    stay true. Where one piece has only the reference, that need only be adjacent.
     """
-    following: dict[int, Row] = {}
-    for index, row in enumerate(left):
-        for other in right[1:] if index else right[:1]:
-            same = (row.name, row.strand) == (other.name, other.strand)
-            if same and 0 <= other.start - _end(row) <= MAX_SKIP:
-                following[index] = other
-    if 0 not in following or len(following) < 2:
+    following = _following(left, right)
+    alone = min(len(left), len(right)) == 1 and _end(left[0]) == right[0].start
+    if 0 not in following or (len(following) < 2 and not alone):
         return None
-    between = max(other.start - _end(left[index]) for index, other in following.items())
+    between = max(right[other].start - _end(left[index]) for index, other in following.items())
     columns = len(left[0].letters) + between + len(right[0].letters)
     rows = []
     for index, row in enumerate(left):
         letters, end = row.letters, _end(row)
-        if rest := following.get(index):
+        if index in following:
+            rest = right[following[index]]
             letters += (b"N" * (rest.start - end)).ljust(between, GAP) + rest.letters
             end = _end(rest)
         rows.append(row._replace(size=end - row.start, letters=letters.ljust(columns, GAP)))
-    seen = {row.species for row in left}
-    new = [row for row in right if row.species not in seen]
+    taken = set(following.values())
+    new = [row for index, row in enumerate(right) if index not in taken]
     return (*rows, *(row._replace(letters=row.letters.rjust(columns, GAP)) for row in new))
+
+
+def _following(left: Piece, right: Piece) -> dict[int, int]:
+    """For each row on the left that carries on, the row on the right in which it does."""
+    waiting = defaultdict(list)
+    for index, row in enumerate(left):
+        waiting[index == 0, row.name, row.strand].append(index)
+    following = {}
+    for other, row in enumerate(right):
+        rivals = waiting[other == 0, row.name, row.strand]
+        for index in reversed(rivals):
+            if 0 <= row.start - _end(left[index]) <= MAX_SKIP:
+                following[index] = other
+                rivals.remove(index)
+                break
+    return following

@@ -14,7 +14,7 @@ from marlow.formats.maf import MAF_HEADER, format_block
 from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.regions import Region, read_regions
 from marlow.formats.sequence_names import require_shared_names
-from marlow.rna.blocks import reference_first
+from marlow.rna.blocks import placed_blocks
 from marlow.rna.cutting import Piece, cut, longest_join, turned
 
 _log = logging.getLogger("marlow")
@@ -75,18 +75,15 @@ def _pieces(
         for seqid, listed in by_sequence.items()
     }
     names: set[str] = set()
-    for block in reference_first(alignment, species):
-        row = block.rows[0]
-        species = species or row.species
-        if not row.is_of(species):
+    for block, sequence, start, end in placed_blocks(alignment, species):
+        if not sequence:
             continue
-        seqid = row.name if row.name in reach else row.name.removeprefix(f"{species}.")
+        row = block.rows[0]
+        seqid = row.name if row.name in reach else sequence
         names.add(seqid)
-        if (start := row.forward_start) is None:
-            raise file_error(alignment, block.line, "axt cannot place a minus-strand reference")
         if seqid not in reach:
             continue
-        end, listed = start + row.size, by_sequence[seqid]
+        listed = by_sequence[seqid]
         first = bisect_right(reach[seqid], start)
         last = bisect_left(listed, end, key=lambda feature: feature.start)
         if hits := [f for f in listed[first:last] if max(f.start, start) < min(f.end, end)]:

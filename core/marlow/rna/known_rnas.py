@@ -5,10 +5,12 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 
+import numpy as np
+
 from marlow.evaluator import Evaluation, Table
 from marlow.formats.transcript_models import TranscriptModel
-from marlow.rna.region_comparison import Window, windows_of
-from marlow.rna.scan_results import Locus, ScanResults
+from marlow.rna.region_map import Cover
+from marlow.rna.scan_results import ScanResults
 
 _SUMMARY = (
     "An RNA is scanned when a window, and found when a locus, shares at least half of itself or of "
@@ -31,25 +33,34 @@ class KnownRnas:
             self._longest = max(self._longest, *(end - start for start, end in rna.exons))
         for exons in self._exons.values():
             exons.sort()
+        self._cover = Cover((rna.seqid, exon) for rna in self.rnas for exon in rna.exons)
 
-    def at(self, place: Window | Locus) -> list[int]:
+    def at(self, sequence: str, left: int, right: int) -> list[int]:
         """The numbers of the RNAs that a window or a locus is on."""
-        exons = self._exons.get(place.sequence, [])
-        first, last = (bisect_left(exons, (at,)) for at in (place.start - self._longest, place.end))
+        exons = self._exons.get(sequence, [])
+        first, last = (bisect_left(exons, (at,)) for at in (left - self._longest, right))
         return [
             number
             for start, end, number in exons[first:last]
-            if 2 * (min(end, place.end) - max(start, place.start))
-            >= min(end - start, place.end - place.start)
+            if 2 * (min(end, right) - max(start, left)) >= min(end - start, right - left)
         ]
+
+    def scanned_by(self, scan: ScanResults) -> set[int]:
+        """The numbers of the RNAs that any window is on."""
+        found: set[int] = set()
+        for places, windows in scan.slices():
+            near = np.flatnonzero((self._cover.pieces(places) >= 0) & (places.strand > 0))
+            for number, start, end in windows[["sequence", "start", "end"]][near].tolist():
+                found.update(self.at(scan.sequences[number], start, end))
+        return found
 
 
 def recall(scan: ScanResults, known: KnownRnas) -> Evaluation | None:
     """Recall by class; None if the annotation has no RNAs."""
     if not known.rnas:
         return None
-    scanned = {number for window in windows_of(scan) for number in known.at(window)}
-    hits = [known.at(locus) for locus in scan.loci]
+    scanned = known.scanned_by(scan)
+    hits = [known.at(locus.sequence, locus.start, locus.end) for locus in scan.loci]
     found = scanned & {number for numbers in hits for number in numbers}
     classes: dict[str, set[int]] = defaultdict(set)
     for number, rna in enumerate(known.rnas):

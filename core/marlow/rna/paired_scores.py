@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+
+from marlow.rna.scan_results import Windows
 
 #: Overlapping windows are not independent, so a test's unit is a stretch of this many bases.
 STRETCH = 5000
@@ -32,23 +35,29 @@ class PairedScores:
     real: Counter[float] = field(default_factory=Counter)
     control: Counter[float] = field(default_factory=Counter)
     _leads: Counter[int] = field(default_factory=Counter)
-    _stretch: tuple[str, int] | None = None
+    #: The sequence and the number of the stretch that is still open.
+    _stretch: tuple[int, int] | None = None
     _signs: int = 0
     _windows: int = 0
 
-    def add(self, sequence: str, start: int, end: int, real: float, control: float) -> None:
-        """Count a window. Those of one stretch should come together."""
-        if not (math.isfinite(real) and math.isfinite(control)):
-            return
-        self.real[_rounded(real)] += 1
-        self.control[_rounded(control)] += 1
-        if start // STRETCH != (end - 1) // STRETCH:
-            return  # It would tie two stretches together.
-        if self._stretch != (sequence, start // STRETCH):
-            self._close_stretch()
-            self._stretch = sequence, start // STRETCH
-        self._signs += (real > control) - (real < control)
-        self._windows += 1
+    def add(self, windows: Windows, tool: int) -> None:
+        """Count windows, in the order of the reference, against their first control."""
+        windows = windows[np.isfinite(windows["screen"][:, tool, :2]).all(axis=1)]
+        real, control = windows["screen"][:, tool, :2].T
+        self.real.update(_rounded_counts(real))
+        self.control.update(_rounded_counts(control))
+        # A window that lies in two stretches would tie them together.
+        inside = windows["start"] // STRETCH == (windows["end"] - 1) // STRETCH
+        keys = np.column_stack([windows["sequence"], windows["start"] // STRETCH])[inside]
+        firsts = np.flatnonzero(np.diff(keys, axis=0, prepend=-1).any(axis=1))
+        signs = np.add.reduceat(np.sign(real - control)[inside], firsts)
+        sizes = np.diff(firsts, append=len(keys))
+        for key, lead, size in zip(keys[firsts].tolist(), signs, sizes, strict=True):
+            if self._stretch != tuple(key):
+                self._close_stretch()
+                self._stretch = tuple(key)
+            self._signs += int(lead)
+            self._windows += int(size)
 
     def test(self) -> RankTest:
         """Whether real windows tend to score above or below their controls."""
@@ -82,5 +91,7 @@ def signed_rank_p(differences: Counter[int]) -> float:
     return math.erfc(abs(total) / math.sqrt(2 * variance)) if variance else 1.0
 
 
-def _rounded(score: float) -> float:
-    return float(np.float16(min(max(score, -6e4), 6e4)))
+def _rounded_counts(scores: NDArray[np.float32]) -> dict[float, int]:
+    rounded = scores.clip(-6e4, 6e4).astype(np.float16).astype(np.float32)
+    values, counts = np.unique(rounded, return_counts=True)
+    return dict(zip(values.tolist(), counts.tolist(), strict=True))

@@ -1,9 +1,8 @@
 """A scan's real windows against their controls, by kind of region (Babak et al., Figure 7)."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,57 +12,28 @@ from marlow.rna.region_map import REGIONS, RegionMap
 from marlow.rna.scan_results import MIN_CHANGED, ScanResults
 
 EVERYWHERE = "all windows"
-_SLICE = 10_000
 _BINS = 24
 _LEVEL = 0.05
 
 
-class Window(NamedTuple):
-    """The scores are those that every window has, one for each tool."""
-
-    sequence: str
-    start: int
-    end: int
-    strand: str
-    shuffled: bool
-    real: list[float]
-    #: Of the first control, so that real and shuffled are alike in number.
-    control: list[float]
-
-    @property
-    def middle(self) -> int:
-        return (self.start + self.end) // 2
-
-
-def windows_of(scan: ScanResults) -> Iterator[Window]:
-    """Stream the windows from disk."""
-    for first in range(0, len(scan.windows), _SLICE):
-        part = scan.windows[first : first + _SLICE]
-        places = part[["sequence", "start", "end", "strand", "changed"]].tolist()
-        scores = part["screen"][:, :, :2].transpose(0, 2, 1).tolist()
-        for (number, start, end, sign, changed), pair in zip(places, scores, strict=True):
-            strand = "+" if sign > 0 else "-"
-            yield Window(scan.sequences[number], start, end, strand, changed >= MIN_CHANGED, *pair)
-
-
 def compare_regions(scan: ScanResults, regions: RegionMap | None) -> Evaluation:
     """Rank tests and histograms for each tool: of all windows, and of those in each region."""
-    tallies: dict[str, list[PairedScores]] = defaultdict(
-        lambda: [PairedScores() for _ in scan.tools]
-    )
-    for window in windows_of(scan):
-        if window.shuffled:
-            found = regions and regions.locate(window.sequence, window.middle, window.strand)
-            for region in (EVERYWHERE, found[0]) if found else (EVERYWHERE,):
-                for tally, *pair in zip(tallies[region], window.real, window.control, strict=True):
-                    tally.add(window.sequence, window.start, window.end, *pair)
+    tallies = {name: [PairedScores() for _ in scan.tools] for name in (EVERYWHERE, *REGIONS)}
+    for places, windows in scan.slices():
+        shuffled = windows["changed"] >= MIN_CHANGED
+        members = {EVERYWHERE: shuffled}
+        if regions:
+            found, _ = regions.locate(places)
+            members |= {name: shuffled & (found == index) for index, name in enumerate(REGIONS)}
+        for name, chosen in members.items():
+            for index, tally in enumerate(tallies[name]):
+                tally.add(windows[chosen], index)
 
     metrics: dict[str, float] = {}
     tables: list[Table] = []
     charts: list[Chart] = []
     for index, tool in enumerate(scan.tools):
-        own = {name: tallies[name][index] for name in (EVERYWHERE, *REGIONS) if name in tallies}
-        own = {name: tally for name, tally in own.items() if tally.real}
+        own = {name: each[index] for name, each in tallies.items() if each[index].real}
         tests = {name: tally.test() for name, tally in own.items()}
         for name, test in tests.items():
             metrics |= {f"{tool}.{name}.{key}": value for key, value in test._asdict().items()}
@@ -79,8 +49,10 @@ _SUMMARY = (
     f"ten. A verdict needs p below {_LEVEL} divided by the table's rows."
 )
 _BY_REGION = (
-    " A window belongs to the region of its middle base, on the gene's own strand. An annotation "
-    "without UTRs, such as Marlow's own, leaves them in intergenic sequence."
+    " A window belongs to the region of its middle base. The strand opposite a gene is in no "
+    "region, so the regions add up to less than all windows. An annotation without UTRs, such as "
+    "Marlow's own, leaves them in intergenic sequence. In a chart of excess, bars that rise on the "
+    "right mean more high scores than shuffles have."
 )
 
 
@@ -119,12 +91,14 @@ def _charts(
 
     whole = tallies[EVERYWHERE]
     series = {"real": shares(whole.real), "shuffled": shares(whole.control)}
-    yield Chart(f"{tool}: all scores", x, series, "score", "% of windows", "line")
-    if len(tallies) > 1:
-        lead = {"lead": [100 * test.wins - 50 for test in tests.values()]}
-        spread = {"lead": [100 * test.margin for test in tests.values()]}
+    yield Chart(f"{tool}: all scores", x, series, "quick score", "% of windows", "line")
+    # A region that is too small to test would show only noise.
+    tested = {name: test for name, test in tests.items() if not math.isnan(test.p)}
+    if len(tested) > 1:
+        lead = {"lead": [100 * test.wins - 50 for test in tested.values()]}
+        spread = {"lead": [100 * test.margin for test in tested.values()]}
         label = "% of real wins, minus 50"
-        yield Chart(f"{tool}: by region", list(tests), lead, "", label, "rows", spread=spread)
-    for name, tally in tallies.items():
-        label = "real minus shuffled, % of windows"
-        yield Chart(f"{tool}: {name}", x, {"excess": excess(tally)}, "score", label)
+        yield Chart(f"{tool}: by region", list(tested), lead, "", label, "rows", spread=spread)
+    for name in [name for name in tested if name != EVERYWHERE]:
+        label, series = "real minus shuffled, % of windows", {"excess": excess(tallies[name])}
+        yield Chart(f"{tool}: excess in {name}", x, series, "quick score", label)

@@ -1,66 +1,78 @@
 """Which kind of region each place of a genome belongs to."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+from numpy.typing import NDArray
+
 from marlow.formats.transcript_models import TranscriptModel, hull
 from marlow.genes.annotation import Interval
+from marlow.rna.scan_results import Places
 
 CDS, UTR5, UTR3, INTRON, INTERGENIC = "CDS", "5' UTR", "3' UTR", "intron", "intergenic"
 NONCODING = "non-coding exon"
 #: Where transcripts disagree about a base, the earlier kind wins.
 REGIONS = (CDS, NONCODING, UTR5, UTR3, INTRON, INTERGENIC)
+#: Stands for an index into `REGIONS`.
+NO_REGION = -1
+# Sequences are laid along one line, this far apart, so that one search serves them all.
+_SPACING = 2**36
 
 
 class Cover:
-    """The union of intervals, as pieces that do not touch."""
+    """The union of intervals on named sequences, as pieces that do not touch."""
 
-    def __init__(self, intervals: Iterable[Interval]) -> None:
-        self.starts: list[int] = []
-        self.ends: list[int] = []
-        for start, end in sorted(intervals):
-            if self.ends and start <= self.ends[-1]:
-                self.ends[-1] = max(self.ends[-1], end)
-            else:
-                self.starts.append(start)
-                self.ends.append(end)
+    def __init__(self, intervals: Iterable[tuple[str, Interval]]) -> None:
+        self._offsets: dict[str, int] = {}
+        starts: list[int] = []
+        ends: list[int] = []
+        for sequence, (start, end) in sorted(intervals):
+            offset = self._offsets.setdefault(sequence, len(self._offsets) * _SPACING)
+            if not ends or offset + start > ends[-1]:
+                starts.append(offset + start)
+                ends.append(offset + end)
+            ends[-1] = max(ends[-1], offset + end)
+        # One more start, which nothing reaches, follows the last piece.
+        self._starts = np.array([*starts, np.iinfo(np.int64).max], np.int64)
+        self._ends = np.array(ends, np.int64)
 
-    def piece(self, position: int) -> int | None:
-        """The number of the piece that holds a position."""
-        index = bisect_right(self.starts, position) - 1
-        return index if index >= 0 and position < self.ends[index] else None
+    def pieces(self, places: Places) -> NDArray[np.intp]:
+        """The number of the first piece that each place overlaps, or -1."""
+        known = [self._offsets.get(name, -_SPACING) for name in places.names]
+        offsets = np.array(known, np.int64)[places.sequence]
+        first = self._ends.searchsorted(offsets + places.start, "right")
+        return np.where(self._starts[first] < offsets + places.end, first, -1)
 
 
 class RegionMap:
     """The regions of an annotation, by sequence and strand."""
 
     def __init__(self, transcripts: Iterable[TranscriptModel]) -> None:
-        parts: dict[tuple[str, str, str], list[Interval]] = defaultdict(list)
+        parts: dict[tuple[str, str], list[tuple[str, Interval]]] = defaultdict(list)
+        self.sequences: set[str] = set()
         for each in transcripts:
+            self.sequences.add(each.seqid)
             for region, interval in _parts(each):
                 for strand in each.strand if each.strand in ("+", "-") else "+-":
-                    parts[each.seqid, region, strand].append(interval)
-        self._covers = {key: Cover(intervals) for key, intervals in parts.items()}
-        self.sequences = {seqid for seqid, _, _ in parts}
+                    parts[region, strand].append((each.seqid, interval))
+        self._covers = [[Cover(parts[name, strand]) for strand in "+-"] for name in REGIONS[:-1]]
 
-    def locate(self, sequence: str, position: int, strand: str) -> tuple[str, int] | None:
-        """The region of a base, and which of its pieces on that strand holds the base.
+    def locate(self, places: Places) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The region of each place's middle base, and which of its pieces on that strand holds it.
 
-        None on the strand opposite a gene, and on a sequence that the annotation never names.
+        `NO_REGION` on the strand opposite a gene, and on a sequence that is not annotated.
         """
-        if sequence not in self.sequences:
-            return None
-        for region in REGIONS[:-1]:
-            if (piece := self._piece(sequence, region, strand, position)) is not None:
-                return region, piece
-            if self._piece(sequence, region, "-" if strand == "+" else "+", position) is not None:
-                return None
-        return INTERGENIC, 0
-
-    def _piece(self, sequence: str, region: str, strand: str, position: int) -> int | None:
-        cover = self._covers.get((sequence, region, strand))
-        return cover.piece(position) if cover else None
+        middles = places._replace(start=places.middle, end=places.middle + 1)
+        annotated = np.array([name in self.sequences for name in places.names], bool)
+        regions = np.where(annotated[places.sequence], REGIONS.index(INTERGENIC), NO_REGION)
+        pieces = np.zeros_like(regions)
+        for region, covers in reversed(list(enumerate(self._covers))):
+            plus, minus = (cover.pieces(middles) for cover in covers)
+            own = np.where(places.strand > 0, plus, minus)
+            regions[(plus >= 0) | (minus >= 0)] = NO_REGION
+            regions[own >= 0], pieces[own >= 0] = region, own[own >= 0]
+        return regions, pieces
 
 
 def _parts(transcript: TranscriptModel) -> Iterator[tuple[str, Interval]]:

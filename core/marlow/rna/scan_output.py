@@ -1,6 +1,5 @@
 """A scan's loci as GFF3, and its window scores as bedGraph."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import TextIO
@@ -8,8 +7,7 @@ from typing import TextIO
 import numpy as np
 
 from marlow.formats.gff3_output import GFF3_HEADER, SOURCE, escape_seqid
-from marlow.rna.scan_results import Locus
-from marlow.rna.windows import ScoredBatch
+from marlow.rna.scan_results import Locus, ScanResults
 
 
 def write_loci(stream: TextIO, loci: list[Locus]) -> None:
@@ -36,30 +34,24 @@ def _on_reference(locus: Locus) -> str:
     return "".join(mark for mark, letter in zip(marks, reference, strict=True) if letter != "-")
 
 
-class Track:
-    """Keeps window scores in a database on disk, since blocks may come in any order."""
+def write_track(stream: TextIO, scan: ScanResults) -> int:
+    """Write the better strand of each place, by its cheap score, and count the bases written."""
+    bases = 0
+    for sequence, windows in groupby(_better_strands(scan), key=lambda row: row[0]):
+        for start, end, score in _without_overlaps(row[1:] for row in windows):
+            stream.write(f"{sequence}\t{start}\t{end}\t{score:.3f}\n")
+            bases += end - start
+    return bases
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
-        database.execute("CREATE TABLE track (sequence, start, stop, score)")
 
-    def add(self, batch: ScoredBatch) -> None:
-        """Keep the better strand of each place, by the score that all windows have."""
-        scores = batch.windows["screen"][:, 0, 0]
-        best = np.fmax(scores[::2], scores[1::2]).tolist()
-        places = batch.windows[["sequence", "start", "end"]][::2].tolist()
-        rows = (
-            (batch.sequences[sequence], start, end, score)
-            for (sequence, start, end), score in zip(places, best, strict=True)
-            if not np.isnan(score)
-        )
-        self._database.executemany("INSERT INTO track VALUES (?,?,?,?)", rows)
-
-    def write(self, stream: TextIO) -> None:
-        ordered = self._database.execute("SELECT * FROM track ORDER BY 1, 2, 3, 4")
-        for sequence, windows in groupby(ordered, key=lambda row: row[0]):
-            for start, end, score in _without_overlaps(row[1:] for row in windows):
-                stream.write(f"{sequence}\t{start}\t{end}\t{score:.3f}\n")
+def _better_strands(scan: ScanResults) -> Iterator[tuple[str, int, int, float]]:
+    for _, windows in scan.slices():
+        scores = windows["screen"][:, 0, 0]
+        best = np.fmax(scores[::2], scores[1::2])
+        scored = ~np.isnan(best)
+        places = windows[["sequence", "start", "end"]][::2][scored].tolist()
+        for (number, start, end), score in zip(places, best[scored].tolist(), strict=True):
+            yield scan.sequences[number], start, end, score
 
 
 def _without_overlaps(

@@ -1,10 +1,8 @@
 """Scanning a genome alignment for structured RNA."""
 
 import logging
-import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +14,10 @@ from marlow.parallel import ordered_map
 from marlow.plugin.registry import create
 from marlow.progress import progress
 from marlow.rna.loci import LocusCaller
-from marlow.rna.scan_output import Track, write_loci
+from marlow.rna.scan_output import write_loci, write_track
 from marlow.rna.scan_results import MIN_CHANGED, ScanCounts, ScanResults, window_record
 from marlow.rna.scoring import DEFAULT_TOOL
+from marlow.rna.scratch import scratch_database
 from marlow.rna.tiling import MIN_COLUMNS, Stretch, Tiling, stretches
 from marlow.rna.tool import RnaTool
 from marlow.rna.windows import BATCH_WINDOWS, WindowScorer
@@ -62,13 +61,11 @@ def scan(
     sequences: dict[str, int] = {}
     jobs = enumerate(_batches(stretches(alignment, reference, tiling, counts), tiling))
     scorer = WindowScorer(tools, tiling, controls, seed)
-    # A database without a name is a temporary file.
-    with closing(sqlite3.connect("")) as database, tempfile.TemporaryFile() as spool:
-        caller, track = LocusCaller(database, controls), Track(database)
+    with scratch_database() as database, tempfile.TemporaryFile() as spool:
+        caller = LocusCaller(database, controls)
         with progress(f"Scanning windows with {tools[0].name}") as advance:
             for batch in ordered_map(scorer, jobs, threads, fork=True):
                 caller.add(batch.candidates)
-                track.add(batch)
                 numbers = [sequences.setdefault(name, len(sequences)) for name in batch.sequences]
                 batch.windows["sequence"] = np.take(numbers, batch.windows["sequence"])
                 spool.write(batch.windows.tobytes())
@@ -80,16 +77,16 @@ def scan(
             needs = f"{MIN_COLUMNS} columns and {tools[0].min_rows} rows that are mostly bases"
             raise file_error(alignment, None, f"nothing to scan: a window needs {needs}")
         ranked = caller.call(max_qvalue, _BEST_LOCI)
-        loci = [locus for locus in ranked if locus.qvalue <= max_qvalue]
-        with write_text(outputs[0]) as gff3, write_text(outputs[1]) as bedgraph:
-            write_loci(gff3, loci)
-            track.write(bedgraph)
         spool.flush()
         windows = np.memmap(spool, window_record(len(tools), controls), "r")
     names, best = tuple(each.name for each in tools), ranked[:_BEST_LOCI]
+    loci = [locus for locus in ranked if locus.qvalue <= max_qvalue]
     results = ScanResults(
         names, controls, max_qvalue, tuple(sequences), windows, loci, best, counts
     )
+    with write_text(outputs[0]) as gff3, write_text(outputs[1]) as bedgraph:
+        write_loci(gff3, loci)
+        counts.bases = write_track(bedgraph, results)
     _summarise(results)
     return results
 
@@ -128,10 +125,10 @@ def _summarise(results: ScanResults) -> None:
         (counts.sparse, "windows were skipped for gaps, unknown bases or too few rows"),
         (counts.short_blocks, f"blocks were skipped for having under {MIN_COLUMNS} columns"),
         (counts.blocks_without_reference, "blocks were skipped for lacking the reference"),
+        (counts.repeated_bases, "bases were cut from blocks that overlap an earlier one"),
     ):
         if count:
             _log.info("%d %s", count, what)
-    if not results.loci:
-        _log.info(
-            "More controls can give lower q-values where loci are few: see `rna scan --controls`"
-        )
+    if not results.loci and results.best:
+        advice = "more controls (--controls) can lower it where loci are few"
+        _log.info("The best locus has q = %.2g; %s", results.best[0].qvalue, advice)

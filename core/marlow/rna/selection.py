@@ -9,7 +9,7 @@ from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.maf import format_block
 from marlow.formats.sequence_names import some_names
-from marlow.rna.blocks import reference_first
+from marlow.rna.blocks import placed_blocks
 
 _RANGE = re.compile(r"(.+):(\d[\d,]*)-(\d[\d,]*)")
 
@@ -20,18 +20,14 @@ def blocks_within(
     """The whole blocks that touch any of `places`, such as `chr4` or `chr4:1-2,000,000`."""
     spans = {place: _span(place) for place in places}
     unmet, seen = set(places), set()
-    for block in reference_first(alignment, species):
-        row = block.rows[0]
-        species = species or row.species
-        if not row.is_of(species):
+    for block, sequence, start, end in placed_blocks(alignment, species):
+        if not sequence:
             continue
-        if (start := row.forward_start) is None:
-            raise file_error(alignment, block.line, "axt cannot place a minus-strand reference")
-        seen.add(sequence := row.name.removeprefix(f"{species}."))
+        seen.add(sequence)
         if met := {
             place
             for place, (name, left, right) in spans.items()
-            if name == sequence and max(left, start) < min(right, start + row.size)
+            if name == sequence and max(left, start) < min(right, end)
         }:
             unmet -= met
             yield block

@@ -1,14 +1,14 @@
 """From the blocks of a genome alignment to stretches that windows can tile."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
-from marlow.errors import file_error
 from marlow.formats.alignment import GAP, Block
 from marlow.formats.files import FilePath
-from marlow.rna.blocks import reference_first
-from marlow.rna.cutting import Piece, joined, turned
+from marlow.rna.cutting import Piece, joined
 from marlow.rna.encoding import Codes, encode
+from marlow.rna.ordering import ordered_pieces
 from marlow.rna.scan_results import ScanCounts
 
 #: The fewest columns that make a window.
@@ -39,27 +39,13 @@ class Tiling(NamedTuple):
 def stretches(
     alignment: FilePath, species: str | None, tiling: Tiling, counts: ScanCounts
 ) -> Iterator[Stretch]:
-    """Stream a file as stretches, and add what is left out to `counts`."""
-
-    def pieces() -> Iterator[Piece]:
-        nonlocal species
-        for block in reference_first(alignment, species):
-            row = block.rows[0]
-            species = species or row.species
-            if not row.is_of(species):
-                counts.blocks_without_reference += 1
-            elif row.forward_start is None:
-                raise file_error(alignment, block.line, "axt cannot place a minus-strand reference")
+    """A file as stretches, in the order of the reference. What is left out is added to `counts`."""
+    for sequence, own in groupby(ordered_pieces(alignment, species, counts), lambda each: each[0]):
+        for run in _runs((piece for _, piece in own), tiling):
+            if len(run[0].letters) < MIN_COLUMNS:
+                counts.short_blocks += 1
             else:
-                yield block.rows
-
-    for piece in _runs(pieces(), tiling):
-        if len(piece[0].letters) < MIN_COLUMNS:
-            counts.short_blocks += 1
-            continue
-        rows = turned(piece) if piece[0].strand == "-" else piece
-        sequence = rows[0].name.removeprefix(f"{species}.")
-        yield Stretch(sequence, rows[0].start, encode(Block(rows, 0)))
+                yield Stretch(sequence, run[0].start, encode(Block(run, 0)))
 
 
 def _runs(pieces: Iterable[Piece], tiling: Tiling) -> Iterator[Piece]:
@@ -67,8 +53,7 @@ def _runs(pieces: Iterable[Piece], tiling: Tiling) -> Iterator[Piece]:
     stride = _WINDOWS_PER_STRETCH * tiling.step
     run: Piece = ()
     for piece in pieces:
-        longer = joined(run, piece) if run else None
-        if longer and _ends(piece) <= _ends(longer):  # No row is given up for a join.
+        if run and (longer := joined(run, piece)):
             run = longer
         else:
             if run:
@@ -80,13 +65,10 @@ def _runs(pieces: Iterable[Piece], tiling: Tiling) -> Iterator[Piece]:
             starts = [row.start + row.size for row in _columns(run, starts, left, left + stride)]
             left += stride
         if left:
-            run = _columns(run, starts, left, len(run[0].letters))
+            reference, *others = _columns(run, starts, left, len(run[0].letters))
+            run = (reference, *(row for row in others if row.size))
     if run:
         yield run
-
-
-def _ends(piece: Piece) -> set[tuple[str, int]]:
-    return {(row.name, row.start + row.size) for row in piece}
 
 
 def _columns(piece: Piece, starts: list[int], left: int, right: int) -> Piece:

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.evaluator import Chart, Evaluation, Table
-from marlow.rna.region_comparison import windows_of
-from marlow.rna.region_map import UTR3, UTR5, RegionMap
-from marlow.rna.scan_results import ScanResults
+from marlow.rna.region_map import REGIONS, UTR3, UTR5, RegionMap
+from marlow.rna.scan_results import MIN_CHANGED, ScanResults
 
 NEAR = 100
 _FEWEST_WINDOWS = 5
@@ -41,12 +40,14 @@ def compare_tools(scan: ScanResults, regions: RegionMap) -> Evaluation | None:
     if len(scan.tools) < 2:
         return None
     pieces = defaultdict(list)
-    for window in windows_of(scan):
-        found = regions.locate(window.sequence, window.middle, window.strand)
-        if found and found[0] in (UTR5, UTR3) and window.shuffled:
-            values = [window.middle, *window.real, *window.control]
-            if all(map(math.isfinite, values)):
-                pieces[*found, window.sequence, window.strand].append(values)
+    for places, windows in scan.slices():
+        found, numbers = regions.locate(places)
+        # The middle, both tools' real scores, and both of the first control.
+        records = np.column_stack([places.middle, *windows["screen"].transpose(2, 0, 1)[:2]])
+        usable = (windows["changed"] >= MIN_CHANGED) & np.isfinite(records).all(axis=1)
+        for region in (UTR3, UTR5):
+            for index in np.flatnonzero(usable & (found == REGIONS.index(region))).tolist():
+                pieces[region, numbers[index], places.strand[index]].append(records[index].tolist())
 
     metrics: dict[str, float] = {}
     charts: list[Chart] = []

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from marlow.errors import MarlowError
-from marlow.rna.controls import changed_fraction, derive_seed, shuffles
+from marlow.rna.controls import derive_seed, shuffles
 from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes
 from marlow.rna.scan_results import MIN_CHANGED, Windows, window_record
 from marlow.rna.tiling import Stretch, Tiling
@@ -50,6 +52,15 @@ class ScoredBatch(NamedTuple):
     sparse: int
 
 
+class _Stack(NamedTuple):
+    """Windows of one shape, which a tool can score in one call."""
+
+    #: Their indices among the batch's windows.
+    numbers: NDArray[np.intp]
+    #: Of shape (windows, 1 + controls, rows, columns).
+    codes: Codes
+
+
 @dataclass(frozen=True)
 class WindowScorer:
     """Scores batches of stretches. The first tool chooses the candidates."""
@@ -62,80 +73,115 @@ class WindowScorer:
     def __call__(self, job: tuple[int, list[Stretch]]) -> ScoredBatch:
         number, batch = job
         seed = derive_seed(self.seed, "scan", number)
-        places, alignments, tiled = [], [], 0
+        records, by_shape, count, tiled = [], defaultdict(list), 0, 0
         for index, stretch in enumerate(batch):
-            tiled += 2 * len(self.tiling.starts(stretch.codes.shape[1]))
-            for start, end, plus in self._windows(stretch, derive_seed(seed, "stretch", index)):
-                changed = changed_fraction(plus[0], plus[1:]).mean()
-                places += [(index, start, end, strand, changed, 0, 0) for strand in (1, -1)]
-                alignments += [plus, _COMPLEMENT[plus[..., ::-1]]]
-        windows = np.array(places, window_record(len(self.tools), self.controls))
+            lefts = np.array(self.tiling.starts(stretch.codes.shape[1]))
+            own, parts = self._tile(stretch, lefts, derive_seed(seed, "stretch", index))
+            own["sequence"] = index
+            for places, plus in parts:
+                by_shape[plus.shape[1:]].append((count + 2 * places, plus))
+            records.append(own)
+            count, tiled = count + len(own), tiled + 2 * len(lefts)
+        windows = np.concatenate(records)
+        stacks = [_both_strands(parts) for parts in by_shape.values()]
+        for numbers, codes in stacks:
+            changed = np.count_nonzero(codes[:, 1:] != codes[:, :1], axis=(1, 2, 3))
+            bases = np.count_nonzero(codes[:, 0] != GAP_CODE, axis=(1, 2))
+            windows["changed"][numbers] = changed / (bases * self.controls)
         for index, tool in enumerate(self.tools):
-            scores = self._scores(tool, alignments, windows["changed"] >= MIN_CHANGED, seed)
+            scores = self._scores(tool, stacks, windows["changed"] >= MIN_CHANGED, seed)
             windows["screen"][:, index], windows["score"][:, index] = scores
         sequences = [stretch.sequence for stretch in batch]
-        candidates = list(_candidates(sequences, windows, alignments))
-        return ScoredBatch(sequences, windows, candidates, tiled - len(windows))
+        candidates = list(_candidates(sequences, windows, stacks))
+        return ScoredBatch(sequences, windows, candidates, tiled - count)
 
-    def _windows(self, stretch: Stretch, seed: int) -> Iterator[tuple[int, int, Codes]]:
-        """Each window's place, and its codes of shape (1 + controls, rows, columns)."""
-        versions = self._with_controls(stretch.codes, seed)
-        columns = versions.shape[2]
-        width = min(self.tiling.window, columns)
-        positions = stretch.start + np.append(0, np.cumsum(stretch.codes[0] != GAP_CODE))
-        known = stretch.codes < UNKNOWN_CODE
-        for left in self.tiling.starts(columns):
-            right = left + width
-            filled = 2 * known[:, left:right].sum(axis=1) >= width
-            if filled[0] and filled.sum() >= self.tools[0].min_rows:
-                yield positions[left], positions[right], versions[:, filled, left:right]
+    def _tile(
+        self, stretch: Stretch, lefts: NDArray[np.intp], seed: int
+    ) -> tuple[Windows, list[_Stack]]:
+        """The records of the windows that have enough bases, and their codes on the plus strand."""
+        codes = stretch.codes
+        width = min(self.tiling.window, codes.shape[1])
+        known = _running_totals(codes < UNKNOWN_CODE)
+        filled = (2 * (known[:, lefts + width] - known[:, lefts]) >= width).T
+        kept = filled[:, 0] & (filled.sum(axis=1) >= self.tools[0].min_rows)
+        lefts, filled = lefts[kept], filled[kept]
+
+        records = np.zeros((len(lefts), 2), window_record(len(self.tools), self.controls))
+        positions = stretch.start + _running_totals(codes[:1] != GAP_CODE).T
+        records["start"], records["end"] = positions[lefts], positions[lefts + width]
+        records["strand"] = 1, -1
+
+        views = sliding_window_view(self._with_controls(codes, seed), width, axis=2)
+        depths, stacks = filled.sum(axis=1), []
+        for depth in set(depths.tolist()):
+            places = np.flatnonzero(depths == depth)
+            rows = filled[places].nonzero()[1].reshape(-1, depth)
+            stacks.append(_Stack(places, views[:, rows, lefts[places, None]].swapaxes(0, 1)))
+        return records.ravel(), stacks
 
     def _with_controls(self, codes: Codes, seed: int) -> Codes:
         """Shuffling comes before tiling, so that control windows overlap as real ones do."""
         versions = np.repeat(codes[np.newaxis], 1 + self.controls, axis=0)
-        count = max(round(codes.shape[1] / (_SEGMENT_WINDOWS * self.tiling.window)), 1)
-        for index, segment in enumerate(np.array_split(versions, count, axis=2)):
-            if (present := (segment[0] != GAP_CODE).any(axis=1)).any():
+        columns = codes.shape[1]
+        count = max(round(columns / (_SEGMENT_WINDOWS * self.tiling.window)), 1)
+        edges = np.arange(count + 1) * columns // count
+        present = np.logical_or.reduceat(codes != GAP_CODE, edges[:-1], axis=1).T
+        for index, (left, right) in enumerate(pairwise(edges.tolist())):
+            if len(rows := present[index].nonzero()[0]):
                 own_seed = derive_seed(seed, "segment", index)
-                segment[1:, present] = shuffles(
-                    segment[0, present], "auto", own_seed, self.controls
-                )
+                segment = codes[rows, left:right]
+                versions[1:, rows, left:right] = shuffles(segment, "auto", own_seed, self.controls)
         return versions
 
     def _scores(
-        self, tool: RnaTool, alignments: list[Codes], shuffled: NDArray[np.bool_], seed: int
+        self, tool: RnaTool, stacks: list[_Stack], shuffled: NDArray[np.bool_], seed: int
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The cheap and the full scores, each of shape (windows, 1 + controls)."""
-        wanted = np.zeros((len(alignments), 1 + self.controls), bool)
-        wanted[[each.shape[1] >= tool.min_rows for each in alignments]] = True
+        wanted = np.ones((len(shuffled), 1 + self.controls), bool)
+        stacks = [stack for stack in stacks if stack.codes.shape[2] >= tool.min_rows]
         if type(tool).screen is RnaTool.screen:
-            scores = _apply(tool, tool.score, alignments, wanted, seed)
+            scores = _apply(tool, tool.score, stacks, wanted, seed)
             return scores, np.where(shuffled[:, np.newaxis], scores, np.nan)
-        cheap = _apply(tool, tool.screen, alignments, wanted, derive_seed(seed, "screen"))
+        cheap = _apply(tool, tool.screen, stacks, wanted, derive_seed(seed, "screen"))
         # A fixed number, not a share, so that a small input is scored more fully.
         bar = _bar(cheap[shuffled, 1:], _SCREENED * BATCH_WINDOWS * self.controls)
         passed = (cheap >= bar) & shuffled[:, np.newaxis]
-        return cheap, _apply(tool, tool.score, alignments, passed, seed)
+        return cheap, _apply(tool, tool.score, stacks, passed, seed)
+
+
+def _running_totals(flags: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """For each row, how many flags are set before each column and before the end."""
+    totals = np.zeros((len(flags), flags.shape[1] + 1), np.int64)
+    np.cumsum(flags, axis=1, out=totals[:, 1:])
+    return totals
+
+
+def _both_strands(parts: list[tuple[NDArray[np.intp], Codes]]) -> _Stack:
+    numbers, plus = (np.concatenate(each) for each in zip(*parts, strict=True))
+    minus = _COMPLEMENT[plus[..., ::-1]]
+    return _Stack(np.concatenate([numbers, numbers + 1]), np.concatenate([plus, minus]))
 
 
 def _apply(
     tool: RnaTool,
     method: Callable[[Codes, Sequence[int]], NDArray[np.float64]],
-    alignments: list[Codes],
+    stacks: list[_Stack],
     wanted: NDArray[np.bool_],
     seed: int,
 ) -> NDArray[np.float64]:
     """A tool's scores of the wanted versions of each window, and NaN for the others."""
-    by_shape = defaultdict(list)
-    for window, version in np.argwhere(wanted).tolist():
-        by_shape[alignments[window].shape].append((window, version))
+    seeds = np.random.default_rng(seed).integers(2**64, size=wanted.shape, dtype=np.uint64)
     scores = np.full(wanted.shape, np.nan)
-    for group in by_shape.values():
-        codes = np.array([alignments[window][version] for window, version in group])
-        values = np.asarray(method(codes, [derive_seed(seed, "window", *each) for each in group]))
-        if values.shape != (len(group),):
+    for numbers, codes in stacks:
+        members, versions = wanted[numbers].nonzero()
+        if not len(members):
+            continue
+        chosen = numbers[members], versions
+        alignments = np.ascontiguousarray(codes[members, versions])
+        values = np.asarray(method(alignments, seeds[chosen].tolist()))
+        if values.shape != members.shape:
             raise MarlowError(f"the ncRNA tool '{tool.name}' did not return one score per window")
-        scores[tuple(np.transpose(group))] = np.where(np.isfinite(values), values, np.nan)
+        scores[chosen] = np.where(np.isfinite(values), values, np.nan)
     return scores
 
 
@@ -146,12 +192,14 @@ def _bar(controls: NDArray[np.float64], count: float) -> float:
 
 
 def _candidates(
-    sequences: list[str], windows: Windows, alignments: list[Codes]
+    sequences: list[str], windows: Windows, stacks: list[_Stack]
 ) -> Iterator[Candidate]:
     scores = windows["score"][:, 0]
     bar = _bar(scores[:, 1:], _MERGED * scores[:, 1:].size)
-    for index, version in np.argwhere(scores >= bar).tolist():
-        sequence, start, end, strand, *_ = windows[index].tolist()
-        rows = b"" if version else b" ".join(map(bytes, _LETTERS[alignments[index][0]]))
-        place = sequences[sequence], start, end, "+" if strand > 0 else "-"
-        yield Candidate(version, *place, float(scores[index, version]), rows.decode())
+    for numbers, codes in stacks:
+        for member, version in np.argwhere(scores[numbers] >= bar).tolist():
+            index = numbers[member]
+            sequence, start, end, strand, *_ = windows[index].tolist()
+            rows = b"" if version else b" ".join(map(bytes, _LETTERS[codes[member, 0]]))
+            place = sequences[sequence], start, end, "+" if strand > 0 else "-"
+            yield Candidate(version, *place, float(scores[index, version]), rows.decode())
