@@ -11,7 +11,7 @@ foreach(source ${sources})
   get_filename_component(name ${source} NAME_WE)
   add_custom_command(
     OUTPUT ${name}.c
-    COMMAND Python::Interpreter -m cython -3 -X ${DIRECTIVES} ${source} -o ${name}.c
+    COMMAND Python::Interpreter -m cython -3 -X ${DIRECTIVES} -I ${KERNELS}/.. ${source} -o ${name}.c
     DEPENDS ${source} ${declarations}
     VERBATIM)
   python_add_library(${name} MODULE ${name}.c WITH_SOABI)

@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 COMPILED_FROM := pyproject.toml CMakeLists.txt \
-	$(wildcard $(addprefix cython_ext/marlow_kernels/*.,pyx pxd h))
+	$(wildcard $(addprefix cython_ext/marlow_kernels/*.,pyx pxd c h))
 
 .PHONY: install demo test lint check-wheel
 

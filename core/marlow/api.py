@@ -30,6 +30,7 @@ from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes, bes
 from marlow.rna.folding import consensus_energies, fold_energies
 from marlow.rna.tool import RnaTool
 from marlow_kernels.covariation import compensatory_counts, window_surprises
+from marlow_kernels.ensembles import ensemble_sums
 from marlow_kernels.grammar import structure_log_sum
 from marlow_kernels.motifs import best_matches, table_gradient
 from marlow_kernels.scanning import flank_sums, kmers, matrix_scores, word_sums
@@ -91,6 +92,7 @@ __all__ = [
     "compensatory_counts",
     "consensus_energies",
     "derive_seed",
+    "ensemble_sums",
     "flank_sums",
     "fold_energies",
     "genetic_code",

@@ -1,10 +1,10 @@
-from functools import cache
 from math import isnan, log, prod
 
 import numpy as np
 import pytest
 
 from marlow_kernels.grammar import structure_log_sum
+from nested_structures import structures
 
 RULES = [
     "stem",
@@ -16,19 +16,6 @@ RULES = [
     "branch",
     "loop_column",
 ]
-
-
-@cache
-def structures(start, end):
-    """Every structure of some columns, as a list of outermost (left, right, structure within)."""
-    if start >= end:
-        return [[]]
-    return structures(start + 1, end) + [
-        [(start, right, within), *rest]
-        for right in range(start + 4, end)
-        for within in structures(start + 1, right)
-        for rest in structures(right + 1, end)
-    ]
 
 
 def unpaired(columns, stems):

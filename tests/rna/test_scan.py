@@ -215,19 +215,21 @@ def test_the_stated_false_discovery_rate_is_the_observed_one(tmp_path):
     for level in (0.1, 0.2):
         true = [is_true for qvalue, is_true in loci if qvalue <= level]
         assert sum(true) > 300
-        assert level / 3 < 1 - np.mean(true) < level * 1.5
+        assert level / 2 < 1 - np.mean(true) < level * 1.5
 
 
-def test_qvalues_count_merged_loci_and_one_more_control():
+def test_qvalues_count_winning_loci_and_one_more_control():
     caller = LocusCaller(sqlite3.connect(""), controls=2)
     for version, start, strand, score in [
         (0, 0, "+", 8),
         (0, 900, "+", 5),
         (0, 30, "-", 9),
         (0, 105, "+", 7),  # It touches the first locus but does not overlap it.
-        (1, 0, "+", 5),
-        (1, 30, "-", 4),
-        (2, 0, "+", 6),
+        (1, 300, "+", 5),
+        (1, 330, "-", 4),
+        (2, 500, "+", 6),
+        (0, 574, "+", 5.5),  # Beaten by the control that it overlaps.
+        (1, 20, "+", 8.5),  # Beaten by the real locus.
     ]:
         caller.add([Candidate(version, "chr1", start, start + 75, strand, score, "GGGAAACCC")])
     assert [locus[1:7] for locus in caller.call(1, 0)] == [

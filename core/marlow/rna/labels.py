@@ -11,8 +11,6 @@ from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, read_text, write_text
 from marlow.rna.scoring import spreadsheet_text
 
-_RFAM_TRNA = "RF00005"
-
 
 class Label(NamedTuple):
     """What is known about a block. Either may be empty."""
@@ -22,9 +20,7 @@ class Label(NamedTuple):
 
     @property
     def held_out(self) -> bool:
-        """Whether the shipped tools were kept from this family: a third of them, and tRNA."""
-        if self.rna_class == "tRNA" or self.family == _RFAM_TRNA:
-            return True
+        """Whether the shipped tools were kept from this family, as they were from a third."""
         return zlib.crc32(self.family.encode()) % 3 == 0
 
     @property

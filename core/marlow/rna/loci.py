@@ -6,6 +6,15 @@ from collections.abc import Iterable, Iterator
 from marlow.rna.scan_results import Locus
 from marlow.rna.windows import Candidate
 
+# Where loci of different versions overlap, only the best stays. Without an RNA each is as likely to
+# win, and with one its shuffles, which keep some of its structure, do not count as false loci.
+_COMPETITION = """
+DELETE FROM loci WHERE rowid IN (
+    SELECT loser.rowid FROM loci AS loser JOIN loci AS winner USING (sequence)
+    WHERE winner.start > loser.start - :longest AND winner.start < loser.stop
+        AND winner.stop > loser.start AND winner.score > loser.score
+)
+"""
 # At a threshold, the false discovery rate is (1 + control loci) / controls / real loci. The added
 # one keeps a few real loci from passing just because no control happened to reach them.
 # A locus's q-value is the lowest rate of any threshold that it reaches.
@@ -39,6 +48,9 @@ class LocusCaller:
         ordered = self._database.execute("SELECT * FROM candidates ORDER BY 1, 2, 3, 4, 5")
         merged = _merged(map(Candidate._make, ordered))
         self._database.executemany("INSERT INTO loci VALUES (?,?,?,?,?,?,?,?,?,?)", merged)
+        self._database.execute("CREATE INDEX places ON loci (sequence, start)")
+        [longest] = self._database.execute("SELECT MAX(stop - start) FROM loci").fetchone()
+        self._database.execute(_COMPETITION, {"longest": longest})
         loci: list[Locus] = []
         ranked = self._database.execute(_QVALUES, {"controls": self._controls})
         for sequence, start, end, strand, score, qvalue, windows, left, right, letters in ranked:

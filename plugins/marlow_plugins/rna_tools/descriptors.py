@@ -1,6 +1,4 @@
-"""What the `learned` tool measures in a pair of rows."""
-
-from functools import cache
+"""What the `learned` tool measures in batches of shape (pairs, 2, columns)."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,49 +10,27 @@ from marlow.api import (
     Codes,
     consensus_energies,
     fold_energies,
-    pair_rows,
-    structure_log_sum,
 )
-from marlow_plugins.rna_tools.evofold import pairing_odds
-from marlow_plugins.rna_tools.grammar import trained
 
 Floats = NDArray[np.float64]
 
 _LETTERS = len(RNA_ALPHABET)
 #: Shuffles that hardly vary would give any difference a huge z-score.
 _MIN_SPREAD = 0.5
-#: Substitutions per base from each row to their ancestor, in a typical pair.
-_BRANCH = 0.12
-#: Per column, a chance stem in a shorter block would look like strong evidence.
-_MIN_COLUMNS = 40
 _WORD = 5
 
 
-def chosen_pair(alignment: Codes) -> Codes:
-    """The two rows to describe. A lone row counts as two identical ones."""
-    rows = pair_rows(alignment)
-    return alignment[[rows[0], rows[-1]]]
-
-
-def measure(pairs: Codes) -> Floats:
-    """The evidence of structure in each of (pairs, 2, columns), in kcal/mol or as log odds."""
+def energies(pairs: Codes) -> Floats:
+    """The rows' mean stability and that of their consensus structure, in kcal/mol."""
     has_base = pairs != GAP_CODE
     rows = _packed(pairs, has_base).reshape(-1, pairs.shape[2])
-    stability = fold_energies(rows).reshape(-1, 2).mean(axis=1) / -100
-    consensus = consensus_energies(_packed(pairs, has_base.all(axis=1, keepdims=True))) / -100
-    kinds = pairs[:, 0].astype(np.intp) * _LETTERS + pairs[:, 1]
-    # Columns that only other rows fill are no part of the pair.
-    own = [each[each != _LETTERS**2 - 1] for each in kinds]
-    stems, covarying, hairpin, helices = np.array(
-        [[structure_log_sum(each, *grammar) for each in own] for grammar in _grammars()]
-    )
-    # Differences get z-scores of their own, as their terms rise and fall together in shuffles.
-    differences = consensus - stability, covarying - stems, hairpin - stems, helices - stems
-    return np.stack([stability, consensus, stems, covarying, hairpin, helices, *differences], 1)
+    stability = fold_energies(rows).reshape(-1, 2).mean(axis=1)
+    consensus = consensus_energies(_packed(pairs, has_base.all(axis=1, keepdims=True)))
+    return np.stack([stability, consensus], axis=1) / -100
 
 
 def composition(pairs: Codes) -> Floats:
-    """The length, conservation, bases and repetitiveness of each of (pairs, 2, columns)."""
+    """The length, conservation, bases and repetitiveness of each pair."""
     count = len(pairs)
     has_base, known = pairs != GAP_CODE, pairs < UNKNOWN_CODE
     columns = np.maximum(has_base.any(axis=1).sum(axis=1), 1)
@@ -77,20 +53,20 @@ def composition(pairs: Codes) -> Floats:
     return np.stack([np.log(columns), *conservation, *bases, _repeated(rows[:, 0])], axis=1)
 
 
-def alone(measures: Floats, compositions: Floats) -> Floats:
-    """The descriptors that need no shuffles."""
-    columns = np.maximum(np.exp(compositions[..., :1]), _MIN_COLUMNS)
-    conserved = measures[..., 1:2] / np.maximum(measures[..., :1], 1)
-    return np.concatenate([compositions, measures / columns, conserved], axis=-1)
-
-
 def against(measures: Floats, compositions: Floats, shuffled: Floats) -> Floats:
-    """All descriptors, given the measures of shuffles along the last axis but one."""
-    excess = measures - shuffled.mean(axis=-2)
-    z_scores = excess / np.maximum(shuffled.std(axis=-2, ddof=1), _MIN_SPREAD)
+    """The descriptors of pairs, from their measures and those of (pairs, shuffles).
+
+    The measures are the log odds of the shape, and the two `energies`.
+    """
+    mean, spread = shuffled.mean(axis=1), shuffled.std(axis=1, ddof=1)
+    excess = measures - mean
+    z_scores = excess / np.maximum(spread, _MIN_SPREAD)
     # A few shuffles give a noisy spread; the root of the length is a steady stand-in for it.
-    steady = excess / np.exp(compositions[..., :1] / 2)
-    return np.concatenate([alone(measures, compositions), z_scores, steady], axis=-1)
+    steady = excess[:, 1:] / np.exp(compositions[:, :1] / 2)
+    # Odds are high in the shuffles too if these keep the structure, or owe it to their bases.
+    shapes = measures[:, 0], mean[:, 0], spread[:, 0], np.logaddexp.reduce(shuffled[..., 0], axis=1)
+    conserved = measures[:, 2] / np.maximum(measures[:, 1], 1)
+    return np.column_stack([*shapes, z_scores, steady, conserved, compositions])
 
 
 def _packed(pairs: Codes, kept: NDArray[np.bool_]) -> Codes:
@@ -107,18 +83,3 @@ def _repeated(rows: NDArray[np.intp]) -> Floats:
     words = np.sort(np.where(whole, letters @ 4 ** np.arange(_WORD), -1), axis=1)
     again = (words[:, 1:] == words[:, :-1]) & (words[:, 1:] >= 0)
     return np.asarray(again.sum(axis=1) / np.maximum(whole.sum(axis=1), 1))
-
-
-@cache
-def _grammars() -> list[tuple[Floats, dict[str, float]]]:
-    """The odds and weights of `qrna`, of `evofold`, of unbranched stems and of long helices."""
-    weights = trained()["weights"]
-    counted = np.array(trained()["qrna"]["pairing_odds"])
-    columns = np.indices((_LETTERS, _LETTERS), np.uint8).reshape(2, -1)
-    evolved = pairing_odds(columns, [((0, _BRANCH), (1, _BRANCH))])
-    return [
-        (counted, weights),
-        (evolved, weights),
-        (counted, weights | {"stem": 1e-4, "multiple": 0.0}),
-        (counted, weights | {"interior": weights["interior"] / 30, "multiple": 0.02}),
-    ]

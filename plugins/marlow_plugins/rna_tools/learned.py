@@ -1,27 +1,22 @@
-"""Marlow's own ncRNA tool: a small network over stability, conservation, covariation and shape."""
+"""Marlow's own ncRNA tool: a small network over shape, covariation, stability and conservation."""
 
-import json
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
+from pydantic import Field
 
-from marlow.api import Codes, RnaTool, derive_seed, pair_shuffles
-from marlow_plugins.rna_tools.descriptors import (
-    Floats,
-    against,
-    alone,
-    chosen_pair,
-    composition,
-    measure,
-)
+from marlow.api import Codes, RnaTool, best_rows, derive_seed, pair_shuffles
+from marlow_plugins.rna_tools.descriptors import Floats, against, composition, energies
+from marlow_plugins.rna_tools.networks import Shapes, load
 
 #: Written by scripts/train_learned.py.
-PARAMETERS = Path(__file__).with_suffix(".json")
+PARAMETERS = Path(__file__).with_suffix(".npz")
 #: With the pair itself, they fill the folding kernel's lanes. The network is trained for this many.
-SHUFFLES = 31
+SHUFFLES = 15
+#: Enough to fill the lanes of consensus folds, and few enough to keep memory flat.
+_AT_ONCE = 32
 
 
 class LearnedTool(RnaTool):
@@ -29,46 +24,46 @@ class LearnedTool(RnaTool):
 
     name: ClassVar[str] = "learned"
 
+    max_rows: int = Field(
+        default=4, ge=2, le=20, description="Of more rows, only these many count."
+    )
+
     def score(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
+        shapes, verdict = load(PARAMETERS)
         scores = np.empty(len(alignments))
-        for index, (alignment, seed) in enumerate(zip(alignments, seeds, strict=True)):
-            pool = with_shuffles(chosen_pair(alignment), seed)
-            measures = measure(pool)
-            described = against(measures[:1], composition(pool[:1]), measures[None, 1:])
-            [scores[index]] = _network("score").log_odds(described)
+        for start in range(0, len(alignments), _AT_ONCE):
+            part = slice(start, start + _AT_ONCE)
+            pools = np.array(
+                [
+                    with_shuffles(pair, derive_seed(seed, "learned", number))
+                    for alignment, seed in zip(alignments[part], seeds[part], strict=True)
+                    for number, pair in enumerate(chosen_pairs(alignment, self.max_rows))
+                ]
+            )
+            found = measure(pools, shapes)
+            odds = verdict.log_odds(against(found[:, 0], composition(pools[:, 0]), found[:, 1:]))
+            scores[part] = odds.reshape(len(scores[part]), -1).mean(axis=1)
         return scores
 
     def screen(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
         if not len(alignments):
             return np.empty(0)
-        pairs = np.array([chosen_pair(alignment) for alignment in alignments])
-        return _network("screen").log_odds(alone(measure(pairs), composition(pairs)))
+        if alignments.shape[1] != 2:
+            alignments = np.concatenate([chosen_pairs(each, 2) for each in alignments])
+        return load(PARAMETERS)[0].log_odds(alignments)
 
 
-def with_shuffles(pair: Codes, seed: int) -> Codes:
+def chosen_pairs(alignment: Codes, max_rows: int) -> Codes:
+    """The reference with each of its best partners. A lone row counts as two identical ones."""
+    return alignment[[[0, row] for row in best_rows(alignment, max_rows)[1:] or [0]]]
+
+
+def with_shuffles(pair: Codes, seed: int, count: int = SHUFFLES) -> Codes:
     """The pair, followed by the shuffles that it is compared with."""
-    return np.concatenate([[pair], pair_shuffles(pair, derive_seed(seed, "learned"), SHUFFLES)])
+    return np.concatenate([[pair], pair_shuffles(pair, seed, count)])
 
 
-class Network(NamedTuple):
-    """One hidden layer of tanh units, beside a linear term."""
-
-    #: Descriptors are held to the range seen in training, beyond which nothing is known.
-    low: Floats
-    high: Floats
-    #: Of shape (units, descriptors). The first unit is the linear one.
-    weights: Floats
-    biases: Floats
-    output: Floats
-
-    def log_odds(self, descriptors: Floats) -> Floats:
-        # Not matrix products, whose rounding depends on the size of the batch.
-        held = np.clip(descriptors, self.low, self.high)
-        units = (held[:, None] * self.weights).sum(axis=2) + self.biases
-        return np.asarray(units[:, 0] + (np.tanh(units[:, 1:]) * self.output).sum(axis=1))
-
-
-@cache
-def _network(name: str) -> Network:
-    saved = json.loads(PARAMETERS.read_text())[name]
-    return Network(*(np.array(saved[field]) for field in Network._fields))
+def measure(pools: Codes, shapes: Shapes) -> Floats:
+    """From (pools, members, 2, columns) to each member's shape and energies."""
+    pairs = np.concatenate(pools)
+    return np.column_stack([shapes.log_odds(pairs), energies(pairs)]).reshape(*pools.shape[:2], -1)

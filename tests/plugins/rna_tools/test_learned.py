@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import mannwhitneyu
 
 from marlow.api import GAP_CODE, UNKNOWN_CODE, consensus_energies, fold_energies, pair_shuffles
-from marlow_plugins.rna_tools.descriptors import measure
+from marlow_plugins.rna_tools.descriptors import energies
 from marlow_plugins.rna_tools.learned import LearnedTool
 
 TOOL = LearnedTool()
@@ -68,11 +68,33 @@ def test_a_score_does_not_depend_on_its_batch(score):
 
 
 @both_scores
-def test_any_number_of_rows_is_scored_as_a_pair(score):
+def test_a_lone_row_counts_as_two(score):
+    [pair] = hairpins(1)
+    assert score(pair[None, :1], [0]) == score(pair[None, [0, 0]], [0])
+
+
+def test_the_screen_and_two_rows_take_the_best_aligned_partner():
     [pair] = hairpins(1)
     partial = np.where(np.arange(75) < 20, GAP_CODE, pair[0]).astype(np.uint8)
-    assert score(np.array([[pair[0], partial, pair[1]]]), [0]) == score(pair[None], [0])
-    assert score(pair[None, :1], [0]) == score(pair[None, [0, 0]], [0])
+    for score in (TOOL.screen, LearnedTool(max_rows=2).score):
+        assert score(np.array([[pair[0], partial, pair[1]]]), [0]) == score(pair[None], [0])
+
+
+def test_a_further_row_that_breaks_the_stem_lowers_the_score():
+    [pair] = hairpins(1)
+    broken = pair[0].copy()
+    broken[2:30:2] ^= 1
+    deep = np.array([[*pair, pair[1]], [*pair, broken]])
+    kept, lost = TOOL.score(deep, [0, 0])
+    assert kept > lost + 1
+
+
+@both_scores
+def test_length_alone_earns_no_score_and_hides_no_hairpin(score):
+    long = random_pairs(3, 500)
+    assert score(long, range(3)).max() < 1
+    long[:, :, 200:275] = hairpins(3)
+    assert score(long, range(3)).min() > 3
 
 
 @both_scores
@@ -87,6 +109,6 @@ def test_energies_are_those_of_the_rows_without_their_gaps():
     [pair] = hairpins(1)
     pair[:, -1] = UNKNOWN_CODE
     gapped = np.insert(pair, [5, 5, 40], GAP_CODE, axis=1)
-    stability, consensus = measure(gapped[None])[0, :2]
+    stability, consensus = energies(gapped[None])[0]
     assert stability == pytest.approx(fold_energies(pair).mean() / -100)
     assert consensus == pytest.approx(consensus_energies(pair[None])[0] / -100)

@@ -1,0 +1,70 @@
+"""The two trained parts of the `learned` tool, and the file that holds them."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from marlow.api import Codes, ensemble_sums
+from marlow_plugins.rna_tools.descriptors import Floats, composition
+
+#: Shapes are trained on up to this many columns, so longer pairs are taken in overlapping tiles.
+TILE = 150
+#: Sums are 0 where nothing can pair.
+_LOWEST_SUM, _HIGHEST_SUM = 1e-20, 1e300
+
+
+class Network(NamedTuple):
+    """One hidden layer of tanh units, beside a linear term."""
+
+    #: Descriptors are held to the range seen in training, beyond which nothing is known.
+    low: Floats
+    high: Floats
+    #: Of shape (units, descriptors). The first unit is the linear one.
+    weights: Floats
+    biases: Floats
+    output: Floats
+
+    def log_odds(self, descriptors: Floats) -> Floats:
+        # Not matrix products, whose rounding depends on the size of the batch.
+        held = np.clip(descriptors, self.low, self.high)
+        units = (held[:, None] * self.weights).sum(axis=2) + self.biases
+        return np.asarray(units[:, 0] + (np.tanh(units[:, 1:]) * self.output).sum(axis=1))
+
+
+class Shapes(NamedTuple):
+    """Eight trained grammars of structure, and a network that weighs their sums."""
+
+    weights: Floats
+    network: Network
+
+    def log_odds(self, pairs: Codes) -> Floats:
+        spare = max(pairs.shape[2] - TILE, 0)
+        starts = np.linspace(0, spare, 1 - -2 * spare // TILE).astype(int)
+        tiles = (np.ascontiguousarray(pairs[..., start : start + TILE]) for start in starts)
+        odds = [self.network.log_odds(shape_descriptors(tile, self.weights)) for tile in tiles]
+        return np.asarray(np.logaddexp.reduce(odds, axis=0))
+
+
+def shape_descriptors(pairs: Codes, weights: Floats) -> Floats:
+    """The grammars' log sums, then what sets their level in sequence without structure."""
+    sums = np.nan_to_num(ensemble_sums(pairs, weights)).clip(_LOWEST_SUM, _HIGHEST_SUM)
+    made_of = composition(pairs)
+    columns = np.exp(made_of[:, :1])
+    return np.hstack([np.log(sums), made_of, columns, columns * made_of[:, 1:]])
+
+
+def save(path: Path, shapes: Shapes, verdict: Network) -> None:
+    arrays = shapes.weights, *shapes.network, *verdict
+    with path.open("wb") as stream:
+        np.savez_compressed(stream, *(array.astype(np.float32) for array in arrays))
+
+
+@cache
+def load(path: Path) -> tuple[Shapes, Network]:
+    """The shapes, and the network that gives the final score."""
+    count = len(Network._fields)
+    with np.load(path) as saved:
+        weights, *rest = (saved[f"arr_{i}"].astype(np.float64) for i in range(1 + 2 * count))
+    return Shapes(weights, Network(*rest[:count])), Network(*rest[count:])

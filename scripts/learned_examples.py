@@ -1,0 +1,118 @@
+"""The RNAs and the negatives that `learned` is trained on."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from Bio.Align import PairwiseAligner
+
+from marlow.formats.alignment_file import read_alignment
+from marlow.rna.controls import pair_shuffles
+from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, encode, pair_rows
+from marlow.rna.labels import Label, labelled
+from marlow.rna.tiling import Tiling
+from marlow_plugins.rna_tools.networks import TILE
+
+WINDOW, STEP = Tiling()
+#: Neither yeast nor human chromosome 4, on which the scan is judged.
+GENOMES = ("zymoseptoria/train", "human/chr1-pieces.mouse")
+PIECES_PER_GENOME, REPEATS, PAIRS_PER_SEED = 6000, 2000, 60
+#: That of the benchmark's pairs.
+MIN_IDENTITY = 0.55
+#: The share of examples whose second row is a copy of the first, as in very close species.
+IDENTICAL = 0.15
+#: A seed is aligned by structure, which would give covariation away. Genome aligners know none.
+ALIGNER = PairwiseAligner(
+    mode="global", match_score=2, mismatch_score=-1, open_gap_score=-5, extend_gap_score=-0.5
+)
+
+
+class Examples(NamedTuple):
+    """Pairs of rows, each of shape (2, columns)."""
+
+    #: By family: the benchmark's pairs, and more from its seed alignment.
+    pairs: dict
+    from_seeds: dict
+    background: list
+    repeats: list
+
+
+def read_examples(data, random):
+    pairs, from_seeds = defaultdict(list), defaultdict(list)
+    blocks = read_alignment(data / "ncrna/pairs.maf.gz")
+    for block, label in labelled(blocks, data / "ncrna/pairs.tsv"):
+        if not label.held_out:
+            pairs[label.family].append(encode(block))
+    for block in read_alignment(data / "ncrna/families.sto.gz"):
+        if not Label(family=block.family).held_out:
+            from_seeds[block.family] += _seed_pairs(encode(block), random)
+    background = [
+        pair for genome in GENOMES for pair in _genomic_pieces(data / f"{genome}.maf.gz", random)
+    ]
+    return Examples(pairs, from_seeds, background, [_repeat(random) for _ in range(REPEATS)])
+
+
+def shuffled(pair, random, count=1):
+    return pair_shuffles(np.ascontiguousarray(pair), int(random.integers(2**62)), count)
+
+
+def maybe_identical(pair, random):
+    if random.random() >= IDENTICAL:
+        return pair
+    row = pair[random.integers(2)]
+    return np.array([row[row != GAP_CODE]] * 2)
+
+
+def in_window(pair, background, random):
+    """What a scan's best-placed window sees of an RNA, with shuffled background beside it."""
+    [flank] = shuffled(background[random.integers(len(background))], random)
+    placed = np.hstack([flank[:, :WINDOW], pair, flank[:, -WINDOW:]])
+    spare = (pair.shape[1] - WINDOW) // 2
+    reach = max(STEP // 2, spare)
+    start = WINDOW + spare + random.integers(-reach, reach + 1)
+    window = placed[:, start : start + WINDOW]
+    return window if (window != GAP_CODE).mean(axis=1).min() > 0.5 else pair[:, :TILE]
+
+
+def negative(pieces, random):
+    """One of `pieces`, as wide as a window or as an RNA might be."""
+    pair = maybe_identical(pieces[random.integers(len(pieces))], random)
+    return pair[:, : WINDOW if random.random() < 0.5 else random.integers(40, TILE)]
+
+
+def _seed_pairs(seed, random):
+    drawn = Counter(map(tuple, random.integers(len(seed), size=(PAIRS_PER_SEED, 2))))
+    for first, second in drawn:
+        rows = [row[row != GAP_CODE].astype(np.int32) for row in seed[[first, second]]]
+        places = ALIGNER.align(*rows)[0].indices
+        pair = np.where(places < 0, GAP_CODE, [rows[0][places[0]], rows[1][places[1]]])
+        if first != second and (pair[0] == pair[1]).mean() >= MIN_IDENTITY:
+            yield pair.astype(np.uint8)
+
+
+def _genomic_pieces(path, random):
+    blocks = [encode(block) for block in read_alignment(path) if len(block.rows) > 1]
+    sizes = np.array([max(block.shape[1] - TILE + 1, 0) for block in blocks])
+    for number in random.choice(len(blocks), PIECES_PER_GENOME, p=sizes / sizes.sum()):
+        start = random.integers(sizes[number])
+        piece = blocks[number][:, start : start + TILE]
+        pair = piece[pair_rows(piece)]
+        if (pair[:, :40] < UNKNOWN_CODE).all(axis=0).mean() > 0.5:
+            yield pair
+
+
+def _repeat(random):
+    """A worn tandem repeat or a run of skewed composition, beside some plain sequence."""
+    unit = random.integers(4, size=random.integers(1, 5))
+    if random.random() < 0.4:  # Its own reverse complement, and so a perfect hairpin.
+        unit = np.concatenate([unit, 3 - unit[::-1]])
+    row = np.resize(unit, TILE)
+    if random.random() < 0.25:
+        row = random.choice(4, TILE, p=random.dirichlet([0.5] * 4))
+    plain = random.integers(WINDOW // 2) * random.integers(2)
+    row[:plain] = random.integers(4, size=plain)
+    pair = np.array([row, row], np.uint8)
+    for changed in (pair, pair[1]):
+        worn = random.random(TILE) < random.uniform(-0.05, 0.15)
+        changed[..., worn] = random.integers(4, size=worn.sum())
+    return pair
