@@ -17,6 +17,8 @@ WINDOW, STEP = Tiling()
 #: Neither yeast nor human chromosome 4, on which the scan is judged.
 GENOMES = ("zymoseptoria/train", "human/chr1-pieces.mouse")
 PIECES_PER_GENOME, REPEATS, PAIRS_PER_SEED = 6000, 2000, 60
+#: tRNA is one family of hundreds but much of a genome's structured RNA, so it counts as many.
+TRNA, TRNA_PARTS = "tRNA", 36
 #: That of the benchmark's pairs.
 MIN_IDENTITY = 0.55
 #: The share of examples whose second row is a copy of the first, as in very close species.
@@ -33,23 +35,27 @@ class Examples(NamedTuple):
     #: By family: the benchmark's pairs, and more from its seed alignment.
     pairs: dict
     from_seeds: dict
+    classes: dict
     background: list
     repeats: list
 
 
 def read_examples(data, random):
-    pairs, from_seeds = defaultdict(list), defaultdict(list)
+    pairs, from_seeds, classes = defaultdict(list), defaultdict(list), {}
     blocks = read_alignment(data / "ncrna/pairs.maf.gz")
-    for block, label in labelled(blocks, data / "ncrna/pairs.tsv"):
+    for number, (block, label) in enumerate(labelled(blocks, data / "ncrna/pairs.tsv")):
         if not label.held_out:
-            pairs[label.family].append(encode(block))
+            part = f"/{number % TRNA_PARTS}" if label.rna_class == TRNA else ""
+            pairs[label.family + part].append(encode(block))
+            classes[label.family + part] = label.rna_class
     for block in read_alignment(data / "ncrna/families.sto.gz"):
         if not Label(family=block.family).held_out:
             from_seeds[block.family] += _seed_pairs(encode(block), random)
     background = [
         pair for genome in GENOMES for pair in _genomic_pieces(data / f"{genome}.maf.gz", random)
     ]
-    return Examples(pairs, from_seeds, background, [_repeat(random) for _ in range(REPEATS)])
+    repeats = [_repeat(random) for _ in range(REPEATS)]
+    return Examples(pairs, from_seeds, classes, background, repeats)
 
 
 def shuffled(pair, random, count=1):

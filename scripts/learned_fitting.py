@@ -1,5 +1,7 @@
 """Fitting the two parts of `learned`: its shapes by Adam, and its final network by L-BFGS."""
 
+from itertools import islice
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
@@ -8,7 +10,7 @@ from learned_examples import in_window, maybe_identical, negative, shuffled
 from learned_grammars import first_parameters, gradient_of, weights_of
 from marlow.rna.encoding import GAP_CODE
 from marlow_kernels.ensembles import HEADS, ensemble_gradient
-from marlow_plugins.rna_tools.networks import TILE, Network, Shapes, shape_descriptors
+from marlow_plugins.rna_tools.networks import SPECIALISTS, TILE, Network, Shapes, shape_descriptors
 
 #: In each step: RNAs, shuffles of each, and pieces of background and of repeats.
 RNAS, SHUFFLES, BACKGROUND, REPEATS = 10, 3, 7, 1
@@ -16,11 +18,14 @@ STEPS, RATE, MOTIF_RATE = 3000, 0.01, 0.04
 DECAY, MOTIF_DECAY, MOTIF_SHRINKAGE = 0.2, 0.1, 0.4
 #: The share of the loss that is for picking an RNA out from its own shuffles.
 CONTRAST = 0.6
-#: tRNA is one family of hundreds, but most of the structured RNA that a genome scan can find.
-TRNA, TRNA_SHARE = "RF00005", 0.08
+#: The weight of the specialists' own loss. Without it, most grammars are never used.
+SPECIALISING = 0.5
+#: By how much an RNA should beat its few shuffles, as in a scan it must beat thousands.
+MARGIN, SPECIALIST_MARGIN = 3, 6
 #: Log sums vary about this much.
 SUM_SCALE = 5
 SHAPE_UNITS, FINAL_UNITS, FINAL_RIDGE = 16, 6, 3e-3
+_IS_RNA = np.arange(1 + SHUFFLES) == 0
 
 
 def forward(layers, inputs):
@@ -53,30 +58,45 @@ def shape_slopes(odds):
     """The slopes of a step's loss. Each RNA is followed by its shuffles; the rest are negatives."""
     grouped = RNAS * (1 + SHUFFLES)
     slopes = (1 - CONTRAST) * expit(odds)
-    slopes[:grouped] += CONTRAST * softmax(odds[:grouped].reshape(RNAS, -1), axis=1).ravel()
+    groups = odds[:grouped].reshape(RNAS, -1) - MARGIN * _IS_RNA
+    slopes[:grouped] += CONTRAST * softmax(groups, axis=1).ravel()
     slopes[: grouped : 1 + SHUFFLES] -= 1
     return slopes / RNAS
+
+
+def specialist_slopes(sums, classes):
+    """The slopes, by log sum, of each specialist's loss in picking its RNAs from their shuffles."""
+    slopes = np.zeros_like(sums)
+    for number, name in enumerate(classes):
+        if name in SPECIALISTS:
+            group = slice(number * (1 + SHUFFLES), (number + 1) * (1 + SHUFFLES))
+            own = group, SPECIALISTS.index(name)
+            slopes[own] = softmax(sums[own] - SPECIALIST_MARGIN * _IS_RNA) - _IS_RNA
+    return SPECIALISING * slopes / RNAS
 
 
 def fit_shapes(examples, families, seed, steps=STEPS):
     random = np.random.default_rng(seed)
     batches = _batches(examples, families, random)
     parameters = first_parameters(random)
-    seen = np.vstack([shape_descriptors(next(batches), weights_of(parameters)) for _ in range(20)])
+    weights = weights_of(parameters)
+    seen = np.vstack([shape_descriptors(pairs, weights) for pairs, _ in islice(batches, 20)])
     mean, spread = seen.mean(axis=0), 2 * np.maximum(seen.std(axis=0), 1e-3)
     mean[:HEADS], spread[:HEADS] = 0, SUM_SCALE
     parameters |= first_layers(SHAPE_UNITS, len(mean), random)
     parameters["first"][0, :HEADS], parameters["biases"][0] = 0.5, -2
     moments = {name: np.zeros((2, *values.shape)) for name, values in parameters.items()}
     for step in range(1, steps + 1):
-        pairs, weights = next(batches), weights_of(parameters)
-        odds, backward = forward(parameters, (shape_descriptors(pairs, weights) - mean) / spread)
+        (pairs, classes), weights = next(batches), weights_of(parameters)
+        descriptors = shape_descriptors(pairs, weights)
+        odds, backward = forward(parameters, (descriptors - mean) / spread)
         slopes = shape_slopes(odds)
         gradient, by_input = backward(slopes)
+        own = specialist_slopes(descriptors[:, :HEADS], classes)
         # The costly pass back through the grammars takes a sample, weighted to be unbiased.
-        chance = np.minimum(abs(slopes) * RNAS / 0.3, 1)
+        chance = np.minimum((abs(slopes) + abs(own).sum(axis=1)) * RNAS / 0.3, 1)
         kept = random.random(len(pairs)) < chance
-        by_sum = by_input[kept, :HEADS] / SUM_SCALE / chance[kept, None]
+        by_sum = (by_input[:, :HEADS] / SUM_SCALE + own)[kept] / chance[kept, None]
         gradient |= gradient_of(ensemble_gradient(pairs[kept], weights, by_sum))
         _adam(parameters, gradient, moments, step, min(step / 30, 1, 2 * (1 - step / steps)))
     # The sums grow with length and composition, so to clip any of these would unbalance the rest.
@@ -98,17 +118,17 @@ def _adam(parameters, gradient, moments, step, pace):
             values -= values.clip(-pace * RATE * MOTIF_SHRINKAGE, pace * RATE * MOTIF_SHRINKAGE)
         else:
             values -= RATE * move
-            values *= 1 - pace * RATE * DECAY * (name not in ("roles", "biases"))
+            if name not in ("roles", "biases"):
+                # The linear unit is free, so that strong evidence keeps raising the score.
+                values[name == "first" :] *= 1 - pace * RATE * DECAY
 
 
 def _batches(examples, families, random):
-    shares = np.array([max(len(examples.pairs[family]), 1) ** 0.3 for family in families])
-    if TRNA in families:
-        shares[families.index(TRNA)] = TRNA_SHARE * shares.sum()
+    shares = np.array([len(examples.pairs[family]) ** 0.3 for family in families])
     pools = [examples.pairs[family] + examples.from_seeds[family] for family in families]
     while True:
-        pairs = []
-        for family in random.choice(len(pools), RNAS, p=shares / shares.sum()):
+        pairs, drawn = [], random.choice(len(pools), RNAS, p=shares / shares.sum())
+        for family in drawn:
             rna = _varied(pools[family][random.integers(len(pools[family]))], examples, random)
             pairs += [rna, *shuffled(rna, random, SHUFFLES)]
         pairs += [negative(examples.background, random) for _ in range(BACKGROUND)]
@@ -116,7 +136,7 @@ def _batches(examples, families, random):
         batch = np.full((len(pairs), 2, max(pair.shape[1] for pair in pairs)), GAP_CODE, np.uint8)
         for padded, pair in zip(batch, pairs, strict=True):
             padded[:, : pair.shape[1]] = pair
-        yield batch
+        yield batch, [examples.classes[families[family]] for family in drawn]
 
 
 def _varied(pair, examples, random):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from learned_examples import in_window, maybe_identical, negative, read_examples
+from learned_examples import TRNA, in_window, maybe_identical, negative, read_examples
 from learned_fitting import fit_final, fit_shapes
 from marlow.parallel import ordered_map
 from marlow_plugins.rna_tools.descriptors import against, composition
@@ -24,35 +24,30 @@ def fold_of(family):
 
 
 def cases(examples, families, random):
-    """The kind, weight and rows of some families' RNAs and of some negatives."""
+    """The kind, class, weight and rows of some families' RNAs and of some negatives."""
     for family in families:
+        about = examples.classes[family], len(examples.pairs[family]) ** -0.5
         for pair in examples.pairs[family]:
-            weight = len(examples.pairs[family]) ** -0.5
-            yield WHOLE, weight, pair
-            yield (
-                PART,
-                weight,
-                in_window(maybe_identical(pair, random), examples.background, random),
-            )
+            window = in_window(maybe_identical(pair, random), examples.background, random)
+            yield WHOLE, *about, pair
+            yield PART, *about, window
     for _ in range(BACKGROUND_PER_FOLD):
-        yield BACKGROUND, 1, negative(examples.background, random)
+        yield BACKGROUND, "", 1, negative(examples.background, random)
     for _ in range(REPEATS_PER_FOLD):
-        yield REPEAT, 1, negative(examples.repeats, random)
+        yield REPEAT, "", 1, negative(examples.repeats, random)
 
 
 def described(examples, families, shapes, fold):
-    """For each case and for each shuffle of an RNA: descriptors, truth, weight, kind and fold."""
+    """For each case and each shuffle of an RNA: descriptors, truth, fold, kind, class, weight."""
     random = np.random.default_rng(fold)
-    for kind, weight, pair in cases(examples, families, random):
+    for kind, *about, pair in cases(examples, families, random):
         pool = with_shuffles(pair, int(random.integers(2**62)), SHUFFLES + 1)
         [measures] = measure(pool[None], shapes)
-        members = len(pool) if kind <= PART else 1
+        count = len(pool) if kind <= PART else 1
         # A shuffle is compared with its siblings, and never with the real pair.
-        others = np.array([np.delete(measures, [0, each or 1], axis=0) for each in range(members)])
-        for member, row in enumerate(
-            against(measures[:members], composition(pool)[:members], others)
-        ):
-            yield row, kind <= PART and not member, weight, kind, fold
+        others = np.array([np.delete(measures, [0, each or 1], axis=0) for each in range(count)])
+        for member, row in enumerate(against(measures[:count], composition(pool[:count]), others)):
+            yield row, kind <= PART and not member, fold, kind, *about
 
 
 def false_positives(scores, real, kinds):
@@ -69,10 +64,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="folder with ncrna/ and genomes")
     parser.add_argument("--output", type=Path, default=PARAMETERS)
-    parser.add_argument("--withhold", nargs="+", default=[], help="more families to leave out")
     options = parser.parse_args()
     examples = read_examples(options.data, np.random.default_rng(0))
-    families = sorted(set(examples.pairs) - set(options.withhold))
+    families = list(examples.pairs)
 
     # The final network must see shapes' scores as they are for families that they do not know.
     def fit(fold):
@@ -83,7 +77,7 @@ def main():
 
     *parts, shapes = ordered_map(fit, range(FOLDS + 1), None, fork=True)
     rows = (row for part in parts for row in part)
-    descriptors, real, weights, kinds, folds = map(np.array, zip(*rows, strict=True))
+    descriptors, real, folds, kinds, classes, weights = map(np.array, zip(*rows, strict=True))
     save(options.output, shapes, fit_final(descriptors, real, weights))
 
     scores = np.empty(len(real))
@@ -91,9 +85,10 @@ def main():
         seen = folds != fold
         network = fit_final(descriptors[seen], real[seen], weights[seen])
         scores[~seen] = network.log_odds(descriptors[~seen])
-    print(f"Trained on {len(families)} families. Cross-validated, called at 50% recall:")
-    print(f"score:  {false_positives(scores, real, kinds)}")
-    print(f"screen: {false_positives(descriptors[:, 0], real, kinds)}")
+    unseen = classes != TRNA  # Its parts are in every fold.
+    for name, values in (("score", scores), ("screen", descriptors[:, 0])):
+        called = false_positives(values[unseen], real[unseen], kinds[unseen])
+        print(f"{name}, cross-validated by family, calls at 50% recall: {called}")
 
 
 if __name__ == "__main__":

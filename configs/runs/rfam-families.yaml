@@ -12,6 +12,7 @@ rna_benchmarks:
     # The lowest max_columns holds for all the tools.
     tools:
       - alifoldz: {max_columns: 120}
+      - learned
       - rnaz
       - qrna
       - ddbrna

@@ -56,17 +56,19 @@ def composition(pairs: Codes) -> Floats:
 def against(measures: Floats, compositions: Floats, shuffled: Floats) -> Floats:
     """The descriptors of pairs, from their measures and those of (pairs, shuffles).
 
-    The measures are the log odds of the shape, and the two `energies`.
+    The measures are the two `energies`, the log odds of the shape, and the specialists' log sums.
     """
     mean, spread = shuffled.mean(axis=1), shuffled.std(axis=1, ddof=1)
     excess = measures - mean
     z_scores = excess / np.maximum(spread, _MIN_SPREAD)
-    # A few shuffles give a noisy spread; the root of the length is a steady stand-in for it.
-    steady = excess[:, 1:] / np.exp(compositions[:, :1] / 2)
     # Odds are high in the shuffles too if these keep the structure, or owe it to their bases.
-    shapes = measures[:, 0], mean[:, 0], spread[:, 0], np.logaddexp.reduce(shuffled[..., 0], axis=1)
-    conserved = measures[:, 2] / np.maximum(measures[:, 1], 1)
-    return np.column_stack([*shapes, z_scores, steady, conserved, compositions])
+    shape = measures[:, 2], mean[:, 2], spread[:, 2], np.logaddexp.reduce(shuffled[..., 2], axis=1)
+    # A few shuffles give a noisy spread; the root of the length is a steady stand-in for it.
+    steady = excess[:, :2] / np.exp(compositions[:, :1] / 2)
+    conserved = measures[:, 1] / np.maximum(measures[:, 0], 1)
+    # A specialist says nothing of other classes, so only a clear excess counts.
+    special = np.maximum(excess[:, 3:], 0) ** 3
+    return np.column_stack([*shape, z_scores[:, :3], steady, conserved, special, compositions])
 
 
 def _packed(pairs: Codes, kept: NDArray[np.bool_]) -> Codes:

@@ -50,7 +50,7 @@ class LearnedTool(RnaTool):
             return np.empty(0)
         if alignments.shape[1] != 2:
             alignments = np.concatenate([chosen_pairs(each, 2) for each in alignments])
-        return load(PARAMETERS)[0].log_odds(alignments)
+        return load(PARAMETERS)[0].log_odds(alignments)[:, 0]
 
 
 def chosen_pairs(alignment: Codes, max_rows: int) -> Codes:
@@ -64,6 +64,6 @@ def with_shuffles(pair: Codes, seed: int, count: int = SHUFFLES) -> Codes:
 
 
 def measure(pools: Codes, shapes: Shapes) -> Floats:
-    """From (pools, members, 2, columns) to each member's shape and energies."""
+    """From (pools, members, 2, columns) to each member's energies and shapes."""
     pairs = np.concatenate(pools)
-    return np.column_stack([shapes.log_odds(pairs), energies(pairs)]).reshape(*pools.shape[:2], -1)
+    return np.hstack([energies(pairs), shapes.log_odds(pairs)]).reshape(*pools.shape[:2], -1)

@@ -1,5 +1,6 @@
 """The two trained parts of the `learned` tool, and the file that holds them."""
 
+import math
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from marlow_plugins.rna_tools.descriptors import Floats, composition
 
 #: Shapes are trained on up to this many columns, so longer pairs are taken in overlapping tiles.
 TILE = 150
+#: The first grammars are each trained to find one class by themselves.
+SPECIALISTS = ("CD_snoRNA", "tRNA", "HACA_snoRNA")
 #: Sums are 0 where nothing can pair.
 _LOWEST_SUM, _HIGHEST_SUM = 1e-20, 1e300
 
@@ -40,11 +43,15 @@ class Shapes(NamedTuple):
     network: Network
 
     def log_odds(self, pairs: Codes) -> Floats:
+        """For each pair, the network's log odds and then the log sum of each specialist."""
         spare = max(pairs.shape[2] - TILE, 0)
-        starts = np.linspace(0, spare, 1 - -2 * spare // TILE).astype(int)
-        tiles = (np.ascontiguousarray(pairs[..., start : start + TILE]) for start in starts)
-        odds = [self.network.log_odds(shape_descriptors(tile, self.weights)) for tile in tiles]
-        return np.asarray(np.logaddexp.reduce(odds, axis=0))
+        found = []
+        for start in np.linspace(0, spare, 1 + math.ceil(2 * spare / TILE)).astype(int):
+            tile = np.ascontiguousarray(pairs[..., start : start + TILE])
+            described = shape_descriptors(tile, self.weights)
+            own = described[:, : len(SPECIALISTS)]
+            found.append(np.column_stack([self.network.log_odds(described), own]))
+        return np.asarray(np.logaddexp.reduce(found, axis=0))
 
 
 def shape_descriptors(pairs: Codes, weights: Floats) -> Floats:
