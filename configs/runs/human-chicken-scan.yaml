@@ -6,7 +6,3 @@ description: >-
 rna_scans:
   - alignment: $DATA/human/chr4.hg19.galGal3.net.axt.gz
     annotation: $DATA/human/chr4.hg19.refFlat.txt.gz
-    within: ["chr4:1-20,000,000"] # Leave this out for the whole chromosome.
-    tools:
-      - learned
-      - zrnafold: {shuffles: 10} # Stability alone, like the paper's zMFOLD. Few shuffles, for speed.

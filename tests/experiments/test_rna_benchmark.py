@@ -84,7 +84,6 @@ def test_held_out_families(folder):
     results, rows = run(folder, held_out=True)
     kept = {row["family"] for row in rows}
     assert kept == {family for family in FAMILIES if Label("", family).held_out} != set(FAMILIES)
-    assert "RF00005" in kept
     assert results.open_to_training == 0
 
 

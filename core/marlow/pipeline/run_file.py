@@ -36,6 +36,7 @@ from marlow.genes.model_file import ModelFile, is_model_name, load_model_file, u
 from marlow.genes.shipped import shipped_models
 from marlow.plugin.base import Settings
 from marlow.plugin.registry import choose
+from marlow.rna.scanning import DEFAULT_TOOLS
 from marlow.rna.scanning import MAX_CONTROLS as MAX_SCAN_CONTROLS
 from marlow.rna.scoring import DEFAULT_TOOL
 from marlow.rna.tiling import MIN_COLUMNS, Tiling
@@ -257,7 +258,7 @@ class RnaScan(Settings):
     #: Sequences, or ranges such as `chr4:1-2000000`; empty for everything.
     within: Several[Annotated[str, Field(coerce_numbers_to_str=True)]] = Field(default=[])
     tools: Several[Annotated[RnaTool, choose(RnaTool)]] = Field(
-        default=[DEFAULT_TOOL], min_length=1, max_length=2, validate_default=True
+        default=[*DEFAULT_TOOLS], min_length=1, max_length=2, validate_default=True
     )
     window: int = Field(default=Tiling().window, ge=MIN_COLUMNS)
     step: int = Field(default=Tiling().step, ge=1)

@@ -21,7 +21,7 @@ from marlow.rna.scanning import LOCI_FILE
 from marlow.rna.tiling import Stretch, Tiling, stretches
 
 #: Roughly, with the default tool and one control.
-WINDOWS_PER_CPU_SECOND = 600
+WINDOWS_PER_CPU_SECOND = 1700
 _SKIP = "--no-rna skips the RNA screen"
 
 log = logging.getLogger(__name__)

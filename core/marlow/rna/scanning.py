@@ -23,6 +23,8 @@ from marlow.rna.tool import RnaTool
 from marlow.rna.windows import BATCH_WINDOWS, WindowScorer
 
 LOCI_FILE, TRACK_FILE = "rna.gff3", "windows.bedgraph"
+#: The second is untrained, and so a neutral judge of which regions are structured.
+DEFAULT_TOOLS = (DEFAULT_TOOL, "mfe")
 MAX_CONTROLS = 100
 _BEST_LOCI = 12
 
@@ -33,7 +35,7 @@ def scan(
     alignment: FilePath,
     output: FilePath,
     *,
-    tool: str | RnaTool | Sequence[str | RnaTool] = DEFAULT_TOOL,
+    tool: str | RnaTool | Sequence[str | RnaTool] = DEFAULT_TOOLS,
     reference: str | None = None,
     window: int = 75,
     step: int = 30,

@@ -5,6 +5,7 @@ from marlow_plugins.rna_tools.ddbrna import DdbRna
 from marlow_plugins.rna_tools.evofold import EvoFold
 from marlow_plugins.rna_tools.external import External, RnazProgram
 from marlow_plugins.rna_tools.learned import LearnedTool
+from marlow_plugins.rna_tools.mfe import Mfe
 from marlow_plugins.rna_tools.msari import Msari
 from marlow_plugins.rna_tools.qrna import Qrna
 from marlow_plugins.rna_tools.rnaz import Rnaz
@@ -15,6 +16,7 @@ from marlow_plugins.rna_tools.zrnafold import Alifoldz, ZMfold, ZRnaFold, ZRnaFo
 def marlow_rna_tools() -> list[type[RnaTool]]:
     return [
         LearnedTool,
+        Mfe,
         ZRnaFold,
         ZRnaFoldDual,
         ZMfold,

@@ -20,13 +20,16 @@ _MIN_SPREAD = 0.5
 _WORD = 5
 
 
+def stabilities(rows: Codes) -> Floats:
+    """The minimum free energy of each of (rows, columns) in kcal/mol, with the sign reversed."""
+    return fold_energies(_packed(rows, rows != GAP_CODE)) / -100
+
+
 def energies(pairs: Codes) -> Floats:
-    """The rows' mean stability and that of their consensus structure, in kcal/mol."""
-    has_base = pairs != GAP_CODE
-    rows = _packed(pairs, has_base).reshape(-1, pairs.shape[2])
-    stability = fold_energies(rows).reshape(-1, 2).mean(axis=1)
-    consensus = consensus_energies(_packed(pairs, has_base.all(axis=1, keepdims=True)))
-    return np.stack([stability, consensus], axis=1) / -100
+    """The rows' mean stability, and that of their consensus structure."""
+    apart = stabilities(pairs.reshape(-1, pairs.shape[2])).reshape(-1, 2).mean(axis=1)
+    shared = _packed(pairs, (pairs != GAP_CODE).all(axis=1, keepdims=True))
+    return np.column_stack([apart, consensus_energies(shared) / -100])
 
 
 def composition(pairs: Codes) -> Floats:
@@ -48,7 +51,9 @@ def composition(pairs: Codes) -> Floats:
     # The chance that two dinucleotides could stack: it sets how well shuffles fold.
     stacking = shares * shares[:, ::-1, ::-1].transpose(0, 2, 1)
     strong = stacking[:, 1:3, 1:3].sum(axis=(1, 2))
-    conservation = same / np.maximum(aligned.sum(axis=1), 1), aligned.sum(axis=1) / columns
+    shared = aligned.sum(axis=1)
+    # Training has hardly a pair below a half in either, so the networks know nothing of those.
+    conservation = np.maximum([same / np.maximum(shared, 1), shared / columns], 0.5)
     bases = g + c, g - c, u - a, entropy, np.sqrt(stacking.sum(axis=(1, 2))), np.sqrt(strong)
     return np.stack([np.log(columns), *conservation, *bases, _repeated(rows[:, 0])], axis=1)
 

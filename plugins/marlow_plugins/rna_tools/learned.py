@@ -17,6 +17,8 @@ PARAMETERS = Path(__file__).with_suffix(".npz")
 SHUFFLES = 15
 #: Enough to fill the lanes of consensus folds, and few enough to keep memory flat.
 _AT_ONCE = 32
+#: It binds only where next to nothing can pair, of which the final network has seen no example.
+_MOST_ABOVE_SHAPE = 15
 
 
 class LearnedTool(RnaTool):
@@ -42,6 +44,7 @@ class LearnedTool(RnaTool):
             )
             found = measure(pools, shapes)
             odds = verdict.log_odds(against(found[:, 0], composition(pools[:, 0]), found[:, 1:]))
+            odds = np.minimum(odds, found[:, 0, 2] + _MOST_ABOVE_SHAPE)
             scores[part] = odds.reshape(len(scores[part]), -1).mean(axis=1)
         return scores
 

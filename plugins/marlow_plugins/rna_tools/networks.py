@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marlow.api import Codes, ensemble_sums
+from marlow.api import GAP_CODE, UNKNOWN_CODE, Codes, ensemble_sums
 from marlow_plugins.rna_tools.descriptors import Floats, composition
 
 #: Shapes are trained on up to this many columns, so longer pairs are taken in overlapping tiles.
@@ -56,6 +56,8 @@ class Shapes(NamedTuple):
 
 def shape_descriptors(pairs: Codes, weights: Floats) -> Floats:
     """The grammars' log sums, then what sets their level in sequence without structure."""
+    # Training has seen many gaps, but hardly an unknown base.
+    pairs = np.where(pairs == UNKNOWN_CODE, np.uint8(GAP_CODE), pairs)
     sums = np.nan_to_num(ensemble_sums(pairs, weights)).clip(_LOWEST_SUM, _HIGHEST_SUM)
     made_of = composition(pairs)
     columns = np.exp(made_of[:, :1])

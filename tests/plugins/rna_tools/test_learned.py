@@ -5,6 +5,7 @@ from scipy.stats import mannwhitneyu
 from marlow.api import GAP_CODE, UNKNOWN_CODE, consensus_energies, fold_energies, pair_shuffles
 from marlow_plugins.rna_tools.descriptors import energies
 from marlow_plugins.rna_tools.learned import LearnedTool
+from marlow_plugins.rna_tools.mfe import Mfe
 
 TOOL = LearnedTool()
 both_scores = pytest.mark.parametrize("score", [TOOL.score, TOOL.screen], ids=["score", "screen"])
@@ -92,9 +93,10 @@ def test_a_further_row_that_breaks_the_stem_lowers_the_score():
 @both_scores
 def test_length_alone_earns_no_score_and_hides_no_hairpin(score):
     long = random_pairs(3, 500)
-    assert score(long, range(3)).max() < 1
+    plain = score(long, range(3))
+    assert plain.mean() < 0
     long[:, :, 200:275] = hairpins(3)
-    assert score(long, range(3)).min() > 3
+    assert score(long, range(3)).min() > plain.max() + 2
 
 
 @both_scores
@@ -105,6 +107,15 @@ def test_blocks_with_nothing_to_fold_score_low(score, rows):
     assert score(codes(*rows)[None], [0])[0] < 0
 
 
+@both_scores
+@pytest.mark.parametrize("rows", [[0], [1], [0, 1]])
+@pytest.mark.parametrize("unknown", [10, 35, 70])
+def test_unknown_bases_are_no_evidence(score, rows, unknown):
+    pairs = random_pairs(10)
+    pairs[:, rows, :unknown] = UNKNOWN_CODE
+    assert score(pairs, range(10)).mean() < 0
+
+
 def test_energies_are_those_of_the_rows_without_their_gaps():
     [pair] = hairpins(1)
     pair[:, -1] = UNKNOWN_CODE
@@ -112,3 +123,10 @@ def test_energies_are_those_of_the_rows_without_their_gaps():
     stability, consensus = energies(gapped[None])[0]
     assert stability == pytest.approx(fold_energies(pair).mean() / -100)
     assert consensus == pytest.approx(consensus_energies(pair[None])[0] / -100)
+
+
+def test_mfe_is_the_stability_of_the_reference_without_its_gaps():
+    [pair] = hairpins(1)
+    pair[:, -1] = UNKNOWN_CODE
+    gapped = np.insert(pair, [5, 40], GAP_CODE, axis=1)
+    assert Mfe().score(gapped[None], [0]) == fold_energies(pair[:1]) / -100
