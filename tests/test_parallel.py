@@ -3,7 +3,12 @@ import os
 import pytest
 
 from marlow.errors import MarlowError
-from marlow.parallel import ordered_map
+from marlow.parallel import bundled, ordered_map
+
+
+def test_small_items_share_a_bundle_and_none_is_empty():
+    assert list(bundled([1, 2, 9, 1], int, 3)) == [[1, 2], [9], [1]]
+    assert list(bundled([3], int, 3)) == [[3]]
 
 
 @pytest.mark.parametrize("fork", [False, True])

@@ -26,6 +26,18 @@ def usable_cpus() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def bundled(items: Iterable[Job], size: Callable[[Job], int], enough: int) -> Iterator[list[Job]]:
+    """Runs of items, each closed once its sizes add up to `enough`: small ones share a job."""
+    bundle, total = [], 0
+    for item in items:
+        bundle.append(item)
+        if (total := total + size(item)) >= enough:
+            yield bundle
+            bundle, total = [], 0
+    if bundle:
+        yield bundle
+
+
 def ordered_map(
     work: Callable[[Job], Result], jobs: Iterable[Job], threads: int | None, *, fork: bool = False
 ) -> Iterator[Result]:

@@ -3,6 +3,7 @@ import csv
 import pytest
 
 from marlow.errors import MarlowError
+from marlow.rna import scoring
 from marlow.rna.scoring import score
 from marlow_plugins.rna_tools.zrnafold import ZRnaFold, ZRnaFoldDual
 
@@ -30,9 +31,11 @@ def test_every_block_has_a_row_and_a_reason_for_no_score(write_maf, sequence, ca
     assert "2 of 6 blocks have no score: undefined" in caplog.text
 
 
-def test_the_seed_matters_and_threads_do_not(write_maf, sequence):
-    source, tool = write_maf(*[{"a": sequence}] * 4), ZRnaFold(shuffles=5)
+def test_the_seed_matters_and_threads_and_batches_do_not(write_maf, sequence, monkeypatch):
+    blocks = [{"a": sequence[start : start + 50 + start % 2]} for start in range(6)]
+    source, tool = write_maf(*blocks), ZRnaFold(shuffles=5)
     rows = table(source, tool=tool, threads=1)
+    monkeypatch.setattr(scoring, "_JOB_LETTERS", 1)
     assert rows == table(source, tool=tool, threads=3) != table(source, tool=tool, seed=1)
 
 

@@ -2,10 +2,11 @@
 
 import csv
 import logging
-import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from marlow.errors import MarlowError, file_error
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.overwriting import refuse_overwrite
-from marlow.parallel import ordered_map
+from marlow.parallel import bundled, ordered_map
 from marlow.plugin.registry import create
 from marlow.progress import progress
 from marlow.rna.blocks import reference_first
@@ -25,6 +26,8 @@ from marlow.rna.tool import RnaTool
 DEFAULT_TOOL = "learned"
 COLUMNS = ("block", "name", "start", "end", "strand", "rows", "columns", "score", "note")
 TOO_LONG, TOO_FEW_ROWS, UNDEFINED = "too long", "too few rows", "undefined"
+#: Letters in one job: enough to fill the folding kernel's lanes, and done soon after Ctrl-C.
+_JOB_LETTERS = 4800
 
 _log = logging.getLogger("marlow")
 
@@ -54,22 +57,18 @@ def score(
     scorer = create(RnaTool, tool) if isinstance(tool, str) else tool  # type: ignore[type-abstract]
     refuse_overwrite([output], [alignment])
 
-    def work(job: tuple[int, Block]) -> tuple[Block, float, str]:
-        number, block = job
-        return block, *_score_block(scorer, block, derive_seed(seed, "score", number))
-
     summary = ScoreSummary()
-    jobs = enumerate(reference_first(alignment, reference), start=1)
+    blocks = enumerate(reference_first(alignment, reference), start=1)
+    jobs = bundled(blocks, lambda each: each[1].columns * len(each[1].rows), _JOB_LETTERS)
+    scored = ordered_map(partial(_score_job, scorer, seed), jobs, threads, fork=True)
     with write_text(output) as stream, progress(f"Scoring blocks with {scorer.name}") as advance:
         table = csv.writer(stream, delimiter="\t", lineterminator="\n")
         table.writerow(COLUMNS)
-        for block, value, note in ordered_map(work, jobs, threads):
+        for *cells, note in chain.from_iterable(scored):
             summary.blocks += 1
             if note:
                 summary.unscored[note] += 1
-            table.writerow(
-                (summary.blocks, *_describe(block), "NaN" if note else f"{value:.4f}", note)
-            )
+            table.writerow((*cells, note))
             advance()
         if summary.unscored[TOO_LONG] == summary.blocks:
             cause = (
@@ -81,14 +80,23 @@ def score(
     return summary
 
 
-def _score_block(tool: RnaTool, block: Block, seed: int) -> tuple[float, str]:
-    """A score, or NaN and a note that says why there is none."""
-    if block.columns > tool.max_columns:
-        return math.nan, TOO_LONG
-    if len(block.rows) < tool.min_rows:
-        return math.nan, TOO_FEW_ROWS
-    scores = checked_scores(tool, encode(block)[np.newaxis], [seed])
-    return float(scores[0]), "" if np.isfinite(scores[0]) else UNDEFINED
+def _score_job(tool: RnaTool, seed: int, job: list[tuple[int, Block]]) -> list[tuple[str, ...]]:
+    """The table's lines for some numbered blocks. Those of one shape are scored as one batch."""
+    verdicts: dict[int, tuple[str, str]] = {}
+    by_shape: dict[tuple[int, int], dict[int, Codes]] = defaultdict(dict)
+    for number, block in job:
+        if block.columns > tool.max_columns:
+            verdicts[number] = "NaN", TOO_LONG
+        elif len(block.rows) < tool.min_rows:
+            verdicts[number] = "NaN", TOO_FEW_ROWS
+        else:
+            by_shape[len(block.rows), block.columns][number] = encode(block)
+    for batch in by_shape.values():
+        seeds = [derive_seed(seed, "score", number) for number in batch]
+        scores = checked_scores(tool, np.stack(list(batch.values())), seeds)
+        for number, value in zip(batch, scores, strict=True):
+            verdicts[number] = (f"{value:.4f}", "") if np.isfinite(value) else ("NaN", UNDEFINED)
+    return [(str(number), *map(str, _describe(block)), *verdicts[number]) for number, block in job]
 
 
 def checked_scores(tool: RnaTool, batch: Codes, seeds: Sequence[int]) -> NDArray[np.float64]:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from marlow.errors import MarlowError
+from marlow.errors import MarlowError, file_error
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.maf import MAF_HEADER, format_block
 from marlow.formats.overwriting import refuse_overwrite
-from marlow.parallel import ordered_map
+from marlow.parallel import bundled, ordered_map
 from marlow.progress import progress
 from marlow.rna.blocks import reference_first
 from marlow.rna.controls import (
@@ -22,7 +22,9 @@ from marlow.rna.controls import (
 )
 from marlow.rna.encoding import decode, encode
 
-#: Letters times replicates in one job: enough to pay for a thread, few enough to keep memory flat.
+#: Rows times columns in one block. Shuffling takes some 60 bytes for each.
+MAX_LETTERS = 20_000_000
+#: Letters times replicates in one job: enough to pay for a worker, few enough to keep memory flat.
 _JOB_LETTERS = 1 << 19
 
 _log = logging.getLogger("marlow")
@@ -51,6 +53,9 @@ class _Piece(NamedTuple):
     block: Block
     replicates: range
 
+    def letters(self) -> int:
+        return self.block.columns * len(self.block.rows) * len(self.replicates)
+
 
 def shuffle(
     alignment: FilePath,
@@ -75,10 +80,11 @@ def shuffle(
         return [(piece, *_shuffle_piece(piece, method, seed)) for piece in job]
 
     summary = ShuffleSummary()
-    jobs = _jobs(reference_first(alignment, reference), n)
+    pieces = _pieces(reference_first(alignment, reference), n, alignment)
+    jobs = bundled(pieces, _Piece.letters, _JOB_LETTERS)
     with write_text(output) as stream, progress("Shuffling blocks") as advance:
         stream.write(MAF_HEADER)
-        for results in ordered_map(work, jobs, threads):
+        for results in ordered_map(work, jobs, threads, fork=True):
             for piece, text, changed, drift, rows in results:
                 stream.write(text)
                 summary.unchanged += changed.count(0)
@@ -108,20 +114,16 @@ def shuffle(
     return summary
 
 
-def _jobs(blocks: Iterable[Block], n: int) -> Iterator[list[_Piece]]:
-    """Jobs of about equal size: small blocks share one, and a long block's replicates are split."""
-    job, size = [], 0
+def _pieces(blocks: Iterable[Block], n: int, path: FilePath) -> Iterator[_Piece]:
+    """A long block's replicates are split, so that no piece is much larger than a job."""
     for number, block in enumerate(blocks, start=1):
         letters = block.columns * len(block.rows)
+        if letters > MAX_LETTERS:
+            cause = f"this block has {letters:,} letters, and a shuffle takes {MAX_LETTERS:,}"
+            raise file_error(path, block.line, f"{cause} at most; cut it with `marlow extract`")
         step = max(_JOB_LETTERS // letters, 1)
         for first in range(0, n, step):
-            replicates = range(first, min(first + step, n))
-            job.append(_Piece(number, block, replicates))
-            size += letters * len(replicates)
-            if size >= _JOB_LETTERS:
-                yield job
-                job, size = [], 0
-    yield job
+            yield _Piece(number, block, range(first, min(first + step, n)))
 
 
 def _shuffle_piece(
