@@ -48,14 +48,20 @@ class RnaRealShuffled(Evaluator):
         )
 
 
+def _ranks(values: Floats) -> Floats:
+    """From 1, with ties at their mean. Importing SciPy's `rankdata` would take a second."""
+    ordered = np.sort(values)
+    below, through = ordered.searchsorted(values), ordered.searchsorted(values, "right")
+    return np.asarray((below + 1 + through) / 2)
+
+
 def _spearman(x: Floats, y: Floats, weights: Floats) -> Floats:
     """The weighted correlation of ranks. Resamples keep the ranks of the whole data."""
-    from scipy.stats import rankdata
 
     def mean(values: Floats) -> Floats:
         return ratio(weights @ values, weights.sum(axis=1))
 
-    x, y = rankdata(x), rankdata(y)
+    x, y = _ranks(x), _ranks(y)
     variances = (mean(x * x) - mean(x) ** 2) * (mean(y * y) - mean(y) ** 2)
     return ratio(
         mean(x * y) - mean(x) * mean(y), np.sqrt(np.where(variances > 0, variances, np.nan))
