@@ -159,8 +159,8 @@ def test_a_sequence_whose_genes_do_not_translate_is_named(read, caplog):
     [
         ("\n", "is empty"),
         ("#\ns\tx\tCDS\t1\n", "line 2: expected the 9 columns"),
-        (">s\nACGT\n", "line 1: this looks like FASTA"),
-        (text_of([("CDS", "1e3", 9, GTF)]), "line 1: start and end must be whole numbers"),
+        (">s\nACGT\n", "line 1: .*this looks like FASTA"),
+        (text_of([("CDS", "1,000", 9, GTF)]), "line 1: expected a whole number"),
         (text_of([("CDS", 9, 1, GTF)]), "line 1: start 9"),
         (text_of(GFF3, "."), "line 3: the strand"),
         (text_of([("CDS", 1, 9, "Note=x")]), "line 1: this CDS has no Parent"),

@@ -22,7 +22,7 @@ from marlow.evidence.marks import (
 from marlow.evidence.pileup import Pileup
 from marlow.formats.files import FilePath
 from marlow.formats.miniprot import ProteinAlignment, read_miniprot
-from marlow.formats.sequence_names import require_shared_names
+from marlow.formats.sequence_names import require_shared_names, some_names
 from marlow.formats.spliced import Spliced
 from marlow.formats.track_file import TrackRow, read_track
 from marlow.formats.transcript_file import read_transcripts
@@ -73,20 +73,27 @@ def _on_genome(
 ) -> Iterator[Record]:
     """The records on the genome's sequences. A file made for another genome is refused."""
     names: set[str] = set()
+    elsewhere: set[str] = set()
     any_usable = False
     for record in records:
         names.add(seqid := record.seqid)
-        if seqid in genome and (end := max(map(itemgetter(1), spans(record)), default=0)):
-            if end > len(genome[seqid]):
-                raise file_error(
-                    path,
-                    record.line,
-                    f"reaches base {end} of '{seqid}', but the genome's '{seqid}' has "
-                    f"{len(genome[seqid])} bases; was it made for another assembly?",
-                )
-            any_usable = True
-            yield record
+        if not (end := max(map(itemgetter(1), spans(record)), default=0)):
+            continue
+        if seqid not in genome:
+            elsewhere.add(seqid)
+            continue
+        if end > len(genome[seqid]):
+            raise file_error(
+                path,
+                record.line,
+                f"reaches base {end} of '{seqid}', but the genome's '{seqid}' has "
+                f"{len(genome[seqid])} bases; was it made for another assembly?",
+            )
+        any_usable = True
+        yield record
     require_shared_names(str(path), names, "the genome", genome.keys())
+    if elsewhere:
+        log.info("%s: left out, as not in the genome: %s", path, some_names(elsewhere))
     if not any_usable:
         log.warning("%s: holds no usable evidence on this genome", path)
 

@@ -4,11 +4,11 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from typing import Literal
 
 from marlow.errors import file_error
-from marlow.formats.files import FilePath, read_text
+from marlow.formats.files import FilePath, read_lines
 from marlow.formats.genbank import read_flat_file
 from marlow.formats.gff import read_gff
 from marlow.formats.sequence_names import require_shared_names, some_names
@@ -22,6 +22,8 @@ MISFIT = "annotation does not fit the sequence"
 _GENES_TO_JUDGE_FIT = 5
 # A shorter gap in a CDS is an annotator's way to step over a frameshift.
 _SHORTEST_INTRON = 4
+#: The longest known has 137,000 bases.
+LONGEST_CDS = 10_000_000
 
 log = logging.getLogger(__name__)
 
@@ -70,17 +72,20 @@ def read_annotation(
 
 def read_stated(path: FilePath, genome: Mapping[str, bytes]) -> list[StatedCds]:
     """The coding sequences as the file has them, with nothing mended."""
-    with read_text(path) as stream:
-        head = [stream.readline()]
-        while head[-1].isspace():
-            head.append(stream.readline())
-        if not head[-1]:
-            raise file_error(path, None, "is empty")
-        if head[-1].startswith("LOCUS "):
-            return read_flat_file(head[-1] + stream.read(), "genbank", path, genome)
-        if head[-1].startswith("ID   "):
-            return read_flat_file(head[-1] + stream.read(), "embl", path, genome)
-        return list(read_gff(chain(head, stream), path))
+    lines = read_lines(path)
+    blanks, first = next(((n, line) for n, line in enumerate(lines) if line.strip()), (0, ""))
+    if not first:
+        raise file_error(path, None, "is empty")
+    lines = chain(repeat("\n", blanks), [first], lines)
+    if first.startswith(("LOCUS ", "ID   ")):
+        layout: Literal["genbank", "embl"] = "genbank" if first[0] == "L" else "embl"
+        stated = read_flat_file("".join(lines), layout, path, genome)
+    else:
+        stated = list(read_gff(lines, path))
+    for cds in stated:
+        if sum(end - start for start, end in cds.pieces + cds.stop_codon) > LONGEST_CDS:
+            raise file_error(path, None, f"the CDS of '{cds.id}' has over {LONGEST_CDS:,} bases")
+    return stated
 
 
 def _find_missing_genes(stated: list[StatedCds]) -> None:

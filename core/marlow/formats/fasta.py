@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from typing import NamedTuple, TextIO
 
 from marlow.errors import file_error
-from marlow.formats.files import FilePath, read_text
+from marlow.formats.files import LONGEST_LINE, FilePath, read_text
 
 _BLOCK = 1 << 18
 _LINE_WIDTH = 60
 _HEADER = re.compile(">(.*)")
+_ANNOTATION = re.compile(r"##gff|#!|#gtf|LOCUS |ID   |([^\t\n]*\t){8}")
 _NUCLEOTIDES = b"ACGTURYSWKMBDHVNX-acgturyswkmbdhvnx"
 _WHITESPACE = b" \t\n"
 _AS_DNA = bytes.maketrans(b"Uu", b"Tt")
@@ -37,6 +38,8 @@ def read_genome(path: FilePath) -> Iterator[Record]:
     with read_text(path) as stream:
         for header, text in _pieces(stream):
             if header is not None:
+                if len(header) >= LONGEST_LINE:
+                    raise file_error(path, line, f"is longer than {LONGEST_LINE:,} characters")
                 if seqid is not None:
                     yield Record(seqid, letters.getvalue())
                     letters = io.BytesIO()
@@ -60,7 +63,7 @@ def _pieces(stream: TextIO) -> Iterator[tuple[str | None, str]]:
     """Stretches of sequence text, each with the header that comes right before it, if any."""
     while block := stream.read(_BLOCK):
         if block.rfind(">") > block.rfind("\n"):
-            block += stream.readline()
+            block += stream.readline(LONGEST_LINE)
         parts = _HEADER.split(block)
         yield None, parts[0]
         yield from zip(parts[1::2], parts[2::2], strict=True)
@@ -74,6 +77,8 @@ def _diagnose(text: str, seqid: str | None) -> tuple[int, str]:
     if seqid is None:
         if letter == "@":
             return offset, "this looks like FASTQ; the genome must be FASTA"
+        if _ANNOTATION.match(text, offset):
+            return offset, "this looks like an annotation; the genome must be FASTA"
         return offset, "this is not FASTA: expected a header that starts with '>'"
     cause = f"{letter!r} in sequence '{seqid}' is not a nucleotide"
     if letter in "EFILPQefilpq*":

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from marlow.errors import file_error
 from marlow.formats.files import FilePath
+from marlow.formats.rows import LARGEST_NUMBER
 from marlow.formats.stated_cds import StatedCds, flaw_of_exception
 
 
@@ -25,8 +26,10 @@ def read_flat_file(
                 for record in SeqIO.parse(io.StringIO(text), layout)
                 for cds in _coding(record, record.name if record.name in seqids else record.id)
             ]
-    except (ValueError, AssertionError, IndexError) as error:  # Biopython raises all three.
-        raise file_error(path, None, f"cannot be read as {layout}: {error}") from error
+    except MemoryError:
+        raise
+    except Exception as error:  # Biopython's parser fails in many ways on a damaged record.
+        raise file_error(path, None, f"cannot be read as {layout}: {error!s:.300}") from error
 
 
 def _coding(record: Any, seqid: str) -> Iterator[StatedCds]:
@@ -41,6 +44,8 @@ def _coding(record: Any, seqid: str) -> Iterator[StatedCds]:
         parts = [part for part in feature.location.parts if not part.ref]
         if not parts:
             continue
+        if not all(0 <= part.start < part.end <= LARGEST_NUMBER for part in parts):
+            raise ValueError(f"a CDS of '{seqid}' has the impossible location {feature.location}")
         name = tags.get("protein_id", f"{seqid}.cds{number}")
         # Paralogues may share a name, so only overlapping namesakes are isoforms.
         label = tags.get("locus_tag") or tags.get("gene") or name

@@ -33,6 +33,8 @@ class _Row(NamedTuple):
     #: Of a part, its transcripts. Of a transcript, its gene.
     parents: list[str]
     gene: str
+    #: GTF's `gene_id`. NCBI calls the transcripts of many genes `unknown_transcript_1`.
+    scope: str
     #: JGI's `proteinId`, which tells apart genes of one name.
     protein: str
     flaw: str | None
@@ -42,16 +44,16 @@ class _Row(NamedTuple):
 
 def read_gff(lines: Iterable[str], path: FilePath) -> Iterator[StatedCds]:
     """Every coding sequence of the file, whatever the order of its rows."""
-    parts: dict[tuple[str, str], list[_Row]] = defaultdict(list)
+    parts: dict[tuple[str, str, str], list[_Row]] = defaultdict(list)
     features: dict[tuple[str, str], list[_Row]] = defaultdict(list)
     for row in parsed(rows_of(lines), path, _row):
         if row.type in _PARTS:
             for parent in row.parents:
-                parts[row.seqid, parent].append(row)
+                parts[row.seqid, parent, row.scope].append(row)
         elif row.id:
             features[row.seqid, row.id].append(row)
 
-    for (seqid, name), rows in parts.items():
+    for (seqid, name, _), rows in parts.items():
         if not (coding := [row for row in rows if row.type == "cds"]):
             continue
         transcript = features.get((seqid, name), [])
@@ -131,6 +133,7 @@ def _stated_cds(
 
 def _row(number: int, columns: list[str]) -> _Row:
     seqid, source, kind, (start, end), score, strand, phase, tags, parents = gff_row(columns)
+    scope = "" if parents else tags.get("gene_id", "")
     if kind in _PARTS and not parents:
         names = ("transcript_id", "ID", "name", "proteinId", "gene_id")
         parents = [tags[name] for name in names if tags.get(name)][:1]
@@ -152,6 +155,7 @@ def _row(number: int, columns: list[str]) -> _Row:
         id=tags.get("ID", ""),
         parents=parents,
         gene=tags.get("gene_id", ""),
+        scope=scope,
         protein=tags.get("proteinId", "") if "name" in tags else "",
         flaw=_flaw(kind, tags),
         open_left="start_range" in tags,

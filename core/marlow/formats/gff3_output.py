@@ -13,7 +13,7 @@ SOURCE = "Marlow"
 
 # The specification would also escape rarer punctuation in sequence names, but then the tools
 # that read GFF3 beside a FASTA file no longer find the sequence.
-_RESERVED_IN_SEQID = re.compile(r"^[#>]|[%\x00-\x20\x7f]")
+_RESERVED_IN_SEQID = re.compile(r"^[#>\"]|[%\x00-\x20\x7f]")
 _RESERVED_IN_VALUE = re.compile(r"[;=&,%\x00-\x1f\x7f]")
 
 

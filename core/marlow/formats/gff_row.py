@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from marlow.formats.rows import whole_number
 from marlow.genes.annotation import Interval
 
 _GFF3_TAG = re.compile(r'[^=;"]+=')
@@ -25,17 +26,12 @@ class GffRow(NamedTuple):
 
 
 def gff_row(columns: list[str]) -> GffRow:
-    if columns[0].startswith(">"):
-        raise ValueError("this looks like FASTA; expected GFF3, GTF, GenBank or EMBL")
     if len(columns) < 8:
         raise ValueError(f"expected the 9 columns of GFF3 or GTF, found {len(columns)}")
     seqid, source, kind, start, end, score, strand, frame = columns[:8]
-    if not (start.isdecimal() and end.isdecimal()):
-        raise ValueError(f"start and end must be whole numbers, not '{start}' and '{end}'")
+    span = whole_number(start) - 1, whole_number(end)
+    phase = int(frame[0]) if frame in ("1", "2", "1.0", "2.0") else 0
     ninth = " ".join(columns[8:]).strip()
-    if ninth.startswith('"'):  # Quoted by a spreadsheet.
-        ninth = ninth[1:].removesuffix('"').replace('""', '"')
-    span, phase = (int(start) - 1, int(end)), int(frame) if frame in ("1", "2") else 0
     return GffRow(
         unquote(seqid), source, kind.lower(), span, score, strand, phase, *_attributes(ninth)
     )

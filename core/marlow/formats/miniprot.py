@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from marlow.errors import file_error
-from marlow.formats.files import FilePath, read_text
+from marlow.formats.files import FilePath, read_lines
 from marlow.formats.gff_row import GffRow, gff_row
 from marlow.formats.rows import checked_span, is_gff, parsed, real_number, rows_of, strand_sign
 from marlow.genes.annotation import Interval
@@ -37,12 +37,11 @@ def read_miniprot(path: FilePath) -> Iterator[ProteinAlignment]:
     # Joined outputs of several runs repeat IDs, so a name may stand for several alignments.
     heads: dict[tuple[str, str], list[tuple[int, GffRow, float]]] = defaultdict(list)
     parts: list[tuple[int, GffRow]] = []
-    with read_text(path) as text:
-        for line, row, identity in parsed(rows_of(text), path, _row):
-            if row.type == "mrna":
-                heads[row.seqid, row.tags.get("ID", "")].append((line, row, identity))
-            else:
-                parts.append((line, row))
+    for line, row, identity in parsed(rows_of(read_lines(path)), path, _row):
+        if row.type == "mrna":
+            heads[row.seqid, row.tags.get("ID", "")].append((line, row, identity))
+        else:
+            parts.append((line, row))
     children: dict[int, list[GffRow]] = defaultdict(list)
     for line, row in parts:
         lines = [

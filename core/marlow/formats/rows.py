@@ -1,30 +1,58 @@
 """What GFF, BED, PSL and their like share: lines of columns, among comments."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import TypeAlias, TypeVar
 
-from marlow.errors import file_error
+from marlow.errors import MarlowError, file_error
 from marlow.formats.files import FilePath
 
 T = TypeVar("T")
 #: A line's number and its columns.
 Row: TypeAlias = tuple[int, list[str]]
 
-_COMMENTS = ("#", '"#', "track ", "track\t", "browser ")
+#: No coordinate or count is larger, so sums of them fit in 64 bits.
+LARGEST_NUMBER = 10**12
+
+# A sequence may be called `track`.
+_COMMENT = re.compile(r'"?(#|track(\s+\w+=|$)|browser\s+(position|hide|dense|pack|squish|full)\s)')
+#: Names for the first columns of BED or of GFF. Another table may count its bases otherwise.
+_HEADER = re.compile(
+    r"chr\w*\t(chrom_?)?start\t(chrom_?)?(end|stop)\b|seq\w*\tsource\t\w+\tstart\t(end|stop)\b",
+    re.IGNORECASE,
+)
+_SCIENTIFIC = re.compile(r"\d([.,]\d+)?[eE]\+?\d\d?")
+_LONGEST_CAUSE = 300
 
 
 def rows_of(lines: Iterable[str]) -> Iterator[Row]:
     """The lines that hold data, up to any FASTA that follows them."""
     any_row = False
     for number, raw in enumerate(lines, 1):
-        line = raw.strip()
-        if line.startswith("##FASTA") or (any_row and line.startswith(">")):
+        line = raw.lstrip("\ufeff").strip()  # Joined files have a byte-order mark each.
+        if line.startswith(("##FASTA", '"##FASTA')) or (any_row and line.startswith(">")):
             return
-        if line and not line.startswith(_COMMENTS):
-            yield number, [column.strip() for column in line.split("\t" if "\t" in line else None)]
+        if not line or _COMMENT.match(line):
+            continue
+        columns = [column.strip() for column in line.split("\t" if "\t" in line else None)]
+        if line[0] == '"' or '\t"' in line:
+            columns = _unquoted(columns)
+        if columns and (any_row or not _HEADER.match("\t".join(columns))):
+            yield number, columns
             any_row = True
+
+
+def _unquoted(cells: list[str]) -> list[str]:
+    """Without a spreadsheet's quotes, and the empty cells that it pads a row with."""
+    columns = [
+        cell[1:-1].replace('""', '"').strip() if cell[:1] == cell[1:][-1:] == '"' else cell
+        for cell in cells
+    ]
+    while columns and not columns[-1]:
+        columns.pop()
+    return columns
 
 
 def with_first(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
@@ -41,7 +69,20 @@ def parsed(
         try:
             yield parse(number, columns)
         except ValueError as error:
-            raise file_error(path, number, str(error)) from None
+            raise row_error(path, (number, columns), str(error)) from None
+
+
+def row_error(path: FilePath, row: Row, cause: str) -> MarlowError:
+    """An error at a row, with advice if the row seems to be no row of data at all."""
+    number, columns = row
+    cause = cause[:_LONGEST_CAUSE]
+    if columns[0].startswith(">"):
+        cause += "; this looks like FASTA"
+    elif columns[0].count(",") > 1 or columns[0].count(";") > 1:
+        cause += "; columns must be separated by tabs"
+    elif not any(column[:1].isdecimal() for column in columns):
+        cause += "; if this line is a heading, start it with #"
+    return file_error(path, number, cause)
 
 
 def is_gff(columns: list[str]) -> bool:
@@ -57,14 +98,25 @@ def require_columns(columns: list[str], count: int, format: str) -> None:
 
 
 def whole_number(text: str) -> int:
-    if not text.isdecimal():
+    """Also as pandas and R write one: 100000.0 and 1e+05."""
+    if len(text) <= 12 and text.isdecimal():
+        return int(text)
+    digits = text.removesuffix(".0")
+    if _SCIENTIFIC.fullmatch(text):
+        digits = f"{float(text.replace(',', '.')):.0f}"
+        # R takes this form only where it is exact and shorter. A spreadsheet rounds to it.
+        if "e" not in text or len(text) >= len(digits):
+            raise ValueError(f"'{text}' may have been rounded; write whole numbers in full")
+    if not digits.isdecimal():
         raise ValueError(f"expected a whole number, not '{text}'")
-    return int(text)
+    if float(digits) > LARGEST_NUMBER:
+        raise ValueError(f"expected a number up to {LARGEST_NUMBER:,}, not '{text}'")
+    return int(digits)
 
 
 def whole_numbers(text: str, count: int) -> list[int]:
     """A list with commas, as UCSC's formats have them."""
-    numbers = [whole_number(each.strip()) for each in text.strip('",').split(",")]
+    numbers = [whole_number(each.strip()) for each in text.strip(",").split(",")]
     if len(numbers) != count:
         raise ValueError(f"expected {count} blocks, found {len(numbers)} in '{text}'")
     return numbers
@@ -88,3 +140,9 @@ def checked_span(start: int, end: int) -> tuple[int, int]:
 
 def strand_sign(text: str) -> int:
     return {"+": 1, "-": -1}.get(text, 0)
+
+
+def spreadsheet_text(text: str) -> str:
+    """One cell of a table, which a spreadsheet will not run as a formula."""
+    text = re.sub(r"[\t\n\r]", " ", text)
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text

@@ -7,12 +7,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from xopen import xopen
-
 from marlow.errors import file_error
 from marlow.formats.bam import read_bam
 from marlow.formats.bed import bed_blocks, is_bed12
-from marlow.formats.files import FilePath, read_text, reading
+from marlow.formats.files import FilePath, first_bytes, input_path, read_lines, reading
 from marlow.formats.gff_row import GffRow, gff_row
 from marlow.formats.psl import is_psl, read_psl
 from marlow.formats.rows import (
@@ -22,6 +20,7 @@ from marlow.formats.rows import (
     parsed,
     real_number,
     require_columns,
+    row_error,
     rows_of,
     strand_sign,
     whole_number,
@@ -37,14 +36,11 @@ _EXONS = {"exon", "match_part", "exonpart", "ep", *_MATCHES}
 
 def read_transcripts(path: FilePath, lengths: Mapping[str, int]) -> Iterator[Spliced]:
     """`lengths` are those of the genome's sequences, which a header must not contradict."""
-    with reading(path), _rereadable(path) as file:
-        with xopen(file, "rb", threads=0) as stream:
-            magic = stream.read(4)
-        if magic in _HTS_MAGIC:
+    with reading(path), _rereadable(input_path(path)) as file:
+        if first_bytes(file).startswith(_HTS_MAGIC):
             yield from read_bam(file, path, lengths)
-            return
-        with read_text(file) as text:
-            yield from _from_text(rows_of(text), path)
+        else:
+            yield from _from_text(rows_of(read_lines(file)), path)
 
 
 @contextmanager
@@ -67,13 +63,13 @@ def _from_text(rows: Iterator[Row], path: FilePath) -> Iterator[Spliced]:
         return read_psl(rows, path)
     if is_bed12(first):
         return parsed(rows, path, _bed12)
-    if len(first) == 9 and all(column.isdecimal() for column in first[1:]):
+    if len(first) == 9 and all(column[:1].isdecimal() for column in first[5:]):
         return parsed(rows, path, _star_junction)
     if is_gff(first):
         return _from_gff(rows, path)
-    raise file_error(
+    raise row_error(
         path,
-        next(rows)[0],
+        next(rows),
         "expected aligned transcripts: BAM, CRAM, SAM with its header, PSL, GTF, GFF3, BED12, "
         "STAR's SJ.out.tab or AUGUSTUS hints",
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from marlow.errors import file_error
-from marlow.formats.files import FilePath, read_text
+from marlow.formats.files import FilePath, read_lines
 from marlow.formats.gff_row import GffRow, gff_row
 from marlow.formats.rows import (
     checked_span,
@@ -49,12 +49,11 @@ def hull(intervals: list[Interval]) -> Interval:
 
 def read_transcript_models(path: FilePath) -> list[TranscriptModel]:
     """Every transcript, and every RNA gene that has none. The first row tells the format."""
-    with read_text(path) as text:
-        first, rows = with_first(rows_of(text))
-        if len(first) >= 10 and {"+", "-"} & set(first[2:4]):
-            models = list(parsed(rows, path, _gene_pred))
-        else:
-            models = list(_assemble(parsed(rows, path, _gff)))
+    first, rows = with_first(rows_of(read_lines(path)))
+    if len(first) >= 10 and {"+", "-"} & set(first[2:4]):
+        models = list(parsed(rows, path, _gene_pred))
+    else:
+        models = list(_assemble(parsed(rows, path, _gff)))
     if not models:
         raise file_error(path, None, "holds no exons, CDS or RNA genes")
     return models

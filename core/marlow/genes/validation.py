@@ -9,6 +9,7 @@ from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
 from marlow.formats.gff3_output import phases
 from marlow.formats.overwriting import refuse_overwrite
+from marlow.formats.rows import spreadsheet_text
 from marlow.formats.sequence_names import require_shared_names
 from marlow.formats.stated_cds import StatedCds
 from marlow.genes import genetic_code as codes
@@ -26,6 +27,10 @@ class Fault(NamedTuple):
     #: Such as "inner-stop"; docs/pipelines.md lists them.
     rule: str
     detail: str
+
+    def as_row(self) -> str:
+        """Tab-separated, with the user's IDs kept as text."""
+        return "\t".join(map(spreadsheet_text, self))
 
 
 def validate(genome: FilePath, annotation: FilePath, *, genetic_code: int = 1) -> list[Fault]:

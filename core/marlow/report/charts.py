@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from marlow.evaluator import Chart
+from marlow.formats.files import keep_matplotlib_out_of_home
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,6 +27,7 @@ _STYLE: dict[Any, Any] = {
 
 def draw(chart: Chart) -> str:
     """An `<svg>` element. Matplotlib escapes the text in it."""
+    keep_matplotlib_out_of_home()
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -43,8 +45,9 @@ def draw(chart: Chart) -> str:
             axes.set(xlabel=across, ylabel=up)
             axes.grid(axis="x" if rows else "y", color="#e3e6ea")
             if len(marks) > 1:
-                place: dict[str, Any] = {"loc": "outside upper center", "ncols": 2}
-                figure.legend(marks, chart.series, frameon=False, **place)
+                columns = 3 if max(map(len, chart.series)) <= 9 else 2
+                place: dict[str, Any] = {"loc": "outside upper center", "ncols": columns}
+                figure.legend(marks, chart.series, frameon=False, columnspacing=1, **place)
         svg = StringIO()
         no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         figure.savefig(svg, format="svg", metadata=no_metadata)
@@ -67,6 +70,8 @@ def _plot(axes: "Axes", chart: Chart) -> list[Any]:
     series = [np.asarray(values) for values in chart.series.values()]
     if chart.kind != "rows" and all(values.dtype.kind == "i" for values in series):
         axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    if not labels and chart.kind == "line" and positions.dtype.kind == "i":
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     if chart.diagonal:
         axes.plot([0, 1], [0, 1], color="#8a939e", linestyle="--", linewidth=1)
     if chart.kind == "scatter":

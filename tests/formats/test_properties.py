@@ -1,0 +1,86 @@
+"""What is written is read back, and a damaged file gives a result or a MarlowError."""
+
+import re
+
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from gene_inputs import READERS, SAMPLES
+from marlow.errors import MarlowError
+from marlow.formats.annotation import read_annotation
+from marlow.formats.fasta import fasta_entry, read_genome
+from marlow.formats.gff3_output import format_gene
+from marlow.formats.gtf_output import format_gtf
+from marlow.genes.annotation import Gene, Transcript
+
+seeded = settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    phases=[Phase.generate, Phase.shrink],
+)
+WORDS = st.text("ab1.|#>\"';=,%&<\\/é", min_size=1, max_size=6) | st.just("track")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("properties")
+
+
+@st.composite
+def genes(draw, names):
+    name, strand = draw(names), draw(st.sampled_from("+-"))
+    transcripts = []
+    for isoform in range(draw(st.integers(1, 2))):
+        end, cds = draw(st.integers(0, 2**33)), []
+        for _ in range(draw(st.integers(1, 4))):
+            start = end + draw(st.integers(4, 99))
+            cds.append((start, end := start + draw(st.integers(1 if cds else 7, 30))))
+        partial5, partial3 = draw(st.booleans()), draw(st.booleans())
+        phase = draw(st.integers(0, 2)) * partial5
+        transcripts.append(Transcript(f"{name}.t{isoform}", tuple(cds), phase, partial5, partial3))
+    return Gene(name, draw(WORDS), strand, tuple(transcripts))
+
+
+@seeded
+@given(genes(WORDS | WORDS.map(lambda word: f" {word}\t\n{word}".strip())), st.booleans())
+def test_gff3_round_trip(folder, gene, tagged):
+    (folder / "genes").write_text(format_gene(gene, "ABC_1" if tagged else None), "utf-8")
+    assert read_annotation(folder / "genes") == [gene]
+
+
+@seeded
+@given(genes(WORDS.filter(lambda word: not {*'";'} & {*word})))
+def test_gtf_round_trip(folder, gene):
+    # Only beside a whole gene does the lack of a codon's row say that an end is partial.
+    whole = Gene("whole", "~", "+", (Transcript("whole.t", ((0, 9),)),))
+    (folder / "genes").write_text(format_gtf(gene) + format_gtf(whole), "utf-8")
+    assert set(read_annotation(folder / "genes")) == {gene, whole}
+
+
+@seeded
+@given(st.dictionaries(WORDS, st.text("ACGTNRacgtn", max_size=130), min_size=1, max_size=4))
+def test_fasta_round_trip(folder, genome):
+    (folder / "genome").write_text("".join(fasta_entry(*each) for each in genome.items()), "utf-8")
+    assert {name: text.decode() for name, text in read_genome(folder / "genome")} == genome
+
+
+TOKENS = [b"", b"0", b"-1", b"301", b"9" * 12, b"9" * 30, b"1e99", b"nan", b"t", b"g", b"CDS"]
+TOKENS += [bytes([byte]) for byte in b'\t\n\r\0\xff"%;=,>#.-']
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@settings(seeded, max_examples=25)
+@given(st.lists(st.tuples(st.integers(0, 999), st.sampled_from(TOKENS)), min_size=1, max_size=3))
+def test_any_mutation_gives_a_result_or_a_message(folder, name, edits):
+    reader, text = SAMPLES[name]
+    words = re.split(rb"(\w+)", text.encode())
+    for place, token in edits:
+        words[place % len(words)] = token
+    (folder / name).write_bytes(b"".join(words))
+    try:
+        READERS[reader](folder / name)
+    except MarlowError as error:
+        assert name in str(error)
