@@ -19,6 +19,17 @@ def test_it_learns_another_genetic_code_and_masks_transposons(monkeypatch):
     assert share_found(*synthetic_genome(2, 30, code=6, codons=(150, 500)), model) > 0.7
 
 
+@pytest.mark.parametrize(("kept", "settled"), [(9, True), (3, False)])
+def test_a_markov_model_that_drifts_is_set_aside(monkeypatch, kept, settled):
+    genome, genes = synthetic_genome(0, 30)
+    seeds, first, second = genes[20:], genes[:10], genes[10 - kept : 20 - kept]
+    rounds = iter([first, second])
+    monkeypatch.setattr(self_training._Learner, "train", lambda *_, **__: None)
+    monkeypatch.setattr(self_training._Learner, "predict", lambda *_: next(rounds))
+    learner = self_training._Learner(genome, None, self_training.load_model("fungi"), 0, 1)
+    assert learner.by_markov_model(seeds) == (second if settled else seeds)
+
+
 def test_too_little_sequence_is_refused():
     with pytest.raises(MarlowError, match="confident genes"):
         self_training.self_train({"a": b"ACGT" * 500, "b": b""}, threads=1)

@@ -21,14 +21,15 @@ def open_frames(seqid: str, letters: bytes, grammar: Grammar, known: Sequence[Ge
     """Long frames from start to stop that touch no known gene; of two that overlap, the longer."""
     frames = []
     for strand in Chunk([Piece(seqid, 0, letters)], grammar).strands:
+        spans, starts = strand.reading_frames(SHORTEST_FRAME), strand.signals(Site.START)
         for frame in range(3):
-            starts, stops = (
-                x[x % 3 == frame] for x in map(strand.signals, (Site.START, Site.STOP))
+            own, rows = (
+                np.append(starts[starts % 3 == frame], len(strand)),
+                spans[:, 0] % 3 == frame,
             )
-            first = np.append(starts, len(strand))[np.searchsorted(starts, stops[:-1])]
-            spans = np.column_stack([first, stops[1:]])[stops[1:] - first >= SHORTEST_FRAME]
-            forward = (len(strand) - spans[:, ::-1] if strand.reverse else spans) - SPACER
-            frames += [(start, end, strand.reverse) for start, end in forward.tolist()]
+            spans[rows, 0] = own[np.searchsorted(own, spans[rows, 0])]
+        forward = strand.forward(spans[spans[:, 1] - spans[:, 0] >= SHORTEST_FRAME]) - SPACER
+        frames += [(start, end, strand.reverse) for start, end in forward.tolist()]
     taken = np.zeros(len(letters) + 1, bool)
     for gene in known:
         taken[gene.span[0] : gene.span[1] + 1] = True

@@ -38,17 +38,21 @@ SAMPLE_BASES = 6_000_000
 FEWEST_GENES = 30
 #: Genes that are learned from in each round, and in the last.
 ROUND_GENES, FINAL_GENES = 900, 2500
-MARKOV_ROUNDS, MOST_ROUNDS = 2, 6
+MOST_ROUNDS = 6
 #: It is stable when this share of the genes is as in the round before.
 STABLE = 0.95
+#: Where splice signals are weak, a hidden Markov model adds false introns and learns from them.
+#: Its genes are used only if its second round keeps this share of its first.
+SETTLING = 0.7
 #: A gene is confident if each of its exons has this probability.
 CONFIDENT = 0.3
 #: A missed intron teaches the next round to miss it, so the first rounds give introns a bonus.
 #: Its effects add up: given in every round, it would end in nothing but introns.
 INTRON_BONUSES = (0.7, 0.7, 0.3)
 #: A sieve that is trained on predictions is too sure of them, and would bar every correction.
-ROUND_PRUNING = Pruning(site_recall=0.99999, posterior=1e-5)
-FINAL_PRUNING = Pruning(site_recall=0.99999, posterior=1e-4)
+ROUND_PRUNING = Pruning(site_recall=0.99999, posterior=1e-5, genes=60)
+FINAL_PRUNING = Pruning(site_recall=0.99999, posterior=1e-4, genes=60)
+MARKOV_PRUNING = Pruning(genes=60)
 
 log = logging.getLogger(__name__)
 
@@ -68,20 +72,17 @@ def self_train(
         start = replace(start, config=start.config.with_genetic_code(genetic_code))
     learner = _Learner(genome, evidence or GenomeEvidence(), start, seed, threads)
     grammar = start.config.grammar
-    with progress("Self-training, rounds", MARKOV_ROUNDS + MOST_ROUNDS + 1) as advance:
+    with progress("Self-training, rounds", MOST_ROUNDS + 2) as advance:
         genes = learner.predict(start)
         for seqid, letters in learner.sample.items():
             genes += open_frames(seqid, letters, grammar, [g for g in genes if g.seqid == seqid])
-        # A hidden Markov model has no trained weights, and so nothing of the other species.
-        markov = load_model_file("conrad-g").model_copy(update={"grammar": grammar})
-        for _ in range(MARKOV_ROUNDS):
-            genes = learner.predict(learner.train(genes, markov, ROUND_GENES, confident=0))
-            advance()
+        genes = learner.by_markov_model(genes)
+        advance()
         quick = learner.pinned(ROUND_PRUNING).model_copy(update={"folds": 2})
         for _, bonus in zip_longest(range(MOST_ROUNDS), INTRON_BONUSES, fillvalue=0):
             model = learner.train(genes, quick, ROUND_GENES)
             before, genes = genes, learner.predict(_favouring_introns(model, bonus))
-            kept = len(_structures(before) & _structures(genes)) / max(len(genes), 1)
+            kept = _share_kept(before, genes)
             log.info("Self-training: %d genes, %.0f%% as before", len(genes), 100 * kept)
             advance()
             if kept >= STABLE and not bonus:
@@ -117,6 +118,14 @@ class _Learner:
         records = [Record(*each) for each in self.sample.items()]
         found = find_genes(records, model, evidence=evidence, threads=self.threads)
         return [gene for _, genes in found for gene in genes]
+
+    def by_markov_model(self, genes: list[Gene]) -> list[Gene]:
+        """A hidden Markov model has no trained weights, and so nothing of the other species."""
+        own = {"grammar": self.start.config.grammar, "pruning": MARKOV_PRUNING}
+        markov = load_model_file("conrad-g").model_copy(update=own)
+        first = self.predict(self.train(genes, markov, ROUND_GENES, confident=0))
+        second = self.predict(self.train(first, markov, ROUND_GENES, confident=0))
+        return second if _share_kept(first, second) >= SETTLING else genes
 
     def pinned(self, pruning: Pruning) -> ModelFile:
         """The start's model file, with a trainer that keeps what holds in any species."""
@@ -192,5 +201,10 @@ def _favouring_introns(model: Model, amount: float) -> Model:
     return replace(model, config=config, weights=model.weights | bonus, sieve=sieve)
 
 
-def _structures(genes: Collection[Gene]) -> set[object]:
-    return {(gene.seqid, gene.strand, gene.transcripts[0].cds) for gene in genes}
+def _share_kept(before: Collection[Gene], after: Collection[Gene]) -> float:
+    """The share of the genes `after` that are exactly as they were."""
+    old, new = (
+        {(gene.seqid, gene.strand, gene.transcripts[0].cds) for gene in genes}
+        for genes in (before, after)
+    )
+    return len(old & new) / max(len(new), 1)

@@ -106,6 +106,17 @@ class Strand:
         words, wanted = self.kmers(len(motifs[0])), word_table(motifs)
         return self.cached(kind, lambda: scanning.find_words(words, wanted) - _MOTIF_END[kind])
 
+    def reading_frames(self, shortest: int) -> NDArray[np.intp]:
+        """Shape (frames, 2): from the end of one stop codon to that of the next in its frame."""
+        stops = self.signals(Site.STOP)
+        ends = (stops[stops % 3 == frame] for frame in range(3))
+        spans = np.vstack([np.column_stack([each[:-1], each[1:]]) for each in ends])
+        return spans[spans[:, 1] - spans[:, 0] >= shortest]
+
+    def forward(self, spans: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Spans of shape (spans, 2) in the forward strand's coordinates."""
+        return len(self) - spans[:, ::-1] if self.reverse else spans
+
     def piece_at(self, position: NDArray[np.intp]) -> NDArray[np.intp]:
         """The row of `pieces` for each position."""
         return np.searchsorted(self.pieces[:, 0], position, side="right") - 1

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from marlow.genes.annotation import Gene, Interval
 from marlow.genes.grammar import Grammar
-from marlow.genes.states import Site
-from marlow.genes.strand import UNKNOWN, Chunk, Piece
+from marlow.genes.strand import SPACER, UNKNOWN, Chunk, Piece
 
 #: An open reading frame this long, in bases, seldom arises by chance.
 LONG_FRAME = 750
@@ -50,12 +49,8 @@ def _long_frames(letters: bytes, grammar: Grammar) -> NDArray[np.intp]:
     for offset in range(0, len(letters), _WINDOW):
         chunk = Chunk([Piece("", offset, letters[offset : offset + _WINDOW])], grammar)
         for strand in chunk.strands:
-            stops = strand.signals(Site.STOP)
             doubtful = np.flatnonzero(strand.masked | (strand.bases == UNKNOWN))
-            for frame in range(3):
-                ends = stops[stops % 3 == frame]
-                spans = np.column_stack([ends[:-1], ends[1:]])[np.diff(ends) >= LONG_FRAME]
-                spans = spans[np.diff(np.searchsorted(doubtful, spans))[:, 0] < LONG_FRAME // 5]
-                forward = len(strand) - spans[:, ::-1] if strand.reverse else spans
-                found.append(forward - chunk.strands[0].pieces[0, 0] + offset)
+            spans = strand.reading_frames(LONG_FRAME)
+            spans = spans[np.diff(np.searchsorted(doubtful, spans))[:, 0] < LONG_FRAME // 5]
+            found.append(strand.forward(spans) - SPACER + offset)
     return np.concatenate(found)
