@@ -1,0 +1,27 @@
+"""A shipped model holds weights, not code: if a feature changes, they no longer fit it."""
+
+import zlib
+from importlib.resources import files
+
+import pytest
+
+from marlow.formats.fasta import read_genome
+from marlow.genes.prediction import find_genes
+from marlow.genes.shipped import load_model
+
+#: Genes, a checksum of their places, and their summed probability, which shows smaller changes.
+RECORDED = 143, 2263627948, 87.531
+
+
+def test_a_shipped_model_predicts_what_it_did_when_it_was_built():
+    genome = read_genome(str(files("marlow") / "configs/demo/test.fa.gz"))
+    genes = [g for _, some in find_genes(genome, load_model("fungi"), threads=1) for g in some]
+    places = " ".join(
+        f"{gene.strand}{start}-{end}" for gene in genes for start, end in gene.transcripts[0].cds
+    )
+    probability = sum(gene.transcripts[0].probability for gene in genes)
+    found = len(genes), zlib.crc32(places.encode()), round(float(probability), 3)
+    assert found == pytest.approx(RECORDED, abs=0.02), (
+        "If a feature's values changed, rebuild the shipped models with scripts/build_models.py. "
+        f"Then, or if only decoding changed, set RECORDED to {found}."
+    )
