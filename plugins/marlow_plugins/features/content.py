@@ -1,9 +1,10 @@
 """What the bases of exons, introns and intergenic sequence look like."""
 
 from collections.abc import Iterable, Sequence
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from marlow.api import CODING, Example, Feature, Label, Learned, Lookup, Strand, Track
 from marlow_plugins.features.markov import count_words, interpolate, lengthen, word_scores
@@ -15,7 +16,7 @@ class Content(Feature):
     name: ClassVar[str] = "content"
     cross_fit: ClassVar[bool] = True
 
-    orders: tuple[int, ...] = (0, 2, 5)
+    orders: tuple[Annotated[int, Field(ge=0, le=8)], ...] = Field((0, 2, 5), min_length=1)
 
     def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
         highest = max(self.orders)

@@ -44,7 +44,7 @@ class LengthScores(Feature):
             (x[np.minimum(i + k, len(x) - 1)] - x[np.maximum(i - k, 0)]) / 2, 0.025, 0.5
         )
         grid = np.linspace(np.log(4), np.log(limit), 400)
-        density = (np.exp(-0.5 * ((grid[:, None] - x) / width) ** 2) / width).mean(axis=1)
+        density = np.array([(np.exp(-0.5 * ((at - x) / width) ** 2) / width).mean() for at in grid])
         log_length = np.log(np.maximum(np.arange(limit + 1), 1))
         table = np.interp(log_length, grid, np.log(density + 0.3 / len(x))) - log_length
         return {"intron": table - table[-1]}
