@@ -46,9 +46,8 @@ class ClusterFile(Settings):
         }
         if self.system == "lsf":
             own["use_stdin"] = True
-        return getattr(
-            dask_jobqueue, f"{self.system.upper()}Cluster"
-        )(
+        kind = getattr(dask_jobqueue, f"{self.system.upper()}Cluster")
+        return kind(
             cores=self.cores,
             processes=self.cores,  # Features hold the GIL.
             memory=self.memory,

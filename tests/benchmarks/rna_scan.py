@@ -97,8 +97,8 @@ def main():
         "--runs", type=int, default=1, help="scans, or multiples of the timed input"
     )
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        for name in [options.only] if options.only else parts:
+    for name in [options.only] if options.only else parts:
+        with tempfile.TemporaryDirectory() as folder:
             parts[name](options.data, Path(folder), options.runs)
 
 

@@ -1,12 +1,13 @@
 import hashlib
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import marlow
+from marlow.journal import JOURNAL, Owner, holding
 from marlow.pipeline import running
-from marlow.pipeline.journal import JOURNAL, holding
 from marlow.pipeline.steps import Steps
 from marlow.report import writing
 from marlow.report.results import as_json
@@ -71,7 +72,10 @@ def test_a_rerun_does_nothing_and_reports_the_same(folder, monkeypatch):
     after = json.loads((folder / "out/report.json").read_text())
     assert (after["models"], after["genomes"]) == (before["models"], before["genomes"])
     direct = marlow.evaluate(folder / "a/reference.gff3", folder / A, genome=folder / "a/genome.fa")
-    assert as_json(results.genomes["a"]["conrad-g"].evaluations) == as_json(direct)
+    recalled = results.genomes["a"]["conrad-g"].evaluations
+    assert all(verdict.summary for verdict in recalled.values())
+    direct = {name: replace(each, summary=recalled[name].summary) for name, each in direct.items()}
+    assert as_json(recalled) == as_json(direct)
 
 
 @pytest.mark.parametrize(
@@ -138,12 +142,14 @@ def test_the_users_files_are_never_replaced(folder, name):
 
 def test_two_runs_cannot_share_a_folder(folder):
     with (
-        holding(folder / "out", folder / "run.yaml", []),
+        holding(folder / "out", Owner("run", folder / "run.yaml"), []),
         pytest.raises(marlow.MarlowError, match="another run is using"),
     ):
         run(folder)
     other = shutil.copy(folder / "run.yaml", folder / "other.yaml")
-    with pytest.raises(marlow.MarlowError, match=r"holds the run of .*run.yaml"):
+    with pytest.raises(
+        marlow.MarlowError, match=r"holds the results of `marlow run` on .*run.yaml"
+    ):
         marlow.run(other)
 
 

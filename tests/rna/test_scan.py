@@ -60,6 +60,7 @@ def backgrounds(random, count):
 
 def scan(path, **options):
     defaults = {"tool": Stability(), "threads": 1}
+    shutil.rmtree(path.parent / "out", ignore_errors=True)  # It may be another input's.
     return marlow.scan_rna(path, path.parent / "out", **defaults | options)
 
 

@@ -19,7 +19,6 @@ from marlow.formats.annotation import read_annotation
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite, require_writable
-from marlow.genes import genetic_code as codes
 from marlow.genes.annotation import Gene
 from marlow.genes.decoding import decode
 from marlow.genes.model import Model
@@ -27,6 +26,7 @@ from marlow.genes.model_file import DEFAULT_CONFIG, ModelFile, is_model_name, lo
 from marlow.genes.strand import Chunk
 from marlow.genes.training import FEWEST_GENES, train_from
 from marlow.genes.training_set import CHUNK_BASES, TrainingSet, training_set
+from marlow.journal import holding_output
 from marlow.parallel import ordered_map
 from marlow.plugin.registry import create
 from marlow.progress import progress, silently
@@ -41,6 +41,7 @@ MOST_TRIALS = 100_000
 _Known = Mapping[tuple[str, str, str], Gene]
 
 
+@holding_output("crossval", (JSON_REPORT, HTML_REPORT))
 def crossval(
     genome: FilePath,
     annotation: FilePath,
@@ -112,11 +113,7 @@ def _load(configs: Sequence[FilePath], genetic_code: int | None) -> dict[str, Mo
         config, name = load_model_file(entry), Path(entry).stem
         if name in models:
             raise MarlowError(f"two model files are called '{name}'")
-        if genetic_code is not None:
-            codes.genetic_code(genetic_code)
-            grammar = config.grammar.model_copy(update={"genetic_code": genetic_code})
-            config = config.model_copy(update={"grammar": grammar})
-        models[name] = config
+        models[name] = config if genetic_code is None else config.with_genetic_code(genetic_code)
     grammars = [config.grammar for config in models.values()]
     if not grammars or any(grammar != grammars[0] for grammar in grammars):
         raise MarlowError("give model files with one grammar, as it decides which genes are usable")

@@ -19,6 +19,7 @@ from marlow.evaluator import Evaluator, Results
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.journal import holding_output
 from marlow.parallel import ordered_map
 from marlow.plugin.registry import Kind, create, version_of
 from marlow.progress import progress
@@ -93,6 +94,7 @@ class _Measured:
     cpu_seconds: list[float]
 
 
+@holding_output("rna benchmark", OUTPUTS)
 def benchmark(
     alignment: FilePath,
     output: FilePath,

@@ -11,6 +11,7 @@ from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.formats.sequence_names import require_shared_names
 from marlow.formats.transcript_models import read_transcript_models
+from marlow.journal import holding_output
 from marlow.report.results import PlacedLocus, ScanReport
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
 from marlow.rna.blocks import placed_blocks
@@ -24,6 +25,7 @@ from marlow.rna.utr_agreement import compare_tools
 OUTPUTS = (LOCI_FILE, TRACK_FILE, JSON_REPORT, HTML_REPORT)
 
 
+@holding_output("rna scan", OUTPUTS)
 def scan_rna(
     alignment: FilePath, output: FilePath, *, annotation: FilePath | None = None, **options: Any
 ) -> ScanResults:

@@ -1,1 +1,1 @@
-"""Run files, and carrying them out."""
+"""The commands of many steps: `run`, with its run files, and `annotate`."""

@@ -19,7 +19,7 @@ from marlow.genes.model import Model
 from marlow.genes.prediction import find_genes
 from marlow.genes.self_training import self_train
 from marlow.genes.shipped import load_model, model_path
-from marlow.pipeline.journal import holding
+from marlow.journal import Owner, holding
 from marlow.pipeline.screening import plan_screens, screen, screen_outputs
 from marlow.report.gene_summary import summarise
 from marlow.report.locus_choice import choose_loci, parse_locus
@@ -86,7 +86,7 @@ def annotate(
     screens = plan_screens(alignments, sequences)
     read = evidence.read(sequences)
 
-    with holding(folder, Path(genome), paths):
+    with holding(folder, Owner("annotate", Path(genome)), paths):
         if trained:
             origin = str(named or "given from Python")
         else:

@@ -23,6 +23,9 @@ class Layout:
         folder = self.folder / "genomes" / genome if genome else self.folder
         return folder / "genes" / f"{model}.gff3", folder / "proteins" / f"{model}.faa"
 
+    def gtf(self, genome: str, model: str) -> Path:
+        return self.predicted(genome, model)[0].with_suffix(".gtf")
+
     def scores(self, alignment: Path, tool: str) -> Path:
         return self.folder / "rna" / f"{short_name(alignment)}.{tool}.tsv"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from marlow.formats.files import write_text
-from marlow.pipeline.journal import checksum
+from marlow.journal import checksum
 from marlow.pipeline.layout import MANIFEST
 from marlow.pipeline.run_file import RunFile
 from marlow.report.results import RunResults, as_json

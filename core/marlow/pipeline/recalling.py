@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
 from marlow.evaluator import Evaluation
-from marlow.pipeline.journal import Journal
+from marlow.journal import Journal
 from marlow.pipeline.run_file import GeneModel, short_name
 from marlow.pipeline.steps import Steps
 from marlow.pipeline.tasks import task_name

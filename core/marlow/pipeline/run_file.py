@@ -29,6 +29,7 @@ from marlow.experiments.rna_benchmark import (
     RNA_EVALUATORS,
 )
 from marlow.experiments.sharing import share_evidence
+from marlow.formats.submission import check_prefix
 from marlow.genes.evaluation import DEFAULT_EVALUATORS
 from marlow.genes.genetic_code import genetic_code
 from marlow.genes.model import Model
@@ -86,6 +87,8 @@ def _input_file(path: Path, info: ValidationInfo) -> Path:
         path = Path(info.context["data"], *path.parts[1:])
     else:
         raise ValueError(f"say which folder {DATA} is, with --data DIR")
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder, not a file")
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
     return path
@@ -101,6 +104,8 @@ def _model_file(entry: object, info: ValidationInfo) -> GeneModel:
     name = _text(entry)
     if is_model_name(name):
         path = None
+    elif name in shipped_models():
+        raise ValueError(f"'{name}' is trained already, so it goes under 'trained_models'")
     elif Path(name).stem == name:
         raise ValueError(unknown_model_name(name))
     else:
@@ -181,6 +186,17 @@ class Genome(Sequenced):
 
     #: Known genes, for evaluation only.
     reference: InputFile | None = None
+    #: Also write the genes as GTF.
+    gtf: bool = False
+    #: The prefix for a submission to NCBI.
+    locus_tag: str | None = None
+
+    @field_validator("locus_tag")
+    @classmethod
+    def _fit_for_ncbi(cls, prefix: str | None) -> str | None:
+        with _blamed_on_this_line():
+            check_prefix(prefix)
+        return prefix
 
     @property
     def can_be_judged(self) -> bool:

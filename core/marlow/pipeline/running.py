@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from marlow.errors import MarlowError, file_error
+from marlow.errors import MarlowError, file_error, unknown_name
 from marlow.formats.files import FilePath, writing
 from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.formats.yaml_file import load_yaml
+from marlow.journal import JOURNAL, Journal, Owner, checksum, holding, read_journal
 from marlow.parallel import usable_cpus
-from marlow.pipeline.journal import JOURNAL, Journal, checksum, holding, read_journal
 from marlow.pipeline.layout import MANIFEST, Layout
 from marlow.pipeline.manifest import write_manifest
 from marlow.pipeline.recalling import recall
@@ -90,21 +90,26 @@ class _Run:
     ) -> None:
         if not Path(run_file).is_file():
             shipped = {path.stem: path for path in (_CONFIGS / "runs").glob("*.yaml")}
-            run_file = shipped.get(str(run_file), run_file)
+            name = str(run_file)
+            if name[:1].isalpha() and name == Path(name).stem and name not in shipped:
+                raise MarlowError(
+                    f"no such file, and an {unknown_name('shipped run', name, shipped)}"
+                )
+            run_file = shipped.get(name, run_file)
         plan = load_yaml(run_file, RunFile, data=data)
         folder = plan.output if output is None else Path(output)
         if folder is None:
             cause = "no folder to write to: add 'output: DIR', or use -o DIR"
             raise file_error(run_file, None, cause)
-        self.run_file, self.folder = Path(run_file), folder
+        self.owner, self.folder = Owner("run", Path(run_file)), folder
         self.steps = Steps(plan, Layout(folder), plan.seed if seed is None else seed, threads)
         journal = read_journal(folder)
-        self.inputs = {path: checksum(path) for path in [self.run_file, *plan.inputs]}
+        self.inputs = {path: checksum(path) for path in [Path(run_file), *plan.inputs]}
         self.tasks = list(Planner(self.steps, self.inputs).tasks())
         self.summaries = [folder / name for name in (MANIFEST, JSON_REPORT, HTML_REPORT)]
         self.outputs = [*(path for task in self.tasks for path in task.outputs), *self.summaries]
         refuse_overwrite([*self.outputs, folder / JOURNAL], self.inputs)
-        journal.require_own(self.run_file, self.outputs)
+        journal.require_own(self.owner, self.outputs)
         for path in self.outputs:
             require_writable(path)
         #: The cause, by genome.
@@ -115,7 +120,7 @@ class _Run:
                 check()
 
     def carry_out(self) -> RunResults:
-        with holding(self.folder, self.run_file, self.outputs) as journal:
+        with holding(self.folder, self.owner, self.outputs) as journal:
             for path in self.summaries:  # They would describe other outputs.
                 with writing(path):
                     path.unlink(missing_ok=True)

@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +14,16 @@ import numpy as np
 from marlow.evaluator import Evaluation
 from marlow.experiments.rna_benchmark import benchmark
 from marlow.experiments.rna_scan import scan_and_report
-from marlow.formats.files import read_text
+from marlow.formats.annotation import read_annotation
+from marlow.formats.files import read_text, write_text
+from marlow.formats.gtf_output import format_gtf
 from marlow.genes.evaluation import evaluate
 from marlow.genes.model import Model
 from marlow.genes.prediction import predict
 from marlow.genes.training import train
 from marlow.pipeline.layout import Layout
 from marlow.pipeline.run_file import GeneModel, RnaBenchmark, RnaScan, RunFile, short_name
+from marlow.plugin.registry import description_of
 from marlow.report.results import (
     BenchmarkResults,
     Prediction,
@@ -157,15 +160,19 @@ class Steps:
                 genes,
                 evidence=evidence,
                 proteins=proteins,
+                locus_tag=genome.locus_tag,
                 threads=self.threads,
             )
+        if genome.gtf:
+            with write_text(self.layout.gtf(target, entry.name)) as stream:
+                stream.writelines(map(format_gtf, read_annotation(genes) if count else []))
         return Prediction(count, seconds, {}, kinds)
 
     def evaluate(self, target: str, entry: GeneModel) -> dict[str, Evaluation]:
         """Judge a model's genes on the genome of this name."""
         genome = self.plan.targets[target]
         genes, _ = self.layout.predicted(target, entry.name)
-        return evaluate(
+        verdicts = evaluate(
             genome.reference,
             genes,
             genome=genome.sequence,
@@ -173,6 +180,8 @@ class Steps:
             evaluators=self.plan.evaluators,
             genetic_code=self.plan.genetic_code(entry),
         )
+        about = {each.name: description_of(type(each)) for each in self.plan.evaluators}
+        return {name: replace(v, summary=v.summary or about[name]) for name, v in verdicts.items()}
 
 
 @contextmanager

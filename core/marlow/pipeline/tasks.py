@@ -63,7 +63,9 @@ class Planner:
         check = partial(input_checks.check_genome, self._plan, genome)
         for model in self._plan.gene_models:
             key = self._genes_key(genome, model)
-            outputs = self._layout.predicted(name, model.name)
+            outputs = list(self._layout.predicted(name, model.name))
+            if genome.gtf:
+                outputs.append(self._layout.gtf(name, model.name))
             work: Callable[[], object] = partial(self._steps.predict, name, model)
             yield Task(("predict", name, model.name), key, outputs, work, check, name)
             if genome.can_be_judged:

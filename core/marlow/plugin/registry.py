@@ -24,6 +24,7 @@ _HOOKS = {
     "ncRNA tool": "rna_tools",
     "evaluator": "evaluators",
 }
+_UNREGISTERED = "unregistered"
 _hookspec = pluggy.HookspecMarker("marlow")
 
 
@@ -117,7 +118,21 @@ def choose(kind: type[Plugin]) -> GetPydanticSchema:
 def version_of(plugin: Plugin) -> str:
     """The package that provides a plugin and its version, such as "marlow 0.1.0"."""
     sources = map(_load, _entry_points_for(plugin.kind))
-    return next((each.package for each in sources if type(plugin) in each.classes), "unregistered")
+    return next((each.package for each in sources if type(plugin) in each.classes), _UNREGISTERED)
+
+
+def description_of(plugin: type[Plugin]) -> str:
+    """The first paragraph of its docstring."""
+    return " ".join((getdoc(plugin) or "").split("\n\n")[0].split())
+
+
+def missing_package(versions: object) -> str | None:
+    """What to install, given what a trained model recorded: `version_of` each plugin, by name."""
+    installed = {_load(entry).package.partition(" ")[0] for entry in _entry_points()}
+    for name, package in versions.items() if isinstance(versions, dict) else ():
+        if str(package).partition(" ")[0] not in {*installed, _UNREGISTERED}:
+            return f"needs the plugin '{name}'; install the package {package}"
+    return None
 
 
 def plugin_names(kind: type[Plugin]) -> list[str]:
@@ -175,8 +190,7 @@ def _describe(plugin: type[Plugin], package: str) -> PluginInfo:
         else field.get_default(call_default_factory=True)
         for name, field in plugin.model_fields.items()
     }
-    summary = " ".join((getdoc(plugin) or "").split("\n\n")[0].split())
-    return PluginInfo(plugin.kind, plugin.name, package, summary, options)
+    return PluginInfo(plugin.kind, plugin.name, package, description_of(plugin), options)
 
 
 def _located_under(name: str, problem: Problem) -> ValidationError:

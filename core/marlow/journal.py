@@ -1,26 +1,41 @@
-"""A run folder's memory: which files Marlow wrote, and which steps it finished.
+"""An output folder's memory: whose it is, which files Marlow wrote, and which steps it finished.
 
 The journal has a line of JSON for each event and only grows, so a kill can tear only its last line.
 It is also the folder's lock, which the system releases however the process ends.
 """
 
 import fcntl
+import functools
 import hashlib
+import inspect
 import io
 import json
 import os
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple, ParamSpec, TypeVar
 
 from pydantic_core import to_json
 
 from marlow.errors import file_error
-from marlow.formats.files import announcing_outputs, clear_scratch, writing
+from marlow.formats.files import announcing_outputs, clear_scratch, is_dash, writing
+from marlow.formats.overwriting import refuse_overwrite
 
 JOURNAL = "marlow.journal"
 _HEADER = b'{"marlow_journal":1}\n'
+_held = ContextVar("held", default=False)
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class Owner(NamedTuple):
+    """Whose results a folder holds: a command's, on its main input."""
+
+    command: str
+    source: Path
 
 
 def checksum(path: Path) -> str | None:
@@ -41,7 +56,7 @@ class Journal:
         self._folder, self._stream = folder, stream
         self._written: set[tuple[str, str]] = set()
         self._steps: dict[str, dict[str, Any]] = {}
-        self._run_file: str | None = None
+        self._owner: Owner | None = None
         stream.seek(0)
         text = stream.read()
         self._length = text.rfind(b"\n") + 1
@@ -54,12 +69,14 @@ class Journal:
             cause = "is not a journal that this version of Marlow wrote; choose another folder"
             raise file_error(folder / JOURNAL, None, cause) from error
 
-    def require_own(self, run_file: Path, outputs: Collection[Path]) -> None:
-        """Stop if the folder is another run file's, or if an output would replace others' work."""
-        owner = (self._folder.resolve() / (self._run_file or "")).resolve()
-        if self._run_file and owner.is_file() and not owner.samefile(run_file):
-            cause = f"holds the run of {owner}; choose another folder"
-            raise file_error(self._folder, None, cause)
+    def require_own(self, owner: Owner, outputs: Collection[Path]) -> None:
+        """Stop if the folder has another owner, or if an output would replace others' work."""
+        if self._owner:
+            command, source = self._owner
+            other_input = source.is_file() and source != owner.source.resolve()
+            if command != owner.command or other_input:
+                cause = f"holds the results of `marlow {command}` on {source}"
+                raise file_error(self._folder, None, f"{cause}; choose another folder")
         for path in outputs:
             self._require_replaceable(path)
 
@@ -78,10 +95,15 @@ class Journal:
         sums = {self._name(path): checksum(path) for path in outputs}
         self._add({"step": step, "key": key, "outputs": sums, "result": result})
 
-    def begin(self, run_file: Path) -> None:
-        name = os.path.relpath(run_file.resolve(), self._folder.resolve())
-        if name != self._run_file:
-            self._add({"run_file": name})
+    def begin(self, owner: Owner) -> None:
+        source = owner.source.resolve()
+        if (owner.command, source) != self._owner:
+            name = os.path.relpath(source, self._folder.resolve())
+            self._add({"command": owner.command, "source": name})
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self._written or self._steps)
 
     def claim(self, path: Path, scratch: Path) -> None:
         """Record a file before it takes its name, so that no kill can leave it unrecorded."""
@@ -105,7 +127,7 @@ class Journal:
         elif "step" in event:
             self._steps[event["step"]] = event
         else:
-            self._run_file = event["run_file"]
+            self._owner = Owner(event["command"], (self._folder / event["source"]).resolve())
 
     def _add(self, event: dict[str, Any]) -> None:
         line = to_json(event, inf_nan_mode="constants", fallback=lambda array: array.tolist())
@@ -130,21 +152,61 @@ def read_journal(folder: Path) -> Journal:
 
 
 @contextmanager
-def holding(folder: Path, run_file: Path, outputs: Collection[Path]) -> Iterator[Journal]:
+def holding(folder: Path, owner: Owner, outputs: Collection[Path]) -> Iterator[Journal]:
     """Keep other runs out of the folder, and record each file that this block writes."""
+    if is_dash(folder):
+        raise file_error(folder, None, f"`{owner.command}` writes a folder, not standard output")
+    if folder.is_file():
+        raise file_error(folder, None, "cannot write: it is a file, and the output is a folder")
     with writing(folder):
+        new = [each for each in (folder, *folder.parents) if not each.exists()]
         folder.mkdir(parents=True, exist_ok=True)
         stream = (folder / JOURNAL).open("a+b", buffering=0)
     with stream:
         with writing(folder):
             _lock(folder, stream, fcntl.LOCK_EX)
             journal = Journal(folder, stream)
-            journal.require_own(run_file, outputs)
-            journal.begin(run_file)
-            for path in outputs:
-                clear_scratch(path)
-        with announcing_outputs(journal.claim):
-            yield journal
+        token = _held.set(True)
+        try:
+            with writing(folder):
+                journal.require_own(owner, outputs)
+                journal.begin(owner)
+                for path in outputs:
+                    clear_scratch(path)
+            with announcing_outputs(journal.claim):
+                yield journal
+        finally:
+            _held.reset(token)
+            if journal.is_blank:  # A command that wrote nothing leaves nothing.
+                with suppress(OSError):
+                    (folder / JOURNAL).unlink()
+                    for each in new:
+                        each.rmdir()
+
+
+def holding_output(
+    command: str, names: Collection[str]
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """Make a function hold its folder `output`, where it writes `names`, for its first argument.
+
+    As a step of a larger command, it is covered by that command's journal.
+    """
+
+    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        @functools.wraps(function)
+        def held(*args: Arguments.args, **options: Arguments.kwargs) -> Result:
+            if _held.get():
+                return function(*args, **options)
+            given = inspect.signature(function).bind(*args, **options).arguments
+            source, folder = Path(next(iter(given.values()))), Path(given["output"])
+            outputs = [folder / name for name in names]
+            refuse_overwrite(outputs, [source])
+            with holding(folder, Owner(command, source), outputs):
+                return function(*args, **options)
+
+        return held
+
+    return decorate
 
 
 def _lock(folder: Path, stream: BinaryIO, mode: int) -> None:
