@@ -64,7 +64,7 @@ class Evaluation:
     metrics: dict[str, float]
     tables: Sequence[Table] = ()
     charts: Sequence[Chart] = ()
-    #: How to read them, for a benchmark's report.
+    #: How to read them, for the report.
     summary: str = ""
 
 

@@ -5,11 +5,13 @@ import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
 import marlow
 from marlow.formats.annotation import read_annotation
+from marlow.genes.shipped import model_path
 from small_inputs import write_small_inputs
 from transcript_files import write_transcripts
 
@@ -109,6 +111,11 @@ def test_plugins_and_version(command):
         ("shuffle windows.maf -n 1 -o s.maf --method pear", "did you mean 'pair'"),
         ("rna score windows.maf -o s.tsv --tool zrnafld", "did you mean 'zrnafold'"),
         ("run absent.yaml", "absent.yaml"),
+        ("run yeast-scn", "did you mean 'yeast-scan'"),
+        ("evaluate test.gff3 test.gff3 --evaluator rna-precision", "none of these"),
+        ("rna scan absent.maf -o new/scan", "absent.maf"),
+        ("rna benchmark windows.maf -o test.fa", "it is a file"),
+        ("crossval train.fa train.gff3 -o -", "writes a folder"),
     ],
 )
 def test_bad_input_ends_in_a_message_and_changes_nothing(command, line, cause):
@@ -116,6 +123,50 @@ def test_bad_input_ends_in_a_message_and_changes_nothing(command, line, cause):
     message, printed = command(line)
     assert message.startswith("marlow: error: ") and cause in message and not printed
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "line", ["rna scan windows.maf", "rna benchmark windows.maf", "crossval train.fa train.gff3"]
+)
+def test_a_folder_keeps_the_users_own_report(command, line):
+    Path("report.html").write_text("mine")
+    assert "Marlow did not write this" in command(f"{line} -o .")[0]
+    assert Path("report.html").read_text() == "mine" and not Path("marlow.journal").exists()
+
+
+def test_a_folder_is_for_one_command_on_one_input(command):
+    line = "rna benchmark windows.maf -o out --tool rnaz -n 1 --threads 1"
+    for _ in range(2):
+        code, printed = command(line)
+        assert code == 0 and printed.count("recall") == 1
+    Path("other.maf").write_text(Path("windows.maf").read_text())
+    for other in ("rna scan windows.maf -o out", line.replace("windows", "other"), "run run.yaml"):
+        assert "holds the results of `marlow rna benchmark`" in command(other)[0]
+
+
+def test_a_run_writes_gtf_and_locus_tags(command):
+    genome = "{sequence: test.fa, gtf: true, locus_tag: ABC1}"
+    Path("ncbi.yaml").write_text(f"trained_models: fungi\ngenome: {genome}\n")
+    assert command("run ncbi.yaml -o out --threads 1")[0] == 0
+    for name, option in [("fungi.gtf", "--gtf"), ("fungi.gff3", "--locus-tag ABC1")]:
+        _, printed = command(f"predict test.fa -m fungi -o - {option} --threads 1")
+        assert Path("out/genes", name).read_text() == printed
+
+
+def test_a_missing_plugin_is_named_with_its_package(command):
+    with ZipFile(model_path("fungi")) as shipped, ZipFile("m.marlow", "w") as changed:
+        stored = json.loads(shipped.read("model.json"))
+        stored["config"]["features"].append("absent")
+        stored["plugins"]["absent"] = "marlow-absent 2.0"
+        changed.writestr("model.json", json.dumps(stored))
+    message, _ = command("predict test.fa -m m.marlow -o g.gff3")
+    assert message.endswith("'absent'; install the package marlow-absent 2.0")
+
+
+def test_help_shows_arguments_plainly(command):
+    _, printed = command("train --help")
+    assert printed.startswith("Usage: marlow train [OPTIONS] GENOME ANNOTATION\n")
+    assert "[required]" in printed and "[default: 0]" in printed and "<" not in printed
 
 
 def test_the_installed_command_fails_without_a_traceback(tmp_path):

@@ -20,11 +20,13 @@ def annotate(
     ] = None,
     start_from: Annotated[
         str | None,
-        typer.Option(metavar="NAME|MODEL", help="The model that self-training starts from."),
+        typer.Option(metavar="NAME|MODEL", help="Where self-training starts.  [default: fungi]"),
     ] = None,
     model: Annotated[
         str | None,
-        typer.Option("--model", "-m", metavar="NAME|MODEL", help="Use this; skip self-training."),
+        typer.Option(
+            "--model", "-m", metavar="NAME|MODEL", help="A model to use; no self-training."
+        ),
     ] = None,
     draw: Annotated[
         list[str] | None,

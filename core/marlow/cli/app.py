@@ -13,9 +13,9 @@ from marlow.cli import (
     models,
     plugins,
     rna,
-    rna_benchmark,
     runs,
 )
+from marlow.cli.help_page import PlainCommand
 
 # Plain help, as importing Rich would take most of the time of `marlow --help`.
 app = typer.Typer(
@@ -23,27 +23,30 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    epilog="Start with `marlow annotate genome.fa -o out`, or without data: `marlow demo`.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 rna_app = typer.Typer(no_args_is_help=True, help="Screen alignments for structured RNA.")
 
-app.command()(annotate.annotate)
-app.command()(runs.demo)
-app.command()(runs.run)
-app.command()(genes.train)
-app.command()(genes.predict)
-app.command()(evaluate.evaluate)
-app.command()(crossval.crossval)
-app.command()(rna.extract)
-app.command()(rna.shuffle)
-app.command()(models.models)
-app.command()(plugins.plugins)
-app.command()(checks.schema)
-app.command()(checks.validate)
+for command in (
+    annotate.annotate,
+    runs.demo,
+    runs.run,
+    genes.train,
+    genes.predict,
+    evaluate.evaluate,
+    checks.validate,
+    crossval.crossval,
+    rna.extract,
+    rna.shuffle,
+    models.models,
+    plugins.plugins,
+    checks.schema,
+):
+    app.command(cls=PlainCommand)(command)
+for rna_command in (rna.score, rna.scan, rna.benchmark):
+    rna_app.command(cls=PlainCommand)(rna_command)
 app.add_typer(rna_app, name="rna")
-rna_app.command()(rna.score)
-rna_app.command()(rna.scan)
-rna_app.command()(rna_benchmark.benchmark)
 
 
 def _show_version(asked: bool) -> None:

@@ -7,7 +7,7 @@ import typer
 
 import marlow
 from marlow.cli import options
-from marlow.cli.tables import print_table
+from marlow.cli.tables import print_summary
 
 
 @options.with_cluster
@@ -18,7 +18,10 @@ def crossval(
     output: Annotated[Path, options.output("DIR", "The folder to write the report to.")],
     config: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME|FILE.yaml", help="A model file to compare; repeatable."),
+        typer.Option(
+            metavar="NAME|FILE.yaml",
+            help="A model file to compare; repeatable.  [default: default]",
+        ),
     ] = None,
     sizes: Annotated[
         list[str] | None,
@@ -28,7 +31,8 @@ def crossval(
     padded: Annotated[
         bool,
         typer.Option(
-            "--padded/--continuous", help="Each gene alone with 200 bases a side, or in its place."
+            "--padded/--continuous",
+            help="Each gene alone with 200 bases a side, or in its place.  [default: continuous]",
         ),
     ] = False,
     genetic_code: options.GeneticCode = None,
@@ -39,7 +43,6 @@ def crossval(
 ) -> None:
     """Compare model files and training-set sizes on random splits of known genes."""
     from marlow.report.crossval_summary import accuracy_tables
-    from marlow.report.writing import HTML_REPORT
 
     try:
         numbers = [int(size) for size in ",".join(sizes or []).replace(",", " ").split()]
@@ -58,6 +61,4 @@ def crossval(
         seed=seed,
         threads=threads,
     )
-    for table in accuracy_tables(results):
-        print_table(table)
-    typer.echo(f"Report: {results.folder / HTML_REPORT}")
+    print_summary(accuracy_tables(results), results.folder)

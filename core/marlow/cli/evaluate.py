@@ -47,6 +47,8 @@ def evaluate(
         evaluators=evaluator,
         genetic_code=genetic_code,
     )
+    if not verdicts:
+        raise marlow.MarlowError("none of these evaluators can judge these inputs")
     if json:
         typer.echo(as_json({name: verdict.metrics for name, verdict in verdicts.items()}))
         return

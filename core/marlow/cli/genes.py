@@ -1,5 +1,6 @@
 """`marlow train` and `marlow predict`."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +18,9 @@ def train(
     output: Annotated[Path, options.output("MODEL", "The trained model to write.")],
     config: Annotated[
         str | None,
-        typer.Option(metavar="NAME|FILE.yaml", help="A shipped model file, or your own."),
+        typer.Option(
+            metavar="NAME|FILE.yaml", help="Which features and trainer.  [default: default]"
+        ),
     ] = None,
     start_from: Annotated[
         str | None,
@@ -40,6 +43,7 @@ def train(
         config=config, start_from=start_from, genetic_code=genetic_code, evidence=evidence
     )
     marlow.train(genome, annotation, **chosen, seed=seed, threads=threads).save(output)
+    logging.getLogger(__name__).info("Wrote the model to %s", output)
 
 
 @options.with_cluster
@@ -49,7 +53,7 @@ def predict(
     model: Annotated[
         str,
         typer.Option(
-            "--model", "-m", metavar="NAME|MODEL", help="One of `marlow models`, or your own."
+            "--model", "-m", metavar="NAME|MODEL", help="One of `marlow models`, or from `train`."
         ),
     ],
     output: Annotated[Path, options.output("GENES.gff3", "The genes; - is standard output.")],
@@ -59,9 +63,12 @@ def predict(
     cds_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write their CDS, as FASTA.")
     ] = None,
-    gtf: Annotated[bool, typer.Option("--gtf", help="Write GTF, as a name in .gtf does.")] = False,
+    gtf: Annotated[bool, typer.Option("--gtf", help="Write GTF; so does -o NAME.gtf.")] = False,
     locus_tag: options.LocusTag = None,
-    genetic_code: options.GeneticCode = None,
+    genetic_code: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="NCBI translation table.  [default: the model's]"),
+    ] = None,
     threads: options.Threads = None,
     *,
     evidence: "marlow.Evidence",

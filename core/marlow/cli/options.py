@@ -26,7 +26,7 @@ SEED = typer.Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")
 Seed = Annotated[int, SEED]
 Threads = Annotated[
     int | None,
-    typer.Option(min=1, metavar="N", help="Threads.  [default: the CPUs this process may use]"),
+    typer.Option(min=1, metavar="N", help="Threads.  [default: every usable CPU]"),
 ]
 LocusTag = Annotated[
     str | None,

@@ -1,4 +1,4 @@
-"""`marlow shuffle` and `marlow rna score`."""
+"""`marlow extract`, `marlow shuffle` and `marlow rna`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +7,7 @@ import typer
 
 import marlow
 from marlow.cli import options
+from marlow.cli.tables import print_summary
 
 Reference = Annotated[
     str | None,
@@ -39,7 +40,7 @@ def shuffle(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="pair, multi, column, single or alphabet.  [default: auto, pair or multi by rows]",
+            help="pair, multi, column, single or alphabet.  [default: pair or multi, by the rows]",
         ),
     ] = None,
     reference: Reference = None,
@@ -55,7 +56,10 @@ def score(
     alignment: options.Alignment,
     output: Annotated[Path, options.output("SCORES.tsv", "The table to write, a row per block.")],
     tool: Annotated[
-        str | None, typer.Option(metavar="NAME", help="An ncRNA tool from `marlow plugins`.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="An ncRNA tool from `marlow plugins`.  [default: learned]"
+        ),
     ] = None,
     reference: Reference = None,
     seed: options.Seed = 0,
@@ -76,7 +80,9 @@ def scan(
     ] = None,
     tool: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="The ncRNA tool; give a second one to compare them."),
+        typer.Option(
+            metavar="NAME", help="The ncRNA tool; repeat to compare two.  [default: learned]"
+        ),
     ] = None,
     window: Annotated[
         int | None, typer.Option(metavar="N", help="Columns in a window.  [default: 75]")
@@ -105,3 +111,48 @@ def scan(
         reference=reference,
     )
     marlow.scan_rna(alignment, output, **chosen, seed=seed, threads=threads)
+    print_summary([], output)
+
+
+@options.with_cluster
+def benchmark(
+    alignment: options.Alignment,
+    output: Annotated[Path, options.output("DIR", "The folder for the scores and the report.")],
+    classes: Annotated[
+        Path | None,
+        typer.Option(metavar="TSV", help="A table of each block's id, class and family."),
+    ] = None,
+    tool: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="An ncRNA tool; repeatable.  [default: the built-in ten]"
+        ),
+    ] = None,
+    n: Annotated[
+        int | None,
+        typer.Option("-n", metavar="N", help="Controls per block and shuffle.  [default: 100]"),
+    ] = None,
+    rows: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The most rows to keep of a block.  [default: 6]"),
+    ] = None,
+    sample: Annotated[
+        int | None, typer.Option(metavar="N", help="Use only N blocks, drawn at random.")
+    ] = None,
+    held_out: Annotated[
+        bool, typer.Option("--held-out", help="Use only families that no tool was trained on.")
+    ] = False,
+    reference: Reference = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+) -> None:
+    """Judge ncRNA tools on known RNAs, against shuffled controls."""
+    from marlow.report.comparison import headline_tables
+
+    chosen = options.given(
+        classes=classes, tools=tool or None, n=n, rows=rows, sample=sample, reference=reference
+    )
+    results = marlow.benchmark_rna(
+        alignment, output, **chosen, held_out=held_out, seed=seed, threads=threads
+    )
+    print_summary(headline_tables(results), results.folder)

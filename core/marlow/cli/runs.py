@@ -7,7 +7,7 @@ import typer
 
 import marlow
 from marlow.cli import options
-from marlow.cli.tables import print_table
+from marlow.cli.tables import print_summary
 from marlow.errors import MarlowError
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def demo(
     output: Annotated[Path, options.output("DIR", "The folder to write.")] = Path("marlow-demo"),
     threads: options.Threads = None,
 ) -> None:
-    """Run everything on a bundled piece of a fungal genome."""
+    """Train, predict and score RNA on a bundled piece of a fungal genome."""
     _summarise(marlow.demo(output, threads=threads))
 
 
@@ -57,8 +57,5 @@ def _show_plan(states: dict[str, str]) -> None:
 
 def _summarise(results: "RunResults") -> None:
     from marlow.report.comparison import summary_tables
-    from marlow.report.writing import HTML_REPORT
 
-    for table in summary_tables(results):
-        print_table(table)
-    typer.echo(f"Report: {results.folder / HTML_REPORT}")
+    print_summary(summary_tables(results), results.folder)

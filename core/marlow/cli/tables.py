@@ -1,5 +1,7 @@
 """Tables on standard output."""
 
+from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -18,3 +20,12 @@ def print_table(table: "Table") -> None:
     for label, *cells in rows:
         typer.echo("  ".join(["", label.ljust(first), *map(str.rjust, cells, others)]))
     typer.echo()
+
+
+def print_summary(tables: Iterable["Table"], folder: Path) -> None:
+    """End a command that wrote a report into `folder`."""
+    from marlow.report.writing import HTML_REPORT
+
+    for table in tables:
+        print_table(table)
+    typer.echo(f"Report: {folder / HTML_REPORT}")

@@ -1,1 +1,1 @@
-"""The benchmark report of a run, as HTML and JSON."""
+"""The reports of the commands, as HTML and JSON."""

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from marlow.evaluator import Chart, Evaluation, Table
 from marlow.report.results import BenchmarkResults, ModelResults, RnaResults, RunResults
@@ -42,16 +43,14 @@ def merged_charts(verdicts: Mapping[str, Evaluation]) -> list[Chart]:
     merged: dict[object, Chart] = {}
     for model, verdict in verdicts.items():
         for chart in verdict.charts:
-            for name, values in chart.series.items():
+            for name in chart.series:
                 title = f"{chart.title}: {name}"
                 key = (title, *chart.x)  # Models that differ in x cannot share a chart.
-                earlier = merged.get(key, replace(chart, title=title, series={}, exact_x={}))
-                exact_x = {model: chart.exact_x[name]} if name in chart.exact_x else {}
-                merged[key] = replace(
-                    earlier,
-                    series={**earlier.series, model: values},
-                    exact_x={**earlier.exact_x, **exact_x},
-                )
+                parts: dict[str, Any] = {}
+                for part in ("series", "exact_x", "spread", "dotted"):
+                    earlier, own = getattr(merged.get(key), part, {}), getattr(chart, part)
+                    parts[part] = earlier | ({model: own[name]} if name in own else {})
+                merged[key] = replace(chart, title=title, **parts)
     return list(merged.values())
 
 
@@ -120,17 +119,25 @@ def score_histogram(scoring: RnaResults) -> Chart:
     return Chart(title, centres, {scoring.tool: scoring.bin_counts}, "Score", "Blocks")
 
 
+def scans_table(results: RunResults) -> Table:
+    """A row for each of a run's scans."""
+    rows: list[list[str | float]] = [
+        [name, scan.tools[0], scan.counts.bases, scan.counts.windows, scan.loci, scan.max_qvalue]
+        for name, scan in results.rna_scans.items()
+    ]
+    return Table("RNA scans", ["Alignment", "Tool", "Bases", "Windows", "Loci", "Up to q"], rows)
+
+
 def summary_tables(results: RunResults) -> list[Table]:
-    """The main figures of a run."""
-    tables = [metrics_table(*each) for each in verdicts_by_evaluator(results.models).items()]
+    """The main figures of a run, few enough for a terminal."""
+    first = list(verdicts_by_evaluator(results.models).items())[:1]
+    tables = [metrics_table(*each) for each in first]
     tables += [work_table(results.models), evidence_table(results.models), rna_table(results.rna)]
-    tables += [genomes_table(results)]
-    tables += benchmark_tables(results)
+    tables += [genomes_table(results), scans_table(results)]
     tables += [
         replace(table, title=f"{name}: {table.title}")
-        for name, scan in results.rna_scans.items()
-        for verdict in scan.evaluations.values()
-        for table in verdict.tables
+        for name, benchmark in results.rna_benchmarks.items()
+        for table in headline_tables(benchmark)
     ]
     return [table for table in tables if table.rows]
 
@@ -141,10 +148,7 @@ def main_tables(benchmark: BenchmarkResults) -> list[Table]:
     return [table for verdict in first for table in verdict.tables if not table.detail]
 
 
-def benchmark_tables(results: RunResults) -> list[Table]:
-    """The main tables of each of a run's benchmarks."""
-    return [
-        replace(table, title=f"{name}: {table.title}")
-        for name, benchmark in results.rna_benchmarks.items()
-        for table in main_tables(benchmark)
-    ]
+def headline_tables(benchmark: BenchmarkResults) -> list[Table]:
+    """The middle one of those, if there are any: by default, precision at 50% recall."""
+    tables = main_tables(benchmark)
+    return tables[len(tables) // 2 :][:1]

@@ -1,4 +1,4 @@
-"""What a run found. `marlow.run` returns it, and the JSON report holds the same fields."""
+"""What a command found. Its function returns this, and its JSON report holds the same fields."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -103,7 +103,7 @@ class Interval:
         if math.isnan(self.value):
             return Estimate("-")
         value, low, high = (f"{each:.{digits}f}" for each in (self.value, self.low, self.high))
-        return Estimate(value if math.isnan(self.low) else f"{value} ({low} to {high})")
+        return Estimate(f"{value} ({low} to {high})" if self.low < self.high else value)
 
 
 def by_class(data: BenchmarkScores) -> dict[str, Mask]:
