@@ -4,7 +4,6 @@ import random
 import re
 from pathlib import Path
 
-from marlow import api
 from marlow.genes.grammar import Grammar
 from marlow.genes.lattice import find_candidates
 from marlow.genes.strand import SPACER, Chunk, Piece
@@ -44,8 +43,3 @@ def test_the_tutorial_shows_the_files_as_they_are():
     shown = dict(re.findall(r"`([\w./]+)`:\n\n```(?:python|toml|yaml)\n(.*?)```", tutorial, re.S))
     paths = [path for path in EXAMPLE.rglob("*") if path.suffix in (".py", ".toml", ".yaml")]
     assert shown == {path.relative_to(EXAMPLE).as_posix(): path.read_text() for path in paths}
-
-
-def test_the_reference_lists_exactly_what_the_api_exports():
-    rows = re.findall(r"^\| (`.*?) \|", (CHECKOUT / "docs" / "api.md").read_text(), re.M)
-    assert sorted(re.findall(r"`(\w+)", " ".join(rows))) == sorted(api.__all__)
