@@ -3,7 +3,16 @@ project(marlow LANGUAGES C)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 
 set(KERNELS ${CMAKE_CURRENT_SOURCE_DIR}/cython_ext/marlow_kernels)
-set(DIRECTIVES boundscheck=False,wraparound=False,cdivision=True,initializedcheck=False)
+
+option(MARLOW_SANITIZE "Check bounds, memory use and undefined behaviour; see `make sanitize`" OFF)
+set(CHECKED False)
+if(MARLOW_SANITIZE)
+  set(CHECKED True)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+  set(CMAKE_C_FLAGS_RELEASE "-Og -g1")
+endif()
+set(DIRECTIVES boundscheck=${CHECKED},initializedcheck=${CHECKED},wraparound=False,cdivision=True)
 
 file(GLOB sources CONFIGURE_DEPENDS ${KERNELS}/*.pyx)
 file(GLOB declarations CONFIGURE_DEPENDS ${KERNELS}/*.pxd)
@@ -19,6 +28,8 @@ foreach(source ${sources})
 endforeach()
 
 # The folding kernel is one source, compiled for each instruction set. The CPU picks one at import.
+# Other kernels use cloning.pxd, but a clone shares its source text, and this kernel's vector width
+# and intrinsics must differ: no compiler makes saturating sums out of a plain loop.
 function(add_folding_kernel name)
   add_library(fold_${name} OBJECT ${KERNELS}/zuker_lanes.c)
   set_target_properties(fold_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -2,10 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+SANITIZED := build/sanitized
 COMPILED_FROM := pyproject.toml CMakeLists.txt \
 	$(wildcard $(addprefix cython_ext/marlow_kernels/*.,pyx pxd c h))
 
-.PHONY: install demo test lint check-wheel
+.PHONY: install demo test lint check-wheel sanitize
 
 install: $(INSTALLED)
 
@@ -24,8 +25,21 @@ lint: install
 check-wheel: install
 	scripts/check_wheel.sh $(BIN)/python
 
+# The tests, or those in TESTS, on kernels with bounds checks, AddressSanitizer and UBSan.
+# Needs Linux and GCC. A bounds check that fails without the GIL is only a warning to pytest.
+sanitize: $(SANITIZED)/installed
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+	$(SANITIZED)/bin/pytest --capture=sys -W error::pytest.PytestUnraisableExceptionWarning $(TESTS)
+
 # An editable install: changes to Python take effect at once, and a changed kernel is recompiled.
 $(INSTALLED): $(COMPILED_FROM)
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+$(SANITIZED)/installed: $(COMPILED_FROM)
+	$(PYTHON) -m venv $(SANITIZED)
+	$(SANITIZED)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]' \
+		-Ccmake.define.MARLOW_SANITIZE=ON -Cinstall.strip=false
 	touch $@

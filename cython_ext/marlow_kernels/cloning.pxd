@@ -7,4 +7,5 @@ cdef extern from *:
     #endif
     """
     # The return type of a function that is built for several CPUs and chosen when it is loaded.
+    # It suits loops that the compiler vectorises. CMakeLists.txt says why folding cannot use it.
     ctypedef void cloned "CLONED void"

@@ -63,6 +63,10 @@ def compensatory_counts(
     cdef Py_ssize_t index, row, found, first, second, i, j
     cdef const uint8_t* codes
     result = np.zeros(alignments.shape[0], np.int64)
+    if min_loop < 0:
+        raise ValueError("the shortest loop cannot be negative")
+    if rows == 0 or columns == 0:
+        return result
     cdef int64_t[::1] counts = result
     cdef Py_ssize_t[::1] variable = np.empty(columns, np.intp)
     with nogil:
@@ -97,10 +101,15 @@ def window_surprises(
     cdef double lefts[4]
     cdef double rights[4]
     cdef double chance, tail
+    if centres.shape[1] != 2 or flank < 0:
+        raise ValueError("expected pairs of columns, and a flank that is not negative")
+    if centres.shape[0] and not 0 <= np.min(centres) <= np.max(centres) < columns:
+        raise ValueError("a centre lies outside the alignment")
+    flank = min(flank, columns)
     result = np.zeros(centres.shape[0])
     cdef double[::1] surprises = result
     # The distribution of the number of complementary pairs, grown by one trial at a time.
-    cdef double[::1] mass = np.empty(rows * (2 * max(flank, 0) + 1) + 1)
+    cdef double[::1] mass = np.empty(rows * (2 * flank + 1) + 1)
     with nogil:
         for index in range(centres.shape[0]):
             mass[0], trials, observed = 1, 0, 0

@@ -50,6 +50,21 @@ cdef cloned match_bins(
                 best_at[b * FILTERS + f] = where[f]
 
 
+cdef bint readable(
+    const int[::1] words, Py_ssize_t first, Py_ssize_t last
+) noexcept nogil:
+    """Whether the matches centred from `first` up to `last` read only words that the tables have."""
+    cdef Py_ssize_t x
+    cdef int foreign = 0
+    if first >= last:
+        return True
+    if first < 1 or last > words.shape[0] - 3:
+        return False
+    for x in range(first - 1, last + 3):
+        foreign |= <unsigned int>words[x] >= <unsigned int>WORDS
+    return not foreign
+
+
 def best_matches(
     const int[::1] words,
     const Py_ssize_t[:, ::1] sites,
@@ -58,10 +73,24 @@ def best_matches(
     int[:, ::1] best_at=None,
 ):
     cdef Py_ssize_t i, count = bins.shape[0] - 1
+    if count < 1 or any([bins[i] > bins[i + 1] for i in range(count)]):
+        raise ValueError("the edges of the bins must rise")
+    if sites.shape[1] != 3:
+        raise ValueError("a site is a position and two ends")
+    if tables.shape[0] != 2 or tables.shape[1] != WORDS or tables.shape[2] != FILTERS:
+        raise ValueError(f"the tables must have the shape (2, {WORDS}, {FILTERS})")
     cdef float[:, ::1] best = np.empty((sites.shape[0], count * FILTERS), np.float32)
     cdef bint locate = best_at is not None
+    if locate and (best_at.shape[0] != best.shape[0] or best_at.shape[1] != best.shape[1]):
+        raise ValueError("best_at must have the shape of the result")
     with nogil:
         for i in range(sites.shape[0]):
+            if not 0 <= sites[i, 0] < words.shape[0] or not readable(
+                words,
+                max(sites[i, 0] + bins[0], sites[i, 1]),
+                min(sites[i, 0] + bins[count], sites[i, 2]),
+            ):
+                raise ValueError("a site needs words of four bases all around it")
             match_bins(
                 &words[0],
                 &sites[i, 0],
@@ -78,10 +107,19 @@ def table_gradient(
     const int[::1] words, const int[:, ::1] best_at, const float[:, ::1] best_gradient
 ):
     cdef float[:, :, ::1] gradient = np.zeros((2, WORDS, FILTERS), np.float32)
-    cdef Py_ssize_t i, j
+    cdef Py_ssize_t i, j, at
+    cdef size_t left, right
+    if best_at.shape[0] != best_gradient.shape[0] or best_at.shape[1] != best_gradient.shape[1]:
+        raise ValueError("expected a gradient for each match")
     with nogil:
         for i in range(best_at.shape[0]):
             for j in range(best_at.shape[1]):
-                gradient[0, words[best_at[i, j] - 1], j % FILTERS] += best_gradient[i, j]
-                gradient[1, words[best_at[i, j] + 3], j % FILTERS] += best_gradient[i, j]
+                at = best_at[i, j]
+                if not 1 <= at < words.shape[0] - 3:
+                    raise ValueError("a match lies outside the words")
+                left, right = words[at - 1], words[at + 3]
+                if max(left, right) >= <size_t>WORDS:
+                    raise ValueError("expected words of four bases")
+                gradient[0, left, j % FILTERS] += best_gradient[i, j]
+                gradient[1, right, j % FILTERS] += best_gradient[i, j]
     return np.asarray(gradient)

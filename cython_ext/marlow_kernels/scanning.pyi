@@ -2,7 +2,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 def kmers(bases: NDArray[np.uint8], k: int) -> NDArray[np.int32]:
-    """The word of `k` bases that ends at each base, in base 4; `4**k` if any is unknown."""
+    """The word of `k` bases that ends at each base, in base 4; `4**k` if any is unknown.
+
+    `k` is 14 at most.
+    """
 
 def find_words(words: NDArray[np.int32], wanted: NDArray[np.uint8]) -> NDArray[np.intp]:
     """Every i at which `wanted[words[i]]` is 1."""

@@ -4,8 +4,14 @@ import numpy as np
 
 from libc.math cimport sqrt
 
+cdef enum:
+    LONGEST_WORD = 14  # A word and one more base must fit an int.
+    FARTHEST = 1 << 30
+
 
 def kmers(const unsigned char[::1] bases, int k):
+    if not 1 <= k <= LONGEST_WORD:
+        raise ValueError(f"a word has from 1 to {LONGEST_WORD} bases, not {k}")
     cdef int[::1] index = np.empty(bases.shape[0], np.int32)
     cdef int unknown = 1 << 2 * k, word = 0
     cdef Py_ssize_t i, known_from = k - 1
@@ -31,23 +37,29 @@ def find_words(const int[::1] words, const unsigned char[::1] wanted):
 def matrix_scores(const int[::1] words, const Py_ssize_t[::1] first, const float[:, ::1] matrix):
     cdef float[::1] scores = np.empty(first.shape[0], np.float32)
     cdef Py_ssize_t i, j, at, last = words.shape[0] - 1, width = matrix.shape[0]
+    cdef size_t word
     cdef float total
+    cdef bint inside
+    if last < 0 and first.shape[0]:
+        raise ValueError("there are no words to score")
     with nogil:
         for i in range(first.shape[0]):
             total = 0
-            at = first[i]
-            if 0 <= at <= last - width:
-                for j in range(width):
-                    total += matrix[j, words[at + j]]
-            else:
-                for j in range(width):
-                    total += matrix[j, words[min(max(at + j, 0), last)]]
+            at = min(first[i], last)
+            inside = 0 <= at <= last - width
+            for j in range(width):
+                word = words[at + j if inside else min(max(at + j, 0), last)]
+                if word >= <size_t>matrix.shape[1]:
+                    raise ValueError("a word is missing from the matrix")
+                total += matrix[j, word]
             scores[i] = total
     return np.asarray(scores)
 
 
 def add_track(float[::1] total, const float[::1] values, float weight):
     cdef Py_ssize_t i
+    if values.shape[0] != total.shape[0]:
+        raise ValueError("expected a value for each base")
     with nogil:
         for i in range(total.shape[0]):
             total[i] += weight * values[i]
@@ -99,6 +111,8 @@ def add_prefix_sums(
 def add_lookup(float[::1] total, const float[::1] table, const int[::1] index):
     cdef Py_ssize_t i
     cdef unsigned int last = table.shape[0] - 1
+    if index.shape[0] != total.shape[0] or not table.shape[0]:
+        raise ValueError("expected a table that is not empty, and an index for each base")
     with nogil:
         for i in range(total.shape[0]):
             total[i] += table[min(<unsigned int>index[i], last)]
@@ -109,9 +123,13 @@ def word_sums(const int[::1] words, const float[:, ::1] table):
     cdef Py_ssize_t i
     cdef const float* row
     cdef Sums running = Sums(0, 0, 0, 0)
+    if table.shape[1] != 4:
+        raise ValueError("the table needs four columns")
     with nogil:
         sums[0, :] = 0
         for i in range(words.shape[0]):
+            if <size_t>words[i] >= <size_t>table.shape[0]:
+                raise ValueError("a word is missing from the table")
             row = &table[words[i], 0]
             running = extended(running, row[0], row[1], row[2], row[3])
             (<Sums*>&sums[i + 1, 0])[0] = running
@@ -128,8 +146,15 @@ def flank_sums(
     cdef float[:, :, ::1] flanks = np.empty((reaches.shape[0], 4, position.shape[0]), np.float32)
     cdef Py_ssize_t r, i, x, y, shift, phase
     cdef double scale
+    if sums.shape[1] != 4 or not position.shape[0] == start.shape[0] == end.shape[0]:
+        raise ValueError("expected four sums, and a start and an end for each position")
     with nogil:
+        for i in range(position.shape[0]):
+            if not 0 <= start[i] <= position[i] <= end[i] < sums.shape[0]:
+                raise ValueError("a position must lie between its ends, and these within the sums")
         for r in range(reaches.shape[0]):
+            if reaches[r] == 0 or not -FARTHEST <= reaches[r] <= FARTHEST:
+                raise ValueError("a reach is 0, or too far")
             scale = (1 if reaches[r] > 0 else -1) / sqrt(max(reaches[r], -reaches[r]))
             for i in range(position.shape[0]):
                 x = position[i]

@@ -124,6 +124,8 @@ def shuffles(alignment: Codes, method: str, seed: int, count: int, first: int = 
     A replicate depends only on the alignment, the method, the seed and its own number.
     """
     shuffle = shuffle_method(method).shuffle
+    if alignment.max(initial=0) > GAP_CODE:
+        raise ValueError("expected letter codes, which index RNA_ALPHABET")
     return shuffle(np.ascontiguousarray(alignment), seed % 2**64, count, first)
 
 

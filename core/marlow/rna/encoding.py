@@ -11,6 +11,8 @@ from marlow.formats.alignment import Block
 RNA_ALPHABET = b"ACGUN-"
 UNKNOWN_CODE = RNA_ALPHABET.index(b"N")
 GAP_CODE = RNA_ALPHABET.index(b"-")
+#: In columns. Folding takes time as the cube of the length.
+LONGEST_FOLD = 5000
 
 #: Letter codes. One alignment has the shape (rows, columns), with the reference row first.
 Codes: TypeAlias = NDArray[np.uint8]

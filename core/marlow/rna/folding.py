@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.errors import MarlowError
-from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, Codes
+from marlow.rna.encoding import GAP_CODE, LONGEST_FOLD, RNA_ALPHABET, Codes
 from marlow.rna.energy_tables import Parameters, energy_tables
 from marlow_kernels import zuker
 
@@ -67,6 +67,8 @@ def vienna_energies(batch: Codes, parameters: Parameters = "turner2004") -> NDAr
     """From ViennaRNA itself, one by one: energies of sequences, or sums over alignments' rows."""
     import RNA
 
+    if batch.shape[-1] > LONGEST_FOLD:
+        raise MarlowError(f"cannot fold {batch.shape[-1]:,} columns; the limit is {LONGEST_FOLD:,}")
     letters = np.ascontiguousarray(_LETTERS[batch])
     texts = letters.view(f"S{batch.shape[-1]}")[..., 0].astype(str).tolist()
     if parameters == "turner1999":

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from marlow.plugin.base import Plugin
-from marlow.rna.encoding import Codes
+from marlow.rna.encoding import LONGEST_FOLD, Codes
 
 
 class RnaTool(Plugin):
@@ -20,7 +20,7 @@ class RnaTool(Plugin):
     min_rows: ClassVar[int] = 1
 
     max_columns: int = Field(
-        default=500, ge=1, le=5000, description="Longer blocks are reported as unscored."
+        default=500, ge=1, le=LONGEST_FOLD, description="Longer blocks are reported as unscored."
     )
 
     @abstractmethod
