@@ -70,3 +70,64 @@ def test_pickled_and_short_arrays_are_refused(path):
         rewrite(path, "reference/scores.npy", change)
         with pytest.raises(MarlowError, match="damaged"):
             Model.load(path)
+
+
+def saved_array(array):
+    np.save(buffer := io.BytesIO(), array)
+    return buffer.getvalue()
+
+
+def header(shape):
+    fields = {"descr": "<f4", "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(buffer := io.BytesIO(), fields)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        header((10**12, 10**12)),
+        header((10**12, 0)),
+        saved_array(np.full((5, 257), np.nan)),
+        saved_array(np.zeros((5, 0), np.float32)),
+        saved_array(np.zeros(3)),
+        saved_array(np.array([["text"]] * 5)),
+    ],
+    ids=["huge", "endless", "NaN", "empty", "flat", "text"],
+)
+def test_arrays_that_a_feature_cannot_use_are_refused(path, content):
+    rewrite(path, "reference/scores.npy", lambda _: content)
+    with pytest.raises(MarlowError, match=r"model\.zip.*damaged"):
+        Model.load(path)
+
+
+@pytest.mark.parametrize(
+    ("feature", "cause"),
+    [
+        ({"reference": {"order": 30}}, "order"),
+        ({"external": {"command": ["x"]}}, "unknown feature"),
+    ],
+)
+def test_its_model_file_cannot_ask_for_a_giant_table_or_a_program(path, feature, cause):
+    def change(text):
+        manifest = json.loads(text)
+        manifest["config"]["features"] = [feature]
+        return json.dumps(manifest)
+
+    rewrite(path, "model.json", change)
+    with pytest.raises(MarlowError, match=cause):
+        Model.load(path)
+
+
+@pytest.mark.parametrize(
+    ("size", "count", "cause"),
+    [(10**12, 0, "250 MB"), (10**8, 0, "10 MB of JSON"), (9, 0, "damaged"), (9, 10**4, "files")],
+)
+def test_oversized_and_lying_archives_are_refused(tmp_path, size, count, cause):
+    with zipfile.ZipFile(tmp_path / "bomb", "w") as archive:
+        archive.writestr("model.json", b" " * 10**6, zipfile.ZIP_DEFLATED)
+        archive.getinfo("model.json").file_size = size
+        for number in range(count):
+            archive.writestr(str(number), b"")
+    with pytest.raises(MarlowError, match=cause):
+        Model.load(tmp_path / "bomb")

@@ -1,33 +1,26 @@
-"""Trained models, and their archive: a ZIP file of `model.json` and NumPy arrays."""
+"""Trained models."""
 
-import io
-import json
 import logging
-import math
-import zipfile
-import zlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.sources import GenomeEvidence, Kind
-from marlow.formats.files import FilePath, write_bytes
+from marlow.formats.files import FilePath
 from marlow.formats.sequence_names import some_names
+from marlow.genes.archive import open_archive, read_arrays, read_manifest, write_archive
 from marlow.genes.model_file import ModelFile
 from marlow.genes.scoring import Fitted
 from marlow.genes.sieve import Sieve
+from marlow.genes.trial import try_features
 from marlow.plugin.base import Learned, Settings
+from marlow.plugin.registry import missing_package
 from marlow.plugin.validation import first_problem
 
 FORMAT = 1
-#: The most that an archive may unpack to, in bytes.
-LARGEST_MODEL = 1 << 30
 
 log = logging.getLogger(__name__)
 
@@ -140,49 +133,25 @@ class Model:
         """Write the archive. The same model always gives the same bytes."""
         fields = {name: getattr(self, name) for name in _SHARED_FIELDS}
         fields["arrays"] = {feature: list(arrays) for feature, arrays in self.learned.items()}
-        members = {
-            "model.json": _Manifest(format=FORMAT, **fields).model_dump_json(indent=1).encode()
-        }
-        for feature, arrays in self.learned.items():
-            for name, array in arrays.items():
-                np.save(buffer := io.BytesIO(), array, allow_pickle=False)
-                members[f"{feature}/{name}.npy"] = buffer.getvalue()
-        with write_bytes(path) as stream, zipfile.ZipFile(stream, "w") as archive:
-            for name, content in members.items():
-                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+        manifest = _Manifest(format=FORMAT, **fields).model_dump_json(indent=1)
+        write_archive(path, manifest, self.learned)
 
     @classmethod
     def load(cls, path: FilePath) -> "Model":
         """Read an archive. Nothing in it is run."""
-        try:
-            with zipfile.ZipFile(path) as archive:
-                if sum(member.file_size for member in archive.infolist()) > LARGEST_MODEL:
-                    raise file_error(path, None, "a model may unpack to 1 GB at most")
-                stored = json.loads(archive.read("model.json"))
-                if stored["format"] != FORMAT:
-                    raise file_error(path, None, "this model needs a newer version of Marlow")
+        with open_archive(path) as archive:
+            stored = read_manifest(archive)
+            if stored["format"] != FORMAT:
+                raise file_error(path, None, "this model needs a newer version of Marlow")
+            try:
                 manifest = _Manifest.model_validate(stored)
-                learned = {
-                    feature: {name: _array(archive.read(f"{feature}/{name}.npy")) for name in names}
-                    for feature, names in manifest.arrays.items()
-                }
-        except ValidationError as error:
-            raise file_error(path, None, str(first_problem(error, _Manifest, "key"))) from error
-        except OSError as error:
-            raise file_error(path, None, error.strerror or str(error)) from error
-        except _DAMAGE as error:
-            cause = "not a trained model, or a damaged one; `marlow train` makes one"
-            raise file_error(path, None, cause) from error
-        return cls(learned=learned, **{name: getattr(manifest, name) for name in _SHARED_FIELDS})
-
-
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError)
-
-
-def _array(content: bytes) -> NDArray[Any]:
-    """Like `np.load`, but a header cannot ask for more memory than the data fills."""
-    stream = io.BytesIO(content)
-    np.lib.format.read_magic(stream)
-    shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
-    values = np.frombuffer(content, dtype, math.prod(shape), stream.tell())
-    return values.reshape(shape, order="F" if fortran else "C").copy()
+            except ValidationError as error:
+                cause = missing_package(stored.get("plugins")) or first_problem(error, _Manifest)
+                raise file_error(path, None, str(cause)) from error
+            learned = read_arrays(archive, manifest.arrays)
+        model = cls(learned=learned, **{name: getattr(manifest, name) for name in _SHARED_FIELDS})
+        try:
+            try_features(model.features, model.config.grammar)
+        except MarlowError as error:
+            raise file_error(path, None, str(error)) from error
+        return model
