@@ -36,12 +36,19 @@ def load(tmp_path):
     [
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(" ", "\xa0"),
+        CLEAN.replace("3", "03").replace("4", "4e0"),
         f"# A comment\n---\n{CLEAN}\n\n",
         "title: no\nsteps: [&a {length: 3}, {<<: *a, length: 4, strand: reverse}]",
     ],
 )
 def test_ordinary_spellings_agree(load, text):
     assert load(text) == Plan(title="no", steps=(Step(length=3), Step(length=4, strand="reverse")))
+
+
+@pytest.mark.parametrize("text", ["012", "2024-01-05", "12:00:00", "data\\test.fa"])
+def test_text_stays_as_typed(load, text):
+    assert load(f"title: {text}").title == text
 
 
 @pytest.mark.parametrize(
@@ -59,8 +66,11 @@ def test_ordinary_spellings_agree(load, text):
         ("steps: 3", "line 1: steps: expected a list"),
         ("- title", "line 1: expected lines of 'key: value'"),
         ("title: !!python/name:len", "line 1: invalid YAML"),
-        ("title: 2024-13-45", "invalid YAML"),
-        ("title: \0", "invalid YAML"),
+        ("title: !!int many", "invalid YAML"),
+        ("title: \u201cmy plan\u201d", "line 1: .*straight quotes"),
+        ('title: "data\\test.fa"', "line 1: .*backslash"),
+        ('title: "C:\\Users"', "line 1: .*backslash"),
+        ("title: \a", "invalid YAML"),
         ("[a]: b", "line 1: a key must be a plain name"),
         ("# nothing\n", "empty"),
         pytest.param(BOMB, "aliases written out", id="alias bomb"),

@@ -18,6 +18,8 @@ from marlow.formats.sequence_names import some_names
 
 #: A row may differ from the genome in this share of its bases, as after polishing.
 MOST_DIFFERENT = 0.02
+#: Prediction holds a row of each chunk for each species.
+MAX_SPECIES = 1000
 #: The reference is chosen once this many bases fit the genome.
 _ENOUGH_BASES = 2000
 _UNKNOWN = 4
@@ -59,7 +61,9 @@ class AlignmentFile:
         self._blocks = 0
         self._misfits: Counter[_Source] = Counter()
         self._first_misfit: dict[_Source, tuple[int, str]] = {}
+        #: The species of each row's name, and those species.
         self._species: dict[str, str] = {}
+        self._informants: set[str] = set()
 
     def __iter__(self) -> Iterator[Anchored]:
         blocks = self._counted()
@@ -70,7 +74,7 @@ class AlignmentFile:
             source = source._replace(row=None)
         unnamed = axt or source.row is not None
         self.reference = None if unnamed else source.prefix or None
-        used = alone = 0
+        used = alone = copies = 0
         for block in chain(held, blocks):
             own = {
                 index: seqid
@@ -84,6 +88,12 @@ class AlignmentFile:
                 if index not in own and row.size
                 if not (source.prefix and row.is_of(source.prefix))
             ]
+            if len(self._informants) > MAX_SPECIES:
+                cause = f"over {MAX_SPECIES:,} species; rows must be named SPECIES.SEQUENCE"
+                raise file_error(self.path, block.line, cause)
+            if own:
+                copies += sum(bool(row.size) for i, row in enumerate(block.rows) if i not in own)
+                copies -= len(others)
             fitting = False
             for index, seqid in own.items() if others else ():
                 row = block.rows[index]
@@ -95,6 +105,8 @@ class AlignmentFile:
             used += fitting
             alone += bool(own and not others)
         self._report(source, used, alone)
+        if copies:
+            log.info("Skipped %d rows of %s on other sequences", copies, source.prefix)
 
     def _counted(self) -> Iterator[Block]:
         for block in read_alignment(self.path):
@@ -177,6 +189,7 @@ class AlignmentFile:
                 words = row.name.split(".")[:-1][: reference.count(".") + 1]
                 name = ".".join(words) if dotted and words else row.species
             self._species[key] = name
+            self._informants.add(name)
         return self._species[key]
 
     def _report(self, source: _Source, used: int, alone: int) -> None:
@@ -192,7 +205,7 @@ class AlignmentFile:
             "%s: %d blocks used, of %s; skipped %d with no informant and %d not on this genome",
             self.path,
             used,
-            some_names(set(self._species.values())),
+            some_names(self._informants),
             alone,
             self._blocks - used - alone,
         )

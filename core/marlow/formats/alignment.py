@@ -4,6 +4,8 @@ import re
 from typing import NamedTuple
 
 GAP = b"-"
+#: Several times the longest known chromosome. A scan lays sequences this far apart on one line.
+LONGEST_SEQUENCE = 2**36
 _BASES = b"ACGTURYKMBVDHSWNX"
 _LETTERS = _BASES + _BASES.lower()
 # One pass both checks and cleans a row: dots become dashes, and anything foreign a zero.
@@ -92,6 +94,8 @@ def check_row(row: Row, earlier: list[Row]) -> Row:
         raise ValueError(f"the strand is {row.strand!r}, not + or -")
     if row.start < 0:
         raise ValueError(f"{row.name} starts before its sequence does")
+    if max(row.start + row.size, row.source_size or 0) >= LONGEST_SEQUENCE:
+        raise ValueError(f"the coordinates of {row.name} must be under {LONGEST_SEQUENCE:,}")
     if row.source_size is not None and row.start + row.size > row.source_size:
         raise ValueError(f"{row.name} runs past its stated length of {row.source_size}")
     if earlier and len(row.letters) != len(earlier[0].letters):

@@ -33,15 +33,14 @@ def _parse_summary(summary: str) -> list[tuple[str, int, int, str]]:
     try:
         _, target, first, last, query, query_first, query_last, strand, *_ = summary.split()
         return [
-            (f"target.{target}", int(first) - 1, int(last) - int(first) + 1, "+"),
-            (
-                f"query.{query}",
-                int(query_first) - 1,
-                int(query_last) - int(query_first) + 1,
-                strand,
-            ),
+            (f"target.{target}", *_start_and_size(first, last), "+"),
+            (f"query.{query}", *_start_and_size(query_first, query_last), strand),
         ]
     except ValueError:
         raise ValueError(
             "expected axt's 'NUMBER TARGET START END QUERY START END STRAND SCORE'"
         ) from None
+
+
+def _start_and_size(first: str, last: str) -> tuple[int, int]:
+    return int(first) - 1, int(last) - int(first) + 1

@@ -11,7 +11,7 @@ def bed_blocks(columns: list[str]) -> list[Interval]:
     if not is_bed12(columns):
         return [(start, end)]
     sizes, offsets = (whole_numbers(column, int(columns[9])) for column in columns[10:12])
-    blocks = [(start + at, start + at + size) for at, size in zip(offsets, sizes, strict=True)]
+    blocks = sorted((start + at, start + at + n) for at, n in zip(offsets, sizes, strict=True))
     if max(last for _, last in blocks) > end:
         raise ValueError("a block runs past the end in column 3")
     return blocks
@@ -19,8 +19,4 @@ def bed_blocks(columns: list[str]) -> list[Interval]:
 
 def is_bed12(columns: list[str]) -> bool:
     """Other tools put columns of their own after BED's first few. A first block starts at 0."""
-    return (
-        len(columns) >= 12
-        and columns[9].isdecimal()
-        and columns[11].strip('"').split(",")[0] == "0"
-    )
+    return len(columns) >= 12 and columns[9].isdecimal() and columns[11].split(",")[0] == "0"

@@ -53,6 +53,10 @@ def _gff(_: int, columns: list[str]) -> Region:
 def _bed(_: int, columns: list[str]) -> Region:
     blocks = bed_blocks(columns)
     name, strand = "".join(columns[3:4]), "".join(columns[5:6])
+    if strand not in ("+", "-", ".", "?", ""):
+        raise ValueError(f"column 6 of BED is the strand, which is +, - or a dot, not '{strand}'")
+    if not strand and "-" in columns[3:5]:
+        raise ValueError("the strand belongs in column 6 of BED, after a name and a score")
     return _region(columns[0], blocks[0][0], blocks[-1][1], strand, name, "region")
 
 

@@ -1,5 +1,6 @@
 """Reading model files and run files: YAML checked against a schema, with errors by line."""
 
+import re
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -17,6 +18,13 @@ Schema = TypeVar("Schema", bound=Settings)
 MAX_CHARACTERS = 500_000
 #: Counted with aliases written out, which is how a small file can fill the memory.
 MAX_VALUES = 100_000
+
+_CURLY_QUOTES = "\u2018\u2019\u201c\u201d\u201e"
+#: In double quotes, the `\t` of `data\test.fa` is a tab.
+_ESCAPE_IN_PATH = re.compile(r'"[^\s\\]+\\[0abefnrtvLNP_]\S*"')
+_BACKSLASH = "in double quotes a backslash starts an escape; write paths with /"
+#: What ruamel.yaml lets out for a value that is not of its type, or an unknown version of YAML.
+_BAD_VALUE = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 
 
 def load_yaml(path: FilePath, schema: type[Schema], **context: object) -> Schema:
@@ -37,26 +45,30 @@ def _parse(path: FilePath) -> tuple[Node, Any]:
         text = stream.read(MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:
         raise file_error(path, None, f"over {MAX_CHARACTERS:,} characters; is this a YAML file?")
+    text = text.replace("\xa0", " ")  # As text copied from a web page has them.
     yaml = YAML(typ="safe", pure=True)
     try:
         root = yaml.compose(text)
         if root is None:
             raise file_error(path, None, "the file is empty")
-        _check_nodes(path, root)
+        _check_nodes(path, root, text)
         return root, yaml.constructor.construct_document(root)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = ", ".join(filter(None, [error.context, error.problem]))
         if "'\\t'" in cause:
             cause = "indent with spaces, not tabs"
+        elif "escape" in cause:
+            cause = _BACKSLASH
         raise file_error(path, mark.line + 1, f"invalid YAML: {cause}") from error
     except RecursionError as error:
         raise file_error(path, None, "invalid YAML: nested too deeply") from error
-    except (YAMLError, ValueError, KeyError) as error:  # Or a value that is not of its type.
-        raise file_error(path, None, f"invalid YAML: {str(error).splitlines()[0]}") from error
+    except (YAMLError, *_BAD_VALUE) as error:
+        cause = str(error).partition("\n")[0]
+        raise file_error(path, None, f"invalid YAML: {cause}") from error
 
 
-def _check_nodes(path: FilePath, root: Node) -> None:
+def _check_nodes(path: FilePath, root: Node, text: str) -> None:
     """Refuse repeated keys and runaway aliases, before anything is built from the nodes."""
     nodes = [root]
     for node in nodes:  # Grows as it is read.
@@ -74,6 +86,22 @@ def _check_nodes(path: FilePath, root: Node) -> None:
                 nodes.append(value)
         if len(nodes) > MAX_VALUES:
             raise file_error(path, None, f"over {MAX_VALUES:,} values, with aliases written out")
+    for node in dict.fromkeys(nodes):
+        if node.id == "scalar":
+            _check_scalar(path, node, text)
+
+
+def _check_scalar(path: FilePath, node: Node, text: str) -> None:
+    """Catch what YAML would silently read as something that was not meant."""
+    if node.style == '"':
+        if _ESCAPE_IN_PATH.fullmatch(text, node.start_mark.index, node.end_mark.index):
+            raise file_error(path, _line(node), _BACKSLASH)
+    elif not node.style and node.value:
+        if node.value[0] in _CURLY_QUOTES:
+            raise file_error(path, _line(node), 'use "straight quotes", not curly ones')
+        # A folder 2024-01-05 or a sequence 01 keeps its name. A field for a number still reads it.
+        if node.tag.endswith(":timestamp") or re.fullmatch(r"0\d+", node.value):
+            node.tag = "tag:yaml.org,2002:str"
 
 
 def _line_of(node: Node, location: tuple[str | int, ...]) -> int:

@@ -1,5 +1,6 @@
 """The blocks of an alignment file, as the RNA commands take them."""
 
+import logging
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,9 +10,12 @@ from marlow.formats.alignment import Block
 from marlow.formats.alignment_file import read_alignment
 from marlow.formats.files import FilePath
 
+MAX_ROWS = 5000
 _BARE_SEQUENCE = re.compile(
     r"(?i:chr|scaffold|contig|supercont)[^.]*(\.\d+)?|\d+[LR]?|[IVXY]+|[A-Z_]+\d{5,}\.\d+"
 )
+
+_log = logging.getLogger("marlow")
 
 
 class Placed(NamedTuple):
@@ -35,8 +39,11 @@ def reference_first(path: FilePath, species: str | None) -> Iterator[Block]:
 
 def placed_blocks(path: FilePath, species: str | None) -> Iterator[Placed]:
     """The blocks of `reference_first`, with their places."""
-    for block, sequence in _with_sequences(path, species):
+    for number, (block, sequence) in enumerate(_with_sequences(path, species)):
         row = block.rows[0]
+        # Relatives often call their chromosomes the same, so a wrong guess would not show.
+        if number == 0 and not species and sequence != row.name:
+            _log.info("The reference is %s, of the first row; --reference sets it", row.species)
         if not (sequence and row.size):
             yield Placed(block, "", 0, 0)
         elif (start := row.forward_start) is None:
@@ -48,6 +55,9 @@ def placed_blocks(path: FilePath, species: str | None) -> Iterator[Placed]:
 def _with_sequences(path: FilePath, species: str | None) -> Iterator[tuple[Block, str]]:
     first, found = None, False
     for block in read_alignment(path):
+        if len(block.rows) > MAX_ROWS:
+            cause = f"this block has {len(block.rows):,} rows, and the limit is {MAX_ROWS:,}"
+            raise file_error(path, block.line, cause)
         if first is None:
             first = block
             if not species and not _names_no_species(block):

@@ -11,6 +11,9 @@ from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, read_text, write_text
 from marlow.rna.scoring import spreadsheet_text
 
+#: The cell `class` of a header, and the separators on either side of it.
+_CLASS_HEADING = re.compile(r'(?:^[#" ]*|([\t,;])[" ]*)class[" ]*(?:([\t,;])|$)', re.IGNORECASE)
+
 
 class Label(NamedTuple):
     """What is known about a block. Either may be empty."""
@@ -61,11 +64,14 @@ def write_feature_classes(extracted: FilePath, output: FilePath) -> None:
 def _read(path: FilePath) -> tuple[dict[str, Label], bool]:
     """The labels by id or by row number, and whether it is by id."""
     with read_text(path) as stream:
-        table = csv.reader(stream, delimiter="\t")
-        try:
-            rows = [(table.line_num, [cell.strip() for cell in row]) for row in table]
-        except csv.Error as error:
-            raise file_error(path, table.line_num, str(error)) from error
+        lines = list(stream)
+    # A spreadsheet may have saved it with commas or semicolons.
+    heading = next(filter(None, map(_CLASS_HEADING.search, lines)), None)
+    table = csv.reader(lines, delimiter=(heading and (heading[1] or heading[2])) or "\t")
+    try:
+        rows = [(table.line_num, [cell.strip() for cell in row]) for row in table]
+    except csv.Error as error:
+        raise file_error(path, table.line_num, str(error)) from error
     labels: dict[str, Label] = {}
     header: list[str] = []
     for line, cells in rows:
@@ -73,7 +79,7 @@ def _read(path: FilePath) -> tuple[dict[str, Label], bool]:
             names = [cell.lstrip("# ").lower() for cell in cells]
             header = names if "class" in names else []
             if not header and any(cells) and not cells[0].startswith("#"):
-                raise file_error(path, line, "expected a tab-separated header with 'class' in it")
+                raise file_error(path, line, "expected a header with a column 'class'")
         elif any(cells) and not cells[0].startswith("#"):
             fields = dict(zip(header, cells, strict=False))
             if not fields.get("class") or any(cells[len(header) :]):
@@ -82,4 +88,6 @@ def _read(path: FilePath) -> tuple[dict[str, Label], bool]:
             label = Label(fields["class"], fields.get("family", ""))
             if labels.setdefault(key, label) != label:
                 raise file_error(path, line, f"the id '{key}' already has another class or family")
+    if not labels:
+        raise file_error(path, None, "holds no classes")
     return labels, "id" in header

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.formats.alignment import LONGEST_SEQUENCE
 from marlow.formats.transcript_models import TranscriptModel, hull
 from marlow.genes.annotation import Interval
 from marlow.rna.scan_results import Places
@@ -16,19 +17,20 @@ NONCODING = "non-coding exon"
 REGIONS = (CDS, NONCODING, UTR5, UTR3, INTRON, INTERGENIC)
 #: Stands for an index into `REGIONS`.
 NO_REGION = -1
-# Sequences are laid along one line, this far apart, so that one search serves them all.
-_SPACING = 2**36
 
 
 class Cover:
-    """The union of intervals on named sequences, as pieces that do not touch."""
+    """The union of intervals on named sequences, as pieces that do not touch.
+
+    The sequences are laid along one line, so that one search serves them all.
+    """
 
     def __init__(self, intervals: Iterable[tuple[str, Interval]]) -> None:
         self._offsets: dict[str, int] = {}
         starts: list[int] = []
         ends: list[int] = []
         for sequence, (start, end) in sorted(intervals):
-            offset = self._offsets.setdefault(sequence, len(self._offsets) * _SPACING)
+            offset = self._offsets.setdefault(sequence, len(self._offsets) * LONGEST_SEQUENCE)
             if not ends or offset + start > ends[-1]:
                 starts.append(offset + start)
                 ends.append(offset + end)
@@ -39,7 +41,7 @@ class Cover:
 
     def pieces(self, places: Places) -> NDArray[np.intp]:
         """The number of the first piece that each place overlaps, or -1."""
-        known = [self._offsets.get(name, -_SPACING) for name in places.names]
+        known = [self._offsets.get(name, -LONGEST_SEQUENCE) for name in places.names]
         offsets = np.array(known, np.int64)[places.sequence]
         first = self._ends.searchsorted(offsets + places.start, "right")
         return np.where(self._starts[first] < offsets + places.end, first, -1)

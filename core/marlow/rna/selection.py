@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from marlow.errors import file_error
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
-from marlow.formats.maf import format_block
+from marlow.formats.maf import MAF_HEADER, format_block
 from marlow.formats.sequence_names import some_names
 from marlow.rna.blocks import placed_blocks
 
@@ -40,7 +40,7 @@ def write_within(
     alignment: FilePath, species: str | None, places: Sequence[str], output: FilePath
 ) -> None:
     with write_text(output) as stream:
-        stream.write("##maf version=1\n")
+        stream.write(MAF_HEADER)
         stream.writelines(format_block(b.rows) for b in blocks_within(alignment, species, places))
 
 
