@@ -1,4 +1,6 @@
+import os
 import sys
+import time
 
 import pytest
 
@@ -7,6 +9,10 @@ from marlow.genes.model_file import load_model_file
 from marlow.genes.training import train_on
 from small_inputs import write_small_inputs
 from synthetic import synthetic_genome
+
+if "libasan" in os.environ.get("LD_PRELOAD", ""):
+    # A thread that is just ending holds AddressSanitizer's lock, which a fork would never release.
+    os.register_at_fork(before=lambda: time.sleep(0.2))
 
 
 @pytest.fixture(scope="session")
