@@ -1,1 +1,1 @@
-"""Comparing model files on equal terms."""
+"""Studies that end in a report: cross-validation, ncRNA benchmarks and scans."""
