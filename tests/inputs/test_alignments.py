@@ -127,6 +127,12 @@ def test_a_block_too_deep_is_refused(tmp_path):
     assert not (tmp_path / "out.tsv").exists()
 
 
+def test_a_block_too_deep_for_its_tool_gets_no_score(tmp_path):
+    path = written(tmp_path, block(OWN, OTHER * 200))
+    found = score(path, tmp_path / "out.tsv", tool="msari", threads=1)
+    assert found.unscored == {"too many rows": 1}
+
+
 def test_a_block_too_large_to_shuffle_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(shuffling, "MAX_LETTERS", 239)
     with pytest.raises(MarlowError, match=r"own\.maf, line 1: .*240 letters"):

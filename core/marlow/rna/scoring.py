@@ -25,7 +25,8 @@ from marlow.rna.tool import RnaTool
 
 DEFAULT_TOOL = "learned"
 COLUMNS = ("block", "name", "start", "end", "strand", "rows", "columns", "score", "note")
-TOO_LONG, TOO_FEW_ROWS, UNDEFINED = "too long", "too few rows", "undefined"
+TOO_LONG, UNDEFINED = "too long", "undefined"
+TOO_FEW_ROWS, TOO_MANY_ROWS = "too few rows", "too many rows"
 #: Letters in one job: enough to fill the folding kernel's lanes, and done soon after Ctrl-C.
 _JOB_LETTERS = 4800
 
@@ -89,6 +90,8 @@ def _score_job(tool: RnaTool, seed: int, job: list[tuple[int, Block]]) -> list[t
             verdicts[number] = "NaN", TOO_LONG
         elif len(block.rows) < tool.min_rows:
             verdicts[number] = "NaN", TOO_FEW_ROWS
+        elif tool.deepest and len(block.rows) > tool.deepest:
+            verdicts[number] = "NaN", TOO_MANY_ROWS
         else:
             by_shape[len(block.rows), block.columns][number] = encode(block)
     for batch in by_shape.values():

@@ -18,6 +18,8 @@ class RnaTool(Plugin):
     kind: ClassVar[str] = "ncRNA tool"
     #: Blocks with fewer rows are reported as unscored, and never reach `score`.
     min_rows: ClassVar[int] = 1
+    #: For a tool whose time grows steeply with the rows: deeper blocks are reported as unscored.
+    deepest: ClassVar[int | None] = None
 
     max_columns: int = Field(
         default=500, ge=1, le=LONGEST_FOLD, description="Longer blocks are reported as unscored."

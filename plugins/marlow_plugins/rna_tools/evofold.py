@@ -24,6 +24,7 @@ class EvoFold(RnaTool):
 
     name: ClassVar[str] = "evofold"
     min_rows: ClassVar[int] = 2
+    deepest: ClassVar[int | None] = 1000
 
     def score(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
         return np.array([_score(alignment) for alignment in alignments], np.float64)

@@ -15,6 +15,7 @@ class Msari(RnaTool):
 
     name: ClassVar[str] = "msari"
     min_rows: ClassVar[int] = 2
+    deepest: ClassVar[int | None] = 200
 
     flank: int = Field(default=3, ge=0, le=10, description="Pairs on each side of a predicted one.")
 

@@ -33,6 +33,7 @@ class Rnaz(RnaTool):
 
     name: ClassVar[str] = "rnaz"
     min_rows: ClassVar[int] = 2
+    deepest: ClassVar[int | None] = 1000
 
     # With the row itself, the default fills the folding kernel's lanes.
     shuffles: int = Field(default=63, ge=2, le=10_000, description="Shuffles behind each z-score.")
