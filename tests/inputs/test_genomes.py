@@ -69,7 +69,7 @@ def test_no_exon_holds_an_assembly_gap(predict):
     assert exons and not any(b"N" * 10 in exon or b"N" in exon[:1] + exon[-1:] for exon in exons)
 
 
-def test_a_masked_gene_is_dropped_by_a_shipped_model(predict):
+def test_masking_counts_against_a_gene(predict):
     letters = "".join(demo_text("test.fa").splitlines()[1:400]).upper().encode()
     genes = predict(b">s\n" + letters, "-m fungi")
     assert predict(b">s\n" + letters.lower(), "-m fungi") == genes

@@ -49,7 +49,7 @@ def read_bam(file: Path, path: FilePath, lengths: Mapping[str, int]) -> Iterator
                     raise file_error(path, None, f"{cause}; was it made for another assembly?")
             yield from (Spliced(None, seqid) for seqid in reads.references)
             yield from _alignments(reads)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, OverflowError) as error:
         raise file_error(path, None, f"damaged BAM, CRAM or SAM: {error}") from error
     finally:
         pysam.set_verbosity(verbosity)

@@ -1,8 +1,10 @@
 """Reading coding sequences from GFF3, GTF and JGI's dialect. They differ only in column 9."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from marlow.errors import file_error
@@ -15,6 +17,7 @@ from marlow.genes.annotation import Interval
 
 _PARTS = {"cds", "exon", "start_codon", "stop_codon"}
 _STRANDS: dict[str, Literal["+", "-"]] = {"+": "+", "-": "-"}
+_END = itemgetter(1)
 _NONCODING = re.compile(r"(?<!m)rna(_gene)?$")
 
 
@@ -45,30 +48,32 @@ class _Row(NamedTuple):
 def read_gff(lines: Iterable[str], path: FilePath) -> Iterator[StatedCds]:
     """Every coding sequence of the file, whatever the order of its rows."""
     parts: dict[tuple[str, str, str], list[_Row]] = defaultdict(list)
-    features: dict[tuple[str, str], list[_Row]] = defaultdict(list)
+    features: dict[tuple[str, str], dict[object, _Row]] = defaultdict(dict)
     for row in parsed(rows_of(lines), path, _row):
         if row.type in _PARTS:
             for parent in row.parents:
                 parts[row.seqid, parent, row.scope].append(row)
-        elif row.id:
-            features[row.seqid, row.id].append(row)
+        elif row.id:  # Some files repeat a gene's row before each of its transcripts.
+            content = row.type, row.span, row.flaw, bool(row.parents)
+            features[row.seqid, row.id].setdefault(content, row)
 
     for (seqid, name, _), rows in parts.items():
         if not (coding := [row for row in rows if row.type == "cds"]):
             continue
-        transcript = features.get((seqid, name), [])
+        transcript = list(features.get((seqid, name), {}).values())
         if any(_NONCODING.search(row.type) for row in transcript):
             continue  # PomBase types the exons of its RNAs as CDS.
         gene = next((row.parents[0] for row in transcript if row.parents), coding[0].gene)
-        ancestors = transcript + features.get((seqid, gene), [])
+        ancestors = [*transcript, *features.get((seqid, gene), {}).values()]
         flaw = next((row.flaw for row in coding + ancestors if row.flaw), None)
         if flaw != "trans-spliced":
             _refuse_reused_id(ancestors, path)
         strands = sorted({row.strand for row in coding})
         for strand in strands:
             products = _products([row for row in coding if row.strand == strand])
+            others = _other_parts(rows, strand)
             for product, pieces in products.items():
-                cds = _stated_cds(pieces, rows, transcript, shared=len(products) > 1)
+                cds = _stated_cds(pieces, others, transcript, shared=len(products) > 1)
                 cds.id = f"{name}.{product}" if len(products) > 1 else name
                 cds.gene = gene or (cds.id if pieces[0].protein else "")
                 cds.flaw = "trans-spliced" if len(strands) > 1 else flaw
@@ -98,8 +103,17 @@ def _products(coding: list[_Row]) -> dict[str, list[_Row]]:
     return {"": coding} if all_differ and not coding[0].protein else products
 
 
+def _other_parts(rows: list[_Row], strand: str) -> dict[str, list[Interval]]:
+    """The spans of exons and codons, by type and in the order of their ends."""
+    spans: dict[str, set[Interval]] = defaultdict(set)
+    for row in rows:
+        if row.strand == strand and row.type != "cds":
+            spans[row.type].add(row.span)
+    return {kind: sorted(found, key=_END) for kind, found in spans.items()}
+
+
 def _stated_cds(
-    coding: list[_Row], parts: list[_Row], transcript: list[_Row], *, shared: bool
+    coding: list[_Row], parts: dict[str, list[Interval]], transcript: list[_Row], *, shared: bool
 ) -> StatedCds:
     """Gather one protein's rows. `shared` says that `parts` also holds those of others."""
     coding = sorted(coding, key=lambda row: row.span)
@@ -107,8 +121,10 @@ def _stated_cds(
     left, right = coding[0].span[0], coding[-1].span[1]
 
     def spans(kind: str) -> list[Interval]:
-        found = {row.span for row in parts if row.type == kind and row.strand == first.strand}
-        return sorted(span for span in found if not shared or left <= span[1] <= right)
+        found = parts.get(kind, [])
+        if shared:
+            found = found[bisect_left(found, left, key=_END) : bisect_right(found, right, key=_END)]
+        return sorted(found)
 
     # RefSeq marks an mRNA partial when it merely lacks a UTR, so only our own mRNA rows count.
     ends = coding + [row for row in transcript if row.source == SOURCE]

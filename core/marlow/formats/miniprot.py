@@ -1,7 +1,9 @@
 """Reading protein alignments from miniprot's GFF."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from marlow.errors import file_error
@@ -44,14 +46,15 @@ def read_miniprot(path: FilePath) -> Iterator[ProteinAlignment]:
             parts.append((line, row))
     children: dict[int, list[GffRow]] = defaultdict(list)
     for line, row in parts:
-        lines = [
-            at
-            for at, head, _ in heads.get((row.seqid, "".join(row.parents)), [])
-            if head.span[0] - 3 <= row.span[0] and row.span[1] <= head.span[1] + 3
-        ]
-        if not lines:
+        namesakes = heads.get((row.seqid, "".join(row.parents)), [])
+        above = bisect(namesakes, line, key=lambda head: head[0])
+        for index in chain(reversed(range(above)), range(above, len(namesakes))):
+            at, head, _ = namesakes[index]
+            if head.span[0] - 3 <= row.span[0] and row.span[1] <= head.span[1] + 3:
+                children[at].append(row)
+                break
+        else:
             raise file_error(path, line, f"this row lies in no mRNA that it names; {_EXPECTED}")
-        children[max((at for at in lines if at < line), default=lines[0])].append(row)
     for namesakes in heads.values():
         for line, head, identity in namesakes:
             yield _alignment(line, head, identity, children[line])
