@@ -1,4 +1,4 @@
-"""The figures of compare_genes.py: as Markdown, and as kept for the docs."""
+"""The figures of the benchmarks: as Markdown, and as kept for the docs."""
 
 import json
 import re
@@ -23,6 +23,15 @@ COLUMNS = {
     "predict_wall_seconds": ("Prediction wall s", ".1f"),
     "train_peak_mb": ("Training peak MB", ".0f"),
     "predict_peak_mb": ("Prediction peak MB", ".0f"),
+    "command": ("Command", ""),
+    "size": ("Input", "g"),
+    "unit": ("Unit", ""),
+    "cli_cpu_seconds": ("Command line, CPU-s", ".2f"),
+    "run_cpu_seconds": ("Run file, CPU-s", ".2f"),
+    "api_cpu_seconds": ("Python, CPU-s", ".2f"),
+    "cli_peak_mb": ("Command line, MB", ".0f"),
+    "run_peak_mb": ("Run file, MB", ".0f"),
+    "api_peak_mb": ("Python, MB", ".0f"),
 }
 
 
@@ -74,6 +83,8 @@ class DocsTable:
 
 def _subject(row):
     """What was measured, in the order of the table: Marlow comes after its peers."""
+    if "command" in row:
+        return row["command"], row.get("size", 0)
     tool = row["tool"]
     genome = row.get("species", ""), row.get("layout", "")
     return *genome, tool.startswith("Marlow"), tool, row.get("threads", 1)
