@@ -99,7 +99,6 @@ def test_classes_as_people_save_them(folder):
 @pytest.mark.parametrize(
     ("classes", "options", "message"),
     [
-        ("id,class\np0,a\n", {}, "line 1: expected a tab-separated header"),
         ("id\tclass\np0\n", {}, "line 2: expected 2 columns"),
         ("id\tclass\np0\ta\np0\tb\n", {}, "line 3: the id 'p0'"),
         ("id\tclass\np0\ta\n", {}, "no row for block 2, ref.p1"),

@@ -19,6 +19,7 @@ from marlow.evaluator import Evaluator, Results
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.formats.rows import spreadsheet_text
 from marlow.journal import holding_output
 from marlow.parallel import ordered_map
 from marlow.plugin.registry import Kind, create, version_of
@@ -37,7 +38,7 @@ from marlow.rna.controls import (
 )
 from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, Codes, best_rows, encode
 from marlow.rna.labels import Label, labelled
-from marlow.rna.scoring import TOO_FEW_ROWS, TOO_LONG, checked_scores, spreadsheet_text
+from marlow.rna.scoring import TOO_FEW_ROWS, TOO_LONG, checked_scores
 from marlow.rna.tool import RnaTool
 
 #: The built-in tools that need no outside program.

@@ -41,7 +41,11 @@ def _attributes(column: str) -> tuple[dict[str, str], list[str]]:
     """The decoded tags, and apart from them the Parents, which must be split before decoding."""
     if not _GFF3_TAG.match(column):
         return {tag: quoted or bare for tag, quoted, bare in _GTF_PAIR.findall(column)}, []
-    pairs = (pair.partition("=") for pair in column.split(";"))
-    tags = {tag.strip(): value.strip() for tag, _, value in pairs}
+    tags = {}
+    for pair in column.split(";"):
+        tag, _, value = pair.partition("=")
+        tags[tag.strip()] = value.strip()
     parents = [unquote(name.strip()) for name in tags.get("Parent", "").split(",") if name]
-    return {tag: unquote(value) for tag, value in tags.items()}, parents
+    if "%" in column:
+        tags = {tag: unquote(value) if "%" in value else value for tag, value in tags.items()}
+    return tags, parents

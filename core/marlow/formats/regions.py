@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from marlow.errors import file_error, unknown_name
 from marlow.formats.bed import bed_blocks
-from marlow.formats.files import FilePath, read_text
+from marlow.formats.files import FilePath, read_lines
 from marlow.formats.gff_row import gff_row
 from marlow.formats.rows import checked_span, is_gff, parsed, rows_of, with_first
 
@@ -23,9 +23,8 @@ class Region(NamedTuple):
 
 def read_regions(path: FilePath, types: Collection[str] = ()) -> list[Region]:
     """The features of `types`, or else all. `tRNA` also selects `tRNA_gene`, as SGD calls them."""
-    with read_text(path) as text:
-        first, rows = with_first(rows_of(text))
-        regions = list(parsed(rows, path, _gff if is_gff(first) else _bed))
+    first, rows = with_first(rows_of(read_lines(path)))
+    regions = list(parsed(rows, path, _gff if is_gff(first) else _bed))
     if not regions:
         raise file_error(path, None, "holds no features")
     if not types:

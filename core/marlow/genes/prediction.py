@@ -14,7 +14,7 @@ from marlow.errors import MarlowError
 from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
 from marlow.formats.fasta import Record, read_genome
 from marlow.formats.files import FilePath
-from marlow.formats.overwriting import refuse_overwrite
+from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.formats.submission import check_prefix
 from marlow.genes.annotation import Gene
 from marlow.genes.decoding import decode
@@ -58,6 +58,8 @@ def predict(
     evidence = evidence or Evidence()
     inputs = [genome, None if isinstance(model, Model) else model_path(model), *evidence.paths]
     refuse_overwrite([output, proteins, cds], inputs)
+    for path in filter(None, (output, proteins, cds)):
+        require_writable(path)
     model = load_model(model)
     if genetic_code is not None:
         model = model.with_genetic_code(genetic_code)

@@ -111,7 +111,7 @@ class Strand:
         stops = self.signals(Site.STOP)
         ends = (stops[stops % 3 == frame] for frame in range(3))
         spans = np.vstack([np.column_stack([each[:-1], each[1:]]) for each in ends])
-        return spans[spans[:, 1] - spans[:, 0] >= shortest]
+        return spans.compress(spans[:, 1] - spans[:, 0] >= shortest, axis=0)
 
     def forward(self, spans: NDArray[np.intp]) -> NDArray[np.intp]:
         """Spans of shape (spans, 2) in the forward strand's coordinates."""

@@ -134,7 +134,7 @@ def _columns(
     columns = {}
     for name in terms.names:
         values = terms.scores({name: 1.0})
-        parts = np.flatnonzero(values)
+        parts = np.flatnonzero(values != 0)  # Far quicker on booleans.
         columns[name] = parts.astype(np.int32), values[parts]
     lattice.candidates.chunk.forget()
     return columns

@@ -1,5 +1,6 @@
 """The run file. Loading one also loads its model files, trained models and plugins."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -76,6 +77,8 @@ def _blamed_on_this_line() -> Iterator[None]:
 
 
 def _beside_run_file(path: Path, info: ValidationInfo) -> Path:
+    if os.sep == "/" and "\\" in str(path):
+        raise ValueError("write paths with /, not a backslash")
     folder: Path = info.context["folder"] if info.context else Path()
     return folder / (path.expanduser() if path.parts[:1] == ("~",) else path)
 

@@ -138,12 +138,13 @@ def changed_fraction(alignment: Codes, shuffles: Codes) -> NDArray[np.float64]:
 def dinucleotide_counts(batch: Codes) -> NDArray[np.int64]:
     """Counts of AA, AC, AG and so on, of shape (alignments, rows, 16). Gaps must be shared."""
     size, rows = batch.shape[:2]
-    row, column = np.nonzero(batch[0] != GAP_CODE)
-    bases = batch[:, row, column]
-    first, second = bases[:, :-1], bases[:, 1:]
-    words = 16 * (rows * np.arange(size)[:, None] + row[1:]) + 4 * first + second
-    known = (first < UNKNOWN_CODE) & (second < UNKNOWN_CODE) & (row[:-1] == row[1:])
-    return np.bincount(words[known], minlength=size * rows * 16).reshape(size, rows, 16)
+    counts = np.empty((size, rows, 16), np.int64)
+    for row in range(rows):
+        bases = batch[:, row].compress(batch[0, row] != GAP_CODE, axis=1)
+        words = 5 * bases[:, :-1] + bases[:, 1:] + 25 * np.arange(size)[:, None]
+        seen = np.bincount(words.ravel(), minlength=25 * size).reshape(size, 5, 5)
+        counts[:, row] = seen[:, :4, :4].reshape(size, 16)
+    return counts
 
 
 def dinucleotide_drift(alignment: Codes, shuffles: Codes) -> NDArray[np.float64]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from marlow.errors import file_error
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, read_text, write_text
-from marlow.rna.scoring import spreadsheet_text
+from marlow.formats.rows import spreadsheet_text
 
 #: The cell `class` of a header, and the separators on either side of it.
 _CLASS_HEADING = re.compile(r'(?:^[#" ]*|([\t,;])[" ]*)class[" ]*(?:([\t,;])|$)', re.IGNORECASE)

@@ -15,6 +15,7 @@ from marlow.errors import MarlowError, file_error
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.overwriting import refuse_overwrite
+from marlow.formats.rows import spreadsheet_text
 from marlow.parallel import bundled, ordered_map
 from marlow.plugin.registry import create
 from marlow.progress import progress
@@ -108,11 +109,6 @@ def checked_scores(tool: RnaTool, batch: Codes, seeds: Sequence[int]) -> NDArray
     if scores.shape != (len(batch),):
         raise MarlowError(f"the ncRNA tool '{tool.name}' did not return one score per alignment")
     return scores
-
-
-def spreadsheet_text(text: str) -> str:
-    """A cell that a spreadsheet will not run as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 
 def _describe(block: Block) -> tuple[str | int, ...]:
