@@ -71,12 +71,13 @@ class Journal:
 
     def require_own(self, owner: Owner, outputs: Collection[Path]) -> None:
         """Stop if the folder has another owner, or if an output would replace others' work."""
-        if self._owner:
-            command, source = self._owner
-            other_input = source.is_file() and source != owner.source.resolve()
-            if command != owner.command or other_input:
+        if self._owner and any((self._folder / name).exists() for name, _ in self._written):
+            (command, source), given = self._owner, owner.source.resolve()
+            # An input that has moved is known by its name. Pipes cannot be told apart.
+            renamed = given.is_file() and source.name != given.name
+            if command != owner.command or (source != given if source.is_file() else renamed):
                 cause = f"holds the results of `marlow {command}` on {source}"
-                raise file_error(self._folder, None, f"{cause}; choose another folder")
+                raise file_error(self._folder, None, f"{cause}; choose another, or delete them")
         for path in outputs:
             self._require_replaceable(path)
 
@@ -113,10 +114,14 @@ class Journal:
         if (file := (self._name(path), checksum(scratch))) not in self._written:
             self._add({"file": file})
 
+    def wrote(self, path: Path) -> bool:
+        """Whether this file is as a command in this folder left it."""
+        return (self._name(path), checksum(path)) in self._written
+
     def _require_replaceable(self, path: Path) -> None:
-        if path.exists() and (self._name(path), checksum(path)) not in self._written:
-            cause = "Marlow did not write this, or it was edited; move it, or choose another folder"
-            raise file_error(path, None, cause)
+        if path.exists() and not self.wrote(path):
+            cause = "this command did not write this, or it was edited"
+            raise file_error(path, None, f"{cause}; move it, or choose another folder")
 
     def _name(self, path: Path) -> str:
         return os.path.relpath(path, self._folder)

@@ -3,7 +3,6 @@
 Each raises `AssertionError`, naming the plugin and the rule that it breaks.
 """
 
-import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from marlow.errors import MarlowError
 from marlow.evaluator import Evaluator, Results
+from marlow.genes.archive import as_loaded
 from marlow.genes.feature import Feature, Lookup, Similarity, Track, Value, Values
 from marlow.genes.lattice import find_candidates
 from marlow.genes.scoring import Fitted, LatticeTerms
@@ -222,15 +222,10 @@ def _spread(value: Value, rows: int) -> NDArray[Any]:
 
 def _saved(feature: Feature, learned: Learned) -> Learned:
     """What comes back from a trained model's archive."""
-    loaded = {}
-    for name, array in learned.items():
-        try:
-            np.save(buffer := io.BytesIO(), array, allow_pickle=False)
-        except ValueError as error:
-            cause = f"'{name}' is not an array of numbers or text"
-            raise _failure(feature, "save and load", cause) from error
-        loaded[name] = np.load(io.BytesIO(buffer.getvalue()))
-    return loaded
+    try:
+        return as_loaded(feature.name, learned)
+    except MarlowError as error:
+        raise _failure(feature, "save and load", str(error)) from error
 
 
 def _reloaded(plugin: AnyPlugin) -> AnyPlugin:

@@ -130,7 +130,7 @@ def test_bad_input_ends_in_a_message_and_changes_nothing(command, line, cause):
 )
 def test_a_folder_keeps_the_users_own_report(command, line):
     Path("report.html").write_text("mine")
-    assert "Marlow did not write this" in command(f"{line} -o .")[0]
+    assert "did not write this" in command(f"{line} -o .")[0]
     assert Path("report.html").read_text() == "mine" and not Path("marlow.journal").exists()
 
 
@@ -142,6 +142,19 @@ def test_a_folder_is_for_one_command_on_one_input(command):
     Path("other.maf").write_text(Path("windows.maf").read_text())
     for other in ("rna scan windows.maf -o out", line.replace("windows", "other"), "run run.yaml"):
         assert "holds the results of `marlow rna benchmark`" in command(other)[0]
+
+    Path("windows.maf").rename("moved.maf")
+    assert "holds the results" in command(line.replace("windows", "other"))[0]
+    for name in ("scores.tsv", "report.html", "report.json"):
+        Path("out", name).unlink()
+    assert command(line.replace("windows", "other"))[0] == 0
+
+
+def test_a_second_annotation_leaves_no_stale_gtf(command):
+    for options in ("-m fungi --gtf", "-m pombe"):
+        assert command(f"annotate test.fa -o out {options} --threads 1")[0] == 0
+    _, printed = command("predict test.fa -m pombe -o - --gtf --threads 1")
+    assert Path("out/genes.gtf").read_text() == printed
 
 
 def test_a_run_writes_gtf_and_locus_tags(command):

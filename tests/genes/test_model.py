@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from marlow.errors import MarlowError
+from marlow.genes.archive import write_archive
 from marlow.genes.model import Model
 from synthetic import predicted, synthetic_genome
 
@@ -131,3 +132,9 @@ def test_oversized_and_lying_archives_are_refused(tmp_path, size, count, cause):
             archive.writestr(str(number), b"")
     with pytest.raises(MarlowError, match=cause):
         Model.load(tmp_path / "bomb")
+
+
+def test_what_could_not_be_loaded_is_not_saved(tmp_path):
+    with pytest.raises(MarlowError, match=r"'mine' cannot be saved: 'odds' .* NaN"):
+        write_archive(tmp_path / "m", "{}", {"mine": {"odds": np.array([1, np.nan])}})
+    assert not (tmp_path / "m").exists()

@@ -135,7 +135,7 @@ def test_nor_does_a_crash_in_one(folder, monkeypatch):
 @pytest.mark.parametrize("name", [A, "out/report.html", f"out/{JOURNAL}"])
 def test_the_users_files_are_never_replaced(folder, name):
     (folder / name).write_text("mine")
-    with pytest.raises(marlow.MarlowError, match="choose another folder"):
+    with pytest.raises(marlow.MarlowError, match="choose another"):
         run(folder)
     assert (folder / name).read_text() == "mine"
 

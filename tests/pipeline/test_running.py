@@ -111,6 +111,7 @@ def test_the_seed_of_the_call_replaces_that_of_the_file(inputs):
         ("models:", "  genetic_code: 99\nmodels:", "line 7: .*unknown genetic code 99"),
         ("output: out", "trained_models: [test.fa]", "line 12: .*test.fa"),
         ("models: [conrad-g]", "", "'training' needs 'models'"),
+        ("output: out", "output: results\\out", "line 12: .*not a backslash"),
         ("output: out", "", "no folder to write to"),
         ("output: out", "output: test.fa", "cannot write"),
         ("test.gff3", "train.gff3", "no sequence name in common"),

@@ -145,9 +145,11 @@ def test_unsorted_repeated_and_overlapping_blocks_count_once(tmp_path):
     [
         (["chrI chrV", "chrII chrI"], ("chrI", "chrII")),
         (["NC_001133.9 NC_047487.1", "NC_001134.8 NC_047487.1"], ("NC_001133.9", "NC_001134.8")),
-        (["Sac.cer.chrI Sac.par.chrI", "Sac.par.chrV Sac.arb.chrV"], ("chrI",)),
-        (["chrPic2.chr1 hg38.chr1", "hg38.chr2 mm10.chr2"], ("chr1",)),
-        (["human mouse", "mouse rat"], ("human",)),
+        (["tig00000001 tig00000002", "tig00000002 tig00000001"], ("tig00000001", "tig00000002")),
+        (["NODE_1_length_80_cov_12.31 chrI"], ("NODE_1_length_80_cov_12.31",)),
+        (["Sac.cer.chrI Sac.par.chrI", "Sac.par.chrV Sac.cer.chrII"], ("chrI", "chrII")),
+        (["chrPic2.chr1 hg38.chr1", "hg38.chr3 chrPic2.chr2"], ("chr1", "chr2")),
+        (["human mouse", "mouse human"], ("human",)),
     ],
 )
 def test_sequences_are_told_from_species(tmp_path, names, expected):
@@ -157,6 +159,25 @@ def test_sequences_are_told_from_species(tmp_path, names, expected):
         for pair in names
     ]
     assert scan(write_maf(tmp_path / "a.maf", blocks)).sequences == expected
+
+
+def test_a_pairwise_file_is_never_scanned_on_its_first_sequence_alone(tmp_path):
+    upper, lower = rows_of(random_pair(np.random.default_rng(11), 80))
+    blocks = [[upper._replace(name=name), lower] for name in ("ctgA.pilon", "ctgB.pilon")]
+    path = write_maf(tmp_path / "a.maf", blocks)
+    with pytest.raises(MarlowError, match=r"line \d+: 'ctgB\.pilon' does not seem"):
+        scan(path)
+    assert scan(path, reference="ctgA").counts.blocks_without_reference == 1
+
+
+def test_windows_too_deep_for_a_tool_get_no_score(tmp_path):
+    class Shallow(Checksum):
+        deepest: ClassVar[int | None] = 2
+
+    pair = random_pair(np.random.default_rng(11), 80)
+    path = write_maf(tmp_path / "a.maf", [rows_of(pair), rows_of(pair[[0, 1, 1]], "chr2")])
+    windows = scan(path, tool=Shallow()).windows
+    assert (np.isnan(windows["screen"]).all(axis=(1, 2)) == (windows["sequence"] == 1)).all()
 
 
 def test_each_window_holds_its_own_rows_and_columns(tmp_path):

@@ -81,7 +81,7 @@ def scan(
     tool: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="The ncRNA tool; repeat to compare two.  [default: learned]"
+            metavar="NAME", help="The ncRNA tool; repeat to compare two.  [default: learned, mfe]"
         ),
     ] = None,
     window: Annotated[

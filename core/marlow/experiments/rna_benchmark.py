@@ -41,7 +41,7 @@ from marlow.rna.labels import Label, labelled
 from marlow.rna.scoring import TOO_FEW_ROWS, TOO_LONG, checked_scores
 from marlow.rna.tool import RnaTool
 
-#: The built-in tools that need no outside program.
+#: The built-in tools that need no outside program, but for `mfe`, which is no detector.
 PANEL = (
     "learned",
     "rnaz",
@@ -240,7 +240,7 @@ def _measure(tools: Sequence[RnaTool], n: int, seed: int, case: _Case) -> _Measu
     scores, seconds = np.full((len(tools), len(batch)), np.nan), []
     for index, tool in enumerate(tools):
         started = time.thread_time()
-        if tool.min_rows <= len(case.codes):
+        if tool.takes(len(case.codes)):
             scores[index] = checked_scores(tool, batch.copy(), seeds)
         seconds.append(time.thread_time() - started)
     scores[~np.isfinite(scores)] = np.nan

@@ -45,9 +45,9 @@ def rows_of(lines: Iterable[str]) -> Iterator[Row]:
 
 
 def _unquoted(cells: list[str]) -> list[str]:
-    """Without a spreadsheet's quotes, and the empty cells that it pads a row with."""
+    """Without a spreadsheet's or R's quotes, and the empty cells that it pads a row with."""
     columns = [
-        cell[1:-1].replace('""', '"').strip() if cell[:1] == cell[1:][-1:] == '"' else cell
+        re.sub(r'["\\]"', '"', cell[1:-1]).strip() if cell[:1] == cell[1:][-1:] == '"' else cell
         for cell in cells
     ]
     while columns and not columns[-1]:

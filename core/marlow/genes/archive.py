@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.errors import file_error
+from marlow.errors import MarlowError, file_error
 from marlow.formats.files import FilePath, reading, write_bytes
 from marlow.plugin.base import Learned
 
@@ -33,11 +33,28 @@ def write_archive(path: FilePath, manifest: str, learned: Mapping[str, Learned])
     members = {_MANIFEST: manifest.encode()}
     for feature, arrays in learned.items():
         for name, array in arrays.items():
-            np.save(buffer := io.BytesIO(), array, allow_pickle=False)
-            members[f"{feature}/{name}.npy"] = buffer.getvalue()
+            members[f"{feature}/{name}.npy"] = _packed(feature, name, array)
+    if sum(map(len, members.values())) / 1e6 > LARGEST_MODEL or len(members) > MAX_MEMBERS:
+        limits = f"{LARGEST_MODEL} MB and {MAX_MEMBERS:,} arrays"
+        raise file_error(path, None, f"the features learned more than a model may hold, {limits}")
     with write_bytes(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         for name, content in members.items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def as_loaded(feature: str, learned: Learned) -> Learned:
+    """What a feature would get back from an archive. Raises if it could not be saved in one."""
+    return {name: _array(_packed(feature, name, array)) for name, array in learned.items()}
+
+
+def _packed(feature: str, name: str, array: NDArray[Any]) -> bytes:
+    try:
+        np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+        _array(buffer.getvalue())
+    except ValueError as error:
+        cause = f"'{name}' is not an array of numbers or text, free of NaN"
+        raise MarlowError(f"the feature '{feature}' cannot be saved: {cause}") from error
+    return buffer.getvalue()
 
 
 @contextmanager

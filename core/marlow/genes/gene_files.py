@@ -21,6 +21,7 @@ def write_genes(
     cds: FilePath | None = None,
     *,
     gtf: bool = False,
+    gtf_copy: FilePath | None = None,
     locus_tag: str | None = None,
 ) -> int:
     """Write what `find_genes` streams, under a genetic code. Returns how many genes there are.
@@ -34,6 +35,7 @@ def write_genes(
         rows = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n"))
         protein_fasta = stack.enter_context(write_text(proteins)) if proteins else None
         cds_fasta = stack.enter_context(write_text(cds)) if cds else None
+        copy = stack.enter_context(write_text(gtf_copy)) if gtf_copy else None
         stream.write("" if gtf else GFF3_HEADER)
         current = None
         for (seqid, letters), genes in found:
@@ -43,6 +45,8 @@ def write_genes(
                 count += 1
                 tag = f"{locus_tag}_{count:06}" if locus_tag else None
                 rows.write(format_gtf(gene) if gtf else format_gene(gene, tag))
+            if copy:
+                copy.writelines(map(format_gtf, genes))
             for strand, each in ((gene.strand, t) for gene in genes for t in gene.transcripts):
                 if protein_fasta:
                     protein_fasta.write(fasta_entry(each.id, protein(letters, strand, each, code)))

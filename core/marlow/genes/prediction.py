@@ -42,6 +42,7 @@ def predict(
     proteins: FilePath | None = None,
     cds: FilePath | None = None,
     gtf: bool = False,
+    gtf_copy: FilePath | None = None,
     locus_tag: str | None = None,
     genetic_code: int | None = None,
     threads: int | None = None,
@@ -49,7 +50,8 @@ def predict(
     """Write a genome's genes as GFF3, and their proteins and CDS as FASTA. Returns their number.
 
     `model` may be a shipped model's name. `genetic_code` overrides the model's. `gtf`, or an
-    output named `.gtf`, chooses GTF. `locus_tag` is the prefix for a submission to NCBI.
+    output named `.gtf`, chooses GTF, and `gtf_copy` is a file for GTF besides the output.
+    `locus_tag` is the prefix for a submission to NCBI.
     """
     check_prefix(locus_tag)
     gtf = gtf or Path(output).name.lower().endswith((".gtf", ".gtf.gz"))
@@ -57,8 +59,8 @@ def predict(
         raise MarlowError("--locus-tag needs GFF3 output, not GTF")
     evidence = evidence or Evidence()
     inputs = [genome, None if isinstance(model, Model) else model_path(model), *evidence.paths]
-    refuse_overwrite([output, proteins, cds], inputs)
-    for path in filter(None, (output, proteins, cds)):
+    refuse_overwrite([output, proteins, cds, gtf_copy], inputs)
+    for path in filter(None, (output, proteins, cds, gtf_copy)):
         require_writable(path)
     model = load_model(model)
     if genetic_code is not None:
@@ -71,7 +73,14 @@ def predict(
         read = evidence.read(dict(records))
     found = find_genes(records, model, evidence=read, threads=threads)
     return write_genes(
-        found, model.genetic_code, output, proteins, cds, gtf=gtf, locus_tag=locus_tag
+        found,
+        model.genetic_code,
+        output,
+        proteins,
+        cds,
+        gtf=gtf,
+        gtf_copy=gtf_copy,
+        locus_tag=locus_tag,
     )
 
 

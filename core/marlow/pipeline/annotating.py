@@ -86,7 +86,9 @@ def annotate(
     screens = plan_screens(alignments, sequences)
     read = evidence.read(sequences)
 
-    with holding(folder, Owner("annotate", Path(genome)), paths):
+    with holding(folder, Owner("annotate", Path(genome)), paths) as journal:
+        if not gtf and journal.wrote(folder / GTF):  # It would give other genes the same IDs.
+            names.append(GTF)
         if trained:
             origin = str(named or "given from Python")
         else:
@@ -104,12 +106,9 @@ def annotate(
         found = list(
             find_genes(records, trained, evidence=_for_genes(read, trained), threads=threads)
         )
-        table = trained.genetic_code
-        write_genes(
-            found, table, folder / GENES, folder / PROTEINS, folder / CDS, locus_tag=locus_tag
-        )
-        if gtf:
-            write_genes(found, table, folder / GTF, gtf=True)
+        files = folder / GENES, folder / PROTEINS, folder / CDS
+        gtf_copy = folder / GTF if GTF in names else None
+        write_genes(found, trained.genetic_code, *files, gtf_copy=gtf_copy, locus_tag=locus_tag)
         genes = [gene for _, some in found for gene in some]
         log.info("Wrote %d genes to %s", len(genes), folder / GENES)
 

@@ -92,7 +92,7 @@ def _plan(path: FilePath, genome: Mapping[str, bytes]) -> Screen:
     sequences, windows, fits = set(), 0, False
     for stretch in stretches(path, file.reference, tiling, ScanCounts()):
         sequences.add(stretch.sequence)
-        windows += 2 * len(tiling.starts(stretch.codes.shape[1]))
+        windows += tiling.windows_in(stretch)
         fits = fits or _is_on(genome, stretch)
     if not windows:
         log.warning("%s: its blocks are too short to screen for RNA", path)

@@ -14,9 +14,7 @@ import numpy as np
 from marlow.evaluator import Evaluation
 from marlow.experiments.rna_benchmark import benchmark
 from marlow.experiments.rna_scan import scan_and_report
-from marlow.formats.annotation import read_annotation
-from marlow.formats.files import read_text, write_text
-from marlow.formats.gtf_output import format_gtf
+from marlow.formats.files import read_text
 from marlow.genes.evaluation import evaluate
 from marlow.genes.model import Model
 from marlow.genes.prediction import predict
@@ -160,12 +158,10 @@ class Steps:
                 genes,
                 evidence=evidence,
                 proteins=proteins,
+                gtf_copy=self.layout.gtf(target, entry.name) if genome.gtf else None,
                 locus_tag=genome.locus_tag,
                 threads=self.threads,
             )
-        if genome.gtf:
-            with write_text(self.layout.gtf(target, entry.name)) as stream:
-                stream.writelines(map(format_gtf, read_annotation(genes) if count else []))
         return Prediction(count, seconds, {}, kinds)
 
     def evaluate(self, target: str, entry: GeneModel) -> dict[str, Evaluation]:

@@ -12,7 +12,8 @@ from marlow.formats.files import FilePath
 
 MAX_ROWS = 5000
 _BARE_SEQUENCE = re.compile(
-    r"(?i:chr|scaffold|contig|supercont)[^.]*(\.\d+)?|\d+[LR]?|[IVXY]+|[A-Z_]+\d{5,}\.\d+"
+    r"(?i:chr|scaffold|contig|supercont)[^.]*(\.\d+)?|[IVXY]+|[A-Z_]+\d{5,}\.\d+"
+    r"|[^.]*\d[^.]*|NODE_\d+_length_.*"  # Numbered contigs; SPAdes ends its own with a decimal.
 )
 
 _log = logging.getLogger("marlow")
@@ -39,8 +40,11 @@ def reference_first(path: FilePath, species: str | None) -> Iterator[Block]:
 
 def placed_blocks(path: FilePath, species: str | None) -> Iterator[Placed]:
     """The blocks of `reference_first`, with their places."""
+    pairwise, stranger = True, None
     for number, (block, sequence) in enumerate(_with_sequences(path, species)):
         row = block.rows[0]
+        pairwise = pairwise and len(block.rows) == 2
+        stranger = stranger or (None if sequence else block)
         # Relatives often call their chromosomes the same, so a wrong guess would not show.
         if number == 0 and not species and sequence != row.name:
             _log.info("The reference is %s, of the first row; --reference sets it", row.species)
@@ -50,6 +54,13 @@ def placed_blocks(path: FilePath, species: str | None) -> Iterator[Placed]:
             raise file_error(path, block.line, "axt cannot place a minus-strand reference")
         else:
             yield Placed(block, sequence, start, start + row.size)
+    # Most likely the names hold no species, and all but the first sequence would be skipped.
+    if pairwise and stranger and not species:
+        cause = (
+            f"'{stranger.rows[0].name}' does not seem to be of the first row's species; "
+            "name every row SPECIES.SEQUENCE, or give --reference to skip such blocks"
+        )
+        raise file_error(path, stranger.line, cause)
 
 
 def _with_sequences(path: FilePath, species: str | None) -> Iterator[tuple[Block, str]]:

@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from marlow.errors import MarlowError, file_error
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.overwriting import refuse_overwrite, require_writable
-from marlow.parallel import ordered_map
+from marlow.parallel import bundled, ordered_map
 from marlow.plugin.registry import create
 from marlow.progress import progress
 from marlow.rna.loci import LocusCaller
@@ -18,7 +18,7 @@ from marlow.rna.scan_output import write_loci, write_track
 from marlow.rna.scan_results import MIN_CHANGED, ScanCounts, ScanResults, window_record
 from marlow.rna.scoring import DEFAULT_TOOL
 from marlow.rna.scratch import scratch_database
-from marlow.rna.tiling import MIN_COLUMNS, Stretch, Tiling, stretches
+from marlow.rna.tiling import MIN_COLUMNS, Tiling, stretches
 from marlow.rna.tool import RnaTool
 from marlow.rna.windows import BATCH_WINDOWS, WindowScorer
 
@@ -61,7 +61,8 @@ def scan(
 
     counts = ScanCounts()
     sequences: dict[str, int] = {}
-    jobs = enumerate(_batches(stretches(alignment, reference, tiling, counts), tiling))
+    found = stretches(alignment, reference, tiling, counts)
+    jobs = enumerate(bundled(found, tiling.windows_in, BATCH_WINDOWS))
     scorer = WindowScorer(tools, tiling, controls, seed)
     with scratch_database() as database, tempfile.TemporaryFile() as spool:
         caller = LocusCaller(database, controls)
@@ -104,19 +105,6 @@ def _check(tools: list[RnaTool], tiling: Tiling, controls: int, max_qvalue: floa
     ):
         if not low <= value <= high:
             raise MarlowError(f"{name} must be from {low} to {high}, not {value}")
-
-
-def _batches(stream: Iterable[Stretch], tiling: Tiling) -> Iterator[list[Stretch]]:
-    batch: list[Stretch] = []
-    windows = 0
-    for stretch in stream:
-        batch.append(stretch)
-        windows += 2 * len(tiling.starts(stretch.codes.shape[1]))
-        if windows >= BATCH_WINDOWS:
-            yield batch
-            batch, windows = [], 0
-    if batch:
-        yield batch
 
 
 def _summarise(results: ScanResults) -> None:

@@ -35,6 +35,10 @@ class Tiling(NamedTuple):
         last = max(columns - self.window, 0)
         return [*range(0, last, self.step), last]
 
+    def windows_in(self, stretch: Stretch) -> int:
+        """The windows of a stretch, each strand counted."""
+        return 2 * len(self.starts(stretch.codes.shape[1]))
+
 
 def stretches(
     alignment: FilePath, species: str | None, tiling: Tiling, counts: ScanCounts

@@ -25,6 +25,10 @@ class RnaTool(Plugin):
         default=500, ge=1, le=LONGEST_FOLD, description="Longer blocks are reported as unscored."
     )
 
+    def takes(self, rows: int) -> bool:
+        """Whether it scores alignments of this many rows."""
+        return self.min_rows <= rows <= (self.deepest or rows)
+
     @abstractmethod
     def score(self, alignments: Codes, seeds: Sequence[int]) -> NDArray[np.float64]:
         """One score for each of a batch of shape (alignments, rows, columns); NaN if it has none.

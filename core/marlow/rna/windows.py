@@ -138,7 +138,7 @@ class WindowScorer:
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The cheap and the full scores, each of shape (windows, 1 + controls)."""
         wanted = np.ones((len(shuffled), 1 + self.controls), bool)
-        stacks = [stack for stack in stacks if stack.codes.shape[2] >= tool.min_rows]
+        stacks = [stack for stack in stacks if tool.takes(stack.codes.shape[2])]
         if type(tool).screen is RnaTool.screen:
             scores = _apply(tool, tool.score, stacks, wanted, seed)
             return scores, np.where(shuffled[:, np.newaxis], scores, np.nan)
