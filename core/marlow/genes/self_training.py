@@ -51,7 +51,8 @@ CONFIDENT = 0.3
 INTRON_BONUSES = (0.7, 0.7, 0.3)
 #: A sieve that is trained on predictions is too sure of them, and would bar every correction.
 ROUND_PRUNING = Pruning(site_recall=0.99999, posterior=1e-5, genes=60)
-FINAL_PRUNING = Pruning(site_recall=0.99999, posterior=1e-4, genes=60)
+FINAL_PRUNING = Pruning(site_recall=0.99999, posterior=1e-4)
+#: Training the sieve would be most of a round, so only the last has the usual number of genes.
 MARKOV_PRUNING = Pruning(genes=60)
 
 log = logging.getLogger(__name__)
