@@ -50,10 +50,8 @@ CONFIDENT = 0.3
 #: Its effects add up: given in every round, it would end in nothing but introns.
 INTRON_BONUSES = (0.7, 0.7, 0.3)
 #: A sieve that is trained on predictions is too sure of them, and would bar every correction.
-ROUND_PRUNING = Pruning(site_recall=0.99999, posterior=1e-5, genes=60)
+ROUND_PRUNING = Pruning(site_recall=0.99999, posterior=1e-5)
 FINAL_PRUNING = Pruning(site_recall=0.99999, posterior=1e-4)
-#: Training the sieve would be most of a round, so only the last has the usual number of genes.
-MARKOV_PRUNING = Pruning(genes=60)
 
 log = logging.getLogger(__name__)
 
@@ -122,7 +120,7 @@ class _Learner:
 
     def by_markov_model(self, genes: list[Gene]) -> list[Gene]:
         """A hidden Markov model has no trained weights, and so nothing of the other species."""
-        own = {"grammar": self.start.config.grammar, "pruning": MARKOV_PRUNING}
+        own = {"grammar": self.start.config.grammar}
         markov = load_model_file("conrad-g").model_copy(update=own)
         first = self.predict(self.train(genes, markov, ROUND_GENES, confident=0))
         second = self.predict(self.train(first, markov, ROUND_GENES, confident=0))

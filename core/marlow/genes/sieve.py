@@ -30,8 +30,6 @@ class Pruning(Settings):
     site_recall: float = Field(0.9998, gt=0.5, le=1)
     #: A site is kept if the sieve gives it at least this probability.
     posterior: float = Field(1e-4, gt=0, lt=0.5)
-    #: The sieve has few weights and a large lattice, so it learns from only about this many genes.
-    genes: int = Field(400, ge=10)
 
 
 class _Rates(Feature):

@@ -33,7 +33,9 @@ from marlow.plugin.registry import version_of
 from marlow.progress import progress
 
 FEWEST_GENES = 10
-#: The sieve learns from no more than about this, however few genes that is.
+#: The sieve has few weights and a large lattice, so it learns from about this many genes.
+#: With 60, self-training is a quarter quicker but loses about a point of gene F1.
+SIEVE_GENES = 400
 SIEVE_BASES = 4_000_000
 
 log = logging.getLogger(__name__)
@@ -225,7 +227,7 @@ class _Training:
         """Train the sieve, and pass every part through it."""
         genes = np.cumsum([sum(map(len, part.truth.genes)) for part in self.parts])
         bases = np.cumsum([len(part.truth.chunk) for part in self.parts])
-        enough = 1 + np.count_nonzero((genes < pruning.genes) & (bases < SIEVE_BASES))
+        enough = 1 + np.count_nonzero((genes < SIEVE_GENES) & (bases < SIEVE_BASES))
         sample = self.parts[:enough]
 
         def weights_on(candidates: Iterable[Candidates], explicit: bool) -> dict[str, float]:
