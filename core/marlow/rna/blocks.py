@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from marlow.errors import file_error, unknown_name
@@ -47,7 +48,7 @@ def placed_blocks(path: FilePath, species: str | None) -> Iterator[Placed]:
         stranger = stranger or (None if sequence else block)
         # Relatives often call their chromosomes the same, so a wrong guess would not show.
         if number == 0 and not species and sequence != row.name:
-            _log.info("The reference is %s, of the first row; --reference sets it", row.species)
+            _announce(str(path), row.species)
         if not (sequence and row.size):
             yield Placed(block, "", 0, 0)
         elif (start := row.forward_start) is None:
@@ -61,6 +62,12 @@ def placed_blocks(path: FilePath, species: str | None) -> Iterator[Placed]:
             "name every row SPECIES.SEQUENCE, or give --reference to skip such blocks"
         )
         raise file_error(path, stranger.line, cause)
+
+
+@lru_cache(maxsize=1)
+def _announce(path: str, species: str) -> None:
+    """Once, though checks and the scan each read the file."""
+    _log.info("The reference is %s, of the first row; --reference sets it", species)
 
 
 def _with_sequences(path: FilePath, species: str | None) -> Iterator[tuple[Block, str]]:
