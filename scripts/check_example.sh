@@ -21,4 +21,4 @@ marlow rna score "$demo/windows.maf.gz" --tool stability -o stability.tsv
 # Without the package, a model that uses it must be refused by name.
 pip uninstall --quiet --yes marlow-example
 if marlow predict "$demo/test.fa.gz" -m cpg.marlow -o refused.gff3 2>refusal.txt; then exit 1; fi
-grep "unknown feature 'cpg-island'" refusal.txt
+grep "'cpg-island'; install the package marlow-example" refusal.txt
