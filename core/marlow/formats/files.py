@@ -1,11 +1,8 @@
 """Opening inputs, and writing outputs whole or not at all."""
 
-import atexit
 import io
 import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -144,15 +141,6 @@ def clear_scratch(path: FilePath) -> None:
         process, _, name = scratch.name[1:].partition(".")
         if process.isdigit() and name == target.name:
             scratch.unlink()
-
-
-def keep_matplotlib_out_of_home() -> None:
-    """Call before importing it, or it makes folders in the home, and warns if it cannot."""
-    if "matplotlib" not in sys.modules and "MPLCONFIGDIR" not in os.environ:
-        os.environ["MPLCONFIGDIR"] = folder = tempfile.mkdtemp(prefix="marlow-")
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        # Its list of fonts is now made in each run, and charts need only its own.
-        os.environ.setdefault("MPL_IGNORE_SYSTEM_FONTS", "1")
 
 
 @contextmanager

@@ -23,10 +23,8 @@ def open_frames(seqid: str, letters: bytes, grammar: Grammar, known: Sequence[Ge
     for strand in Chunk([Piece(seqid, 0, letters)], grammar).strands:
         spans, starts = strand.reading_frames(SHORTEST_FRAME), strand.signals(Site.START)
         for frame in range(3):
-            own, rows = (
-                np.append(starts[starts % 3 == frame], len(strand)),
-                spans[:, 0] % 3 == frame,
-            )
+            own = np.append(starts[starts % 3 == frame], len(strand))
+            rows = spans[:, 0] % 3 == frame
             spans[rows, 0] = own[np.searchsorted(own, spans[rows, 0])]
         forward = strand.forward(spans[spans[:, 1] - spans[:, 0] >= SHORTEST_FRAME]) - SPACER
         frames += [(start, end, strand.reverse) for start, end in forward.tolist()]

@@ -1,12 +1,16 @@
 """Drawing a declarative chart as inline SVG."""
 
+import atexit
+import os
+import shutil
+import sys
+import tempfile
 from io import StringIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from marlow.evaluator import Chart
-from marlow.formats.files import keep_matplotlib_out_of_home
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +31,7 @@ _STYLE: dict[Any, Any] = {
 
 def draw(chart: Chart) -> str:
     """An `<svg>` element. Matplotlib escapes the text in it."""
-    keep_matplotlib_out_of_home()
+    _keep_matplotlib_out_of_home()
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -52,6 +56,15 @@ def draw(chart: Chart) -> str:
         no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         figure.savefig(svg, format="svg", metadata=no_metadata)
     return "<svg" + svg.getvalue().partition("<svg")[2]
+
+
+def _keep_matplotlib_out_of_home() -> None:
+    """Call before importing it, or it makes folders in the home, and warns if it cannot."""
+    if "matplotlib" not in sys.modules and "MPLCONFIGDIR" not in os.environ:
+        os.environ["MPLCONFIGDIR"] = folder = tempfile.mkdtemp(prefix="marlow-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        # Its list of fonts is now made in each run, and charts need only its own.
+        os.environ.setdefault("MPL_IGNORE_SYSTEM_FONTS", "1")
 
 
 def _plot(axes: "Axes", chart: Chart) -> list[Any]:
