@@ -1,12 +1,14 @@
-# Needs only Python 3.11 or later and a C compiler. Everything is installed into .venv.
+# Needs only Python 3.11 or later and a C compiler. Everything is installed into VENV.
 PYTHON ?= python3
-BIN := .venv/bin
-INSTALLED := .venv/installed
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/installed
+OLDEST := build/oldest
 SANITIZED := build/sanitized
 COMPILED_FROM := pyproject.toml CMakeLists.txt \
 	$(wildcard $(addprefix cython_ext/marlow_kernels/*.,pyx pxd c h))
 
-.PHONY: install demo test lint check-wheel sanitize
+.PHONY: install demo test test-oldest lint check-wheel sanitize
 
 install: $(INSTALLED)
 
@@ -16,6 +18,12 @@ demo: install
 # A file stays on one worker, so that the models which its tests share are trained once.
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The tests, with each dependency at the lower bound that pyproject.toml gives it.
+test-oldest:
+	mkdir -p $(OLDEST)
+	grep -oE '[a-z0-9.-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > $(OLDEST)/bounds.txt
+	$(MAKE) test VENV=$(OLDEST) PIP_OPTIONS='--constraint $(OLDEST)/bounds.txt'
 
 lint: install
 	$(BIN)/ruff check .
@@ -34,8 +42,8 @@ sanitize: $(SANITIZED)/installed
 
 # An editable install: changes to Python take effect at once, and a changed kernel is recompiled.
 $(INSTALLED): $(COMPILED_FROM)
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]' $(PIP_OPTIONS)
 	touch $@
 
 $(SANITIZED)/installed: $(COMPILED_FROM)

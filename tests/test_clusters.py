@@ -161,6 +161,24 @@ def test_a_refused_job_is_an_error_and_leaves_no_keys(tmp_path, monkeypatch):
     assert not list(tmp_path.glob(".marlow-keys-*"))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+def test_a_submitted_job_connects_and_works(tmp_path, monkeypatch):
+    for name, script in {
+        "sbatch": 'cp "$1" ~/job; setsid bash ~/job >~/log 2>&1 & echo Submitted batch job $!',
+        "scancel": 'kill -- "-$1"',
+    }.items():
+        (tmp_path / name).write_text(f"#!/bin/bash\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    (tmp_path / "jobs.yaml").write_text(
+        "system: slurm\njobs: 1\ncores: 1\nmemory: 2 GB\nwalltime: 00:01:00\ninterface: lo\n"
+    )
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with marlow.cluster(tmp_path / "jobs.yaml"):
+        assert list(ordered_map(abs, [-1, -2], 1, fork=True)) == [1, 2]
+    assert not list(tmp_path.glob(".marlow-keys-*"))
+
+
 def test_neither_an_address_nor_a_file():
     with pytest.raises(marlow.MarlowError, match="HOST:PORT"), marlow.cluster("slurm"):
         pass

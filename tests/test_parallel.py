@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+import threading
 
 import pytest
 
@@ -28,7 +31,38 @@ def test_a_workers_error_reaches_the_caller(fork):
         list(ordered_map(fail, range(9), 2, fork=fork))
 
 
+def run_alone(code):
+    """In a new process, as the test runner may have threads of its own."""
+    start = "import os; from marlow.parallel import ordered_map; parent = os.getpid()\n"
+    command = [sys.executable, "-W", "always::DeprecationWarning", "-c", start + code]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")
 def test_a_killed_worker_is_an_error_and_no_hang():
-    parent = os.getpid()
-    with pytest.raises(MarlowError, match="killed"):
-        list(ordered_map(lambda _: os.getpid() == parent or os._exit(9), range(9), 2, fork=True))
+    done = run_alone("list(ordered_map(lambda _: os._exit(9), range(9), 2, fork=True))")
+    assert "MarlowError: a worker process was killed" in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")
+def test_neither_a_bar_nor_an_earlier_map_leaves_a_thread_in_the_way_of_forking(monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    done = run_alone(
+        "from marlow.progress import progress, showing_bars\n"
+        "with showing_bars(), progress('Work'):\n"
+        "    for fork in True, False, True, True:\n"
+        "        print(parent not in set(ordered_map(lambda _: os.getpid(), 'abc', 2, fork=fork)))"
+    )
+    assert done.stdout.split() == ["True", "False", "True", "True"]
+    assert "fork" not in done.stderr
+
+
+def test_nothing_is_forked_beside_another_thread():
+    finished = threading.Event()
+    other = threading.Thread(target=finished.wait)
+    other.start()
+    try:
+        assert set(ordered_map(lambda _: os.getpid(), range(9), 2, fork=True)) == {os.getpid()}
+    finally:
+        finished.set()
+        other.join()

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from marlow import cluster_sockets
 from marlow.plugin.base import Settings
 
 #: These go into the job script unquoted.
@@ -41,6 +42,7 @@ class ClusterFile(Settings):
 
         # Dask serves HTTP even without a dashboard.
         private = "127.0.0.1:0"
+        preloads = [f"--{kind}={cluster_sockets.__name__}" for kind in ("preload", "preload-nanny")]
         own: dict[str, object] = {
             "account" if self.system in ("slurm", "pbs") else "project": self.account
         }
@@ -59,7 +61,7 @@ class ClusterFile(Settings):
             job_script_prologue=self.prologue,
             security=_new_keys(key_folder),
             scheduler_options={"dashboard": False, "dashboard_address": private},
-            worker_extra_args=["--no-dashboard", "--dashboard-address", private],
+            worker_extra_args=["--no-dashboard", "--dashboard-address", private, *preloads],
             **own,
         )
 

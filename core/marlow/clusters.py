@@ -18,6 +18,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from marlow.cluster_file import ClusterFile
+from marlow.cluster_sockets import independent_sockets
 from marlow.errors import MarlowError, file_error
 from marlow.formats.files import FilePath
 from marlow.formats.yaml_file import load_yaml
@@ -41,6 +42,7 @@ def cluster(where: FilePath) -> Iterator[None]:
     import distributed
 
     with ExitStack() as stack:
+        stack.enter_context(independent_sockets())
         chatter = logging.getLogger(distributed.__name__)
         stack.callback(chatter.setLevel, chatter.level)
         chatter.setLevel(logging.ERROR)

@@ -79,6 +79,10 @@ def _forked(
 
     if sys.platform != "linux" or multiprocessing.current_process().daemon:
         return None, work
+    # A lock that another thread holds now would stay locked in the child for ever.
+    # Unlike `threading`, this also sees threads that were started by other means.
+    if len(sys._current_frames()) > 1:
+        return None, work
     context = multiprocessing.get_context("fork")
     return ProcessPoolExecutor(workers, context, _start_worker, (work,)), _do_job
 

@@ -9,9 +9,10 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from rich.progress import Progress, TaskID
 
 SECONDS_BETWEEN_LOGS = 10.0
+_SECONDS_BETWEEN_DRAWINGS = 0.1
 
 _log = logging.getLogger("marlow")
 _bars: ContextVar["Progress | None"] = ContextVar("bars", default=None)
@@ -37,7 +38,7 @@ def progress(description: str, total: int | None = None) -> Iterator[Advance]:
     task = bars.add_task(description, total=total)
     bars.start()
     try:
-        yield lambda n=1: bars.advance(task, n)
+        yield _drawn(bars, task)
     finally:
         bars.remove_task(task)
         if not bars.tasks:
@@ -66,6 +67,7 @@ def showing_bars() -> Iterator[None]:
         rich.TaskProgressColumn(),
         rich.TimeElapsedColumn(),
         console=Console(stderr=True),
+        auto_refresh=False,  # That takes a thread, beside which `ordered_map` cannot fork.
         transient=True,
         redirect_stdout=False,
     )
@@ -75,6 +77,19 @@ def showing_bars() -> Iterator[None]:
     finally:
         bars.stop()
         _bars.reset(token)
+
+
+def _drawn(bars: "Progress", task: "TaskID") -> Advance:
+    drawn_at = 0.0
+
+    def advance(n: int = 1, /) -> None:
+        nonlocal drawn_at
+        bars.advance(task, n)
+        if time.monotonic() - drawn_at >= _SECONDS_BETWEEN_DRAWINGS:
+            drawn_at = time.monotonic()
+            bars.refresh()
+
+    return advance
 
 
 def _logged(description: str, total: int | None) -> Advance:
