@@ -163,9 +163,9 @@ def test_sequences_are_told_from_species(tmp_path, names, expected):
 
 def test_a_pairwise_file_is_never_scanned_on_its_first_sequence_alone(tmp_path):
     upper, lower = rows_of(random_pair(np.random.default_rng(11), 80))
-    blocks = [[upper._replace(name=name), lower] for name in ("ctgA.pilon", "ctgB.pilon")]
+    blocks = [[upper._replace(name=name), lower] for name in ("ctgA.v2", "ctgB.v2")]
     path = write_maf(tmp_path / "a.maf", blocks)
-    with pytest.raises(MarlowError, match=r"line \d+: 'ctgB\.pilon' does not seem"):
+    with pytest.raises(MarlowError, match=r"line \d+: 'ctgB\.v2' does not seem"):
         scan(path)
     assert scan(path, reference="ctgA").counts.blocks_without_reference == 1
 

@@ -12,7 +12,8 @@ from marlow.cli.tables import print_summary
 Reference = Annotated[
     str | None,
     typer.Option(
-        metavar="SPECIES", help="The species that leads each block.  [default: the first]"
+        metavar="SPECIES",
+        help="The species that leads each block; none for bare names.  [default: the first]",
     ),
 ]
 

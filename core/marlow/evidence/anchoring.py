@@ -13,7 +13,9 @@ from marlow.errors import file_error
 from marlow.evidence.informants import DELETED
 from marlow.formats.alignment import BINOMIAL, GAP, Block, Row
 from marlow.formats.alignment_file import read_alignment
+from marlow.formats.ancestors import is_ancestor, without_ancestors
 from marlow.formats.files import FilePath
+from marlow.formats.reference_rows import Reference, readings
 from marlow.formats.sequence_names import some_names
 
 #: A row may differ from the genome in this share of its bases, as after polishing.
@@ -44,13 +46,6 @@ class Anchored(NamedTuple):
     rows: list[tuple[str, bytes]]
 
 
-class _Source(NamedTuple):
-    """Where a file keeps one species: under a prefix or, if names are bare, in a row of pairs."""
-
-    prefix: str
-    row: int | None
-
-
 class AlignmentFile:
     """One MAF or axt file, read once."""
 
@@ -58,9 +53,11 @@ class AlignmentFile:
         self.path, self.genome = path, genome
         #: The genome's species, once the file has been read, if the file names it.
         self.reference: str | None = None
-        self._blocks = 0
-        self._misfits: Counter[_Source] = Counter()
-        self._first_misfit: dict[_Source, tuple[int, str]] = {}
+        #: Where the file keeps the genome, once a block has been read.
+        self.source = Reference("")
+        self._blocks = self._ancestors = 0
+        self._misfits: Counter[Reference] = Counter()
+        self._first_misfit: dict[Reference, tuple[int, str]] = {}
         #: The species of each row's name, and those species.
         self._species: dict[str, str] = {}
         self._informants: set[str] = set()
@@ -70,30 +67,31 @@ class AlignmentFile:
         source, held = self._find_reference(blocks)
         axt = held[0].rows[0].source_size is None
         pairs = all(len(block.rows) <= 2 for block in held)
-        if not source.prefix and not pairs:
+        if not source.species and not pairs:
             source = source._replace(row=None)
+        self.source = source
         unnamed = axt or source.row is not None
-        self.reference = None if unnamed else source.prefix or None
+        self.reference = None if unnamed else source.species or None
         used = alone = copies = 0
         for block in chain(held, blocks):
             own = {
                 index: seqid
                 for index in range(len(block.rows))
                 for each, seqid in self._readings(block, index)
-                if each.prefix == source.prefix and source.row in (None, index)
+                if each.species == source.species and source.row in (None, index)
             }
             others = [
-                (self._name(row, source.prefix, unnamed), row.letters)
+                (self._name(row, source.species, unnamed), row.letters)
                 for index, row in enumerate(block.rows)
-                if index not in own and row.size
-                if not (source.prefix and row.is_of(source.prefix))
+                if index not in own and row.size and not is_ancestor(row)
+                if not (source.species and row.is_of(source.species))
             ]
             if len(self._informants) > MAX_SPECIES:
                 cause = f"over {MAX_SPECIES:,} species; rows must be named SPECIES.SEQUENCE"
                 raise file_error(self.path, block.line, cause)
             if own:
-                copies += sum(bool(row.size) for i, row in enumerate(block.rows) if i not in own)
-                copies -= len(others)
+                rest = (row for index, row in enumerate(block.rows) if index not in own)
+                copies += sum(bool(row.size) and row.is_of(source.species) for row in rest)
             fitting = False
             for index, seqid in own.items() if others else ():
                 row = block.rows[index]
@@ -106,21 +104,27 @@ class AlignmentFile:
             alone += bool(own and not others)
         self._report(source, used, alone)
         if copies:
-            log.info("Skipped %d rows of %s on other sequences", copies, source.prefix)
+            log.info("Skipped %d rows of %s on other sequences", copies, source.species)
+        if self._ancestors:
+            log.info("Left out %d rows of inferred ancestors", self._ancestors)
 
     def _counted(self) -> Iterator[Block]:
-        for block in read_alignment(self.path):
+        """The blocks, without the ancestors that cannot be the genome."""
+        for whole in read_alignment(self.path):
+            block = without_ancestors(whole, lambda row: any(readings(row.name, self.genome)))
             self._blocks += 1
+            self._ancestors += len(whole.rows) - len(block.rows)
             yield block
 
-    def _find_reference(self, blocks: Iterator[Block]) -> tuple[_Source, list[Block]]:
+    def _find_reference(self, blocks: Iterator[Block]) -> tuple[Reference, list[Block]]:
         """The source whose bases are the genome's, and the blocks read so far that may be of use.
 
         Names alone do not tell, since relatives often call their chromosomes the same.
         """
-        votes: Counter[_Source] = Counter()
+        votes: Counter[Reference] = Counter()
         held: list[Block] = []
         names: set[str] = set()
+        ancestors: set[Reference] = set()
         for block in blocks:
             fitting = False
             for index, row in enumerate(block.rows):
@@ -129,13 +133,15 @@ class AlignmentFile:
                 for source, seqid in self._readings(block, index):
                     if self._locate(row, seqid, source, block.line) is not None:
                         votes[source] += row.size
+                        if is_ancestor(row):
+                            ancestors.add(source)
                         fitting = True
             if fitting:
                 held.append(block)
                 if max(votes.values()) >= _ENOUGH_BASES:
                     break
         if votes:
-            return votes.most_common(1)[0][0], held
+            return max(votes, key=lambda each: (each not in ancestors, votes[each])), held
         if self._first_misfit:
             raise file_error(self.path, *next(iter(self._first_misfit.values())))
         if not names:
@@ -147,16 +153,12 @@ class AlignmentFile:
             f"the genome has {some_names(self.genome)}",
         )
 
-    def _readings(self, block: Block, index: int) -> Iterator[tuple[_Source, str]]:
+    def _readings(self, block: Block, index: int) -> Iterator[tuple[Reference, str]]:
         """Each way to read a row's name as a species and one of the genome's sequences."""
-        name = seqid = block.rows[index].name
-        while seqid:
-            if seqid in self.genome:
-                prefix = name[: -len(seqid) - 1]
-                yield _Source(prefix, None if prefix else index), seqid
-            seqid = seqid.partition(".")[2]
+        for species, seqid in readings(block.rows[index].name, self.genome):
+            yield Reference(species, None if species else index), seqid
 
-    def _locate(self, row: Row, seqid: str, source: _Source, line: int) -> int | None:
+    def _locate(self, row: Row, seqid: str, source: Reference, line: int) -> int | None:
         """Where a row starts on the plus strand, or None, with a note, if it is not there."""
         letters = self.genome[seqid]
         start = row.start if row.strand == "+" else len(letters) - row.start - row.size
@@ -192,7 +194,7 @@ class AlignmentFile:
             self._informants.add(name)
         return self._species[key]
 
-    def _report(self, source: _Source, used: int, alone: int) -> None:
+    def _report(self, source: Reference, used: int, alone: int) -> None:
         misfits = self._misfits[source]
         if misfits > used:
             raise file_error(self.path, *self._first_misfit[source])

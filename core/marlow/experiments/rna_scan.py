@@ -1,6 +1,6 @@
 """A scan from end to end: its loci, their comparison with an annotation, and the report."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.formats.reference_rows import Reference
 from marlow.formats.sequence_names import require_shared_names
 from marlow.formats.transcript_models import read_transcript_models
 from marlow.journal import holding_output
@@ -43,7 +44,8 @@ def scan_and_report(
     output: FilePath,
     annotation: FilePath | None,
     *,
-    reference: str | None = None,
+    reference: str | Reference | None = None,
+    sequences: Collection[str] = (),
     seed: int = 0,
     **options: Any,
 ) -> tuple[ScanResults, ScanReport]:
@@ -51,12 +53,13 @@ def scan_and_report(
     refuse_overwrite([Path(output, name) for name in OUTPUTS], inputs)
     transcripts = read_transcript_models(annotation) if annotation else []
     regions, known = RegionMap(transcripts) if annotation else None, KnownRnas(transcripts)
+    sequences = {*sequences, *(each.seqid for each in transcripts)}
     if regions and Path(alignment).is_file():  # A pipe can be read only once.
         require_annotated(alignment, reference, str(annotation), regions.sequences)
     for name in (JSON_REPORT, HTML_REPORT):
         require_writable(Path(output, name))
 
-    found = scan(alignment, output, reference=reference, seed=seed, **options)
+    found = scan(alignment, output, reference=reference, known=sequences, seed=seed, **options)
     if regions:
         require_shared_names(str(alignment), found.sequences, str(annotation), regions.sequences)
     evaluations = {
@@ -84,11 +87,11 @@ def scan_and_report(
 
 
 def require_annotated(
-    alignment: FilePath, reference: str | None, source: str, sequences: Iterable[str]
+    alignment: FilePath, reference: str | Reference | None, source: str, sequences: Iterable[str]
 ) -> None:
     """Refuse an alignment with none of the `sequences`. Reading stops at the first of them."""
     wanted, seen = set(sequences), set()
-    for placed in placed_blocks(alignment, reference):
+    for placed in placed_blocks(alignment, reference, wanted):
         if placed.sequence in wanted:
             return
         seen.add(placed.sequence)

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+import numpy as np
+
 GAP = b"-"
 #: Several times the longest known chromosome. A scan lays sequences this far apart on one line.
 LONGEST_SEQUENCE = 2**36
@@ -74,7 +76,21 @@ class Block(NamedTuple):
         """The block with its first row of `species`, if it has one, moved to the top."""
         for index, row in enumerate(self.rows):
             if row.is_of(species):
-                return self._replace(rows=(row, *self.rows[:index], *self.rows[index + 1 :]))
+                return self.led_by_row(index)
+        return self
+
+    def led_by_row(self, index: int) -> "Block":
+        return self._replace(rows=(self.rows[index], *self.rows[:index], *self.rows[index + 1 :]))
+
+    def without_empty_columns(self) -> "Block":
+        """Rows that were taken from a deeper alignment keep columns in which all have a gap."""
+        if all(row.size < len(row.letters) for row in self.rows) and any(r.size for r in self.rows):
+            letters = np.frombuffer(b"".join(row.letters for row in self.rows), np.uint8)
+            table = letters.reshape(len(self.rows), -1)
+            filled = (table != GAP[0]).any(axis=0)
+            if not filled.all():
+                rows = zip(self.rows, table[:, filled], strict=True)
+                return self._replace(rows=tuple(r._replace(letters=t.tobytes()) for r, t in rows))
         return self
 
 

@@ -24,4 +24,5 @@ def read_alignment(path: FilePath) -> Iterator[Block]:
                 parse = parse_axt if text[0].isdigit() else parse_maf
             else:
                 continue
-            yield from parse(chain([(number, line)], lines), path)
+            blocks = parse(chain([(number, line)], lines), path)
+            yield from map(Block.without_empty_columns, blocks)

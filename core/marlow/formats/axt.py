@@ -6,6 +6,8 @@ from marlow.errors import file_error
 from marlow.formats.alignment import Block, Row, check_row, clean_letters
 from marlow.formats.files import FilePath
 
+TARGET = "target"
+
 
 def parse_axt(lines: Iterable[tuple[int, str]], path: FilePath) -> Iterator[Block]:
     """The blocks in the numbered `lines` of the file `path`.
@@ -33,7 +35,7 @@ def _parse_summary(summary: str) -> list[tuple[str, int, int, str]]:
     try:
         _, target, first, last, query, query_first, query_last, strand, *_ = summary.split()
         return [
-            (f"target.{target}", *_start_and_size(first, last), "+"),
+            (f"{TARGET}.{target}", *_start_and_size(first, last), "+"),
             (f"query.{query}", *_start_and_size(query_first, query_last), strand),
         ]
     except ValueError:

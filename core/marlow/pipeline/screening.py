@@ -5,20 +5,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from marlow.errors import file_error
 from marlow.evidence.anchoring import AlignmentFile
 from marlow.experiments.rna_scan import OUTPUTS, scan_and_report
+from marlow.formats.axt import TARGET
 from marlow.formats.files import FilePath, write_text
+from marlow.formats.reference_rows import Reference
 from marlow.genes.annotation import Gene
 from marlow.report.results import RnaScreen
 from marlow.report.writing import HTML_REPORT
-from marlow.rna.encoding import GAP_CODE
 from marlow.rna.scan_output import write_loci
 from marlow.rna.scan_results import ScanCounts
 from marlow.rna.scanning import LOCI_FILE
-from marlow.rna.tiling import Stretch, Tiling, stretches
+from marlow.rna.tiling import Tiling, stretches
 
 #: Roughly, with the default tool and one control.
 WINDOWS_PER_CPU_SECOND = 1700
@@ -31,8 +30,7 @@ class Screen(NamedTuple):
     """An alignment that has been found fit to scan."""
 
     alignment: FilePath
-    #: The genome's species, if the file names it.
-    reference: str | None
+    reference: Reference
     sequences: set[str]
     windows: int
 
@@ -67,7 +65,13 @@ def screen(
         name = _scan_folder(index)
         compared = annotation if any(gene.seqid in sequences for gene in genes) else None
         found, _report = scan_and_report(
-            alignment, folder / name, compared, reference=reference, seed=seed, threads=threads
+            alignment,
+            folder / name,
+            compared,
+            reference=reference,
+            sequences=genome,
+            seed=seed,
+            threads=threads,
         )
         own = [locus for locus in found.loci if locus.sequence in genome]
         loci += own
@@ -89,24 +93,17 @@ def _plan(path: FilePath, genome: Mapping[str, bytes]) -> Screen:
         raise file_error(path, None, f"a pipe cannot be read for both genes and RNA; {_SKIP}")
     file, tiling = AlignmentFile(path, genome), Tiling()
     next(iter(file), None)  # By its first block, it knows which species is the genome.
-    sequences, windows, fits = set(), 0, False
-    for stretch in stretches(path, file.reference, tiling, ScanCounts()):
+    if file.source.species and not file.reference and file.source.species != TARGET:
+        raise file_error(
+            path, None, f"in axt the genome must be the first row of each pair; {_SKIP}"
+        )
+    sequences, windows = set(), 0
+    for stretch in stretches(path, file.source, tiling, ScanCounts(), genome):
         sequences.add(stretch.sequence)
         windows += tiling.windows_in(stretch)
-        fits = fits or _is_on(genome, stretch)
     if not windows:
         log.warning("%s: its blocks are too short to screen for RNA", path)
-    elif not fits:
-        raise file_error(path, None, f"the genome must be the first row of each pair; {_SKIP}")
-    return Screen(path, file.reference, sequences, windows)
-
-
-def _is_on(genome: Mapping[str, bytes], stretch: Stretch) -> bool:
-    """Whether the leading row is the genome's. Relatives often share its sequences' names."""
-    row = stretch.codes[0]
-    theirs = np.frombuffer(b"ACGTN", np.uint8)[row[row != GAP_CODE]]
-    ours = genome.get(stretch.sequence, b"")[stretch.start : stretch.start + len(theirs)]
-    return ours.upper() == bytes(theirs)
+    return Screen(path, file.source, sequences, windows)
 
 
 def _cost(screens: Sequence[Screen]) -> str:

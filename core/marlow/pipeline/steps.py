@@ -32,7 +32,7 @@ from marlow.report.results import (
 from marlow.rna.extraction import extract
 from marlow.rna.labels import write_feature_classes
 from marlow.rna.scoring import score
-from marlow.rna.selection import write_within
+from marlow.rna.selection import sequences_of, write_within
 from marlow.rna.tool import RnaTool
 
 _log = logging.getLogger(__name__)
@@ -116,6 +116,7 @@ class Steps:
             alignment,
             self.layout.scan(entry.name),
             annotation,
+            sequences=sequences_of(entry.within),
             tool=entry.tools,
             **entry.model_dump(include={"window", "step", "controls", "max_qvalue", "reference"}),
             seed=self.seed,

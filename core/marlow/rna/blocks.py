@@ -1,21 +1,22 @@
 """The blocks of an alignment file, as the RNA commands take them."""
 
 import logging
-import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
+from itertools import chain, islice
+from pathlib import Path
 from typing import NamedTuple
 
 from marlow.errors import file_error, unknown_name
-from marlow.formats.alignment import Block
+from marlow.formats.alignment import Block, Row
 from marlow.formats.alignment_file import read_alignment
+from marlow.formats.ancestors import without_ancestors
 from marlow.formats.files import FilePath
+from marlow.formats.reference_rows import NO_SPECIES, Reference, reference_by_names
 
 MAX_ROWS = 5000
-_BARE_SEQUENCE = re.compile(
-    r"(?i:chr|scaffold|contig|supercont)[^.]*(\.\d+)?|[IVXY]+|[A-Z_]+\d{5,}\.\d+"
-    r"|[^.]*\d[^.]*|NODE_\d+_length_.*"  # Numbered contigs; SPAdes ends its own with a decimal.
-)
+#: How far a pipe, which cannot be read twice, is searched for a known sequence.
+_BLOCKS_HELD = 1000
 
 _log = logging.getLogger("marlow")
 
@@ -31,24 +32,29 @@ class Placed(NamedTuple):
 
 
 def reference_first(path: FilePath, species: str | None) -> Iterator[Block]:
-    """Stream the blocks of a file, each with its reference row moved to the top.
+    """Stream the blocks of a file, each with its reference row moved to the top, and no ancestors.
 
     The reference is `species`, or else the species of the file's very first row. A block without
     that species keeps its order, as do all blocks of a pairwise file that names no species.
     """
-    return (block for block, _ in _with_sequences(path, species))
+    return (block for block, _ in _with_sequences(path, species, ()))
 
 
-def placed_blocks(path: FilePath, species: str | None) -> Iterator[Placed]:
-    """The blocks of `reference_first`, with their places."""
+def placed_blocks(
+    path: FilePath, species: str | Reference | None, known: Collection[str] = ()
+) -> Iterator[Placed]:
+    """The blocks of `reference_first`, with their places.
+
+    `known` has sequences of the reference, as its genome or an annotation names them.
+    """
     pairwise, stranger = True, None
-    for number, (block, sequence) in enumerate(_with_sequences(path, species)):
+    for number, (block, sequence) in enumerate(_with_sequences(path, species, known)):
         row = block.rows[0]
         pairwise = pairwise and len(block.rows) == 2
         stranger = stranger or (None if sequence else block)
         # Relatives often call their chromosomes the same, so a wrong guess would not show.
         if number == 0 and not species and sequence != row.name:
-            _announce(str(path), row.species)
+            _announce(str(path), row.name.removesuffix(f".{sequence}"))
         if not (sequence and row.size):
             yield Placed(block, "", 0, 0)
         elif (start := row.forward_start) is None:
@@ -58,8 +64,9 @@ def placed_blocks(path: FilePath, species: str | None) -> Iterator[Placed]:
     # Most likely the names hold no species, and all but the first sequence would be skipped.
     if pairwise and stranger and not species:
         cause = (
-            f"'{stranger.rows[0].name}' does not seem to be of the first row's species; "
-            "name every row SPECIES.SEQUENCE, or give --reference to skip such blocks"
+            f"'{stranger.rows[0].name}' does not seem to be of the first row's species; give "
+            f"--reference {NO_SPECIES} if the names hold no species, "
+            "or --reference SPECIES to skip such blocks"
         )
         raise file_error(path, stranger.line, cause)
 
@@ -70,31 +77,44 @@ def _announce(path: str, species: str) -> None:
     _log.info("The reference is %s, of the first row; --reference sets it", species)
 
 
-def _with_sequences(path: FilePath, species: str | None) -> Iterator[tuple[Block, str]]:
-    first, found = None, False
-    for block in read_alignment(path):
+@lru_cache(maxsize=1)
+def _announce_ancestors(path: str, count: int) -> None:
+    _log.info("Left out %d rows of inferred ancestors", count)
+
+
+def _with_sequences(
+    path: FilePath, species: str | Reference | None, known: Collection[str]
+) -> Iterator[tuple[Block, str]]:
+    blocks = read_alignment(path)
+    if (first := next(blocks, None)) is None:
+        raise file_error(path, None, "holds no alignment blocks")
+    held: list[Block] = []
+    if isinstance(species, Reference):
+        reference = species
+    elif Path(path).is_file():
+        reference = reference_by_names(first, read_alignment(path), species, known)
+    else:
+        held += islice(blocks, _BLOCKS_HELD if known else 0)
+        reference = reference_by_names(first, held, species, known)
+
+    def is_reference(row: Row) -> bool:
+        if reference.species:
+            return row.is_of(reference.species)
+        return row.name in known or row is whole.rows[0]
+
+    found, ancestors = False, 0
+    for whole in chain([first], held, blocks):
+        block = without_ancestors(whole, is_reference)
+        ancestors += len(whole.rows) - len(block.rows)
         if len(block.rows) > MAX_ROWS:
             cause = f"this block has {len(block.rows):,} rows, and the limit is {MAX_ROWS:,}"
             raise file_error(path, block.line, cause)
-        if first is None:
-            first = block
-            if not species and not _names_no_species(block):
-                species = block.rows[0].species
-        if species:
-            block = block.led_by(species)
-            row = block.rows[0]
-            sequence = row.name.removeprefix(f"{species}.") if row.is_of(species) else ""
-        else:
-            sequence = block.rows[0].name
-        found = found or bool(sequence)
-        yield block, sequence
-    if first is None:
-        raise file_error(path, None, "holds no alignment blocks")
+        if block.rows:
+            block, sequence = reference.leading(block, known)
+            found = found or bool(sequence)
+            yield block, sequence
     if not found:
         names = {row.species for row in first.rows}
-        raise file_error(path, None, unknown_name("reference species", str(species), names))
-
-
-def _names_no_species(block: Block) -> bool:
-    """LAST and lastz write names such as `chrI` and `NC_001133.9` just as the FASTA has them."""
-    return len(block.rows) == 2 and bool(_BARE_SEQUENCE.fullmatch(block.rows[0].name))
+        raise file_error(path, None, unknown_name("reference species", reference.species, names))
+    if ancestors:
+        _announce_ancestors(str(path), ancestors)

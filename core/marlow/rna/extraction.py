@@ -75,11 +75,10 @@ def _pieces(
         for seqid, listed in by_sequence.items()
     }
     names: set[str] = set()
-    for block, sequence, start, end in placed_blocks(alignment, species):
-        if not sequence:
+    for block, seqid, start, end in placed_blocks(alignment, species, reach):
+        if not seqid:
             continue
         row = block.rows[0]
-        seqid = row.name if row.name in reach else sequence
         names.add(seqid)
         if seqid not in reach:
             continue

@@ -1,10 +1,11 @@
 """An alignment in the order of its reference, with each of the reference's bases once."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from marlow.formats.alignment import Row
 from marlow.formats.files import FilePath
+from marlow.formats.reference_rows import Reference
 from marlow.rna.blocks import placed_blocks
 from marlow.rna.cutting import Piece, cut, turned
 from marlow.rna.scan_results import ScanCounts
@@ -15,7 +16,7 @@ _ORDER = "sequence, start, stop DESC, depth DESC"
 
 
 def ordered_pieces(
-    alignment: FilePath, species: str | None, counts: ScanCounts
+    alignment: FilePath, species: str | Reference | None, counts: ScanCounts, known: Collection[str]
 ) -> Iterator[tuple[str, Piece]]:
     """Each block's sequence and its rows on the forward strand, less what an earlier one covers.
 
@@ -23,7 +24,7 @@ def ordered_pieces(
     """
 
     def records() -> Iterator[tuple[object, ...]]:
-        for block, sequence, start, end in placed_blocks(alignment, species):
+        for block, sequence, start, end in placed_blocks(alignment, species, known):
             if not sequence:
                 counts.blocks_without_reference += 1
                 continue

@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from marlow.errors import MarlowError, file_error
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.formats.reference_rows import Reference
 from marlow.parallel import bundled, ordered_map
 from marlow.plugin.registry import create
 from marlow.progress import progress
@@ -36,7 +37,8 @@ def scan(
     output: FilePath,
     *,
     tool: str | RnaTool | Sequence[str | RnaTool] = DEFAULT_TOOLS,
-    reference: str | None = None,
+    reference: str | Reference | None = None,
+    known: Collection[str] = (),
     window: int = 75,
     step: int = 30,
     controls: int = 1,
@@ -47,6 +49,7 @@ def scan(
     """Write the loci and the window scores of an alignment into the folder `output`.
 
     Of two tools, the first calls the loci and the second only scores windows.
+    `known` has sequences of the reference, as its genome or an annotation names them.
     """
     tools = [
         create(RnaTool, each) if isinstance(each, str) else each  # type: ignore[type-abstract]
@@ -61,7 +64,7 @@ def scan(
 
     counts = ScanCounts()
     sequences: dict[str, int] = {}
-    found = stretches(alignment, reference, tiling, counts)
+    found = stretches(alignment, reference, tiling, counts, known)
     jobs = enumerate(bundled(found, tiling.windows_in, BATCH_WINDOWS))
     scorer = WindowScorer(tools, tiling, controls, seed)
     with scratch_database() as database, tempfile.TemporaryFile() as spool:

@@ -20,7 +20,7 @@ def blocks_within(
     """The whole blocks that touch any of `places`, such as `chr4` or `chr4:1-2,000,000`."""
     spans = {place: _span(place) for place in places}
     unmet, seen = set(places), set()
-    for block, sequence, start, end in placed_blocks(alignment, species):
+    for block, sequence, start, end in placed_blocks(alignment, species, sequences_of(places)):
         if not sequence:
             continue
         seen.add(sequence)
@@ -42,6 +42,10 @@ def write_within(
     with write_text(output) as stream:
         stream.write(MAF_HEADER)
         stream.writelines(format_block(b.rows) for b in blocks_within(alignment, species, places))
+
+
+def sequences_of(places: Sequence[str]) -> set[str]:
+    return {_span(place)[0] for place in places}
 
 
 def _span(place: str) -> tuple[str, int, int]:

@@ -131,9 +131,9 @@ def _shuffle_piece(
 ) -> tuple[str, list[float], list[float], int]:
     """The replicates as MAF, each one's changed fraction and drift, and the rows they have."""
     number, block, replicates = piece
-    codes = encode(block)
-    kept = shuffle_method(method).rows(codes)
-    source, real = Block(tuple(block.rows[index] for index in kept), block.line), codes[kept]
+    kept = shuffle_method(method).rows(encode(block))
+    source = Block(tuple(block.rows[index] for index in kept), block.line).without_empty_columns()
+    real = encode(source)
     stream = derive_seed(seed, "control", number)
     controls = shuffles(real, method, stream, len(replicates), replicates.start)
     changed: list[float] = changed_fraction(real, controls).tolist()

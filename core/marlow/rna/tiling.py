@@ -1,11 +1,12 @@
 """From the blocks of a genome alignment to stretches that windows can tile."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
 from marlow.formats.alignment import GAP, Block
 from marlow.formats.files import FilePath
+from marlow.formats.reference_rows import Reference
 from marlow.rna.cutting import Piece, joined
 from marlow.rna.encoding import Codes, encode
 from marlow.rna.ordering import ordered_pieces
@@ -41,10 +42,15 @@ class Tiling(NamedTuple):
 
 
 def stretches(
-    alignment: FilePath, species: str | None, tiling: Tiling, counts: ScanCounts
+    alignment: FilePath,
+    species: str | Reference | None,
+    tiling: Tiling,
+    counts: ScanCounts,
+    known: Collection[str] = (),
 ) -> Iterator[Stretch]:
     """A file as stretches, in the order of the reference. What is left out is added to `counts`."""
-    for sequence, own in groupby(ordered_pieces(alignment, species, counts), lambda each: each[0]):
+    pieces = ordered_pieces(alignment, species, counts, known)
+    for sequence, own in groupby(pieces, lambda each: each[0]):
         for run in _runs((piece for _, piece in own), tiling):
             if len(run[0].letters) < MIN_COLUMNS:
                 counts.short_blocks += 1
