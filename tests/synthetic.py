@@ -6,6 +6,7 @@ from itertools import product
 from marlow.formats.fasta import Record, fasta_entry
 from marlow.formats.gff3_output import GFF3_HEADER, format_gene
 from marlow.genes.annotation import Gene, Transcript
+from marlow.genes.assembly import for_gene_finding
 from marlow.genes.genetic_code import genetic_code
 from marlow.genes.prediction import find_genes
 
@@ -62,7 +63,7 @@ def write_genome(folder, genome, genes=()):
 
 
 def predicted(genome, model, **options):
-    records = [Record(*item) for item in genome.items()]
+    records = for_gene_finding((Record(*item), "") for item in genome.items())
     return [gene for _, genes in find_genes(records, model, **options) for gene in genes]
 
 

@@ -140,6 +140,7 @@ def test_no_stop_hides_across_an_intron(turn, before, after, allowed):
 
 
 @pytest.mark.parametrize("case", ["plain", "long introns", "gap"])
+@pytest.mark.usefixtures("any_length")
 def test_decoding_gives_the_best_parse_and_its_posteriors(case):
     grammar, extra = CASES[case]
     chunk = chunk_of([dense_sequence(seed, grammar, 12, extra) for seed in range(30)], grammar)
@@ -175,3 +176,9 @@ def test_a_feature_with_bad_values_is_named(value, cause):
     lattice = build_lattice(find_candidates(chunk_of(["ATGCCCTAA"], SHORT)))
     with pytest.raises(MarlowError, match=rf"broken\.x .*{cause}"):
         LatticeTerms([*FEATURES, Fitted(Broken(), {})], lattice).scores(WEIGHTS | {"broken.x": 1})
+
+
+@pytest.fixture
+def any_length(monkeypatch):
+    """Sequences that can be parsed by brute force have no room for real proteins."""
+    monkeypatch.setattr("marlow.genes.decoding.SHORTEST_PROTEIN", -1)

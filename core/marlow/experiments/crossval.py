@@ -16,10 +16,11 @@ from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
 from marlow.experiments.sharing import share_evidence
 from marlow.experiments.splits import count_genes, is_judged, padded_genes, split, whole_genes
 from marlow.formats.annotation import read_annotation
-from marlow.formats.fasta import read_genome
+from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.genes.annotation import Gene
+from marlow.genes.assembly import Assembly
 from marlow.genes.decoding import decode
 from marlow.genes.model import Model
 from marlow.genes.model_file import DEFAULT_CONFIG, ModelFile, is_model_name, load_model_file
@@ -72,11 +73,14 @@ def crossval(
         require_writable(report)
 
     grammar = next(iter(models.values())).grammar
-    sequences = dict(read_genome(genome))
+    assembly = Assembly.of(read_entries(genome))
+    sequences = assembly.sequences
     genes = read_annotation(annotation, sequences, grammar.genetic_code)
-    data = training_set(sequences, genes, grammar, np.random.default_rng(seed))
+    data = training_set(
+        assembly.searched, assembly.flagged(genes), grammar, np.random.default_rng(seed)
+    )
     if padded:
-        data = padded_genes(data, sequences, genes)
+        data = padded_genes(data, assembly.searched, genes)
     sizes = _checked_sizes(sizes, data, annotation)
     if not 0 < len(models) * len(sizes) * replicates <= MOST_TRIALS:
         raise MarlowError(f"models x sizes x replicates must be between 1 and {MOST_TRIALS:,}")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from marlow.genes.annotation import Gene
-from marlow.genes.strand import Piece, soft_masked
+from marlow.genes.strand import Piece
 from marlow.genes.training_set import TrainingSet
 
 PADDING = 200
@@ -42,7 +42,7 @@ def padded_genes(
         spans[gene.seqid].append(gene.span)
     pieces = []
     for seqid, of_sequence in sorted(usable.items()):
-        letters = soft_masked(genome[seqid])
+        letters = genome[seqid]
         starts = np.sort([*(start for start, _ in spans[seqid]), len(letters)])
         ends = np.sort([0, *(end for _, end in spans[seqid])])
         for gene in sorted(of_sequence, key=lambda gene: gene.span):

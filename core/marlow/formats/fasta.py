@@ -31,8 +31,13 @@ class Record(NamedTuple):
 
 def read_genome(path: FilePath) -> Iterator[Record]:
     """Stream the sequences of a nucleotide FASTA file. An ID is its header's first word."""
+    return (record for record, _ in read_entries(path))
+
+
+def read_entries(path: FilePath) -> Iterator[tuple[Record, str]]:
+    """As `read_genome`, with the rest of each header."""
     seen: set[str] = set()
-    seqid = None
+    seqid, description = None, ""
     letters = io.BytesIO()
     line = 1
     with read_text(path) as stream:
@@ -41,13 +46,14 @@ def read_genome(path: FilePath) -> Iterator[Record]:
                 if len(header) >= LONGEST_LINE:
                     raise file_error(path, line, f"is longer than {LONGEST_LINE:,} characters")
                 if seqid is not None:
-                    yield Record(seqid, letters.getvalue())
+                    yield Record(seqid, letters.getvalue()), description
                     letters = io.BytesIO()
                 if not (words := header.split(maxsplit=1)):
                     raise file_error(path, line, "this header has no sequence ID")
                 if (seqid := words[0]) in seen:
                     raise file_error(path, line, f"duplicate sequence ID '{seqid}'")
                 seen.add(seqid)
+                description = "".join(words[1:])
             bases = text.encode().translate(_AS_DNA, _WHITESPACE)
             if bases and (seqid is None or bases.translate(None, _NUCLEOTIDES)):
                 offset, cause = _diagnose(text, seqid)
@@ -56,7 +62,7 @@ def read_genome(path: FilePath) -> Iterator[Record]:
             line += text.count("\n")
     if seqid is None:
         raise file_error(path, None, "holds no sequences")
-    yield Record(seqid, letters.getvalue())
+    yield Record(seqid, letters.getvalue()), description
 
 
 def _pieces(stream: TextIO) -> Iterator[tuple[str | None, str]]:

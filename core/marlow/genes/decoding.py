@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from marlow.genes.annotation import Gene, Interval, Transcript
 from marlow.genes.lattice import EXON, INTERGENIC, REGIONS, ROLES, build_lattice, find_candidates
@@ -13,6 +14,11 @@ from marlow.genes.scoring import LatticeTerms
 from marlow.genes.states import Site
 from marlow.genes.strand import Chunk
 from marlow_kernels import paths
+
+#: Fewer residues are chance, or a scrap of a gene at a sequence's end that nobody could use.
+SHORTEST_PROTEIN = 10
+#: A gene belongs to a transposon if one soft-masked run of this length holds all of it.
+SHORTEST_TRANSPOSON = 200
 
 
 class _Step(NamedTuple):
@@ -53,15 +59,28 @@ def decode(model: Model, chunk: Chunk) -> list[list[Gene]]:
         np.cumsum(np.log(arrival[edges] + 1e-300))[is_site],
     )
     genes: list[list[Gene]] = [[] for _ in chunk.pieces]
+    runs = np.flatnonzero(np.diff(forward.masked, prepend=False, append=False)).reshape(-1, 2)
+    transposons = runs[runs[:, 1] - runs[:, 0] >= SHORTEST_TRANSPOSON]
     steps = []
     for piece, role, *rest in zip(*(column.tolist() for column in columns), strict=True):
         steps.append(step := _Step(*ROLES[role], *rest))
         if REGIONS[step.kind][1 - step.strand] == INTERGENIC:
-            if transcript := _transcript(steps):
+            transcript = _transcript(steps)
+            if transcript and _is_gene(transcript, transposons, shifts[piece]):
                 seqid = chunk.pieces[piece].seqid
                 genes[piece].append(Gene("", seqid, "-" if step.strand else "+", (transcript,)))
             steps = []
     return genes
+
+
+def _is_gene(transcript: Transcript, transposons: NDArray[np.intp], shift: int) -> bool:
+    """This holds for every model, whatever weight its training gave to masking."""
+    bases = sum(end - start for start, end in transcript.cds) - transcript.phase
+    if bases // 3 - (not transcript.partial3) < SHORTEST_PROTEIN:
+        return False
+    start, end = transcript.cds[0][0] - shift, transcript.cds[-1][1] - shift
+    run = np.searchsorted(transposons[:, 0], start, side="right") - 1
+    return bool(run < 0 or transposons[run, 1] < end)
 
 
 def _transcript(steps: list[_Step]) -> Transcript | None:

@@ -12,16 +12,17 @@ from threadpoolctl import threadpool_limits
 
 from marlow.errors import MarlowError
 from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
-from marlow.formats.fasta import Record, read_genome
+from marlow.formats.fasta import Record, read_entries
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.formats.submission import check_prefix
 from marlow.genes.annotation import Gene
+from marlow.genes.assembly import Assembly, for_gene_finding
 from marlow.genes.decoding import decode
 from marlow.genes.gene_files import write_genes
 from marlow.genes.model import Model
 from marlow.genes.shipped import load_model, model_path
-from marlow.genes.strand import SPACER, Chunk, Piece, soft_masked
+from marlow.genes.strand import SPACER, Chunk, Piece
 from marlow.parallel import ordered_map
 from marlow.progress import progress
 
@@ -66,11 +67,12 @@ def predict(
     if genetic_code is not None:
         model = model.with_genetic_code(genetic_code)
     model.given(evidence.kinds)  # Evidence that it cannot use is refused before it is read.
-    records: Iterable[Record] = read_genome(genome)
+    records: Iterable[Record] = for_gene_finding(read_entries(genome))
     read = None
     if evidence.kinds:  # It is checked against the whole genome before any work.
-        records = list(records)
-        read = evidence.read(dict(records))
+        assembly = Assembly.of(read_entries(genome))
+        records = map(Record._make, assembly.searched.items())
+        read = evidence.read(assembly.sequences)
     found = find_genes(records, model, evidence=read, threads=threads)
     return write_genes(
         found,
@@ -104,7 +106,7 @@ class _Parser:
             rows = [i for i, (_, own) in enumerate(tasks) if own == kinds]
             alike = Chunk([tasks[i][0] for i in rows], self.model.config.grammar)
             found.update(zip(rows, decode(self.given[kinds], alike), strict=True))
-        return [list(filter(_has_protein, found[i])) for i in range(len(tasks))]
+        return [found[i] for i in range(len(tasks))]
 
 
 class _Window(NamedTuple):
@@ -173,8 +175,7 @@ def _chunks(records: Iterable[Record], size: int, overlap: int) -> Iterator[list
     """Long sequences in overlapping windows, and short ones in batches."""
     batch: list[_Window] = []
     bases = 0
-    for name, letters in records:
-        record = Record(name, soft_masked(letters))
+    for record in records:
         length = len(record.letters)
         count = max(1, -(-(length - overlap) // (size - overlap)))
         for i in range(count):
@@ -186,13 +187,6 @@ def _chunks(records: Iterable[Record], size: int, overlap: int) -> Iterator[list
             bases += end + overlap - start + SPACER
     if batch:
         yield batch
-
-
-def _has_protein(gene: Gene) -> bool:
-    """A sequence's end may show a gene's stop codon and nothing else."""
-    [transcript] = gene.transcripts
-    bases = sum(end - start for start, end in transcript.cds) - transcript.phase
-    return bases // 3 > (not transcript.partial3)
 
 
 def _seam(left: list[Gene], right: list[Gene], start: int, end: int) -> int | None:

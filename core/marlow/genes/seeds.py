@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from marlow.genes.annotation import Gene, Transcript
 from marlow.genes.grammar import Grammar
 from marlow.genes.states import Site
-from marlow.genes.strand import SPACER, Chunk, Piece, Strand, soft_masked
+from marlow.genes.strand import SPACER, Chunk, Piece, Strand
 
 SHORTEST_FRAME = 900
 #: A word is repeated if it has this many times the copies of a typical word.
@@ -54,7 +54,7 @@ class Repeats:
 
     def positions(self, letters: bytes) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         """A sample of places along a sequence, and whether each lies in a repeat."""
-        strand = Chunk([Piece("", 0, soft_masked(letters))], self._grammar).strands[0]
+        strand = Chunk([Piece("", 0, letters)], self._grammar).strands[0]
         at, words = _sampled_words(strand)
         return at - SPACER, np.isin(words, self._repeated) | strand.masked[at]
 

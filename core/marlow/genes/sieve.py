@@ -22,6 +22,10 @@ from marlow.genes.truth import Truth
 from marlow.plugin.base import Learned, Settings
 from marlow_kernels import paths
 
+#: The most sites, each in one phase, that pass in 1,000 bases. Only tandem repeats have more,
+#: and there every site would be joined to every other.
+CROWD = 200
+
 
 class Pruning(Settings):
     """The `pruning` section of a model file."""
@@ -80,7 +84,8 @@ class Sieve(Settings):
     ) -> Candidates:
         """The second step."""
         lattice = build_lattice(candidates, explicit=False)
-        kept = lattice.to_slots(self._likely(features, lattice, self.site_weights))
+        posterior = lattice.to_slots(self._posterior(features, lattice, self.site_weights))
+        kept = _uncrowded(candidates, posterior, posterior >= self.posterior)
         return candidates.keep(kept | truth.slots(candidates) if truth else kept)
 
     def likely_edges(
@@ -90,7 +95,7 @@ class Sieve(Settings):
         lattice = build_lattice(candidates)
         if self.edge_weights is None:
             return lattice
-        kept = self._likely(features, lattice, self.edge_weights)
+        kept = self._posterior(features, lattice, self.edge_weights) >= self.posterior
         return lattice.keep(kept | (truth.parts(lattice) > 0) if truth else kept)
 
     def __call__(self, features: Sequence[Fitted], candidates: Candidates) -> Lattice:
@@ -102,11 +107,26 @@ class Sieve(Settings):
         update = {"site_weights": self.site_weights | added, "edge_weights": edge_weights}
         return self.model_copy(update=update)
 
-    def _likely(
+    def _posterior(
         self, features: Sequence[Fitted], lattice: Lattice, weights: Weights
-    ) -> NDArray[np.bool_]:
+    ) -> NDArray[np.float64]:
         scores = LatticeTerms(sieve_features(features), lattice).scores(weights)
-        return paths.marginals(lattice.first_edge, lattice.source, scores)[1] >= self.posterior
+        return paths.marginals(lattice.first_edge, lattice.source, scores)[1]
+
+
+def _uncrowded(
+    candidates: Candidates, posterior: NDArray[np.float64], kept: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Of the slots that are kept, the likeliest in each kilobase of their sequence."""
+    sites, phases = np.nonzero(kept)
+    chunk, position = candidates.chunk, candidates.forward_position[sites]
+    piece = chunk.strands[0].piece_at(position)
+    shifts = np.array([each.start for each in chunk.pieces]) - chunk.strands[0].pieces[:, 0]
+    block = (piece << 32) + (position + shifts[piece]) // 1000
+    order = np.lexsort((-posterior[sites, phases], block))
+    surplus = order[CROWD:][block[order[CROWD:]] == block[order[:-CROWD]]]
+    kept[sites[surplus], phases[surplus]] = False
+    return kept
 
 
 def floors_for(kinds: NDArray[np.uint8], scores: NDArray[np.float64], recall: float) -> list[float]:

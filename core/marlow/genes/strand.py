@@ -25,14 +25,14 @@ _CODES = bytes(b"ACGT".find(letter) % 5 for letter in bytes(range(256)).upper())
 _COMPLEMENTS = bytes([3, 2, 1, 0] + [UNKNOWN] * 252)
 
 
-def soft_masked(letters: bytes) -> bytes:
-    """The sequence with only its repeats in lower case. If it all is, that marks no repeat."""
-    return letters if any(base in letters for base in b"ACGT") else letters.upper()
-
-
 def coded(letters: bytes) -> NDArray[np.uint8]:
     """As in `Strand.bases`."""
     return np.frombuffer(letters.translate(_CODES), np.uint8)
+
+
+def with_reverse_strand(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """From the count of each word of some length on one strand, its count on both."""
+    return counts + counts[::-1].reshape((4,) * (len(counts).bit_length() // 2)).T.ravel()
 
 
 class Piece(NamedTuple):

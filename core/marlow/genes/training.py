@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
 from marlow.formats.annotation import read_annotation
-from marlow.formats.fasta import read_genome
+from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath
 from marlow.genes.annotation import Gene
+from marlow.genes.assembly import Assembly
 from marlow.genes.feature import Feature
 from marlow.genes.lattice import Candidates, Lattice, build_lattice, find_candidates
 from marlow.genes.model import Model, Weighting
@@ -66,12 +67,19 @@ def train(
         config = config.with_genetic_code(genetic_code)
     evidence = evidence or Evidence()
     check_evidence(config, evidence.kinds)
-    sequences = dict(read_genome(genome))
+    assembly = Assembly.of(read_entries(genome))
+    sequences = assembly.sequences
     genes = read_annotation(annotation, sequences, config.grammar.genetic_code)
     read = evidence.read(sequences)
     try:
         return train_on(
-            sequences, genes, config, evidence=read, start=start, seed=seed, threads=threads
+            assembly.searched,
+            assembly.flagged(genes),
+            config,
+            evidence=read,
+            start=start,
+            seed=seed,
+            threads=threads,
         )
     except TooFewGenes as error:
         raise file_error(annotation, None, str(error)) from error

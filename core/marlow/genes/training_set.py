@@ -1,6 +1,5 @@
 """From a reference annotation to pieces of continuous sequence whose true parse is known."""
 
-import logging
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
@@ -16,7 +15,7 @@ from marlow.genes.annotation import Gene, Interval, Transcript
 from marlow.genes.feature import Feature
 from marlow.genes.genetic_code import coding_sequence, genetic_code
 from marlow.genes.grammar import SHORTEST_EXON, SHORTEST_GAP, Grammar
-from marlow.genes.strand import Chunk, Piece, coded, soft_masked
+from marlow.genes.strand import Chunk, Piece, coded
 from marlow.genes.truth import Truth
 from marlow.genes.unannotated import unannotated_stretches
 
@@ -30,8 +29,6 @@ CHUNK_BASES = 200_000
 MOST_GENES, MOST_BASES = 4000, 60_000_000
 _CLEARANCE = 2 * SHORTEST_EXON
 _GAP = re.compile(b"[^ACGT]{%d}" % SHORTEST_GAP)
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -90,16 +87,12 @@ def training_set(
     pieces: list[tuple[Piece, list[Gene]]] = []
     for seqid in by_sequence.keys() - genome.keys():
         counts["sequence not in the genome"] += len(by_sequence.pop(seqid))
-    sequences = {seqid: soft_masked(genome[seqid]) for seqid in by_sequence}
-    if doubtful := unannotated_stretches(sequences, by_sequence, grammar):
-        log.info(
-            "The annotation seems to lack many genes, so only its genes' flanks count as intergenic"
-        )
+    doubtful = unannotated_stretches(genome, by_sequence, grammar)
     for seqid, annotated in sorted(by_sequence.items()):
-        usable, masked = _sort_out(annotated, sequences[seqid], grammar, counts)
+        usable, masked = _sort_out(annotated, genome[seqid], grammar, counts)
         if usable:
-            holes = _holes(usable, masked, len(sequences[seqid]), rng) + doubtful.get(seqid, [])
-            pieces += _pieces(seqid, sequences[seqid], usable, holes)
+            holes = _holes(usable, masked, len(genome[seqid]), rng) + doubtful.get(seqid, [])
+            pieces += _pieces(seqid, genome[seqid], usable, holes)
     pieces = [pieces[i] for i in rng.permutation(len(pieces))]
     sizes = np.cumsum([(len(inside), len(piece.letters)) for piece, inside in pieces], axis=0)
     enough = 1 + np.count_nonzero((sizes < (MOST_GENES, MOST_BASES)).all(axis=1)) if pieces else 0

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.sources import Evidence, GenomeEvidence
-from marlow.formats.fasta import Record, read_genome
+from marlow.formats.fasta import Record, read_entries
 from marlow.formats.files import FilePath, is_dash
 from marlow.formats.gff3_merging import merge_gff3
 from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.formats.submission import check_prefix
 from marlow.genes import genetic_code as codes
+from marlow.genes.assembly import Assembly
 from marlow.genes.gene_files import write_genes
 from marlow.genes.model import Model
 from marlow.genes.prediction import find_genes
@@ -79,7 +80,8 @@ def annotate(
     if trained:
         trained.given(evidence.kinds - {"alignments"})  # These can still be screened and drawn.
     start = load_model(start_from) if start_from else None
-    sequences = dict(read_genome(genome))
+    assembly = Assembly.of(read_entries(genome))
+    sequences = assembly.sequences
     if not any(sequences.values()):
         raise file_error(genome, None, "holds no bases")
     wanted = [parse_locus(text, sequences) for text in ([draw] if isinstance(draw, str) else draw)]
@@ -93,7 +95,7 @@ def annotate(
             origin = str(named or "given from Python")
         else:
             trained = self_train(
-                sequences,
+                assembly.nuclear,
                 evidence=read,
                 start=start,
                 genetic_code=genetic_code,
@@ -102,7 +104,7 @@ def annotate(
             )
             trained.save(folder / MODEL)
             origin = "self-trained" + (f" from {start_from}" if start_from else "")
-        records = map(Record._make, sequences.items())
+        records = map(Record._make, assembly.searched.items())
         found = list(
             find_genes(records, trained, evidence=_for_genes(read, trained), threads=threads)
         )
@@ -127,6 +129,7 @@ def annotate(
             evaluations=summarise(genes, sequences, read),
             loci=[draw_locus(locus, genes, sequences, read) for locus in loci],
             not_drawn=missing,
+            foreign=dict(assembly.foreign),
         )
         if screens:
             write_report(report)  # The screen may take hours, and the genes can be used meanwhile.

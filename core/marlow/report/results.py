@@ -228,6 +228,8 @@ class AnnotationReport:
     #: IDs that were asked for, and that no gene has.
     not_drawn: list[str]
     rna: list[RnaScreen] = field(default_factory=list)
+    #: What each sequence is that is not nuclear, and so has no genes here.
+    foreign: dict[str, str] = field(default_factory=dict)
 
 
 def as_json(value: object) -> str:
