@@ -10,22 +10,24 @@ import hashlib
 import inspect
 import io
 import json
+import logging
 import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, ParamSpec, TypeVar
 
-from pydantic_core import to_json
-
 from marlow.errors import file_error
-from marlow.formats.files import announcing_outputs, clear_scratch, is_dash, writing
-from marlow.formats.overwriting import refuse_overwrite
+from marlow.formats.files import fingerprint, is_dash
+from marlow.formats.json_values import plain_values
+from marlow.formats.overwriting import NOT_OURS, refuse_overwrite, require_writable
+from marlow.formats.staging import Batch, clear_scratch, current_batch, together, writing
 
 JOURNAL = "marlow.journal"
 _HEADER = b'{"marlow_journal":1}\n'
-_held = ContextVar("held", default=False)
+_OTHERWISE = "choose another folder, or use --force"
+
+_log = logging.getLogger(__name__)
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -36,6 +38,20 @@ class Owner(NamedTuple):
 
     command: str
     source: Path
+    #: A checksum of the input. A pipe has none until it is read, and older journals state none.
+    content: str | None = None
+
+    def is_same(self, given: "Owner") -> bool:
+        """Whether the results of `given` may take the place of this one's."""
+        if self.command != given.command:
+            return False
+        in_place = self.source == given.source.resolve() and self.source.is_file()
+        if self.command == "run" and in_place:  # A run follows changes to its file and inputs.
+            return True
+        if self.content:
+            return given.content in (self.content, None)
+        moved = self.source.name == given.source.name and not self.source.exists()
+        return given.source.is_file() and (in_place or moved)
 
 
 def checksum(path: Path) -> str | None:
@@ -52,10 +68,11 @@ def checksum(path: Path) -> str | None:
 class Journal:
     """The events so far. Paths are kept relative to the folder, so that it can be moved."""
 
-    def __init__(self, folder: Path, stream: BinaryIO) -> None:
-        self._folder, self._stream = folder, stream
+    def __init__(self, folder: Path, stream: BinaryIO, force: bool = False) -> None:
+        self._folder, self._stream, self._force = folder, stream, force
         self._written: set[tuple[str, str]] = set()
         self._steps: dict[str, dict[str, Any]] = {}
+        self._has_published = False
         self._owner: Owner | None = None
         stream.seek(0)
         text = stream.read()
@@ -71,15 +88,32 @@ class Journal:
 
     def require_own(self, owner: Owner, outputs: Collection[Path]) -> None:
         """Stop if the folder has another owner, or if an output would replace others' work."""
-        if self._owner and any((self._folder / name).exists() for name, _ in self._written):
-            (command, source), given = self._owner, owner.source.resolve()
-            # An input that has moved is known by its name. Pipes cannot be told apart.
-            renamed = given.is_file() and source.name != given.name
-            if command != owner.command or (source != given if source.is_file() else renamed):
-                cause = f"holds the results of `marlow {command}` on {source}"
-                raise file_error(self._folder, None, f"{cause}; choose another, or delete them")
+        has_results = any((self._folder / name).exists() for name, _ in self._written)
+        if self._owner and has_results and not (self._force or self._owner.is_same(owner)):
+            command, source, _ = self._owner
+            cause = f"holds the results of `marlow {command}` on {source}"
+            if command == owner.command:
+                cause += ", and this input is not known to be the same"
+            raise file_error(self._folder, None, f"{cause}; {_OTHERWISE}")
         for path in outputs:
-            self._require_replaceable(path)
+            if path.exists() and not (self._force or self.wrote(path) or _is_empty(path)):
+                raise file_error(path, None, f"{NOT_OURS}; move it, {_OTHERWISE}")
+
+    @contextmanager
+    def publishing(self, owner: Owner, keep: Collection[Path] = ()) -> Iterator[None]:
+        """What this block writes appears together.
+
+        With a command's first such block, the folder's earlier outputs go, but those in `keep`.
+        """
+        with together() as batch:
+            batch.journaled = True
+            batch.checks.append(functools.partial(self._claim, batch, owner, keep))
+            yield
+        self._has_published = True
+        for path in batch.stale:
+            for folder in Path(self._name(path)).parents[:-1]:
+                with suppress(OSError):  # It stays unless it is empty.
+                    (self._folder / folder).rmdir()
 
     def has_finished(self, step: str, key: str) -> bool:
         """Whether the step was done with this key, and its outputs are as it left them."""
@@ -96,32 +130,45 @@ class Journal:
         sums = {self._name(path): checksum(path) for path in outputs}
         self._add({"step": step, "key": key, "outputs": sums, "result": result})
 
-    def begin(self, owner: Owner) -> None:
-        source = owner.source.resolve()
-        if (owner.command, source) != self._owner:
-            name = os.path.relpath(source, self._folder.resolve())
-            self._add({"command": owner.command, "source": name})
-
     @property
     def is_blank(self) -> bool:
         return not (self._written or self._steps)
 
-    def claim(self, path: Path, scratch: Path) -> None:
-        """Record a file before it takes its name, so that no kill can leave it unrecorded."""
-        self._require_replaceable(path)
-        with scratch.open("rb") as stream:
-            os.fsync(stream.fileno())
-        if (file := (self._name(path), checksum(scratch))) not in self._written:
-            self._add({"file": file})
+    def _claim(self, batch: Batch, owner: Owner, keep: Collection[Path]) -> None:
+        """Record files before they take their names, so that no kill can leave one unrecorded."""
+        if not owner.content:
+            owner = owner._replace(content=fingerprint(owner.source))
+        self.require_own(owner, batch.files)
+        if not self._has_published:
+            batch.stale = self._stale([*keep, *batch.files])
+        for path in [*batch.files, *batch.stale]:
+            require_writable(path)
+        if (owner := owner._replace(source=owner.source.resolve())) != self._owner:
+            name = os.path.relpath(owner.source, self._folder.resolve())
+            self._add({"command": owner.command, "source": name, "content": owner.content})
+        for path, scratch in batch.files.items():
+            with writing(path), scratch.open("rb") as stream:
+                os.fsync(stream.fileno())
+            if (file := (self._name(path), checksum(scratch))) not in self._written:
+                self._add({"file": file})
+
+    def _stale(self, current: Collection[Path]) -> list[Path]:
+        """The other outputs in the folder. One that was edited is its editor's, and stays."""
+        kept = {path.resolve() for path in current}
+        stale = []
+        for name in sorted({name for name, _ in self._written}):
+            path = self._folder / name
+            if path.resolve() in kept or not path.is_file() or name.startswith(("/", "..")):
+                continue
+            if self.wrote(path):
+                stale.append(path)
+            else:
+                _log.warning("%s was edited, so it stays; it is no part of the new results", path)
+        return stale
 
     def wrote(self, path: Path) -> bool:
         """Whether this file is as a command in this folder left it."""
         return (self._name(path), checksum(path)) in self._written
-
-    def _require_replaceable(self, path: Path) -> None:
-        if path.exists() and not self.wrote(path):
-            cause = "this command did not write this, or it was edited"
-            raise file_error(path, None, f"{cause}; move it, or choose another folder")
 
     def _name(self, path: Path) -> str:
         return os.path.relpath(path, self._folder)
@@ -132,10 +179,11 @@ class Journal:
         elif "step" in event:
             self._steps[event["step"]] = event
         else:
-            self._owner = Owner(event["command"], (self._folder / event["source"]).resolve())
+            source = (self._folder / event["source"]).resolve()
+            self._owner = Owner(event["command"], source, event.get("content"))
 
     def _add(self, event: dict[str, Any]) -> None:
-        line = to_json(event, inf_nan_mode="constants", fallback=lambda array: array.tolist())
+        line = json.dumps(plain_values(event), separators=(",", ":")).encode()
         text = (b"" if self._length else _HEADER) + line + b"\n"
         with writing(self._folder / JOURNAL):
             self._stream.truncate(self._length)  # Drops a torn line.
@@ -147,22 +195,26 @@ class Journal:
         self._note(json.loads(line))
 
 
-def read_journal(folder: Path) -> Journal:
+def read_journal(folder: Path, force: bool = False) -> Journal:
     """The journal as it stands, with nothing written."""
     if not (folder / JOURNAL).exists():
-        return Journal(folder, io.BytesIO())
+        return Journal(folder, io.BytesIO(), force)
     with writing(folder), (folder / JOURNAL).open("rb") as stream:
         _lock(folder, stream, fcntl.LOCK_SH)
-        return Journal(folder, stream)
+        return Journal(folder, stream, force)
 
 
 @contextmanager
-def holding(folder: Path, owner: Owner, outputs: Collection[Path]) -> Iterator[Journal]:
-    """Keep other runs out of the folder, and record each file that this block writes."""
+def holding(
+    folder: Path, owner: Owner, outputs: Collection[Path], force: bool = False
+) -> Iterator[Journal]:
+    """Keep other runs out of the folder, once it is clear that `outputs` may be written there."""
     if is_dash(folder):
         raise file_error(folder, None, f"`{owner.command}` writes a folder, not standard output")
     if folder.is_file():
         raise file_error(folder, None, "cannot write: it is a file, and the output is a folder")
+    for path in (*outputs, folder / JOURNAL):
+        require_writable(path)
     with writing(folder):
         new = [each for each in (folder, *folder.parents) if not each.exists()]
         folder.mkdir(parents=True, exist_ok=True)
@@ -170,18 +222,14 @@ def holding(folder: Path, owner: Owner, outputs: Collection[Path]) -> Iterator[J
     with stream:
         with writing(folder):
             _lock(folder, stream, fcntl.LOCK_EX)
-            journal = Journal(folder, stream)
-        token = _held.set(True)
+            journal = Journal(folder, stream, force)
         try:
             with writing(folder):
                 journal.require_own(owner, outputs)
-                journal.begin(owner)
                 for path in outputs:
                     clear_scratch(path)
-            with announcing_outputs(journal.claim):
-                yield journal
+            yield journal
         finally:
-            _held.reset(token)
             if journal.is_blank:  # A command that wrote nothing leaves nothing.
                 with suppress(OSError):
                     (folder / JOURNAL).unlink()
@@ -200,18 +248,29 @@ def holding_output(
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         @functools.wraps(function)
         def held(*args: Arguments.args, **options: Arguments.kwargs) -> Result:
-            if _held.get():
+            if (batch := current_batch.get()) and batch.journaled:
                 return function(*args, **options)
             given = inspect.signature(function).bind(*args, **options).arguments
             source, folder = Path(next(iter(given.values()))), Path(given["output"])
             outputs = [folder / name for name in names]
             refuse_overwrite(outputs, [source])
-            with holding(folder, Owner(command, source), outputs):
+            owner = Owner(command, source, fingerprint(source))
+            # Any other argument may be an input that lies in the folder.
+            keep = [Path(each) for each in given.values() if isinstance(each, str | Path)]
+            keep += map(Path, getattr(given.get("evidence"), "paths", ()))
+            with (
+                holding(folder, owner, outputs, given.get("force", False)) as journal,
+                journal.publishing(owner, keep),
+            ):
                 return function(*args, **options)
 
         return held
 
     return decorate
+
+
+def _is_empty(path: Path) -> bool:
+    return path.is_file() and not path.stat().st_size
 
 
 def _lock(folder: Path, stream: BinaryIO, mode: int) -> None:

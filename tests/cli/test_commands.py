@@ -139,7 +139,7 @@ def test_a_folder_is_for_one_command_on_one_input(command):
     for _ in range(2):
         code, printed = command(line)
         assert code == 0 and printed.count("recall") == 1
-    Path("other.maf").write_text(Path("windows.maf").read_text())
+    Path("other.maf").write_text(Path("windows.maf").read_text().replace("GAT", "GCT"))
     for other in ("rna scan windows.maf -o out", line.replace("windows", "other"), "run run.yaml"):
         assert "holds the results of `marlow rna benchmark`" in command(other)[0]
 

@@ -103,14 +103,11 @@ def test_chosen_loci_are_drawn_with_their_evidence(report, genome):
     assert NAME not in page and "&lt;b&gt;c:1.g2" in page
 
 
-def test_alignments_are_screened_after_the_genes_are_written(
-    genome, default_model, tmp_path, monkeypatch, caplog
-):
+def test_alignments_are_screened(genome, default_model, tmp_path, monkeypatch, caplog):
     out, scan = tmp_path / "out", screening.scan_and_report
 
     def checked(*arguments, **options):
         """Lenient, as one locus cannot reach a low q-value."""
-        assert (out / "genes.gff3").exists() and (out / "report.html").exists()
         return scan(*arguments, **options, max_qvalue=1)
 
     monkeypatch.setattr(screening, "scan_and_report", checked)

@@ -146,7 +146,7 @@ def test_two_runs_cannot_share_a_folder(folder):
         pytest.raises(marlow.MarlowError, match="another run is using"),
     ):
         run(folder)
-    other = shutil.copy(folder / "run.yaml", folder / "other.yaml")
+    (other := folder / "other.yaml").write_text(RUN.replace("b/genome", "t/genome"))
     with pytest.raises(
         marlow.MarlowError, match=r"holds the results of `marlow run` on .*run.yaml"
     ):

@@ -1,5 +1,6 @@
 """The `marlow` command. Each subcommand is a thin shell over a function of the `marlow` package."""
 
+import io
 import os
 import sys
 
@@ -10,6 +11,9 @@ def main() -> None:
     """Run the command line. What the user can mend ends in a message, not a traceback."""
     # Marlow runs its own threads, and OpenBLAS reads this only once, when NumPy loads.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A file name need not be UTF-8.
+            stream.reconfigure(errors="backslashreplace")
     try:
         from marlow.cli.app import app
         from marlow.cli.messages import showing_messages
@@ -17,6 +21,10 @@ def main() -> None:
         with showing_messages():
             app(prog_name="marlow")
     except (MarlowError, OSError) as error:
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would try again as it exits, and change the exit code.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(f"marlow: error: {error}")
     except MemoryError:
         sys.exit("marlow: error: out of memory")

@@ -39,6 +39,7 @@ def annotate(
     locus_tag: options.LocusTag = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    force: options.Force = False,
     *,
     evidence: "marlow.Evidence",
 ) -> None:
@@ -56,4 +57,5 @@ def annotate(
         locus_tag=locus_tag,
         seed=seed,
         threads=threads,
+        force=force,
     )

@@ -38,6 +38,7 @@ def crossval(
     genetic_code: options.GeneticCode = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    force: options.Force = False,
     *,
     evidence: "marlow.Evidence",
 ) -> None:
@@ -60,5 +61,6 @@ def crossval(
         genetic_code=genetic_code,
         seed=seed,
         threads=threads,
+        force=force,
     )
     print_summary(accuracy_tables(results), results.folder)

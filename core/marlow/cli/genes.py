@@ -29,20 +29,20 @@ def train(
     genetic_code: options.GeneticCode = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    force: options.Force = False,
     *,
     evidence: "marlow.Evidence",
 ) -> None:
     """Train a gene model on a genome and its known genes."""
-    from marlow.formats.overwriting import refuse_overwrite, require_writable
+    from marlow.formats.overwriting import check_outputs
     from marlow.genes.shipped import model_path
 
     start = None if start_from is None else model_path(start_from)
-    refuse_overwrite([output], [genome, annotation, config, start, *evidence.paths])
-    require_writable(output)
+    check_outputs([output], [genome, annotation, config, start, *evidence.paths], force)
     chosen = options.given(
         config=config, start_from=start_from, genetic_code=genetic_code, evidence=evidence
     )
-    marlow.train(genome, annotation, **chosen, seed=seed, threads=threads).save(output)
+    marlow.train(genome, annotation, **chosen, seed=seed, threads=threads).save(output, force=force)
     logging.getLogger(__name__).info("Wrote the model to %s", output)
 
 
@@ -70,6 +70,7 @@ def predict(
         typer.Option(metavar="N", help="NCBI translation table.  [default: the model's]"),
     ] = None,
     threads: options.Threads = None,
+    force: options.Force = False,
     *,
     evidence: "marlow.Evidence",
 ) -> None:
@@ -85,4 +86,5 @@ def predict(
         locus_tag=locus_tag,
         genetic_code=genetic_code,
         threads=threads,
+        force=force,
     )

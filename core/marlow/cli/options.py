@@ -28,6 +28,9 @@ Threads = Annotated[
     int | None,
     typer.Option(min=1, metavar="N", help="Threads.  [default: every usable CPU]"),
 ]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace outputs that are not Marlow's, or of other input.")
+]
 LocusTag = Annotated[
     str | None,
     typer.Option(metavar="PREFIX", help="Add locus tags and what else NCBI's table2asn needs."),

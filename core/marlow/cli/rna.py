@@ -27,10 +27,11 @@ def extract(
         typer.Option("--type", metavar="TYPE,...", help="GFF3 types to take.  [default: all]"),
     ] = None,
     reference: Reference = None,
+    force: options.Force = False,
 ) -> None:
     """Cut the alignment of each feature out of a genome alignment."""
     chosen = [name.strip() for each in types or () for name in each.split(",")]
-    marlow.extract(alignment, regions, output, types=chosen, reference=reference)
+    marlow.extract(alignment, regions, output, types=chosen, reference=reference, force=force)
 
 
 def shuffle(
@@ -47,10 +48,11 @@ def shuffle(
     reference: Reference = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    force: options.Force = False,
 ) -> None:
     """Make shuffled controls of each block of an alignment."""
     chosen = options.given(method=method, reference=reference)
-    marlow.shuffle(alignment, output, n=n, **chosen, seed=seed, threads=threads)
+    marlow.shuffle(alignment, output, n=n, **chosen, seed=seed, threads=threads, force=force)
 
 
 def score(
@@ -65,10 +67,11 @@ def score(
     reference: Reference = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    force: options.Force = False,
 ) -> None:
     """Score each block of an alignment for RNA structure."""
     chosen = options.given(tool=tool, reference=reference)
-    marlow.score_rna(alignment, output, **chosen, seed=seed, threads=threads)
+    marlow.score_rna(alignment, output, **chosen, seed=seed, threads=threads, force=force)
 
 
 @options.with_cluster
@@ -100,6 +103,7 @@ def scan(
     reference: Reference = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    force: options.Force = False,
 ) -> None:
     """Scan a genome alignment for structured RNA, with false discovery rates."""
     chosen = options.given(
@@ -111,7 +115,7 @@ def scan(
         max_qvalue=max_qvalue,
         reference=reference,
     )
-    marlow.scan_rna(alignment, output, **chosen, seed=seed, threads=threads)
+    marlow.scan_rna(alignment, output, **chosen, seed=seed, threads=threads, force=force)
     print_summary([], output)
 
 
@@ -146,6 +150,7 @@ def benchmark(
     reference: Reference = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    force: options.Force = False,
 ) -> None:
     """Judge ncRNA tools on known RNAs, against shuffled controls."""
     from marlow.report.comparison import headline_tables
@@ -154,6 +159,6 @@ def benchmark(
         classes=classes, tools=tool or None, n=n, rows=rows, sample=sample, reference=reference
     )
     results = marlow.benchmark_rna(
-        alignment, output, **chosen, held_out=held_out, seed=seed, threads=threads
+        alignment, output, **chosen, held_out=held_out, seed=seed, threads=threads, force=force
     )
     print_summary(headline_tables(results), results.folder)

@@ -17,9 +17,10 @@ if TYPE_CHECKING:
 def demo(
     output: Annotated[Path, options.output("DIR", "The folder to write.")] = Path("marlow-demo"),
     threads: options.Threads = None,
+    force: options.Force = False,
 ) -> None:
     """Train, predict and score RNA on a bundled piece of a fungal genome."""
-    _summarise(marlow.demo(output, threads=threads))
+    _summarise(marlow.demo(output, threads=threads, force=force))
 
 
 @options.with_cluster
@@ -38,11 +39,12 @@ def run(
     ] = False,
     seed: Annotated[int | None, options.SEED] = None,
     threads: options.Threads = None,
+    force: options.Force = False,
 ) -> None:
     """Train, predict, evaluate and score RNA as a run file says."""
     if dry_run:
-        return _show_plan(marlow.dry_run(run_file, output, data=data, seed=seed))
-    _summarise(marlow.run(run_file, output, data=data, seed=seed, threads=threads))
+        return _show_plan(marlow.dry_run(run_file, output, data=data, seed=seed, force=force))
+    _summarise(marlow.run(run_file, output, data=data, seed=seed, threads=threads, force=force))
 
 
 def _show_plan(states: dict[str, str]) -> None:

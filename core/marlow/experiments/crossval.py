@@ -17,8 +17,8 @@ from marlow.experiments.sharing import share_evidence
 from marlow.experiments.splits import count_genes, is_judged, padded_genes, split, whole_genes
 from marlow.formats.annotation import read_annotation
 from marlow.formats.fasta import read_entries
-from marlow.formats.files import FilePath
-from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.formats.files import FilePath, as_text
+from marlow.formats.overwriting import refuse_overwrite
 from marlow.genes.annotation import Gene
 from marlow.genes.assembly import Assembly
 from marlow.genes.decoding import decode
@@ -56,6 +56,7 @@ def crossval(
     genetic_code: int | None = None,
     seed: int = 0,
     threads: int | None = None,
+    force: bool = False,
 ) -> CrossvalResults:
     """Train each model file on `sizes` random genes, test it on the rest, and write a report.
 
@@ -69,8 +70,6 @@ def crossval(
     inputs = [Path(each) for each in (genome, annotation, *own_files, *evidence.paths)]
     reports = [folder / JSON_REPORT, folder / HTML_REPORT]
     refuse_overwrite(reports, inputs)
-    for report in reports:
-        require_writable(report)
 
     grammar = next(iter(models.values())).grammar
     assembly = Assembly.of(read_entries(genome))
@@ -114,7 +113,7 @@ def crossval(
 def _load(configs: Sequence[FilePath], genetic_code: int | None) -> dict[str, ModelFile]:
     models = {}
     for entry in configs:
-        config, name = load_model_file(entry), Path(entry).stem
+        config, name = load_model_file(entry), as_text(Path(entry).stem)
         if name in models:
             raise MarlowError(f"two model files are called '{name}'")
         models[name] = config if genetic_code is None else config.with_genetic_code(genetic_code)

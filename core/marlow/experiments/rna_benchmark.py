@@ -18,7 +18,7 @@ from marlow.errors import MarlowError, file_error
 from marlow.evaluator import Evaluator, Results
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
-from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.rows import spreadsheet_text
 from marlow.journal import holding_output
 from marlow.parallel import ordered_map
@@ -110,6 +110,7 @@ def benchmark(
     reference: str | None = None,
     seed: int = 0,
     threads: int | None = None,
+    force: bool = False,
 ) -> BenchmarkResults:
     """Score each block, and `n` controls of it from each shuffle. Write the scores and a report.
 
@@ -129,8 +130,6 @@ def benchmark(
         raise MarlowError(f"the sample must hold at least 1 block, not {sample}")
     folder, inputs = Path(output), [Path(path) for path in (alignment, classes) if path]
     refuse_overwrite([folder / name for name in OUTPUTS], inputs)
-    for name in OUTPUTS:
-        require_writable(folder / name)
     blocks = labelled(reference_first(alignment, reference), classes)
     cases, left_out = _choose(blocks, panel, rows, held_out, sample, seed)
     reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.items())
@@ -147,8 +146,6 @@ def benchmark(
             measured.append(each)
             advance()
     names = [tool.name for tool in panel]
-    for name in (JSON_REPORT, HTML_REPORT):  # An earlier report would describe other scores.
-        (folder / name).unlink(missing_ok=True)
     _write_scores(folder / SCORES, names, cases, measured, n)
     scores = _gather(names, cases, measured, seed)
     drifts = np.mean([each.drift[1:] for each in measured], axis=0).reshape(-1, n).mean(axis=1)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from marlow.formats.files import FilePath
-from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.reference_rows import Reference
 from marlow.formats.sequence_names import require_shared_names
 from marlow.formats.transcript_models import read_transcript_models
@@ -28,7 +28,12 @@ OUTPUTS = (LOCI_FILE, TRACK_FILE, JSON_REPORT, HTML_REPORT)
 
 @holding_output("rna scan", OUTPUTS)
 def scan_rna(
-    alignment: FilePath, output: FilePath, *, annotation: FilePath | None = None, **options: Any
+    alignment: FilePath,
+    output: FilePath,
+    *,
+    annotation: FilePath | None = None,
+    force: bool = False,
+    **options: Any,
 ) -> ScanResults:
     """Write an alignment's loci, its window scores and a report into the folder `output`.
 
@@ -56,8 +61,6 @@ def scan_and_report(
     sequences = {*sequences, *(each.seqid for each in transcripts)}
     if regions and Path(alignment).is_file():  # A pipe can be read only once.
         require_annotated(alignment, reference, str(annotation), regions.sequences)
-    for name in (JSON_REPORT, HTML_REPORT):
-        require_writable(Path(output, name))
 
     found = scan(alignment, output, reference=reference, known=sequences, seed=seed, **options)
     if regions:

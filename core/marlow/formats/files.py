@@ -1,11 +1,11 @@
 """Opening inputs, and writing outputs whole or not at all."""
 
+import hashlib
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeAlias
@@ -13,10 +13,10 @@ from typing import BinaryIO, TextIO, TypeAlias
 from xopen import xopen
 
 from marlow.errors import file_error
+from marlow.formats.staging import current_batch, replacing, staged
+from marlow.formats.unpacking import Unpacked, unpacking
 
 FilePath: TypeAlias = str | os.PathLike[str]
-
-_listener: ContextVar[Callable[[Path, Path], None] | None] = ContextVar("listener", default=None)
 
 STANDARD_INPUT = "/dev/stdin"
 #: In characters. It keeps a file without line ends from filling the memory.
@@ -40,51 +40,47 @@ def is_dash(path: FilePath) -> bool:
     return os.fspath(path) == "-"
 
 
+def as_text(name: str) -> str:
+    """A file's name as a label that charts and models can hold, even if it is not UTF-8."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
 def input_path(path: FilePath) -> FilePath:
     """The path to open for an input, which may be `-`."""
     return STANDARD_INPUT if is_dash(path) else path
 
 
-class _Unpacked(io.BufferedIOBase):
-    """The bytes of a file. It shows the first few ahead, and knows the line that it has reached."""
-
-    def __init__(self, stream: BinaryIO) -> None:
-        self._stream = stream
-        self.head = self._unread = self._unpack(512)
-        #: Where the latest block starts.
-        self.line = 1
-        self._latest = b""
-
-    def readable(self) -> bool:
-        return True
-
-    def read(self, size: int | None = -1) -> bytes:
-        self.line += self._latest.count(b"\n")
-        self._latest, self._unread = self._unread + self._unpack(size or -1), b""
-        return self._latest
-
-    read1 = read
-
-    def _unpack(self, size: int) -> bytes:
-        try:
-            return self._stream.read(size)
-        except MemoryError:
-            raise
-        except Exception as error:  # Each decompressor has an error class of its own.
-            raise OSError(f"damaged or cut short: {error}") from error
+@contextmanager
+def _read_bytes(path: FilePath) -> Iterator[Unpacked]:
+    file, batch = staged(Path(input_path(path))), current_batch.get()
+    digest = None if file.is_file() else hashlib.sha256()
+    with unpacking(file, digest) as data:
+        yield data
+    if batch and digest:
+        batch.piped[os.fspath(file)] = digest.hexdigest()
 
 
 def first_bytes(path: FilePath) -> bytes:
     """The start of a file, unpacked."""
-    with xopen(path, "rb", threads=0) as stream:
-        return _Unpacked(stream).head
+    with _read_bytes(path) as data:
+        return data.head
+
+
+def fingerprint(path: FilePath) -> str | None:
+    """The SHA-256 of a file's unpacked content. A pipe has one once this batch has read it."""
+    file, batch = Path(input_path(path)), current_batch.get()
+    if not file.is_file():
+        return batch.piped.get(os.fspath(file)) if batch else None
+    with reading(path), unpacking(file, digest := hashlib.sha256()) as data:
+        while data.read(1 << 20):
+            pass
+    return digest.hexdigest()
 
 
 @contextmanager
 def read_text(path: FilePath) -> Iterator[TextIO]:
     """Open a text file, compressed or not."""
-    with reading(path), xopen(input_path(path), "rb", threads=0) as stream:
-        data = _Unpacked(stream)
+    with reading(path), _read_bytes(path) as data:
         for magic, kind in _BINARY.items():
             if data.head.startswith(magic):
                 raise file_error(path, None, f"this is {kind}")
@@ -116,62 +112,17 @@ def reading(path: FilePath) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: FilePath) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` only if the block succeeds."""
-    target = Path(os.path.realpath(path))  # A link stays a link.
-    scratch = target.with_name(f".{os.getpid()}.{target.name}")
-    with writing(path):
-        if Path(path).exists() and not Path(path).is_file():
-            yield Path(path)  # A device or a pipe is written to, never replaced.
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield scratch
-            if listener := _listener.get():
-                listener(Path(path), scratch)
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
-
-
-def clear_scratch(path: FilePath) -> None:
-    """Remove what killed writers of `path` left. The caller knows that none is still alive."""
-    target = Path(os.path.realpath(path))
-    for scratch in target.parent.glob(".*"):
-        process, _, name = scratch.name[1:].partition(".")
-        if process.isdigit() and name == target.name:
-            scratch.unlink()
-
-
-@contextmanager
-def announcing_outputs(listener: Callable[[Path, Path], None]) -> Iterator[None]:
-    """In this block, `listener` gets each output and its scratch file just before the renaming."""
-    token = _listener.set(listener)
-    try:
-        yield
-    finally:
-        _listener.reset(token)
-
-
-@contextmanager
-def writing(path: FilePath) -> Iterator[None]:
-    """A failure to write a file in this block becomes an error naming it."""
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise file_error(path, None, f"cannot write: {error.strerror or error}") from error
-
-
-@contextmanager
 def write_text(path: FilePath) -> Iterator[TextIO]:
     """Write a text file, compressed if its name says so."""
     if is_dash(path):
         yield sys.stdout
         sys.stdout.flush()
         return
-    with replacing(path) as scratch, xopen(scratch, "wt", newline="\n", threads=0) as stream:
+    with (
+        replacing(Path(path)) as scratch,
+        # A report may quote a file name that is not UTF-8.
+        xopen(scratch, "wt", errors="backslashreplace", newline="\n", threads=0) as stream,
+    ):
         yield stream
 
 
@@ -182,5 +133,5 @@ def write_bytes(path: FilePath) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         sys.stdout.flush()
         return
-    with replacing(path) as scratch, scratch.open("wb") as stream:
+    with replacing(Path(path)) as scratch, scratch.open("wb") as stream:
         yield stream

@@ -1,6 +1,7 @@
 """Genes and RNA loci in one file, sorted as tabix needs."""
 
-from marlow.formats.files import FilePath, read_text, write_text
+from marlow.formats.authorship import write_sealed
+from marlow.formats.files import FilePath, read_text
 from marlow.formats.gff3_output import GFF3_HEADER
 from marlow.formats.submission import as_rna_gene
 
@@ -20,7 +21,7 @@ def merge_gff3(genes: FilePath, rna: FilePath | None, output: FilePath, prefix: 
             for number, line in enumerate((row for row in stream if row[0] != "#"), 1):
                 tagged = as_rna_gene(line, f"{prefix}_R{number:06}") if prefix else [line]
                 rows.setdefault(line.partition("\t")[0], []).extend(tagged)
-    with write_text(output) as merged:
+    with write_sealed(output) as merged:
         merged.writelines([GFF3_HEADER, *regions])
         for region in regions:  # The sort is stable, so parents stay before their children.
             own = rows.get(region.split(" ")[1], [])

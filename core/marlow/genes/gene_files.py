@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
 
+from marlow.formats.authorship import write_sealed
 from marlow.formats.fasta import Record, fasta_entry
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.gff3_output import GFF3_HEADER, format_gene, sequence_region
@@ -30,12 +31,12 @@ def write_genes(
     """
     code, count = genetic_code(table), 0
     with ExitStack() as stack:
-        stream = stack.enter_context(write_text(output))
+        stream = stack.enter_context(write_sealed(output))
         # tabix fails on a directive between rows, so rows wait until every sequence is declared.
         rows = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n"))
         protein_fasta = stack.enter_context(write_text(proteins)) if proteins else None
         cds_fasta = stack.enter_context(write_text(cds)) if cds else None
-        copy = stack.enter_context(write_text(gtf_copy)) if gtf_copy else None
+        copy = stack.enter_context(write_sealed(gtf_copy)) if gtf_copy else None
         stream.write("" if gtf else GFF3_HEADER)
         current = None
         for (seqid, letters), genes in found:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.sources import GenomeEvidence, Kind
 from marlow.formats.files import FilePath
+from marlow.formats.overwriting import check_outputs
 from marlow.formats.sequence_names import some_names
 from marlow.genes.archive import open_archive, read_arrays, read_manifest, write_archive
 from marlow.genes.model_file import ModelFile
@@ -129,8 +130,9 @@ class Model:
                 "; ".join(missing),
             )
 
-    def save(self, path: FilePath) -> None:
+    def save(self, path: FilePath, *, force: bool = False) -> None:
         """Write the archive. The same model always gives the same bytes."""
+        check_outputs([path], [], force)
         fields = {name: getattr(self, name) for name in _SHARED_FIELDS}
         fields["arrays"] = {feature: list(arrays) for feature, arrays in self.learned.items()}
         manifest = _Manifest(format=FORMAT, **fields).model_dump_json(indent=1)

@@ -14,7 +14,8 @@ from marlow.errors import MarlowError
 from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
 from marlow.formats.fasta import Record, read_entries
 from marlow.formats.files import FilePath
-from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.formats.overwriting import check_outputs
+from marlow.formats.staging import together
 from marlow.formats.submission import check_prefix
 from marlow.genes.annotation import Gene
 from marlow.genes.assembly import Assembly, for_gene_finding
@@ -34,6 +35,7 @@ LARGEST_WINDOW = 4_000_000
 log = logging.getLogger(__name__)
 
 
+@together()
 def predict(
     genome: FilePath,
     model: Model | FilePath,
@@ -47,12 +49,13 @@ def predict(
     locus_tag: str | None = None,
     genetic_code: int | None = None,
     threads: int | None = None,
+    force: bool = False,
 ) -> int:
     """Write a genome's genes as GFF3, and their proteins and CDS as FASTA. Returns their number.
 
     `model` may be a shipped model's name. `genetic_code` overrides the model's. `gtf`, or an
     output named `.gtf`, chooses GTF, and `gtf_copy` is a file for GTF besides the output.
-    `locus_tag` is the prefix for a submission to NCBI.
+    `locus_tag` is the prefix for a submission to NCBI. `force` replaces anyone's files.
     """
     check_prefix(locus_tag)
     gtf = gtf or Path(output).name.lower().endswith((".gtf", ".gtf.gz"))
@@ -60,9 +63,7 @@ def predict(
         raise MarlowError("--locus-tag needs GFF3 output, not GTF")
     evidence = evidence or Evidence()
     inputs = [genome, None if isinstance(model, Model) else model_path(model), *evidence.paths]
-    refuse_overwrite([output, proteins, cds, gtf_copy], inputs)
-    for path in filter(None, (output, proteins, cds, gtf_copy)):
-        require_writable(path)
+    check_outputs([output, proteins, cds, gtf_copy], inputs, force)
     model = load_model(model)
     if genetic_code is not None:
         model = model.with_genetic_code(genetic_code)

@@ -1,7 +1,9 @@
 """Annotating a genome that has no known genes: learn a model, predict, screen, and report."""
 
+import hashlib
 import logging
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -20,7 +22,7 @@ from marlow.genes.model import Model
 from marlow.genes.prediction import find_genes
 from marlow.genes.self_training import self_train
 from marlow.genes.shipped import load_model, model_path
-from marlow.journal import Owner, holding
+from marlow.journal import Owner, checksum, holding
 from marlow.pipeline.screening import plan_screens, screen, screen_outputs
 from marlow.report.gene_summary import summarise
 from marlow.report.locus_choice import choose_loci, parse_locus
@@ -49,6 +51,7 @@ def annotate(
     locus_tag: str | None = None,
     seed: int = 0,
     threads: int | None = None,
+    force: bool = False,
 ) -> AnnotationReport:
     """Write a genome's genes, its RNA screen and a report into the folder `output`.
 
@@ -56,6 +59,7 @@ def annotate(
     nothing is learned. Both take a shipped model's name or a path. `draw` holds the loci that the
     report shows, as gene IDs or SEQ:START-END. The evidence's alignments are screened if `rna`.
     `gtf` also writes the genes as GTF. `locus_tag` is the prefix for a submission to NCBI.
+    `force` replaces the results of another genome, and files that are not Marlow's.
     """
     check_prefix(locus_tag)
     if is_dash(output):
@@ -71,7 +75,8 @@ def annotate(
     names = [GENES, PROTEINS, CDS, *([GTF] if gtf else []), *([] if model else [MODEL])]
     paths = [folder / name for name in (*names, MERGED, JSON_REPORT, HTML_REPORT)]
     paths += screen_outputs(folder, len(alignments))
-    refuse_overwrite(paths, [*inputs, model_path(named) if named else None])
+    sources = [*inputs, Path(model_path(named))] if named else [*inputs]
+    refuse_overwrite(paths, sources)
     for path in paths:
         require_writable(path)
     trained = load_model(model) if model else None
@@ -88,7 +93,11 @@ def annotate(
     screens = plan_screens(alignments, sequences)
     read = evidence.read(sequences)
 
-    with holding(folder, Owner("annotate", Path(genome)), paths) as journal:
+    if isinstance(model, Model) and _is_saved_as(model, folder / MODEL):
+        sources.append(folder / MODEL)
+
+    owner = Owner("annotate", Path(genome), _content(sequences))
+    with holding(folder, owner, paths, force) as journal, journal.publishing(owner, sources):
         if not gtf and journal.wrote(folder / GTF):  # It would give other genes the same IDs.
             names.append(GTF)
         if trained:
@@ -112,7 +121,7 @@ def annotate(
         gtf_copy = folder / GTF if GTF in names else None
         write_genes(found, trained.genetic_code, *files, gtf_copy=gtf_copy, locus_tag=locus_tag)
         genes = [gene for _, some in found for gene in some]
-        log.info("Wrote %d genes to %s", len(genes), folder / GENES)
+        log.info("Found %d genes", len(genes))
 
         loci, missing = choose_loci(wanted, genes, sequences)
         report = AnnotationReport(
@@ -132,7 +141,6 @@ def annotate(
             foreign=dict(assembly.foreign),
         )
         if screens:
-            write_report(report)  # The screen may take hours, and the genes can be used meanwhile.
             results = screen(screens, folder, folder / GENES, genes, sequences, seed, threads)
             report = replace(report, outputs=[*names, LOCI_FILE], rna=results)
         merge_gff3(
@@ -142,6 +150,23 @@ def annotate(
         write_report(report)
     log.info("The report is %s", folder / HTML_REPORT)
     return report
+
+
+def _content(sequences: Mapping[str, bytes]) -> str:
+    """A genome's checksum, however its file is wrapped, ordered, masked or compressed."""
+    digest = hashlib.sha256()
+    for name in sorted(sequences):
+        digest.update(f">{name}\n".encode())
+        digest.update(sequences[name].upper())
+    return digest.hexdigest()
+
+
+def _is_saved_as(model: Model, path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with tempfile.TemporaryDirectory() as scratch:
+        model.save(copy := Path(scratch, MODEL))
+        return checksum(copy) == checksum(path)
 
 
 def _for_genes(evidence: GenomeEvidence, model: Model) -> GenomeEvidence:

@@ -1,5 +1,6 @@
 """Carrying out a run file."""
 
+import hashlib
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from marlow.errors import MarlowError, file_error, unknown_name
-from marlow.formats.files import FilePath, writing
+from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.formats.yaml_file import load_yaml
 from marlow.journal import JOURNAL, Journal, Owner, checksum, holding, read_journal
@@ -31,9 +32,11 @@ FAILS = "fails: "
 _log = logging.getLogger(__name__)
 
 
-def demo(output: FilePath = "marlow-demo", *, threads: int | None = None) -> RunResults:
+def demo(
+    output: FilePath = "marlow-demo", *, threads: int | None = None, force: bool = False
+) -> RunResults:
     """Run the shipped run file on the bundled piece of Zymoseptoria tritici."""
-    return run(DEMO, output, threads=threads)
+    return run(DEMO, output, threads=threads, force=force)
 
 
 def run(
@@ -43,14 +46,16 @@ def run(
     data: FilePath | None = None,
     seed: int | None = None,
     threads: int | None = None,
+    force: bool = False,
 ) -> RunResults:
     """Check a run file and its inputs, do what it says, and write a report.
 
     `output` (a folder) and `seed` take the place of the run file's own. `data` is the folder
     that it calls $DATA. `run_file` may be the name of a shipped one. What an earlier run into the
     folder finished is not redone. If some of `genomes` fail, the error comes after the report.
+    `force` replaces the results of another run file, and files that are not Marlow's.
     """
-    results = _Run(run_file, output, data, seed, threads or usable_cpus()).carry_out()
+    results = _Run(run_file, output, data, seed, threads or usable_cpus(), force).carry_out()
     if results.failed:
         count = f"{len(results.failed)} of {len(results.failed) + len(results.genomes)} genomes"
         causes = "".join(f"\n  {name}: {cause}" for name, cause in results.failed.items())
@@ -64,12 +69,13 @@ def dry_run(
     *,
     data: FilePath | None = None,
     seed: int | None = None,
+    force: bool = False,
 ) -> dict[str, str]:
     """Check all that `run` would, and write nothing.
 
     Returns the state of each task: "to do", "up to date", or "fails: " and the cause.
     """
-    checked = _Run(run_file, output, data, seed, 1)
+    checked = _Run(run_file, output, data, seed, 1, force)
     states = {task.name: "up to date" for task in checked.tasks}
     for task in checked.pending:
         cause = checked.failed.get(task.genome)
@@ -87,6 +93,7 @@ class _Run:
         data: FilePath | None,
         seed: int | None,
         threads: int,
+        force: bool,
     ) -> None:
         if not Path(run_file).is_file():
             shipped = {path.stem: path for path in (_CONFIGS / "runs").glob("*.yaml")}
@@ -101,10 +108,12 @@ class _Run:
         if folder is None:
             cause = "no folder to write to: add 'output: DIR', or use -o DIR"
             raise file_error(run_file, None, cause)
-        self.owner, self.folder = Owner("run", Path(run_file)), folder
+        self.folder, self.force = folder, force
         self.steps = Steps(plan, Layout(folder), plan.seed if seed is None else seed, threads)
-        journal = read_journal(folder)
+        journal = read_journal(folder, force)
         self.inputs = {path: checksum(path) for path in [Path(run_file), *plan.inputs]}
+        content = hashlib.sha256(" ".join(map(str, self.inputs.values())).encode()).hexdigest()
+        self.owner = Owner("run", Path(run_file), content)
         self.tasks = list(Planner(self.steps, self.inputs).tasks())
         self.summaries = [folder / name for name in (MANIFEST, JSON_REPORT, HTML_REPORT)]
         self.outputs = [*(path for task in self.tasks for path in task.outputs), *self.summaries]
@@ -120,17 +129,23 @@ class _Run:
                 check()
 
     def carry_out(self) -> RunResults:
-        with holding(self.folder, self.owner, self.outputs) as journal:
-            for path in self.summaries:  # They would describe other outputs.
-                with writing(path):
-                    path.unlink(missing_ok=True)
+        """Each task's outputs appear as it ends, so that a stopped run can resume.
+
+        All that is out of date goes when the first of them appear.
+        """
+        with holding(self.folder, self.owner, self.outputs, self.force) as journal:
+            done = [task for task in self.tasks if journal.has_finished(task.name, task.key)]
+            keep = [*self.inputs, *(path for task in done for path in task.outputs)]
             for task in self.tasks:
-                if journal.has_finished(task.name, task.key):
+                if task in done:
                     _log.info("%s: up to date", task.name)
                 elif task.genome not in self.failed:
                     with self._sparing_other_genomes(task):
-                        journal.finish(task.name, task.key, task.outputs, task.work())
-            return self._report(journal)
+                        with journal.publishing(self.owner, keep):
+                            result = task.work()
+                        journal.finish(task.name, task.key, task.outputs, result)
+            with journal.publishing(self.owner, keep):
+                return self._report(journal)
 
     @contextmanager
     def _sparing_other_genomes(self, task: Task) -> Iterator[None]:

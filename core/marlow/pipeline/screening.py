@@ -59,7 +59,7 @@ def screen(
     threads: int | None,
 ) -> list[RnaScreen]:
     """Scan each alignment into a folder of its own, with `genes` as written in `annotation`."""
-    log.info("The genes and the report are ready. The RNA screen takes %s", _cost(screens))
+    log.info("The genes are found. The RNA screen takes %s", _cost(screens))
     results, loci = [], []
     for index, (alignment, reference, sequences, _) in enumerate(screens):
         name = _scan_folder(index)

@@ -1,12 +1,12 @@
 """What a command found. Its function returns this, and its JSON report holds the same fields."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
-
 from marlow.evaluator import Evaluation
+from marlow.formats.json_values import plain_values
 from marlow.report.locus_drawing import LocusDrawing
 from marlow.rna.scan_results import Locus, ScanCounts
 
@@ -233,6 +233,5 @@ class AnnotationReport:
 
 
 def as_json(value: object) -> str:
-    """Strict JSON, so NaN becomes null. Evaluators may hand over NumPy's numbers and arrays."""
-    encoded = to_json(value, indent=2, inf_nan_mode="null", fallback=lambda array: array.tolist())
-    return encoded.decode()
+    """Strict JSON, so NaN becomes null."""
+    return json.dumps(plain_values(value, finite=True), indent=2, ensure_ascii=False)

@@ -11,9 +11,10 @@ from urllib.parse import quote
 from marlow.errors import file_error
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.maf import MAF_HEADER, format_block
-from marlow.formats.overwriting import refuse_overwrite
+from marlow.formats.overwriting import check_outputs
 from marlow.formats.regions import Region, read_regions
 from marlow.formats.sequence_names import require_shared_names
+from marlow.formats.staging import together
 from marlow.rna.blocks import placed_blocks
 from marlow.rna.cutting import Piece, cut, longest_join, turned
 
@@ -28,6 +29,7 @@ class ExtractSummary(NamedTuple):
     missing: int
 
 
+@together()
 def extract(
     alignment: FilePath,
     regions: FilePath,
@@ -35,12 +37,13 @@ def extract(
     *,
     types: Collection[str] = (),
     reference: str | None = None,
+    force: bool = False,
 ) -> ExtractSummary:
     """Write a MAF block for each aligned feature of a BED or GFF3 file, on the feature's strand.
 
     Each `a` line has the feature's `name` and `type`, percent-encoded, and the fraction `aligned`.
     """
-    refuse_overwrite([output], [alignment, regions])
+    check_outputs([output], [alignment, regions], force)
     features = read_regions(regions, types.split(",") if isinstance(types, str) else types)
     pieces: dict[Region, list[Piece]] = defaultdict(list)
     for feature, piece in _pieces(alignment, reference, features, regions):

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from marlow.errors import MarlowError, file_error
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
-from marlow.formats.overwriting import refuse_overwrite
+from marlow.formats.overwriting import check_outputs
 from marlow.formats.rows import spreadsheet_text
+from marlow.formats.staging import together
 from marlow.parallel import bundled, ordered_map
 from marlow.plugin.registry import create
 from marlow.progress import progress
@@ -43,6 +44,7 @@ class ScoreSummary:
     unscored: Counter[str] = field(default_factory=Counter)
 
 
+@together()
 def score(
     alignment: FilePath,
     output: FilePath,
@@ -51,13 +53,14 @@ def score(
     reference: str | None = None,
     seed: int = 0,
     threads: int | None = None,
+    force: bool = False,
 ) -> ScoreSummary:
     """Write a table with a row for each block of a MAF or axt file, in the order of the input.
 
     `reference` is the species that leads each block; by default that of the file's first row.
     """
     scorer = create(RnaTool, tool) if isinstance(tool, str) else tool  # type: ignore[type-abstract]
-    refuse_overwrite([output], [alignment])
+    check_outputs([output], [alignment], force)
 
     summary = ScoreSummary()
     blocks = enumerate(reference_first(alignment, reference), start=1)

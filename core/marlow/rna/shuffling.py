@@ -9,7 +9,8 @@ from marlow.errors import MarlowError, file_error
 from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.maf import MAF_HEADER, format_block
-from marlow.formats.overwriting import refuse_overwrite
+from marlow.formats.overwriting import check_outputs
+from marlow.formats.staging import together
 from marlow.parallel import bundled, ordered_map
 from marlow.progress import progress
 from marlow.rna.blocks import reference_first
@@ -57,6 +58,7 @@ class _Piece(NamedTuple):
         return self.block.columns * len(self.block.rows) * len(self.replicates)
 
 
+@together()
 def shuffle(
     alignment: FilePath,
     output: FilePath,
@@ -66,6 +68,7 @@ def shuffle(
     reference: str | None = None,
     seed: int = 0,
     threads: int | None = None,
+    force: bool = False,
 ) -> ShuffleSummary:
     """Write `n` shuffles of each block of an alignment file as MAF, in the order of the input.
 
@@ -74,7 +77,7 @@ def shuffle(
     shuffle_method(method)
     if n < 1:
         raise MarlowError(f"the number of shuffles must be at least 1, not {n}")
-    refuse_overwrite([output], [alignment])
+    check_outputs([output], [alignment], force)
 
     def work(job: list[_Piece]) -> list[tuple[_Piece, str, list[float], list[float], int]]:
         return [(piece, *_shuffle_piece(piece, method, seed)) for piece in job]
