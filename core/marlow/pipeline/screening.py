@@ -1,6 +1,8 @@
 """The RNA screen of `annotate`: a scan of each alignment, and their loci in one file."""
 
 import logging
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +17,7 @@ from marlow.genes.annotation import Gene
 from marlow.report.results import RnaScreen
 from marlow.report.writing import HTML_REPORT
 from marlow.rna.scan_output import write_loci
-from marlow.rna.scan_results import ScanCounts
+from marlow.rna.scan_results import Locus, ScanCounts
 from marlow.rna.scanning import LOCI_FILE
 from marlow.rna.tiling import Tiling, stretches
 
@@ -80,8 +82,22 @@ def screen(
             RnaScreen(Path(alignment), page, found.counts.windows, found.max_qvalue, len(own))
         )
     with write_text(folder / LOCI_FILE) as stream:
-        write_loci(stream, loci)
+        write_loci(stream, distinct_loci(loci))
     return results
+
+
+def distinct_loci(loci: Sequence[Locus]) -> list[Locus]:
+    """The surest first, less those that overlap a surer one: several alignments find one RNA."""
+    kept = []
+    taken: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for locus in sorted(loci, key=lambda each: (each.qvalue, -each.score)):
+        spans, span = taken[locus.sequence], (locus.start, locus.end)
+        at = bisect(spans, span)
+        neighbours = spans[max(at - 1, 0) : at + 1]
+        if not any(start < locus.end and locus.start < end for start, end in neighbours):
+            spans.insert(at, span)
+            kept.append(locus)
+    return kept
 
 
 def _scan_folder(index: int) -> str:
