@@ -26,8 +26,9 @@ def test_refuses_files_without_a_sequence_in_common(genes_on):
         evaluate(genes_on("reference", "III"), genes_on("prediction", "chr3"))
 
 
-def test_an_empty_prediction_scores_zero_and_an_empty_reference_is_refused(genes_on):
+def test_a_file_without_genes_is_refused(genes_on):
     some, none = genes_on("some", "a"), genes_on("none")
-    assert evaluate(some, none)["burset-guigo"].metrics["gene_f1"] == 0
-    with pytest.raises(MarlowError, match="none: holds no CDS"):
-        evaluate(none, some)
+    assert evaluate(some, none, allow_empty=True)["burset-guigo"].metrics["gene_f1"] == 0
+    for files in (none, some), (some, none):
+        with pytest.raises(MarlowError, match="none: holds no CDS"):
+            evaluate(*files)

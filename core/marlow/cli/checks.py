@@ -17,7 +17,9 @@ FAULTS_FOUND = 3
 def validate(
     genome: options.Genome,
     genes: Annotated[Path, typer.Argument(metavar="GENES.gff3", help="Its genes, as GFF3 or GTF.")],
-    genetic_code: Annotated[int, typer.Option(metavar="N", help="NCBI translation table.")] = 1,
+    genetic_code: Annotated[
+        int, typer.Option(metavar="N", help="NCBI translation table of genes that state none.")
+    ] = 1,
 ) -> None:
     """List the faults in genes that NCBI would reject; exit with 3 if there are any."""
     faults = marlow.validate(genome, genes, genetic_code=genetic_code)

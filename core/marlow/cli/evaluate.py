@@ -24,7 +24,7 @@ def evaluate(
         typer.Option(metavar="FILE", help="Check both against this FASTA; count only genes on it."),
     ] = None,
     genetic_code: Annotated[
-        int, typer.Option(metavar="N", help="NCBI translation table, for --genome.")
+        int, typer.Option(metavar="N", help="NCBI translation table of genes that state none.")
     ] = 1,
     evaluator: Annotated[
         list[str] | None,

@@ -17,7 +17,7 @@ Annotation = Annotated[
 ]
 GeneticCode = Annotated[
     int | None,
-    typer.Option(metavar="N", help="NCBI translation table.  [default: the model file's]"),
+    typer.Option(metavar="N", help="NCBI translation table.  [default: the genes' transl_table]"),
 ]
 Alignment = Annotated[
     Path, typer.Argument(metavar="ALIGNMENT", help="MAF, axt, Stockholm, Clustal or aligned FASTA.")

@@ -15,7 +15,6 @@ from marlow.evaluator import Evaluator, Results
 from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
 from marlow.experiments.sharing import share_evidence
 from marlow.experiments.splits import count_genes, is_judged, padded_genes, split, whole_genes
-from marlow.formats.annotation import read_annotation
 from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath, as_text
 from marlow.formats.overwriting import refuse_overwrite
@@ -24,6 +23,7 @@ from marlow.genes.assembly import Assembly
 from marlow.genes.decoding import decode
 from marlow.genes.model import Model
 from marlow.genes.model_file import DEFAULT_CONFIG, ModelFile, is_model_name, load_model_file
+from marlow.genes.stated_code import read_training_genes
 from marlow.genes.strand import Chunk
 from marlow.genes.training import FEWEST_GENES, train_from
 from marlow.genes.training_set import CHUNK_BASES, TrainingSet, training_set
@@ -74,7 +74,11 @@ def crossval(
     grammar = next(iter(models.values())).grammar
     assembly = Assembly.of(read_entries(genome))
     sequences = assembly.sequences
-    genes = read_annotation(annotation, sequences, grammar.genetic_code)
+    genes, table = read_training_genes(
+        annotation, sequences, grammar.genetic_code, forced=genetic_code is not None
+    )
+    models = {name: config.with_genetic_code(table) for name, config in models.items()}
+    grammar = next(iter(models.values())).grammar
     data = training_set(
         assembly.searched, assembly.flagged(genes), grammar, np.random.default_rng(seed)
     )

@@ -2,15 +2,17 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import replace
 from itertools import chain, pairwise, repeat
 from typing import Literal
 
-from marlow.errors import file_error
+from marlow.errors import MarlowError, file_error
+from marlow.formats.circular import rewind, twice_around, unroll
 from marlow.formats.files import FilePath, read_lines
 from marlow.formats.genbank import read_flat_file
 from marlow.formats.gff import read_gff
+from marlow.formats.reused_ids import split_genes, split_transcripts
 from marlow.formats.sequence_names import require_shared_names, some_names
 from marlow.formats.stated_cds import StatedCds
 from marlow.genes import genetic_code as codes
@@ -34,22 +36,29 @@ def read_annotation(
     """The protein-coding genes of a GFF3, GTF, GenBank or EMBL file, by sequence and start.
 
     With the genome, the sequence settles phases, partial ends and stop codons that the file leaves
-    out without a row for them.
+    out without a row for them. `genetic_code` is for the genes that state no `transl_table`.
     """
     genome = genome or {}
-    code = codes.genetic_code(genetic_code)
-    stated = read_stated(path, genome)
-    require_shared_names(str(path), {cds.seqid for cds in stated}, "the genome", genome)
+    return settled_genes(read_stated(path, genome, genetic_code), path, genome, genetic_code)
+
+
+def settled_genes(
+    stated: list[StatedCds], path: FilePath, genome: Mapping[str, bytes], table: int
+) -> list[Gene]:
+    """The genes that `read_stated` found in this file. `table` is for those that state no code."""
+    genome = twice_around(genome, stated)
     _find_missing_genes(stated)
     _report_reused_ids(stated, path)
-    _add_implied_stops(stated, genome, code)
+    _add_implied_stops(stated, genome, table)
 
     lists_starts = {cds.source for cds in stated if cds.start_codon}
     lists_stops = {cds.source for cds in stated if cds.stop_codon}
     loci: dict[tuple[str, str, Literal["+", "-"]], list[tuple[Transcript, str | None]]] = {}
+    tables = {}
     for cds in stated:
         transcript = stated_transcript(cds)
         if cds.seqid in genome:
+            code = codes.genetic_code(cds.table or table)
             transcript = _settle_ends(transcript, cds.strand, genome[cds.seqid], code)
         else:
             transcript = replace(
@@ -59,19 +68,48 @@ def read_annotation(
                 or (cds.source in lists_starts and not cds.start_codon),
                 partial3=transcript.partial3 or (cds.source in lists_stops and not cds.stop_codon),
             )
-        flaw = cds.flaw or _flaw(transcript, genome.get(cds.seqid))
+        flaw = cds.flaw or _flaw(transcript, genome.get(cds.seqid), cds.circle)
+        if cds.table:
+            tables[cds.gene, cds.seqid, cds.strand] = cds.table
         loci.setdefault((cds.gene, cds.seqid, cds.strand), []).append((transcript, flaw))
 
     genes = []
     for locus, isoforms in loci.items():
         transcripts, flaws = zip(*sorted(isoforms, key=lambda pair: pair[0].id), strict=True)
-        genes.append(Gene(*locus, transcripts, flaws[0] if all(flaws) else None))
+        genes.append(Gene(*locus, transcripts, flaws[0] if all(flaws) else None, tables.get(locus)))
     genes.sort(key=lambda gene: (gene.seqid, gene.span, gene.strand, gene.id))
-    return _flag_misfits(genes, genome, code, path)
+    return _flag_misfits(genes, genome, table, path)
 
 
-def read_stated(path: FilePath, genome: Mapping[str, bytes]) -> list[StatedCds]:
-    """The coding sequences as the file has them, with nothing mended."""
+def read_stated(path: FilePath, genome: Mapping[str, bytes], table: int) -> list[StatedCds]:
+    """The coding sequences as the file has them: namesakes are told apart, nothing is mended."""
+    codes.genetic_code(table)
+    stated = _parse(path, genome)
+    require_shared_names(str(path), {cds.seqid for cds in stated}, "the genome", genome)
+    for cds in stated:
+        if cds.table is not None and cds.seqid in genome:
+            try:
+                codes.genetic_code(cds.table)
+            except MarlowError as error:
+                raise file_error(path, None, f"the transl_table of '{cds.id}': {error}") from None
+        if cds.circle and cds.seqid in genome:
+            cds.circle = len(genome[cds.seqid])
+        unroll(cds)
+    stated = split_transcripts(stated, twice_around(genome, stated), table)
+    for cds in stated:
+        rewind(cds)
+    if reused := split_genes(stated) | {cds.reused_id for cds in stated if cds.reused_id}:
+        log.warning("%s: IDs used at several loci, kept apart: %s", path, some_names(reused))
+    return stated
+
+
+def require_genes(found: Sized, path: FilePath) -> None:
+    """Refuse a file in which no gene was read: any verdict on it would mislead."""
+    if not len(found):
+        raise file_error(path, None, "holds no CDS, so no coding gene was read from it")
+
+
+def _parse(path: FilePath, genome: Mapping[str, bytes]) -> list[StatedCds]:
     lines = read_lines(path)
     blanks, first = next(((n, line) for n, line in enumerate(lines) if line.strip()), (0, ""))
     if not first:
@@ -81,7 +119,7 @@ def read_stated(path: FilePath, genome: Mapping[str, bytes]) -> list[StatedCds]:
         layout: Literal["genbank", "embl"] = "genbank" if first[0] == "L" else "embl"
         stated = read_flat_file("".join(lines), layout, path, genome)
     else:
-        stated = list(read_gff(lines, path))
+        stated = list(read_gff(lines, path, genome))
     for cds in stated:
         if sum(end - start for start, end in cds.pieces + cds.stop_codon) > LONGEST_CDS:
             raise file_error(path, None, f"the CDS of '{cds.id}' has over {LONGEST_CDS:,} bases")
@@ -103,9 +141,7 @@ def _report_reused_ids(stated: list[StatedCds], path: FilePath) -> None:
         log.warning("%s: IDs used on several sequences, kept apart: %s", path, some_names(reused))
 
 
-def _add_implied_stops(
-    stated: list[StatedCds], genome: Mapping[str, bytes], code: GeneticCode
-) -> None:
+def _add_implied_stops(stated: list[StatedCds], genome: Mapping[str, bytes], table: int) -> None:
     """Find the stop codons of sources that neither count them in the CDS nor give them rows.
 
     A source is judged as a whole, since a partial CDS may be followed by a stop by chance.
@@ -115,7 +151,7 @@ def _add_implied_stops(
     for cds in stated:
         if (letters := genome.get(cds.seqid)) is None:
             continue
-        following = _next_codon(cds)
+        code, following = codes.genetic_code(cds.table or table), next_codon(cds)
         bases = coding_sequence(letters, cds.strand, Transcript("", tuple(cds.pieces)))
         after = coding_sequence(letters, cds.strand, Transcript("", tuple(following)))
         if code.translate(bases[-3:]) == "*":
@@ -129,7 +165,7 @@ def _add_implied_stops(
             cds.stop_codon = following
 
 
-def _next_codon(cds: StatedCds) -> list[Interval]:
+def next_codon(cds: StatedCds) -> list[Interval]:
     """The three bases after the CDS: along its exons where they reach that far, else unspliced."""
     if cds.strand == "+":
         end = cds.pieces[-1][1]
@@ -183,21 +219,24 @@ def _settle_ends(
     return replace(transcript, phase=phase, partial5=bool(phase) or not starts, partial3=partial3)
 
 
-def _flaw(transcript: Transcript, letters: bytes | None) -> str | None:
+def _flaw(transcript: Transcript, letters: bytes | None, circle: int) -> str | None:
     if letters is not None and transcript.cds[-1][1] > len(letters):
         return "past the end of the sequence"
+    if circle and transcript.cds[-1][1] > circle:
+        return "crosses the origin"
     if any(right[0] - left[1] < _SHORTEST_INTRON for left, right in pairwise(transcript.cds)):
         return "frameshifted"
     return None
 
 
 def _flag_misfits(
-    genes: list[Gene], genome: Mapping[str, bytes], code: GeneticCode, path: FilePath
+    genes: list[Gene], genome: Mapping[str, bytes], table: int, path: FilePath
 ) -> list[Gene]:
     """Mark the genes of sequences whose annotation seems made for another assembly."""
     broken: dict[str, list[bool]] = defaultdict(list)
     for gene in genes:
         if gene.seqid in genome and not gene.flaw:
+            code = codes.genetic_code(gene.genetic_code or table)
             # A CDS that is off by a base or two has an open frame, but neither start nor stop.
             broken[gene.seqid].append(
                 all(

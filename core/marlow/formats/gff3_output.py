@@ -27,10 +27,11 @@ def sequence_region(seqid: str, length: int) -> str:
     return f"##sequence-region {escape_seqid(seqid)} 1 {length}\n" if length else ""
 
 
-def format_gene(gene: Gene, locus_tag: str | None = None) -> str:
+def format_gene(gene: Gene, locus_tag: str | None = None, table: int = 1) -> str:
     """The gene, mRNA, exon and CDS rows of one gene, with probabilities as scores.
 
-    With `locus_tag`, they have the attributes that a submission to NCBI needs.
+    With `locus_tag`, they have the attributes that a submission to NCBI needs. CDS rows state
+    the genetic code `table` unless it is the standard one.
     """
     gene_id = escape(gene.id, _RESERVED_IN_VALUE)
     best = max((t.probability for t in gene.transcripts if t.probability is not None), default=None)
@@ -39,6 +40,7 @@ def format_gene(gene: Gene, locus_tag: str | None = None) -> str:
         tags += f";locus_tag={locus_tag}{_partial_tags(gene.transcripts, gene.strand, gene.span)}"
     elif any(t.partial5 or t.partial3 for t in gene.transcripts):
         tags += ";partial=true"
+    code = "" if table == 1 else f";transl_table={table}"
     rows = [feature_row(gene, "gene", gene.span, best, ".", tags)]
     for isoform, transcript in enumerate(gene.transcripts, 1):
         name = escape(transcript.id, _RESERVED_IN_VALUE)
@@ -51,7 +53,7 @@ def format_gene(gene: Gene, locus_tag: str | None = None) -> str:
         frames = phases(transcript.cds, gene.strand, transcript.phase)
         for piece, score, phase in zip(transcript.cds, scores, frames, strict=True):
             partial = _partial_tags([transcript], gene.strand, piece) if locus_tag else ""
-            tags = f"ID={name}.cds;Parent={name}{partial}{product}"
+            tags = f"ID={name}.cds;Parent={name}{partial}{product}{code}"
             rows.append(feature_row(gene, "exon", piece, score, ".", f"Parent={name}{partial}"))
             rows.append(feature_row(gene, "CDS", piece, score, str(phase), tags))
     return in_order(rows)

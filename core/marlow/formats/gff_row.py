@@ -9,6 +9,28 @@ from marlow.genes.annotation import Interval
 
 _GFF3_TAG = re.compile(r'[^=;"]+=')
 _GTF_PAIR = re.compile(r'([^\s;"]+)\s*(?:"([^"]*)"|([^\s;]*))')
+#: GFF2's ninth column may be a bare name.
+_GROUP = re.compile(r'"?([^\s;"]+)"?;?')
+#: GFF3 allows a Sequence Ontology accession in place of a type's name.
+_TYPES = {
+    "so:0000104": "polypeptide",
+    "so:0000147": "exon",
+    "so:0000188": "intron",
+    "so:0000195": "coding_exon",
+    "so:0000204": "five_prime_utr",
+    "so:0000205": "three_prime_utr",
+    "so:0000234": "mrna",
+    "so:0000252": "rrna",
+    "so:0000253": "trna",
+    "so:0000316": "cds",
+    "so:0000318": "start_codon",
+    "so:0000319": "stop_codon",
+    "so:0000336": "pseudogene",
+    "so:0000516": "pseudogenic_transcript",
+    "so:0000655": "ncrna",
+    "so:0000673": "transcript",
+    "so:0000704": "gene",
+}
 
 
 class GffRow(NamedTuple):
@@ -32,15 +54,19 @@ def gff_row(columns: list[str]) -> GffRow:
     span = whole_number(start) - 1, whole_number(end)
     phase = int(frame[0]) if frame in ("1", "2", "1.0", "2.0") else 0
     ninth = " ".join(columns[8:]).strip()
-    return GffRow(
-        unquote(seqid), source, kind.lower(), span, score, strand, phase, *_attributes(ninth)
-    )
+    kind = _TYPES.get(kind.lower(), kind.lower())
+    return GffRow(unquote(seqid), source, kind, span, score, strand, phase, *_attributes(ninth))
 
 
 def _attributes(column: str) -> tuple[dict[str, str], list[str]]:
     """The decoded tags, and apart from them the Parents, which must be split before decoding."""
     if not _GFF3_TAG.match(column):
-        return {tag: quoted or bare for tag, quoted, bare in _GTF_PAIR.findall(column)}, []
+        if column != "." and (group := _GROUP.fullmatch(column)):
+            return {"group": group[1]}, []
+        pairs = [(tag, quoted or bare) for tag, quoted, bare in _GTF_PAIR.findall(column)]
+        if column.count("transl_except") > 1:  # GTF repeats a tag for each of its values.
+            pairs.append(("transl_except", ",".join(v for t, v in pairs if t == "transl_except")))
+        return dict(pairs), []
     tags = {}
     for pair in column.split(";"):
         tag, _, value = pair.partition("=")

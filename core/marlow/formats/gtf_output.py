@@ -9,12 +9,12 @@ from marlow.genes.annotation import Gene, Interval, Transcript
 _RESERVED = re.compile(r'[";\x00-\x1f\x7f]')
 
 
-def format_gtf(gene: Gene) -> str:
+def format_gtf(gene: Gene, table: int = 1) -> str:
     """The transcript, exon, CDS, start_codon and stop_codon rows of one gene."""
-    return in_order([row for transcript in gene.transcripts for row in _rows(gene, transcript)])
+    return in_order([row for each in gene.transcripts for row in _rows(gene, each, table)])
 
 
-def _rows(gene: Gene, transcript: Transcript) -> Iterator[tuple[int, str]]:
+def _rows(gene: Gene, transcript: Transcript, table: int) -> Iterator[tuple[int, str]]:
     gene_id, name = escape(gene.id, _RESERVED), escape(transcript.id, _RESERVED)
     tags = f'gene_id "{gene_id}"; transcript_id "{name}";'
     span = transcript.cds[0][0], transcript.cds[-1][1]
@@ -30,8 +30,9 @@ def _rows(gene: Gene, transcript: Transcript) -> Iterator[tuple[int, str]]:
         ("stop_codon", coding, length, 0),
     ]:
         pieces = _stretch(transcript, gene.strand, first, last)
+        code = f' transl_table "{table}";' if kind == "CDS" and table != 1 else ""
         for piece, frame in zip(pieces, phases(pieces, gene.strand, phase), strict=True):
-            yield feature_row(gene, kind, piece, None, str(frame), tags)
+            yield feature_row(gene, kind, piece, None, str(frame), tags + code)
 
 
 def _stretch(transcript: Transcript, strand: str, first: int, last: int) -> list[Interval]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from marlow.errors import file_error
 from marlow.formats.files import FilePath, read_lines
+from marlow.formats.gff_dialects import CODING_EXONS, shared_name, stated_transcripts
 from marlow.formats.gff_row import GffRow, gff_row
 from marlow.formats.rows import (
     checked_span,
@@ -17,7 +18,7 @@ from marlow.formats.rows import (
 )
 from marlow.genes.annotation import Interval
 
-_CODING = {"cds", "start_codon", "stop_codon"}
+_CODING = {"cds", "start_codon", "stop_codon", *CODING_EXONS}
 _EXON = re.compile(r"(noncoding_|pseudogenic_)?exon|((five|three)_prime_|[35]'?-?)?utr")
 _RNA = re.compile(r"(?!(pre_?)?mrna|.*pseudo)(.*rna)(_gene)?", re.IGNORECASE)
 _BIOTYPES = ("transcript_biotype", "transcript_type", "gene_biotype", "gene_type", "biotype")
@@ -81,6 +82,7 @@ def _gff(_: int, columns: list[str]) -> tuple[GffRow, str]:
         if row.strand not in ("+", "-") and row.type in _CODING:
             raise ValueError(f"the strand of a CDS must be + or -, not '{row.strand}'")
     names = [*(row.tags.get(tag, "") for tag in _BIOTYPES), columns[2]]
+    names.append(row.type.replace("rna", "RNA"))  # Column 3 may be an accession.
     rna = next(filter(None, map(_RNA.fullmatch, names)), None)
     return row, rna[2] if rna else ""
 
@@ -94,8 +96,8 @@ def _assemble(rows: Iterable[tuple[GffRow, str]]) -> Iterator[TranscriptModel]:
     rnas: dict[tuple[str, str, str], TranscriptModel] = {}
     parents: set[tuple[str, str, str]] = set()
     for row, rna_class in rows:
-        tags = ("transcript_id", "ID", "name", "gene_id", "Name")
-        name = next(filter(None, map(row.tags.get, tags)), f"{row.seqid}:{row.span[0] + 1}")
+        names = *stated_transcripts(row.tags), row.tags.get("ID"), shared_name(row.tags)
+        name = next(filter(None, names), f"{row.seqid}:{row.span[0] + 1}")
         if _is_part(row):
             for parent in row.parents or [name]:
                 blank = TranscriptModel(row.seqid, row.strand, parent, rna_class)

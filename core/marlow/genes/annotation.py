@@ -33,6 +33,8 @@ class Gene:
     transcripts: tuple[Transcript, ...]
     #: Why the annotation itself says this is no ordinary gene: "pseudogene", "trans-spliced", ...
     flaw: str | None = None
+    #: The NCBI translation table that the annotation states for it.
+    genetic_code: int | None = None
 
     @property
     def span(self) -> Interval:

@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Sequence
 
-from marlow.errors import MarlowError, file_error
+from marlow.errors import MarlowError
 from marlow.evaluator import Evaluation, Evaluator, Results
 from marlow.evidence.sources import Evidence
-from marlow.formats.annotation import read_annotation
+from marlow.formats.annotation import read_annotation, require_genes
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
 from marlow.formats.sequence_names import require_shared_names, some_names
@@ -25,11 +25,13 @@ def evaluate(
     transcripts: Sequence[FilePath] = (),
     evaluators: Sequence[str | Evaluator] | None = None,
     genetic_code: int = 1,
+    allow_empty: bool = False,
 ) -> dict[str, Evaluation]:
     """Judge an annotation file, and return each evaluator's verdict under its name.
 
     With a genome, only genes on its sequences count, and both files are checked against it.
-    Transcripts need the genome, and make the reference optional.
+    Transcripts need the genome, and make the reference optional. `genetic_code` is for genes that
+    state none. A file without genes is refused, unless it is the prediction and `allow_empty`.
     """
     judges = [
         create(Evaluator, entry) if isinstance(entry, str) else entry  # type: ignore[type-abstract]
@@ -42,10 +44,10 @@ def evaluate(
     sequences = {} if genome is None else dict(read_genome(genome))
     known = [] if reference is None else read_annotation(reference, sequences, genetic_code)
     predicted = read_annotation(prediction, sequences, genetic_code)
-    if reference is not None and not known:
-        raise file_error(reference, None, "holds no CDS to compare with")
-    if not predicted:
-        log.warning("%s: holds no CDS", prediction)
+    if reference is not None:
+        require_genes(known, reference)
+    if not allow_empty:
+        require_genes(predicted, prediction)
     known_names = {gene.seqid for gene in known}
     predicted_names = {gene.seqid for gene in predicted}
     require_shared_names(str(reference), known_names, str(prediction), predicted_names)

@@ -45,9 +45,9 @@ def write_genes(
             for gene in genes:
                 count += 1
                 tag = f"{locus_tag}_{count:06}" if locus_tag else None
-                rows.write(format_gtf(gene) if gtf else format_gene(gene, tag))
+                rows.write(format_gtf(gene, table) if gtf else format_gene(gene, tag, table))
             if copy:
-                copy.writelines(map(format_gtf, genes))
+                copy.writelines(format_gtf(gene, table) for gene in genes)
             for strand, each in ((gene.strand, t) for gene in genes for t in gene.transcripts):
                 if protein_fasta:
                     protein_fasta.write(fasta_entry(each.id, protein(letters, strand, each, code)))

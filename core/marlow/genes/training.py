@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
-from marlow.formats.annotation import read_annotation
 from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath
 from marlow.genes.annotation import Gene
@@ -24,6 +23,7 @@ from marlow.genes.optimisation import maximum_likelihood
 from marlow.genes.scoring import Fitted, site_terms
 from marlow.genes.shipped import load_model
 from marlow.genes.sieve import Pruning, Sieve, floors_for, sieve_features, site_scores
+from marlow.genes.stated_code import read_training_genes
 from marlow.genes.states import Site
 from marlow.genes.trainer import TrainingProblem
 from marlow.genes.training_set import TrainingSet, training_set
@@ -53,7 +53,7 @@ def train(
     seed: int = 0,
     threads: int | None = None,
 ) -> Model:
-    """Train a model on a FASTA file and its genes. `genetic_code` overrides the model file's.
+    """Train a model on a FASTA file and its genes. `genetic_code` overrides the stated one.
 
     `start_from`, a trained model or a shipped one's name, makes up for a shortage of genes.
     Its model file is used unless `config` names another.
@@ -69,7 +69,10 @@ def train(
     check_evidence(config, evidence.kinds)
     assembly = Assembly.of(read_entries(genome))
     sequences = assembly.sequences
-    genes = read_annotation(annotation, sequences, config.grammar.genetic_code)
+    genes, table = read_training_genes(
+        annotation, sequences, config.grammar.genetic_code, forced=genetic_code is not None
+    )
+    config = config.with_genetic_code(table)
     read = evidence.read(sequences)
     try:
         return train_on(

@@ -175,7 +175,8 @@ class Steps:
             genome=genome.sequence,
             transcripts=genome.transcripts,
             evaluators=self.plan.evaluators,
-            genetic_code=self.plan.genetic_code(entry),
+            genetic_code=self.model(entry).genetic_code,
+            allow_empty=True,  # A model may find no gene.
         )
         about = {each.name: description_of(type(each)) for each in self.plan.evaluators}
         return {name: replace(v, summary=v.summary or about[name]) for name, v in verdicts.items()}
