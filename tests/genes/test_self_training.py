@@ -57,3 +57,9 @@ def test_repeats_are_found_on_either_strand():
 
 def test_a_lone_stop_codon_is_no_gene():
     assert predicted({"s": b"TTAA" * 100}, self_training.load_model("fungi")) == []
+
+
+@pytest.mark.parametrize(("genes", "shared", "kept"), [(100, 60, 1), (100, 30, 0), (1200, 1100, 0)])
+def test_the_start_is_kept_if_it_knew_most_of_few_genes(genes, shared, kept):
+    _, found = synthetic_genome(0, genes, codons=(9, 9), spacing=(1, 1))
+    assert self_training._start_is_better(found[:shared], found) == kept

@@ -86,3 +86,24 @@ def test_another_genetic_code(tmp_path):
 def test_too_few_genes_are_refused(tmp_path):
     with pytest.raises(MarlowError, match=r"reference\.gff3.*at least 10 usable genes \(used: 9\)"):
         train(*write_genome(tmp_path, *synthetic_genome(0, 9)))
+
+
+@pytest.mark.parametrize("kept", [1, 0.85, 0.6, 0.2])
+def test_genes_that_the_annotation_lacks_are_not_learned_as_intergenic(kept):
+    genome, genes = synthetic_genome(0, 150, codons=(200, 400), spacing=(500, 900))
+    known = np.random.default_rng(0).random(len(genes)) < kept
+    data = sort_out(genome, [gene for gene, given in zip(genes, known, strict=True) if given])
+    learned = np.zeros(len(genome["chr"]), bool)
+    for piece, _ in data.pieces:
+        learned[piece.start : piece.end] = True
+    shares = np.array([learned[slice(*gene.span)].mean() for gene in genes])
+    assert shares[known].min() == 1
+    assert learned.all() if kept == 1 else shares[~known].mean() < 0.05
+
+
+def test_unmasked_transposons_do_not_make_an_annotation_a_sample():
+    genome, genes = synthetic_genome(0, 60, codons=(200, 400))
+    genome["chr"] += synthetic_genome(1, 1, codons=(900, 900))[0]["chr"] * 40
+    assert sum(len(piece.letters) for piece, _ in sort_out(genome, genes).pieces) == len(
+        genome["chr"]
+    )

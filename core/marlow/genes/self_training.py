@@ -14,7 +14,7 @@ from typing import ClassVar
 import numpy as np
 
 from marlow.errors import MarlowError
-from marlow.evidence.sources import GenomeEvidence
+from marlow.evidence.sources import GenomeEvidence, Kind
 from marlow.formats.fasta import Record
 from marlow.genes.annotation import Gene
 from marlow.genes.feature import Feature, Values
@@ -22,6 +22,7 @@ from marlow.genes.model import Model
 from marlow.genes.model_file import ModelFile, load_model_file
 from marlow.genes.optimisation import maximise
 from marlow.genes.prediction import find_genes
+from marlow.genes.sampling import Sample
 from marlow.genes.seeds import Repeats, open_frames
 from marlow.genes.shipped import load_model
 from marlow.genes.sieve import Pruning
@@ -33,7 +34,8 @@ from marlow.genes.training_set import training_set
 from marlow.plugin.base import Learned
 from marlow.progress import progress
 
-#: It learns from this many bases of the longest sequences.
+DEFAULT_START = "fungi"
+#: It learns from this many bases of the genome, drawn at random.
 SAMPLE_BASES = 6_000_000
 FEWEST_GENES = 30
 #: Genes that are learned from in each round, and in the last.
@@ -44,6 +46,9 @@ STABLE = 0.95
 #: Where splice signals are weak, a hidden Markov model adds false introns and learns from them.
 #: Its genes are used only if its second round keeps this share of its first.
 SETTLING = 0.7
+#: By the number of genes: if the start found this share of them already, it knows the species
+#: better than so few can teach. From more genes, self-training is always trusted.
+REACHABLE = {150: 0.5, 1000: 0.7}
 #: A gene is confident if each of its exons has this probability.
 CONFIDENT = 0.3
 #: A missed intron teaches the next round to miss it, so the first rounds give introns a bonus.
@@ -66,13 +71,14 @@ def self_train(
     threads: int | None = None,
 ) -> Model:
     """A model for this genome, from a model of other species (by default `fungi`)."""
-    start = (start or load_model("fungi")).given(())
+    start = (start or load_model(DEFAULT_START)).given(())
     if genetic_code is not None:
         start = replace(start, config=start.config.with_genetic_code(genetic_code))
     learner = _Learner(genome, evidence or GenomeEvidence(), start, seed, threads)
     grammar = start.config.grammar
     with progress("Self-training, rounds", MOST_ROUNDS + 2) as advance:
-        genes = learner.predict(start)
+        first = learner.predict(start)
+        genes = list(first)
         for seqid, letters in learner.sample.items():
             genes += open_frames(seqid, letters, grammar, [g for g in genes if g.seqid == seqid])
         genes = learner.by_markov_model(genes)
@@ -86,6 +92,11 @@ def self_train(
             advance()
             if kept >= STABLE and not bonus:
                 break
+        if _start_is_better(first, genes) and learner.can_use_evidence(start):
+            log.info(
+                "Self-training has too few genes to improve on the starting model, which is kept"
+            )
+            return start
         model = learner.train(genes, learner.pinned(FINAL_PRUNING), FINAL_GENES, informed=True)
     return replace(model, config=start.config, plugins=start.plugins)
 
@@ -101,22 +112,22 @@ class _Learner:
     ) -> None:
         self.evidence, self.start, self.threads = evidence, start, threads
         self.rng = np.random.default_rng(seed)
-        self.sample: dict[str, bytes] = {}
-        room = SAMPLE_BASES
-        for seqid in sorted(genome, key=lambda seqid: (-len(genome[seqid]), seqid)):
-            if room > 0:
-                self.sample[seqid] = genome[seqid][:room]
-                room -= len(genome[seqid])
+        self.drawn = Sample(genome, SAMPLE_BASES, self.rng)
+        self.sample = self.drawn.sequences
         repeats = Repeats(genome, start.config.grammar)
         self.repeats = {seqid: repeats.positions(each) for seqid, each in self.sample.items()}
 
     def predict(self, model: Model) -> list[Gene]:
         """With the evidence that needs no training."""
-        kinds = {f.needs for f in model.config.features if f.needs and f.untrained_weights()}
-        evidence = replace(self.evidence, kinds=self.evidence.kinds & kinds, projection=None)
+        kinds = _untrained_kinds(model)
+        evidence = self.drawn.marks(replace(self.evidence, kinds=self.evidence.kinds & kinds))
         records = [Record(*each) for each in self.sample.items()]
         found = find_genes(records, model, evidence=evidence, threads=self.threads)
         return [gene for _, genes in found for gene in genes]
+
+    def can_use_evidence(self, model: Model) -> bool:
+        """Whether all the evidence needs no training."""
+        return self.evidence.kinds <= _untrained_kinds(model)
 
     def by_markov_model(self, genes: list[Gene]) -> list[Gene]:
         """A hidden Markov model has no trained weights, and so nothing of the other species."""
@@ -157,7 +168,7 @@ class _Learner:
         counts = np.cumsum([len(inside) for _, inside in data.pieces])
         data = replace(data, pieces=data.pieces[: 1 + np.count_nonzero(counts < most)])
         if informed and self.evidence.kinds:
-            data = data.informed(self.evidence, config.features)
+            data = self.drawn.informed(data, self.evidence, config.features)
         return train_from(data, config, int(self.rng.integers(1 << 31)), self.threads)
 
     def _doubt(self, gene: Gene, confident: float) -> str | None:
@@ -198,6 +209,16 @@ def _favouring_introns(model: Model, amount: float) -> Model:
     config = model.config.model_copy(update={"features": (*model.config.features, _IntronBonus())})
     sieve = model.sieve.with_weights(bonus) if model.sieve else None
     return replace(model, config=config, weights=model.weights | bonus, sieve=sieve)
+
+
+def _untrained_kinds(model: Model) -> set[Kind]:
+    return {each.needs for each in model.config.features if each.needs and each.untrained_weights()}
+
+
+def _start_is_better(first: Collection[Gene], last: Collection[Gene]) -> bool:
+    """Two models seldom share a wrong gene, so what they share is about the start's accuracy."""
+    reachable = np.interp(len(last), *zip(*REACHABLE.items(), strict=True), right=np.inf)
+    return bool(_share_kept(first, last) >= reachable)
 
 
 def _share_kept(before: Collection[Gene], after: Collection[Gene]) -> float:

@@ -20,7 +20,7 @@ from marlow.genes.assembly import Assembly
 from marlow.genes.gene_files import write_genes
 from marlow.genes.model import Model
 from marlow.genes.prediction import find_genes
-from marlow.genes.self_training import self_train
+from marlow.genes.self_training import DEFAULT_START, self_train
 from marlow.genes.shipped import load_model, model_path
 from marlow.journal import Owner, checksum, holding
 from marlow.pipeline.screening import plan_screens, screen, screen_outputs
@@ -84,7 +84,7 @@ def annotate(
         trained = trained.with_genetic_code(genetic_code)
     if trained:
         trained.given(evidence.kinds - {"alignments"})  # These can still be screened and drawn.
-    start = load_model(start_from) if start_from else None
+    start = load_model(start_from or DEFAULT_START)
     assembly = Assembly.of(read_entries(genome))
     sequences = assembly.sequences
     if not any(sequences.values()):
@@ -113,6 +113,8 @@ def annotate(
             )
             trained.save(folder / MODEL)
             origin = "self-trained" + (f" from {start_from}" if start_from else "")
+            if kept := trained.learned is start.learned:
+                origin = f"{start_from or DEFAULT_START}, on which self-training did not improve"
         records = map(Record._make, assembly.searched.items())
         found = list(
             find_genes(records, trained, evidence=_for_genes(read, trained), threads=threads)
@@ -132,7 +134,7 @@ def annotate(
             folder=folder,
             outputs=names,
             model=origin,
-            self_trained=not model,
+            self_trained=not model and not kept,
             genetic_code=trained.genetic_code,
             genes=len(genes),
             evaluations=summarise(genes, sequences, read),

@@ -1,0 +1,137 @@
+import random
+
+import numpy as np
+import pytest
+
+from marlow.formats.fasta import Record, read_entries
+from marlow.genes.assembly import Assembly, for_gene_finding
+from marlow.genes.lattice import find_candidates
+from marlow.genes.sampling import Sample
+from marlow.genes.satellites import without_satellites
+from marlow.genes.shipped import load_model
+from marlow.genes.strand import Chunk, Piece
+from synthetic import predicted, structures, synthetic_genome
+
+CODONS = dict(
+    zip(
+        "ACDEFGHIKLMNPQRSTVWY",
+        "GCT TGT GAT GAA TTT GGT CAT ATT AAA TTA ATG AAT CCT CAA CGT TCT ACT GTT TGG TAT".split(),  # noqa: SIM905
+        strict=True,
+    )
+)
+
+
+def dna(seed, length, weights=(1, 1, 1, 1)):
+    return "".join(random.Random(seed).choices("ACGT", weights, k=length)).encode()
+
+
+def assembly(genome):
+    return Assembly.of((Record(*each), "") for each in genome.items())
+
+
+def intronless(seed, genes, before):
+    """Genes back to back, each with these bases before its start."""
+    rng = random.Random(seed)
+    sense = [a + b + c for a in "ACG" for b in "ACGT" for c in "CGT"]
+    bodies = ("".join(rng.choices(sense, k=300)) for _ in range(genes))
+    return b"".join(
+        b"TAA" + before + dna(rng.random(), 6, (0, 1, 0, 1)) + f"ATG{body}TAA".encode()
+        for body in bodies
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "origin"),
+    [
+        ("chrM", "mitochondrion"),
+        ("MT", "mitochondrion"),
+        ("Pf3D7_MIT_v3", "mitochondrion"),
+        ("NC_001224.1 Saccharomyces cerevisiae mitochondrion, complete genome", "mitochondrion"),
+        ("c7 [location=chloroplast]", "plastid"),
+        ("Pt", "plastid"),
+        ("c7 nuclear copy of the mitochondrial genome", None),
+        ("c7 mitochondrial carrier protein gene", None),
+        ("c7 chloroplast envelope protein", None),
+        ("ptg000001l", None),
+        ("chrC", None),
+    ],
+)
+def test_declared_organelles(tmp_path, header, origin):
+    (tmp_path / "genome.fa").write_text(f">chrB\nACGT\n>{header}\nACGT\n")
+    name = header.split()[0]
+    found = Assembly.of(read_entries(tmp_path / "genome.fa"))
+    assert found.foreign == ({name: origin} if origin else {})
+    assert found.searched[name] == (b"NNNN" if origin else b"ACGT")
+    assert dict(for_gene_finding(read_entries(tmp_path / "genome.fa"))) == found.searched
+
+
+def test_an_undeclared_organelle_but_not_its_nuclear_copy():
+    proteins = "".join(CODONS[each] for each in "FGHPEVYILGQMSFW").encode()
+    organelle = dna(1, 8000, (4, 1, 1, 4)) + proteins + dna(2, 8000, (4, 1, 1, 4))
+    genome = {
+        "host": dna(0, 200_000),
+        "a": organelle,
+        "copy": dna(3, 40_000) + organelle,
+        "isochore": dna(4, 20_000, (1, 4, 4, 1)),
+    }
+    assert assembly(genome).foreign == {"a": "mitochondrion"}
+
+
+def test_a_bacterium_and_its_short_contigs_but_not_an_intronless_nucleus(caplog):
+    host, dense = dna(0, 200_000, (3, 2, 2, 3)), intronless(1, 40, b"CTTCTC")
+    assert assembly({"host": host, "dense": dense}).foreign == {}
+    genome = {"host": host, "b": intronless(1, 40, b"AGGAGG"), "c": intronless(2, 4, b"AGGAGG")}
+    assert assembly(genome).foreign == {"b": "bacterium", "c": "bacterium"}
+    assert "b, c: bacterium" in caplog.text.replace("'", "")
+
+
+def test_masking_is_judged_over_the_genome():
+    long, short = dna(0, 1000), dna(1, 100)
+    assert assembly({"a": b"A" + long.lower()}).searched == {"a": b"A" + long}
+    for genome in {"a": long, "b": short.lower()}, {"a": short + long.lower(), "b": short.lower()}:
+        assert assembly(genome).searched == genome
+    assert assembly({"a": long.lower(), "b": long}).searched == {"a": long, "b": long}
+
+
+def test_no_gene_inside_a_masked_run_but_one_that_overlaps_it_stays(small_model):
+    genome, _ = synthetic_genome(5, 12)
+    genes = predicted(genome, small_model)
+    letters = bytearray(genome["chr"])
+    for start, end in np.array([genes[3].span, genes[7].span]) + np.array([[-99, 99], [-200, -60]]):
+        letters[start:end] = letters[start:end].lower()
+    found = structures(predicted({"chr": bytes(letters)}, small_model))
+    assert found == structures(genes[:3] + genes[4:])
+
+
+def test_no_gene_of_a_few_residues(small_model):
+    letters = synthetic_genome(5, 60)[0]["chr"]
+    genes = predicted({str(i): letters[i : i + 300] for i in range(0, 40_000, 170)}, small_model)
+    assert min(sum(b - a for a, b in gene.transcripts[0].cds) for gene in genes) >= 30
+
+
+@pytest.mark.parametrize(("period", "copies"), [(1, 100_000), (5, 20_000), (171, 600), (1000, 100)])
+def test_a_satellite_becomes_a_gap_and_its_flanks_stay(period, copies):
+    left, right = dna(1, 11_000), dna(2, 11_000)
+    letters = without_satellites(left + dna(0, period) * copies + right)
+    assert letters.startswith(left)
+    assert letters.endswith(right)
+    assert letters.count(b"N") > 0.85 * period * copies
+
+
+def test_tandem_genes_and_repeats_in_proteins_are_no_satellites():
+    for letters in dna(0, 3600) * 30, dna(1, 20_000) + dna(0, 60) * 300:
+        assert without_satellites(letters) == letters
+
+
+def test_the_sieve_thins_a_short_array():
+    model = load_model("fungi")
+    candidates = find_candidates(Chunk([Piece("s", 0, b"GTCAG" * 1000)], model.config.grammar))
+    assert model.sieve.likely_sites(model.features, candidates).phases.sum() <= 1020
+
+
+def test_a_sample_is_drawn_from_all_over_the_genome():
+    genome = dict.fromkeys("abcd", b"A" * 5000000) | {"gap": b"N" * 9_000_000}
+    names = Sample(genome, 6_000_000, np.random.default_rng(0)).sequences
+    assert len(names) == 24
+    assert {name[0] for name in names} == set("abcd")
+    assert Sample({"a": b"ACGT"}, 10, np.random.default_rng(0)).sequences == {"a": b"ACGT"}
