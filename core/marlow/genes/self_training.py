@@ -217,7 +217,7 @@ def _untrained_kinds(model: Model) -> set[Kind]:
 
 def _start_is_better(first: Collection[Gene], last: Collection[Gene]) -> bool:
     """Two models seldom share a wrong gene, so what they share is about the start's accuracy."""
-    reachable = np.interp(len(last), *zip(*REACHABLE.items(), strict=True), right=np.inf)
+    reachable = np.interp(len(last), list(REACHABLE), list(REACHABLE.values()), right=np.inf)
     return bool(_share_kept(first, last) >= reachable)
 
 
