@@ -57,6 +57,17 @@ def test_neither_a_bar_nor_an_earlier_map_leaves_a_thread_in_the_way_of_forking(
     assert "fork" not in done.stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")
+def test_ctrl_c_during_a_fork_is_not_lost():
+    done = run_alone(
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "os.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGINT))\n"
+        "try: list(ordered_map(abs, range(9), 2, fork=True))\n"
+        "except KeyboardInterrupt: print('stopped')"
+    )
+    assert (done.stdout, done.stderr) == ("stopped\n", "")
+
+
 def test_nothing_is_forked_beside_another_thread():
     finished = threading.Event()
     other = threading.Thread(target=finished.wait)

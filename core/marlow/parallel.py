@@ -6,7 +6,8 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -55,11 +56,13 @@ def ordered_map(
     if len(first) < 2:
         yield from map(work, chain(first, jobs))
         return
-    pool, call = _forked(work, len(first)) if fork else (None, work)
-    pool = pool or ThreadPoolExecutor(len(first))
+    pool = None
     try:
-        pending: deque[Future[Result]] = deque()
-        for job in chain(first, jobs):
+        with _interrupt_deferred():
+            pool, call = _forked(work, len(first)) if fork else (None, work)
+            pool = pool or ThreadPoolExecutor(len(first))
+            pending = deque(pool.submit(call, job) for job in first)
+        for job in jobs:
             pending.append(pool.submit(call, job))
             if len(pending) > 2 * len(first):
                 yield pending.popleft().result()
@@ -68,7 +71,18 @@ def ordered_map(
     except BrokenExecutor as error:
         raise MarlowError("a worker process was killed, perhaps for lack of memory") from error
     finally:
-        pool.shutdown(cancel_futures=True)
+        if pool:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _interrupt_deferred() -> Iterator[None]:
+    """Python would drop a Ctrl-C that comes while it runs the hooks of a fork or an import."""
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
 def _forked(

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from marlow.errors import MarlowError
-from marlow.formats.alignment import Row
+from marlow.formats.alignment import Block, Row
 from marlow.formats.alignment_file import read_alignment
 from marlow.formats.maf import format_block
 from marlow.formats.newick import read_tree
@@ -133,4 +133,5 @@ def rows(draw):
 @given(blocks=st.lists(st.lists(rows(), min_size=1, max_size=3).map(tuple), max_size=3))
 def test_written_maf_reads_back_from_either_strand(saved, blocks):
     path = saved("".join(format_block(turned(each)) for each in blocks))
-    assert [turned(block.rows) for block in read_alignment(path)] == blocks
+    expected = [Block(each, 0).without_empty_columns().rows for each in blocks]
+    assert [turned(block.rows) for block in read_alignment(path)] == expected
