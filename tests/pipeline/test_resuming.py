@@ -123,7 +123,27 @@ def test_an_unreadable_genome_does_not_cost_the_others(folder):
     assert "a failed:" in (folder / "out" / writing.HTML_REPORT).read_text()
 
 
-def test_nor_does_a_crash_in_one(folder, monkeypatch):
+def test_a_failed_genome_keeps_its_genes_until_newer_ones_appear(folder):
+    (folder / "a/genome.fa").write_text("not FASTA\n")
+    for seed, kept in (0, True), (1, False):
+        with pytest.raises(marlow.MarlowError, match="1 of 2 genomes failed"):
+            marlow.run(folder / "run.yaml", seed=seed, threads=1)
+        assert (folder / A).exists() == kept
+
+
+def test_a_run_that_fails_at_once_changes_nothing(folder, monkeypatch):
+    def contents():
+        return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    append(folder / "t/genome.fa", "\n")
+    before = contents()
+    monkeypatch.setattr(Steps, "train", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        run(folder)
+    assert contents() == before
+
+
+def test_a_crash_in_one_genome_does_not_cost_the_others(folder, monkeypatch):
     append(folder / "a/reference.gff3", "\n")
     (folder / B).unlink()
     monkeypatch.setattr(Steps, "evaluate", lambda *_: 1 / 0)

@@ -14,7 +14,7 @@ from marlow.evidence.informants import DELETED
 from marlow.formats.alignment import BINOMIAL, GAP, Block, Row
 from marlow.formats.alignment_file import read_alignment
 from marlow.formats.ancestors import is_ancestor, without_ancestors
-from marlow.formats.files import FilePath
+from marlow.formats.files import FilePath, as_text
 from marlow.formats.reference_rows import Reference, readings
 from marlow.formats.sequence_names import some_names
 
@@ -181,7 +181,7 @@ class AlignmentFile:
         key = "" if unnamed else row.name
         if key not in self._species:
             if unnamed:
-                parts = Path(self.path).name.split(".")
+                parts = as_text(Path(self.path).name).split(".")
                 parts = [p for p in parts if p and p not in _NOT_SPECIES and p not in self.genome]
                 name = ".".join(parts) or "informant"
             else:

@@ -144,6 +144,8 @@ class _Run:
                         with journal.publishing(self.owner, keep):
                             result = task.work()
                         journal.finish(task.name, task.key, task.outputs, result)
+            # If nothing new was made, a genome that cannot be read keeps what it had.
+            keep += [path for task in self.tasks for path in task.outputs]
             with journal.publishing(self.owner, keep):
                 return self._report(journal)
 
