@@ -59,6 +59,8 @@ DIALECTS = {
     "accessions": two_genes("Parent=t{g}", ["SO:0000316"] * 3, [("SO:0000234", *MRNA[1:])]),
     "snap": two_genes("s-snap.{g}", ["Einit", "Exon", "Eterm"]),
     "geneid": two_genes("s_{g}", ["First", "Internal", "Terminal"]),
+    "glimmerhmm": two_genes("ID=c{r};Parent=t{g};Name=t{g};Note=internal-exon", others=[MRNA]),
+    "genemark": two_genes('gene_id "{g}_g"; transcript_id "{g}_t"; cds_type "Internal";'),
     "wormbase": two_genes('CDS "c{g}"', ["coding_exon"] * 3, [("CDS", 4, 41, 'CDS "c{g}"')]),
     "augustus": two_genes(
         'transcript_id "t{g}"', others=[("initial", 4, 10, 'transcript_id "t{g}"')]
