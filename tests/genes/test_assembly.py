@@ -10,7 +10,8 @@ from marlow.genes.sampling import Sample
 from marlow.genes.satellites import without_satellites
 from marlow.genes.shipped import load_model
 from marlow.genes.strand import Chunk, Piece
-from synthetic import predicted, structures, synthetic_genome
+from marlow.pipeline.annotating import annotate
+from synthetic import predicted, structures, synthetic_genome, write_genome
 
 CODONS = dict(
     zip(
@@ -83,6 +84,14 @@ def test_a_bacterium_and_its_short_contigs_but_not_an_intronless_nucleus(caplog)
     genome = {"host": host, "b": intronless(1, 40, b"AGGAGG"), "c": intronless(2, 4, b"AGGAGG")}
     assert assembly(genome).foreign == {"b": "bacterium", "c": "bacterium"}
     assert "b, c: bacterium" in caplog.text.replace("'", "")
+
+
+def test_the_report_names_a_mitochondrion_which_has_no_genes(small_model, tmp_path):
+    genome = synthetic_genome(1, 10)[0] | synthetic_genome(2, 10, seqid="chrM")[0]
+    fasta, _ = write_genome(tmp_path, genome)
+    report = annotate(fasta, tmp_path / "out", model=small_model, threads=1)
+    assert (report.foreign, report.genes) == ({"chrM": "mitochondrion"}, 10)
+    assert "(mitochondrion):</b> chrM." in (tmp_path / "out/report.html").read_text()
 
 
 def test_masking_is_judged_over_the_genome():

@@ -22,6 +22,8 @@ Origin: TypeAlias = Literal["mitochondrion", "plastid", "bacterium"]
 
 #: Shorter sequences show too little, and are nuclear unless they are declared.
 SHORTEST = 2000
+#: Shorter ones have no room for an organelle.
+SHORTEST_ORGANELLE = 5000
 #: No organelle or bacterium is known to be longer.
 LONGEST = 16_000_000
 #: Past this, a sequence with an organelle's genes is more likely nuclear with a copy of them.
@@ -89,8 +91,9 @@ def foreign_sequences(entries: Callable[[], Iterable[tuple[Record, str]]]) -> di
                 host += _word_counts(sample) * len(letters) / sum(map(len, sample))
     for name in [name for name in found if _is_lettered(name.lower(), short_names)]:
         del found[name]
+    shortest = SHORTEST if bacteria.any() else SHORTEST_ORGANELLE
     for (name, letters), _ in entries():
-        undecided = name not in found and SHORTEST <= len(letters) <= LONGEST_UNDECLARED_ORGANELLE
+        undecided = name not in found and shortest <= len(letters) <= LONGEST_UNDECLARED_ORGANELLE
         if undecided and (origin := _by_composition(letters, host, bacteria)):
             found[name] = origin
     return found
@@ -119,6 +122,8 @@ def _sample(letters: bytes) -> list[bytes]:
 
 def _is_bacterial(sample: list[bytes]) -> bool:
     """It is dense in long frames, and these begin as only a prokaryote's do."""
+    if sum(map(len, sample)) < FEWEST_SIGNS * 1000:  # It has a gene in each kilobase.
+        return False
     frames, covered = _long_frames(sample)
     count = sum(map(len, frames.values()))
     if covered < DENSE or count < FEWEST_SIGNS:
