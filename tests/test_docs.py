@@ -1,7 +1,7 @@
 """The README and the docs hold: their code runs, their links resolve, their references are whole.
 
 A page needs no marks. Its code runs from top to bottom in a folder of its own, where a file that
-it names is a small placeholder. What needs outside data or a cluster is checked, but not run.
+it reads is a small placeholder. What needs outside data or a cluster is checked, but not run.
 """
 
 import ast
@@ -44,6 +44,7 @@ READMES = ["README.md", "CHANGELOG.md", "configs/demo/README.md", "plugins/examp
 PAGES = [*(CHECKOUT / name for name in READMES), *sorted(DOCS.glob("*.md"))]
 #: A block's file name, if the line before it is "`name`:", and then its language and its code.
 BLOCK = re.compile(r"(?:^`([\w./]+)`:\n\n)?^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
+OUTPUT = re.compile(r'-o (\S+)|predict\([^,]+,[^,]+, "([^"]+)"')
 NEEDS_MORE = re.compile(r"^cd |--data\b|--cluster\b|\bcluster\(|\bDATA\b", re.M)
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
@@ -112,9 +113,15 @@ def folder(page, tmp_path, monkeypatch, demo, self_trained):
     for root in (tmp_path, folder):
         (root / "configs").symlink_to(demo.parent)
     monkeypatch.setattr(running, "DEMO", demo / "run.yaml")
+    outputs = set()
     for file_name, _, code in BLOCK.findall(page.read_text()):
+        outputs.update(filter(None, sum(OUTPUT.findall(code), ())))
         for name in re.findall(r"(?<![\w/.$-])[\w-]+(?:\.\w+)+", code):
-            if not (folder / name).exists() and (content := placeholder(name)):
+            if (
+                name not in outputs
+                and not (folder / name).exists()
+                and (content := placeholder(name))
+            ):
                 (folder / name).write_bytes(content)
         if file_name:
             (folder / file_name).parent.mkdir(exist_ok=True)
