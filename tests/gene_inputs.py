@@ -1,6 +1,6 @@
 """One small valid file in each format of genome, annotation and gene evidence, and its reader."""
 
-from marlow.evidence.mark_files import read_marks
+from marlow.evidence.sources import Evidence
 from marlow.formats.annotation import read_annotation
 from marlow.formats.fasta import read_genome
 from marlow.formats.transcript_models import read_transcript_models
@@ -16,7 +16,7 @@ def tabbed(text):
 
 
 def listed(**files):
-    marks = read_marks(GENOME, **files).get("one", {})
+    marks = Evidence(**files).read(GENOME).marks.get("one", {})
     return {
         name: list(zip(*(c.tolist() for c in (m.start, m.end, m.strand, m.value)), strict=True))
         for name, m in marks.items()

@@ -6,7 +6,7 @@ import pysam
 import pytest
 
 from marlow.errors import MarlowError
-from marlow.evidence.mark_files import read_marks
+from marlow.evidence.sources import Evidence
 
 # A plus-strand intron at 20-50, a minus-strand one at 120-150, and a stop codon at 67.
 LETTERS = bytearray(b"C" * 300)
@@ -30,7 +30,7 @@ def rows(marks):
 
 
 def listed(**files):
-    marks = read_marks(GENOME, **files).get("one", {})
+    marks = Evidence(**files).read(GENOME).marks.get("one", {})
     return {name.split(".")[1]: rows(each) for name, each in marks.items()}
 
 
@@ -119,7 +119,7 @@ def test_doubtful_reads_are_skipped(write):
 def test_coverage_is_that_of_the_reads(write):
     starts = np.random.default_rng(0).integers(0, 280, 70_000).tolist()
     path = write(HEADER + "".join(read(start, "20M") for start in starts))
-    runs = read_marks(GENOME, [path])["one"]["transcripts.exon"]
+    runs = Evidence(transcripts=path).read(GENOME).marks["one"]["transcripts.exon"]
     assert len(runs) < 300
     assert (runs.depth(300) == np.convolve(np.bincount(starts, minlength=281), np.ones(20))).all()
 

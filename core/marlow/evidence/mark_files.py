@@ -4,7 +4,7 @@ import logging
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from operator import itemgetter
 from typing import TypeAlias, TypeVar
 
@@ -19,7 +19,8 @@ from marlow.evidence.marks import (
     TRACK,
     Marks,
 )
-from marlow.evidence.pileup import Pileup
+from marlow.evidence.pileup import Library, Pileup
+from marlow.evidence.source import Source
 from marlow.formats.files import FilePath
 from marlow.formats.miniprot import ProteinAlignment, read_miniprot
 from marlow.formats.sequence_names import require_shared_names, some_names
@@ -37,27 +38,40 @@ _Mark: TypeAlias = tuple[str, str, Interval, int, float, int]
 _STOPS = {1: (b"TAA", b"TAG", b"TGA"), -1: (b"TTA", b"CTA", b"TCA")}
 
 
-def read_marks(
+def read_sources(
     genome: Mapping[str, bytes],
     transcripts: Sequence[FilePath] = (),
     proteins: Sequence[FilePath] = (),
     tracks: Mapping[str, FilePath] | None = None,
-) -> dict[str, dict[str, Marks]]:
-    """By sequence, then by channel. A sequence or a channel without marks is left out."""
-    pileups: dict[str, Pileup] = {}
-    lengths = {seqid: len(letters) for seqid, letters in genome.items()}
-    for path in transcripts:
-        for each in _on_genome(read_transcripts(path, lengths), _transcript_spans, path, genome):
-            if each.seqid not in pileups:
-                pileups[each.seqid] = Pileup(genome[each.seqid])
-            pileups[each.seqid].add(each)
-    marks = {seqid: found for seqid, pileup in pileups.items() if (found := pileup.marks())}
+) -> list[Source]:
+    """A source for each file, and another for the gene models in a file of transcripts."""
+    sources = [source for path in transcripts for source in _transcripts(path, genome)]
+    for path in proteins:
+        sources.append(Source(str(path), "proteins", _tabled(_proteins(path, genome))))
+    for name, path in (tracks or {}).items():
+        sources.append(Source(str(path), "tracks", _tabled(_track(name, path, genome))))
+    return sources
 
+
+def _transcripts(path: FilePath, genome: Mapping[str, bytes]) -> Iterator[Source]:
+    libraries: dict[bool, Library] = defaultdict(Library)
+    pileups: dict[bool, dict[str, Pileup]] = defaultdict(dict)
+    lengths = {seqid: len(letters) for seqid, letters in genome.items()}
+    for each in _on_genome(read_transcripts(path, lengths), _transcript_spans, path, genome):
+        if each.seqid not in (alike := pileups[each.predicted]):
+            alike[each.seqid] = Pileup(genome[each.seqid], libraries[each.predicted])
+        alike[each.seqid].add(each)
+    for predicted, alike in sorted(pileups.items()):
+        marks = {seqid: found for seqid, pileup in alike.items() if (found := pileup.marks())}
+        yield Source(str(path), "transcripts", marks, predicted)
+
+
+def _tabled(listed: Iterable[_Mark]) -> dict[str, dict[str, Marks]]:
     columns: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
-    listed = chain(_proteins(proteins, genome), _tracks(tracks or {}, genome))
     for seqid, channel, (start, end), strand, value, phase in listed:
         if start < end:
             columns[seqid, channel].extend((start, end, strand, value, -phase % 3))
+    marks: dict[str, dict[str, Marks]] = {}
     for (seqid, channel), numbers in columns.items():
         table = np.frombuffer(numbers).reshape(-1, 5).T
         # Sorted in full, so that the order of a file's rows cannot matter.
@@ -106,11 +120,10 @@ def _protein_spans(alignment: ProteinAlignment) -> Iterable[Interval]:
     return [alignment.stop_codon or (0, 0), *(exon.span for exon in alignment.exons)]
 
 
-def _proteins(paths: Sequence[FilePath], genome: Mapping[str, bytes]) -> Iterator[_Mark]:
-    for path in paths:
-        for each in _on_genome(read_miniprot(path), _protein_spans, path, genome):
-            for channel, span, phase in _protein_parts(each, genome[each.seqid]):
-                yield each.seqid, channel, span, each.strand, each.identity, phase
+def _proteins(path: FilePath, genome: Mapping[str, bytes]) -> Iterator[_Mark]:
+    for each in _on_genome(read_miniprot(path), _protein_spans, path, genome):
+        for channel, span, phase in _protein_parts(each, genome[each.seqid]):
+            yield each.seqid, channel, span, each.strand, each.identity, phase
 
 
 def _protein_parts(
@@ -143,8 +156,7 @@ def _end_codon(exon: Interval, *, left: bool) -> Interval:
     return (start, start + 3) if left else (end - 3, end)
 
 
-def _tracks(tracks: Mapping[str, FilePath], genome: Mapping[str, bytes]) -> Iterator[_Mark]:
-    for name, path in tracks.items():
-        for row in _on_genome(read_track(path), lambda row: row.spans, path, genome):
-            for span in row.spans:
-                yield row.seqid, TRACK + name, span, row.strand, row.value, row.phase or 0
+def _track(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iterator[_Mark]:
+    for row in _on_genome(read_track(path), lambda row: row.spans, path, genome):
+        for span in row.spans:
+            yield row.seqid, TRACK + name, span, row.strand, row.value, row.phase or 0

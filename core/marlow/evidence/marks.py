@@ -21,6 +21,11 @@ PROTEIN_STARTS = "proteins.start"
 PROTEIN_STOPS = "proteins.stop"
 #: With a name after it, the intervals of a track that the user has named.
 TRACK = "tracks."
+#: The channels of exons and introns, for the kinds of evidence that have both.
+SPLICED = {
+    "transcripts": (TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS),
+    "proteins": (PROTEIN_EXONS, PROTEIN_INTRONS),
+}
 
 
 @dataclass(frozen=True, eq=False)

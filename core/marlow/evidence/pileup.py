@@ -1,10 +1,12 @@
 """Summing the transcripts of one sequence into runs of coverage and distinct junctions."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import chain
+from math import ceil
 
 import numpy as np
+from numpy.typing import NDArray
 
 from marlow.evidence.marks import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
 from marlow.formats.spliced import Spliced
@@ -12,36 +14,66 @@ from marlow.genes.annotation import Interval
 
 _MOTIF_STRANDS = {b"GTAG": 1, b"GCAG": 1, b"ATAC": 1, b"CTAC": -1, b"CTGC": -1, b"GTAT": -1}
 _LEAST_PENDING = 4096
+#: A library is stranded if this share of its spliced alignments point one way.
+_STRANDED, _FEWEST_TO_JUDGE = 0.9, 100
+
+
+class Library:
+    """Learns from splice motifs whether a file's stated strands and reads' directions hold."""
+
+    def __init__(self) -> None:
+        #: Spliced alignments, by 1 if the motifs agree and -1 if not.
+        self.stated: Counter[int] = Counter()
+        self.directions: Counter[int] = Counter()
+
+    def strand(self, stated: int, direction: int) -> int:
+        """That of an alignment with no motif to go by."""
+        return stated * _sense(self.stated, 1) or direction * _sense(self.directions, 0)
+
+
+def _sense(votes: Counter[int], by_default: int) -> int:
+    total = votes[1] + votes[-1]
+    if total < _FEWEST_TO_JUDGE:
+        return by_default
+    return sum(sense for sense in (1, -1) if votes[sense] >= _STRANDED * total)
 
 
 class Pileup:
     """Its memory follows the sequence, however many alignments are added."""
 
-    def __init__(self, letters: bytes) -> None:
-        self._letters = letters
-        self._coverage: dict[int, _Coverage] = defaultdict(_Coverage)
+    def __init__(self, letters: bytes, library: Library) -> None:
+        self._letters, self._library = letters, library
+        #: By the strand of the motifs or, without any, the stated strand and the direction.
+        self._coverage: dict[tuple[int, int, int], _Coverage] = defaultdict(_Coverage)
         self._support: dict[Interval, float] = defaultdict(float)
         #: For junctions of no known motif, the support for plus less that for minus.
         self._votes: dict[Interval, float] = defaultdict(float)
 
     def add(self, alignment: Spliced) -> None:
         """Splice motifs outrank a stated strand, which is often only the read's."""
-        _, _, exons, introns, strand, support = alignment
+        _, _, exons, introns, strand, support, direction, _ = alignment
         if not support:
             return
+        key = 0, strand, direction
         if motifs := sum(map(self._motif_strand, introns)):
-            strand = 1 if motifs > 0 else -1
+            true = 1 if motifs > 0 else -1
+            self._library.stated[true * strand] += ceil(support)
+            self._library.directions[true * direction] += ceil(support)
+            strand, key = true, (true, 0, 0)
         for intron in introns:
             self._support[intron] += support
             self._votes[intron] += strand * support
         if exons:
-            self._coverage[strand].add(exons, support)
+            self._coverage[key].add(exons, support)
 
     def marks(self) -> dict[str, Marks]:
+        """Call it when the whole file has been added."""
         channels = {}
         if self._coverage:
-            runs = [each.runs(strand) for strand, each in sorted(self._coverage.items())]
-            channels[TRANSCRIPT_EXONS] = Marks.joined(runs)
+            channels[TRANSCRIPT_EXONS] = summed_runs(
+                each.runs(true or self._library.strand(*claims))
+                for (true, *claims), each in self._coverage.items()
+            )
         if introns := sorted(self._support):
             strands = [self._motif_strand(i) or np.sign(self._votes[i]) for i in introns]
             start, end = np.array(introns).T
@@ -53,6 +85,24 @@ class Pileup:
         start, end = intron
         ends = self._letters[start : start + 2] + self._letters[end - 2 : end]
         return _MOTIF_STRANDS.get(ends.upper(), 0)
+
+
+def summed_runs(parts: Iterable[Marks]) -> Marks:
+    """One depth of coverage for each strand."""
+    marks, runs = Marks.joined(list(parts)), []
+    for strand in -1, 0, 1:
+        own = marks[marks.strand == strand]
+        steps = np.append(own.value, -own.value).astype(float)
+        runs.append(_runs(*_merged(np.append(own.start, own.end), steps), strand))
+    return Marks.joined(runs)
+
+
+def summed_junctions(parts: Iterable[Marks]) -> Marks:
+    """One count for each distinct junction."""
+    marks = Marks.joined(list(parts))
+    spans, index = np.unique(np.stack([marks.start, marks.end], 1), axis=0, return_inverse=True)
+    strands = np.sign(np.bincount(index.ravel(), marks.strand * marks.value))
+    return Marks.of(*spans.T, strands, np.bincount(index.ravel(), marks.value))
 
 
 class _Coverage:
@@ -73,15 +123,24 @@ class _Coverage:
 
     def runs(self, strand: int) -> Marks:
         self._merge()
-        depth = self._steps.cumsum()[:-1].round(6)
-        covered = depth > 0
-        start, end = self._positions[:-1], self._positions[1:]
-        return Marks.of(start[covered], end[covered], strand, depth[covered])
+        return _runs(self._positions, self._steps, strand)
 
     def _merge(self) -> None:
         ends = np.fromiter(chain.from_iterable(self._spans), np.intp)
         steps = np.concatenate([self._steps, np.outer(self._weights, [1, -1]).ravel()])
-        positions, index = np.unique(np.concatenate([self._positions, ends]), return_inverse=True)
-        sums = np.bincount(index, steps)
-        self._positions, self._steps = positions[sums != 0], sums[sums != 0]
+        self._positions, self._steps = _merged(np.concatenate([self._positions, ends]), steps)
         self._spans, self._weights = [], []
+
+
+def _merged(
+    positions: NDArray[np.intp], steps: NDArray[np.float64]
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    distinct, index = np.unique(positions, return_inverse=True)
+    sums = np.bincount(index, steps).astype(float)
+    return distinct[sums != 0], sums[sums != 0]
+
+
+def _runs(positions: NDArray[np.intp], steps: NDArray[np.float64], strand: int) -> Marks:
+    depth = steps.cumsum()[:-1].round(4)
+    covered = depth > 0
+    return Marks.of(positions[:-1][covered], positions[1:][covered], strand, depth[covered])

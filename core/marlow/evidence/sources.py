@@ -2,17 +2,19 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, get_args
 
 from marlow.errors import MarlowError
 from marlow.evidence.local import NO_EVIDENCE, LocalEvidence
 from marlow.evidence.marks import TRACK, Marks
+from marlow.evidence.source import Kind as Kind
+from marlow.evidence.source import Source, pooled
 from marlow.formats.files import FilePath
 
 if TYPE_CHECKING:
     from marlow.evidence.projection import Projection
+    from marlow.evidence.vetting import Vetting
 
-Kind: TypeAlias = Literal["alignments", "transcripts", "proteins", "tracks"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
@@ -46,17 +48,17 @@ class Evidence:
 
     def read(self, genome: Mapping[str, bytes]) -> "GenomeEvidence":
         """Read every file, and check it against the genome."""
-        marks: dict[str, dict[str, Marks]] = {}
+        files: list[Source] = []
         projection = None
         if self.transcripts or self.proteins or self.tracks:
-            from marlow.evidence.mark_files import read_marks
+            from marlow.evidence.mark_files import read_sources
 
-            marks = read_marks(genome, self.transcripts, self.proteins, self.tracks)
+            files = read_sources(genome, self.transcripts, self.proteins, self.tracks)
         if self.alignments:
             from marlow.evidence.projection import project
 
             projection = project(genome, self.alignments, self.tree)
-        return GenomeEvidence(self.kinds, marks, projection)
+        return GenomeEvidence(self.kinds, pooled(files), projection, tuple(files))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,10 @@ class GenomeEvidence:
     #: By sequence, then by channel; sorted by start.
     marks: Mapping[str, Mapping[str, Marks]] = field(default_factory=dict)
     projection: "Projection | None" = None
+    #: What each file gave to `marks`.
+    files: tuple[Source, ...] = ()
+    #: How far it can be trusted, once it has been measured against genes.
+    vetting: "Vetting | None" = None
 
     def kinds_on(self, seqid: str) -> frozenset[Kind]:
         """The kinds that say anything about a sequence."""

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 _LEAST_QUALITY = 4
 _UNMAPPED, _REVERSED, _SECONDARY, _FAILED = 0x4, 0x10, 0x100, 0x200
 _SECOND_MATE = 0x80
-#: A library is stranded if this share of the reads whose strand is known point one way.
-_STRANDED, _FEWEST_TO_JUDGE = 0.9, 100
 _SKIPPED = _UNMAPPED | _SECONDARY | _FAILED
 #: Flag, sequence name, position, quality, CIGAR and tags. Without the bases, htslib needs no
 #: reference for a CRAM file, and so does not go looking for one.
@@ -58,10 +56,9 @@ def read_bam(file: Path, path: FilePath, lengths: Mapping[str, int]) -> Iterator
 def _alignments(reads: "AlignmentFile") -> Iterator[Spliced]:
     """Batches keep the work on each read small: most are unspliced, and many are alike."""
     names = reads.references
-    senses: Counter[int] = Counter()
     while True:
         unspliced: dict[tuple[int, int, int], list[Interval]] = defaultdict(list)
-        spliced: Counter[tuple[int, int, int, str]] = Counter()
+        spliced: Counter[tuple[int, int, int, int, str]] = Counter()
         read = None
         for read in islice(reads, _BATCH):
             if read.flag & _SKIPPED or read.mapping_quality < _LEAST_QUALITY:
@@ -74,19 +71,16 @@ def _alignments(reads: "AlignmentFile") -> Iterator[Spliced]:
                 strand = _SIGNS.get(read.get_tag("ts"), 0) * (-1 if read.flag & _REVERSED else 1)
             pointing = -1 if bool(read.flag & _REVERSED) != bool(read.flag & _SECOND_MATE) else 1
             if "N" in (cigar := read.cigarstring or ""):
-                senses[strand * pointing] += 1
-                spliced[read.reference_id, strand, read.reference_start, cigar] += 1
+                spliced[read.reference_id, strand, pointing, read.reference_start, cigar] += 1
             else:
                 unspliced[read.reference_id, strand, pointing].append((read.reference_start, end))
         if read is None:
             return
-        known = senses[1] + senses[-1]
-        sense = sum(s for s in (1, -1) if senses[s] >= _STRANDED * max(known, _FEWEST_TO_JUDGE))
         for (index, strand, pointing), spans in unspliced.items():
-            yield Spliced(None, names[index], spans, (), strand or sense * pointing)
-        for (index, strand, start, cigar), count in spliced.items():
+            yield Spliced(None, names[index], spans, (), strand, direction=pointing)
+        for (index, strand, pointing, start, cigar), count in spliced.items():
             exons, introns = exons_and_introns(_blocks(start, cigar))
-            yield Spliced(None, names[index], exons, introns, strand, count)
+            yield Spliced(None, names[index], exons, introns, strand, count, pointing)
 
 
 def _blocks(start: int, cigar: str) -> Iterator[Interval]:

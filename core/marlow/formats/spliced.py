@@ -20,6 +20,10 @@ class Spliced(NamedTuple):
     strand: int = 0
     #: How many alignments it stands for.
     support: float = 1
+    #: The way that the read, or its first mate, points. It counts in a stranded library.
+    direction: int = 0
+    #: A gene finder's model, which nobody has seen transcribed.
+    predicted: bool = False
 
 
 def exons_and_introns(blocks: Iterable[Interval]) -> tuple[list[Interval], list[Interval]]:

@@ -1,5 +1,6 @@
 """Reading aligned transcripts, in whichever format a file has them."""
 
+import re
 import shutil
 import tempfile
 from collections import defaultdict
@@ -32,6 +33,24 @@ from marlow.genes.annotation import Interval
 _HTS_MAGIC = (b"BAM\1", b"CRAM", b"@HD\t", b"@SQ\t", b"@PG\t", b"@RG\t", b"@CO\t")
 _MATCHES = {"cdna_match", "est_match"}
 _EXONS = {"exon", "match_part", "exonpart", "ep", *_MATCHES}
+_OTHER_MATCHES = {
+    "protein_match",
+    "nucleotide_to_protein_match",
+    "translated_nucleotide_match",
+    "repeat_region",
+    "dispersed_repeat",
+}
+# Column 2, as the programs and MAKER write it.
+_OTHER_ALIGNER = re.compile(
+    r"t?blastx|tblastn|protein|exonerate:protein|miniprot|prothint|genewise|repeat", re.IGNORECASE
+)
+_GENE_FINDER = re.compile(
+    r"maker|augustus|snap|genemark|gmst|fgenesh|glimmer|geneid|genscan|evm|helixer|tiberius|marlow"
+    r"|(pred|model)_gff",
+    re.IGNORECASE,
+)
+#: These find a CDS in a transcript that was seen. Any other CDS marks a gene model.
+_ASSEMBLER = re.compile(r"transdecoder|pasa|stringtie|mikado|gmap|cufflinks|pacbio", re.IGNORECASE)
 
 
 def read_transcripts(path: FilePath, lengths: Mapping[str, int]) -> Iterator[Spliced]:
@@ -103,33 +122,53 @@ def _from_gff(rows: Iterator[Row], path: FilePath) -> Iterator[Spliced]:
     blocks: dict[tuple[str, str, int, bool], list[tuple[Interval, int]]] = defaultdict(list)
     owned_introns: list[tuple[list[str], Spliced]] = []
     has_parts: set[tuple[str, str]] = set()
+    #: Matches of proteins and repeats, and gene finders' models, by sequence and ID.
+    others: set[tuple[str, str]] = set()
+    predicted: set[tuple[str, str]] = set()
     types = set()
     for line, row, support in parsed(rows, path, _gff_row):
-        types.add(row.type)
         strand, owners = strand_sign(row.strand), _owners(row)
+        if _is_other(row):
+            others.add((row.seqid, row.tags.get("ID", "")))
+            yield Spliced(line, row.seqid)
+            continue
+        types.add(row.type)
+        guess = bool(_GENE_FINDER.match(row.source)) or row.tags.get("src") == "M"
+        if guess or (row.type == "cds" and not _ASSEMBLER.search(row.source)):
+            predicted.update((row.seqid, owner) for owner in owners)
         if row.type == "intron":
-            intron = Spliced(line, row.seqid, (), [row.span], strand, support)
+            intron = Spliced(line, row.seqid, (), [row.span], strand, support, predicted=guess)
             owned_introns.append((owners, intron))
         elif row.type not in _EXONS:
             yield Spliced(line, row.seqid)
         elif not owners:
-            yield Spliced(line, row.seqid, [row.span], (), strand, support)
+            yield Spliced(line, row.seqid, [row.span], (), strand, support, predicted=guess)
         else:
             for owner in owners:
                 blocks[row.seqid, owner, strand, row.type in _MATCHES].append((row.span, line))
                 if row.type not in _MATCHES:
                     has_parts.add((row.seqid, owner))
     if types.isdisjoint({"intron", *_EXONS}):
-        raise file_error(
-            path, None, "has no exon, intron, cDNA_match, EST_match or match_part rows"
-        )
+        kinds = "exon, intron, cDNA_match, EST_match or match_part rows"
+        raise file_error(path, None, f"has no {kinds} of transcripts")
     for (seqid, owner, strand, is_match), pieces in blocks.items():
-        if not (is_match and (seqid, owner) in has_parts):  # Else it is only their envelope.
+        key = seqid, owner
+        if key not in others and not (is_match and key in has_parts):  # Only their envelope.
             exons, introns = exons_and_introns(span for span, _ in pieces)
-            yield Spliced(max(pieces)[1], seqid, exons, introns, strand)
+            yield Spliced(max(pieces)[1], seqid, exons, introns, strand, predicted=key in predicted)
     for owners, intron in owned_introns:
-        if not any((intron.seqid, owner) in has_parts for owner in owners):
-            yield intron
+        keys = {(intron.seqid, owner) for owner in owners}
+        if has_parts.isdisjoint(keys) and others.isdisjoint(keys):
+            yield intron._replace(predicted=intron.predicted or not predicted.isdisjoint(keys))
+
+
+def _is_other(row: GffRow) -> bool:
+    """Whether a row is about a protein or a repeat, as many are in a pipeline's whole output."""
+    return (
+        row.type in _OTHER_MATCHES
+        or bool(_OTHER_ALIGNER.match(row.source))
+        or row.tags.get("src") in ("P", "C", "RM")
+    )
 
 
 def _gff_row(line: int, columns: list[str]) -> tuple[int, GffRow, float]:

@@ -1,17 +1,15 @@
 """Trained models."""
 
-import logging
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pydantic import ValidationError
 
 from marlow.errors import MarlowError, file_error
-from marlow.evidence.sources import GenomeEvidence, Kind
+from marlow.evidence.sources import Kind
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import check_outputs
-from marlow.formats.sequence_names import some_names
 from marlow.genes.archive import open_archive, read_arrays, read_manifest, write_archive
 from marlow.genes.model_file import ModelFile
 from marlow.genes.scoring import Fitted
@@ -21,9 +19,8 @@ from marlow.plugin.base import Learned, Settings
 from marlow.plugin.registry import missing_package
 from marlow.plugin.validation import first_problem
 
-FORMAT = 1
-
-log = logging.getLogger(__name__)
+#: Format 2 added `profile`.
+FORMAT = 2
 
 
 class Weighting(Settings):
@@ -43,6 +40,7 @@ class _Manifest(Settings):
     genome_alone: Weighting | None
     longest_gene: int
     training: dict[str, int]
+    profile: dict[str, float] = {}  # noqa: RUF012
     #: The names of each feature's arrays. A damaged ZIP directory can lose members silently.
     arrays: dict[str, list[str]]
 
@@ -69,6 +67,8 @@ class Model:
     #: How many genes were used, and how many were masked for each reason.
     training: dict[str, int]
     learned: Mapping[str, Learned]
+    #: What the evidence in training was like, as in `Vetting.profile`.
+    profile: dict[str, float] = field(default_factory=dict)
 
     @property
     def genetic_code(self) -> int:
@@ -86,14 +86,14 @@ class Model:
             if each.needs in (None, *self.evidence)
         ]
 
-    def given(self, kinds: Collection[Kind]) -> "Model":
-        """The model to predict with, when these kinds of evidence are at hand."""
+    def given(self, kinds: Collection[Kind], trust: Mapping[str, float] | None = None) -> "Model":
+        """The model for these kinds of evidence. `trust` scales the weights of untrained kinds."""
         model = self
         if self.genome_alone and set(kinds).isdisjoint(self.evidence):
             model = replace(self, evidence=(), genome_alone=None, **dict(self.genome_alone))
         for kind in sorted(set(kinds).difference(model.evidence)):
             added = {
-                f"{feature.name}.{name}": weight
+                f"{feature.name}.{name}": weight * (trust or {}).get(kind, 1)
                 for feature in self.config.features
                 if feature.needs == kind
                 for name, weight in feature.untrained_weights().items()
@@ -104,31 +104,6 @@ class Model:
             evidence = (*model.evidence, kind)
             model = replace(model, weights=model.weights | added, sieve=sieve, evidence=evidence)
         return model
-
-    def check_sources(self, evidence: GenomeEvidence) -> None:
-        """Refuse tracks that have no weights, and warn if only part of its evidence is given."""
-        if not evidence.kinds:
-            return
-        missing: list[str] = []
-        for kind in self.evidence:
-            readers = [fitted for fitted in self.features if fitted.feature.needs == kind]
-            known = {name for each, learned in readers for name in each.sources(learned)}
-            given = evidence.sources(kind)
-            if kind == "tracks" and known and given - known:
-                raise MarlowError(
-                    f"this model has no weights for the track {some_names(given - known)}; "
-                    f"it was trained with {some_names(known)}"
-                )
-            if known - given:
-                missing.append(f"{kind} ({some_names(known - given)})")
-            elif kind not in evidence.kinds:
-                missing.append(kind)
-        if missing:
-            log.warning(
-                "The model was trained with evidence that is missing here: %s. "
-                "One trained with just what you have should be more accurate.",
-                "; ".join(missing),
-            )
 
     def save(self, path: FilePath, *, force: bool = False) -> None:
         """Write the archive. The same model always gives the same bytes."""
@@ -143,7 +118,7 @@ class Model:
         """Read an archive. Nothing in it is run."""
         with open_archive(path) as archive:
             stored = read_manifest(archive)
-            if stored["format"] != FORMAT:
+            if stored["format"] not in range(1, FORMAT + 1):
                 raise file_error(path, None, "this model needs a newer version of Marlow")
             try:
                 manifest = _Manifest.model_validate(stored)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from marlow.errors import MarlowError
 from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
+from marlow.evidence.vetting import Vetting, vet
 from marlow.formats.fasta import Record, read_entries
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import check_outputs
@@ -20,17 +21,22 @@ from marlow.formats.submission import check_prefix
 from marlow.genes.annotation import Gene
 from marlow.genes.assembly import Assembly, for_gene_finding
 from marlow.genes.decoding import decode
+from marlow.genes.evidence_sample import touched_sample
 from marlow.genes.gene_files import write_genes
 from marlow.genes.model import Model
 from marlow.genes.shipped import load_model, model_path
 from marlow.genes.strand import SPACER, Chunk, Piece
+from marlow.genes.weighing import check_evidence, weighed
 from marlow.parallel import ordered_map
-from marlow.progress import progress
+from marlow.progress import progress, silently
 
 #: Bases in a chunk, for compact genes and for the longest.
 SMALLEST_CHUNK, LARGEST_CHUNK = 250_000, 1_000_000
 #: Windows that disagree are decoded again as one, up to this size.
 LARGEST_WINDOW = 4_000_000
+#: Evidence is measured on this many tiles of the genome, against the genes whose every exon has
+#: this probability.
+VETTING_TILES, CONFIDENT = 10, 0.8
 
 log = logging.getLogger(__name__)
 
@@ -94,8 +100,8 @@ _Task = tuple[Piece, frozenset[Kind]]
 class _Parser:
     """Decodes chunks. It holds the model and nothing of the genome, as it is sent to workers."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, vetting: Vetting | None = None) -> None:
+        self.model, self.vetting = model, vetting
         self.given: dict[frozenset[Kind], Model] = {}
 
     def __call__(self, tasks: list[_Task]) -> list[list[Gene]]:
@@ -103,7 +109,7 @@ class _Parser:
         found: dict[int, list[Gene]] = {}
         for kinds in {kinds for _, kinds in tasks}:
             if kinds not in self.given:
-                self.given[kinds] = self.model.given(kinds)
+                self.given[kinds] = weighed(self.model, kinds, self.vetting)
             rows = [i for i, (_, own) in enumerate(tasks) if own == kinds]
             alike = Chunk([tasks[i][0] for i in rows], self.model.config.grammar)
             found.update(zip(rows, decode(self.given[kinds], alike), strict=True))
@@ -131,9 +137,10 @@ def find_genes(
 ) -> Iterator[tuple[Record, list[Gene]]]:
     """Stream the genes in order, a stretch of a sequence at a time."""
     evidence = evidence or GenomeEvidence()
-    parse = _Parser(model)
-    model.given(evidence.kinds)
-    model.check_sources(evidence)
+    if evidence.kinds and not evidence.vetting:
+        records = list(records)
+        evidence = vetted(evidence, dict(records), model, threads)
+    parse = _Parser(model, evidence.vetting)
     overlap = min(max(2 * model.longest_gene, 10_000), 200_000)
     size = max(chunk or min(max(20 * overlap, SMALLEST_CHUNK), LARGEST_CHUNK), 3 * overlap)
 
@@ -170,6 +177,36 @@ def find_genes(
                 previous, held = window, [gene for gene in genes if gene.span[0] >= done]
                 if window.end == len(window.record.letters):
                     yield window.record, _named(held, count)
+
+
+def vetted(
+    evidence: GenomeEvidence,
+    genome: Mapping[str, bytes],
+    model: Model,
+    threads: int | None = None,
+    *,
+    quietly: bool = False,
+) -> GenomeEvidence:
+    """The evidence that agrees with the confident genes that a model finds without it."""
+    if not evidence.kinds:
+        return evidence
+    check_evidence(model, evidence)
+    tile = min(max(20 * model.longest_gene, SMALLEST_CHUNK // 2), LARGEST_CHUNK)
+    pieces = touched_sample(genome, evidence, tile, VETTING_TILES)
+    records = [Record(str(i), piece.letters) for i, piece in enumerate(pieces)]
+    with silently():
+        found = [gene for _, some in find_genes(records, model, threads=threads) for gene in some]
+    # The surer half at least: a model from another species may be sure of nothing.
+    sure = [min(gene.transcripts[0].exon_probabilities) for gene in found]
+    floor = min(CONFIDENT, float(np.median(sure))) if found else 0
+    genes = [
+        replace(gene, seqid=piece.seqid, transcripts=(replace(transcript, cds=cds),))
+        for gene, probability in zip(found, sure, strict=True)
+        if probability >= floor
+        for piece, transcript in [(pieces[int(gene.seqid)], gene.transcripts[0])]
+        for cds in [tuple((piece.start + a, piece.start + b) for a, b in transcript.cds)]
+    ]
+    return vet(evidence, genes, quietly=quietly)
 
 
 def _chunks(records: Iterable[Record], size: int, overlap: int) -> Iterator[list[_Window]]:

@@ -14,14 +14,14 @@ from typing import ClassVar
 import numpy as np
 
 from marlow.errors import MarlowError
-from marlow.evidence.sources import GenomeEvidence, Kind
+from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.fasta import Record
 from marlow.genes.annotation import Gene
 from marlow.genes.feature import Feature, Values
 from marlow.genes.model import Model
 from marlow.genes.model_file import ModelFile, load_model_file
 from marlow.genes.optimisation import maximise
-from marlow.genes.prediction import find_genes
+from marlow.genes.prediction import find_genes, vetted
 from marlow.genes.sampling import Sample
 from marlow.genes.seeds import Repeats, open_frames
 from marlow.genes.shipped import load_model
@@ -31,6 +31,7 @@ from marlow.genes.strand import Strand
 from marlow.genes.trainer import Trainer, TrainingProblem, Vector
 from marlow.genes.training import train_from
 from marlow.genes.training_set import training_set
+from marlow.genes.weighing import typical_kinds
 from marlow.plugin.base import Learned
 from marlow.progress import progress
 
@@ -92,7 +93,7 @@ def self_train(
             advance()
             if kept >= STABLE and not bonus:
                 break
-        if _start_is_better(first, genes) and learner.can_use_evidence(start):
+        if _start_is_better(first, genes) and not learner.untrained.kinds:
             log.info(
                 "Self-training has too few genes to improve on the starting model, which is kept"
             )
@@ -110,7 +111,12 @@ class _Learner:
         seed: int,
         threads: int | None,
     ) -> None:
-        self.evidence, self.start, self.threads = evidence, start, threads
+        self.start, self.threads = start, threads
+        typical = evidence.kinds & typical_kinds(start)
+        #: What guides the rounds, and what the last model needs training for.
+        self.guide = replace(evidence, kinds=typical, projection=None)
+        self.guide = vetted(self.guide, genome, start, threads, quietly=True)
+        self.untrained = replace(evidence, kinds=evidence.kinds - typical)
         self.rng = np.random.default_rng(seed)
         self.drawn = Sample(genome, SAMPLE_BASES, self.rng)
         self.sample = self.drawn.sequences
@@ -119,15 +125,11 @@ class _Learner:
 
     def predict(self, model: Model) -> list[Gene]:
         """With the evidence that needs no training."""
-        kinds = _untrained_kinds(model)
-        evidence = self.drawn.marks(replace(self.evidence, kinds=self.evidence.kinds & kinds))
+        kinds = self.guide.kinds & typical_kinds(model)
+        evidence = self.drawn.marks(replace(self.guide, kinds=kinds))
         records = [Record(*each) for each in self.sample.items()]
         found = find_genes(records, model, evidence=evidence, threads=self.threads)
         return [gene for _, genes in found for gene in genes]
-
-    def can_use_evidence(self, model: Model) -> bool:
-        """Whether all the evidence needs no training."""
-        return self.evidence.kinds <= _untrained_kinds(model)
 
     def by_markov_model(self, genes: list[Gene]) -> list[Gene]:
         """A hidden Markov model has no trained weights, and so nothing of the other species."""
@@ -167,8 +169,8 @@ class _Learner:
             )
         counts = np.cumsum([len(inside) for _, inside in data.pieces])
         data = replace(data, pieces=data.pieces[: 1 + np.count_nonzero(counts < most)])
-        if informed and self.evidence.kinds:
-            data = self.drawn.informed(data, self.evidence, config.features)
+        if informed and self.untrained.kinds:
+            data = self.drawn.informed(data, self.untrained, config.features)
         return train_from(data, config, int(self.rng.integers(1 << 31)), self.threads)
 
     def _doubt(self, gene: Gene, confident: float) -> str | None:
@@ -209,10 +211,6 @@ def _favouring_introns(model: Model, amount: float) -> Model:
     config = model.config.model_copy(update={"features": (*model.config.features, _IntronBonus())})
     sieve = model.sieve.with_weights(bonus) if model.sieve else None
     return replace(model, config=config, weights=model.weights | bonus, sieve=sieve)
-
-
-def _untrained_kinds(model: Model) -> set[Kind]:
-    return {each.needs for each in model.config.features if each.needs and each.untrained_weights()}
 
 
 def _start_is_better(first: Collection[Gene], last: Collection[Gene]) -> bool:

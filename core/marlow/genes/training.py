@@ -3,7 +3,7 @@
 import logging
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
+from marlow.evidence.vetting import vet
 from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath
 from marlow.genes.annotation import Gene
@@ -108,9 +109,12 @@ def train_on(
     if data.counts["used"] < FEWEST_GENES:
         raise TooFewGenes(f"training needs at least {FEWEST_GENES} usable genes ({summary})")
     log.info("Training genes (%s)", summary)
-    if evidence:
-        data = data.informed(evidence, config.features)
-    return train_from(data, config, seed, threads, start)
+    if not evidence or not evidence.kinds:
+        return train_from(data, config, seed, threads, start)
+    evidence = vet(evidence, list({gene: None for _, some in data.pieces for gene in some}))
+    assert evidence.vetting
+    model = train_from(data.informed(evidence, config.features), config, seed, threads, start)
+    return replace(model, profile=dict(evidence.vetting.profile))
 
 
 def train_from(

@@ -19,7 +19,7 @@ from marlow.genes import genetic_code as codes
 from marlow.genes.assembly import Assembly
 from marlow.genes.gene_files import write_genes
 from marlow.genes.model import Model
-from marlow.genes.prediction import find_genes
+from marlow.genes.prediction import find_genes, vetted
 from marlow.genes.self_training import DEFAULT_START, self_train
 from marlow.genes.shipped import load_model, model_path
 from marlow.journal import Owner, checksum, holding
@@ -116,9 +116,9 @@ def annotate(
             if kept := trained.learned is start.learned:
                 origin = f"{start_from or DEFAULT_START}, on which self-training did not improve"
         records = map(Record._make, assembly.searched.items())
-        found = list(
-            find_genes(records, trained, evidence=_for_genes(read, trained), threads=threads)
-        )
+        usable = vetted(_for_genes(read, trained), assembly.searched, trained, threads)
+        found = list(find_genes(records, trained, evidence=usable, threads=threads))
+        read = replace(read, vetting=usable.vetting)
         files = folder / GENES, folder / PROTEINS, folder / CDS
         gtf_copy = folder / GTF if GTF in names else None
         write_genes(found, trained.genetic_code, *files, gtf_copy=gtf_copy, locus_tag=locus_tag)

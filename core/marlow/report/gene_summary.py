@@ -8,12 +8,13 @@ import numpy as np
 
 from marlow.evaluator import Chart, Evaluation, Evaluator, Results, Table
 from marlow.evidence.informants import DELETED
-from marlow.evidence.marks import TRACK, Marks
+from marlow.evidence.marks import SPLICED, TRACK, Marks
 from marlow.evidence.sources import GenomeEvidence
+from marlow.evidence.vetting import Verdict
 from marlow.genes.annotation import Gene, Transcript
 from marlow.genes.genetic_code import coding_sequence
 from marlow.plugin.registry import create
-from marlow.report.locus_drawing import SPLICED, introns_of
+from marlow.report.locus_drawing import introns_of
 
 _MOST_EXONS = 10
 #: Bases shown of each end of an intron.
@@ -184,6 +185,8 @@ def _support(genes: Sequence[Gene], evidence: GenomeEvidence) -> Evaluation:
     rows: list[list[str | int | float]] = [[name, *each.values()] for name, each in shares.items()]
     metrics = {f"{name}_{level}": each[level] for name, each in shares.items() for level in each}
     tables = [Table("Support (%)", columns, rows)]
+    if evidence.vetting:
+        tables.append(_usable(evidence.vetting.verdicts))
     if "transcripts" in evidence.kinds:
         judge = create(Evaluator, "transcript-agreement")  # type: ignore[type-abstract]
         if verdict := judge.evaluate(Results(predicted=genes, transcripts=evidence.marks)):
@@ -191,6 +194,15 @@ def _support(genes: Sequence[Gene], evidence: GenomeEvidence) -> Evaluation:
             tables += verdict.tables
     summary = "Agreement with evidence that the model used is no independent test."
     return Evaluation(metrics, tables, summary=summary)
+
+
+def _usable(verdicts: Sequence[Verdict]) -> Table:
+    shares = ["Coding bases covered", "Introns confirmed", "Of introns reached", "Weight given"]
+    rows: list[list[str | int | float]] = [
+        [each.source, *(100.0 * share for share in each[1:5]), each.remark] for each in verdicts
+    ]
+    title = "Usable evidence, against confident genes from the genome alone (%)"
+    return Table(title, ["Source", *shares, "Remark"], rows)
 
 
 def _gene_support(

@@ -9,16 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.evidence import marks as channels
-from marlow.evidence.marks import Marks
+from marlow.evidence.marks import SPLICED, Marks
 from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.annotation import Gene, Interval
 from marlow.report.locus_choice import Place
 
 #: The channels of exons and of introns, for each kind of evidence that has both.
-SPLICED = {
-    "transcripts": (channels.TRANSCRIPT_EXONS, channels.TRANSCRIPT_INTRONS),
-    "proteins": (channels.PROTEIN_EXONS, channels.PROTEIN_INTRONS),
-}
 _BINS = 300
 _MOST_JUNCTIONS = 150
 

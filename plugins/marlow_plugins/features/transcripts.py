@@ -26,6 +26,7 @@ from marlow.api import (
     Values,
 )
 from marlow_plugins.features.curves import curve
+from marlow_plugins.features.junctions import Junctions
 from marlow_plugins.features.support import depth, matching, own, summed_at
 
 #: Weights of tracks are per this many bases.
@@ -34,16 +35,32 @@ _BASES = 50
 _SKIPPED = np.append(0, np.linspace(0, 1, 11)) / _BASES
 _KEPT = np.append(0, np.linspace(1, 0, 11)) / _BASES
 
-#: Rounded from training on S. pombe, without the weights that depend on a species' UTRs.
+#: For a model that was not trained with such transcripts; from scripts/fit_evidence_weights.py.
+#: None is a reward per base, which would fuse genes along long false junctions.
 TYPICAL_WEIGHTS = {
-    "junction": 0.5,
-    "junction_share": 1.0,
-    "intron": 1.0,
-    "intron_skipped": 0.35,
-    "exon_skipped": -0.7,
-    "unspliced": -0.8,
-    "start_covered": 0.6,
-    "stop_covered": 0.5,
+    "intron": 1.60,
+    "intron_depth": 0.36,
+    "seen": -0.43,
+    "seen_long": 1.54,
+    "seen_depth_1": 0.31,
+    "seen_depth_3": -0.48,
+    "seen_depth_5": 0.23,
+    "rare_1": -0.48,
+    "rare_2": 0.02,
+    "rare_4": -0.22,
+    "rare_6": 0.04,
+    "rare_long_1": -0.15,
+    "rare_long_2": -0.74,
+    "rare_long_4": 0.08,
+    "rare_long_6": -0.20,
+    "unseen_1": -0.43,
+    "unseen_3": -0.26,
+    "unseen_5": -0.24,
+    "read_through": -0.89,
+    "holds_donor": -0.55,
+    "holds_acceptor": 0.40,
+    "start_covered": 0.49,
+    "stop_covered": 0.33,
 }
 
 
@@ -81,7 +98,7 @@ class Transcripts(Feature):
             support = summed_at(
                 introns.start if sites.kind == Site.DONOR else introns.end, introns.value, at
             )
-            return {
+            return self._junctions(strand).at_sites(sites) | {
                 "junction": support > 0,
                 "junction_share": support / np.maximum(total, 1),
                 "junction_depth": np.tanh(np.log(np.maximum(support, 1)) / 3),
@@ -114,7 +131,8 @@ class Transcripts(Feature):
     def segments(self, strand: Strand, segments: Segments, learned: Learned) -> Values:
         introns = own(strand, TRANSCRIPT_INTRONS)
         if segments.kind == Segment.INTRON:
-            return {"intron": matching(introns, segments.start, segments.end) > 0}
+            matched = matching(introns, segments.start, segments.end) > 0
+            return {"intron": matched, **self._junctions(strand).at_introns(segments)}
         if segments.kind == Segment.PARTIAL_INTRON:
             return {}
 
@@ -124,13 +142,18 @@ class Transcripts(Feature):
 
         before = strand.cached((self.name, "shares"), shares)
         first, last = (np.searchsorted(introns.start, x) for x in (segments.start, segments.end))
-        return {"retained": np.minimum(before[last] - before[first], 2)}
+        retained = np.minimum(before[last] - before[first], 2)
+        return {"retained": retained, **self._junctions(strand).in_exons(segments)}
 
     def initial_weight(self, name: str) -> float:
         return TYPICAL_WEIGHTS.get(name, 0.0)
 
     def untrained_weights(self) -> Mapping[str, float]:
         return TYPICAL_WEIGHTS
+
+    def _junctions(self, strand: Strand) -> Junctions:
+        key = self.name, "junctions"
+        return strand.cached(key, lambda: Junctions(strand, self._total(strand)))
 
     def _total(self, strand: Strand) -> NDArray[np.float32]:
         """How many alignments span each base, aligned to it or not."""

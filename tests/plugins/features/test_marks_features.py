@@ -96,7 +96,7 @@ def test_a_sequence_without_evidence_is_predicted_from_the_genome_alone(default_
         assert predicted(genome | bare, each, evidence=evidence) == apart
 
 
-def test_tracks_are_matched_by_name(caplog, tmp_path):
+def test_tracks_are_matched_by_name(tmp_path):
     genome, genes = synthetic_genome(0, 40)
     both = evidence_of("tracks", genes)
     exons = both.marks["chr"]["tracks.exon"]
@@ -108,20 +108,9 @@ def test_tracks_are_matched_by_name(caplog, tmp_path):
     def predict_with(name):
         return predicted(genome, model, evidence=GenomeEvidence(both.kinds, {"chr": {name: exons}}))
 
-    predicted(genome, model, evidence=both)
-    assert "missing" not in caplog.text
     assert predict_with("tracks.exon")
-    assert "missing here: tracks ('intron')." in caplog.text
     with pytest.raises(MarlowError, match=r"no weights for the track 'exons'.*'exon', 'intron'"):
         predict_with("tracks.exons")
-
-
-def test_a_missing_kind_is_named(default_model, caplog):
-    model = default_model.given(["proteins", "transcripts"])
-    model.check_sources(GenomeEvidence())
-    assert not caplog.text
-    model.check_sources(GenomeEvidence(frozenset(["proteins"])))
-    assert "missing here: transcripts." in caplog.text
 
 
 def test_codon_positions():
