@@ -141,7 +141,7 @@ def _report(verdict: Verdict) -> None:
         facts.append(
             f"confirms {confirmed:.0%} of the introns ({agreement:.0%} of those it reaches)"
         )
-    use = {0: "left out", 1: "used"}.get(trust, f"used at {trust:.0%} of its full weight")
+    use = {0.0: "left out", 1.0: "used"}.get(trust, f"used at {trust:.0%} of its full weight")
     level = logging.WARNING if remark else logging.INFO
     log.log(level, "%s: %s; %s%s", source, ", ".join(facts), use, remark and f": {remark}")
 
@@ -160,9 +160,9 @@ class _Parts:
             )
             exons += gene.transcripts[0].cds
             introns += [(a[1], b[0]) for a, b in pairwise(gene.transcripts[0].cds)]
-        self._groups = [
-            (*place, *(np.array(each, np.intp).reshape(-1, 2).T for each in both))
-            for place, both in rows.items()
+        self._groups: list[tuple[str, int, NDArray[np.intp], NDArray[np.intp]]] = [
+            (seqid, sign, _ends(exons), _ends(introns))
+            for (seqid, sign), (exons, introns) in rows.items()
         ]
         self._bases = sum(int(np.diff(exons, axis=0).sum()) for _, _, exons, _ in self._groups)
         self._introns = sum(introns.shape[1] for *_, introns in self._groups)
@@ -199,10 +199,14 @@ class _Parts:
             through |= (_depth(runs, end - 1) > 0) & (_depth(runs, end) > 0)
             # Near junctions are no rivals if they are those of the introns on either side.
             others = junctions[~np.isin(_keys(junctions.start, junctions.end), _keys(start, end))]
-            rivals = _count_near(others.start, start) * _count_near(others.end, end) > 0
+            rivals = _any_near(others.start, start) & _any_near(others.end, end)
             agreed += int(confirmed.sum())
             contested += int((~confirmed & (through | rivals)).sum())
         return agreed, contested
+
+
+def _ends(spans: Sequence[tuple[int, int]]) -> NDArray[np.intp]:
+    return np.array(spans, np.intp).reshape(-1, 2).T
 
 
 def _on(marks: _ByChannel, seqid: str, channel: str, sign: int) -> Marks:
@@ -219,9 +223,9 @@ def _matched(junctions: Marks, start: NDArray[np.intp], end: NDArray[np.intp]) -
     return np.isin(_keys(start, end), _keys(junctions.start, junctions.end))
 
 
-def _count_near(ends: NDArray[np.intp], at: NDArray[np.intp]) -> NDArray[np.intp]:
+def _any_near(ends: NDArray[np.intp], at: NDArray[np.intp]) -> NDArray[np.bool_]:
     ends = np.sort(ends)
-    return np.searchsorted(ends, at + _NEAR) - np.searchsorted(ends, at - _NEAR)
+    return np.searchsorted(ends, at + _NEAR) > np.searchsorted(ends, at - _NEAR)
 
 
 def _depth(marks: Marks, at: NDArray[np.intp]) -> NDArray[np.intp]:

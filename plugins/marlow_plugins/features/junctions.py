@@ -88,4 +88,5 @@ def _summed(
     """The sum of the values whose key lies in each stretch."""
     order = np.argsort(keys, kind="stable")
     keys, before = keys[order], np.append(0, np.cumsum(values[order], dtype=np.float64))
-    return np.round(before[np.searchsorted(keys, end)] - before[np.searchsorted(keys, start)], 6)
+    sums: NDArray[np.float64] = before[keys.searchsorted(end)] - before[keys.searchsorted(start)]
+    return sums.round(6)
