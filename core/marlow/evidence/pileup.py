@@ -102,7 +102,7 @@ def summed_junctions(parts: Iterable[Marks]) -> Marks:
     marks = Marks.joined(list(parts))
     spans, index = np.unique(np.stack([marks.start, marks.end], 1), axis=0, return_inverse=True)
     strands = np.sign(np.bincount(index.ravel(), marks.strand * marks.value))
-    return Marks.of(*spans.T, strands, np.bincount(index.ravel(), marks.value))
+    return Marks.of(spans[:, 0], spans[:, 1], strands, np.bincount(index.ravel(), marks.value))
 
 
 class _Coverage:

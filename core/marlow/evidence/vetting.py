@@ -59,9 +59,16 @@ class Vetting:
 
 
 def vet(
-    evidence: GenomeEvidence, genes: Sequence[Gene], *, quietly: bool = False
+    evidence: GenomeEvidence,
+    genes: Sequence[Gene],
+    spread: Mapping[str, float] | None = None,
+    *,
+    quietly: bool = False,
 ) -> GenomeEvidence:
-    """The evidence without the sources that contradict these genes, and with its `vetting`."""
+    """The evidence without the sources that contradict these genes, and with its `vetting`.
+
+    If the genes were taken only from where evidence lies, `spread` is that share, by kind.
+    """
     parts = _Parts(genes)
     files = evidence.files or _by_kind(evidence)
     judged = [_judge(source, parts) for source in files if source.kind in evidence.kinds]
@@ -80,6 +87,8 @@ def vet(
             profile[kind] = parts.confirmed(marks, introns)
     for channel in sorted({channel for each in marks.values() for channel in each}):
         profile[channel] = parts.covered(marks, channel)
+    for name in profile.keys() - {introns for _, introns in SPLICED.values()}:
+        profile[name] *= (spread or {}).get(name.partition(".")[0], 1)
     verdicts = [verdict for _, verdict in judged]
     for species, share in _aligned(evidence, genes).items():
         profile[f"alignments.{species}"] = share

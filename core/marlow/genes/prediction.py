@@ -21,7 +21,7 @@ from marlow.formats.submission import check_prefix
 from marlow.genes.annotation import Gene
 from marlow.genes.assembly import Assembly, for_gene_finding
 from marlow.genes.decoding import decode
-from marlow.genes.evidence_sample import touched_sample
+from marlow.genes.evidence_sample import spread, touched_sample
 from marlow.genes.gene_files import write_genes
 from marlow.genes.model import Model
 from marlow.genes.shipped import load_model, model_path
@@ -206,7 +206,7 @@ def vetted(
         for piece, transcript in [(pieces[int(gene.seqid)], gene.transcripts[0])]
         for cds in [tuple((piece.start + a, piece.start + b) for a, b in transcript.cds)]
     ]
-    return vet(evidence, genes, quietly=quietly)
+    return vet(evidence, genes, spread(genome, evidence, tile), quietly=quietly)
 
 
 def _chunks(records: Iterable[Record], size: int, overlap: int) -> Iterator[list[_Window]]:
