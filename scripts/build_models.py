@@ -12,16 +12,16 @@ from pathlib import Path
 
 import numpy as np
 
-from marlow.evaluator import Evaluator, Results
-from marlow.formats.annotation import read_annotation
+from marlow.data.annotation import Gene
+from marlow.evaluation.evaluator import Evaluator, Results
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import Record, read_genome
-from marlow.genes.annotation import Gene
-from marlow.genes.model import Model
-from marlow.genes.model_file import DEFAULT_CONFIG, load_model_file
-from marlow.genes.prediction import find_genes
-from marlow.genes.shipped import MODELS, Card, Source
-from marlow.genes.training import train_from
-from marlow.genes.training_set import TrainingSet, training_set
+from marlow.genes.model.model_file import DEFAULT_CONFIG, load_model_file
+from marlow.genes.model.shipped import MODELS, Card, Source
+from marlow.genes.model.trained import Model
+from marlow.genes.prediction.windows import find_genes
+from marlow.genes.training.supervised import train_from
+from marlow.genes.training.training_set import TrainingSet, training_set
 from marlow.plugin.registry import create
 
 POOLED = "fungi"

@@ -15,13 +15,13 @@ from scipy.optimize import minimize
 from marlow.api import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
 from marlow.evidence.local import LocalEvidence
 from marlow.evidence.sources import Evidence
-from marlow.formats.annotation import read_annotation
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import read_genome
-from marlow.genes.model_file import load_model_file
-from marlow.genes.sieve import Pruning
-from marlow.genes.training import train_from
-from marlow.genes.training_set import training_set
-from marlow_plugins.features.transcripts import Transcripts
+from marlow.genes.lattice.sieve import Pruning
+from marlow.genes.model.model_file import load_model_file
+from marlow.genes.training.supervised import train_from
+from marlow.genes.training.training_set import training_set
+from marlow_plugins.features.evidence.transcripts import Transcripts
 from marlow_plugins.trainers import SoftmaxMargin
 
 LIBRARIES = {

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from Bio.Align import PairwiseAligner
 
-from marlow.formats.alignment_file import read_alignment
-from marlow.rna.controls import pair_shuffles
+from marlow.formats.alignment.reading import read_alignment
 from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, encode, pair_rows
 from marlow.rna.labels import Label, labelled
-from marlow.rna.tiling import Tiling
+from marlow.rna.scan.tiling import Tiling
+from marlow.rna.shuffle.controls import pair_shuffles
 from marlow_plugins.rna_tools.networks import TILE
 
 WINDOW, STEP = Tiling()

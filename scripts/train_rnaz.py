@@ -10,7 +10,7 @@ from scipy.special import expit
 from scipy.stats import mannwhitneyu
 
 from marlow.api import derive_seed, shuffles
-from marlow.formats.alignment_file import read_alignment
+from marlow.formats.alignment.reading import read_alignment
 from marlow.rna.encoding import encode
 from marlow.rna.labels import labelled
 from marlow_plugins.rna_tools.rnaz import PARAMETERS, Rnaz, log_odds, terms

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marlow.genes.states import Label, Site
+from marlow.genes.lattice.states import Label, Site
 from synthetic import reverse_complement
 
 OPENS_EXON = (Site.START, Site.ACCEPTOR, Site.EXON_IN)

@@ -5,8 +5,8 @@ import time
 import pytest
 
 from marlow.cli import main
-from marlow.genes.model_file import load_model_file
-from marlow.genes.training import train_on
+from marlow.genes.model.model_file import load_model_file
+from marlow.genes.training.supervised import train_on
 from small_inputs import write_small_inputs
 from synthetic import synthetic_genome
 

@@ -1,9 +1,9 @@
 """One small valid file in each format of genome, annotation and gene evidence, and its reader."""
 
 from marlow.evidence.sources import Evidence
-from marlow.formats.annotation import read_annotation
+from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.transcript_models import read_transcript_models
 from marlow.formats.fasta import read_genome
-from marlow.formats.transcript_models import read_transcript_models
 
 # A gene with exons at 11-19 and 50-70.
 LETTERS = "C" * 10 + "ATGAAACCC" + "GT" + "C" * 26 + "AG" + "GGC" * 6 + "TAA" + "C" * 230

@@ -7,8 +7,8 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
+from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
 from marlow.formats.fasta import fasta_entry
-from marlow.formats.gff3_output import GFF3_HEADER, format_gene
 from synthetic import synthetic_genome
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from marlow.formats.alignment import Row
-from marlow.formats.maf import MAF_HEADER, format_block
+from marlow.data.alignment import Row
+from marlow.formats.alignment.maf import MAF_HEADER, format_block
 from marlow.rna.encoding import GAP_CODE
 
 LETTERS = np.frombuffer(b"ACGTN-", np.uint8)

@@ -3,12 +3,12 @@
 import random
 from itertools import product
 
+from marlow.data.annotation import Gene, Transcript
+from marlow.data.genetic_code import genetic_code
+from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
 from marlow.formats.fasta import Record, fasta_entry
-from marlow.formats.gff3_output import GFF3_HEADER, format_gene
-from marlow.genes.annotation import Gene, Transcript
-from marlow.genes.assembly import for_gene_finding
-from marlow.genes.genetic_code import genetic_code
-from marlow.genes.prediction import find_genes
+from marlow.genes.assembly.preparation import for_gene_finding
+from marlow.genes.prediction.windows import find_genes
 
 
 def reverse_complement(letters):

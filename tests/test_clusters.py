@@ -11,7 +11,7 @@ import pytest
 import marlow
 from marlow.cluster_file import ClusterFile
 from marlow.formats.yaml_file import load_yaml
-from marlow.genes import prediction
+from marlow.genes.prediction import windows as prediction
 from marlow.parallel import ordered_map
 from synthetic import synthetic_genome, write_genome
 

@@ -29,9 +29,9 @@ from marlow.cli import main
 from marlow.cli.app import app
 from marlow.cluster_file import ClusterFile
 from marlow.formats.yaml_file import load_yaml
-from marlow.genes.model_file import ModelFile
-from marlow.genes.self_training import self_train
-from marlow.genes.shipped import model_path
+from marlow.genes.model.model_file import ModelFile
+from marlow.genes.model.shipped import model_path
+from marlow.genes.training.self_training import self_train
 from marlow.pipeline import annotating, running
 from marlow.pipeline.run_file import Rna, RunFile
 from marlow.plugin import registry

@@ -4,9 +4,9 @@ import random
 import re
 from pathlib import Path
 
-from marlow.genes.grammar import Grammar
-from marlow.genes.lattice import find_candidates
-from marlow.genes.strand import SPACER, Chunk, Piece
+from marlow.genes.lattice.grammar import Grammar
+from marlow.genes.lattice.graph import find_candidates
+from marlow.genes.lattice.strand import SPACER, Chunk, Piece
 
 CHECKOUT = Path(__file__).parents[1]
 EXAMPLE = CHECKOUT / "plugins" / "example"

@@ -31,7 +31,7 @@ def test_imports_point_one_way(folder):
 @pytest.mark.parametrize(
     ("folder", "source"),
     [
-        ("plugins/marlow_plugins", "from marlow.genes.strand import Strand"),
+        ("plugins/marlow_plugins", "from marlow.genes.lattice.strand import Strand"),
         ("plugins/marlow_plugins", "from marlow_kernels import paths"),
         ("core/marlow", "def late():\n    import marlow_plugins.features"),
         ("core/marlow", "from marlow import api"),

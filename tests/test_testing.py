@@ -38,7 +38,7 @@ CALLS = count()
     ],
 )
 def test_a_built_in_passes(kind, name, monkeypatch):
-    monkeypatch.setattr("marlow_plugins.features.network.FEWEST_STEPS", 5)
+    monkeypatch.setattr("marlow_plugins.features.sequence.network.FEWEST_STEPS", 5)
     CHECKS[kind](create(kind, name))
 
 

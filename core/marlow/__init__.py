@@ -34,45 +34,45 @@ __all__ = [
 
 if TYPE_CHECKING:
     from marlow.clusters import cluster
+    from marlow.evaluation.accuracy import evaluate
+    from marlow.evaluation.validation import validate
     from marlow.evidence.sources import Evidence
     from marlow.experiments.crossval import crossval
     from marlow.experiments.rna_benchmark import benchmark as benchmark_rna
     from marlow.experiments.rna_scan import scan_rna
-    from marlow.genes.evaluation import evaluate
-    from marlow.genes.model import Model
-    from marlow.genes.prediction import predict
-    from marlow.genes.shipped import list_models
-    from marlow.genes.training import train
-    from marlow.genes.validation import validate
+    from marlow.genes.model.shipped import list_models
+    from marlow.genes.model.trained import Model
+    from marlow.genes.prediction.windows import predict
+    from marlow.genes.training.supervised import train
     from marlow.pipeline.annotating import annotate
     from marlow.pipeline.running import demo, dry_run, run
     from marlow.pipeline.schemas import json_schema
     from marlow.plugin.registry import list_plugins
     from marlow.rna.extraction import extract
     from marlow.rna.scoring import score as score_rna
-    from marlow.rna.shuffling import shuffle
+    from marlow.rna.shuffle.shuffling import shuffle
 else:
     _HOMES = {
         "Evidence": "evidence.sources:Evidence",
-        "Model": "genes.model:Model",
+        "Model": "genes.model.trained:Model",
         "annotate": "pipeline.annotating:annotate",
         "benchmark_rna": "experiments.rna_benchmark:benchmark",
         "cluster": "clusters:cluster",
         "crossval": "experiments.crossval:crossval",
         "demo": "pipeline.running:demo",
         "dry_run": "pipeline.running:dry_run",
-        "evaluate": "genes.evaluation:evaluate",
+        "evaluate": "evaluation.accuracy:evaluate",
         "extract": "rna.extraction:extract",
         "json_schema": "pipeline.schemas:json_schema",
-        "list_models": "genes.shipped:list_models",
+        "list_models": "genes.model.shipped:list_models",
         "list_plugins": "plugin.registry:list_plugins",
-        "predict": "genes.prediction:predict",
+        "predict": "genes.prediction.windows:predict",
         "run": "pipeline.running:run",
         "scan_rna": "experiments.rna_scan:scan_rna",
         "score_rna": "rna.scoring:score",
-        "shuffle": "rna.shuffling:shuffle",
-        "train": "genes.training:train",
-        "validate": "genes.validation:validate",
+        "shuffle": "rna.shuffle.shuffling:shuffle",
+        "train": "genes.training.supervised:train",
+        "validate": "evaluation.validation:validate",
     }
 
     def __getattr__(name: str) -> object:

@@ -1,7 +1,9 @@
 """Everything that a plugin may import from Marlow."""
 
+from marlow.data.annotation import Gene, Transcript
+from marlow.data.genetic_code import genetic_code
 from marlow.errors import MarlowError
-from marlow.evaluator import Chart, Evaluation, Evaluator, Results, Table
+from marlow.evaluation.evaluator import Chart, Evaluation, Evaluator, Results, Table
 from marlow.evidence.informants import DELETED, UNALIGNED, Informants, by_nearness
 from marlow.evidence.marks import (
     PROTEIN_EXONS,
@@ -14,20 +16,27 @@ from marlow.evidence.marks import (
     Marks,
 )
 from marlow.evidence.sources import Kind
-from marlow.genes.annotation import Gene, Transcript
-from marlow.genes.feature import Example, Feature, Lookup, Similarity, Track, Value, Values
-from marlow.genes.genetic_code import genetic_code
-from marlow.genes.optimisation import maximise, maximum_likelihood
-from marlow.genes.states import CODING, SIGNALS, WHOLE_EXONS, Label, Segment, Segments, Site, Sites
-from marlow.genes.strand import Strand
-from marlow.genes.trainer import Trainer, TrainingProblem, Vector
+from marlow.genes.lattice.feature import Example, Feature, Lookup, Similarity, Track, Value, Values
+from marlow.genes.lattice.optimisation import maximise, maximum_likelihood
+from marlow.genes.lattice.states import (
+    CODING,
+    SIGNALS,
+    WHOLE_EXONS,
+    Label,
+    Segment,
+    Segments,
+    Site,
+    Sites,
+)
+from marlow.genes.lattice.strand import Strand
+from marlow.genes.lattice.trainer import Trainer, TrainingProblem, Vector
 from marlow.plugin.base import Learned, Plugin, Settings, hookimpl
 from marlow.plugin.registry import choose
 from marlow.report.cells import Estimate
 from marlow.rna.benchmark_scores import BenchmarkScores
-from marlow.rna.controls import derive_seed, pair_shuffles, shuffles
 from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes, best_rows, pair_rows
-from marlow.rna.folding import consensus_energies, fold_energies
+from marlow.rna.fold.folding import consensus_energies, fold_energies
+from marlow.rna.shuffle.controls import derive_seed, pair_shuffles, shuffles
 from marlow.rna.tool import RnaTool
 from marlow_kernels.covariation import compensatory_counts, window_surprises
 from marlow_kernels.ensembles import ensemble_sums

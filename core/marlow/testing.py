@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.errors import MarlowError
-from marlow.evaluator import Evaluator, Results
-from marlow.genes.archive import as_loaded
-from marlow.genes.feature import Feature, Lookup, Similarity, Track, Value, Values
-from marlow.genes.lattice import find_candidates
-from marlow.genes.scoring import Fitted, LatticeTerms
-from marlow.genes.states import CODING, Label, Sites
-from marlow.genes.strand import Strand
-from marlow.genes.trainer import Trainer, TrainingProblem
+from marlow.evaluation.evaluator import Evaluator, Results
+from marlow.genes.lattice.feature import Feature, Lookup, Similarity, Track, Value, Values
+from marlow.genes.lattice.graph import find_candidates
+from marlow.genes.lattice.scoring import Fitted, LatticeTerms
+from marlow.genes.lattice.states import CODING, Label, Sites
+from marlow.genes.lattice.strand import Strand
+from marlow.genes.lattice.trainer import Trainer, TrainingProblem
+from marlow.genes.model.archive import as_loaded
 from marlow.plugin import samples
 from marlow.plugin.base import Learned, Plugin
 from marlow.rna.tool import RnaTool

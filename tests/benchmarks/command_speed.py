@@ -17,10 +17,10 @@ from measurements import DocsTable, markdown
 import marlow
 import marlow_plugins
 from marlow.errors import MarlowError
-from marlow.formats.alignment_file import read_alignment
+from marlow.formats.alignment.maf import MAF_HEADER, format_block
+from marlow.formats.alignment.reading import read_alignment
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import read_text
-from marlow.formats.maf import MAF_HEADER, format_block
 
 DOCS = Path(__file__).parents[2] / "docs"
 MARLOW = Path(sys.executable).with_name("marlow")

@@ -18,8 +18,8 @@ from gene_finders import Augustus, GeneMl, Marlow, Meter, RetrainedAugustus, Sna
 from measurements import DocsTable, markdown, save
 
 from marlow.errors import MarlowError
+from marlow.evaluation.accuracy import evaluate
 from marlow.formats.fasta import fasta_entry, read_genome
-from marlow.genes.evaluation import evaluate
 
 SPECIES = ("cryptococcus", "pombe", "zymoseptoria")
 #: In the order of a run. SNAP leads, since the others' times are set against its own.

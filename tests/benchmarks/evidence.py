@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import marlow
-from marlow.formats.annotation import read_annotation
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import fasta_entry, read_genome
 
 HELD_OUT_YEAST = ("chrXIII", "chrXIV", "chrXV", "chrXVI")

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from marlow.evaluator import Results
-from marlow.formats.annotation import read_annotation
+from marlow.evaluation.evaluator import Results
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import Record, read_genome
-from marlow.genes.prediction import find_genes
-from marlow.genes.shipped import load_model
-from marlow.genes.training import train_from
-from marlow.genes.training_set import TrainingSet, training_set
+from marlow.genes.model.shipped import load_model
+from marlow.genes.prediction.windows import find_genes
+from marlow.genes.training.supervised import train_from
+from marlow.genes.training.training_set import TrainingSet, training_set
 from marlow_plugins.evaluators.burset_guigo import BursetGuigo
 
 

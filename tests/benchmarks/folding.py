@@ -16,11 +16,11 @@ sys.path.append(str(Path(__file__).parents[1]))
 
 from folding_cases import random_alignments, random_sequences
 from marlow.api import GAP_CODE, consensus_energies, derive_seed, fold_energies, pair_shuffles
-from marlow.formats.alignment_file import read_alignment
-from marlow.formats.maf import format_block
+from marlow.formats.alignment.maf import format_block
+from marlow.formats.alignment.reading import read_alignment
 from marlow.rna.encoding import encode
-from marlow.rna.energy_tables import energy_tables
-from marlow.rna.folding import vienna_energies
+from marlow.rna.fold.energy_tables import energy_tables
+from marlow.rna.fold.folding import vienna_energies
 from marlow_kernels import zuker
 
 

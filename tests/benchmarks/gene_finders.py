@@ -6,11 +6,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError
-from marlow.formats.annotation import read_annotation
+from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import read_genome
-from marlow.formats.gff3_output import GFF3_HEADER, format_gene
-from marlow.genes.annotation import Gene, Transcript
 
 AUGUSTUS_MODELS = {
     "cryptococcus": "cryptococcus_neoformans_neoformans_JEC21",

@@ -16,12 +16,12 @@ from compare_genes import DOCS, cost
 from gene_finders import Marlow, Meter, RetrainedAugustus
 from measurements import DocsTable, markdown
 
+from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError
-from marlow.formats.annotation import read_annotation
+from marlow.evaluation.accuracy import evaluate
+from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import fasta_entry, read_genome
-from marlow.formats.gff3_output import GFF3_HEADER, format_gene
-from marlow.genes.annotation import Gene, Transcript
-from marlow.genes.evaluation import evaluate
 
 SPECIES = ("worm", "fly", "human")
 TOOLS = ("augustus", "marlow")

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from marlow.api import RnaTool, derive_seed
-from marlow.formats.alignment_file import read_alignment
+from marlow.formats.alignment.reading import read_alignment
 from marlow.plugin.registry import create
 from marlow.rna.encoding import encode
 from marlow.rna.labels import Label

@@ -10,9 +10,9 @@ import numpy as np
 import marlow
 from marlow.evidence.marks import Marks
 from marlow.evidence.source import pooled
-from marlow.formats.annotation import read_annotation
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import read_genome
-from marlow.genes.prediction import find_genes
+from marlow.genes.prediction.windows import find_genes
 
 LIBRARIES = {
     "arabidopsis": ("transcripts", "junctions.gff.gz"),

@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 import marlow
-from marlow.genes.model_file import load_model_file
-from marlow.genes.sieve import Pruning
+from marlow.genes.lattice.sieve import Pruning
+from marlow.genes.model.model_file import load_model_file
 
 
 def main():

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 import marlow
-from marlow.formats.alignment_file import read_alignment
-from marlow.rna.controls import pair_shuffles
+from marlow.formats.alignment.reading import read_alignment
 from marlow.rna.encoding import encode
 from marlow.rna.labels import labelled
-from marlow.rna.scan_results import ScanCounts
-from marlow.rna.tiling import Tiling, stretches
+from marlow.rna.scan.results import ScanCounts
+from marlow.rna.scan.tiling import Tiling, stretches
+from marlow.rna.shuffle.controls import pair_shuffles
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from planted_rna import is_planted, write_maf, write_planted

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from marlow.formats.alignment_file import read_alignment
-from marlow.rna.controls import changed_fraction, pair_shuffles
+from marlow.formats.alignment.reading import read_alignment
 from marlow.rna.encoding import GAP_CODE, encode
+from marlow.rna.shuffle.controls import changed_fraction, pair_shuffles
 from marlow_plugins.rna_tools.zrnafold import ZRnaFold, ZRnaFoldDual
 
 SHUFFLES = 100

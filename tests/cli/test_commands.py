@@ -10,8 +10,8 @@ from zipfile import ZipFile
 import pytest
 
 import marlow
-from marlow.formats.annotation import read_annotation
-from marlow.genes.shipped import model_path
+from marlow.formats.annotation.reading import read_annotation
+from marlow.genes.model.shipped import model_path
 from small_inputs import write_small_inputs
 from transcript_files import write_transcripts
 

@@ -7,9 +7,9 @@ import pytest
 
 from marlow.evidence.sources import Evidence
 from marlow.evidence.vetting import TRUST_IN_MODELS, Vetting, vet
-from marlow.genes.model_file import ModelFile
-from marlow.genes.training import train_on
-from marlow.genes.weighing import trained_share, weighed
+from marlow.genes.model.model_file import ModelFile
+from marlow.genes.prediction.weighing import trained_share, weighed
+from marlow.genes.training.supervised import train_on
 from synthetic import predicted, structures, synthetic_genome
 
 GENOME, GENES = synthetic_genome(1, 90)

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import marlow
+from marlow.data.annotation import Gene, Transcript
 from marlow.experiments.splits import count_genes, is_judged, padded_genes, split, whole_genes
-from marlow.genes.annotation import Gene, Transcript
-from marlow.genes.grammar import Grammar
-from marlow.genes.strand import Piece
-from marlow.genes.training_set import training_set
+from marlow.genes.lattice.grammar import Grammar
+from marlow.genes.lattice.strand import Piece
+from marlow.genes.training.training_set import training_set
 from synthetic import synthetic_genome, write_genome
 from transcript_files import write_transcripts
 

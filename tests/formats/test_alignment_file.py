@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
+from marlow.data.alignment import Row
 from marlow.errors import MarlowError
-from marlow.formats.alignment import Row
-from marlow.formats.alignment_file import read_alignment
-from marlow.formats.maf import MAF_HEADER, format_block
+from marlow.formats.alignment.maf import MAF_HEADER, format_block
+from marlow.formats.alignment.reading import read_alignment
 
 MAF = """##maf version=1
 

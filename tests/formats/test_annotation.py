@@ -5,9 +5,9 @@ from Bio.Seq import Seq, reverse_complement
 from Bio.SeqFeature import SeqFeature, SimpleLocation
 from Bio.SeqRecord import SeqRecord
 
+from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError
-from marlow.formats.annotation import MISFIT, read_annotation
-from marlow.genes.annotation import Gene, Transcript
+from marlow.formats.annotation.reading import MISFIT, read_annotation
 
 # Exons at 4-10, 21-26 and 37-38: an intron splits the stop codon, T|AA.
 LETTERS = "CCC" + "ATGAAAC" + "GTCCCCCCAG" + "CCGGGT" + "GTCCCCCCAG" + "AA" + "CCCC"

@@ -6,7 +6,7 @@ from Bio.SeqFeature import SeqFeature, SimpleLocation
 from Bio.SeqRecord import SeqRecord
 
 from marlow.errors import MarlowError
-from marlow.formats.annotation import read_annotation
+from marlow.formats.annotation.reading import read_annotation
 
 UNIT = "CCC" + "ATGAAAC" + "GTCCCCCCAG" + "CCGGGC" + "GTCCCCCCAG" + "CCTAA" + "C" * 9
 PIECES = [(4, 10), (21, 26), (37, 41)]

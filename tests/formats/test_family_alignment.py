@@ -1,7 +1,7 @@
 import pytest
 
 from marlow import MarlowError
-from marlow.formats.alignment_file import read_alignment
+from marlow.formats.alignment.reading import read_alignment
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,14 @@ from Bio.Seq import reverse_complement
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 import marlow
-from marlow.formats.annotation import read_annotation
+from marlow.data.annotation import Gene, Transcript
+from marlow.data.genetic_code import genetic_code, protein
+from marlow.formats.annotation.gene_files import write_genes
+from marlow.formats.annotation.gff3_merging import merge_gff3
+from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
+from marlow.formats.annotation.gtf_output import format_gtf
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import fasta_entry
-from marlow.formats.gff3_merging import merge_gff3
-from marlow.formats.gff3_output import GFF3_HEADER, format_gene
-from marlow.formats.gtf_output import format_gtf
-from marlow.genes.annotation import Gene, Transcript
-from marlow.genes.gene_files import write_genes
-from marlow.genes.genetic_code import genetic_code, protein
 
 CODE = genetic_code(1)
 SENSE = [c for c in map("".join, product("ACGT", repeat=3)) if c not in CODE.stops] + ["GCN", "NNC"]

@@ -7,12 +7,12 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from gene_inputs import READERS, SAMPLES
+from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError
-from marlow.formats.annotation import read_annotation
+from marlow.formats.annotation.gff3_output import format_gene
+from marlow.formats.annotation.gtf_output import format_gtf
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import fasta_entry, read_genome
-from marlow.formats.gff3_output import format_gene
-from marlow.formats.gtf_output import format_gtf
-from marlow.genes.annotation import Gene, Transcript
 
 seeded = settings(
     derandomize=True,

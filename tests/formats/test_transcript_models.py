@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from marlow.errors import MarlowError
-from marlow.formats.transcript_models import read_transcript_models
-from marlow.rna.region_map import NO_REGION, REGIONS, RegionMap
-from marlow.rna.scan_results import Places
+from marlow.formats.annotation.transcript_models import read_transcript_models
+from marlow.rna.scan.region_map import NO_REGION, REGIONS, RegionMap
+from marlow.rna.scan.results import Places
 
 
 def gff(attributes, *rows):

@@ -9,8 +9,8 @@ import pytest
 from xopen import xopen
 
 from marlow import MarlowError
+from marlow.formats.evidence.transcripts import read_transcripts
 from marlow.formats.files import read_lines
-from marlow.formats.transcript_file import read_transcripts
 
 TEXT = b">s\n" + b"ACGTTGCA\n" * 20
 END_BLOCK = 28

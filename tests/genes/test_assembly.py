@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from marlow.formats.fasta import Record, read_entries
-from marlow.genes.assembly import Assembly, for_gene_finding
-from marlow.genes.lattice import find_candidates
-from marlow.genes.sampling import Sample
-from marlow.genes.satellites import without_satellites
-from marlow.genes.shipped import load_model
-from marlow.genes.strand import Chunk, Piece
+from marlow.genes.assembly.preparation import Assembly, for_gene_finding
+from marlow.genes.assembly.satellites import without_satellites
+from marlow.genes.lattice.graph import find_candidates
+from marlow.genes.lattice.strand import Chunk, Piece
+from marlow.genes.model.shipped import load_model
+from marlow.genes.training.sampling import Sample
 from marlow.pipeline.annotating import annotate
 from synthetic import predicted, structures, synthetic_genome, write_genome
 

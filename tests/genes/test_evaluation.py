@@ -1,7 +1,7 @@
 import pytest
 
 from marlow.errors import MarlowError
-from marlow.genes.evaluation import evaluate
+from marlow.evaluation.accuracy import evaluate
 
 
 @pytest.fixture

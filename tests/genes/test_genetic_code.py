@@ -4,9 +4,9 @@ from itertools import product
 import pytest
 from Bio.Seq import Seq
 
+from marlow.data.annotation import Transcript
+from marlow.data.genetic_code import coding_sequence, genetic_code, protein
 from marlow.errors import MarlowError
-from marlow.genes.annotation import Transcript
-from marlow.genes.genetic_code import coding_sequence, genetic_code, protein
 
 
 @pytest.mark.parametrize("table", [1, 4, 6, 12])

@@ -17,12 +17,12 @@ from brute_force import (
 )
 from marlow.api import Feature, Label, Site, Track
 from marlow.errors import MarlowError
-from marlow.genes.decoding import decode
-from marlow.genes.grammar import Grammar
-from marlow.genes.lattice import build_lattice, find_candidates
-from marlow.genes.scoring import Fitted, LatticeTerms
-from marlow.genes.states import SEGMENT_BETWEEN
-from marlow.genes.strand import Chunk, Piece
+from marlow.genes.lattice.grammar import Grammar
+from marlow.genes.lattice.graph import build_lattice, find_candidates
+from marlow.genes.lattice.scoring import Fitted, LatticeTerms
+from marlow.genes.lattice.states import SEGMENT_BETWEEN
+from marlow.genes.lattice.strand import Chunk, Piece
+from marlow.genes.prediction.decoding import decode
 from marlow_kernels import paths
 from synthetic import reverse_complement
 
@@ -181,4 +181,4 @@ def test_a_feature_with_bad_values_is_named(value, cause):
 @pytest.fixture
 def any_length(monkeypatch):
     """Sequences that can be parsed by brute force have no room for real proteins."""
-    monkeypatch.setattr("marlow.genes.decoding.SHORTEST_PROTEIN", -1)
+    monkeypatch.setattr("marlow.genes.prediction.decoding.SHORTEST_PROTEIN", -1)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from marlow.errors import MarlowError
-from marlow.genes.archive import write_archive
-from marlow.genes.model import Model
+from marlow.genes.model.archive import write_archive
+from marlow.genes.model.trained import Model
 from synthetic import predicted, synthetic_genome
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from marlow import MarlowError
-from marlow.genes.model_file import load_model_file
+from marlow.genes.model.model_file import load_model_file
 
 
 @pytest.mark.parametrize(

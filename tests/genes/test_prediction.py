@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-from marlow.genes.prediction import predict
+from marlow.genes.prediction.windows import predict
 from synthetic import (
     mirrored,
     predicted,
@@ -76,7 +76,7 @@ def test_windows_give_the_genes_of_the_uncut_sequence(small_model, genes, codons
 
 
 def test_a_gene_lost_at_a_forced_seam_is_reported(small_model, monkeypatch, caplog):
-    monkeypatch.setattr("marlow.genes.prediction.LARGEST_WINDOW", 0)
+    monkeypatch.setattr("marlow.genes.prediction.windows.LARGEST_WINDOW", 0)
     genome, _ = synthetic_genome(3, 12, codons=(2000, 7000))
     cut, whole = (predicted(genome, small_model, chunk=size) for size in (30_000, 10**7))
     lost = set(structures(whole)) - set(structures(cut))

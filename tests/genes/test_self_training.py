@@ -1,9 +1,9 @@
 import pytest
 
 from marlow.errors import MarlowError
-from marlow.genes import self_training
-from marlow.genes.grammar import Grammar
-from marlow.genes.seeds import Repeats, open_frames
+from marlow.genes.lattice.grammar import Grammar
+from marlow.genes.training import self_training
+from marlow.genes.training.seeds import Repeats, open_frames
 from synthetic import predicted, reverse_complement, share_found, synthetic_genome
 
 

@@ -5,9 +5,9 @@ import pytest
 
 import marlow
 from marlow.errors import MarlowError
-from marlow.genes.model_file import load_model_file
-from marlow.genes.shipped import load_model, model_path, shipped_models
-from marlow.genes.training import train_on
+from marlow.genes.model.model_file import load_model_file
+from marlow.genes.model.shipped import load_model, model_path, shipped_models
+from marlow.genes.training.supervised import train_on
 from synthetic import share_found, synthetic_genome
 
 NAMES = ["cerevisiae", "cryptococcus", "fungi", "pombe", "zymoseptoria"]

@@ -1,9 +1,9 @@
 import pytest
 
 import marlow
-from marlow.formats.annotation import read_annotation
-from marlow.genes.model import Model
-from marlow.genes.stated_code import read_training_genes
+from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.stated_code import read_training_genes
+from marlow.genes.model.trained import Model
 from synthetic import synthetic_genome, write_genome
 
 RUN = """

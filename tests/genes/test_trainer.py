@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from marlow.api import Feature, Label, TrainingProblem, maximum_likelihood
-from marlow.genes.lattice import build_lattice, find_candidates
-from marlow.genes.model_file import load_model_file
-from marlow.genes.scoring import Fitted, LatticeTerms
-from marlow.genes.training_set import training_set
+from marlow.genes.lattice.graph import build_lattice, find_candidates
+from marlow.genes.lattice.scoring import Fitted, LatticeTerms
+from marlow.genes.model.model_file import load_model_file
+from marlow.genes.training.training_set import training_set
 from marlow.plugin.registry import create
 from marlow_kernels import paths
 from synthetic import synthetic_genome

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError
-from marlow.genes.annotation import Gene, Transcript
-from marlow.genes.grammar import Grammar
-from marlow.genes.lattice import build_lattice, find_candidates
-from marlow.genes.training import train
-from marlow.genes.training_set import training_set
+from marlow.genes.lattice.grammar import Grammar
+from marlow.genes.lattice.graph import build_lattice, find_candidates
+from marlow.genes.training.supervised import train
+from marlow.genes.training.training_set import training_set
 from synthetic import share_found, synthetic_genome, write_genome
 
 INTRON = "GT" + "C" * 20 + "AG"

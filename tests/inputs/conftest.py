@@ -5,7 +5,7 @@ import pytest
 
 from marlow.cli import main
 from marlow.errors import MarlowError
-from marlow.formats.annotation import read_annotation
+from marlow.formats.annotation.reading import read_annotation
 
 
 @pytest.fixture

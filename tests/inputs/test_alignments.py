@@ -8,11 +8,11 @@ from Bio.Seq import reverse_complement
 
 from marlow.errors import MarlowError
 from marlow.evidence.projection import project
-from marlow.formats.alignment_file import read_alignment
-from marlow.rna import shuffling
+from marlow.formats.alignment.reading import read_alignment
 from marlow.rna.extraction import extract
-from marlow.rna.scanning import scan
+from marlow.rna.scan.scanning import scan
 from marlow.rna.scoring import score
+from marlow.rna.shuffle import shuffling
 
 RNG = np.random.default_rng(0)
 GENOME = "".join(RNG.choice(list("ACGT"), 200))

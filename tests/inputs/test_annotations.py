@@ -9,10 +9,10 @@ import pytest
 from Bio.Seq import translate
 
 from gene_inputs import EMBL, GENBANK, GFF3, GTF, LETTERS, tabbed
+from marlow.data.genetic_code import coding_sequence
 from marlow.errors import MarlowError
-from marlow.formats.annotation import read_annotation
-from marlow.genes.genetic_code import coding_sequence
-from marlow.genes.model import Model
+from marlow.formats.annotation.reading import read_annotation
+from marlow.genes.model.trained import Model
 from synthetic import structures, synthetic_genome, write_genome
 from transcript_files import write_transcripts
 

@@ -13,14 +13,14 @@ import pytest
 from Bio import bgzf
 from Bio.Seq import translate
 
+from marlow.data.annotation import Gene, Transcript
+from marlow.data.genetic_code import coding_sequence
 from marlow.errors import MarlowError
+from marlow.evaluation.accuracy import evaluate
 from marlow.evidence.sources import Evidence
-from marlow.formats.annotation import read_annotation
+from marlow.formats.annotation.gff3_output import format_gene
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import fasta_entry
-from marlow.formats.gff3_output import format_gene
-from marlow.genes.annotation import Gene, Transcript
-from marlow.genes.evaluation import evaluate
-from marlow.genes.genetic_code import coding_sequence
 from small_inputs import demo_text
 from synthetic import structures, synthetic_genome, write_genome
 

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from marlow.data.alignment import Block, Row
 from marlow.errors import MarlowError
-from marlow.formats.alignment import Block, Row
-from marlow.formats.alignment_file import read_alignment
-from marlow.formats.maf import format_block
-from marlow.formats.newick import read_tree
-from marlow.formats.regions import read_regions
-from marlow.genes.model_file import load_model_file
+from marlow.formats.alignment.maf import format_block
+from marlow.formats.alignment.newick import read_tree
+from marlow.formats.alignment.reading import read_alignment
+from marlow.formats.annotation.regions import read_regions
+from marlow.genes.model.model_file import load_model_file
 from marlow.rna.blocks import placed_blocks
 from marlow.rna.cutting import turned
 from marlow.rna.labels import labelled

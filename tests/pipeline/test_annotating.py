@@ -10,7 +10,7 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 import marlow
 from marlow.cli import main
-from marlow.formats.annotation import read_annotation
+from marlow.formats.annotation.reading import read_annotation
 from marlow.pipeline import screening
 from synthetic import reverse_complement, structures, synthetic_genome, write_genome
 from transcript_files import write_transcripts

@@ -1,5 +1,5 @@
 from marlow.pipeline.screening import distinct_loci
-from marlow.rna.scan_results import Locus
+from marlow.rna.scan.results import Locus
 
 
 def locus(start, end, qvalue, sequence="chrI"):

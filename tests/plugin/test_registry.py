@@ -4,7 +4,7 @@ from typing import Annotated
 import pytest
 
 from marlow.errors import MarlowError
-from marlow.evaluator import Evaluator
+from marlow.evaluation.evaluator import Evaluator
 from marlow.formats.yaml_file import load_yaml
 from marlow.plugin import registry
 from marlow.plugin.base import Settings

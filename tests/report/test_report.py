@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from marlow.evaluator import Chart, Evaluation, Table
+from marlow.evaluation.evaluator import Chart, Evaluation, Table
 from marlow.report.cells import format_cell
 from marlow.report.comparison import merged_charts, side_by_side
 from marlow.report.results import ModelResults, Prediction, RnaResults, RunResults, Seconds

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from marlow.formats.alignment import Row
-from marlow.formats.maf import format_block
+from marlow.data.alignment import Row
+from marlow.formats.alignment.maf import format_block
 
 
 @pytest.fixture

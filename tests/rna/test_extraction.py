@@ -1,7 +1,7 @@
 import pytest
 
 import marlow
-from marlow.formats.alignment_file import read_alignment
+from marlow.formats.alignment.reading import read_alignment
 
 FIRST = "a\ns r.c 10 4 + 100 AA-CG\ns q.d 0 5 + 50 AATCG\n\n"
 SECOND = "a\ns r.c 14 4 + 100 TTGC\ns q.d 6 4 + 50 TAGC\n\n"

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.stats import wilcoxon
 
-from marlow.formats.transcript_models import TranscriptModel
-from marlow.rna.known_rnas import KnownRnas, recall
-from marlow.rna.paired_scores import PairedScores, signed_rank_p
-from marlow.rna.region_comparison import compare_regions
-from marlow.rna.region_map import RegionMap
-from marlow.rna.scan_results import Locus, ScanCounts, ScanResults, window_record
-from marlow.rna.utr_agreement import compare_tools
+from marlow.evaluation.known_rnas import KnownRnas, recall
+from marlow.evaluation.region_comparison import compare_regions
+from marlow.evaluation.utr_agreement import compare_tools
+from marlow.formats.annotation.transcript_models import TranscriptModel
+from marlow.rna.scan.paired_scores import PairedScores, signed_rank_p
+from marlow.rna.scan.region_map import RegionMap
+from marlow.rna.scan.results import Locus, ScanCounts, ScanResults, window_record
 
 #: Every 5,000 bases: a CDS of 1,500, then a 3' UTR of 1,500.
 GENES = RegionMap(
@@ -52,7 +52,7 @@ def test_slices_do_not_change_the_comparisons(monkeypatch):
         ]
 
     whole = metrics()
-    monkeypatch.setattr("marlow.rna.scan_results._SLICE", 334)
+    monkeypatch.setattr("marlow.rna.scan.results._SLICE", 334)
     assert metrics() == whole
 
 

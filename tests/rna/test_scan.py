@@ -10,13 +10,13 @@ import pytest
 import marlow
 from marlow.api import GAP_CODE, RnaTool, fold_energies
 from marlow.errors import MarlowError
-from marlow.rna.controls import pair_shuffles
 from marlow.rna.cutting import turned
-from marlow.rna.loci import LocusCaller
-from marlow.rna.scan_results import ScanCounts
-from marlow.rna.scratch import scratch_database
-from marlow.rna.tiling import Tiling, stretches
-from marlow.rna.windows import Candidate
+from marlow.rna.scan.loci import LocusCaller
+from marlow.rna.scan.results import ScanCounts
+from marlow.rna.scan.scratch import scratch_database
+from marlow.rna.scan.tiling import Tiling, stretches
+from marlow.rna.scan.windows import Candidate
+from marlow.rna.shuffle.controls import pair_shuffles
 from planted_rna import is_planted, rows_of, write_maf, write_planted
 
 

@@ -4,9 +4,9 @@ from itertools import pairwise
 import pytest
 
 from marlow.errors import MarlowError
-from marlow.formats.alignment_file import read_alignment
-from marlow.rna import shuffling
-from marlow.rna.shuffling import shuffle
+from marlow.formats.alignment.reading import read_alignment
+from marlow.rna.shuffle import shuffling
+from marlow.rna.shuffle.shuffling import shuffle
 
 
 def test_shuffles_follow_the_input_and_keep_its_letters(tmp_path, write_maf, sequence):

@@ -33,7 +33,7 @@ def evaluate(
     json: Annotated[bool, typer.Option("--json", help="Print the metrics as JSON.")] = False,
 ) -> None:
     """Compare predicted genes with a reference, with aligned transcripts, or with both."""
-    from marlow.evaluator import Table
+    from marlow.evaluation.evaluator import Table
     from marlow.report.results import as_json
 
     if len(files) > 2 or (len(files) == 1 and not transcripts):

@@ -35,7 +35,7 @@ def train(
 ) -> None:
     """Train a gene model on a genome and its known genes."""
     from marlow.formats.overwriting import check_outputs
-    from marlow.genes.shipped import model_path
+    from marlow.genes.model.shipped import model_path
 
     start = None if start_from is None else model_path(start_from)
     check_outputs([output], [genome, annotation, config, start, *evidence.paths], force)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from marlow.evaluator import Table
+    from marlow.evaluation.evaluator import Table
 
 
 def print_table(table: "Table") -> None:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from marlow.data.alignment import BINOMIAL, GAP, Block, Row
 from marlow.errors import file_error
 from marlow.evidence.informants import DELETED
-from marlow.formats.alignment import BINOMIAL, GAP, Block, Row
-from marlow.formats.alignment_file import read_alignment
-from marlow.formats.ancestors import is_ancestor, without_ancestors
+from marlow.formats.alignment.ancestors import is_ancestor, without_ancestors
+from marlow.formats.alignment.reading import read_alignment
+from marlow.formats.alignment.reference_rows import Reference, readings
 from marlow.formats.files import FilePath, as_text
-from marlow.formats.reference_rows import Reference, readings
 from marlow.formats.sequence_names import some_names
 
 #: A row may differ from the genome in this share of its bases, as after polishing.

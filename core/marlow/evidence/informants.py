@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.formats.newick import Tree
+from marlow.formats.alignment.newick import Tree
 
 #: Beside 0 to 3 for ACGT and 4 for an unknown base.
 DELETED, UNALIGNED = 5, 6

@@ -10,6 +10,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from marlow.data.annotation import Interval
 from marlow.errors import file_error
 from marlow.evidence.marks import (
     PROTEIN_EXONS,
@@ -21,13 +22,12 @@ from marlow.evidence.marks import (
 )
 from marlow.evidence.pileup import Library, Pileup
 from marlow.evidence.source import Source
+from marlow.formats.evidence.miniprot import ProteinAlignment, read_miniprot
+from marlow.formats.evidence.spliced import Spliced
+from marlow.formats.evidence.tracks import TrackRow, read_track
+from marlow.formats.evidence.transcripts import read_transcripts
 from marlow.formats.files import FilePath
-from marlow.formats.miniprot import ProteinAlignment, read_miniprot
 from marlow.formats.sequence_names import require_shared_names, some_names
-from marlow.formats.spliced import Spliced
-from marlow.formats.track_file import TrackRow, read_track
-from marlow.formats.transcript_file import read_transcripts
-from marlow.genes.annotation import Interval
 
 log = logging.getLogger(__name__)
 

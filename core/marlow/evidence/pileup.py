@@ -8,9 +8,9 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.annotation import Interval
 from marlow.evidence.marks import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
-from marlow.formats.spliced import Spliced
-from marlow.genes.annotation import Interval
+from marlow.formats.evidence.spliced import Spliced
 
 _MOTIF_STRANDS = {b"GTAG": 1, b"GCAG": 1, b"ATAC": 1, b"CTAC": -1, b"CTGC": -1, b"GTAT": -1}
 _LEAST_PENDING = 4096

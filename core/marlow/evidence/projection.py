@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.anchoring import AlignmentFile, Anchored
 from marlow.evidence.informants import UNALIGNED, Informants
+from marlow.formats.alignment.newick import Tree, read_tree
 from marlow.formats.files import FilePath
-from marlow.formats.newick import Tree, read_tree
 from marlow.formats.sequence_names import some_names
 from marlow_kernels.projecting import overlay
 

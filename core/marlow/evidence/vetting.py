@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.annotation import Gene
 from marlow.evidence.informants import DELETED
 from marlow.evidence.marks import SPLICED, TRANSCRIPT_EXONS, Marks
 from marlow.evidence.source import Source, pooled
 from marlow.evidence.sources import GenomeEvidence
-from marlow.genes.annotation import Gene
 
 #: Trust rises from none to full as a source's agreement with the genes' introns goes between these.
 DOUBTFUL, SOUND = 0.55, 0.85

@@ -10,23 +10,23 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from marlow.data.annotation import Gene
 from marlow.errors import MarlowError, file_error
-from marlow.evaluator import Evaluator, Results
+from marlow.evaluation.evaluator import Evaluator, Results
 from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
 from marlow.experiments.sharing import share_evidence
 from marlow.experiments.splits import count_genes, is_judged, padded_genes, split, whole_genes
+from marlow.formats.annotation.stated_code import read_training_genes
 from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath, as_text
 from marlow.formats.overwriting import refuse_overwrite
-from marlow.genes.annotation import Gene
-from marlow.genes.assembly import Assembly
-from marlow.genes.decoding import decode
-from marlow.genes.model import Model
-from marlow.genes.model_file import DEFAULT_CONFIG, ModelFile, is_model_name, load_model_file
-from marlow.genes.stated_code import read_training_genes
-from marlow.genes.strand import Chunk
-from marlow.genes.training import FEWEST_GENES, train_from
-from marlow.genes.training_set import CHUNK_BASES, TrainingSet, training_set
+from marlow.genes.assembly.preparation import Assembly
+from marlow.genes.lattice.strand import Chunk
+from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, is_model_name, load_model_file
+from marlow.genes.model.trained import Model
+from marlow.genes.prediction.decoding import decode
+from marlow.genes.training.supervised import FEWEST_GENES, train_from
+from marlow.genes.training.training_set import CHUNK_BASES, TrainingSet, training_set
 from marlow.journal import holding_output
 from marlow.parallel import ordered_map
 from marlow.plugin.registry import create

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.alignment import Block
 from marlow.errors import MarlowError, file_error
-from marlow.evaluator import Evaluator, Results
-from marlow.formats.alignment import Block
+from marlow.evaluation.evaluator import Evaluator, Results
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.rows import spreadsheet_text
@@ -28,7 +28,10 @@ from marlow.report.results import BenchmarkResults, ToolWork
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
 from marlow.rna.benchmark_scores import BenchmarkScores, Controls
 from marlow.rna.blocks import reference_first
-from marlow.rna.controls import (
+from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, Codes, best_rows, encode
+from marlow.rna.labels import Label, labelled
+from marlow.rna.scoring import TOO_FEW_ROWS, TOO_LONG, checked_scores
+from marlow.rna.shuffle.controls import (
     automatic_method,
     changed_fraction,
     derive_seed,
@@ -36,9 +39,6 @@ from marlow.rna.controls import (
     dinucleotide_drift,
     shuffles,
 )
-from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, Codes, best_rows, encode
-from marlow.rna.labels import Label, labelled
-from marlow.rna.scoring import TOO_FEW_ROWS, TOO_LONG, checked_scores
 from marlow.rna.tool import RnaTool
 
 #: The built-in tools that need no outside program, but for `mfe`, which is no detector.

@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from marlow.evaluation.known_rnas import KnownRnas, recall
+from marlow.evaluation.region_comparison import compare_regions
+from marlow.evaluation.utr_agreement import compare_tools
+from marlow.formats.alignment.reference_rows import Reference
+from marlow.formats.annotation.transcript_models import read_transcript_models
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite
-from marlow.formats.reference_rows import Reference
 from marlow.formats.sequence_names import require_shared_names
-from marlow.formats.transcript_models import read_transcript_models
 from marlow.journal import holding_output
 from marlow.report.results import PlacedLocus, ScanReport
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
 from marlow.rna.blocks import placed_blocks
-from marlow.rna.known_rnas import KnownRnas, recall
-from marlow.rna.region_comparison import compare_regions
-from marlow.rna.region_map import NO_REGION, REGIONS, RegionMap
-from marlow.rna.scan_results import Locus, Places, ScanResults
-from marlow.rna.scanning import LOCI_FILE, TRACK_FILE, scan
-from marlow.rna.utr_agreement import compare_tools
+from marlow.rna.scan.region_map import NO_REGION, REGIONS, RegionMap
+from marlow.rna.scan.results import Locus, Places, ScanResults
+from marlow.rna.scan.scanning import LOCI_FILE, TRACK_FILE, scan
 
 OUTPUTS = (LOCI_FILE, TRACK_FILE, JSON_REPORT, HTML_REPORT)
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from marlow.errors import MarlowError
 from marlow.evidence.sources import Kind
-from marlow.genes.model_file import ModelFile
-from marlow.genes.training import check_evidence
+from marlow.genes.model.model_file import ModelFile
+from marlow.genes.training.supervised import check_evidence
 
 
 def share_evidence(

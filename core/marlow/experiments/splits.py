@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from marlow.genes.annotation import Gene
-from marlow.genes.strand import Piece
-from marlow.genes.training_set import TrainingSet
+from marlow.data.annotation import Gene
+from marlow.genes.lattice.strand import Piece
+from marlow.genes.training.training_set import TrainingSet
 
 PADDING = 200
 

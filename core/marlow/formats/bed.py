@@ -1,7 +1,7 @@
 """One line of BED."""
 
+from marlow.data.annotation import Interval
 from marlow.formats.rows import checked_span, require_columns, whole_number, whole_numbers
-from marlow.genes.annotation import Interval
 
 
 def bed_blocks(columns: list[str]) -> list[Interval]:

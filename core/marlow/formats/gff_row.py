@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from marlow.data.annotation import Interval
 from marlow.formats.rows import whole_number
-from marlow.genes.annotation import Interval
 
 _GFF3_TAG = re.compile(r'[^=;"]+=')
 _GTF_PAIR = re.compile(r'([^\s;"]+)\s*(?:"([^"]*)"|([^\s;]*))')

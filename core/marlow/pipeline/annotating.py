@@ -8,20 +8,20 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
+from marlow.data import genetic_code as codes
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.sources import Evidence, GenomeEvidence
+from marlow.formats.annotation.gene_files import write_genes
+from marlow.formats.annotation.gff3_merging import merge_gff3
+from marlow.formats.annotation.submission import check_prefix
 from marlow.formats.fasta import Record, read_entries
 from marlow.formats.files import FilePath, is_dash
-from marlow.formats.gff3_merging import merge_gff3
 from marlow.formats.overwriting import refuse_overwrite, require_writable
-from marlow.formats.submission import check_prefix
-from marlow.genes import genetic_code as codes
-from marlow.genes.assembly import Assembly
-from marlow.genes.gene_files import write_genes
-from marlow.genes.model import Model
-from marlow.genes.prediction import find_genes, vetted
-from marlow.genes.self_training import DEFAULT_START, self_train
-from marlow.genes.shipped import load_model, model_path
+from marlow.genes.assembly.preparation import Assembly
+from marlow.genes.model.shipped import load_model, model_path
+from marlow.genes.model.trained import Model
+from marlow.genes.prediction.windows import find_genes, vetted
+from marlow.genes.training.self_training import DEFAULT_START, self_train
 from marlow.journal import Owner, checksum, holding
 from marlow.pipeline.screening import plan_screens, screen, screen_outputs
 from marlow.report.gene_summary import summarise
@@ -29,7 +29,7 @@ from marlow.report.locus_choice import choose_loci, parse_locus
 from marlow.report.locus_drawing import draw_locus
 from marlow.report.results import AnnotationReport
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
-from marlow.rna.scanning import LOCI_FILE
+from marlow.rna.scan.scanning import LOCI_FILE
 
 GENES, PROTEINS, CDS, MODEL = "genes.gff3", "proteins.faa", "cds.fna", "model.marlow"
 GTF, MERGED = "genes.gtf", "merged.gff3"

@@ -3,11 +3,11 @@
 from collections import deque
 from pathlib import Path
 
+from marlow.evaluation.accuracy import evaluate
 from marlow.experiments.rna_scan import require_annotated
+from marlow.formats.annotation.regions import read_regions
+from marlow.formats.annotation.transcript_models import read_transcript_models
 from marlow.formats.fasta import read_genome
-from marlow.formats.regions import read_regions
-from marlow.formats.transcript_models import read_transcript_models
-from marlow.genes.evaluation import evaluate
 from marlow.pipeline.run_file import Genome, RnaBenchmark, RnaScan, RunFile, Sequenced
 from marlow.rna.blocks import reference_first
 from marlow.rna.labels import labelled

@@ -5,7 +5,7 @@ from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
-from marlow.evaluator import Evaluation
+from marlow.evaluation.evaluator import Evaluation
 from marlow.journal import Journal
 from marlow.pipeline.run_file import GeneModel, short_name
 from marlow.pipeline.steps import Steps

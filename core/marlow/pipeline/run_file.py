@@ -19,8 +19,10 @@ from pydantic import (
     model_validator,
 )
 
+from marlow.data.genetic_code import genetic_code
 from marlow.errors import MarlowError, unknown_name
-from marlow.evaluator import Evaluator
+from marlow.evaluation.accuracy import DEFAULT_EVALUATORS
+from marlow.evaluation.evaluator import Evaluator
 from marlow.evidence.sources import KINDS, Evidence, Kind
 from marlow.experiments.rna_benchmark import (
     DEFAULT_CONTROLS,
@@ -30,18 +32,21 @@ from marlow.experiments.rna_benchmark import (
     RNA_EVALUATORS,
 )
 from marlow.experiments.sharing import share_evidence
-from marlow.formats.submission import check_prefix
-from marlow.genes.evaluation import DEFAULT_EVALUATORS
-from marlow.genes.genetic_code import genetic_code
-from marlow.genes.model import Model
-from marlow.genes.model_file import ModelFile, is_model_name, load_model_file, unknown_model_name
-from marlow.genes.shipped import shipped_models
+from marlow.formats.annotation.submission import check_prefix
+from marlow.genes.model.model_file import (
+    ModelFile,
+    is_model_name,
+    load_model_file,
+    unknown_model_name,
+)
+from marlow.genes.model.shipped import shipped_models
+from marlow.genes.model.trained import Model
 from marlow.plugin.base import Settings
 from marlow.plugin.registry import choose
-from marlow.rna.scanning import DEFAULT_TOOLS
-from marlow.rna.scanning import MAX_CONTROLS as MAX_SCAN_CONTROLS
+from marlow.rna.scan.scanning import DEFAULT_TOOLS
+from marlow.rna.scan.scanning import MAX_CONTROLS as MAX_SCAN_CONTROLS
+from marlow.rna.scan.tiling import MIN_COLUMNS, Tiling
 from marlow.rna.scoring import DEFAULT_TOOL
-from marlow.rna.tiling import MIN_COLUMNS, Tiling
 from marlow.rna.tool import RnaTool
 
 #: An input's path may start with this, which stands for a folder that the user gives.

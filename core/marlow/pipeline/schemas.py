@@ -8,7 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from marlow.errors import MarlowError, unknown_name
-from marlow.genes.model_file import ModelFile
+from marlow.genes.model.model_file import ModelFile
 from marlow.pipeline.run_file import RunFile
 from marlow.plugin.base import Settings
 from marlow.plugin.registry import find_plugin, list_plugins

@@ -7,19 +7,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from marlow.data.annotation import Gene
 from marlow.errors import file_error
 from marlow.evidence.anchoring import AlignmentFile
 from marlow.experiments.rna_scan import OUTPUTS, scan_and_report
-from marlow.formats.axt import TARGET
+from marlow.formats.alignment.axt import TARGET
+from marlow.formats.alignment.reference_rows import Reference
 from marlow.formats.files import FilePath, write_text
-from marlow.formats.reference_rows import Reference
-from marlow.genes.annotation import Gene
 from marlow.report.results import RnaScreen
 from marlow.report.writing import HTML_REPORT
-from marlow.rna.scan_output import write_loci
-from marlow.rna.scan_results import Locus, ScanCounts
-from marlow.rna.scanning import LOCI_FILE
-from marlow.rna.tiling import Tiling, stretches
+from marlow.rna.scan.output import write_loci
+from marlow.rna.scan.results import Locus, ScanCounts
+from marlow.rna.scan.scanning import LOCI_FILE
+from marlow.rna.scan.tiling import Tiling, stretches
 
 #: Roughly, with the default tool and one control.
 WINDOWS_PER_CPU_SECOND = 1700

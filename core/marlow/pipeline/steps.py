@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from marlow.evaluator import Evaluation
+from marlow.evaluation.accuracy import evaluate
+from marlow.evaluation.evaluator import Evaluation
 from marlow.experiments.rna_benchmark import benchmark
 from marlow.experiments.rna_scan import scan_and_report
 from marlow.formats.files import read_text
-from marlow.genes.evaluation import evaluate
-from marlow.genes.model import Model
-from marlow.genes.prediction import predict
-from marlow.genes.training import train
+from marlow.genes.model.trained import Model
+from marlow.genes.prediction.windows import predict
+from marlow.genes.training.supervised import train
 from marlow.pipeline.layout import Layout
 from marlow.pipeline.run_file import GeneModel, RnaBenchmark, RnaScan, RunFile, short_name
 from marlow.plugin.registry import description_of

@@ -8,7 +8,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from marlow.genes.model import Model
+from marlow.genes.model.trained import Model
 from marlow.pipeline import input_checks
 from marlow.pipeline.run_file import GeneModel, Genome, short_name
 from marlow.pipeline.steps import Steps

@@ -13,20 +13,20 @@ from typing import TypeAlias
 
 import numpy as np
 
-from marlow.evaluator import Results
+from marlow.data.annotation import Gene
+from marlow.evaluation.evaluator import Results
 from marlow.evidence import marks
 from marlow.evidence.informants import DELETED, UNALIGNED, Informants
 from marlow.evidence.local import LocalEvidence
 from marlow.evidence.marks import Marks
-from marlow.formats.annotation import read_annotation
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import read_genome
-from marlow.genes.annotation import Gene
-from marlow.genes.grammar import Grammar
-from marlow.genes.lattice import Lattice, build_lattice, find_candidates
-from marlow.genes.states import SIGNALS
-from marlow.genes.strand import Chunk, Piece, coded
-from marlow.genes.training_set import training_set
-from marlow.genes.truth import Truth
+from marlow.genes.lattice.grammar import Grammar
+from marlow.genes.lattice.graph import Lattice, build_lattice, find_candidates
+from marlow.genes.lattice.states import SIGNALS
+from marlow.genes.lattice.strand import Chunk, Piece, coded
+from marlow.genes.lattice.truth import Truth
+from marlow.genes.training.training_set import training_set
 from marlow.rna.benchmark_scores import BenchmarkScores, Controls
 from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, Codes
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from marlow.evaluator import Chart
+from marlow.evaluation.evaluator import Chart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from marlow.evaluator import Chart, Evaluation, Table
+from marlow.evaluation.evaluator import Chart, Evaluation, Table
 from marlow.report.results import BenchmarkResults, ModelResults, RnaResults, RunResults
 
 

@@ -4,7 +4,7 @@ import math
 import statistics
 from collections.abc import Callable, Iterable, Iterator
 
-from marlow.evaluator import Chart, Table
+from marlow.evaluation.evaluator import Chart, Table
 from marlow.report.cells import Estimate
 from marlow.report.results import CrossvalResults, Trial
 

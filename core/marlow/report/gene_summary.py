@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from marlow.evaluator import Chart, Evaluation, Evaluator, Results, Table
+from marlow.data.annotation import Gene, Transcript
+from marlow.data.genetic_code import coding_sequence
+from marlow.evaluation.evaluator import Chart, Evaluation, Evaluator, Results, Table
 from marlow.evidence.informants import DELETED
 from marlow.evidence.marks import SPLICED, TRACK, Marks
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.vetting import Verdict
-from marlow.genes.annotation import Gene, Transcript
-from marlow.genes.genetic_code import coding_sequence
 from marlow.plugin.registry import create
 from marlow.report.locus_drawing import introns_of
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from marlow.data.annotation import Gene
 from marlow.errors import MarlowError
 from marlow.formats.sequence_names import some_names
-from marlow.genes.annotation import Gene
 
 #: More bases than this leave exons too thin to see.
 WIDEST = 1_000_000

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.annotation import Gene, Interval
 from marlow.evidence import marks as channels
 from marlow.evidence.marks import SPLICED, Marks
 from marlow.evidence.sources import GenomeEvidence
-from marlow.genes.annotation import Gene, Interval
 from marlow.report.locus_choice import Place
 
 #: The channels of exons and of introns, for each kind of evidence that has both.

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from marlow.evaluator import Evaluation
+from marlow.evaluation.evaluator import Evaluation
 from marlow.formats.json_values import plain_values
 from marlow.report.locus_drawing import LocusDrawing
-from marlow.rna.scan_results import Locus, ScanCounts
+from marlow.rna.scan.results import Locus, ScanCounts
 
 
 @dataclass

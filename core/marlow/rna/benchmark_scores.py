@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.rna.controls import derive_seed
+from marlow.rna.shuffle.controls import derive_seed
 
 RESAMPLES = 500
 

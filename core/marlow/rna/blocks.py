@@ -7,12 +7,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from marlow.data.alignment import Block, Row
 from marlow.errors import file_error, unknown_name
-from marlow.formats.alignment import Block, Row
-from marlow.formats.alignment_file import read_alignment
-from marlow.formats.ancestors import without_ancestors
+from marlow.formats.alignment.ancestors import without_ancestors
+from marlow.formats.alignment.reading import read_alignment
+from marlow.formats.alignment.reference_rows import NO_SPECIES, Reference, reference_by_names
 from marlow.formats.files import FilePath
-from marlow.formats.reference_rows import NO_SPECIES, Reference, reference_by_names
 
 MAX_ROWS = 5000
 #: How far a pipe, which cannot be read twice, is searched for a known sequence.

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from marlow.formats.alignment import GAP, Row
+from marlow.data.alignment import GAP, Row
 
 Piece: TypeAlias = tuple[Row, ...]
 

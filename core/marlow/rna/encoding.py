@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.formats.alignment import Block
+from marlow.data.alignment import Block
 
 #: A letter's code is its index here. T is U, and every ambiguous base is N.
 RNA_ALPHABET = b"ACGUN-"

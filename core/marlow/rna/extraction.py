@@ -9,10 +9,10 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from marlow.errors import file_error
+from marlow.formats.alignment.maf import MAF_HEADER, format_block
+from marlow.formats.annotation.regions import Region, read_regions
 from marlow.formats.files import FilePath, write_text
-from marlow.formats.maf import MAF_HEADER, format_block
 from marlow.formats.overwriting import check_outputs
-from marlow.formats.regions import Region, read_regions
 from marlow.formats.sequence_names import require_shared_names
 from marlow.formats.staging import together
 from marlow.rna.blocks import placed_blocks

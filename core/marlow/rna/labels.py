@@ -6,8 +6,8 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from marlow.data.alignment import Block
 from marlow.errors import file_error
-from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, read_text, write_text
 from marlow.formats.rows import spreadsheet_text
 

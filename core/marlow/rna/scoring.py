@@ -11,8 +11,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.alignment import Block
 from marlow.errors import MarlowError, file_error
-from marlow.formats.alignment import Block
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.overwriting import check_outputs
 from marlow.formats.rows import spreadsheet_text
@@ -21,8 +21,8 @@ from marlow.parallel import bundled, ordered_map
 from marlow.plugin.registry import create
 from marlow.progress import progress
 from marlow.rna.blocks import reference_first
-from marlow.rna.controls import derive_seed
 from marlow.rna.encoding import Codes, encode
+from marlow.rna.shuffle.controls import derive_seed
 from marlow.rna.tool import RnaTool
 
 DEFAULT_TOOL = "learned"

@@ -4,10 +4,10 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 
+from marlow.data.alignment import Block
 from marlow.errors import file_error
-from marlow.formats.alignment import Block
+from marlow.formats.alignment.maf import MAF_HEADER, format_block
 from marlow.formats.files import FilePath, write_text
-from marlow.formats.maf import MAF_HEADER, format_block
 from marlow.formats.sequence_names import some_names
 from marlow.rna.blocks import placed_blocks
 

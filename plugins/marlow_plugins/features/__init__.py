@@ -2,25 +2,25 @@
 
 from marlow.api import Feature, hookimpl
 from marlow_plugins.features.accuracy import NucleotideAccuracy, SiteAccuracy, SpliceAccuracy
-from marlow_plugins.features.boundaries import Boundaries
-from marlow_plugins.features.conservation import Conservation
-from marlow_plugins.features.content import Content
-from marlow_plugins.features.context import Context
-from marlow_plugins.features.ests import Ests
-from marlow_plugins.features.footprints import Footprints
-from marlow_plugins.features.gaps import Gaps
-from marlow_plugins.features.length_scores import LengthScores
-from marlow_plugins.features.lengths import Lengths
-from marlow_plugins.features.phylogeny import Phylogeny
-from marlow_plugins.features.proteins import Proteins
-from marlow_plugins.features.reading_frames import ReadingFrames
-from marlow_plugins.features.reference import Reference
-from marlow_plugins.features.repeats import Repeats
-from marlow_plugins.features.signals import Signals
-from marlow_plugins.features.site_networks import SiteNetworks
-from marlow_plugins.features.tracks import Tracks
-from marlow_plugins.features.transcripts import Transcripts
-from marlow_plugins.features.transitions import Transitions
+from marlow_plugins.features.conrad.boundaries import Boundaries
+from marlow_plugins.features.conrad.ests import Ests
+from marlow_plugins.features.conrad.footprints import Footprints
+from marlow_plugins.features.conrad.gaps import Gaps
+from marlow_plugins.features.conrad.lengths import Lengths
+from marlow_plugins.features.conrad.phylogeny import Phylogeny
+from marlow_plugins.features.conrad.reference import Reference
+from marlow_plugins.features.conrad.transitions import Transitions
+from marlow_plugins.features.evidence.conservation import Conservation
+from marlow_plugins.features.evidence.proteins import Proteins
+from marlow_plugins.features.evidence.tracks import Tracks
+from marlow_plugins.features.evidence.transcripts import Transcripts
+from marlow_plugins.features.sequence.content import Content
+from marlow_plugins.features.sequence.context import Context
+from marlow_plugins.features.sequence.length_scores import LengthScores
+from marlow_plugins.features.sequence.reading_frames import ReadingFrames
+from marlow_plugins.features.sequence.repeats import Repeats
+from marlow_plugins.features.sequence.signals import Signals
+from marlow_plugins.features.sequence.site_networks import SiteNetworks
 
 
 @hookimpl

@@ -8,12 +8,12 @@ from marlow.api import SIGNALS, Lookup, MarlowError, Segment, Segments, Site, Si
 from marlow.evidence.informants import Informants
 from marlow.evidence.local import LocalEvidence
 from marlow.evidence.sources import Evidence
-from marlow.genes.grammar import Grammar
-from marlow.genes.lattice import find_candidates
-from marlow.genes.model_file import ModelFile
-from marlow.genes.strand import SPACER, Chunk, Piece
-from marlow.genes.training import train_on
-from marlow.genes.training_set import training_set
+from marlow.genes.lattice.grammar import Grammar
+from marlow.genes.lattice.graph import find_candidates
+from marlow.genes.lattice.strand import SPACER, Chunk, Piece
+from marlow.genes.model.model_file import ModelFile
+from marlow.genes.training.supervised import train_on
+from marlow.genes.training.training_set import training_set
 from marlow_plugins.features import Conservation, Footprints, Gaps, Phylogeny
 from synthetic import predicted, reverse_complement, synthetic_genome
 

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from marlow.api import Segment, Segments, Site, Sites
-from marlow.genes.grammar import Grammar
-from marlow.genes.model import Model
-from marlow.genes.model_file import load_model_file
-from marlow.genes.strand import SPACER, Chunk, Piece
-from marlow.genes.training import train_on
+from marlow.genes.lattice.grammar import Grammar
+from marlow.genes.lattice.strand import SPACER, Chunk, Piece
+from marlow.genes.model.model_file import load_model_file
+from marlow.genes.model.trained import Model
+from marlow.genes.training.supervised import train_on
 from marlow_plugins.features.curves import curve
-from marlow_plugins.features.markov import interpolate
-from marlow_plugins.features.reading_frames import ReadingFrames
+from marlow_plugins.features.sequence.markov import interpolate
+from marlow_plugins.features.sequence.reading_frames import ReadingFrames
 from synthetic import (
     mirrored,
     predicted,

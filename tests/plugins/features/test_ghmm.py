@@ -10,13 +10,13 @@ import pytest
 
 from brute_force import all_parses, dense_sequence, posteriors, site_marginals, sites_of
 from marlow.api import Label, Segment, Site
-from marlow.genes.genetic_code import coding_sequence
-from marlow.genes.lattice import build_lattice, find_candidates
-from marlow.genes.model_file import ModelFile
-from marlow.genes.scoring import LatticeTerms
-from marlow.genes.states import SEGMENT_BETWEEN
-from marlow.genes.strand import Chunk, Piece
-from marlow.genes.training import train_on
+from marlow.data.genetic_code import coding_sequence
+from marlow.genes.lattice.graph import build_lattice, find_candidates
+from marlow.genes.lattice.scoring import LatticeTerms
+from marlow.genes.lattice.states import SEGMENT_BETWEEN
+from marlow.genes.lattice.strand import Chunk, Piece
+from marlow.genes.model.model_file import ModelFile
+from marlow.genes.training.supervised import train_on
 from marlow_kernels import paths
 from synthetic import reverse_complement, synthetic_genome
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.linalg import expm
 
-from marlow_plugins.features import kimura
+from marlow_plugins.features.conrad import kimura
 
 PARENTS = np.array([-1, 7, 6, 5, 5, 6, 7, 0])
 LENGTHS = np.array([0, 0.05, 0.1, 0.2, 0.1, 0.08, 0.06, 0.04])

@@ -9,13 +9,13 @@ from marlow import api
 from marlow.errors import MarlowError
 from marlow.evidence.local import LocalEvidence
 from marlow.evidence.sources import GenomeEvidence
-from marlow.genes.grammar import Grammar
-from marlow.genes.model import Model
-from marlow.genes.model_file import ModelFile, load_model_file
-from marlow.genes.strand import SPACER, Chunk, Piece
-from marlow.genes.training import train_on
-from marlow_plugins.features.ests import Ests
-from marlow_plugins.features.support import codon_positions
+from marlow.genes.lattice.grammar import Grammar
+from marlow.genes.lattice.strand import SPACER, Chunk, Piece
+from marlow.genes.model.model_file import ModelFile, load_model_file
+from marlow.genes.model.trained import Model
+from marlow.genes.training.supervised import train_on
+from marlow_plugins.features.conrad.ests import Ests
+from marlow_plugins.features.evidence.support import codon_positions
 from synthetic import predicted, structures, synthetic_genome
 
 

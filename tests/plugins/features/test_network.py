@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from marlow_kernels import motifs, scanning
-from marlow_plugins.features import network
+from marlow_plugins.features.sequence import network
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from importlib.resources import files
 import pytest
 
 from marlow.formats.fasta import read_genome
-from marlow.genes.prediction import find_genes
-from marlow.genes.shipped import load_model
+from marlow.genes.model.shipped import load_model
+from marlow.genes.prediction.windows import find_genes
 
 #: Genes, a checksum of their places, and their summed probability, which shows smaller changes.
 RECORDED = 143, 2263627948, 87.531

@@ -5,7 +5,7 @@ import pytest
 import RNA
 
 from marlow.api import GAP_CODE, RNA_ALPHABET, pair_shuffles
-from marlow.rna.folding import vienna_energies
+from marlow.rna.fold.folding import vienna_energies
 from marlow_plugins.rna_tools.zrnafold import Alifoldz, ZMfold, ZRnaFold, ZRnaFoldDual
 
 HAIRPIN = np.array(

@@ -1,7 +1,7 @@
 import pytest
 
-from marlow.genes.model_file import load_model_file
-from marlow.genes.training import train_on
+from marlow.genes.model.model_file import load_model_file
+from marlow.genes.training.supervised import train_on
 from synthetic import share_found, synthetic_genome
 
 

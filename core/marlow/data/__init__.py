@@ -1,0 +1,1 @@
+"""Sequences, annotations, alignments and genetic codes. It imports nothing else of ours."""

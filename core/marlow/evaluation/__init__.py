@@ -1,0 +1,1 @@
+"""Judging genes and RNAs."""

@@ -1,0 +1,238 @@
+"""Finding the faults in coding genes for which NCBI's table2asn rejects a submission."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from marlow.data import genetic_code as codes
+from marlow.data.annotation import Interval, Transcript
+from marlow.formats.annotation.circular import twice_around
+from marlow.formats.annotation.gff3_output import phases
+from marlow.formats.annotation.reading import (
+    next_codon,
+    read_stated,
+    require_genes,
+    stated_transcript,
+)
+from marlow.formats.annotation.stated_cds import StatedCds
+from marlow.formats.fasta import read_genome
+from marlow.formats.files import FilePath
+from marlow.formats.overwriting import refuse_overwrite
+from marlow.formats.rows import spreadsheet_text
+
+SHORTEST_INTRON = 10
+#: Fewer Ns in a row are unknown bases, not a gap in the assembly.
+SHORTEST_GAP = 10
+SHORTEST_PROTEIN = 4
+#: By NCBI's convention, exactly 100 Ns are a gap of unknown length.
+_UNKNOWN_GAP = re.compile(rb"(?<!N)N{100}(?!N)")
+#: The exceptions which say that the protein is not the translation of the CDS.
+_OTHER_PROTEIN = {
+    "rna editing",
+    "reasons given in citation",
+    "rearrangement required for product",
+    "annotated by transcript or proteomic data",
+}
+_EXCEPTIONS = _OTHER_PROTEIN | {
+    "alternative processing",
+    "alternative start codon",
+    "artificial frameshift",
+    "genetic code exception",
+    "heterogeneous population sequenced",
+    "low-quality sequence region",
+    "nonconsensus splice site",
+    "ribosomal slippage",
+    "trans-splicing",
+    "unextendable partial coding region",
+}
+#: A rule and its detail.
+_Findings = Iterator[tuple[str, str]]
+
+
+class Fault(NamedTuple):
+    """One reason to reject a transcript."""
+
+    seqid: str
+    transcript: str
+    #: Such as "inner-stop"; docs/pipelines.md lists them.
+    rule: str
+    detail: str
+
+    def as_row(self) -> str:
+        """Tab-separated, with the user's IDs kept as text."""
+        return "\t".join(map(spreadsheet_text, self))
+
+
+def validate(genome: FilePath, annotation: FilePath, *, genetic_code: int = 1) -> list[Fault]:
+    """The faults of an annotation's coding genes. `genetic_code` is for those that state none."""
+    refuse_overwrite([], [genome, annotation])
+    codes.genetic_code(genetic_code)
+    sequences = dict(read_genome(genome))
+    stated = read_stated(annotation, sequences, genetic_code)
+    require_genes(stated, annotation)
+    sequences = twice_around(sequences, stated)
+    lists_codons = {cds.source for cds in stated if cds.start_codon or cds.stop_codon}
+    faults = []
+    earlier: dict[object, StatedCds] = {}
+    for cds in sorted(stated, key=lambda cds: (cds.seqid, cds.pieces, cds.id)):
+        letters, table = sequences.get(cds.seqid), cds.table or genetic_code
+        found = *_faults(cds, letters, table, cds.source in lists_codons), *_repeats(cds, earlier)
+        faults += [Fault(cds.seqid, cds.id, *fault) for fault in found]
+    return faults
+
+
+def _repeats(cds: StatedCds, earlier: dict[object, StatedCds]) -> _Findings:
+    """What this CDS has in common with an earlier one, and may not. Adds it to `earlier`."""
+    twin = earlier.setdefault((cds.seqid, cds.strand, *cds.pieces), cds)
+    isoforms = cds.gene == twin.gene and (cds.gene or cds.exons != twin.exons)
+    if twin is not cds and not isoforms:
+        yield "duplicate-gene", f"has the same CDS as {twin.id}"
+    if cds.reused_id and earlier.setdefault(("id", cds.reused_id), cds) is not cds:
+        yield "reused-id", f"another gene is also called {cds.reused_id}"
+    if cds.locus_tag and cds.flaw != "trans-spliced":
+        first = earlier.setdefault(("locus tag", cds.locus_tag), cds)
+        if first.seqid == cds.seqid and first.gene != cds.gene:
+            yield "reused-id", f"has the locus tag of {first.id}, {cds.locus_tag}"
+
+
+def _faults(cds: StatedCds, letters: bytes | None, table: int, lists_codons: bool) -> _Findings:
+    if letters is None:
+        yield "unknown-sequence", "the genome has no such sequence"
+        return
+    transcript = stated_transcript(cds)
+    if (last := max(end for _, end in [*transcript.cds, *cds.exons])) > len(letters):
+        yield "past-the-end", f"ends at {last}, but the sequence at {cds.circle or len(letters)}"
+        return
+    yield from _gap_faults(transcript, cds.exons, letters)
+    exceptions = {text.strip().lower() for text in cds.exception.split(",") if text.strip()}
+    for text in sorted(exceptions - _EXCEPTIONS):
+        yield "unknown-exception", f"submissions may not have the exception '{text}'"
+    if cds.flaw in ("pseudogene", "trans-spliced", "continues on another sequence"):
+        return
+    if not exceptions:
+        yield from _intron_faults(cds, transcript)
+    yield from _parent_faults(cds)
+    for rule, detail in _coding_faults(cds, letters, table, lists_codons):
+        if not exceptions & _OTHER_PROTEIN:
+            yield rule, detail
+        elif not cds.has_protein and rule in ("missing-start", "inner-stop"):
+            yield rule, f"{detail}; the exception needs its protein to be submitted too"
+
+
+def _gap_faults(transcript: Transcript, exons: list[Interval], letters: bytes) -> _Findings:
+    for place in sorted({p for start, end in [*transcript.cds, *exons] for p in (start, end - 1)}):
+        around = letters[max(place - SHORTEST_GAP + 1, 0) : place + SHORTEST_GAP]
+        if b"N" * SHORTEST_GAP in around.upper():  # Any such run covers the middle base.
+            yield "ends-in-gap", f"an exon begins or ends in a gap, at {place + 1}"
+    for start, end in transcript.cds:
+        gap = _UNKNOWN_GAP.search(letters[start:end].upper())
+        if gap and gap.start() > 0 and gap.end() < end - start:
+            yield "crosses-gap", f"crosses a gap of unknown length at {start + gap.start() + 1}"
+
+
+def _intron_faults(cds: StatedCds, transcript: Transcript) -> _Findings:
+    introns = {(a[1], b[0]) for a, b in pairwise(cds.pieces)}
+    for pieces in transcript.cds, cds.exons:
+        introns.update((a[1], b[0]) for a, b in pairwise(pieces) if a[1] != b[0])
+    for start, end in sorted(introns):
+        if end < start:
+            yield "overlapping-exons", f"one begins at {end + 1}, before another ends at {start}"
+        elif end - start < SHORTEST_INTRON and not (start == end == cds.circle):
+            yield "short-intron", f"{end - start} bases between {start} and {end + 1}"
+
+
+def _parent_faults(cds: StatedCds) -> _Findings:
+    left, right = cds.pieces[0][0], cds.pieces[-1][1]
+    for kind, spans in ("mRNA", cds.mrnas), ("gene", cds.gene_spans):
+        if spans and not any(start <= left and right <= end for start, end in spans):
+            yield f"outside-{kind.lower()}", f"the CDS reaches past its {kind}"
+            return
+    if cds.exons and not cds.shares_exons:
+        coding = [(max(a, left), min(b, right)) for a, b in cds.exons if a < right and left < b]
+        slip = SHORTEST_INTRON if cds.exception else 1  # A frameshift parts the CDS in an exon.
+        if _joined(coding, slip) != _joined(cds.pieces, slip):
+            yield "outside-mrna", "the CDS does not follow the exons of its mRNA"
+
+
+def _joined(spans: list[Interval], apart: int) -> list[Interval]:
+    """With neighbours made one unless they are so many bases apart."""
+    joined: list[Interval] = []
+    for start, end in spans:
+        near = joined and start - joined[-1][1] < apart
+        joined.append((joined.pop()[0] if near else start, end))
+    return joined
+
+
+def _coding_faults(cds: StatedCds, letters: bytes, table: int, lists_codons: bool) -> _Findings:
+    from Bio.Data.CodonTable import unambiguous_dna_by_id as tables
+
+    code, transcript = codes.genetic_code(table), stated_transcript(cds)
+    bases = codes.coding_sequence(letters, cds.strand, transcript)
+    edge5, edge3 = _at_edges(cds, transcript, letters)
+    # GTF has no attribute for a partial end: it leaves out the codon's row.
+    open5 = transcript.partial5 or (lists_codons and not cds.start_codon)
+    starts = bases[:3].decode() in tables[table].start_codons
+    open5 = open5 or (edge5 and not starts)
+    phase = cds.phase if open5 else 0
+    for piece, right in zip(cds.pieces, phases(cds.pieces, cds.strand, phase), strict=True):
+        if (given := cds.piece_phases.get(piece, right)) != right:
+            yield "bad-phase", f"the CDS at {piece[0] + 1} has phase {given}, and needs {right}"
+
+    bases = bases[phase:]
+    residues, spare = list(code.translate(bases)), len(bases) % 3
+    for codon, residue in cds.recoded.items():
+        offset = _offset(cds, transcript, codon)
+        if offset is None or (offset - phase) % 3:
+            yield "bad-transl-except", f"no codon of the CDS lies at {codon[0] + 1}"
+            continue
+        at = (offset - phase) // 3
+        starts = starts or at == 0
+        spare = 0 if at == len(residues) else spare  # The poly(A) tail may complete a stop.
+        residues[at : at + 1] = "*" if residue.upper() == "TERM" else "U"
+    stops = not spare and residues[-1:] == ["*"]
+    protein = "".join(residues[:-1] if stops else residues)
+    after = codes.coding_sequence(letters, cds.strand, Transcript("", tuple(next_codon(cds))))
+    stop_follows = not spare and not cds.stop_codon and code.translate(after) == "*"
+    open3 = transcript.partial3 or (not stops and (edge3 or (lists_codons and not cds.stop_codon)))
+
+    if not open5 and not starts:
+        yield "missing-start", f"begins with {bases[:3].decode()}, and is not marked partial"
+    if "*" in protein:
+        first = protein.index("*") + 1
+        yield "inner-stop", f"{protein.count('*')} in all, the first at codon {first}"
+    if not (open3 or stops or stop_follows):
+        ending = "within a codon" if spare else f"with {bases[-3:].decode()}"
+        yield "missing-stop", f"ends {ending}, and is not marked partial"
+    if transcript.partial3 and stops:
+        yield "partial-with-stop", "ends with a stop codon, yet is marked partial there"
+    if not (open5 or open3) and len(protein) < SHORTEST_PROTEIN:
+        yield "short-protein", f"has only {len(protein)} residues"
+    if 2 * protein.count("X") > len(residues):
+        yield "mostly-unknown", f"{protein.count('X')} of {len(protein)} residues are X"
+
+
+def _at_edges(cds: StatedCds, transcript: Transcript, letters: bytes) -> tuple[bool, bool]:
+    """Whether the 5' end, and the 3' end, touch an end of the sequence or a gap.
+
+    table2asn makes such an end partial if it lacks its codon, whatever the attributes say.
+    """
+    start, end = transcript.cds[0][0], transcript.cds[-1][1]
+    gap = b"N" * SHORTEST_GAP
+    left = (start == 0 and not cds.circle) or letters[
+        max(start - SHORTEST_GAP, 0) : start
+    ].upper() == gap
+    right = end == len(letters) or letters[end : end + SHORTEST_GAP].upper() == gap
+    return (left, right) if cds.strand == "+" else (right, left)
+
+
+def _offset(cds: StatedCds, transcript: Transcript, codon: Interval) -> int | None:
+    """How many bases of the CDS come before this codon, if it begins in the CDS."""
+    first = codon[0] if cds.strand == "+" else codon[1] - 1
+    before = 0
+    for start, end in transcript.cds[:: 1 if cds.strand == "+" else -1]:
+        for place in first, first + cds.circle:
+            if start <= place < end:
+                return before + (place - start if cds.strand == "+" else end - 1 - place)
+        before += end - start
+    return None

@@ -1,0 +1,1 @@
+"""Alignments of genomes and of RNA families, and their trees."""

@@ -1,0 +1,1 @@
+"""Annotations: GFF3, GTF, GenBank, EMBL and genePred."""

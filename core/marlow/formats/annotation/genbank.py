@@ -1,0 +1,114 @@
+"""Reading coding sequences from GenBank and EMBL flat files."""
+
+import io
+import warnings
+from collections.abc import Container, Iterator
+from itertools import pairwise
+from typing import Any, Literal
+
+from marlow.data.annotation import Interval
+from marlow.errors import file_error
+from marlow.formats.annotation.stated_cds import (
+    StatedCds,
+    flaw_of_exception,
+    recoded_codons,
+    stated_table,
+)
+from marlow.formats.files import FilePath
+from marlow.formats.rows import LARGEST_NUMBER
+
+
+def read_flat_file(
+    text: str, layout: Literal["genbank", "embl"], path: FilePath, seqids: Container[str]
+) -> list[StatedCds]:
+    """Every CDS feature, on sequences named as in `seqids` where a record allows that."""
+    from Bio import BiopythonParserWarning, SeqIO
+
+    if not text.rstrip().endswith("//"):
+        raise file_error(path, None, "cut short: the last record does not end with '//'")
+    try:
+        with warnings.catch_warnings(action="ignore", category=BiopythonParserWarning):
+            return [
+                cds
+                for record in SeqIO.parse(io.StringIO(text), layout)
+                for cds in _coding(record, _seqid(record, seqids))
+            ]
+    except MemoryError:
+        raise
+    except Exception as error:  # Biopython's parser fails in many ways on a damaged record.
+        raise file_error(path, None, f"cannot be read as {layout}: {error!s:.300}") from error
+
+
+def _seqid(record: Any, seqids: Container[str]) -> str:
+    """The name that the genome uses, or else the accession and version."""
+    names = record.name, record.id, *record.annotations.get("accessions", ())
+    # Biopython takes what follows a dot for a version, so that LmjF.01 would become LmjF.1.
+    dotted = "." in record.name and record.id.startswith(record.name.partition(".")[0])
+    unnamed = record.id.partition(".")[0].lower() in ("", "unknown", "xxx")
+    default = record.name if dotted or unnamed else record.id
+    return str(next((name for name in names if name in seqids), default))
+
+
+def _pieces(parts: list[Any], circle: int) -> list[Interval]:
+    """In the order of the join, along the forward strand. A step back crosses a circle's origin."""
+    pieces: list[Interval] = []
+    turn = 0
+    for part in parts[:: -1 if parts[0].strand == -1 else 1]:
+        if pieces and part.end <= pieces[-1][0]:
+            turn = circle
+        pieces.append((int(part.start) + turn, int(part.end) + turn))
+    return pieces
+
+
+def _coding(record: Any, seqid: str) -> Iterator[StatedCds]:
+    from Bio.SeqFeature import AfterPosition, BeforePosition
+
+    features = [feature for feature in record.features if feature.type == "CDS"]
+    if any(feature.location is None for feature in features):
+        raise ValueError(f"a CDS of '{seqid}' has a malformed location")
+    circle = len(record) if record.annotations.get("topology") == "circular" else 0
+    genes: dict[str, tuple[str, int]] = {}
+    for number, feature in enumerate(sorted(features, key=lambda f: int(f.location.start)), 1):
+        tags = {tag: values[0] for tag, values in feature.qualifiers.items()}
+        parts = [part for part in feature.location.parts if not part.ref]
+        if not parts:
+            continue
+        if not all(0 <= part.start < part.end <= LARGEST_NUMBER for part in parts):
+            raise ValueError(f"a CDS of '{seqid}' has the impossible location {feature.location}")
+        name = tags.get("protein_id", f"{seqid}.cds{number}")
+        trans = "trans_splicing" in tags or not feature.location.strand
+        pieces = _pieces(parts, 0 if trans else circle)
+        # Paralogues may share a name, so only overlapping namesakes are isoforms.
+        label = tags.get("locus_tag") or tags.get("gene") or name
+        gene, end = genes.get(label, (label, 0))
+        if label in genes and min(pieces)[0] >= end:
+            gene = f"{label}.{number}"
+        genes[label] = gene, max(end, max(pieces)[1] if max(pieces)[1] <= len(record) else 0)
+
+        flaw = flaw_of_exception(tags.get("exception", ""))
+        if "pseudo" in tags or "pseudogene" in tags:
+            flaw = "pseudogene"
+        elif "ribosomal_slippage" in tags:
+            flaw = "frameshifted"
+        elif trans or any(right[1] <= left[0] for left, right in pairwise(pieces)):
+            flaw = "trans-spliced"
+        elif len(parts) < len(feature.location.parts):
+            flaw = "continues on another sequence"
+        yield StatedCds(
+            id=name,
+            gene=gene,
+            seqid=seqid,
+            strand="-" if parts[0].strand == -1 else "+",
+            pieces=sorted(pieces),
+            phase=(int(tags.get("codon_start", 1)) - 1) % 3,
+            open_left=any(isinstance(part.start, BeforePosition) for part in parts),
+            open_right=any(isinstance(part.end, AfterPosition) for part in parts),
+            flaw=flaw,
+            mrnas=[(min(pieces)[0], max(end for _, end in pieces))],  # A join is one protein.
+            locus_tag=tags.get("locus_tag", ""),
+            table=stated_table(tags.get("transl_table", "")),
+            exception="ribosomal slippage" if flaw == "frameshifted" else tags.get("exception", ""),
+            recoded=recoded_codons(",".join(feature.qualifiers.get("transl_except", ()))),
+            has_protein="translation" in tags,
+            circle=circle,
+        )

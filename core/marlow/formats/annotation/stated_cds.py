@@ -1,0 +1,84 @@
+"""What the readers of annotation formats hand over."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from marlow.data.annotation import Interval
+
+#: A reader's flaw for a CDS whose name is also on the other strand, until the cause is settled.
+BOTH_STRANDS = "on both strands"
+_RECODED = re.compile(r"pos:(.*?),\s*aa:\s*(\w+)")
+
+
+@dataclass(slots=True)
+class StatedCds:
+    """One coding sequence as its file states it, before the genome has a say."""
+
+    id: str
+    #: Empty where the file names no gene.
+    gene: str
+    seqid: str
+    strand: Literal["+", "-"]
+    #: In ascending order, with or without the stop codon.
+    pieces: list[Interval]
+    phase: int = 0
+    #: Of each piece, where the format states that.
+    piece_phases: dict[Interval, int] = field(default_factory=dict)
+    #: Whether the file says that the CDS runs on past its left end, or its right end.
+    open_left: bool = False
+    open_right: bool = False
+    flaw: str | None = None
+    #: Who annotated it. One source keeps to one convention about codon rows and stop codons.
+    source: str = ""
+    start_codon: list[Interval] = field(default_factory=list)
+    stop_codon: list[Interval] = field(default_factory=list)
+    exons: list[Interval] = field(default_factory=list)
+    #: The spans of the rows of its transcript, and of its gene. Namesakes bring several.
+    mrnas: list[Interval] = field(default_factory=list)
+    gene_spans: list[Interval] = field(default_factory=list)
+    #: Whether `exons` may be another protein's.
+    shares_exons: bool = False
+    #: Of pieces that have an ID each, and are held together only by a name.
+    piece_ids: dict[Interval, str] = field(default_factory=dict)
+    #: The ID that the file gives to this CDS and to another.
+    reused_id: str = ""
+    locus_tag: str = ""
+    #: INSDC's qualifiers: `transl_table`, `exception`, and `transl_except` as amino acids by codon.
+    table: int | None = None
+    exception: str = ""
+    recoded: dict[Interval, str] = field(default_factory=dict)
+    #: Whether the file gives the protein too, as `translation`.
+    has_protein: bool = False
+    #: The length of its sequence, if that is circular.
+    circle: int = 0
+    #: Posterior probabilities, where Marlow stated them: of the whole CDS, and by piece.
+    probability: float | None = None
+    piece_probabilities: dict[Interval, float] = field(default_factory=dict)
+
+
+def stated_table(text: str) -> int | None:
+    """The number in a `transl_table` qualifier."""
+    if not (text := text.strip('" ')):
+        return None
+    if not text.isdecimal() or len(text) > 2:
+        raise ValueError(f"transl_table must be the number of a genetic code, not '{text}'")
+    return int(text)
+
+
+def recoded_codons(text: str) -> dict[Interval, str]:
+    """The amino acids that `transl_except` qualifiers state, by the span of their codons."""
+    found = {}
+    for location, residue in _RECODED.findall(text):
+        if places := [int(place) for place in re.findall(r"\d{1,13}", location)]:
+            found[min(places) - 1, max(places)] = residue
+    return found
+
+
+def flaw_of_exception(exception: str) -> str | None:
+    """The flaw that an INSDC `exception` qualifier stands for."""
+    if "trans-splicing" in exception:
+        return "trans-spliced"
+    if "ribosomal slippage" in exception:
+        return "frameshifted"
+    return "annotated exception" if exception else None

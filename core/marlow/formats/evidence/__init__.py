@@ -1,0 +1,1 @@
+"""Aligned transcripts and proteins, and tracks."""

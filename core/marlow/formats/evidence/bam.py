@@ -1,0 +1,95 @@
+"""Reading spliced alignments from BAM, CRAM and SAM, in any order and without an index."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from marlow.data.annotation import Interval
+from marlow.errors import file_error
+from marlow.formats.evidence.spliced import Spliced, exons_and_introns
+from marlow.formats.files import FilePath
+
+if TYPE_CHECKING:
+    from pysam import AlignmentFile
+
+#: STAR and TopHat give 3 to a read with two places; HISAT2 and minimap2 give 0 or 1.
+_LEAST_QUALITY = 4
+_UNMAPPED, _REVERSED, _SECONDARY, _FAILED = 0x4, 0x10, 0x100, 0x200
+_SECOND_MATE = 0x80
+_SKIPPED = _UNMAPPED | _SECONDARY | _FAILED
+#: Flag, sequence name, position, quality, CIGAR and tags. Without the bases, htslib needs no
+#: reference for a CRAM file, and so does not go looking for one.
+_WITHOUT_BASES = ["required_fields=0x83e", "decode_md=0"]
+_BATCH = 1 << 16
+_SIGNS: dict[object, int] = {"+": 1, "-": -1}
+_ON_REFERENCE = re.compile(r"(\d+)([MDN=X])")
+
+
+def read_bam(file: Path, path: FilePath, lengths: Mapping[str, int]) -> Iterator[Spliced]:
+    """The well-placed primary alignments of `file`, which the user knows as `path`."""
+    import pysam
+
+    verbosity = pysam.set_verbosity(0)
+    try:
+        # Given a name in place of an open file, htslib might take it for a URL.
+        with (
+            file.open("rb") as stream,
+            pysam.AlignmentFile(stream, check_sq=False, format_options=_WITHOUT_BASES) as reads,
+        ):
+            if not reads.references:
+                raise file_error(path, None, "has no @SQ lines: the reads must be aligned")
+            for seqid, length in zip(reads.references, reads.lengths, strict=True):
+                if lengths.get(seqid, length) != length:
+                    cause = f"its '{seqid}' has {length} bases, and the genome's {lengths[seqid]}"
+                    raise file_error(path, None, f"{cause}; was it made for another assembly?")
+            yield from (Spliced(None, seqid) for seqid in reads.references)
+            yield from _alignments(reads)
+    except (OSError, ValueError, OverflowError) as error:
+        raise file_error(path, None, f"damaged BAM, CRAM or SAM: {error}") from error
+    finally:
+        pysam.set_verbosity(verbosity)
+
+
+def _alignments(reads: "AlignmentFile") -> Iterator[Spliced]:
+    """Batches keep the work on each read small: most are unspliced, and many are alike."""
+    names = reads.references
+    while True:
+        unspliced: dict[tuple[int, int, int], list[Interval]] = defaultdict(list)
+        spliced: Counter[tuple[int, int, int, int, str]] = Counter()
+        read = None
+        for read in islice(reads, _BATCH):
+            if read.flag & _SKIPPED or read.mapping_quality < _LEAST_QUALITY:
+                continue
+            if (end := read.reference_end) is None or read.reference_id < 0:
+                continue
+            # XS is relative to the genome (or, from BWA, a score), and ts to the read.
+            strand = _SIGNS.get(read.get_tag("XS"), 0) if read.has_tag("XS") else 0
+            if not strand and read.has_tag("ts"):
+                strand = _SIGNS.get(read.get_tag("ts"), 0) * (-1 if read.flag & _REVERSED else 1)
+            pointing = -1 if bool(read.flag & _REVERSED) != bool(read.flag & _SECOND_MATE) else 1
+            if "N" in (cigar := read.cigarstring or ""):
+                spliced[read.reference_id, strand, pointing, read.reference_start, cigar] += 1
+            else:
+                unspliced[read.reference_id, strand, pointing].append((read.reference_start, end))
+        if read is None:
+            return
+        for (index, strand, pointing), spans in unspliced.items():
+            yield Spliced(None, names[index], spans, (), strand, direction=pointing)
+        for (index, strand, pointing, start, cigar), count in spliced.items():
+            exons, introns = exons_and_introns(_blocks(start, cigar))
+            yield Spliced(None, names[index], exons, introns, strand, count, pointing)
+
+
+def _blocks(start: int, cigar: str) -> Iterator[Interval]:
+    end = start
+    for length, operation in _ON_REFERENCE.findall(cigar):
+        if operation == "N":
+            if end > start:
+                yield start, end
+            start = end + int(length)
+        end += int(length)
+    if end > start:
+        yield start, end

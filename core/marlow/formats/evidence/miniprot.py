@@ -1,0 +1,88 @@
+"""Reading protein alignments from miniprot's GFF."""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from marlow.data.annotation import Interval
+from marlow.errors import file_error
+from marlow.formats.files import FilePath, read_lines
+from marlow.formats.gff_row import GffRow, gff_row
+from marlow.formats.rows import checked_span, is_gff, parsed, real_number, rows_of, strand_sign
+
+_EXPECTED = "expected the output of miniprot --gff"
+
+
+class ProteinExon(NamedTuple):
+    span: Interval
+    #: As in GFF: the bases before the first whole codon.
+    phase: int
+    frameshifted: bool
+    #: Whether a residue is aligned to a stop codon, as a protein's final `*` is.
+    has_stop: bool
+
+
+class ProteinAlignment(NamedTuple):
+    line: int
+    seqid: str
+    strand: int
+    identity: float
+    #: From left to right.
+    exons: list[ProteinExon]
+    from_first_residue: bool
+    stop_codon: Interval | None
+
+
+def read_miniprot(path: FilePath) -> Iterator[ProteinAlignment]:
+    # Joined outputs of several runs repeat IDs, so a name may stand for several alignments.
+    heads: dict[tuple[str, str], list[tuple[int, GffRow, float]]] = defaultdict(list)
+    parts: list[tuple[int, GffRow]] = []
+    for line, row, identity in parsed(rows_of(read_lines(path)), path, _row):
+        if row.type == "mrna":
+            heads[row.seqid, row.tags.get("ID", "")].append((line, row, identity))
+        else:
+            parts.append((line, row))
+    children: dict[int, list[GffRow]] = defaultdict(list)
+    for line, row in parts:
+        namesakes = heads.get((row.seqid, "".join(row.parents)), [])
+        above = bisect(namesakes, line, key=lambda head: head[0])
+        for index in chain(reversed(range(above)), range(above, len(namesakes))):
+            at, head, _ = namesakes[index]
+            if head.span[0] - 3 <= row.span[0] and row.span[1] <= head.span[1] + 3:
+                children[at].append(row)
+                break
+        else:
+            raise file_error(path, line, f"this row lies in no mRNA that it names; {_EXPECTED}")
+    for namesakes in heads.values():
+        for line, head, identity in namesakes:
+            yield _alignment(line, head, identity, children[line])
+
+
+def _row(line: int, columns: list[str]) -> tuple[int, GffRow, float]:
+    if not is_gff(columns):
+        raise ValueError(_EXPECTED)
+    row = gff_row(columns)
+    checked_span(*row.span)
+    if row.type not in ("mrna", "cds", "stop_codon"):
+        raise ValueError(f"{_EXPECTED}, which has no '{columns[2]}' rows")
+    if row.type != "mrna":
+        return line, row, 0
+    if "Identity" not in row.tags or not strand_sign(row.strand):
+        raise ValueError(f"this mRNA lacks an Identity or a strand; {_EXPECTED}")
+    if not 0 <= (identity := real_number(row.tags["Identity"])) <= 1:
+        raise ValueError(f"Identity must be from 0 to 1, not {identity}")
+    return line, row, identity
+
+
+def _alignment(line: int, head: GffRow, identity: float, parts: list[GffRow]) -> ProteinAlignment:
+    exons = {
+        ProteinExon(row.span, row.phase, "Frameshift" in row.tags, "StopCodon" in row.tags)
+        for row in parts
+        if row.type == "cds"
+    }
+    from_first = head.tags.get("Target", "").split()[1:2] == ["1"]
+    stop = next((row.span for row in parts if row.type == "stop_codon"), None)
+    strand = strand_sign(head.strand)
+    return ProteinAlignment(line, head.seqid, strand, identity, sorted(exons), from_first, stop)

@@ -1,0 +1,1 @@
+"""What gene finding must know of an assembly as a whole."""

@@ -1,0 +1,111 @@
+"""An assembly as gene finding sees it. What that is can be told only from all of its sequences."""
+
+import logging
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from marlow.data.annotation import Gene
+from marlow.formats.fasta import Record
+from marlow.formats.sequence_names import some_names
+from marlow.genes.assembly.foreign import Origin, foreign_sequences
+from marlow.genes.assembly.satellites import without_satellites
+
+#: No genome has this share of repeats, so such a file is just written in lower case.
+NEARLY_ALL = 0.95
+_IN_MEMORY = 1 << 24
+_BLOCK = 1 << 22
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """A genome in memory."""
+
+    #: As in the file.
+    sequences: dict[str, bytes]
+    #: The same, as `for_gene_finding` gives them.
+    searched: dict[str, bytes]
+    foreign: dict[str, Origin]
+
+    @classmethod
+    def of(cls, entries: Iterable[tuple[Record, str]]) -> "Assembly":
+        """From the records and their descriptions."""
+        entries = list(entries)
+        sequences = dict(record for record, _ in entries)
+        foreign = foreign_sequences(lambda: entries)
+        masked = _is_soft_masked(sequences.values())
+        _report(foreign)
+        searched = dict(_searched(record, masked, foreign) for record, _ in entries)
+        return cls(sequences, searched, foreign)
+
+    @property
+    def nuclear(self) -> dict[str, bytes]:
+        """What there is to learn from."""
+        return {name: each for name, each in self.searched.items() if name not in self.foreign}
+
+    def flagged(self, genes: Iterable[Gene]) -> list[Gene]:
+        """The genes, with those on foreign sequences marked as unfit for training."""
+        return [
+            replace(gene, flaw="not nuclear") if gene.seqid in self.foreign else gene
+            for gene in genes
+        ]
+
+
+def for_gene_finding(entries: Iterable[tuple[Record, str]]) -> Iterator[Record]:
+    """The records with only repeats in lower case, and satellites and foreign sequences as gaps.
+
+    The entries may come from a pipe, so they wait in a temporary file until all have been seen.
+    """
+    with closing(tempfile.SpooledTemporaryFile(_IN_MEMORY)) as spool:
+        for (name, letters), description in entries:
+            spool.write(f"{len(letters)} {name} {description}\n".encode())
+            spool.write(letters)
+        letters = b""  # Or the last chromosome would be held to the end.
+
+        def again() -> Iterator[tuple[Record, str]]:
+            spool.seek(0)
+            while line := spool.readline():
+                length, name, description = line[:-1].decode().split(" ", 2)
+                yield Record(name, spool.read(int(length))), description
+
+        foreign = foreign_sequences(again)
+        masked = _is_soft_masked(record.letters for record, _ in again())
+        _report(foreign)
+        yield from (_searched(record, masked, foreign) for record, _ in again())
+
+
+def _searched(record: Record, masked: bool, foreign: Mapping[str, Origin]) -> Record:
+    name, letters = record
+    if name in foreign:
+        return Record(name, b"N" * len(letters))
+    if not masked and not letters.isupper():
+        letters = letters.upper()
+    return Record(name, without_satellites(letters))
+
+
+def _is_soft_masked(sequences: Iterable[bytes]) -> bool:
+    """Whether lower case marks repeats."""
+    lower = known = 0
+    mixed = False
+    for letters in sequences:
+        own = Counter[str]()
+        for start in range(0, len(letters), _BLOCK):
+            codes = np.frombuffer(letters[start : start + _BLOCK].translate(None, b"Nn"), np.uint8)
+            own["known"] += len(codes)
+            own["lower"] += int(np.count_nonzero(codes >= ord("a")))
+        lower, known = lower + own["lower"], known + own["known"]
+        mixed |= 0 < own["lower"] < NEARLY_ALL * own["known"]
+    # With each sequence in one case, much lower case is the trace of files that were joined.
+    return 0 < lower < (NEARLY_ALL if mixed else 0.25) * known
+
+
+def _report(foreign: Mapping[str, Origin]) -> None:
+    for origin in sorted(set(foreign.values())):
+        names = [name for name in foreign if foreign[name] == origin]
+        log.warning("No nuclear genes are sought or learned on %s: %s", some_names(names), origin)

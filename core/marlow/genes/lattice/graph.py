@@ -1,0 +1,218 @@
+"""The lattice: every parse of a chunk that the grammar allows, as paths through a graph.
+
+Nodes are candidate sites, each in one phase, and edges are the segments between them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.genes.lattice.grammar import SHORTEST_EXON, SHORTEST_GAP, intron_classes
+from marlow.genes.lattice.states import SEGMENT_BETWEEN, SIGNALS, Segment, Segments, Site, Sites
+from marlow.genes.lattice.strand import UNKNOWN, Chunk, Strand
+from marlow_kernels import linking
+
+#: A segment's end is joined to this many of the nearest starts. Only long, stop-free tandem
+#: repeats have more, and they would make the lattice grow with the square of their length.
+FAN_IN = 1000
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+INTERGENIC, EXON, INTRON = range(3)
+#: The regions 5' and 3' of each kind of site. Beyond a piece, everything is intergenic.
+REGIONS = {
+    Site.START: (INTERGENIC, EXON),
+    Site.STOP: (EXON, INTERGENIC),
+    Site.DONOR: (EXON, INTRON),
+    Site.ACCEPTOR: (INTRON, EXON),
+    Site.EXON_IN: (INTERGENIC, EXON),
+    Site.EXON_OUT: (EXON, INTERGENIC),
+    Site.INTRON_IN: (INTERGENIC, INTRON),
+    Site.INTRON_OUT: (INTRON, INTERGENIC),
+}
+#: A site's role is its strand and kind: an index into this list.
+ROLES = list(product(range(2), Site))
+
+_ROLE_TABLE = np.array(
+    [
+        [strand, *REGIONS[kind][:: -1 if strand else 1], kind >= Site.EXON_IN, kind == Site.STOP]
+        for strand, kind in ROLES
+    ],
+    np.int32,
+)
+# The order of sites at one position: a piece's ends are outermost, and a stop codon's site lies
+# next to that codon.
+_RANK = np.array([2, 1, 2, 2, 0, 4, 0, 4, 2, 3, 2, 2, 4, 0, 4, 0])
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """A chunk's candidate sites, sorted by role and then by position along their own strand."""
+
+    chunk: Chunk
+    role: NDArray[np.uint8]
+    position: NDArray[np.intp]
+    #: Shape (sites, 3). A *slot* is an index into it when flat: one site in one phase.
+    phases: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.role)
+
+    def groups(self) -> Iterator[tuple[int, slice, Sites]]:
+        """The strand, the rows and the sites of each role."""
+        bounds = np.searchsorted(self.role, np.arange(len(ROLES) + 1, dtype=np.uint8)).tolist()
+        for role, (strand, kind) in enumerate(ROLES):
+            rows = slice(bounds[role], bounds[role + 1])
+            yield strand, rows, Sites(kind, self.position[rows], self.phases[rows])
+
+    def keep(self, phases: NDArray[np.bool_]) -> "Candidates":
+        """Only the sites and phases that are marked."""
+        rows = np.flatnonzero(phases[:, 0] | phases[:, 1] | phases[:, 2])
+        return Candidates(self.chunk, self.role[rows], self.position[rows], phases.take(rows, 0))
+
+    @cached_property
+    def forward_position(self) -> NDArray[np.intp]:
+        return np.where(self.role < len(Site), self.position, len(self.chunk) - self.position)
+
+    @cached_property
+    def order(self) -> NDArray[np.intp]:
+        """The rows from left to right along the forward strand."""
+        return np.argsort(8 * self.forward_position + _RANK.take(self.role), kind="stable")
+
+
+def find_candidates(chunk: Chunk) -> Candidates:
+    """Every motif on both strands, and the ends of every piece."""
+    found = [_positions(chunk.strands[strand], kind) for strand, kind in ROLES]
+    counts = [len(positions) for positions in found]
+    phases = np.array([[True] + 2 * [kind not in (Site.START, Site.STOP)] for _, kind in ROLES])
+    role = np.arange(len(ROLES), dtype=np.uint8)
+    return Candidates(chunk, role.repeat(counts), np.concatenate(found), phases.repeat(counts, 0))
+
+
+def _positions(strand: Strand, kind: Site) -> NDArray[np.intp]:
+    if kind in SIGNALS:
+        return strand.signals(kind)
+    return strand.pieces[:, int(kind in (Site.EXON_OUT, Site.INTRON_OUT))]
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """A graph in the form that `marlow_kernels.paths` takes."""
+
+    candidates: Candidates
+    #: Each node's slot among the candidates; -1 for a link of a chain, which has no site.
+    slot: NDArray[np.int32]
+    first_edge: NDArray[np.int32]
+    source: NDArray[np.int32]
+    #: Whether segments have edges of their own, or all pass through chains.
+    explicit: bool
+
+    @property
+    def nodes(self) -> int:
+        return len(self.slot)
+
+    @property
+    def parts(self) -> int:
+        return len(self.slot) + len(self.source)
+
+    def to_parts(self, by_slot: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Spread a value per site and phase over the parts: on its node, and 0 elsewhere."""
+        values = np.zeros(self.parts)
+        np.append(by_slot, 0.0).take(self.slot, out=values[: self.nodes], mode="wrap")
+        return values
+
+    def to_slots(self, by_part: NDArray[Scalar]) -> NDArray[Scalar]:
+        """Each site's and phase's value, taken from its node; 0 if it has none."""
+        values = np.zeros(3 * len(self.candidates) + 1, by_part.dtype)
+        values[self.slot] = by_part[: self.nodes]
+        return values[:-1].reshape(-1, 3)
+
+    def keep(self, parts: NDArray[np.bool_]) -> "Lattice":
+        """Only these parts, and of those only what can still be reached. Chains stay whole."""
+        slot, first_edge, source = linking.prune(
+            self.slot, self.first_edge, self.source, parts.view(np.uint8)
+        )
+        is_site = slot >= 0
+        sites, phase = np.divmod(slot[is_site], 3)
+        phases = np.zeros_like(self.candidates.phases)
+        phases[sites, phase] = True
+        row = np.cumsum(phases[:, 0] | phases[:, 1] | phases[:, 2]) - 1
+        slot[is_site] = 3 * row[sites] + phase
+        return Lattice(self.candidates.keep(phases), slot, first_edge, source, self.explicit)
+
+    def segments(self) -> Iterator[tuple[int, NDArray[np.intp], Segments]]:
+        """The strand, the parts and the segments of each kind that has edges."""
+        if not self.explicit:
+            return
+        left, right = self.slot[self.source], self.slot.repeat(np.diff(self.first_edge))
+        edges = np.flatnonzero((left >= 0) & (right >= 0))
+        left, right = left[edges], right[edges]
+        role, position = self.candidates.role, self.candidates.position
+        groups = _SEGMENT_GROUP[role[left // 3], role[right // 3]]
+        for group, (strand, kind) in enumerate(product(range(2), Segment)):
+            if len(rows := np.flatnonzero(groups == group)):
+                first, last = (right[rows], left[rows]) if strand else (left[rows], right[rows])
+                phase = (first % 3).astype(np.intp)
+                segments = Segments(kind, position[first // 3], position[last // 3], phase)
+                yield strand, self.nodes + edges[rows], segments
+
+
+def _segment_groups() -> NDArray[np.int8]:
+    """From the roles of an edge's left and right ends to its strand and kind of segment."""
+    groups = np.full((len(ROLES), len(ROLES)), -1, np.int8)
+    for (first, last), kind in SEGMENT_BETWEEN.items():
+        groups[first, last] = kind
+        groups[len(Site) + last, len(Site) + first] = len(Segment) + kind
+    return groups
+
+
+_SEGMENT_GROUP = _segment_groups()
+
+
+def build_lattice(candidates: Candidates, *, explicit: bool = True) -> Lattice:
+    """Join the candidates. If not `explicit`, the size is linear in their number."""
+    chunk, grammar = candidates.chunk, candidates.chunk.grammar
+    shortest = np.array([1, SHORTEST_EXON, grammar.shortest_intron], np.int32)
+    longest_explicit = shortest - 1
+    if explicit:
+        longest_explicit[EXON] = len(chunk)
+        longest_explicit[INTRON] = max(grammar.explicit_intron, longest_explicit[INTRON])
+    forward = chunk.strands[0]
+    room = (24 if explicit else 12) * len(candidates) + 16
+    while True:
+        source = np.empty(room, np.int32)
+        slot, first_edge, room = linking.link(
+            candidates.order,
+            candidates.forward_position,
+            candidates.role,
+            candidates.phases.view(np.uint8),
+            _ROLE_TABLE,
+            forward.bases,
+            forward.cached("barriers", lambda: _barriers(chunk)),
+            forward.pieces[:, 0].copy(),
+            *intron_classes(grammar),
+            shortest,
+            longest_explicit,
+            FAN_IN,
+            source,
+        )
+        if room <= len(source):
+            return Lattice(candidates, slot, first_edge, source[:room], explicit)
+
+
+def _barriers(chunk: Chunk) -> NDArray[np.uint8]:
+    """Marks the left base of each codon that no exon may hold: bit 0 for +, bit 1 for -."""
+    barriers = np.zeros(len(chunk), np.uint8)
+    forward, reverse = chunk.strands
+    barriers[forward.signals(Site.STOP) - 3] = 1
+    barriers[len(chunk) - reverse.signals(Site.STOP)] |= 2
+    unknown = forward.bases == UNKNOWN
+    runs = np.flatnonzero(np.diff(unknown, prepend=False, append=False)).reshape(-1, 2)
+    for start, end in runs[runs[:, 1] - runs[:, 0] >= SHORTEST_GAP].tolist():
+        barriers[max(start - 2, 0) : end] = 3
+    return barriers

@@ -1,0 +1,184 @@
+"""From features' values and their weights to a score for each part of a lattice."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.errors import MarlowError
+from marlow.genes.lattice.feature import Feature, Lookup, Values
+from marlow.genes.lattice.graph import EXON, INTRON, REGIONS, ROLES, Candidates, Lattice
+from marlow.genes.lattice.states import Label, Site
+from marlow.genes.lattice.strand import Strand
+from marlow.plugin.base import Learned
+from marlow_kernels import scanning
+
+#: By "feature.name". A name that training never met has no weight, and counts for nothing.
+Weights: TypeAlias = Mapping[str, float]
+#: Some terms, by the name of their weight.
+Terms: TypeAlias = dict[str, NDArray[Any] | Lookup]
+
+# For each role: 1 if it ends an exon and -1 if it begins one; then the same for an intron.
+_SIGNS = np.array(
+    [
+        [(REGIONS[kind][0] == r) - (REGIONS[kind][1] == r) for r in (EXON, INTRON)]
+        for _, kind in ROLES
+    ],
+    np.float64,
+)
+
+
+class Fitted(NamedTuple):
+    """A feature with what it has learned."""
+
+    feature: Feature
+    learned: Learned
+
+
+class LatticeTerms:
+    """All that some features say about a lattice."""
+
+    def __init__(self, features: Sequence[Fitted], lattice: Lattice) -> None:
+        self.lattice = lattice
+        strands = lattice.candidates.chunk.strands
+        self.tracks = [_track_terms(features, strand) for strand in strands]
+        self.sites = site_terms(features, lattice.candidates)
+        self.segments: list[tuple[NDArray[np.intp], Terms]] = []
+        for strand, parts, segments in lattice.segments():
+            terms: Terms = {}
+            for feature, learned in features:
+                values = feature.segments(strands[strand], segments, learned)
+                terms |= _checked(feature, values, (len(segments),))
+            self.segments.append((parts, terms))
+        self._track_names = {name for strand in self.tracks for terms in strand for name in terms}
+        self.names = self._track_names.union(*(terms for _, terms in self.sites + self.segments))
+
+    def scores(self, weights: Weights) -> NDArray[np.float64]:
+        """The weighted sum on each part."""
+        candidates = self.lattice.candidates
+        by_slot = site_sums(self.sites, weights, len(candidates))
+        if not self._track_names.isdisjoint(weights):
+            _add_track_sums(by_slot, candidates, self.tracks, weights)
+        scores = self.lattice.to_parts(by_slot)
+        for parts, terms in self.segments:
+            if weighted := _weighted(terms, weights):
+                scores[parts] = sum(weighted)
+        if not np.isfinite(scores.sum()):
+            names = sorted(self.names.intersection(weights))
+            for name in names if len(names) > 1 else ():
+                self.scores({name: 1.0})
+            raise MarlowError(f"the feature {', '.join(names)} gave a value that is not finite")
+        return scores
+
+
+def site_terms(features: Sequence[Fitted], candidates: Candidates) -> list[tuple[slice, Terms]]:
+    """What the features say about the candidates of each role, with those candidates' rows."""
+    groups = []
+    for strand, rows, sites in candidates.groups():
+        terms: Terms = {}
+        for feature, learned in features if len(sites) else ():
+            values = feature.sites(candidates.chunk.strands[strand], sites, learned)
+            terms |= _checked(feature, values, (len(sites),), (len(sites), 3))
+        groups.append((rows, terms))
+    return groups
+
+
+def site_sums(
+    groups: Iterable[tuple[slice, Terms]], weights: Weights, sites: int
+) -> NDArray[np.float64]:
+    """The weighted sum for each site and phase."""
+    total = np.zeros((sites, 3))
+    for rows, terms in groups:
+        weighted = _weighted(terms, weights)
+        if any_phase := [values for values in weighted if values.ndim < 2]:
+            total[rows] = np.reshape(sum(any_phase), (-1, 1))
+        for values in weighted:
+            if values.ndim == 2:
+                total[rows] += values
+    return total
+
+
+def _fold(terms: Terms, weights: Weights) -> tuple[list[tuple[float, NDArray[Any]]], list[Lookup]]:
+    """The plain terms with their weights, and one weighted table for each index array."""
+    plain: list[tuple[float, NDArray[Any]]] = []
+    tables: dict[tuple[int, int], Lookup] = {}
+    for name in terms if len(weights) > 1 else terms.keys() & weights.keys():
+        values = terms[name]
+        if not (weight := weights.get(name)):
+            continue
+        if isinstance(values, Lookup):
+            key, table = (id(values.index), len(values.table)), np.float64(weight) * values.table
+            tables[key] = Lookup(
+                table + tables[key].table if key in tables else table, values.index
+            )
+        else:
+            plain.append((weight, values))
+    return plain, list(tables.values())
+
+
+def _weighted(terms: Terms, weights: Weights) -> list[NDArray[np.float64]]:
+    plain, lookups = _fold(terms, weights)
+    return [np.float64(weight) * values for weight, values in plain] + [
+        table.take(index, mode="clip") for table, index in lookups
+    ]
+
+
+def _checked(feature: Feature, values: Values, *shapes: tuple[int, ...]) -> Terms:
+    terms: Terms = {}
+    for name, value in values.items():
+        term = terms[f"{feature.name}.{name}"] = (
+            value if isinstance(value, Lookup) else np.asarray(value)
+        )
+        shape = term.index.shape if isinstance(term, Lookup) else term.shape
+        if shape and shape not in shapes:
+            raise MarlowError(
+                f"the feature {feature.name}.{name} gave values of shape {shape}, not {shapes[0]}"
+            )
+    return terms
+
+
+def _track_terms(features: Sequence[Fitted], strand: Strand) -> list[Terms]:
+    """The terms of each label."""
+
+    def of_feature(feature: Feature, learned: Learned) -> list[tuple[Label, Terms]]:
+        return [
+            (label, _checked(feature, {name: values}, (len(strand),)))
+            for name, label, values in feature.tracks(strand, learned)
+        ]
+
+    by_label: list[Terms] = [{} for _ in Label]
+    for fitted in features:
+        # Every pass of the sieve asks for them again.
+        tracks = strand.cached(("tracks", fitted.feature.name), partial(of_feature, *fitted))
+        for label, terms in tracks:
+            by_label[label] |= terms
+    return by_label
+
+
+def _add_track_sums(
+    by_slot: NDArray[np.float64],
+    candidates: Candidates,
+    tracks: Sequence[Sequence[Terms]],
+    weights: Weights,
+) -> None:
+    """A segment sums to prefix[end] - prefix[start], so each of its two sites takes one term."""
+    totals = np.empty((2, len(Label), len(candidates.chunk)), np.float32)
+    for strand, by_label in enumerate(tracks):
+        for total, terms in zip(totals[strand], by_label, strict=True):
+            plain, lookups = _fold(terms, weights)
+            total[:] = sum(weight * values for weight, values in plain if not values.ndim)
+            for weight, values in plain:
+                if values.ndim:
+                    scanning.add_track(total, np.ascontiguousarray(values, np.float32), weight)
+            for table, index in lookups:
+                index = np.ascontiguousarray(index, np.int32)
+                scanning.add_lookup(total, table.astype(np.float32), index)
+    reverse = candidates.role.take(candidates.order) >= len(Site)
+    for strand, order in enumerate((candidates.order[~reverse], candidates.order[reverse][::-1])):
+        opposite, sites = (
+            totals[1 - strand, Label.INTERGENIC],
+            (candidates.position, candidates.role),
+        )
+        scanning.add_prefix_sums(totals[strand], opposite, order, *sites, _SIGNS, by_slot)

@@ -1,0 +1,134 @@
+"""Trained models."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from pydantic import ValidationError
+
+from marlow.errors import MarlowError, file_error
+from marlow.evidence.sources import Kind
+from marlow.formats.files import FilePath
+from marlow.formats.overwriting import check_outputs
+from marlow.genes.lattice.scoring import Fitted
+from marlow.genes.lattice.sieve import Sieve
+from marlow.genes.model.archive import open_archive, read_arrays, read_manifest, write_archive
+from marlow.genes.model.model_file import ModelFile
+from marlow.genes.model.trial import try_features
+from marlow.plugin.base import Learned, Settings
+from marlow.plugin.registry import missing_package
+from marlow.plugin.validation import first_problem
+
+#: Format 2 added `profile`.
+FORMAT = 2
+
+
+class Weighting(Settings):
+    """The weights and the sieve for one set of features."""
+
+    weights: dict[str, float]
+    sieve: Sieve | None
+
+
+class _Manifest(Settings):
+    format: int
+    config: ModelFile
+    plugins: dict[str, str]
+    weights: dict[str, float]
+    sieve: Sieve | None
+    evidence: tuple[Kind, ...]
+    genome_alone: Weighting | None
+    longest_gene: int
+    training: dict[str, int]
+    profile: dict[str, float] = {}  # noqa: RUF012
+    #: The names of each feature's arrays. A damaged ZIP directory can lose members silently.
+    arrays: dict[str, list[str]]
+
+
+_SHARED_FIELDS = _Manifest.model_fields.keys() - {"format", "arrays"}
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """All that prediction needs."""
+
+    config: ModelFile
+    #: The package and version that each plugin came from.
+    plugins: dict[str, str]
+    #: By "feature.name".
+    weights: dict[str, float]
+    sieve: Sieve | None
+    #: The kinds of evidence that the weights are for.
+    evidence: tuple[Kind, ...]
+    #: If there are any: the same model, trained without them.
+    genome_alone: Weighting | None
+    #: The span of all but the longest 1% of training genes. It sets how far chunks overlap.
+    longest_gene: int
+    #: How many genes were used, and how many were masked for each reason.
+    training: dict[str, int]
+    learned: Mapping[str, Learned]
+    #: What the evidence in training was like, as in `Vetting.profile`.
+    profile: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def genetic_code(self) -> int:
+        return self.config.grammar.genetic_code
+
+    def with_genetic_code(self, table: int) -> "Model":
+        """The same scores, with another code's stop codons and translation."""
+        return replace(self, config=self.config.with_genetic_code(table))
+
+    @cached_property
+    def features(self) -> list[Fitted]:
+        return [
+            Fitted(each, self.learned.get(each.name, {}))
+            for each in self.config.features
+            if each.needs in (None, *self.evidence)
+        ]
+
+    def given(self, kinds: Collection[Kind], trust: Mapping[str, float] | None = None) -> "Model":
+        """The model for these kinds of evidence. `trust` scales the weights of untrained kinds."""
+        model = self
+        if self.genome_alone and set(kinds).isdisjoint(self.evidence):
+            model = replace(self, evidence=(), genome_alone=None, **dict(self.genome_alone))
+        for kind in sorted(set(kinds).difference(model.evidence)):
+            added = {
+                f"{feature.name}.{name}": weight * (trust or {}).get(kind, 1)
+                for feature in self.config.features
+                if feature.needs == kind
+                for name, weight in feature.untrained_weights().items()
+            }
+            if not added:
+                raise MarlowError(f"this model cannot use {kind}, as it was trained without any")
+            sieve = model.sieve.with_weights(added) if model.sieve else None
+            evidence = (*model.evidence, kind)
+            model = replace(model, weights=model.weights | added, sieve=sieve, evidence=evidence)
+        return model
+
+    def save(self, path: FilePath, *, force: bool = False) -> None:
+        """Write the archive. The same model always gives the same bytes."""
+        check_outputs([path], [], force)
+        fields = {name: getattr(self, name) for name in _SHARED_FIELDS}
+        fields["arrays"] = {feature: list(arrays) for feature, arrays in self.learned.items()}
+        manifest = _Manifest(format=FORMAT, **fields).model_dump_json(indent=1)
+        write_archive(path, manifest, self.learned)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Model":
+        """Read an archive. Nothing in it is run."""
+        with open_archive(path) as archive:
+            stored = read_manifest(archive)
+            if stored["format"] not in range(1, FORMAT + 1):
+                raise file_error(path, None, "this model needs a newer version of Marlow")
+            try:
+                manifest = _Manifest.model_validate(stored)
+            except ValidationError as error:
+                cause = missing_package(stored.get("plugins")) or first_problem(error, _Manifest)
+                raise file_error(path, None, str(cause)) from error
+            learned = read_arrays(archive, manifest.arrays)
+        model = cls(learned=learned, **{name: getattr(manifest, name) for name in _SHARED_FIELDS})
+        try:
+            try_features(model.features, model.config.grammar)
+        except MarlowError as error:
+            raise file_error(path, None, str(error)) from error
+        return model

@@ -1,0 +1,1 @@
+"""Finding genes with a trained model."""

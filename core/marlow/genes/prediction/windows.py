@@ -1,0 +1,271 @@
+"""Predicting the genes of a genome: cut it into chunks, decode them, and join the results."""
+
+import logging
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from marlow.data.annotation import Gene
+from marlow.errors import MarlowError
+from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
+from marlow.evidence.vetting import Vetting, vet
+from marlow.formats.annotation.gene_files import write_genes
+from marlow.formats.annotation.submission import check_prefix
+from marlow.formats.fasta import Record, read_entries
+from marlow.formats.files import FilePath
+from marlow.formats.overwriting import check_outputs
+from marlow.formats.staging import together
+from marlow.genes.assembly.preparation import Assembly, for_gene_finding
+from marlow.genes.lattice.strand import SPACER, Chunk, Piece
+from marlow.genes.model.shipped import load_model, model_path
+from marlow.genes.model.trained import Model
+from marlow.genes.prediction.decoding import decode
+from marlow.genes.prediction.evidence_sample import spread, touched_sample
+from marlow.genes.prediction.weighing import check_evidence, weighed
+from marlow.parallel import ordered_map
+from marlow.progress import progress, silently
+
+#: Bases in a chunk, for compact genes and for the longest.
+SMALLEST_CHUNK, LARGEST_CHUNK = 250_000, 1_000_000
+#: Windows that disagree are decoded again as one, up to this size.
+LARGEST_WINDOW = 4_000_000
+#: Evidence is measured on this many tiles of the genome, against the genes whose every exon has
+#: this probability.
+VETTING_TILES, CONFIDENT = 10, 0.8
+
+log = logging.getLogger(__name__)
+
+
+@together()
+def predict(
+    genome: FilePath,
+    model: Model | FilePath,
+    output: FilePath,
+    *,
+    evidence: Evidence | None = None,
+    proteins: FilePath | None = None,
+    cds: FilePath | None = None,
+    gtf: bool = False,
+    gtf_copy: FilePath | None = None,
+    locus_tag: str | None = None,
+    genetic_code: int | None = None,
+    threads: int | None = None,
+    force: bool = False,
+) -> int:
+    """Write a genome's genes as GFF3, and their proteins and CDS as FASTA. Returns their number.
+
+    `model` may be a shipped model's name. `genetic_code` overrides the model's. `gtf`, or an
+    output named `.gtf`, chooses GTF, and `gtf_copy` is a file for GTF besides the output.
+    `locus_tag` is the prefix for a submission to NCBI. `force` replaces anyone's files.
+    """
+    check_prefix(locus_tag)
+    gtf = gtf or Path(output).name.lower().endswith((".gtf", ".gtf.gz"))
+    if gtf and locus_tag:
+        raise MarlowError("--locus-tag needs GFF3 output, not GTF")
+    evidence = evidence or Evidence()
+    inputs = [genome, None if isinstance(model, Model) else model_path(model), *evidence.paths]
+    check_outputs([output, proteins, cds, gtf_copy], inputs, force)
+    model = load_model(model)
+    if genetic_code is not None:
+        model = model.with_genetic_code(genetic_code)
+    model.given(evidence.kinds)  # Evidence that it cannot use is refused before it is read.
+    records: Iterable[Record] = for_gene_finding(read_entries(genome))
+    read = None
+    if evidence.kinds:  # It is checked against the whole genome before any work.
+        assembly = Assembly.of(read_entries(genome))
+        records = map(Record._make, assembly.searched.items())
+        read = evidence.read(assembly.sequences)
+    found = find_genes(records, model, evidence=read, threads=threads)
+    return write_genes(
+        found,
+        model.genetic_code,
+        output,
+        proteins,
+        cds,
+        gtf=gtf,
+        gtf_copy=gtf_copy,
+        locus_tag=locus_tag,
+    )
+
+
+#: A piece, and the kinds of evidence that touch its sequence.
+_Task = tuple[Piece, frozenset[Kind]]
+
+
+class _Parser:
+    """Decodes chunks. It holds the model and nothing of the genome, as it is sent to workers."""
+
+    def __init__(self, model: Model, vetting: Vetting | None = None) -> None:
+        self.model, self.vetting = model, vetting
+        self.given: dict[frozenset[Kind], Model] = {}
+
+    def __call__(self, tasks: list[_Task]) -> list[list[Gene]]:
+        """A sequence that no evidence touches gets the weights for the genome alone."""
+        found: dict[int, list[Gene]] = {}
+        for kinds in {kinds for _, kinds in tasks}:
+            if kinds not in self.given:
+                self.given[kinds] = weighed(self.model, kinds, self.vetting)
+            rows = [i for i, (_, own) in enumerate(tasks) if own == kinds]
+            alike = Chunk([tasks[i][0] for i in rows], self.model.config.grammar)
+            found.update(zip(rows, decode(self.given[kinds], alike), strict=True))
+        return [found[i] for i in range(len(tasks))]
+
+
+class _Window(NamedTuple):
+    record: Record
+    start: int
+    end: int
+
+    def task(self, evidence: GenomeEvidence) -> _Task:
+        (seqid, letters), start, end = self
+        piece = Piece(seqid, start, letters[start:end], evidence.local(seqid, start, end))
+        return piece, evidence.kinds_on(seqid)
+
+
+def find_genes(
+    records: Iterable[Record],
+    model: Model,
+    *,
+    evidence: GenomeEvidence | None = None,
+    threads: int | None = None,
+    chunk: int | None = None,
+) -> Iterator[tuple[Record, list[Gene]]]:
+    """Stream the genes in order, a stretch of a sequence at a time."""
+    evidence = evidence or GenomeEvidence()
+    if evidence.kinds and not evidence.vetting:
+        records = list(records)
+        evidence = vetted(evidence, dict(records), model, threads)
+    parse = _Parser(model, evidence.vetting)
+    overlap = min(max(2 * model.longest_gene, 10_000), 200_000)
+    size = max(chunk or min(max(20 * overlap, SMALLEST_CHUNK), LARGEST_CHUNK), 3 * overlap)
+
+    # Once it has freed a block this large, glibc keeps a chunk's memory for the next chunk.
+    np.empty(31 << 20, np.uint8)
+
+    # Workers get only the pieces; the windows hold whole chromosomes.
+    queued: deque[list[_Window]] = deque()
+
+    def jobs() -> Iterator[list[_Task]]:
+        for windows in _chunks(records, size, overlap):
+            queued.append(windows)
+            yield [window.task(evidence) for window in windows]
+
+    with threadpool_limits(1), progress("Predicting genes, bases") as advance:
+        held: list[Gene] = []
+        for parsed in ordered_map(parse, jobs(), threads, fork=True):
+            for window, genes in zip(queued.popleft(), parsed, strict=True):
+                advance(window.end - window.start - (overlap if window.start else 0))
+                if window.start == 0:
+                    previous, done, count = window, 0, 0
+                else:
+                    seam = _seam(held, genes, window.start, previous.end)
+                    if seam is None and window.end - previous.start <= LARGEST_WINDOW:
+                        window = window._replace(start=previous.start)
+                        [genes] = parse([window.task(evidence)])
+                    else:
+                        if seam is None:
+                            seam = (window.start + previous.end) // 2
+                            _report_lost(held + genes, seam)
+                        settled = [gene for gene in held if gene.span[1] <= seam]
+                        yield window.record, _named(settled, count)
+                        done, count = seam, count + len(settled)
+                previous, held = window, [gene for gene in genes if gene.span[0] >= done]
+                if window.end == len(window.record.letters):
+                    yield window.record, _named(held, count)
+
+
+def vetted(
+    evidence: GenomeEvidence,
+    genome: Mapping[str, bytes],
+    model: Model,
+    threads: int | None = None,
+    *,
+    quietly: bool = False,
+) -> GenomeEvidence:
+    """The evidence that agrees with the confident genes that a model finds without it."""
+    if not evidence.kinds:
+        return evidence
+    check_evidence(model, evidence)
+    tile = min(max(20 * model.longest_gene, SMALLEST_CHUNK // 2), LARGEST_CHUNK)
+    pieces = touched_sample(genome, evidence, tile, VETTING_TILES)
+    records = [Record(str(i), piece.letters) for i, piece in enumerate(pieces)]
+    with silently():
+        found = [gene for _, some in find_genes(records, model, threads=threads) for gene in some]
+    # The surer half at least: a model from another species may be sure of nothing.
+    sure = [min(gene.transcripts[0].exon_probabilities) for gene in found]
+    floor = min(CONFIDENT, float(np.median(sure))) if found else 0
+    genes = [
+        replace(gene, seqid=piece.seqid, transcripts=(replace(transcript, cds=cds),))
+        for gene, probability in zip(found, sure, strict=True)
+        if probability >= floor
+        for piece, transcript in [(pieces[int(gene.seqid)], gene.transcripts[0])]
+        for cds in [tuple((piece.start + a, piece.start + b) for a, b in transcript.cds)]
+    ]
+    return vet(evidence, genes, spread(genome, evidence, tile), quietly=quietly)
+
+
+def _chunks(records: Iterable[Record], size: int, overlap: int) -> Iterator[list[_Window]]:
+    """Long sequences in overlapping windows, and short ones in batches."""
+    batch: list[_Window] = []
+    bases = 0
+    for record in records:
+        length = len(record.letters)
+        count = max(1, -(-(length - overlap) // (size - overlap)))
+        for i in range(count):
+            start, end = (j * (length - overlap) // count for j in (i, i + 1))
+            if batch and bases + end + overlap - start > size:
+                yield batch
+                batch, bases = [], 0
+            batch.append(_Window(record, start, end + overlap))
+            bases += end + overlap - start + SPACER
+    if batch:
+        yield batch
+
+
+def _seam(left: list[Gene], right: list[Gene], start: int, end: int) -> int | None:
+    """A place near the middle of an overlap that both windows call intergenic.
+
+    The best parse of the whole passes through it too, unless it hangs on sequence far away.
+    """
+    spans = sorted(
+        # An open end may be in an intron that runs on to the window's edge.
+        (start if opens_left else gene.span[0], end if opens_right else gene.span[1])
+        for gene in left + right
+        for transcript in gene.transcripts
+        for opens_left, opens_right in [
+            (transcript.partial5, transcript.partial3)[:: 1 if gene.strand == "+" else -1]
+        ]
+        if gene.span[1] > start or opens_right
+    )
+    middle, quarter = (start + end) // 2, (end - start) // 4
+    places, reached = [], middle - quarter
+    for first, last in [*spans, (end, end)]:
+        if reached < min(first, middle + quarter):
+            places.append(min(max(middle, reached), first))
+        reached = max(reached, last)
+    return min(places, key=lambda place: abs(place - middle), default=None)
+
+
+def _report_lost(genes: list[Gene], seam: int) -> None:
+    if lost := [gene for gene in genes if gene.span[0] < seam < gene.span[1]]:
+        log.warning(
+            "Left out a gene within %s:%d-%d: windows had to be joined inside it, at base %d",
+            lost[0].seqid,
+            min(gene.span[0] for gene in lost) + 1,
+            max(gene.span[1] for gene in lost),
+            seam,
+        )
+
+
+def _named(genes: list[Gene], before: int) -> list[Gene]:
+    """Numbered along their own sequence, so that other sequences cannot change their IDs."""
+    return [
+        replace(gene, id=name, transcripts=(replace(gene.transcripts[0], id=f"{name}.t1"),))
+        for number, gene in enumerate(genes, before + 1)
+        for name in [f"{gene.seqid}.g{number}"]
+    ]

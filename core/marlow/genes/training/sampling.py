@@ -1,0 +1,68 @@
+"""A random sample of a genome, as sequences of their own, with the evidence that lies on them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from marlow.evidence.sources import GenomeEvidence
+from marlow.genes.lattice.feature import Feature
+from marlow.genes.training.training_set import TrainingSet
+
+_WINDOW = 250_000
+#: Shorter sequences hold few whole genes, so they are taken last.
+_SHORT = 10_000
+
+
+class Sample:
+    """About `bases` known bases, in windows; or the whole genome, if it has no more."""
+
+    def __init__(self, genome: Mapping[str, bytes], bases: int, rng: np.random.Generator) -> None:
+        self.sequences: dict[str, bytes] = {}
+        #: The sequence and the offset that each was taken from.
+        self._origins: dict[str, tuple[str, int]] = {}
+        whole = sum(map(len, genome.values())) <= bases
+        windows = []
+        for seqid in sorted(genome, key=lambda seqid: (-len(genome[seqid]), seqid)):
+            length = len(genome[seqid])
+            count = 1 if whole else max(length // _WINDOW, 1)
+            windows += [
+                (seqid, length * i // count, length * (i + 1) // count) for i in range(count)
+            ]
+        if not whole:
+            windows = [windows[i] for i in rng.permutation(len(windows))]
+            windows.sort(key=lambda window: window[2] - window[1] < _SHORT)
+        for seqid, start, end in windows:
+            if bases <= 0:
+                break
+            letters = genome[seqid][start:end]
+            if known := len(letters) - letters.count(b"N"):
+                name = f"{seqid} {start}" if start else seqid  # No ID holds a space.
+                self.sequences[name], self._origins[name] = letters, (seqid, start)
+                bases -= known
+
+    def marks(self, evidence: GenomeEvidence) -> GenomeEvidence:
+        """The evidence on the sample's sequences, without alignments."""
+        evidence = replace(evidence, projection=None)
+        marks = {
+            name: evidence.local(seqid, start, start + len(self.sequences[name])).marks
+            for name, (seqid, start) in self._origins.items()
+            if seqid in evidence.marks
+        }
+        return replace(evidence, marks=marks)
+
+    def informed(
+        self, data: TrainingSet, evidence: GenomeEvidence, features: Sequence[Feature]
+    ) -> TrainingSet:
+        """As `TrainingSet.informed`, for pieces of the sample and the whole genome's evidence."""
+        placed = [
+            (piece._replace(seqid=seqid, start=start + piece.start), genes)
+            for piece, genes in data.pieces
+            for seqid, start in [self._origins[piece.seqid]]
+        ]
+        informed = replace(data, pieces=placed).informed(evidence, features)
+        pieces = [
+            (piece._replace(evidence=there.evidence), genes)
+            for (piece, genes), (there, _) in zip(data.pieces, informed.pieces, strict=True)
+        ]
+        return replace(informed, pieces=pieces)

@@ -1,0 +1,295 @@
+"""Training a model: fit the features, then the sieve, then the weights."""
+
+import logging
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from marlow.data.annotation import Gene
+from marlow.errors import MarlowError, file_error
+from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
+from marlow.evidence.vetting import vet
+from marlow.formats.annotation.stated_code import read_training_genes
+from marlow.formats.fasta import read_entries
+from marlow.formats.files import FilePath
+from marlow.genes.assembly.preparation import Assembly
+from marlow.genes.lattice.feature import Feature
+from marlow.genes.lattice.graph import Candidates, Lattice, build_lattice, find_candidates
+from marlow.genes.lattice.optimisation import maximum_likelihood
+from marlow.genes.lattice.scoring import Fitted, site_terms
+from marlow.genes.lattice.sieve import Pruning, Sieve, floors_for, sieve_features, site_scores
+from marlow.genes.lattice.states import Site
+from marlow.genes.lattice.trainer import TrainingProblem
+from marlow.genes.lattice.truth import Truth
+from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
+from marlow.genes.model.shipped import load_model
+from marlow.genes.model.trained import Model, Weighting
+from marlow.genes.training.training_set import TrainingSet, training_set
+from marlow.parallel import Result, ordered_map
+from marlow.plugin.base import Learned
+from marlow.plugin.registry import version_of
+from marlow.progress import progress
+
+FEWEST_GENES = 10
+#: The sieve has few weights and a large lattice, so it learns from about this many genes.
+#: With 60, self-training is a quarter quicker but loses about a point of gene F1.
+SIEVE_GENES = 400
+SIEVE_BASES = 4_000_000
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    genome: FilePath,
+    annotation: FilePath,
+    *,
+    config: FilePath | ModelFile | None = None,
+    start_from: FilePath | Model | None = None,
+    evidence: Evidence | None = None,
+    genetic_code: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Model:
+    """Train a model on a FASTA file and its genes. `genetic_code` overrides the stated one.
+
+    `start_from`, a trained model or a shipped one's name, makes up for a shortage of genes.
+    Its model file is used unless `config` names another.
+    """
+    start = None if start_from is None else load_model(start_from)
+    if config is None:
+        config = start.config if start else DEFAULT_CONFIG
+    if not isinstance(config, ModelFile):
+        config = load_model_file(config)
+    if genetic_code is not None:
+        config = config.with_genetic_code(genetic_code)
+    evidence = evidence or Evidence()
+    check_evidence(config, evidence.kinds)
+    assembly = Assembly.of(read_entries(genome))
+    sequences = assembly.sequences
+    genes, table = read_training_genes(
+        annotation, sequences, config.grammar.genetic_code, forced=genetic_code is not None
+    )
+    config = config.with_genetic_code(table)
+    read = evidence.read(sequences)
+    try:
+        return train_on(
+            assembly.searched,
+            assembly.flagged(genes),
+            config,
+            evidence=read,
+            start=start,
+            seed=seed,
+            threads=threads,
+        )
+    except TooFewGenes as error:
+        raise file_error(annotation, None, str(error)) from error
+
+
+class TooFewGenes(MarlowError):
+    """The annotation has next to nothing to learn from."""
+
+
+def train_on(
+    genome: Mapping[str, bytes],
+    genes: Sequence[Gene],
+    config: ModelFile,
+    *,
+    evidence: GenomeEvidence | None = None,
+    start: Model | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Model:
+    """Train on sequences and genes that are already in memory."""
+    data = training_set(genome, genes, config.grammar, np.random.default_rng(seed))
+    summary = "; ".join(f"{reason}: {count}" for reason, count in data.counts.items())
+    if data.counts["used"] < FEWEST_GENES:
+        raise TooFewGenes(f"training needs at least {FEWEST_GENES} usable genes ({summary})")
+    log.info("Training genes (%s)", summary)
+    if not evidence or not evidence.kinds:
+        return train_from(data, config, seed, threads, start)
+    evidence = vet(evidence, list({gene: None for _, some in data.pieces for gene in some}))
+    assert evidence.vetting
+    model = train_from(data.informed(evidence, config.features), config, seed, threads, start)
+    return replace(model, profile=dict(evidence.vetting.profile))
+
+
+def train_from(
+    data: TrainingSet, config: ModelFile, seed: int, threads: int | None, start: Model | None = None
+) -> Model:
+    """Train on pieces of sequence. With evidence, a model without it is trained first and kept."""
+    import scipy.optimize  # noqa: F401  Its BLAS must be loaded before it can be limited.
+
+    check_evidence(config, data.evidence)
+    if start and not any(each in config.features for each, _ in start.features):
+        raise MarlowError("the model to start from shares no feature with this model file")
+    data = data.withholding(config.withheld, np.random.default_rng([seed, 1]))
+    informed = [each for each in config.features if each.needs in data.evidence]
+    # Sums inside BLAS would depend on its number of threads.
+    with threadpool_limits(1):
+        run = _Training(
+            data.chunks(config.grammar, config.folds), config.folds, seed, threads, start
+        )
+        alone = run.add([each for each in config.features if not each.needs], config)
+        weighting = run.add(informed, config) if informed else alone
+    return Model(
+        config=config,
+        plugins={each.name: version_of(each) for each in (*config.features, config.trainer)},
+        weights=weighting.weights,
+        sieve=weighting.sieve,
+        evidence=tuple(sorted(data.evidence)),
+        genome_alone=alone if informed else None,
+        longest_gene=data.longest_gene,
+        training=data.counts,
+        learned=run.learned,
+    )
+
+
+def check_evidence(config: ModelFile, kinds: Collection[Kind]) -> None:
+    """Refuse evidence that no feature reads, and features that lack theirs."""
+    if unread := set(kinds).difference(each.needs for each in config.features):
+        raise MarlowError(f"no feature of this model file reads {' or '.join(sorted(unread))}")
+    for each in () if config.optional_evidence else config.features:
+        if each.needs and each.needs not in kinds:
+            raise MarlowError(f"the feature '{each.name}' needs {each.needs}, and none are given")
+
+
+@dataclass
+class _Part:
+    """A chunk of training sequence, as it passes through the cascade."""
+
+    truth: Truth
+    fold: int
+    candidates: Candidates = field(init=False)
+    #: Those that are cross-fitted have not seen this chunk.
+    features: list[Fitted] = field(default_factory=list)
+
+    @property
+    def true_sites(self) -> Candidates:
+        return self.candidates.keep(self.truth.slots(self.candidates))
+
+
+class _Training:
+    def __init__(
+        self,
+        truths: Sequence[Truth],
+        folds: int,
+        seed: int,
+        threads: int | None,
+        start: Model | None,
+    ) -> None:
+        self.folds = min(folds, len(truths))
+        self.seed, self.threads, self.start = seed, threads, start
+        self.parts = [_Part(truth, i % folds) for i, truth in enumerate(truths)]
+        self.learned: dict[str, Learned] = {}
+
+    def add(self, features: Sequence[Feature], config: ModelFile) -> Weighting:
+        """Fit more features, and train a sieve and weights for all that are fitted."""
+        start = self.start
+        if start and not any(each.needs for each in features):
+            start = start.given(())
+        for part in self.parts:
+            part.candidates = find_candidates(part.truth.chunk)
+        self.fit([each for each in features if not each.costly])
+        costly = [each for each in features if each.costly]
+        if config.pruning:
+            prune_edges = bool(costly) or any(each.costly for each, _ in self.parts[0].features)
+            with progress("Training the sieve"):
+                sieve, lattices = self.sift(config.pruning, prune_edges=prune_edges)
+        else:
+            sieve, lattices = None, [build_lattice(part.candidates) for part in self.parts]
+        self.fit(costly)
+        with progress("Training the weights"):
+            chunks = [(p.features, at, p.truth) for p, at in zip(self.parts, lattices, strict=True)]
+            problem = TrainingProblem(chunks, self.threads, start.weights if start else None)
+            weights = config.trainer.train(problem).tolist()
+        return Weighting(weights=dict(zip(problem.names, weights, strict=True)), sieve=sieve)
+
+    def fit(self, features: Sequence[Feature]) -> None:
+        """Fit each feature on all the data or, if it is cross-fitted, without each fold."""
+        if not features:
+            return
+        examples = [(part.fold, part.truth.examples(part.candidates)) for part in self.parts]
+        seed = self.seed  # `fit` may be sent to a cluster, and `self` should not go with it.
+
+        def fit(feature: Feature, held_out: int | None) -> Learned:
+            name = zlib.crc32(feature.name.encode())
+            rng = np.random.default_rng([seed, name, 0 if held_out is None else held_out + 1])
+            return feature.fit([e for k, both in examples if k != held_out for e in both], rng)
+
+        inherited = self.start.features if self.start else []
+        with progress("Fitting features", len(features)) as advance:
+            for feature in features:
+                folds = range(self.folds if feature.cross_fit and self.folds > 1 else 0)
+                fits = list(ordered_map(partial(fit, feature), folds, self.threads, fork=True))
+                # If the feature can combine fits, the start's joins them.
+                old = [learned for each, learned in inherited if each == feature]
+                whole = feature.combine([*fits, *old]) if fits else None
+                if whole and old:
+                    # Repeated, so that the start has the same share as it will in prediction.
+                    fits = [feature.combine([each] * len(fits) + old) or each for each in fits]
+                whole = whole or fit(feature, None)
+                self.learned[feature.name] = whole
+                for part in self.parts:
+                    part.features.append(Fitted(feature, fits[part.fold] if fits else whole))
+                    part.truth.chunk.forget()
+                advance()
+
+    def sift(self, pruning: Pruning, *, prune_edges: bool) -> tuple[Sieve, list[Lattice]]:
+        """Train the sieve, and pass every part through it."""
+        genes = np.cumsum([sum(map(len, part.truth.genes)) for part in self.parts])
+        bases = np.cumsum([len(part.truth.chunk) for part in self.parts])
+        enough = 1 + np.count_nonzero((genes < SIEVE_GENES) & (bases < SIEVE_BASES))
+        sample = self.parts[:enough]
+
+        def weights_on(candidates: Iterable[Candidates], explicit: bool) -> dict[str, float]:
+            chunks = [
+                (sieve_features(part.features), build_lattice(each, explicit=explicit), part.truth)
+                for part, each in zip(sample, candidates, strict=False)
+            ]
+            problem = TrainingProblem(chunks, self.threads)
+            return dict(zip(problem.names, maximum_likelihood(problem, 1.0).tolist(), strict=True))
+
+        # Floors need weights and the weights need floors, so start from the initial weights.
+        sieve = self._sieve(self._initial_site_weights(), pruning)
+        sieve = self._sieve(weights_on(self._map(sieve.above_floor, sample), False), pruning)
+        for step in (sieve.above_floor, sieve.likely_sites):
+            for part, kept in zip(self.parts, self._map(step, self.parts), strict=True):
+                part.candidates = kept
+        if prune_edges:
+            weights = weights_on((part.candidates for part in sample), True)
+            sieve = sieve.model_copy(update={"edge_weights": weights})
+        return sieve, list(self._map(sieve.likely_edges, self.parts))
+
+    def _map(
+        self, step: Callable[[Sequence[Fitted], Candidates, Truth], Result], parts: Sequence[_Part]
+    ) -> Iterator[Result]:
+        def take(part: _Part) -> Result:
+            result = step(part.features, part.candidates, part.truth)
+            part.truth.chunk.forget()
+            return result
+
+        return ordered_map(take, parts, self.threads)
+
+    def _initial_site_weights(self) -> dict[str, float]:
+        weights = {}
+        for part in self.parts:
+            for fitted in sieve_features(part.features):
+                for _, terms in site_terms([fitted], part.true_sites):
+                    for name in terms:
+                        weights[name] = fitted.feature.initial_weight(name.partition(".")[2])
+            part.truth.chunk.forget()
+        return weights
+
+    def _sieve(self, weights: dict[str, float], pruning: Pruning) -> Sieve:
+        kinds, scores = [], []
+        for part in self.parts:
+            true = part.true_sites
+            kinds.append(true.role[np.nonzero(true.phases)[0]] % len(Site))
+            scores.append(site_scores(part.features, weights, true)[true.phases])
+            part.truth.chunk.forget()
+        floors = floors_for(np.concatenate(kinds), np.concatenate(scores), pruning.site_recall)
+        return Sieve(floors=tuple(floors), site_weights=weights, posterior=pruning.posterior)

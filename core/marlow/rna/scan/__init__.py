@@ -1,0 +1,1 @@
+"""Screening a whole alignment for structured RNA."""

@@ -1,0 +1,68 @@
+"""A scan's loci as GFF3, and its window scores as bedGraph."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import TextIO
+
+import numpy as np
+
+from marlow.formats.annotation.gff3_output import GFF3_HEADER, SOURCE, escape_seqid
+from marlow.rna.scan.results import Locus, ScanResults
+
+
+def write_loci(stream: TextIO, loci: list[Locus]) -> None:
+    """Write loci in the order of the genome. Their IDs number them in the order given."""
+    stream.write(GFF3_HEADER)
+    for rank, locus in sorted(enumerate(loci, start=1), key=lambda each: each[1][:3]):
+        start, end = locus.best_window
+        tags = (
+            f"ID=rna{rank};qvalue={locus.qvalue:.4g};windows={locus.windows};"
+            f"best_window={start + 1}-{end};structure={_on_reference(locus)}"
+        )
+        place = f"{locus.start + 1}\t{locus.end}\t{locus.score:.3f}\t{locus.strand}"
+        stream.write(f"{escape_seqid(locus.sequence)}\t{SOURCE}\tncRNA\t{place}\t.\t{tags}\n")
+
+
+def _on_reference(locus: Locus) -> str:
+    """The structure with a character for each reference base. A pair with a gap is opened."""
+    reference, marks, opened = locus.rows[0], list(locus.structure), []
+    for column, mark in enumerate(locus.structure):
+        if mark == "(":
+            opened.append(column)
+        elif mark == ")" and "-" in (reference[partner := opened.pop()], reference[column]):
+            marks[partner] = marks[column] = "."
+    return "".join(mark for mark, letter in zip(marks, reference, strict=True) if letter != "-")
+
+
+def write_track(stream: TextIO, scan: ScanResults) -> int:
+    """Write the better strand of each place, by its cheap score, and count the bases written."""
+    bases = 0
+    for sequence, windows in groupby(_better_strands(scan), key=lambda row: row[0]):
+        for start, end, score in _without_overlaps(row[1:] for row in windows):
+            stream.write(f"{sequence}\t{start}\t{end}\t{score:.3f}\n")
+            bases += end - start
+    return bases
+
+
+def _better_strands(scan: ScanResults) -> Iterator[tuple[str, int, int, float]]:
+    for _, windows in scan.slices():
+        scores = windows["screen"][:, 0, 0]
+        best = np.fmax(scores[::2], scores[1::2])
+        scored = ~np.isnan(best)
+        places = windows[["sequence", "start", "end"]][::2][scored].tolist()
+        for (number, start, end), score in zip(places, best[scored].tolist(), strict=True):
+            yield scan.sequences[number], start, end, score
+
+
+def _without_overlaps(
+    ordered: Iterable[tuple[int, int, float]],
+) -> Iterator[tuple[int, int, float]]:
+    """bedGraph allows no overlap, so neighbours part in the middle of theirs."""
+    windows = iter(ordered)
+    left, right, value = next(windows)
+    for start, end, score in windows:
+        if end > right:
+            border = max((start + right) // 2, left + 1)
+            yield left, min(border, right), value
+            left, right, value = (border if start < right else start), end, score
+    yield left, right, value

@@ -1,0 +1,1 @@
+"""A re-implementation of Conrad's features (DeCaprio et al. 2007)."""
