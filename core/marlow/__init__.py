@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from marlow.experiments.rna_scan import scan_rna
     from marlow.genes.model.shipped import list_models
     from marlow.genes.model.trained import Model
-    from marlow.genes.prediction.windows import predict
+    from marlow.genes.prediction.predicting import predict
     from marlow.genes.training.supervised import train
     from marlow.pipeline.annotating import annotate
     from marlow.pipeline.running import demo, dry_run, run
@@ -66,7 +66,7 @@ else:
         "json_schema": "pipeline.schemas:json_schema",
         "list_models": "genes.model.shipped:list_models",
         "list_plugins": "plugin.registry:list_plugins",
-        "predict": "genes.prediction.windows:predict",
+        "predict": "genes.prediction.predicting:predict",
         "run": "pipeline.running:run",
         "scan_rna": "experiments.rna_scan:scan_rna",
         "score_rna": "rna.scoring:score",

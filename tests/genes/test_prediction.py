@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-from marlow.genes.prediction.windows import predict
+from marlow.genes.prediction.predicting import predict
 from synthetic import (
     mirrored,
     predicted,

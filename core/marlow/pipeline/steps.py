@@ -17,7 +17,7 @@ from marlow.experiments.rna_benchmark import benchmark
 from marlow.experiments.rna_scan import scan_and_report
 from marlow.formats.files import read_text
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.windows import predict
+from marlow.genes.prediction.predicting import predict
 from marlow.genes.training.supervised import train
 from marlow.pipeline.layout import Layout
 from marlow.pipeline.run_file import GeneModel, RnaBenchmark, RnaScan, RunFile, short_name
