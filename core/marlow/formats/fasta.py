@@ -6,7 +6,7 @@ in blocks and holds it once.
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TextIO
 
 from marlow.errors import file_error
@@ -36,30 +36,37 @@ def read_genome(path: FilePath) -> Iterator[Record]:
 
 def read_entries(path: FilePath) -> Iterator[tuple[Record, str]]:
     """As `read_genome`, with the rest of each header."""
+    with read_text(path) as stream:
+        yield from parse_entries(_pieces(stream), path)
+
+
+def parse_entries(
+    pieces: Iterable[tuple[str | None, str]], path: FilePath
+) -> Iterator[tuple[Record, str]]:
+    """Check and join stretches of sequence, each with the header before it, if any."""
     seen: set[str] = set()
     seqid, description = None, ""
     letters = io.BytesIO()
     line = 1
-    with read_text(path) as stream:
-        for header, text in _pieces(stream):
-            if header is not None:
-                if len(header) >= LONGEST_LINE:
-                    raise file_error(path, line, f"is longer than {LONGEST_LINE:,} characters")
-                if seqid is not None:
-                    yield Record(seqid, letters.getvalue()), description
-                    letters = io.BytesIO()
-                if not (words := header.split(maxsplit=1)):
-                    raise file_error(path, line, "this header has no sequence ID")
-                if (seqid := words[0]) in seen:
-                    raise file_error(path, line, f"duplicate sequence ID '{seqid}'")
-                seen.add(seqid)
-                description = "".join(words[1:])
-            bases = text.encode().translate(_AS_DNA, _WHITESPACE)
-            if bases and (seqid is None or bases.translate(None, _NUCLEOTIDES)):
-                offset, cause = _diagnose(text, seqid)
-                raise file_error(path, line + text.count("\n", 0, offset), cause)
-            letters.write(bases)
-            line += text.count("\n")
+    for header, text in pieces:
+        if header is not None:
+            if len(header) >= LONGEST_LINE:
+                raise file_error(path, line, f"is longer than {LONGEST_LINE:,} characters")
+            if seqid is not None:
+                yield Record(seqid, letters.getvalue()), description
+                letters = io.BytesIO()
+            if not (words := header.split(maxsplit=1)):
+                raise file_error(path, line, "this header has no sequence ID")
+            if (seqid := words[0]) in seen:
+                raise file_error(path, line, f"duplicate sequence ID '{seqid}'")
+            seen.add(seqid)
+            description = "".join(words[1:])
+        bases = text.encode().translate(_AS_DNA, _WHITESPACE)
+        if bases and (seqid is None or bases.translate(None, _NUCLEOTIDES)):
+            offset, cause = _diagnose(text, seqid)
+            raise file_error(path, line + text.count("\n", 0, offset), cause)
+        letters.write(bases)
+        line += text.count("\n")
     if seqid is None:
         raise file_error(path, None, "holds no sequences")
     yield Record(seqid, letters.getvalue()), description
