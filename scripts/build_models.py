@@ -14,7 +14,7 @@ import numpy as np
 
 from marlow.data.annotation import Gene
 from marlow.evaluation.evaluator import Evaluator, Results
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import Record, read_genome
 from marlow.genes.model.model_file import DEFAULT_CONFIG, load_model_file
 from marlow.genes.model.shipped import MODELS, Card, Source
@@ -74,7 +74,7 @@ def read(data: Path, species: str, part: str) -> Annotated:
     folder = data / species
     if species != "cerevisiae":
         genome = dict(read_genome(folder / f"{part}.fa.gz"))
-        return genome, read_annotation(folder / f"{part}.gff3.gz", genome)
+        return genome, read_genes(folder / f"{part}.gff3.gz", genome)
     genome, genes = read_yeast(folder)
     names = YEAST_TEST if part == "test" else genome.keys() - YEAST_TEST - {"chrmt"}
     return {name: genome[name] for name in sorted(names)}, [g for g in genes if g.seqid in names]
@@ -87,7 +87,7 @@ def read_yeast(folder: Path) -> Annotated:
     with gzip.open(annotation, "rt") as lines:
         text = lines.read()
     dubious = set(re.findall(r"\tID=([^;]+);.*orf_classification=Dubious", text))
-    return genome, [gene for gene in read_annotation(annotation, genome) if gene.id not in dubious]
+    return genome, [gene for gene in read_genes(annotation, genome) if gene.id not in dubious]
 
 
 def sample(data: Path, species: str, genes: int) -> TrainingSet:

@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from marlow.api import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
 from marlow.evidence.local import LocalEvidence
 from marlow.evidence.sources import Evidence
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import read_genome
 from marlow.genes.lattice.sieve import Pruning
 from marlow.genes.model.model_file import load_model_file
@@ -73,7 +73,7 @@ def problem_of(folder, library):
     changes = {"features": features, "trainer": Keeping(ridge=3), "pruning": Pruning(), "folds": 2}
     config = config.model_copy(update=changes)
     genome = dict(read_genome(folder / "train.fa.gz"))
-    genes = read_annotation(folder / "train.gff3.gz", genome)
+    genes = read_genes(folder / "train.gff3.gz", genome)
     data = training_set(genome, genes, config.grammar, rng)
     data = replace(data, pieces=data.pieces[:PIECES])
     data = data.informed(Evidence(transcripts=folder / library).read(genome), config.features)

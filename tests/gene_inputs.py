@@ -1,7 +1,7 @@
 """One small valid file in each format of genome, annotation and gene evidence, and its reader."""
 
 from marlow.evidence.sources import Evidence
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.annotation.transcript_models import read_transcript_models
 from marlow.formats.fasta import read_genome
 
@@ -25,7 +25,7 @@ def listed(**files):
 
 READERS = {
     "genome": lambda path: list(read_genome(path)),
-    "annotation": lambda path: read_annotation(path, GENOME),
+    "annotation": lambda path: read_genes(path, GENOME),
     "models": read_transcript_models,
     "transcripts": lambda path: listed(transcripts=[path]),
     "proteins": lambda path: listed(proteins=[path]),

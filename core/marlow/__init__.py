@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 from marlow.errors import MarlowError
 
 __all__ = [
+    "Annotation",
     "Evidence",
     "MarlowError",
     "Model",
     "annotate",
     "benchmark_rna",
     "cluster",
+    "convert",
     "crossval",
     "demo",
     "dry_run",
@@ -24,6 +26,7 @@ __all__ = [
     "list_models",
     "list_plugins",
     "predict",
+    "read_annotation",
     "run",
     "scan_rna",
     "score_rna",
@@ -34,12 +37,15 @@ __all__ = [
 
 if TYPE_CHECKING:
     from marlow.clusters import cluster
+    from marlow.data.annotation import Annotation
     from marlow.evaluation.accuracy import evaluate
     from marlow.evaluation.validation import validate
     from marlow.evidence.sources import Evidence
     from marlow.experiments.crossval import crossval
     from marlow.experiments.rna_benchmark import benchmark as benchmark_rna
     from marlow.experiments.rna_scan import scan_rna
+    from marlow.formats.annotation.reading import read_annotation
+    from marlow.formats.annotation.writing import convert
     from marlow.genes.model.shipped import list_models
     from marlow.genes.model.trained import Model
     from marlow.genes.prediction.predicting import predict
@@ -53,11 +59,13 @@ if TYPE_CHECKING:
     from marlow.rna.shuffle.shuffling import shuffle
 else:
     _HOMES = {
+        "Annotation": "data.annotation:Annotation",
         "Evidence": "evidence.sources:Evidence",
         "Model": "genes.model.trained:Model",
         "annotate": "pipeline.annotating:annotate",
         "benchmark_rna": "experiments.rna_benchmark:benchmark",
         "cluster": "clusters:cluster",
+        "convert": "formats.annotation.writing:convert",
         "crossval": "experiments.crossval:crossval",
         "demo": "pipeline.running:demo",
         "dry_run": "pipeline.running:dry_run",
@@ -67,6 +75,7 @@ else:
         "list_models": "genes.model.shipped:list_models",
         "list_plugins": "plugin.registry:list_plugins",
         "predict": "genes.prediction.predicting:predict",
+        "read_annotation": "formats.annotation.reading:read_annotation",
         "run": "pipeline.running:run",
         "scan_rna": "experiments.rna_scan:scan_rna",
         "score_rna": "rna.scoring:score",

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import marlow
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import fasta_entry, read_genome
 
 HELD_OUT_YEAST = ("chrXIII", "chrXIV", "chrXV", "chrXVI")
@@ -52,7 +52,7 @@ def measure(name, training, testing, folder):
 
     sequences = dict(read_genome(genome))
     read = evidence.read(sequences)
-    known = [gene for gene in read_annotation(reference) if gene.seqid in sequences]
+    known = [gene for gene in read_genes(reference) if gene.seqid in sequences]
     bare = [gene for gene in known if not has_evidence(read.local(gene.seqid, *gene.span))]
     bare_found = []
 
@@ -60,7 +60,7 @@ def measure(name, training, testing, folder):
         began = time.process_time()
         marlow.predict(genome, model, folder / "genes.gff3", evidence=evidence, threads=1)
         seconds = time.process_time() - began
-        found = {gene.transcripts[0].cds for gene in read_annotation(folder / "genes.gff3")}
+        found = {gene.transcripts[0].cds for gene in read_genes(folder / "genes.gff3")}
         bare_found.append(sum(any(t.cds in found for t in gene.transcripts) for gene in bare))
         verdict = marlow.evaluate(reference, folder / "genes.gff3", genome=genome)
         return verdict["burset-guigo"].metrics["gene_f1"], seconds / megabases

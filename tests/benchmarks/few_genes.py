@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from marlow.evaluation.evaluator import Results
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import Record, read_genome
 from marlow.genes.model.shipped import load_model
 from marlow.genes.prediction.windows import find_genes
@@ -28,7 +28,7 @@ def main():
     options = parser.parse_args()
     data, start = options.data / options.species, load_model(options.start)
     [(seqid, letters)] = read_genome(data / "train.fa.gz")
-    genes = read_annotation(data / "train.gff3.gz", {seqid: letters})
+    genes = read_genes(data / "train.gff3.gz", {seqid: letters})
     rng = np.random.default_rng(options.seed)
     pieces = training_set({seqid: letters}, genes, start.config.grammar, rng).pieces
     halves = (0, len(letters) // 2), (len(letters) // 2, len(letters))

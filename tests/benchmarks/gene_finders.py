@@ -9,7 +9,7 @@ from pathlib import Path
 from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import read_genome
 
 AUGUSTUS_MODELS = {
@@ -46,7 +46,7 @@ class Meter:
 
 def whole_genes(genome, annotation):
     """What the peers' trainers accept: the first isoform of each sound, complete gene."""
-    for gene in read_annotation(annotation, dict(read_genome(genome))):
+    for gene in read_genes(annotation, dict(read_genome(genome))):
         transcript = gene.transcripts[0]
         if not (gene.flaw or transcript.partial5 or transcript.partial3):
             yield gene, transcript

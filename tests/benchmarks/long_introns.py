@@ -20,7 +20,7 @@ from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError
 from marlow.evaluation.accuracy import evaluate
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import fasta_entry, read_genome
 
 SPECIES = ("worm", "fly", "human")
@@ -69,7 +69,7 @@ def split(species, data, tutorial):
         return [read_loci(tutorial / f"results/genes.gb.{part}") for part in ("train", "test")]
     fasta, annotation, held_out = SETS[species]
     genome = dict(read_genome(data / fasta))
-    genes = read_annotation(data / annotation, genome)
+    genes = read_genes(data / annotation, genome)
     return [
         (
             {seqid: letters for seqid, letters in genome.items() if seqid in names},

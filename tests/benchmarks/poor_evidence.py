@@ -10,7 +10,7 @@ import numpy as np
 import marlow
 from marlow.evidence.marks import Marks
 from marlow.evidence.source import pooled
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import read_genome
 from marlow.genes.prediction.windows import find_genes
 
@@ -73,7 +73,7 @@ def main():
             marlow.train(*known, evidence=files, threads=1).save(path)
         model = marlow.Model.load(path)
         genome = list(read_genome(folder / "test.fa.gz"))
-        reference = read_annotation(folder / "test.gff3.gz")
+        reference = read_genes(folder / "test.gff3.gz")
         evidence = files.read(dict(genome))
         alone = gene_f1(genome, reference, model)
         for label, each in ("without it", model.given(())), ("with it", model):

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 import pytest
 
 import marlow
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.genes.model.shipped import model_path
 from small_inputs import write_small_inputs
 from transcript_files import write_transcripts
@@ -46,7 +46,7 @@ def test_rna_commands_match_their_functions(command, line, function, options):
 
 
 def test_evidence_reaches_training_prediction_and_evaluation(command):
-    write_transcripts(Path(), read_annotation("train.gff3"))
+    write_transcripts(Path(), read_genes("train.gff3"))
     evidence = "--transcripts transcripts.bed"
     assert command(f"train train.fa train.gff3 -o m --config conrad-ce {evidence}")[0] == 0
     agreement = []

@@ -7,7 +7,7 @@ from Bio.SeqRecord import SeqRecord
 
 from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError
-from marlow.formats.annotation.reading import MISFIT, read_annotation
+from marlow.formats.annotation.reading import MISFIT, read_genes
 
 # Exons at 4-10, 21-26 and 37-38: an intron splits the stop codon, T|AA.
 LETTERS = "CCC" + "ATGAAAC" + "GTCCCCCCAG" + "CCGGGT" + "GTCCCCCCAG" + "AA" + "CCCC"
@@ -34,7 +34,7 @@ def text_of(rows, strand="+", seqid="s", phase="."):
 def read(tmp_path):
     def read(text, genome=None, **options):
         (tmp_path / "genes").write_bytes(text.encode())
-        return read_annotation(tmp_path / "genes", genome, **options)
+        return read_genes(tmp_path / "genes", genome, **options)
 
     return read
 

@@ -6,7 +6,7 @@ from Bio.SeqFeature import SeqFeature, SimpleLocation
 from Bio.SeqRecord import SeqRecord
 
 from marlow.errors import MarlowError
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 
 UNIT = "CCC" + "ATGAAAC" + "GTCCCCCCAG" + "CCGGGC" + "GTCCCCCCAG" + "CCTAA" + "C" * 9
 PIECES = [(4, 10), (21, 26), (37, 41)]
@@ -25,7 +25,7 @@ def read(tmp_path):
             lines.append(f"s\tx\t{kind}\t{start}\t{end}\t.\t{strand}\t.\t{tags}\n")
         (tmp_path / "genes").write_text("".join(lines))
         letters = letters and (letters if strand == "+" else reverse_complement(letters))
-        genes = read_annotation(tmp_path / "genes", letters and {"s": letters.encode()})
+        genes = read_genes(tmp_path / "genes", letters and {"s": letters.encode()})
         assert not any(gene.flaw for gene in genes)
         assert len({gene.id for gene in genes}) == len(genes)
         flip = (lambda a, b: (a + 1, b)) if strand == "+" else lambda a, b: (SIZE + 1 - b, SIZE - a)
@@ -121,7 +121,7 @@ def test_a_gene_row_holds_isoforms_that_do_not_overlap(read):
 def test_namesakes_on_both_strands(tmp_path):
     rows = [f"s\tx\tCDS\t{a}\t{a + 8}\t.\t{s}\t0\t{ONE}\n" for a, s in [(1, "+"), (10, "-")]]
     (tmp_path / "a").write_text("".join(rows))
-    genes = read_annotation(tmp_path / "a", {"s": b"ATGAAATAATTATTTCAT"})
+    genes = read_genes(tmp_path / "a", {"s": b"ATGAAATAATTATTTCAT"})
     assert [(gene.id, gene.flaw) for gene in genes] == [("g", None), ("g_2", None)]
 
 
@@ -141,7 +141,7 @@ def test_a_join_across_the_origin(tmp_path, layout, step):
     location = sum([SimpleLocation(25, 30, step), SimpleLocation(0, 7, step)][::step])
     path = flat_file(tmp_path / "a", layout, location, letters)
     for genome in None, {"s": letters.encode()}:
-        [found] = read_annotation(path, genome)
+        [found] = read_genes(path, genome)
         [transcript] = found.transcripts
         assert (transcript.cds, found.flaw) == (((25, 37),), "crosses the origin")
         assert not (transcript.partial5 or transcript.partial3)
@@ -152,8 +152,8 @@ def test_a_join_across_the_origin(tmp_path, layout, step):
 def test_dotted_sequence_names(tmp_path, layout, name):
     path = flat_file(tmp_path / "a", layout, SimpleLocation(0, 9, 1), "ATGAAATAA", "NAME")
     path.write_text(path.read_text().replace("NAME".ljust(len(name)), name).replace("NAME", name))
-    assert read_annotation(path, {name: b"ATGAAATAA"})[0].seqid == name
-    assert read_annotation(path)[0].seqid == name
+    assert read_genes(path, {name: b"ATGAAATAA"})[0].seqid == name
+    assert read_genes(path)[0].seqid == name
 
 
 @pytest.mark.parametrize("layout", ["genbank", "embl", "transl_table=4", 'transl_table "4"'])
@@ -164,7 +164,7 @@ def test_a_stated_code_is_used(tmp_path, layout):
         path.write_text(f"s\tx\tCDS\t1\t9\t.\t+\t0\t{name};{layout}\n")
     else:
         flat_file(path, layout, SimpleLocation(0, 9, 1), letters, transl_table="4")
-    [gene] = read_annotation(path, {"s": letters.encode()})
+    [gene] = read_genes(path, {"s": letters.encode()})
     assert (gene.genetic_code, gene.transcripts[0].partial3) == (4, True)
 
 

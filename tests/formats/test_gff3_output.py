@@ -14,7 +14,7 @@ from marlow.formats.annotation.gene_files import write_genes
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
 from marlow.formats.annotation.gtf_output import format_gtf
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import fasta_entry
 
 CODE = genetic_code(1)
@@ -48,8 +48,8 @@ def written(tmp_path):
 
 def test_round_trip(tmp_path, written):
     genes, genome = written
-    assert read_annotation(tmp_path / "genes.gff3") == genes
-    assert read_annotation(tmp_path / "genes.gff3", genome) == genes
+    assert read_genes(tmp_path / "genes.gff3") == genes
+    assert read_genes(tmp_path / "genes.gff3", genome) == genes
 
 
 @pytest.mark.skipif(not shutil.which("gt"), reason="needs GenomeTools")
@@ -77,7 +77,7 @@ def test_awkward_names_stay_text(tmp_path):
     name = "#a;b=c,d%41&<script>é"
     gene = Gene(name, name, "+", (Transcript(f"{name}\t1", ((0, 9),)),))
     (tmp_path / "genes.gff3").write_text(format_gene(gene), encoding="utf-8")
-    assert read_annotation(tmp_path / "genes.gff3") == [gene]
+    assert read_genes(tmp_path / "genes.gff3") == [gene]
 
 
 def test_probabilities_are_scores():
@@ -103,15 +103,15 @@ def test_only_our_own_probabilities_are_read_back(tmp_path, strand, old, new, ex
     transcript = Transcript("t", ((0, 4), (20, 25)), probability=0.5, exon_probabilities=(0, 1))
     rows = format_gene(Gene("g", "s", strand, (transcript,))).replace(old, new).splitlines()
     (tmp_path / "genes.gff3").write_text("\n".join(reversed(rows)))
-    (read,) = read_annotation(tmp_path / "genes.gff3")[0].transcripts
+    (read,) = read_genes(tmp_path / "genes.gff3")[0].transcripts
     assert (read.probability, read.exon_probabilities) == expected
 
 
 def test_gtf_holds_the_same_genes(tmp_path, written):
     genes, genome = written
     (tmp_path / "genes.gtf").write_text("".join(map(format_gtf, genes)))
-    assert read_annotation(tmp_path / "genes.gtf") == genes
-    assert read_annotation(tmp_path / "genes.gtf", genome) == genes
+    assert read_genes(tmp_path / "genes.gtf") == genes
+    assert read_genes(tmp_path / "genes.gtf", genome) == genes
 
 
 def test_every_form_is_fit_to_submit(tmp_path, written):
@@ -121,7 +121,7 @@ def test_every_form_is_fit_to_submit(tmp_path, written):
     )
     (tmp_path / "genes.gtf").write_text("".join(map(format_gtf, genes)))
     (tmp_path / "tagged.gff3").write_text("".join(format_gene(g, f"ABC_{g.id}") for g in genes))
-    assert read_annotation(tmp_path / "tagged.gff3") == genes
+    assert read_genes(tmp_path / "tagged.gff3") == genes
     for name in ("genes.gff3", "genes.gtf", "tagged.gff3"):
         assert marlow.validate(tmp_path / "genome.fa", tmp_path / name) == []
 

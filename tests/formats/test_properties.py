@@ -11,7 +11,7 @@ from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError
 from marlow.formats.annotation.gff3_output import format_gene
 from marlow.formats.annotation.gtf_output import format_gtf
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import fasta_entry, read_genome
 
 seeded = settings(
@@ -48,7 +48,7 @@ def genes(draw, names):
 @given(genes(WORDS | WORDS.map(lambda word: f" {word}\t\n{word}".strip())), st.booleans())
 def test_gff3_round_trip(folder, gene, tagged):
     (folder / "genes").write_text(format_gene(gene, "ABC_1" if tagged else None), "utf-8")
-    assert read_annotation(folder / "genes") == [gene]
+    assert read_genes(folder / "genes") == [gene]
 
 
 @seeded
@@ -57,7 +57,7 @@ def test_gtf_round_trip(folder, gene):
     # Only beside a whole gene does the lack of a codon's row say that an end is partial.
     whole = Gene("whole", "~", "+", (Transcript("whole.t", ((0, 9),)),))
     (folder / "genes").write_text(format_gtf(gene) + format_gtf(whole), "utf-8")
-    assert set(read_annotation(folder / "genes")) == {gene, whole}
+    assert set(read_genes(folder / "genes")) == {gene, whole}
 
 
 @seeded

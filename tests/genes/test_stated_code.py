@@ -1,7 +1,7 @@
 import pytest
 
 import marlow
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.annotation.stated_code import read_training_genes
 from marlow.genes.model.trained import Model
 from synthetic import synthetic_genome, write_genome
@@ -51,7 +51,7 @@ def test_the_model_takes_the_code_and_its_output_states_it(tmp_path):
     assert model.training == {"used": 30, "another genetic code": 3}
     for output in tmp_path / "out.gff3", tmp_path / "out.gtf":
         marlow.predict(fasta, model, output, threads=1)
-        assert {gene.genetic_code for gene in read_annotation(output)} == {6}
+        assert {gene.genetic_code for gene in read_genes(output)} == {6}
         assert "inner-stop" not in {fault.rule for fault in marlow.validate(fasta, output)}
     verdict = marlow.evaluate(gff3, output, genome=fasta)["burset-guigo"]
     assert verdict.metrics["gene_sensitivity"] > 70

@@ -5,7 +5,7 @@ import pytest
 
 from marlow.cli import main
 from marlow.errors import MarlowError
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 
 
 @pytest.fixture
@@ -36,6 +36,6 @@ def predict(marlow):
     def predict(fasta, options="-m m.marlow"):
         Path("in.fa").write_bytes(fasta)
         marlow(f"predict in.fa -o out.gff3 --threads 1 {options}")
-        return read_annotation("out.gff3")
+        return read_genes("out.gff3")
 
     return predict

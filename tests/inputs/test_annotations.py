@@ -11,7 +11,7 @@ from Bio.Seq import translate
 from gene_inputs import EMBL, GENBANK, GFF3, GTF, LETTERS, tabbed
 from marlow.data.genetic_code import coding_sequence
 from marlow.errors import MarlowError
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.genes.model.trained import Model
 from synthetic import structures, synthetic_genome, write_genome
 from transcript_files import write_transcripts
@@ -51,7 +51,7 @@ def test_every_dialect_equals_the_gff3(marlow, dialect):
 def test_ncbis_placeholder_transcript_id_fuses_no_genes(tmp_path):
     row = 'one x CDS {} {} . + 0 gene_id~"{}";~transcript_id~"unknown_transcript_1";\n'
     (tmp_path / "a.gtf").write_text(tabbed(row.format(1, 30, "a") + row.format(61, 90, "b")))
-    genes = read_annotation(tmp_path / "a.gtf")
+    genes = read_genes(tmp_path / "a.gtf")
     assert [(gene.id, gene.span) for gene in genes] == [("a", (0, 30)), ("b", (60, 90))]
 
 

@@ -19,7 +19,7 @@ from marlow.errors import MarlowError
 from marlow.evaluation.accuracy import evaluate
 from marlow.evidence.sources import Evidence
 from marlow.formats.annotation.gff3_output import format_gene
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import fasta_entry
 from small_inputs import demo_text
 from synthetic import structures, synthetic_genome, write_genome
@@ -118,7 +118,7 @@ def test_coordinates_past_32_bits(tmp_path, offset):
         for t in g.transcripts
     ]
     _, far = write_genome(tmp_path, {}, genes)
-    assert read_annotation(far, {"chr": letters}) == genes
+    assert read_genes(far, {"chr": letters}) == genes
     (half := tmp_path / "half.gff3").write_text("".join(map(format_gene, genes[:4])))
     assert evaluate(far, half)["burset-guigo"].metrics["gene_sensitivity"] == 50
 
@@ -163,7 +163,7 @@ def test_hostile_ids_stay_text(marlow, predict, tmp_path):
     assert [(g.seqid, g.id) for g in genes] == [(name, f"{name}.g1") for name in sorted(HOSTILE)]
     assert re.findall("(?m)^>(.*)", Path("p.fa").read_text()) == [f"{n}.g1.t1" for n in HOSTILE]
     marlow("predict in.fa -m m.marlow -o out.gtf --threads 1")
-    assert sorted(structures(read_annotation("out.gtf"))) == sorted(structures(genes))
+    assert sorted(structures(read_genes("out.gtf"))) == sorted(structures(genes))
     assert len(list(tmp_path.iterdir())) == 5
 
     stray = Gene("g", "=1+1", "+", (Transcript("=A1\tx\ny", ((0, 3),)),))

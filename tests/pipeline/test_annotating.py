@@ -10,7 +10,7 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 import marlow
 from marlow.cli import main
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.pipeline import screening
 from synthetic import reverse_complement, structures, synthetic_genome, write_genome
 from transcript_files import write_transcripts
@@ -80,7 +80,7 @@ def test_the_files_are_those_of_predict(report, default_model, tmp_path):
 
 
 def test_the_figures_are_those_of_the_genes(report, genome):
-    genes = read_annotation(report.folder / "genes.gff3", {}, 1)
+    genes = read_genes(report.folder / "genes.gff3", {}, 1)
     saved = json.loads((report.folder / "report.json").read_text())["evaluations"]
     metrics = {key: value for each in saved.values() for key, value in each["metrics"].items()}
     found = [(gene.seqid, gene.strand, span) for gene in genes for span in introns(gene)]
@@ -172,7 +172,7 @@ def test_a_self_trained_model_is_saved_for_reuse(tmp_path):
     written = report.folder / "genes.gff3"
     marlow.predict(fasta, report.folder / "model.marlow", tmp_path / "again.gff3", threads=1)
     assert (tmp_path / "again.gff3").read_text() == written.read_text()
-    right = set(structures(read_annotation(written, {}, 1))) & set(structures(genes))
+    right = set(structures(read_genes(written, {}, 1))) & set(structures(genes))
     assert len(right) > len(genes) / 2
 
 

@@ -7,6 +7,7 @@ import typer
 from marlow.cli import (
     annotate,
     checks,
+    convert,
     crossval,
     evaluate,
     genes,
@@ -36,6 +37,7 @@ for command in (
     genes.predict,
     evaluate.evaluate,
     checks.validate,
+    convert.convert,
     crossval.crossval,
     rna.extract,
     rna.shuffle,

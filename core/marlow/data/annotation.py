@@ -1,19 +1,46 @@
-"""Genes, as they are read, predicted and written."""
+"""The one record of an annotation, as it is read, predicted, judged and written."""
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from os import PathLike
+from typing import Any, Literal, TypeAlias, overload
 
 #: Zero-based and half-open, on the forward strand.
 Interval: TypeAlias = tuple[int, int]
+#: Each tag's values, unescaped. `ID` and `Parent` are not among them: the record holds those.
+Attributes: TypeAlias = Mapping[str, Sequence[str]]
+
+PROTEIN_CODING = "protein_coding"
+
+
+def joined(spans: Iterable[Interval], apart: int = 1) -> list[Interval]:
+    """A transcript's pieces in order, with neighbours made one unless so many bases apart."""
+    found: list[Interval] = []
+    for start, end in sorted(spans):
+        if found and start - found[-1][1] < apart:
+            start, reach = found.pop()
+            end = max(end, reach)
+        found.append((start, end))
+    return found
+
+
+def outside(exons: Sequence[Interval], cds: Sequence[Interval]) -> tuple[Interval, ...]:
+    """The parts of these exons that lie before the CDS or after it: all, if there is none."""
+    if not cds:
+        return tuple(exons)
+    left, right = cds[0][0], cds[-1][1]
+    before = [(start, min(end, left)) for start, end in exons if start < left]
+    return (*before, *((max(start, right), end) for start, end in exons if end > right))
 
 
 @dataclass(frozen=True, slots=True)
 class Transcript:
-    """The coding part of one isoform."""
+    """One isoform. Its exons are its CDS and what is `untranslated`, so they cannot disagree."""
 
     id: str
-    #: In ascending order on either strand. The stop codon is included.
-    cds: tuple[Interval, ...]
+    #: In ascending order on either strand. The stop codon is included. Empty in an RNA gene.
+    cds: tuple[Interval, ...] = ()
     #: Bases before the first whole codon at the 5' end; not zero only if `partial5`.
     phase: int = 0
     partial5: bool = False
@@ -21,25 +48,119 @@ class Transcript:
     #: Posterior probabilities of a prediction: of the whole CDS, and of each piece of `cds`.
     probability: float | None = None
     exon_probabilities: tuple[float, ...] = ()
+    #: The UTRs, or the exons of a transcript without a CDS, in ascending order.
+    untranslated: tuple[Interval, ...] = ()
+    #: A Sequence Ontology type, where `Gene.type_of` would not give the right one.
+    type: str = field(default="", compare=False)
+    attributes: Attributes = field(default_factory=dict, compare=False)
+
+    @property
+    def exons(self) -> tuple[Interval, ...]:
+        """In ascending order, UTRs included."""
+        return tuple(joined(self.cds + self.untranslated)) if self.untranslated else self.cds
+
+    @property
+    def extent(self) -> Interval:
+        """From the first base of its exons to the last."""
+        exons = self.exons
+        return exons[0][0], exons[-1][1]
+
+    def utrs(self, strand: str) -> tuple[tuple[Interval, ...], tuple[Interval, ...]]:
+        """The pieces of the 5' UTR, and of the 3' UTR."""
+        if not self.cds:
+            return (), ()
+        left = tuple(piece for piece in self.untranslated if piece < self.cds[0])
+        right = self.untranslated[len(left) :]
+        return (right, left) if strand == "-" else (left, right)
 
 
 @dataclass(frozen=True, slots=True)
 class Gene:
-    """A protein-coding locus with at least one isoform."""
+    """A locus with at least one isoform. The main isoform comes first."""
 
     id: str
     seqid: str
-    strand: Literal["+", "-"]
+    #: A dot only for an RNA gene whose file states no strand.
+    strand: Literal["+", "-", "."]
     transcripts: tuple[Transcript, ...]
     #: Why the annotation itself says this is no ordinary gene: "pseudogene", "trans-spliced", ...
     flaw: str | None = None
     #: The NCBI translation table that the annotation states for it.
     genetic_code: int | None = None
+    #: "protein_coding", "pseudogene", or the Sequence Ontology type of its RNA, such as "tRNA".
+    biotype: str = PROTEIN_CODING
+    attributes: Attributes = field(default_factory=dict, compare=False)
+    #: Who annotated it: column 2 of GFF3. Empty for Marlow's predictions.
+    source: str = field(default="", compare=False)
+    #: The lines of GFF3 that it was read from, which are written back as they are.
+    #: `dataclasses.replace` drops them, so a changed gene is written from its fields.
+    rows: tuple[str, ...] = field(default=(), init=False, compare=False, repr=False)
 
     @property
     def span(self) -> Interval:
-        """From the first coding base of any isoform to the last."""
-        return (
-            min(transcript.cds[0][0] for transcript in self.transcripts),
-            max(transcript.cds[-1][1] for transcript in self.transcripts),
-        )
+        """From the first coding base of any isoform to the last. Without a CDS, `extent`."""
+        ends = [(each.cds[0][0], each.cds[-1][1]) for each in self.transcripts if each.cds]
+        return _hull(ends) if ends else self.extent
+
+    @property
+    def extent(self) -> Interval:
+        """From the first base of any isoform to the last, UTRs included."""
+        return _hull([each.extent for each in self.transcripts])
+
+    def type_of(self, transcript: Transcript) -> str:
+        """The Sequence Ontology type of one of its isoforms."""
+        if transcript.type or transcript.cds:
+            return transcript.type or "mRNA"
+        usual = {PROTEIN_CODING: "transcript", "pseudogene": "pseudogenic_transcript"}
+        return usual.get(self.biotype, self.biotype)
+
+
+def _hull(spans: list[Interval]) -> Interval:
+    return spans[0] if len(spans) == 1 else (min(spans)[0], max(end for _, end in spans))
+
+
+@dataclass(frozen=True)
+class Annotation(Sequence[Gene]):
+    """Genes, and whatever else their file had."""
+
+    genes: Sequence[Gene] = ()
+    #: The sequences' lengths, where they are known, in the order in which they are written.
+    lengths: Mapping[str, int] = field(default_factory=dict, compare=False)
+    #: The NCBI translation table of the genes that state none.
+    genetic_code: int = 1
+    #: Lines of GFF3 that belong to no gene, such as repeats and centromeres.
+    other_rows: Sequence[str] = field(default=(), repr=False)
+    #: Its file's directives and comments.
+    comments: Sequence[str] = field(default=(), compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "genes", tuple(self.genes))
+
+    def __repr__(self) -> str:
+        return f"<Annotation of {len(self):,} genes>"
+
+    def __len__(self) -> int:
+        return len(self.genes)
+
+    def __iter__(self) -> Iterator[Gene]:
+        return iter(self.genes)
+
+    @overload
+    def __getitem__(self, index: int) -> Gene: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Gene]: ...
+    def __getitem__(self, index: int | slice) -> Gene | Sequence[Gene]:
+        return self.genes[index]
+
+    def coding(self) -> list[Gene]:
+        """The genes that have a CDS, each with only the isoforms that have one."""
+        return [
+            gene if len(isoforms) == len(gene.transcripts) else replace(gene, transcripts=isoforms)
+            for gene in self.genes
+            if (isoforms := tuple(each for each in gene.transcripts if each.cds))
+        ]
+
+    def write(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write it in the format that the suffix names. This is `marlow.convert`."""
+        marlow: Any = import_module("marlow")  # Late, as the formats are built on the record.
+        marlow.convert(self, path, force=force)

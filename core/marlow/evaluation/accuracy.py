@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Sequence
 
+from marlow.data.annotation import Annotation
 from marlow.errors import MarlowError
 from marlow.evaluation.evaluator import Evaluation, Evaluator, Results
 from marlow.evidence.sources import Evidence
-from marlow.formats.annotation.reading import read_annotation, require_genes
+from marlow.formats.annotation.reading import coding_genes, name_of, require_genes
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
 from marlow.formats.sequence_names import require_shared_names, some_names
@@ -18,8 +19,8 @@ log = logging.getLogger(__name__)
 
 
 def evaluate(
-    reference: FilePath | None,
-    prediction: FilePath,
+    reference: FilePath | Annotation | None,
+    prediction: FilePath | Annotation,
     *,
     genome: FilePath | None = None,
     transcripts: Sequence[FilePath] = (),
@@ -27,7 +28,7 @@ def evaluate(
     genetic_code: int = 1,
     allow_empty: bool = False,
 ) -> dict[str, Evaluation]:
-    """Judge an annotation file, and return each evaluator's verdict under its name.
+    """Judge an annotation or its file, and return each evaluator's verdict under its name.
 
     With a genome, only genes on its sequences count, and both files are checked against it.
     Transcripts need the genome, and make the reference optional. `genetic_code` is for genes that
@@ -42,15 +43,16 @@ def evaluate(
     if transcripts and genome is None:
         raise MarlowError("transcripts are read against their genome: give it too (--genome)")
     sequences = {} if genome is None else dict(read_genome(genome))
-    known = [] if reference is None else read_annotation(reference, sequences, genetic_code)
-    predicted = read_annotation(prediction, sequences, genetic_code)
+    known = [] if reference is None else coding_genes(reference, sequences, genetic_code)
+    predicted = coding_genes(prediction, sequences, genetic_code)
     if reference is not None:
-        require_genes(known, reference)
+        require_genes(known, name_of(reference, "the reference"))
     if not allow_empty:
-        require_genes(predicted, prediction)
+        require_genes(predicted, name_of(prediction, "the prediction"))
     known_names = {gene.seqid for gene in known}
     predicted_names = {gene.seqid for gene in predicted}
-    require_shared_names(str(reference), known_names, str(prediction), predicted_names)
+    labels = name_of(reference, "the reference"), name_of(prediction, "the prediction")
+    require_shared_names(labels[0], known_names, labels[1], predicted_names)
     if sequences and (absent := (known_names | predicted_names) - sequences.keys()):
         log.warning("genes on sequences not in %s are left out: %s", genome, some_names(absent))
         known = [gene for gene in known if gene.seqid in sequences]

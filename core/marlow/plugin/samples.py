@@ -19,7 +19,7 @@ from marlow.evidence import marks
 from marlow.evidence.informants import DELETED, UNALIGNED, Informants
 from marlow.evidence.local import LocalEvidence
 from marlow.evidence.marks import Marks
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import read_genome
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.graph import Lattice, build_lattice, find_candidates
@@ -41,7 +41,7 @@ def annotated_pieces() -> list[Annotated]:
     """Pieces with genes, shortest first. Each has a masked stretch and every kind of evidence."""
     demo = Path(str(files("marlow") / "configs" / "demo"))
     genome = dict(read_genome(demo / "test.fa.gz"))
-    genes = read_annotation(demo / "test.gff3.gz", genome, 1)
+    genes = read_genes(demo / "test.gff3.gz", genome, 1)
     rng = np.random.default_rng(0)
     pieces = []
     for piece, inside in training_set(genome, genes, Grammar(), rng).pieces:

@@ -1,20 +1,44 @@
 """Writing genes as GFF3, specification 1.26."""
 
 import re
-from collections.abc import Sequence
-from urllib.parse import quote
+from collections.abc import Iterable, Iterator, Sequence
+from urllib.parse import quote, unquote
 
-from marlow.data.annotation import Gene, Interval, Transcript
+from marlow.data.annotation import (
+    PROTEIN_CODING,
+    Annotation,
+    Attributes,
+    Gene,
+    Interval,
+    Transcript,
+)
 from marlow.formats.annotation.submission import product_tags
 
 GFF3_HEADER = "##gff-version 3.1.26\n"
 #: Column 2 of our rows.
 SOURCE = "Marlow"
+#: The tags that state a gene's flaw, in words that the reader and NCBI know.
+FLAW_TAGS: dict[str | None, Attributes] = {
+    "pseudogene": {"pseudo": ["true"]},
+    "trans-spliced": {"exception": ["trans-splicing"]},
+    "frameshifted": {"exception": ["ribosomal slippage"]},
+}
 
 # The specification would also escape rarer punctuation in sequence names, but then the tools
 # that read GFF3 beside a FASTA file no longer find the sequence.
 _RESERVED_IN_SEQID = re.compile(r"^[#>\"]|[%\x00-\x20\x7f]")
 _RESERVED_IN_VALUE = re.compile(r"[;=&,%\x00-\x1f\x7f]")
+
+
+def gff3_lines(annotation: Annotation) -> Iterator[str]:
+    """A whole file. A gene that was read from GFF3, and not changed, keeps its own rows."""
+    yield GFF3_HEADER
+    yield from (sequence_region(*each) for each in annotation.lengths.items())
+    yield from annotation.comments
+    rows = list(annotation.other_rows)
+    for gene in annotation:
+        rows += gene.rows or gff3_rows(gene, None, annotation.genetic_code)
+    yield from in_order(rows, annotation.lengths)
 
 
 def escape_seqid(seqid: str) -> str:
@@ -28,49 +52,96 @@ def sequence_region(seqid: str, length: int) -> str:
 
 
 def format_gene(gene: Gene, locus_tag: str | None = None, table: int = 1) -> str:
-    """The gene, mRNA, exon and CDS rows of one gene, with probabilities as scores.
+    """The sorted rows of one gene."""
+    return "".join(in_order(gff3_rows(gene, locus_tag, table)))
+
+
+def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Iterator[str]:
+    """The gene, transcript, exon, CDS and UTR rows of one gene, with probabilities as scores.
 
     With `locus_tag`, they have the attributes that a submission to NCBI needs. CDS rows state
-    the genetic code `table` unless it is the standard one.
+    the gene's genetic code, or else `table` unless that is the standard one.
     """
-    gene_id = escape(gene.id, _RESERVED_IN_VALUE)
     best = max((t.probability for t in gene.transcripts if t.probability is not None), default=None)
+    names = {each.id for each in gene.transcripts}
+    # GTF may give a gene and its transcript one name, and GFF3 may not.
+    gene_id = escape(f"{gene.id}.gene" if gene.id in names else gene.id, _RESERVED_IN_VALUE)
     tags = f"ID={gene_id}"
     if locus_tag:
         tags += f";locus_tag={locus_tag}{_partial_tags(gene.transcripts, gene.strand, gene.span)}"
     elif any(t.partial5 or t.partial3 for t in gene.transcripts):
         tags += ";partial=true"
-    code = "" if table == 1 else f";transl_table={table}"
-    rows = [feature_row(gene, "gene", gene.span, best, ".", tags)]
+    kind = "pseudogene" if gene.biotype == "pseudogene" else "gene"
+    yield feature_row(gene, kind, gene.extent, best, ".", _with(tags, gene_tags(gene)))
+    stated = stated_code(gene, table)
+    code = f";transl_table={stated}" if stated else ""
     for isoform, transcript in enumerate(gene.transcripts, 1):
-        name = escape(transcript.id, _RESERVED_IN_VALUE)
-        span = transcript.cds[0][0], transcript.cds[-1][1]
-        product = product_tags(locus_tag, isoform) if locus_tag else ""
-        partial = _partial_tags([transcript], gene.strand, span)
-        tags = f"ID={name};Parent={gene_id}{partial}{product}"
-        rows.append(feature_row(gene, "mRNA", span, transcript.probability, ".", tags))
-        scores = transcript.exon_probabilities or [None] * len(transcript.cds)
-        frames = phases(transcript.cds, gene.strand, transcript.phase)
-        for piece, score, phase in zip(transcript.cds, scores, frames, strict=True):
-            partial = _partial_tags([transcript], gene.strand, piece) if locus_tag else ""
+        name, cds = escape(transcript.id, _RESERVED_IN_VALUE), transcript.cds
+        product = product_tags(locus_tag, isoform, transcript) if locus_tag and cds else ""
+        partial = _partial_tags([transcript], gene.strand, transcript.extent)
+        tags = _with(f"ID={name};Parent={gene_id}{partial}{product}", transcript.attributes)
+        kind = gene.type_of(transcript)
+        yield feature_row(gene, kind, transcript.extent, transcript.probability, ".", tags)
+        scores = dict(zip(cds, transcript.exon_probabilities, strict=False))
+        for exon in transcript.exons:
+            partial = _partial_tags([transcript], gene.strand, exon) if locus_tag else ""
+            yield feature_row(gene, "exon", exon, scores.get(exon), ".", f"Parent={name}{partial}")
+        # Readers believe only Marlow's own mRNA rows about open ends, and only if no UTR follows.
+        on_cds = locus_tag or gene.source not in ("", SOURCE) or transcript.untranslated
+        for piece, phase in zip(cds, phases(cds, gene.strand, transcript.phase), strict=True):
+            partial = _partial_tags([transcript], gene.strand, piece) if on_cds else ""
             tags = f"ID={name}.cds;Parent={name}{partial}{product}{code}"
-            rows.append(feature_row(gene, "exon", piece, score, ".", f"Parent={name}{partial}"))
-            rows.append(feature_row(gene, "CDS", piece, score, str(phase), tags))
-    return in_order(rows)
+            yield feature_row(gene, "CDS", piece, scores.get(piece), str(phase), tags)
+        for end, pieces in zip(("five", "three"), transcript.utrs(gene.strand), strict=True):
+            for piece in pieces:
+                yield feature_row(gene, f"{end}_prime_UTR", piece, None, ".", f"Parent={name}")
+
+
+def gene_tags(gene: Gene) -> Attributes:
+    """Its attributes, and those that state its biotype and its flaw."""
+    biotype = {} if gene.biotype == PROTEIN_CODING else {"gene_biotype": [gene.biotype]}
+    return {**biotype, **FLAW_TAGS.get(gene.flaw, {}), **gene.attributes}
+
+
+def stated_code(gene: Gene, table: int) -> int | None:
+    """The `transl_table` of its CDS rows."""
+    return gene.genetic_code or (None if table == 1 else table)
+
+
+def _with(tags: str, attributes: Attributes) -> str:
+    """Column 9, with those of the attributes that it does not have yet."""
+    for tag, values in attributes.items():
+        if f";{tag}=" not in f";{tags}":
+            text = ",".join(escape(value, _RESERVED_IN_VALUE) for value in values_of(values))
+            tags += f";{escape(tag, _RESERVED_IN_VALUE)}={text}" if text else ""
+    return tags
+
+
+def values_of(values: Sequence[str]) -> Sequence[str]:
+    """A lone string is one value, not one for each letter."""
+    return [values] if isinstance(values, str) else values
 
 
 def feature_row(
     gene: Gene, kind: str, span: Interval, probability: float | None, phase: str, tags: str
-) -> tuple[int, str]:
-    """A line of GFF3 or GTF, after the start that it is sorted by."""
+) -> str:
+    """A line of GFF3 or GTF."""
     score = "." if probability is None else f"{probability:.3f}"
     place = f"{span[0] + 1}\t{span[1]}\t{score}\t{gene.strand}"
-    return span[0], f"{escape_seqid(gene.seqid)}\t{SOURCE}\t{kind}\t{place}\t{phase}\t{tags}\n"
+    return (
+        f"{escape_seqid(gene.seqid)}\t{gene.source or SOURCE}\t{kind}\t{place}\t{phase}\t{tags}\n"
+    )
 
 
-def in_order(rows: list[tuple[int, str]]) -> str:
-    """By start, as tabix needs. The sort is stable, so parents stay before their children."""
-    return "".join(line for _, line in sorted(rows, key=lambda row: row[0]))
+def in_order(rows: Iterable[str], sequences: Iterable[str] = ()) -> list[str]:
+    """By sequence, these first, and by start, as tabix needs. Parents stay before children."""
+    ranks = {name: rank for rank, name in enumerate(sequences)}
+
+    def place(row: str) -> tuple[int, int]:
+        seqid, _, _, start, _ = row.split("\t", 4)
+        return ranks.setdefault(unquote(seqid), len(ranks)), int(start)
+
+    return sorted(rows, key=place)
 
 
 def escape(text: str, reserved: re.Pattern[str]) -> str:
@@ -87,13 +158,17 @@ def phases(pieces: Sequence[Interval], strand: str, first: int) -> list[int]:
     return found[::step]
 
 
-def _partial_tags(transcripts: Sequence[Transcript], strand: str, span: Interval) -> str:
+def open_ends(transcripts: Sequence[Transcript], strand: str, span: Interval) -> Attributes:
     """NCBI's attributes for the open ends of a row. They say left and right, not 5' and 3'."""
-    ends = [(t.cds, (t.partial5, t.partial3)[:: 1 if strand == "+" else -1]) for t in transcripts]
-    left = any(is_open[0] and cds[0][0] == span[0] for cds, is_open in ends)
-    right = any(is_open[1] and cds[-1][1] == span[1] for cds, is_open in ends)
-    return (
-        (";partial=true" if left or right else "")
-        + (f";start_range=.,{span[0] + 1}" if left else "")
-        + (f";end_range={span[1]},." if right else "")
-    )
+    tags = {}
+    for each in transcripts:
+        left, right = (each.partial5, each.partial3)[:: 1 if strand == "+" else -1]
+        if left and each.cds and each.cds[0][0] == span[0]:
+            tags["start_range"] = [".", str(span[0] + 1)]
+        if right and each.cds and each.cds[-1][1] == span[1]:
+            tags["end_range"] = [str(span[1]), "."]
+    return {"partial": ["true"], **dict(sorted(tags.items(), reverse=True))} if tags else {}
+
+
+def _partial_tags(transcripts: Sequence[Transcript], strand: str, span: Interval) -> str:
+    return _with("", open_ends(transcripts, strand, span))

@@ -3,36 +3,76 @@
 import re
 from collections.abc import Iterator
 
-from marlow.data.annotation import Gene, Interval, Transcript
-from marlow.formats.annotation.gff3_output import escape, feature_row, in_order, phases
+from marlow.data.annotation import Annotation, Attributes, Gene, Interval, Transcript
+from marlow.formats.annotation.gff3_output import (
+    SOURCE,
+    escape,
+    feature_row,
+    gene_tags,
+    in_order,
+    open_ends,
+    phases,
+    stated_code,
+    values_of,
+)
 
 _RESERVED = re.compile(r'[";\x00-\x1f\x7f]')
+_RESERVED_IN_TAG = re.compile(r'[";= \x00-\x1f\x7f]')
+
+
+def gtf_lines(annotation: Annotation) -> list[str]:
+    """A whole file. GTF has no place for what belongs to no gene."""
+    rows = (row for gene in annotation for row in gtf_rows(gene, annotation.genetic_code))
+    return in_order(rows, annotation.lengths)
 
 
 def format_gtf(gene: Gene, table: int = 1) -> str:
-    """The transcript, exon, CDS, start_codon and stop_codon rows of one gene."""
-    return in_order([row for each in gene.transcripts for row in _rows(gene, each, table)])
+    """The sorted rows of one gene."""
+    return "".join(in_order(gtf_rows(gene, table)))
 
 
-def _rows(gene: Gene, transcript: Transcript, table: int) -> Iterator[tuple[int, str]]:
-    gene_id, name = escape(gene.id, _RESERVED), escape(transcript.id, _RESERVED)
-    tags = f'gene_id "{gene_id}"; transcript_id "{name}";'
-    span = transcript.cds[0][0], transcript.cds[-1][1]
-    yield feature_row(gene, "transcript", span, transcript.probability, ".", tags)
-    scores = transcript.exon_probabilities or [None] * len(transcript.cds)
-    for piece, score in zip(transcript.cds, scores, strict=True):
-        yield feature_row(gene, "exon", piece, score, ".", tags)
+def gtf_rows(gene: Gene, table: int = 1) -> Iterator[str]:
+    """The transcript, exon, CDS and codon rows of one gene, and its own row if that says more."""
+    gene_id = f'gene_id "{escape(gene.id, _RESERVED)}";'
+    if (more := _tags(gene_tags(gene))) or gene.source not in ("", SOURCE):
+        yield feature_row(gene, "gene", gene.extent, None, ".", gene_id + more)
+    for each in gene.transcripts:
+        ids = f'{gene_id} transcript_id "{escape(each.id, _RESERVED)}";'
+        kind = gene.type_of(each)
+        biotype = {} if kind == "mRNA" else {"transcript_biotype": [kind]}
+        tags = ids + _tags({**biotype, **each.attributes})
+        yield feature_row(gene, "transcript", each.extent, each.probability, ".", tags)
+        scores = dict(zip(each.cds, each.exon_probabilities, strict=False))
+        for exon in each.exons:
+            yield feature_row(gene, "exon", exon, scores.get(exon), ".", ids)
+        yield from _coding_rows(gene, each, ids, stated_code(gene, table))
+
+
+def _coding_rows(gene: Gene, transcript: Transcript, ids: str, table: int | None) -> Iterator[str]:
     length = sum(end - start for start, end in transcript.cds)
-    coding = length if transcript.partial3 else length - 3
+    coding = length if transcript.partial3 or length <= 3 else length - 3
     for kind, first, last, phase in [
         ("CDS", 0, coding, transcript.phase),
         ("start_codon", 0, 0 if transcript.partial5 else 3, 0),
-        ("stop_codon", coding, length, 0),
+        ("stop_codon", length if transcript.partial3 else length - 3, length, 0),
     ]:
         pieces = _stretch(transcript, gene.strand, first, last)
-        code = f' transl_table "{table}";' if kind == "CDS" and table != 1 else ""
+        tags = f'{ids} transl_table "{table}";' if kind == "CDS" and table else ids
         for piece, frame in zip(pieces, phases(pieces, gene.strand, phase), strict=True):
-            yield feature_row(gene, kind, piece, None, str(frame), tags + code)
+            # A missing codon row says "partial" only if other genes of its source have one.
+            says = kind == "CDS" and gene.source not in ("", SOURCE)
+            ends = _tags(open_ends([transcript], gene.strand, piece)) if says else ""
+            yield feature_row(gene, kind, piece, None, str(frame), tags + ends)
+
+
+def _tags(attributes: Attributes) -> str:
+    """GTF repeats a tag for each of its values. A GFF3 file's own `gene_id` is not ours."""
+    return "".join(
+        f" {'original_' * (tag in ('gene_id', 'transcript_id'))}{escape(tag, _RESERVED_IN_TAG)}"
+        f' "{escape(value, _RESERVED)}";'
+        for tag, values in attributes.items()
+        for value in values_of(values)
+    )
 
 
 def _stretch(transcript: Transcript, strand: str, first: int, last: int) -> list[Interval]:

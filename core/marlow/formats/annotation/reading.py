@@ -8,7 +8,7 @@ from itertools import chain, pairwise, repeat
 from typing import Literal
 
 from marlow.data import genetic_code as codes
-from marlow.data.annotation import Gene, Interval, Transcript
+from marlow.data.annotation import Annotation, Gene, Interval, Transcript
 from marlow.data.genetic_code import GeneticCode, coding_sequence, protein
 from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.circular import rewind, twice_around, unroll
@@ -32,6 +32,13 @@ log = logging.getLogger(__name__)
 
 def read_annotation(
     path: FilePath, genome: Mapping[str, bytes] | None = None, genetic_code: int = 1
+) -> Annotation:
+    """The genes of a GFF3, GTF, GenBank or EMBL file."""
+    return Annotation(read_genes(path, genome, genetic_code), genetic_code=genetic_code)
+
+
+def read_genes(
+    path: FilePath, genome: Mapping[str, bytes] | None = None, genetic_code: int = 1
 ) -> list[Gene]:
     """The protein-coding genes of a GFF3, GTF, GenBank or EMBL file, by sequence and start.
 
@@ -40,6 +47,20 @@ def read_annotation(
     """
     genome = genome or {}
     return settled_genes(read_stated(path, genome, genetic_code), path, genome, genetic_code)
+
+
+def coding_genes(
+    annotation: FilePath | Annotation, genome: Mapping[str, bytes], genetic_code: int
+) -> list[Gene]:
+    """The protein-coding genes of an annotation or of its file."""
+    if isinstance(annotation, Annotation):
+        return annotation.coding()
+    return read_genes(annotation, genome, genetic_code)
+
+
+def name_of(annotation: FilePath | Annotation | None, role: str) -> str:
+    """For messages: its file, or else its role."""
+    return role if isinstance(annotation, Annotation) else str(annotation)
 
 
 def settled_genes(

@@ -2,10 +2,10 @@
 
 import re
 
+from marlow.data.annotation import Transcript
 from marlow.errors import MarlowError
 
 _PREFIX = re.compile(r"[A-Za-z][A-Za-z0-9]{2,11}")
-_PRODUCT = "product=hypothetical protein"
 
 
 def check_prefix(prefix: str | None) -> None:
@@ -16,10 +16,11 @@ def check_prefix(prefix: str | None) -> None:
         )
 
 
-def product_tags(locus_tag: str, isoform: int) -> str:
+def product_tags(locus_tag: str, isoform: int, transcript: Transcript) -> str:
     """For an mRNA and its CDS. The prefix serves as the submitter's database name."""
     name = f"gnl|{locus_tag.partition('_')[0]}|{locus_tag}"
-    return f";transcript_id={name}.t{isoform};protein_id={name}.p{isoform};{_PRODUCT}"
+    product = "" if "product" in transcript.attributes else ";product=hypothetical protein"
+    return f";transcript_id={name}.t{isoform};protein_id={name}.p{isoform}{product}"
 
 
 def as_rna_gene(row: str, locus_tag: str) -> list[str]:
