@@ -41,7 +41,7 @@ from placeholder_files import placeholder, write_demo
 CHECKOUT = Path(__file__).parents[1]
 DOCS = CHECKOUT / "docs"
 READMES = ["README.md", "CHANGELOG.md", "configs/demo/README.md", "plugins/example/README.md"]
-PAGES = [*(CHECKOUT / name for name in READMES), *sorted(DOCS.glob("*.md"))]
+PAGES = [*(CHECKOUT / name for name in READMES), *sorted(DOCS.glob("*/*.md"))]
 #: A block's file name, if the line before it is "`name`:", and then its language and its code.
 BLOCK = re.compile(r"(?:^`([\w./]+)`:\n\n)?^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
 OUTPUT = re.compile(r'-o (\S+)|predict\([^,]+,[^,]+, "([^"]+)"')
@@ -249,13 +249,13 @@ def test_links_resolve(page):
 
 def test_every_page_is_linked():
     text = "".join(page.read_text() for page in PAGES)
-    assert [page.name for page in DOCS.glob("*.md") if f"{page.name})" not in text] == []
+    assert [page.name for page in DOCS.glob("*/*.md") if f"{page.name})" not in text] == []
 
 
 def test_the_reference_has_exactly_the_commands_and_options():
     """An option is of the commands in its row's second cell, or else of those above its table."""
     commands, options = [], set()
-    for section in re.split(r"^#+ ", prose(DOCS / "commands.md"), flags=re.M):
+    for section in re.split(r"^#+ ", prose(DOCS / "reference/commands.md"), flags=re.M):
         above = [text for text in spans(section.partition("\n|")[0]) if text in COMMANDS]
         for first, second, *others in rows(section):
             words = " ".join(spans(first)).split()
@@ -272,12 +272,12 @@ def test_the_reference_has_exactly_the_commands_and_options():
 
 
 def test_the_reference_has_exactly_the_public_functions():
-    named = re.findall(r"\bmarlow\.(?!journal\b)(\w+)", prose(DOCS / "commands.md"))
+    named = re.findall(r"\bmarlow\.(?!journal\b)(\w+)", prose(DOCS / "reference/commands.md"))
     assert set(named) == set(marlow.__all__)
 
 
 def test_the_reference_has_exactly_what_plugins_may_import():
-    cells = " ".join(row[0] for row in rows(prose(DOCS / "api.md")))
+    cells = " ".join(row[0] for row in rows(prose(DOCS / "reference/api.md")))
     assert sorted(re.findall(r"`(\w+)", cells)) == sorted(api.__all__)
 
 

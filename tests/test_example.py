@@ -39,7 +39,7 @@ def test_a_feature_takes_under_40_lines():
 
 
 def test_the_tutorial_shows_the_files_as_they_are():
-    tutorial = (CHECKOUT / "docs" / "tutorial.md").read_text()
+    tutorial = (CHECKOUT / "docs/guide/plugin.md").read_text()
     shown = dict(re.findall(r"`([\w./]+)`:\n\n```(?:python|toml|yaml)\n(.*?)```", tutorial, re.S))
     paths = [path for path in EXAMPLE.rglob("*") if path.suffix in (".py", ".toml", ".yaml")]
     assert shown == {path.relative_to(EXAMPLE).as_posix(): path.read_text() for path in paths}

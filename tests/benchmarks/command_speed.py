@@ -1,4 +1,4 @@
-"""CPU time and peak memory of every command, by every route, at two sizes (docs/speed.md)."""
+"""CPU time and peak memory of every command and route, at two sizes (docs/results/speed.md)."""
 
 import argparse
 import compileall
@@ -228,9 +228,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds pombe/ and cerevisiae/")
     parser.add_argument("--only", action="append", choices=names, help="repeatable")
-    parser.add_argument("--write-docs", action="store_true", help="update docs/speed.md")
+    parser.add_argument("--write-docs", action="store_true", help="update docs/results/speed.md")
     options = parser.parse_args()
-    table = DocsTable("commands", DOCS / "speed.md", DOCS / "speed.json")
+    table = DocsTable("commands", DOCS / "results/speed.md", DOCS / "results/speed.json")
     # As a user has it: BLAS left to itself, and bytecode from the installation.
     os.environ.pop("OPENBLAS_NUM_THREADS", None)
     for package in marlow, marlow_plugins:

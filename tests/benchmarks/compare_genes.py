@@ -2,7 +2,7 @@
 
 DATA holds a folder for each species, with {train,test}.{fa,gff3}.gz, and cerevisiae/genome.fa.gz
 for --speed. The table goes to standard output and, with its JSON, to the output folder. With
---write-docs its rows also replace their earlier measurements in docs/benchmarks.md.
+--write-docs its rows also replace their earlier measurements in docs/results/genes.md.
 """
 
 import argparse
@@ -36,7 +36,7 @@ def parse_arguments():
     add("--tools", nargs="+", choices=TOOLS, help="default: all that are installed")
     add("--config", nargs="+", action="extend", help="Marlow's model files, by name or path")
     add("--speed", action="store_true", help="time the Cryptococcus models on S. cerevisiae")
-    add("--write-docs", action="store_true", help="update docs/benchmarks.{md,json}")
+    add("--write-docs", action="store_true", help="update docs/results/genes.{md,json}")
     add("--geneml", default="geneml", metavar="EXECUTABLE")
     add("--marlow", default=f"{sysconfig.get_path('scripts')}/marlow", metavar="EXECUTABLE")
     add("--augustus-home", type=Path, default=Path("/usr/share/augustus"), metavar="DIR")
@@ -141,7 +141,7 @@ def main():
     finders = chosen_finders(arguments)
     name = "speed" if arguments.speed else "accuracy"
     docs = arguments.write_docs and DocsTable(
-        name, DOCS / "benchmarks.md", DOCS / "benchmarks.json"
+        name, DOCS / "results/genes.md", DOCS / "results/genes.json"
     )
     data = arguments.data.resolve()
     rows = []

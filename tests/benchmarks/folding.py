@@ -1,4 +1,4 @@
-"""Check the folding kernel against ViennaRNA, and compare their speed, for docs/rna.md."""
+"""Check the folding kernel against ViennaRNA, and compare their speed, for docs/results/rna.md."""
 
 import argparse
 import os

@@ -44,7 +44,7 @@ def parse_arguments():
     add("--species", nargs="+", choices=SPECIES, default=SPECIES)
     add("--tools", nargs="+", choices=TOOLS, default=TOOLS)
     add("--config", help="Marlow's model file, by name or path")
-    add("--write-docs", action="store_true", help="update docs/benchmarks.{md,json}")
+    add("--write-docs", action="store_true", help="update docs/results/genes.{md,json}")
     add("--marlow", default=f"{sysconfig.get_path('scripts')}/marlow", metavar="EXECUTABLE")
     add("--augustus-home", type=Path, default=Path("/usr/share/augustus"), metavar="DIR")
     return parser.parse_args()
@@ -107,7 +107,7 @@ def main():
         "marlow": Marlow(arguments.marlow, arguments.config),
     }
     docs = arguments.write_docs and DocsTable(
-        "long-introns", DOCS / "benchmarks.md", DOCS / "benchmarks.json"
+        "long-introns", DOCS / "results/genes.md", DOCS / "results/genes.json"
     )
     rows = []
     for species in arguments.species:

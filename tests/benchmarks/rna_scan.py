@@ -1,4 +1,4 @@
-"""Measure the scan's false discoveries and its speed, for docs/rna-scan.md."""
+"""Measure the scan's false discoveries and its speed, for docs/results/rna.md."""
 
 import argparse
 import resource

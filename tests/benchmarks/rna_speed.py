@@ -1,4 +1,4 @@
-"""Measure the pair shuffle, the z-scores and the alignment reader, for docs/rna.md."""
+"""Measure the pair shuffle, the z-scores and the alignment reader, for docs/results/rna.md."""
 
 import argparse
 import time

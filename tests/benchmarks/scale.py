@@ -1,4 +1,4 @@
-"""Time and memory of `marlow predict` on large and on fragmented genomes (docs/scale.md).
+"""Time and memory of `marlow predict` on large and on fragmented genomes (docs/results/speed.md).
 
 python tests/benchmarks/scale.py DATA [CASE ...]
 """
