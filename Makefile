@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/installed
 OLDEST := build/oldest
 SANITIZED := build/sanitized
 COMPILED_FROM := pyproject.toml CMakeLists.txt \
-	$(wildcard $(addprefix cython_ext/marlow_kernels/*.,pyx pxd c h))
+	$(wildcard $(addprefix cython_ext/marlow_kernels/,*.pxd */*.pyx */*.c */*.h))
 
 .PHONY: install demo test test-oldest lint check-wheel sanitize
 
@@ -29,6 +29,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	PYTHONPATH=plugins/example $(BIN)/lint-imports --no-cache
 
 check-wheel: install
 	scripts/check_wheel.sh $(BIN)/python

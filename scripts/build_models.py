@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 
 from marlow.data.annotation import Gene
+from marlow.data.sequences import Record
 from marlow.evaluation.evaluator import Evaluator, Results
 from marlow.formats.annotation.reading import read_genes
-from marlow.formats.fasta import Record, read_genome
+from marlow.formats.fasta import read_genome
 from marlow.genes.model.model_file import DEFAULT_CONFIG, load_model_file
 from marlow.genes.model.shipped import MODELS, Card, Source
 from marlow.genes.model.trained import Model

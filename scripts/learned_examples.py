@@ -7,8 +7,8 @@ import numpy as np
 from Bio.Align import PairwiseAligner
 
 from marlow.formats.alignment.reading import read_alignment
-from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, encode, pair_rows
-from marlow.rna.labels import Label, labelled
+from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, encode, pair_rows
+from marlow.rna.benchmark.labels import Label, labelled
 from marlow.rna.scan.tiling import Tiling
 from marlow.rna.shuffle.controls import pair_shuffles
 from marlow_plugins.rna_tools.networks import TILE

@@ -8,8 +8,8 @@ from scipy.special import expit, softmax
 
 from learned_examples import in_window, maybe_identical, negative, shuffled
 from learned_grammars import first_parameters, gradient_of, weights_of
-from marlow.rna.encoding import GAP_CODE
-from marlow_kernels.ensembles import HEADS, ensemble_gradient
+from marlow.rna.alignment.encoding import GAP_CODE
+from marlow_kernels.rna.ensembles import HEADS, ensemble_gradient
 from marlow_plugins.rna_tools.networks import SPECIALISTS, TILE, Network, Shapes, shape_descriptors
 
 #: In each step: RNAs, shuffles of each, and pieces of background and of repeats.

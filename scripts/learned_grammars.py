@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE
-from marlow_kernels.ensembles import HEADS, WEIGHT_SHAPES
+from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE
+from marlow_kernels.rna.ensembles import HEADS, WEIGHT_SHAPES
 
 OFFSETS, KINDS, ROLES = WEIGHT_SHAPES["motifs"]
 MIDDLE = OFFSETS // 2

@@ -17,7 +17,7 @@ from scipy.optimize import brentq
 
 from marlow.api import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE
 from marlow.formats.files import read_text
-from marlow.rna.labels import Label
+from marlow.rna.benchmark.labels import Label
 
 OUTPUT = Path(__file__).parents[1] / "plugins/marlow_plugins/rna_tools/grammar.json"
 #: Rows drawn from a family. Each family weighs the same, however many it has.

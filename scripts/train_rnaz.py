@@ -11,8 +11,8 @@ from scipy.stats import mannwhitneyu
 
 from marlow.api import derive_seed, shuffles
 from marlow.formats.alignment.reading import read_alignment
-from marlow.rna.encoding import encode
-from marlow.rna.labels import labelled
+from marlow.rna.alignment.encoding import encode
+from marlow.rna.benchmark.labels import labelled
 from marlow_plugins.rna_tools.rnaz import PARAMETERS, Rnaz, log_odds, terms
 
 RIDGE = 0.1

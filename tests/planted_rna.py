@@ -4,7 +4,7 @@ import numpy as np
 
 from marlow.data.alignment import Row
 from marlow.formats.alignment.maf import MAF_HEADER, format_block
-from marlow.rna.encoding import GAP_CODE
+from marlow.rna.alignment.encoding import GAP_CODE
 
 LETTERS = np.frombuffer(b"ACGTN-", np.uint8)
 

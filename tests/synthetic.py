@@ -5,8 +5,9 @@ from itertools import product
 
 from marlow.data.annotation import Gene, Transcript
 from marlow.data.genetic_code import genetic_code
+from marlow.data.sequences import Record
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
-from marlow.formats.fasta import Record, fasta_entry
+from marlow.formats.fasta import fasta_entry
 from marlow.genes.assembly.preparation import for_gene_finding
 from marlow.genes.prediction.windows import find_genes
 

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 import pytest
 
 import marlow
-from marlow.cluster_file import ClusterFile
 from marlow.formats.yaml_file import load_yaml
 from marlow.genes.prediction import windows as prediction
 from marlow.parallel import ordered_map
+from marlow.parallel.cluster_file import ClusterFile
 from synthetic import synthetic_genome, write_genome
 
 distributed = pytest.importorskip("distributed")

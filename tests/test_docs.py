@@ -27,11 +27,11 @@ import marlow
 from marlow import api
 from marlow.cli import main
 from marlow.cli.app import app
-from marlow.cluster_file import ClusterFile
 from marlow.formats.yaml_file import load_yaml
 from marlow.genes.model.model_file import ModelFile
 from marlow.genes.model.shipped import model_path
 from marlow.genes.training.self_training import self_train
+from marlow.parallel.cluster_file import ClusterFile
 from marlow.pipeline import annotating, running
 from marlow.pipeline.run_file import Rna, RunFile
 from marlow.plugin import registry

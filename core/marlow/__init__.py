@@ -36,7 +36,6 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from marlow.clusters import cluster
     from marlow.data.annotation import Annotation
     from marlow.evaluation.accuracy import evaluate
     from marlow.evaluation.validation import validate
@@ -50,11 +49,12 @@ if TYPE_CHECKING:
     from marlow.genes.model.trained import Model
     from marlow.genes.prediction.predicting import predict
     from marlow.genes.training.supervised import train
+    from marlow.parallel.clusters import cluster
     from marlow.pipeline.annotating import annotate
     from marlow.pipeline.running import demo, dry_run, run
     from marlow.pipeline.schemas import json_schema
     from marlow.plugin.registry import list_plugins
-    from marlow.rna.extraction import extract
+    from marlow.rna.alignment.extraction import extract
     from marlow.rna.scoring import score as score_rna
     from marlow.rna.shuffle.shuffling import shuffle
 else:
@@ -64,13 +64,13 @@ else:
         "Model": "genes.model.trained:Model",
         "annotate": "pipeline.annotating:annotate",
         "benchmark_rna": "experiments.rna_benchmark:benchmark",
-        "cluster": "clusters:cluster",
+        "cluster": "parallel.clusters:cluster",
         "convert": "formats.annotation.writing:convert",
         "crossval": "experiments.crossval:crossval",
         "demo": "pipeline.running:demo",
         "dry_run": "pipeline.running:dry_run",
         "evaluate": "evaluation.accuracy:evaluate",
-        "extract": "rna.extraction:extract",
+        "extract": "rna.alignment.extraction:extract",
         "json_schema": "pipeline.schemas:json_schema",
         "list_models": "genes.model.shipped:list_models",
         "list_plugins": "plugin.registry:list_plugins",

@@ -2,6 +2,7 @@
 
 from marlow.data.annotation import Gene, Transcript
 from marlow.data.genetic_code import genetic_code
+from marlow.data.sequences import other_strand
 from marlow.errors import MarlowError
 from marlow.evaluation.evaluator import Chart, Evaluation, Evaluator, Results, Table
 from marlow.evidence.informants import DELETED, UNALIGNED, Informants, by_nearness
@@ -33,16 +34,23 @@ from marlow.genes.lattice.trainer import Trainer, TrainingProblem, Vector
 from marlow.plugin.base import Learned, Plugin, Settings, hookimpl
 from marlow.plugin.registry import choose
 from marlow.report.cells import Estimate
-from marlow.rna.benchmark_scores import BenchmarkScores
-from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes, best_rows, pair_rows
+from marlow.rna.alignment.encoding import (
+    GAP_CODE,
+    RNA_ALPHABET,
+    UNKNOWN_CODE,
+    Codes,
+    best_rows,
+    pair_rows,
+)
+from marlow.rna.benchmark.scores import BenchmarkScores
 from marlow.rna.fold.folding import consensus_energies, fold_energies
 from marlow.rna.shuffle.controls import derive_seed, pair_shuffles, shuffles
 from marlow.rna.tool import RnaTool
-from marlow_kernels.covariation import compensatory_counts, window_surprises
-from marlow_kernels.ensembles import ensemble_sums
-from marlow_kernels.grammar import structure_log_sum
-from marlow_kernels.motifs import best_matches, table_gradient
-from marlow_kernels.scanning import flank_sums, kmers, matrix_scores, word_sums
+from marlow_kernels.genes.motifs import best_matches, table_gradient
+from marlow_kernels.genes.scanning import flank_sums, kmers, matrix_scores, word_sums
+from marlow_kernels.rna.covariation import compensatory_counts, window_surprises
+from marlow_kernels.rna.ensembles import ensemble_sums
+from marlow_kernels.rna.grammar import structure_log_sum
 
 __all__ = [
     "CODING",
@@ -110,6 +118,7 @@ __all__ = [
     "matrix_scores",
     "maximise",
     "maximum_likelihood",
+    "other_strand",
     "pair_rows",
     "pair_shuffles",
     "shuffles",

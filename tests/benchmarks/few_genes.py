@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from marlow.data.sequences import Record
 from marlow.evaluation.evaluator import Results
 from marlow.formats.annotation.reading import read_genes
-from marlow.formats.fasta import Record, read_genome
+from marlow.formats.fasta import read_genome
 from marlow.genes.model.shipped import load_model
 from marlow.genes.prediction.windows import find_genes
 from marlow.genes.training.supervised import train_from

@@ -18,10 +18,10 @@ from folding_cases import random_alignments, random_sequences
 from marlow.api import GAP_CODE, consensus_energies, derive_seed, fold_energies, pair_shuffles
 from marlow.formats.alignment.maf import format_block
 from marlow.formats.alignment.reading import read_alignment
-from marlow.rna.encoding import encode
+from marlow.rna.alignment.encoding import encode
 from marlow.rna.fold.energy_tables import energy_tables
 from marlow.rna.fold.folding import vienna_energies
-from marlow_kernels import zuker
+from marlow_kernels.rna import zuker
 
 
 def ungapped(rows):

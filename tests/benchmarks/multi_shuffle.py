@@ -8,7 +8,7 @@ import numpy as np
 
 from marlow.api import GAP_CODE, best_rows, shuffles
 from marlow.formats.alignment.reading import read_alignment
-from marlow.rna.encoding import encode
+from marlow.rna.alignment.encoding import encode
 from marlow.rna.shuffle.controls import changed_fraction, dinucleotide_drift
 
 SHUFFLES = 2

@@ -11,8 +11,8 @@ from scipy.stats import spearmanr
 from marlow.api import RnaTool, derive_seed
 from marlow.formats.alignment.reading import read_alignment
 from marlow.plugin.registry import create
-from marlow.rna.encoding import encode
-from marlow.rna.labels import Label
+from marlow.rna.alignment.encoding import encode
+from marlow.rna.benchmark.labels import Label
 
 #: The column of peer-scores.tsv that holds each original's score.
 PEERS = {"rnaz": "rnaz_decision", "evofold": "evofold_score"}

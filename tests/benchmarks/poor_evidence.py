@@ -9,7 +9,7 @@ import numpy as np
 
 import marlow
 from marlow.evidence.marks import Marks
-from marlow.evidence.source import pooled
+from marlow.evidence.pooling import pooled
 from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import read_genome
 from marlow.genes.prediction.windows import find_genes

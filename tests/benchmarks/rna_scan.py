@@ -12,8 +12,8 @@ import numpy as np
 
 import marlow
 from marlow.formats.alignment.reading import read_alignment
-from marlow.rna.encoding import encode
-from marlow.rna.labels import labelled
+from marlow.rna.alignment.encoding import encode
+from marlow.rna.benchmark.labels import labelled
 from marlow.rna.scan.results import ScanCounts
 from marlow.rna.scan.tiling import Tiling, stretches
 from marlow.rna.shuffle.controls import pair_shuffles

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from marlow.formats.alignment.reading import read_alignment
-from marlow.rna.encoding import GAP_CODE, encode
+from marlow.rna.alignment.encoding import GAP_CODE, encode
 from marlow.rna.shuffle.controls import changed_fraction, pair_shuffles
 from marlow_plugins.rna_tools.zrnafold import ZRnaFold, ZRnaFoldDual
 

@@ -7,7 +7,7 @@ import pytest
 
 from marlow.errors import MarlowError
 from marlow.evidence.projection import project
-from marlow_kernels.projecting import overlay
+from marlow_kernels.genes.projecting import overlay
 from synthetic import reverse_complement
 
 CHR = "ACGTTGCAAGGCTTAACCGT"

@@ -6,7 +6,8 @@ from itertools import pairwise
 import pytest
 
 from marlow.evidence.sources import Evidence
-from marlow.evidence.vetting import TRUST_IN_MODELS, Vetting, vet
+from marlow.evidence.verdicts import Vetting
+from marlow.evidence.vetting import TRUST_IN_MODELS, vet
 from marlow.genes.model.model_file import ModelFile
 from marlow.genes.prediction.weighing import trained_share, weighed
 from marlow.genes.training.supervised import train_on

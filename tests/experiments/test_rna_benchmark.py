@@ -9,7 +9,7 @@ import marlow
 from marlow.api import RnaTool
 from marlow.experiments.rna_benchmark import PANEL
 from marlow.plugin.registry import plugin_names
-from marlow.rna.labels import Label
+from marlow.rna.benchmark.labels import Label
 
 FAMILIES = [f"RF{number:05}" for number in range(1, 13)]
 

@@ -3,7 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from marlow.formats.fasta import Record, read_entries
+from marlow.data.sequences import Record
+from marlow.formats.fasta import read_entries
 from marlow.genes.assembly.preparation import Assembly, for_gene_finding
 from marlow.genes.assembly.satellites import without_satellites
 from marlow.genes.lattice.graph import find_candidates

@@ -23,7 +23,7 @@ from marlow.genes.lattice.scoring import Fitted, LatticeTerms
 from marlow.genes.lattice.states import SEGMENT_BETWEEN
 from marlow.genes.lattice.strand import Chunk, Piece
 from marlow.genes.prediction.decoding import decode
-from marlow_kernels import paths
+from marlow_kernels.genes import paths
 from synthetic import reverse_complement
 
 WEIGHTS = {"noise.base": 0.3, "noise.site": 0.8, "noise.segment": -1.1}

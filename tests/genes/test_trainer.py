@@ -9,7 +9,7 @@ from marlow.genes.lattice.scoring import Fitted, LatticeTerms
 from marlow.genes.model.model_file import load_model_file
 from marlow.genes.training.training_set import training_set
 from marlow.plugin.registry import create
-from marlow_kernels import paths
+from marlow_kernels.genes import paths
 from synthetic import synthetic_genome
 
 

@@ -9,7 +9,7 @@ from Bio.Seq import reverse_complement
 from marlow.errors import MarlowError
 from marlow.evidence.projection import project
 from marlow.formats.alignment.reading import read_alignment
-from marlow.rna.extraction import extract
+from marlow.rna.alignment.extraction import extract
 from marlow.rna.scan.scanning import scan
 from marlow.rna.scoring import score
 from marlow.rna.shuffle import shuffling

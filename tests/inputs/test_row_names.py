@@ -10,8 +10,8 @@ import marlow
 from marlow.errors import MarlowError
 from marlow.evidence.projection import project
 from marlow.pipeline.screening import plan_screens
-from marlow.rna.blocks import placed_blocks, reference_first
-from marlow.rna.selection import blocks_within
+from marlow.rna.alignment.blocks import placed_blocks, reference_first
+from marlow.rna.alignment.selection import blocks_within
 
 OURS, THEIRS = ("".join(np.random.default_rng(seed).choice(list("ACGT"), 80)) for seed in (1, 2))
 THEIRS = OURS[:30] + THEIRS[30:40] + OURS[40:]

@@ -13,9 +13,9 @@ from marlow.formats.alignment.newick import read_tree
 from marlow.formats.alignment.reading import read_alignment
 from marlow.formats.annotation.regions import read_regions
 from marlow.genes.model.model_file import load_model_file
-from marlow.rna.blocks import placed_blocks
-from marlow.rna.cutting import turned
-from marlow.rna.labels import labelled
+from marlow.rna.alignment.blocks import placed_blocks
+from marlow.rna.alignment.cutting import turned
+from marlow.rna.benchmark.labels import labelled
 
 QUICK = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 BED = "chr1\t100000\t1230100\tsnR 4\t0\t-\n"

@@ -5,7 +5,7 @@ import pytest
 
 from marlow import api
 from marlow.errors import MarlowError
-from marlow_kernels import scanning
+from marlow_kernels.genes import scanning
 
 
 def zeros(*shape, dtype=np.float32):

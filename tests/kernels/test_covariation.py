@@ -3,7 +3,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from marlow_kernels.covariation import compensatory_counts, window_surprises
+from marlow_kernels.rna.covariation import compensatory_counts, window_surprises
 
 PAIRS = {(0, 3), (3, 0), (1, 2), (2, 1), (2, 3), (3, 2)}
 

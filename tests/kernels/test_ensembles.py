@@ -3,7 +3,7 @@ from math import prod
 import numpy as np
 import pytest
 
-from marlow_kernels.ensembles import HEADS, WEIGHT_SHAPES, ensemble_gradient, ensemble_sums
+from marlow_kernels.rna.ensembles import HEADS, WEIGHT_SHAPES, ensemble_gradient, ensemble_sums
 from nested_structures import structures
 
 GAP = 5

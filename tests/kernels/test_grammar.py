@@ -3,7 +3,7 @@ from math import isnan, log, prod
 import numpy as np
 import pytest
 
-from marlow_kernels.grammar import structure_log_sum
+from marlow_kernels.rna.grammar import structure_log_sum
 from nested_structures import structures
 
 RULES = [

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from marlow_kernels import paths
+from marlow_kernels.genes import paths
 
 
 @pytest.mark.parametrize("scale", [0, 1, 500])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from marlow_kernels import scanning
+from marlow_kernels.genes import scanning
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from scipy.stats import chisquare
 import marlow
 from marlow.api import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, shuffles
 from marlow.formats.alignment.reading import read_alignment
-from marlow.rna.encoding import encode
+from marlow.rna.alignment.encoding import encode
 
 METHODS = ["column", "single", "alphabet"]
 

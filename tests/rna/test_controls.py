@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, pair_rows
+from marlow.rna.alignment.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, pair_rows
 from marlow.rna.shuffle.controls import changed_fraction, derive_seed, pair_shuffles
 
 

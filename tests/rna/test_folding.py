@@ -6,7 +6,7 @@ from folding_cases import codes, random_alignments, random_sequences
 from marlow.api import MarlowError, consensus_energies, fold_energies
 from marlow.rna.fold.energy_tables import energy_tables
 from marlow.rna.fold.folding import vienna_energies
-from marlow_kernels import zuker
+from marlow_kernels.rna import zuker
 
 
 def on_every_instruction_set(monkeypatch, fold, *arguments):

@@ -8,7 +8,7 @@ import pytest
 import marlow
 from marlow.api import GAP_CODE, UNKNOWN_CODE, best_rows, consensus_energies, shuffles
 from marlow.formats.alignment.reading import read_alignment
-from marlow.rna.encoding import encode
+from marlow.rna.alignment.encoding import encode
 from marlow.rna.shuffle.controls import DRIFT_LIMIT, changed_fraction, dinucleotide_drift
 from marlow_plugins.rna_tools.zrnafold import Alifoldz
 

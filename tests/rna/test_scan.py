@@ -10,7 +10,7 @@ import pytest
 import marlow
 from marlow.api import GAP_CODE, RnaTool, fold_energies
 from marlow.errors import MarlowError
-from marlow.rna.cutting import turned
+from marlow.rna.alignment.cutting import turned
 from marlow.rna.scan.loci import LocusCaller
 from marlow.rna.scan.results import ScanCounts
 from marlow.rna.scan.scratch import scratch_database

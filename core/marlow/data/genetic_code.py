@@ -6,10 +6,10 @@ from itertools import product
 import numpy as np
 
 from marlow.data.annotation import Transcript
+from marlow.data.sequences import reverse_complement
 from marlow.errors import MarlowError
 
 _CODONS = tuple("".join(bases) for bases in product("ACGT", repeat=3))
-_COMPLEMENT = bytes.maketrans(b"ACGTMRYKVHDB", b"TGCAKYRMBDHV")
 # A letter's place in this string is the set of bases it stands for: a bit each for A, C, G, T.
 _BASE_SETS = bytes(max(0, b"-ACMGRSVTWYHKDBN".find(byte)) for byte in bytes(range(256)).upper())
 
@@ -53,7 +53,7 @@ def genetic_code(table: int) -> GeneticCode:
 def coding_sequence(letters: bytes, strand: str, transcript: Transcript) -> bytes:
     """The spliced CDS, in upper case, from 5' to 3'."""
     spliced = b"".join([letters[start:end] for start, end in transcript.cds]).upper()
-    return spliced if strand == "+" else spliced.translate(_COMPLEMENT)[::-1]
+    return spliced if strand == "+" else reverse_complement(spliced)
 
 
 def protein(letters: bytes, strand: str, transcript: Transcript, code: GeneticCode) -> str:

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 from marlow.data.annotation import Gene
 from marlow.evidence.marks import Marks
 from marlow.plugin.base import Plugin
-from marlow.rna.benchmark_scores import BenchmarkScores
+from marlow.rna.benchmark.scores import BenchmarkScores
 
 
 @dataclass(frozen=True)

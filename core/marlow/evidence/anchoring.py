@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from marlow.data.alignment import BINOMIAL, GAP, Block, Row
+from marlow.data.sequences import UNKNOWN, coded_row, reverse_complement
 from marlow.errors import file_error
-from marlow.evidence.informants import DELETED
 from marlow.formats.alignment.ancestors import is_ancestor, without_ancestors
 from marlow.formats.alignment.reading import read_alignment
 from marlow.formats.alignment.reference_rows import Reference, readings
@@ -24,12 +24,6 @@ MOST_DIFFERENT = 0.02
 MAX_SPECIES = 1000
 #: The reference is chosen once this many bases fit the genome.
 _ENOUGH_BASES = 2000
-_UNKNOWN = 4
-_CODES = bytes(
-    DELETED if letter == GAP[0] else b"ACGT".find(letter) % 5
-    for letter in bytes(range(256)).upper().replace(b"U", b"T")
-)
-_COMPLEMENTS = bytes(3 - code if code < _UNKNOWN else code for code in _CODES)
 _NOT_SPECIES = {"gz", "bgz", "bz2", "xz", "zst", "maf", "axt", "net", "syn", "synNet", "rbest"}
 _NAMES_SHOWN = 50
 
@@ -167,7 +161,7 @@ class AlignmentFile:
         elif row.start + row.size > len(letters):
             cause = f"the row runs past the end of the genome's {seqid}"
         else:
-            ours = letters[start : start + row.size].translate(_CODES)
+            ours = _coded(letters[start : start + row.size], "+")
             theirs = _coded(row.letters.replace(GAP, b""), row.strand)
             if ours == theirs or _differences(ours, theirs) <= MOST_DIFFERENT * row.size:
                 return start
@@ -214,9 +208,9 @@ class AlignmentFile:
 
 
 def _coded(letters: bytes, strand: str) -> bytes:
-    return letters.translate(_CODES) if strand == "+" else letters.translate(_COMPLEMENTS)[::-1]
+    return coded_row(letters if strand == "+" else reverse_complement(letters)).tobytes()
 
 
 def _differences(one: bytes, other: bytes) -> int:
     a, b = np.frombuffer(one, np.uint8), np.frombuffer(other, np.uint8)
-    return int(np.count_nonzero((a != b) & (a < _UNKNOWN) & (b < _UNKNOWN)))
+    return int(np.count_nonzero((a != b) & (a < UNKNOWN) & (b < UNKNOWN)))

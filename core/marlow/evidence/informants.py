@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.sequences import GAP_CODE, other_strand
 from marlow.formats.alignment.newick import Tree
 
 #: Beside 0 to 3 for ACGT and 4 for an unknown base.
-DELETED, UNALIGNED = 5, 6
-_COMPLEMENT = bytes([3, 2, 1, 0, *range(4, 256)])
+DELETED, UNALIGNED = GAP_CODE, GAP_CODE + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +29,7 @@ class Informants:
 
     def mirrored(self) -> "Informants":
         """As seen from the other strand."""
-        complement = np.frombuffer(self.bases.tobytes().translate(_COMPLEMENT), np.uint8)
-        bases = complement.reshape(self.bases.shape)[:, ::-1].copy()
+        bases = other_strand(self.bases)
         inserted = np.roll(self.inserted[:, ::-1], -1, axis=1)
         return Informants(self.reference, self.species, bases, inserted, self.tree)
 

@@ -21,7 +21,7 @@ from marlow.evidence.marks import (
     Marks,
 )
 from marlow.evidence.pileup import Library, Pileup
-from marlow.evidence.source import Source
+from marlow.evidence.pooling import Source
 from marlow.formats.evidence.miniprot import ProteinAlignment, read_miniprot
 from marlow.formats.evidence.spliced import Spliced
 from marlow.formats.evidence.tracks import TrackRow, read_track

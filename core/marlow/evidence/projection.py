@@ -15,7 +15,7 @@ from marlow.evidence.informants import UNALIGNED, Informants
 from marlow.formats.alignment.newick import Tree, read_tree
 from marlow.formats.files import FilePath
 from marlow.formats.sequence_names import some_names
-from marlow_kernels.projecting import overlay
+from marlow_kernels.genes.projecting import overlay
 
 _CELL_BYTES = 2
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, get_args
 from marlow.errors import MarlowError
 from marlow.evidence.local import NO_EVIDENCE, LocalEvidence
 from marlow.evidence.marks import TRACK, Marks
-from marlow.evidence.source import Kind as Kind
-from marlow.evidence.source import Source, pooled
+from marlow.evidence.pooling import Kind as Kind
+from marlow.evidence.pooling import Source, pooled
+from marlow.evidence.verdicts import Vetting
 from marlow.formats.files import FilePath
 
 if TYPE_CHECKING:
     from marlow.evidence.projection import Projection
-    from marlow.evidence.vetting import Vetting
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
@@ -72,7 +72,7 @@ class GenomeEvidence:
     #: What each file gave to `marks`.
     files: tuple[Source, ...] = ()
     #: How far it can be trusted, once it has been measured against genes.
-    vetting: "Vetting | None" = None
+    vetting: Vetting | None = None
 
     def kinds_on(self, seqid: str) -> frozenset[Kind]:
         """The kinds that say anything about a sequence."""

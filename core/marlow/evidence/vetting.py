@@ -6,9 +6,8 @@ The genes are known ones in training, and confident ones from the genome alone i
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +15,9 @@ from numpy.typing import NDArray
 from marlow.data.annotation import Gene
 from marlow.evidence.informants import DELETED
 from marlow.evidence.marks import SPLICED, TRANSCRIPT_EXONS, Marks
-from marlow.evidence.source import Source, pooled
+from marlow.evidence.pooling import Source, pooled
 from marlow.evidence.sources import GenomeEvidence
+from marlow.evidence.verdicts import Verdict, Vetting
 
 #: Trust rises from none to full as a source's agreement with the genes' introns goes between these.
 DOUBTFUL, SOUND = 0.55, 0.85
@@ -33,29 +33,6 @@ _NEAR = 120
 _GENES_FOR_INFORMANTS = 500
 
 log = logging.getLogger(__name__)
-
-
-class Verdict(NamedTuple):
-    """On one source. Shares run from 0 to 1."""
-
-    source: str
-    #: Of the genes' coding bases, and of their introns.
-    covered: float
-    confirmed: float
-    #: Of the introns that it says anything about, those that it confirms.
-    agreement: float
-    #: 0 if it is left out.
-    trust: float
-    remark: str
-
-
-@dataclass(frozen=True)
-class Vetting:
-    verdicts: Sequence[Verdict]
-    #: By kind, what its typical weights are multiplied by.
-    trust: Mapping[str, float]
-    #: By channel or informant, the share of coding bases covered; by kind, of introns confirmed.
-    profile: Mapping[str, float]
 
 
 def vet(

@@ -26,10 +26,10 @@ from marlow.plugin.registry import Kind, create, version_of
 from marlow.progress import progress
 from marlow.report.results import BenchmarkResults, ToolWork
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
-from marlow.rna.benchmark_scores import BenchmarkScores, Controls
-from marlow.rna.blocks import reference_first
-from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, Codes, best_rows, encode
-from marlow.rna.labels import Label, labelled
+from marlow.rna.alignment.blocks import reference_first
+from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, Codes, best_rows, encode
+from marlow.rna.benchmark.labels import Label, labelled
+from marlow.rna.benchmark.scores import BenchmarkScores, Controls
 from marlow.rna.scoring import TOO_FEW_ROWS, TOO_LONG, checked_scores
 from marlow.rna.shuffle.controls import (
     automatic_method,

@@ -18,7 +18,7 @@ from marlow.formats.sequence_names import require_shared_names
 from marlow.journal import holding_output
 from marlow.report.results import PlacedLocus, ScanReport
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
-from marlow.rna.blocks import placed_blocks
+from marlow.rna.alignment.blocks import placed_blocks
 from marlow.rna.scan.region_map import NO_REGION, REGIONS, RegionMap
 from marlow.rna.scan.results import Locus, Places, ScanResults
 from marlow.rna.scan.scanning import LOCI_FILE, TRACK_FILE, scan

@@ -7,8 +7,9 @@ in blocks and holds it once.
 import io
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
+from marlow.data.sequences import Record
 from marlow.errors import file_error
 from marlow.formats.files import LONGEST_LINE, FilePath, read_text
 
@@ -19,14 +20,6 @@ _ANNOTATION = re.compile(r"##gff|#!|#gtf|LOCUS |ID   |([^\t\n]*\t){8}")
 _NUCLEOTIDES = b"ACGTURYSWKMBDHVNX-acgturyswkmbdhvnx"
 _WHITESPACE = b" \t\n"
 _AS_DNA = bytes.maketrans(b"Uu", b"Tt")
-
-
-class Record(NamedTuple):
-    """One sequence of a genome."""
-
-    id: str
-    #: ASCII, in the case of the file.
-    letters: bytes
 
 
 def read_genome(path: FilePath) -> Iterator[Record]:

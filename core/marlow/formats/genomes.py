@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
+from marlow.data.sequences import Record
 from marlow.errors import MarlowError
-from marlow.formats.fasta import Record, parse_entries, read_entries
+from marlow.formats.fasta import parse_entries, read_entries
 from marlow.formats.files import FilePath
 
 if TYPE_CHECKING:

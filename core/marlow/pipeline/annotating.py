@@ -9,12 +9,13 @@ from importlib.metadata import version
 from pathlib import Path
 
 from marlow.data import genetic_code as codes
+from marlow.data.sequences import Record
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.sources import Evidence, GenomeEvidence
 from marlow.formats.annotation.gene_files import write_genes
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.formats.annotation.submission import check_prefix
-from marlow.formats.fasta import Record, read_entries
+from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath, is_dash
 from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.genes.assembly.preparation import Assembly

@@ -9,9 +9,9 @@ from marlow.formats.annotation.regions import read_regions
 from marlow.formats.annotation.transcript_models import read_transcript_models
 from marlow.formats.fasta import read_genome
 from marlow.pipeline.run_file import Genome, RnaBenchmark, RnaScan, RunFile, Sequenced
-from marlow.rna.blocks import reference_first
-from marlow.rna.labels import labelled
-from marlow.rna.selection import blocks_within
+from marlow.rna.alignment.blocks import reference_first
+from marlow.rna.alignment.selection import blocks_within
+from marlow.rna.benchmark.labels import labelled
 
 
 def check_training(plan: RunFile) -> None:

@@ -29,10 +29,10 @@ from marlow.report.results import (
     ScanReport,
     Seconds,
 )
-from marlow.rna.extraction import extract
-from marlow.rna.labels import write_feature_classes
+from marlow.rna.alignment.extraction import extract
+from marlow.rna.alignment.selection import sequences_of, write_within
+from marlow.rna.benchmark.labels import write_feature_classes
 from marlow.rna.scoring import score
-from marlow.rna.selection import sequences_of, write_within
 from marlow.rna.tool import RnaTool
 
 _log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from marlow.evaluation.evaluator import Chart, Evaluation, Evaluator, Results, T
 from marlow.evidence.informants import DELETED
 from marlow.evidence.marks import SPLICED, TRACK, Marks
 from marlow.evidence.sources import GenomeEvidence
-from marlow.evidence.vetting import Verdict
+from marlow.evidence.verdicts import Verdict
 from marlow.plugin.registry import create
 from marlow.report.locus_drawing import introns_of
 

@@ -20,8 +20,8 @@ from marlow.formats.staging import together
 from marlow.parallel import bundled, ordered_map
 from marlow.plugin.registry import create
 from marlow.progress import progress
-from marlow.rna.blocks import reference_first
-from marlow.rna.encoding import Codes, encode
+from marlow.rna.alignment.blocks import reference_first
+from marlow.rna.alignment.encoding import Codes, encode
 from marlow.rna.shuffle.controls import derive_seed
 from marlow.rna.tool import RnaTool
 

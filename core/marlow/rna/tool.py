@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from marlow.plugin.base import Plugin
-from marlow.rna.encoding import LONGEST_FOLD, Codes
+from marlow.rna.alignment.encoding import LONGEST_FOLD, Codes
 
 
 class RnaTool(Plugin):

@@ -7,11 +7,10 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.api import GAP_CODE, RNA_ALPHABET, Codes, RnaTool, pair_rows
+from marlow.api import GAP_CODE, RNA_ALPHABET, Codes, RnaTool, other_strand, pair_rows
 from marlow_plugins.rna_tools.grammar import structure_log_odds, trained
 
 _LETTERS = len(RNA_ALPHABET)
-_COMPLEMENT = np.array([3, 2, 1, 0, 4, 5], np.uint8)
 
 
 class Qrna(RnaTool):
@@ -35,7 +34,7 @@ def coding_log_odds(pair: Codes) -> float:
     """Log odds that one run of codons, anywhere on either strand, lies among "other" columns."""
     if pair.shape[1] < 3:
         return 0.0
-    strands = np.stack([pair, _COMPLEMENT[pair[:, ::-1]]]).astype(np.intp)
+    strands = np.stack([pair, other_strand(pair)]).astype(np.intp)
     codons = (strands[..., :-2] * _LETTERS + strands[..., 1:-1]) * _LETTERS + strands[..., 2:]
     scores = codon_log_odds()[codons[:, 0], codons[:, 1]]
     total, runs = -np.inf, 0

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from marlow.api import BenchmarkScores, Results
-from marlow.rna.benchmark_scores import Controls
+from marlow.rna.benchmark.scores import Controls
 from marlow_plugins.evaluators.rna_agreement import RnaAgreement
 from marlow_plugins.evaluators.rna_dinucleotides import RnaDinucleotides
 from marlow_plugins.evaluators.rna_identity import RnaIdentity

@@ -17,7 +17,7 @@ from marlow.genes.lattice.states import SEGMENT_BETWEEN
 from marlow.genes.lattice.strand import Chunk, Piece
 from marlow.genes.model.model_file import ModelFile
 from marlow.genes.training.supervised import train_on
-from marlow_kernels import paths
+from marlow_kernels.genes import paths
 from synthetic import reverse_complement, synthetic_genome
 
 # No two of these overlap, even on the shortest exon or intron.

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from marlow_kernels import motifs, scanning
+from marlow_kernels.genes import motifs, scanning
 from marlow_plugins.features.sequence import network
 
 

@@ -7,10 +7,11 @@ from contextlib import ExitStack
 
 from marlow.data.annotation import Gene
 from marlow.data.genetic_code import coding_sequence, genetic_code, protein
+from marlow.data.sequences import Record
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene, sequence_region
 from marlow.formats.annotation.gtf_output import format_gtf
 from marlow.formats.authorship import write_sealed
-from marlow.formats.fasta import Record, fasta_entry
+from marlow.formats.fasta import fasta_entry
 from marlow.formats.files import FilePath, write_text
 
 

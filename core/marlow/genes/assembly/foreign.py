@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data.genetic_code import genetic_code
-from marlow.formats.fasta import Record
+from marlow.data.sequences import UNKNOWN, Record, coded
 from marlow.genes.lattice.grammar import Grammar, word_table
 from marlow.genes.lattice.states import Site
-from marlow.genes.lattice.strand import UNKNOWN, Chunk, Piece, Strand, coded, with_reverse_strand
-from marlow_kernels import scanning
+from marlow.genes.lattice.strand import Chunk, Piece, Strand, with_reverse_strand
+from marlow_kernels.genes import scanning
 
 Origin: TypeAlias = Literal["mitochondrion", "plastid", "bacterium"]
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from marlow.data.annotation import Gene
-from marlow.formats.fasta import Record
+from marlow.data.sequences import Record
 from marlow.formats.sequence_names import some_names
 from marlow.genes.assembly.foreign import Origin, foreign_sequences
 from marlow.genes.assembly.satellites import without_satellites

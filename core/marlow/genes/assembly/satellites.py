@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from marlow.genes.lattice.strand import coded
-from marlow_kernels import scanning
+from marlow.data.sequences import coded
+from marlow_kernels.genes import scanning
 
 #: Longer than the repeats inside real proteins, such as mucins.
 SHORTEST_ARRAY = 30_000

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field, StringConstraints, field_validator
 
 from marlow.data.genetic_code import genetic_code
+from marlow.data.sequences import reverse_complement
 from marlow.errors import MarlowError
 from marlow.genes.lattice.states import Site
 from marlow.plugin.base import Settings
@@ -18,7 +19,6 @@ SHORTEST_EXON = 3
 #: No exon crosses this many unknown bases in a row, which mark a gap in the assembly.
 SHORTEST_GAP = 10
 
-_COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 Codon = Annotated[str, StringConstraints(pattern="^[ACGT]{3}$")]
 IntronMotif = Annotated[str, StringConstraints(pattern="^[ACGT]{2}-[ACGT]{2}$")]
@@ -79,7 +79,7 @@ def intron_classes(grammar: Grammar) -> tuple[NDArray[np.uint8], NDArray[np.uint
     right_classes = np.zeros((2, 3, len(contexts)), np.uint32)
     for strand, phase in product(range(2), range(3)):
         motifs, stops = (
-            {word.translate(_COMPLEMENT)[::-1] if strand else word for word in words}
+            {reverse_complement(word.encode()).decode() if strand else word for word in words}
             for words in (grammar.introns, grammar.stops)
         )
         firsts, lasts = {motif[:2] for motif in motifs}, {motif[3:] for motif in motifs}

@@ -12,10 +12,11 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.sequences import UNKNOWN
 from marlow.genes.lattice.grammar import SHORTEST_EXON, SHORTEST_GAP, intron_classes
 from marlow.genes.lattice.states import SEGMENT_BETWEEN, SIGNALS, Segment, Segments, Site, Sites
-from marlow.genes.lattice.strand import UNKNOWN, Chunk, Strand
-from marlow_kernels import linking
+from marlow.genes.lattice.strand import Chunk, Strand
+from marlow_kernels.genes import linking
 
 #: A segment's end is joined to this many of the nearest starts. Only long, stop-free tandem
 #: repeats have more, and they would make the lattice grow with the square of their length.
@@ -102,7 +103,7 @@ def _positions(strand: Strand, kind: Site) -> NDArray[np.intp]:
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
-    """A graph in the form that `marlow_kernels.paths` takes."""
+    """A graph in the form that `marlow_kernels.genes.paths` takes."""
 
     candidates: Candidates
     #: Each node's slot among the candidates; -1 for a link of a chain, which has no site.

@@ -13,7 +13,7 @@ from marlow.genes.lattice.graph import EXON, INTRON, REGIONS, ROLES, Candidates,
 from marlow.genes.lattice.states import Label, Site
 from marlow.genes.lattice.strand import Strand
 from marlow.plugin.base import Learned
-from marlow_kernels import scanning
+from marlow_kernels.genes import scanning
 
 #: By "feature.name". A name that training never met has no weight, and counts for nothing.
 Weights: TypeAlias = Mapping[str, float]

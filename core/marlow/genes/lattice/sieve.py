@@ -20,7 +20,7 @@ from marlow.genes.lattice.states import CODING, Label, Site, Sites
 from marlow.genes.lattice.strand import Strand
 from marlow.genes.lattice.truth import Truth
 from marlow.plugin.base import Learned, Settings
-from marlow_kernels import paths
+from marlow_kernels.genes import paths
 
 #: The most sites, each in one phase, that pass in 1,000 bases. Only tandem repeats have more,
 #: and there every site would be joined to every other.

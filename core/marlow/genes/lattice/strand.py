@@ -7,27 +7,20 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.sequences import coded, other_strand
 from marlow.evidence.local import NO_EVIDENCE, LocalEvidence, laid_out
 from marlow.evidence.marks import Marks
 from marlow.genes.lattice.grammar import Grammar, word_table
 from marlow.genes.lattice.states import Site
-from marlow_kernels import scanning
+from marlow_kernels.genes import scanning
 
 Value = TypeVar("Value")
 
-UNKNOWN = 4
 #: Unknown bases before, between and after the pieces of a chunk.
 SPACER = 32
 
 # From a site's position to the last base of its motif.
 _MOTIF_END = {Site.START: 2, Site.STOP: -1, Site.DONOR: 1, Site.ACCEPTOR: -1}
-_CODES = bytes(b"ACGT".find(letter) % 5 for letter in bytes(range(256)).upper())
-_COMPLEMENTS = bytes([3, 2, 1, 0] + [UNKNOWN] * 252)
-
-
-def coded(letters: bytes) -> NDArray[np.uint8]:
-    """As in `Strand.bases`."""
-    return np.frombuffer(letters.translate(_CODES), np.uint8)
 
 
 def with_reverse_strand(counts: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -133,7 +126,7 @@ class Chunk:
         ends = np.cumsum(lengths + SPACER)
         bounds = np.column_stack([ends - lengths, ends])
         forward = coded(letters)
-        reverse = np.frombuffer(forward.tobytes().translate(_COMPLEMENTS)[::-1], np.uint8)
+        reverse = other_strand(forward)
         masked = np.frombuffer(letters, np.uint8) >= ord("a")
         length = len(letters)
         evidence = laid_out([piece.evidence for piece in pieces], bounds[:, 0].tolist(), length)

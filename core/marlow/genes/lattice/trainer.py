@@ -13,7 +13,7 @@ from marlow.genes.lattice.scoring import Fitted, LatticeTerms, Weights
 from marlow.genes.lattice.truth import Truth
 from marlow.parallel import ordered_map
 from marlow.plugin.base import Plugin
-from marlow_kernels import paths
+from marlow_kernels.genes import paths
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -14,7 +14,7 @@ from marlow.genes.lattice.graph import EXON, REGIONS, Candidates, Lattice
 from marlow.genes.lattice.scoring import Fitted, LatticeTerms
 from marlow.genes.lattice.states import SEGMENT_BETWEEN, Label, Segment, Segments, Site
 from marlow.genes.lattice.strand import Chunk
-from marlow_kernels import paths
+from marlow_kernels.genes import paths
 
 
 class TrueSite(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from marlow.data.sequences import coded
 from marlow.errors import MarlowError
 from marlow.evidence.anchoring import MAX_SPECIES
 from marlow.evidence.informants import Informants
@@ -11,7 +12,7 @@ from marlow.evidence.local import LocalEvidence
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.graph import build_lattice, find_candidates
 from marlow.genes.lattice.scoring import Fitted, LatticeTerms
-from marlow.genes.lattice.strand import Chunk, Piece, coded
+from marlow.genes.lattice.strand import Chunk, Piece
 
 #: It has every kind of site and segment.
 _LETTERS = b"CCATGGCCGTAAGTCCCCCCCCCCCCCCCCAGGCCGCCGTAAGTCCCCCCCCCCCCCCCCAGGCCTAACC"

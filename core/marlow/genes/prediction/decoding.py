@@ -20,7 +20,7 @@ from marlow.genes.lattice.scoring import LatticeTerms
 from marlow.genes.lattice.states import Site
 from marlow.genes.lattice.strand import Chunk
 from marlow.genes.model.trained import Model
-from marlow_kernels import paths
+from marlow_kernels.genes import paths
 
 #: Fewer residues are chance, or a scrap of a gene at a sequence's end that nobody could use.
 SHORTEST_PROTEIN = 10

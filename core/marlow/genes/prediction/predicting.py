@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from marlow.data.sequences import Record
 from marlow.errors import MarlowError
 from marlow.evidence.sources import Evidence
 from marlow.formats.annotation.gene_files import write_genes
 from marlow.formats.annotation.submission import check_prefix
-from marlow.formats.fasta import Record, read_entries
+from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import check_outputs
 from marlow.formats.staging import together

@@ -11,7 +11,7 @@ from dataclasses import replace
 from marlow.errors import MarlowError
 from marlow.evidence.marks import PROTEIN_INTRONS, SPLICED, TRANSCRIPT_INTRONS
 from marlow.evidence.sources import GenomeEvidence, Kind
-from marlow.evidence.vetting import Vetting
+from marlow.evidence.verdicts import Vetting
 from marlow.formats.sequence_names import some_names
 from marlow.genes.model.trained import Model
 

@@ -10,9 +10,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from marlow.data.annotation import Gene
+from marlow.data.sequences import Record
 from marlow.evidence.sources import GenomeEvidence, Kind
-from marlow.evidence.vetting import Vetting, vet
-from marlow.formats.fasta import Record
+from marlow.evidence.verdicts import Vetting
+from marlow.evidence.vetting import vet
 from marlow.genes.lattice.strand import SPACER, Chunk, Piece
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.decoding import decode

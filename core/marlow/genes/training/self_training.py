@@ -14,9 +14,9 @@ from typing import ClassVar
 import numpy as np
 
 from marlow.data.annotation import Gene
+from marlow.data.sequences import Record
 from marlow.errors import MarlowError
 from marlow.evidence.sources import GenomeEvidence
-from marlow.formats.fasta import Record
 from marlow.genes.lattice.feature import Feature, Values
 from marlow.genes.lattice.optimisation import maximise
 from marlow.genes.lattice.sieve import Pruning

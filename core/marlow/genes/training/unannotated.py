@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from marlow.data.annotation import Gene, Interval
 from marlow.data.genetic_code import coding_sequence
+from marlow.data.sequences import coded
 from marlow.genes.lattice.grammar import Grammar, word_table
-from marlow.genes.lattice.strand import SPACER, Chunk, Piece, coded, with_reverse_strand
+from marlow.genes.lattice.strand import SPACER, Chunk, Piece, with_reverse_strand
 from marlow.genes.training.seeds import Repeats
-from marlow_kernels import scanning
+from marlow_kernels.genes import scanning
 
 #: An annotation that seems to lack less than this is whole: pseudogenes account for so much.
 WHOLE = 0.08

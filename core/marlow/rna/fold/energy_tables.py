@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow_kernels.zuker import MAX_COLUMNS
+from marlow_kernels.rna.zuker import MAX_COLUMNS
 
 Parameters: TypeAlias = Literal["turner2004", "turner1999"]
 _Table: TypeAlias = NDArray[np.int64]

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.errors import MarlowError
-from marlow.rna.encoding import GAP_CODE, LONGEST_FOLD, RNA_ALPHABET, Codes
+from marlow.rna.alignment.encoding import GAP_CODE, LONGEST_FOLD, RNA_ALPHABET, Codes
 from marlow.rna.fold.energy_tables import Parameters, energy_tables
-from marlow_kernels import zuker
+from marlow_kernels.rna import zuker
 
 _LETTERS = np.frombuffer(RNA_ALPHABET, np.uint8)
 _FOLD_WITH_TURNER_1999 = """

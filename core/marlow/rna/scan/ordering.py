@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from marlow.data.alignment import Row
 from marlow.formats.alignment.reference_rows import Reference
 from marlow.formats.files import FilePath
-from marlow.rna.blocks import placed_blocks
-from marlow.rna.cutting import Piece, cut, turned
+from marlow.rna.alignment.blocks import placed_blocks
+from marlow.rna.alignment.cutting import Piece, cut, turned
 from marlow.rna.scan.results import ScanCounts
 from marlow.rna.scan.scratch import scratch_database
 

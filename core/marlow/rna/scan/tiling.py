@@ -7,8 +7,8 @@ from typing import NamedTuple
 from marlow.data.alignment import GAP, Block
 from marlow.formats.alignment.reference_rows import Reference
 from marlow.formats.files import FilePath
-from marlow.rna.cutting import Piece, joined
-from marlow.rna.encoding import Codes, encode
+from marlow.rna.alignment.cutting import Piece, joined
+from marlow.rna.alignment.encoding import Codes, encode
 from marlow.rna.scan.ordering import ordered_pieces
 from marlow.rna.scan.results import ScanCounts
 

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from marlow.data.sequences import other_strand
 from marlow.errors import MarlowError
-from marlow.rna.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes
+from marlow.rna.alignment.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes
 from marlow.rna.scan.results import MIN_CHANGED, Windows, window_record
 from marlow.rna.scan.tiling import Stretch, Tiling
 from marlow.rna.shuffle.controls import derive_seed, shuffles
@@ -25,7 +26,6 @@ _SCREENED = 0.04
 _MERGED = 0.02
 #: A control is shuffled in segments of about this many windows, to keep local composition.
 _SEGMENT_WINDOWS = 2
-_COMPLEMENT = np.array([RNA_ALPHABET.index(letter) for letter in b"UGCAN-"], np.uint8)
 _LETTERS = np.frombuffer(RNA_ALPHABET, np.uint8)
 
 
@@ -158,7 +158,7 @@ def _running_totals(flags: NDArray[np.bool_]) -> NDArray[np.int64]:
 
 def _both_strands(parts: list[tuple[NDArray[np.intp], Codes]]) -> _Stack:
     numbers, plus = (np.concatenate(each) for each in zip(*parts, strict=True))
-    minus = _COMPLEMENT[plus[..., ::-1]]
+    minus = other_strand(plus)
     return _Stack(np.concatenate([numbers, numbers + 1]), np.concatenate([plus, minus]))
 
 

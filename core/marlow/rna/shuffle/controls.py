@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.errors import MarlowError, unknown_name
-from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, Codes, pair_rows
-from marlow_kernels.shuffle import (
+from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, Codes, pair_rows
+from marlow_kernels.rna.shuffle import (
     map_alphabets,
     shuffle_columns,
     shuffle_multi,

@@ -13,8 +13,8 @@ from marlow.formats.overwriting import check_outputs
 from marlow.formats.staging import together
 from marlow.parallel import bundled, ordered_map
 from marlow.progress import progress
-from marlow.rna.blocks import reference_first
-from marlow.rna.encoding import decode, encode
+from marlow.rna.alignment.blocks import reference_first
+from marlow.rna.alignment.encoding import decode, encode
 from marlow.rna.shuffle.controls import (
     changed_fraction,
     derive_seed,

@@ -14,6 +14,7 @@ from typing import TypeAlias
 import numpy as np
 
 from marlow.data.annotation import Gene
+from marlow.data.sequences import coded, reverse_complement
 from marlow.evaluation.evaluator import Results
 from marlow.evidence import marks
 from marlow.evidence.informants import DELETED, UNALIGNED, Informants
@@ -24,16 +25,14 @@ from marlow.formats.fasta import read_genome
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.graph import Lattice, build_lattice, find_candidates
 from marlow.genes.lattice.states import SIGNALS
-from marlow.genes.lattice.strand import Chunk, Piece, coded
+from marlow.genes.lattice.strand import Chunk, Piece
 from marlow.genes.lattice.truth import Truth
 from marlow.genes.training.training_set import training_set
-from marlow.rna.benchmark_scores import BenchmarkScores, Controls
-from marlow.rna.encoding import GAP_CODE, UNKNOWN_CODE, Codes
+from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, Codes
+from marlow.rna.benchmark.scores import BenchmarkScores, Controls
 
 #: A piece of sequence with the genes that overlap it.
 Annotated: TypeAlias = tuple[Piece, list[Gene]]
-
-_COMPLEMENT = bytes.maketrans(b"ACGTacgt", b"TGCAtgca")
 
 
 @cache
@@ -81,7 +80,7 @@ def mirrored(annotated: Annotated) -> Annotated:
         cds = tuple((piece.end - end, piece.end - start) for start, end in reversed(transcript.cds))
         transcripts = (replace(transcript, cds=cds),)
         flipped.append(Gene(gene.id, gene.seqid, "+" if gene.strand == "-" else "-", transcripts))
-    letters = piece.letters.translate(_COMPLEMENT)[::-1]
+    letters = reverse_complement(piece.letters)
     return Piece(piece.seqid, 0, letters, piece.evidence.mirrored(len(letters))), flipped
 
 

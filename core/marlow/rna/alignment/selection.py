@@ -9,7 +9,7 @@ from marlow.errors import file_error
 from marlow.formats.alignment.maf import MAF_HEADER, format_block
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.sequence_names import some_names
-from marlow.rna.blocks import placed_blocks
+from marlow.rna.alignment.blocks import placed_blocks
 
 _RANGE = re.compile(r"(.+):(\d[\d,]*)-(\d[\d,]*)")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from marlow import cluster_sockets
+from marlow.parallel import cluster_sockets
 from marlow.plugin.base import Settings
 
 #: These go into the job script unquoted.

@@ -7,12 +7,12 @@ from typing import TypeAlias
 import numpy as np
 
 from marlow.data.alignment import GAP, Row
+from marlow.data.sequences import reverse_complement
 
 Piece: TypeAlias = tuple[Row, ...]
 
 #: The most unaligned bases that a row may skip between two blocks that are joined.
 MAX_SKIP = 30
-_COMPLEMENT = bytes.maketrans(b"ACGTURYKMBVDHacgturykmbvdh", b"TGCAAYRMKVBHDtgcaayrmkvbhd")
 
 
 def turned(piece: Piece) -> Piece:
@@ -20,7 +20,7 @@ def turned(piece: Piece) -> Piece:
     rows = []
     for row in piece:
         length = row.source_size or row.start + row.size
-        letters = row.letters.translate(_COMPLEMENT)[::-1]
+        letters = reverse_complement(row.letters)
         strand = "-" if row.strand == "+" else "+"
         rows.append(Row(row.name, length - row.start - row.size, row.size, strand, length, letters))
     return tuple(rows)

@@ -15,8 +15,8 @@ from marlow.formats.files import FilePath, write_text
 from marlow.formats.overwriting import check_outputs
 from marlow.formats.sequence_names import require_shared_names
 from marlow.formats.staging import together
-from marlow.rna.blocks import placed_blocks
-from marlow.rna.cutting import Piece, cut, longest_join, turned
+from marlow.rna.alignment.blocks import placed_blocks
+from marlow.rna.alignment.cutting import Piece, cut, longest_join, turned
 
 _log = logging.getLogger("marlow")
 

@@ -18,9 +18,9 @@ from marlow.genes.lattice.states import CODING, Label, Sites
 from marlow.genes.lattice.strand import Strand
 from marlow.genes.lattice.trainer import Trainer, TrainingProblem
 from marlow.genes.model.archive import as_loaded
-from marlow.plugin import samples
 from marlow.plugin.base import Learned, Plugin
 from marlow.rna.tool import RnaTool
+from marlow.testing import samples
 
 __all__ = ["check_evaluator", "check_feature", "check_rna_tool", "check_trainer"]
 

@@ -17,12 +17,12 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from marlow.cluster_file import ClusterFile
-from marlow.cluster_sockets import independent_sockets
 from marlow.errors import MarlowError, file_error
 from marlow.formats.files import FilePath
 from marlow.formats.yaml_file import load_yaml
 from marlow.parallel import Job, Result, cluster_map
+from marlow.parallel.cluster_file import ClusterFile
+from marlow.parallel.cluster_sockets import independent_sockets
 
 _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
 _SECONDS_TO_CONNECT = 10

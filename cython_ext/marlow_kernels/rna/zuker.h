@@ -13,7 +13,7 @@ enum {
 /* The energy of any interior loop but a SMALL one is a term for its size and one for each pair. */
 enum { GENERIC, ONE_BY_N, BULGE, TWO_BY_THREE, SMALL };
 
-/* marlow.rna.energy_tables fills these fields in this order. */
+/* marlow.rna.fold.energy_tables fills these fields in this order. */
 typedef struct {
     int16_t closing[KEYS][SMALL];
     int16_t branch[KEYS];         /* of a multiloop */

@@ -1,0 +1,43 @@
+"""Sequences, as letters and as codes, and their other strand."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: Codes 0 to 3 are A, C, G, and T or U. Every other letter is unknown; only alignments have gaps.
+UNKNOWN, GAP_CODE = 4, 5
+
+_COMPLEMENTS = bytes.maketrans(b"ACGTURYKMBVDHacgturykmbvdh", b"TGCAAYRMKVBHDtgcaayrmkvbhd")
+_CODES = bytes(b"ACGT".find(letter) % 5 for letter in bytes(range(256)).upper().replace(b"U", b"T"))
+_ROW_CODES = bytes(GAP_CODE if letter == ord("-") else code for letter, code in enumerate(_CODES))
+_CODE_COMPLEMENTS = bytes(3 - code if code < UNKNOWN else code for code in range(256))
+
+
+class Record(NamedTuple):
+    """One sequence of a genome."""
+
+    id: str
+    #: ASCII, in the case of the file.
+    letters: bytes
+
+
+def reverse_complement(letters: bytes) -> bytes:
+    """The other strand's letters, in the same case. Gaps stay gaps."""
+    return letters.translate(_COMPLEMENTS)[::-1]
+
+
+def coded(letters: bytes) -> NDArray[np.uint8]:
+    """The code of each letter of a genome."""
+    return np.frombuffer(letters.translate(_CODES), np.uint8)
+
+
+def coded_row(letters: bytes) -> NDArray[np.uint8]:
+    """The code of each letter of an alignment."""
+    return np.frombuffer(letters.translate(_ROW_CODES), np.uint8)
+
+
+def other_strand(codes: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The reverse complement of codes, along the last axis. A code that is no base is kept."""
+    complements = np.frombuffer(codes.tobytes().translate(_CODE_COMPLEMENTS), np.uint8)
+    return complements.reshape(codes.shape)[..., ::-1].copy()

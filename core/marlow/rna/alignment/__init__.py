@@ -1,0 +1,1 @@
+"""Alignments as the RNA commands take them: read, chosen, cut and coded."""

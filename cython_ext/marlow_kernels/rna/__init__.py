@@ -1,0 +1,1 @@
+"""The inner loops of shuffling, folding and scoring alignments of RNA."""
