@@ -10,8 +10,8 @@ from gene_inputs import GFF3, READERS, SAMPLES, tabbed
 from marlow.errors import MarlowError
 from marlow.formats import fasta, files
 
-TEXTS = [name for name in SAMPLES if name != "reads.sam"]  # htslib reads SAM by its specification.
-TABLES = [name for name in TEXTS if "\t" in SAMPLES[name][1]]
+TEXTS = list(SAMPLES)
+TABLES = [name for name in TEXTS if "\t" in SAMPLES[name][1] and name != "reads.sam"]
 
 
 @pytest.fixture
@@ -39,6 +39,13 @@ def test_editors_change_nothing(read, name):
     assert clean
     for saved in ["\ufeff" + text.replace("\n", "\r\n"), text.replace("\n", "\r"), text.rstrip()]:
         assert read(name, saved) == clean
+
+
+def test_blank_lines_in_sam_change_nothing_and_count_in_messages(read):
+    spaced = "\n" + SAMPLES["reads.sam"][1].replace("\n", "\n \n")
+    assert read("reads.sam", spaced) == read("reads.sam")
+    with pytest.raises(MarlowError, match="line 6: is not a line of SAM"):
+        read("reads.sam", spaced + "r\t0\tone\n")
 
 
 @pytest.mark.parametrize("name", TABLES)

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from marlow.formats.evidence.spliced import Spliced, exons_and_introns
 from marlow.formats.files import FilePath
 
 if TYPE_CHECKING:
-    from pysam import AlignmentFile
+    from pysam import AlignedSegment, AlignmentHeader
 
 #: STAR and TopHat give 3 to a read with two places; HISAT2 and minimap2 give 0 or 1.
 _LEAST_QUALITY = 4
@@ -32,30 +33,77 @@ def read_bam(file: Path, path: FilePath, lengths: Mapping[str, int]) -> Iterator
     """The well-placed primary alignments of `file`, which the user knows as `path`."""
     import pysam
 
-    verbosity = pysam.set_verbosity(0)
     try:
         # Given a name in place of an open file, htslib might take it for a URL.
         with (
+            _quietly(),
             file.open("rb") as stream,
             pysam.AlignmentFile(stream, check_sq=False, format_options=_WITHOUT_BASES) as reads,
         ):
-            if not reads.references:
-                raise file_error(path, None, "has no @SQ lines: the reads must be aligned")
-            for seqid, length in zip(reads.references, reads.lengths, strict=True):
-                if lengths.get(seqid, length) != length:
-                    cause = f"its '{seqid}' has {length} bases, and the genome's {lengths[seqid]}"
-                    raise file_error(path, None, f"{cause}; was it made for another assembly?")
-            yield from (Spliced(None, seqid) for seqid in reads.references)
-            yield from _alignments(reads)
+            yield from _checked(reads.header, reads, path, lengths)
     except (OSError, ValueError, OverflowError) as error:
-        raise file_error(path, None, f"damaged BAM, CRAM or SAM: {error}") from error
+        raise file_error(path, None, f"damaged BAM or CRAM: {error}") from error
+
+
+def read_sam(lines: Iterable[str], path: FilePath, lengths: Mapping[str, int]) -> Iterator[Spliced]:
+    """As `read_bam`. htslib gets a line at a time, since it would stop at a blank one."""
+    import pysam
+
+    number = 0
+
+    def filled() -> Iterator[str]:
+        nonlocal number
+        for line in lines:
+            number += 1
+            if text := line.rstrip():
+                yield text
+
+    rest, sequences = filled(), {}
+    try:
+        while (line := next(rest, "")).startswith("@"):
+            if line.startswith("@SQ"):
+                tags = {tag[:3]: tag[3:] for tag in line.split("\t")}
+                if "SN:" not in tags or not tags.get("LN:", "").isdecimal():
+                    raise file_error(path, number, "an @SQ line needs SN:name and LN:length")
+                sequences[tags["SN:"]] = int(tags["LN:"])
+        header = pysam.AlignmentHeader.from_references([*sequences], [*sequences.values()])
+        records = chain([line], rest) if line else ()
+        reads = (pysam.AlignedSegment.fromstring(each, header) for each in records)
+        with _quietly():
+            yield from _checked(header, reads, path, lengths)
+    except (ValueError, OverflowError) as error:
+        raise file_error(path, number, "is not a line of SAM; is the file damaged?") from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    import pysam
+
+    verbosity = pysam.set_verbosity(0)
+    try:
+        yield
     finally:
         pysam.set_verbosity(verbosity)
 
 
-def _alignments(reads: "AlignmentFile") -> Iterator[Spliced]:
+def _checked(
+    header: "AlignmentHeader",
+    reads: Iterator["AlignedSegment"],
+    path: FilePath,
+    lengths: Mapping[str, int],
+) -> Iterator[Spliced]:
+    if not header.references:
+        raise file_error(path, None, "has no @SQ lines: the reads must be aligned")
+    for seqid, length in zip(header.references, header.lengths, strict=True):
+        if lengths.get(seqid, length) != length:
+            cause = f"its '{seqid}' has {length} bases, and the genome's {lengths[seqid]}"
+            raise file_error(path, None, f"{cause}; was it made for another assembly?")
+    yield from (Spliced(None, seqid) for seqid in header.references)
+    yield from _alignments(reads, header.references)
+
+
+def _alignments(reads: Iterator["AlignedSegment"], names: Sequence[str]) -> Iterator[Spliced]:
     """Batches keep the work on each read small: most are unspliced, and many are alike."""
-    names = reads.references
     while True:
         unspliced: dict[tuple[int, int, int], list[Interval]] = defaultdict(list)
         spliced: Counter[tuple[int, int, int, int, str]] = Counter()

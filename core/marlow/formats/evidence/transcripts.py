@@ -11,7 +11,7 @@ from pathlib import Path
 from marlow.data.annotation import Interval
 from marlow.errors import file_error
 from marlow.formats.bed import bed_blocks, is_bed12
-from marlow.formats.evidence.bam import read_bam
+from marlow.formats.evidence.bam import read_bam, read_sam
 from marlow.formats.evidence.psl import is_psl, read_psl
 from marlow.formats.evidence.spliced import Spliced, exons_and_introns
 from marlow.formats.files import FilePath, first_bytes, input_path, read_lines, reading
@@ -30,7 +30,7 @@ from marlow.formats.rows import (
     with_first,
 )
 
-_HTS_MAGIC = (b"BAM\1", b"CRAM", b"@HD\t", b"@SQ\t", b"@PG\t", b"@RG\t", b"@CO\t")
+_SAM_HEADER = re.compile(rb"(\xef\xbb\xbf)?\s*@(HD|SQ|PG|RG|CO)\t")
 _MATCHES = {"cdna_match", "est_match"}
 _EXONS = {"exon", "match_part", "exonpart", "ep", *_MATCHES}
 _OTHER_MATCHES = {
@@ -56,8 +56,10 @@ _ASSEMBLER = re.compile(r"transdecoder|pasa|stringtie|mikado|gmap|cufflinks|pacb
 def read_transcripts(path: FilePath, lengths: Mapping[str, int]) -> Iterator[Spliced]:
     """`lengths` are those of the genome's sequences, which a header must not contradict."""
     with reading(path), _rereadable(input_path(path)) as file:
-        if first_bytes(file).startswith(_HTS_MAGIC):
+        if (head := first_bytes(file)).startswith((b"BAM\1", b"CRAM")):
             yield from read_bam(file, path, lengths)
+        elif _SAM_HEADER.match(head):
+            yield from read_sam(read_lines(file), path, lengths)
         else:
             yield from _from_text(rows_of(read_lines(file)), path)
 
