@@ -161,8 +161,11 @@ def test_a_refused_job_is_an_error_and_leaves_no_keys(tmp_path, monkeypatch):
     assert not list(tmp_path.glob(".marlow-keys-*"))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
-def test_a_submitted_job_connects_and_works(tmp_path, monkeypatch):
+@pytest.fixture
+def one_job(tmp_path, monkeypatch):
+    """A cluster file for a mock of Slurm, which runs the job here as a process group."""
+    if sys.platform != "linux":
+        pytest.skip("names Linux's loopback interface")
     for name, script in {
         "sbatch": 'cp "$1" ~/job; setsid bash ~/job >~/log 2>&1 & echo Submitted batch job $!',
         "scancel": 'kill -- "-$1"',
@@ -174,8 +177,26 @@ def test_a_submitted_job_connects_and_works(tmp_path, monkeypatch):
     )
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     monkeypatch.setenv("HOME", str(tmp_path))
-    with marlow.cluster(tmp_path / "jobs.yaml"):
+    return tmp_path / "jobs.yaml"
+
+
+def test_a_submitted_job_connects_and_works(one_job, tmp_path):
+    with marlow.cluster(one_job):
         assert list(ordered_map(abs, [-1, -2], 1, fork=True)) == [1, 2]
+    assert not list(tmp_path.glob(".marlow-keys-*"))
+
+
+def test_the_end_of_every_job_is_an_error(one_job, tmp_path, monkeypatch):
+    ours = os.getpgrp()
+
+    def reach_the_walltime(seconds):
+        assert os.getpgrp() != ours
+        time.sleep(seconds)
+        os.killpg(0, signal.SIGKILL)
+
+    monkeypatch.setattr("marlow.parallel.clusters._SECONDS_TO_RETURN", 1)
+    with pytest.raises(marlow.MarlowError, match="walltime of 00:01:00"), marlow.cluster(one_job):
+        list(ordered_map(reach_the_walltime, [2, 2], 1, fork=True))
     assert not list(tmp_path.glob(".marlow-keys-*"))
 
 

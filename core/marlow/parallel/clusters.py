@@ -4,6 +4,8 @@ import asyncio
 import logging
 import re
 import shutil
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -26,6 +28,8 @@ from marlow.parallel.cluster_sockets import independent_sockets
 
 _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
 _SECONDS_TO_CONNECT = 10
+#: A job restarts a worker that dies, so it is taken to have ended only after this long without one.
+_SECONDS_TO_RETURN = 120
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +91,43 @@ def _submit_jobs(stack: ExitStack, path: FilePath, plan: ClusterFile) -> Any:
     # Dask only logs a refusal, and would wait for ever.
     if sum(bool(job.job_id) for job in batch.workers.values()) < plan.jobs:
         raise file_error(path, None, f"`{command}` refused a job")
-    return _connect(stack, batch)
+    client = _connect(stack, batch)
+    stack.enter_context(_while_jobs_last(batch.scheduler, client, path, plan))
+    return client
+
+
+@contextmanager
+def _while_jobs_last(
+    scheduler: Any, client: Any, path: FilePath, plan: ClusterFile
+) -> Iterator[None]:
+    """Cancel the work once every job has come and gone. Dask would wait for ever for another."""
+    finished, deserted = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        started: set[str] = set()
+        last_seen = time.monotonic()
+        while not finished.wait(0.5):
+            workers = list(scheduler.workers.values())
+            started.update(worker.name.split("-")[1] for worker in workers)  # SLURMCluster-JOB-CORE
+            if workers or len(started) < plan.jobs:
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > _SECONDS_TO_RETURN:
+                deserted.set()
+                client.close()
+                return
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    except MarlowError as error:
+        if not deserted.is_set():
+            raise
+        cause = f"every job ended before the work did; is a walltime of {plan.walltime} too short?"
+        raise file_error(path, None, cause) from error
+    finally:
+        finished.set()
+        watcher.join()
 
 
 def _drop_refused_jobs(batch: Any) -> None:
