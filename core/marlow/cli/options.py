@@ -4,12 +4,14 @@ import functools
 import inspect
 from collections.abc import Callable
 from contextlib import nullcontext
+from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import marlow
+from marlow.evidence.kinds import OPTIONS, Option
 
 Genome = Annotated[Path, typer.Argument(metavar="GENOME", help="The genome, as FASTA.")]
 Annotation = Annotated[
@@ -36,59 +38,48 @@ LocusTag = Annotated[
     typer.Option(metavar="PREFIX", help="Add locus tags and what else NCBI's table2asn needs."),
 ]
 Transcripts = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="FILE", help="Aligned transcripts or their junctions; repeatable."),
+    list[Path] | None, typer.Option(metavar="FILE", help=OPTIONS["transcripts"].help)
 ]
 
 
-def _evidence(
-    *,
-    alignment: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="Related genomes, as MAF or axt; repeatable."),
-    ] = None,
-    tree: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Their Newick tree.  [default: estimated]")
-    ] = None,
-    transcripts: Transcripts = None,
-    proteins: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="Aligned proteins, as miniprot's GFF; repeatable."),
-    ] = None,
-    track: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=FILE", help="Any BED, GFF or bedGraph track; repeatable."),
-    ] = None,
-) -> "marlow.Evidence":
+def _evidence_flag(name: str, option: Option) -> inspect.Parameter:
+    values = {"one": Path | None, "several": list[Path] | None, "named": list[str] | None}
+    metavar = "NAME=FILE" if option.takes == "named" else "FILE"
+    flag = typer.Option(option.flag, metavar=metavar, help=option.help)
+    return _keyword(name, Annotated[values[option.takes], flag])
+
+
+def _evidence_files(option: Option, given: Any) -> Any:
     from marlow.formats.files import input_path
 
-    def files(paths: list[Path] | None) -> list[Path]:
-        return [Path(input_path(path)) for path in paths or ()]
-
-    tracks = {}
-    for entry in track or []:
+    if option.takes == "one":
+        return given
+    if option.takes == "several":
+        return [Path(input_path(path)) for path in given or ()]
+    named = {}
+    for entry in given or ():
         name, _, path = entry.partition("=")
         if not (name and path):
-            raise typer.BadParameter(f"expected NAME=FILE, not '{entry}'", param_hint="--track")
-        if name in tracks:
-            raise typer.BadParameter(f"two tracks are called '{name}'", param_hint="--track")
-        tracks[name] = Path(input_path(path)).expanduser()  # A shell may leave a ~ after the =.
-    return marlow.Evidence(files(alignment), tree, files(transcripts), files(proteins), tracks)
+            raise typer.BadParameter(f"expected NAME=FILE, not '{entry}'", param_hint=option.flag)
+        if name in named:
+            cause = f"two {option.flag.lstrip('-')}s are called '{name}'"
+            raise typer.BadParameter(cause, param_hint=option.flag)
+        named[name] = Path(input_path(path)).expanduser()  # A shell may leave a ~ after the =.
+    return named
 
 
 def with_evidence(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the evidence options, which reach it as its keyword `evidence`."""
-    flags = inspect.signature(_evidence).parameters
 
     @functools.wraps(command)
     def wrapper(**values: Any) -> None:
-        evidence = _evidence(**{name: values.pop(name) for name in flags})
-        command(**values, evidence=evidence)
+        files = {name: _evidence_files(each, values.pop(name)) for name, each in OPTIONS.items()}
+        command(**values, evidence=marlow.Evidence(**files))
 
     own = [
         each for each in inspect.signature(command).parameters.values() if each.name != "evidence"
     ]
-    return _taking(wrapper, [*own, *flags.values()])
+    return _taking(wrapper, [*own, *starmap(_evidence_flag, OPTIONS.items())])
 
 
 def with_cluster(command: Callable[..., None]) -> Callable[..., None]:
@@ -102,13 +93,13 @@ def with_cluster(command: Callable[..., None]) -> Callable[..., None]:
     option = typer.Option(
         metavar="ADDRESS|FILE.yaml", help="A Dask scheduler, or a file that describes batch jobs."
     )
-    flag = inspect.Parameter(
-        "cluster",
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None,
-        annotation=Annotated[str | None, option],
-    )
+    flag = _keyword("cluster", Annotated[str | None, option])
     return _taking(wrapper, [*inspect.signature(command).parameters.values(), flag])
+
+
+def _keyword(name: str, annotation: object) -> inspect.Parameter:
+    only = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, only, default=None, annotation=annotation)
 
 
 def _taking(command: Callable[..., None], flags: list[inspect.Parameter]) -> Callable[..., None]:

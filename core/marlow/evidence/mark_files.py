@@ -3,7 +3,7 @@
 import logging
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
 from operator import itemgetter
 from typing import TypeAlias, TypeVar
@@ -12,6 +12,7 @@ import numpy as np
 
 from marlow.data.annotation import Interval
 from marlow.errors import file_error
+from marlow.evidence.kinds import EvidenceFiles
 from marlow.evidence.marks import (
     PROTEIN_EXONS,
     PROTEIN_INTRONS,
@@ -38,22 +39,18 @@ _Mark: TypeAlias = tuple[str, str, Interval, int, float, int]
 _STOPS = {1: (b"TAA", b"TAG", b"TGA"), -1: (b"TTA", b"CTA", b"TCA")}
 
 
-def read_sources(
-    genome: Mapping[str, bytes],
-    transcripts: Sequence[FilePath] = (),
-    proteins: Sequence[FilePath] = (),
-    tracks: Mapping[str, FilePath] | None = None,
-) -> list[Source]:
+def read_sources(files: EvidenceFiles, genome: Mapping[str, bytes]) -> list[Source]:
     """A source for each file, and another for the gene models in a file of transcripts."""
-    sources = [source for path in transcripts for source in _transcripts(path, genome)]
-    for path in proteins:
-        sources.append(Source(str(path), "proteins", _tabled(_proteins(path, genome))))
-    for name, path in (tracks or {}).items():
-        sources.append(Source(str(path), "tracks", _tabled(_track(name, path, genome))))
-    return sources
+    readers = {"transcripts": _transcripts, "proteins": _proteins, "tracks": _track}
+    return [
+        source
+        for kind, read in readers.items()
+        for name, path in files.named(kind)
+        for source in read(name, path, genome)
+    ]
 
 
-def _transcripts(path: FilePath, genome: Mapping[str, bytes]) -> Iterator[Source]:
+def _transcripts(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iterator[Source]:
     libraries: dict[bool, Library] = defaultdict(Library)
     pileups: dict[bool, dict[str, Pileup]] = defaultdict(dict)
     lengths = {seqid: len(letters) for seqid, letters in genome.items()}
@@ -120,10 +117,13 @@ def _protein_spans(alignment: ProteinAlignment) -> Iterable[Interval]:
     return [alignment.stop_codon or (0, 0), *(exon.span for exon in alignment.exons)]
 
 
-def _proteins(path: FilePath, genome: Mapping[str, bytes]) -> Iterator[_Mark]:
-    for each in _on_genome(read_miniprot(path), _protein_spans, path, genome):
-        for channel, span, phase in _protein_parts(each, genome[each.seqid]):
-            yield each.seqid, channel, span, each.strand, each.identity, phase
+def _proteins(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iterator[Source]:
+    marks = (
+        (each.seqid, channel, span, each.strand, each.identity, phase)
+        for each in _on_genome(read_miniprot(path), _protein_spans, path, genome)
+        for channel, span, phase in _protein_parts(each, genome[each.seqid])
+    )
+    yield Source(str(path), "proteins", _tabled(marks))
 
 
 def _protein_parts(
@@ -156,7 +156,10 @@ def _end_codon(exon: Interval, *, left: bool) -> Interval:
     return (start, start + 3) if left else (end - 3, end)
 
 
-def _track(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iterator[_Mark]:
-    for row in _on_genome(read_track(path), lambda row: row.spans, path, genome):
-        for span in row.spans:
-            yield row.seqid, TRACK + name, span, row.strand, row.value, row.phase or 0
+def _track(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iterator[Source]:
+    marks = (
+        (row.seqid, TRACK + name, span, row.strand, row.value, row.phase or 0)
+        for row in _on_genome(read_track(path), lambda row: row.spans, path, genome)
+        for span in row.spans
+    )
+    yield Source(str(path), "tracks", _tabled(marks))

@@ -3,12 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
+from marlow.evidence.kinds import Kind
 from marlow.evidence.marks import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
 from marlow.evidence.pileup import summed_junctions, summed_runs
-
-Kind: TypeAlias = Literal["alignments", "transcripts", "proteins", "tracks"]
 
 _POOL = {TRANSCRIPT_EXONS: summed_runs, TRANSCRIPT_INTRONS: summed_junctions}
 

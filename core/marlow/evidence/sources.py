@@ -1,59 +1,33 @@
 """The user's evidence files, and reading them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
-from marlow.errors import MarlowError
+from marlow.evidence.kinds import KINDS as KINDS
+from marlow.evidence.kinds import EvidenceFiles
+from marlow.evidence.kinds import Kind as Kind
 from marlow.evidence.local import NO_EVIDENCE, LocalEvidence
 from marlow.evidence.marks import TRACK, Marks
-from marlow.evidence.pooling import Kind as Kind
 from marlow.evidence.pooling import Source, pooled
 from marlow.evidence.verdicts import Vetting
-from marlow.formats.files import FilePath
 
 if TYPE_CHECKING:
     from marlow.evidence.projection import Projection
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
-
 
 @dataclass(frozen=True)
-class Evidence:
+class Evidence(EvidenceFiles):
     """Files of evidence about one genome."""
-
-    #: MAF or axt, with the genome as their reference.
-    alignments: Sequence[FilePath] = ()
-    tree: FilePath | None = None
-    transcripts: Sequence[FilePath] = ()
-    proteins: Sequence[FilePath] = ()
-    #: BED, GFF or bedGraph files, by the names under which they get their weights.
-    tracks: Mapping[str, FilePath] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        for kind in ("alignments", "transcripts", "proteins"):
-            if not isinstance(getattr(self, kind), list | tuple):
-                object.__setattr__(self, kind, (getattr(self, kind),))
-        if self.tree and not self.alignments:
-            raise MarlowError("a tree is of use only with an alignment")
-
-    @property
-    def kinds(self) -> frozenset[Kind]:
-        return frozenset(kind for kind in KINDS if getattr(self, kind))
-
-    @property
-    def paths(self) -> list[FilePath]:
-        tree = [self.tree] if self.tree else []
-        return [*self.alignments, *tree, *self.transcripts, *self.proteins, *self.tracks.values()]
 
     def read(self, genome: Mapping[str, bytes]) -> "GenomeEvidence":
         """Read every file, and check it against the genome."""
         files: list[Source] = []
         projection = None
-        if self.transcripts or self.proteins or self.tracks:
+        if self.kinds - {"alignments"}:
             from marlow.evidence.mark_files import read_sources
 
-            files = read_sources(genome, self.transcripts, self.proteins, self.tracks)
+            files = read_sources(self, genome)
         if self.alignments:
             from marlow.evidence.projection import project
 

@@ -1,0 +1,69 @@
+"""The kinds of evidence. The command line's options and the run file's keys follow from here.
+
+A new kind is a name in `Kind`, a row of `OPTIONS`, a field, and a reader in `mark_files.py`.
+Every command imports this module, so it imports nothing heavy.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+from marlow.errors import MarlowError
+
+Kind: TypeAlias = Literal["alignments", "transcripts", "proteins", "tracks"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+_Path: TypeAlias = str | PathLike[str]
+
+
+class Option(NamedTuple):
+    """How users give one field of `EvidenceFiles`."""
+
+    flag: str
+    takes: Literal["one", "several", "named"]
+    help: str
+
+
+OPTIONS = {
+    "alignments": Option("--alignment", "several", "Related genomes, as MAF or axt; repeatable."),
+    "tree": Option("--tree", "one", "Their Newick tree.  [default: estimated]"),
+    "transcripts": Option(
+        "--transcripts", "several", "Aligned transcripts or their junctions; repeatable."
+    ),
+    "proteins": Option("--proteins", "several", "Aligned proteins, as miniprot's GFF; repeatable."),
+    "tracks": Option("--track", "named", "Any BED, GFF or bedGraph track; repeatable."),
+}
+
+
+@dataclass(frozen=True)
+class EvidenceFiles:
+    #: With the genome as their reference.
+    alignments: Sequence[_Path] = ()
+    tree: _Path | None = None
+    transcripts: Sequence[_Path] = ()
+    proteins: Sequence[_Path] = ()
+    #: By the names under which they get their weights.
+    tracks: Mapping[str, _Path] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, option in OPTIONS.items():
+            if option.takes == "several" and not isinstance(getattr(self, name), list | tuple):
+                object.__setattr__(self, name, (getattr(self, name),))
+        if self.tree and not self.alignments:
+            raise MarlowError("a tree is of use only with an alignment")
+
+    @property
+    def kinds(self) -> frozenset[Kind]:
+        return frozenset(kind for kind in KINDS if getattr(self, kind))
+
+    @property
+    def paths(self) -> list[_Path]:
+        return [path for name in OPTIONS for _, path in self.named(name)]
+
+    def named(self, name: str) -> list[tuple[str, _Path]]:
+        """The files of one field, each with the user's name for it, which may be empty."""
+        given = getattr(self, name)
+        if OPTIONS[name].takes == "one":
+            return [("", given)] if given else []
+        return list(given.items()) if isinstance(given, Mapping) else [("", path) for path in given]
