@@ -46,11 +46,14 @@ from marlow.rna.benchmark.scores import BenchmarkScores
 from marlow.rna.fold.folding import consensus_energies, fold_energies
 from marlow.rna.shuffle.controls import derive_seed, pair_shuffles, shuffles
 from marlow.rna.tool import RnaTool
-from marlow_kernels.genes.motifs import best_matches, table_gradient
 from marlow_kernels.genes.scanning import flank_sums, kmers, matrix_scores, word_sums
-from marlow_kernels.rna.covariation import compensatory_counts, window_surprises
-from marlow_kernels.rna.ensembles import ensemble_sums
-from marlow_kernels.rna.grammar import structure_log_sum
+
+# isort: split
+# Each serves one built-in plugin. Plugins written for the first release may import them from here.
+from marlow_kernels.genes.motifs import best_matches, table_gradient  # noqa: F401
+from marlow_kernels.rna.covariation import compensatory_counts, window_surprises  # noqa: F401
+from marlow_kernels.rna.ensembles import ensemble_sums  # noqa: F401
+from marlow_kernels.rna.grammar import structure_log_sum  # noqa: F401
 
 __all__ = [
     "CODING",
@@ -102,14 +105,11 @@ __all__ = [
     "Value",
     "Values",
     "Vector",
-    "best_matches",
     "best_rows",
     "by_nearness",
     "choose",
-    "compensatory_counts",
     "consensus_energies",
     "derive_seed",
-    "ensemble_sums",
     "flank_sums",
     "fold_energies",
     "genetic_code",
@@ -122,8 +122,5 @@ __all__ = [
     "pair_rows",
     "pair_shuffles",
     "shuffles",
-    "structure_log_sum",
-    "table_gradient",
-    "window_surprises",
     "word_sums",
 ]

@@ -11,9 +11,10 @@ from marlow.formats.annotation.reading import coding_genes, name_of, require_gen
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
 from marlow.formats.sequence_names import require_shared_names, some_names
+from marlow.plugin.defaults import default_plugins
 from marlow.plugin.registry import create
 
-DEFAULT_EVALUATORS = ("burset-guigo", "error-kinds", "calibration", "transcript-agreement")
+DEFAULT_EVALUATORS = default_plugins("evaluate")
 
 log = logging.getLogger(__name__)
 

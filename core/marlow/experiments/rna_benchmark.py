@@ -30,7 +30,7 @@ from marlow.rna.alignment.blocks import reference_first
 from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, Codes, best_rows, encode
 from marlow.rna.benchmark.labels import Label, labelled
 from marlow.rna.benchmark.scores import BenchmarkScores, Controls
-from marlow.rna.scoring import TOO_FEW_ROWS, TOO_LONG, checked_scores
+from marlow.rna.scoring import TOO_FEW_ROWS, TOO_LONG
 from marlow.rna.shuffle.controls import (
     automatic_method,
     changed_fraction,
@@ -39,7 +39,7 @@ from marlow.rna.shuffle.controls import (
     dinucleotide_drift,
     shuffles,
 )
-from marlow.rna.tool import RnaTool
+from marlow.rna.tool import RnaTool, checked_scores
 
 #: The built-in tools that need no outside program, but for `mfe`, which is no detector.
 PANEL = (

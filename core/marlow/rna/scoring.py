@@ -3,29 +3,28 @@
 import csv
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
 from marlow.data.alignment import Block
-from marlow.errors import MarlowError, file_error
+from marlow.errors import file_error
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.overwriting import check_outputs
 from marlow.formats.rows import spreadsheet_text
 from marlow.formats.staging import together
 from marlow.parallel import bundled, ordered_map
+from marlow.plugin.defaults import default_plugins
 from marlow.plugin.registry import create
 from marlow.progress import progress
 from marlow.rna.alignment.blocks import reference_first
 from marlow.rna.alignment.encoding import Codes, encode
 from marlow.rna.shuffle.controls import derive_seed
-from marlow.rna.tool import RnaTool
+from marlow.rna.tool import RnaTool, checked_scores
 
-DEFAULT_TOOL = "learned"
+[DEFAULT_TOOL] = default_plugins("score_rna")
 COLUMNS = ("block", "name", "start", "end", "strand", "rows", "columns", "score", "note")
 TOO_LONG, UNDEFINED = "too long", "undefined"
 TOO_FEW_ROWS, TOO_MANY_ROWS = "too few rows", "too many rows"
@@ -104,14 +103,6 @@ def _score_job(tool: RnaTool, seed: int, job: list[tuple[int, Block]]) -> list[t
         for number, value in zip(batch, scores, strict=True):
             verdicts[number] = (f"{value:.4f}", "") if np.isfinite(value) else ("NaN", UNDEFINED)
     return [(str(number), *map(str, _describe(block)), *verdicts[number]) for number, block in job]
-
-
-def checked_scores(tool: RnaTool, batch: Codes, seeds: Sequence[int]) -> NDArray[np.float64]:
-    """What a tool makes of a batch."""
-    scores = np.asarray(tool.score(batch, seeds))
-    if scores.shape != (len(batch),):
-        raise MarlowError(f"the ncRNA tool '{tool.name}' did not return one score per alignment")
-    return scores
 
 
 def _describe(block: Block) -> tuple[str | int, ...]:

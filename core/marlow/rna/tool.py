@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from marlow.errors import MarlowError
 from marlow.plugin.base import Plugin
 from marlow.rna.alignment.encoding import LONGEST_FOLD, Codes
 
@@ -44,3 +45,13 @@ class RnaTool(Plugin):
         It follows the rules of `score`, but may be on another scale.
         """
         return self.score(alignments, seeds)
+
+
+def checked_scores(
+    tool: RnaTool, batch: Codes, seeds: Sequence[int], *, screen: bool = False
+) -> NDArray[np.float64]:
+    """What a tool's `score`, or its `screen`, makes of a batch."""
+    scores = np.asarray((tool.screen if screen else tool.score)(batch, seeds))
+    if scores.shape != (len(batch),):
+        raise MarlowError(f"the ncRNA tool '{tool.name}' did not return one score per alignment")
+    return scores

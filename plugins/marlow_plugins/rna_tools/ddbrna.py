@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from marlow.api import Codes, RnaTool, compensatory_counts, derive_seed, shuffles
+from marlow.api import Codes, RnaTool, derive_seed, shuffles
+from marlow_kernels.rna.covariation import compensatory_counts
 
 _MIN_LOOP = 3
 

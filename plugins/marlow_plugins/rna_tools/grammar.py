@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.api import structure_log_sum
+from marlow_kernels.rna.grammar import structure_log_sum
 
 
 @cache

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from marlow.api import GAP_CODE, RNA_ALPHABET, Codes, RnaTool, window_surprises
+from marlow.api import GAP_CODE, RNA_ALPHABET, Codes, RnaTool
+from marlow_kernels.rna.covariation import window_surprises
 
 
 class Msari(RnaTool):

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marlow.api import GAP_CODE, UNKNOWN_CODE, Codes, ensemble_sums
+from marlow.api import GAP_CODE, UNKNOWN_CODE, Codes
+from marlow_kernels.rna.ensembles import ensemble_sums
 from marlow_plugins.rna_tools.descriptors import Floats, composition
 
 #: Shapes are trained on up to this many columns, so longer pairs are taken in overlapping tiles.

@@ -12,6 +12,7 @@ from marlow.formats.alignment.reference_rows import Reference
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.parallel import bundled, ordered_map
+from marlow.plugin.defaults import default_plugins
 from marlow.plugin.registry import create
 from marlow.progress import progress
 from marlow.rna.scan.loci import LocusCaller
@@ -20,12 +21,11 @@ from marlow.rna.scan.results import MIN_CHANGED, ScanCounts, ScanResults, window
 from marlow.rna.scan.scratch import scratch_database
 from marlow.rna.scan.tiling import MIN_COLUMNS, Tiling, stretches
 from marlow.rna.scan.windows import BATCH_WINDOWS, WindowScorer
-from marlow.rna.scoring import DEFAULT_TOOL
 from marlow.rna.tool import RnaTool
 
 LOCI_FILE, TRACK_FILE = "rna.gff3", "windows.bedgraph"
 #: The second is untrained, and so a neutral judge of which regions are structured.
-DEFAULT_TOOLS = (DEFAULT_TOOL, "mfe")
+DEFAULT_TOOLS = default_plugins("scan_rna")
 MAX_CONTROLS = 100
 _BEST_LOCI = 12
 

@@ -1,7 +1,7 @@
 """Scoring the windows of stretches and of their controls, by the very same steps."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,12 +11,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from marlow.data.sequences import other_strand
-from marlow.errors import MarlowError
 from marlow.rna.alignment.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes
 from marlow.rna.scan.results import MIN_CHANGED, Windows, window_record
 from marlow.rna.scan.tiling import Stretch, Tiling
 from marlow.rna.shuffle.controls import derive_seed, shuffles
-from marlow.rna.tool import RnaTool
+from marlow.rna.tool import RnaTool, checked_scores
 
 #: Windows scored together, each strand counted. They share the two bars below.
 BATCH_WINDOWS = 1000
@@ -140,13 +139,13 @@ class WindowScorer:
         wanted = np.ones((len(shuffled), 1 + self.controls), bool)
         stacks = [stack for stack in stacks if tool.takes(stack.codes.shape[2])]
         if type(tool).screen is RnaTool.screen:
-            scores = _apply(tool, tool.score, stacks, wanted, seed)
+            scores = _apply(tool, stacks, wanted, seed)
             return scores, np.where(shuffled[:, np.newaxis], scores, np.nan)
-        cheap = _apply(tool, tool.screen, stacks, wanted, derive_seed(seed, "screen"))
+        cheap = _apply(tool, stacks, wanted, derive_seed(seed, "screen"), screen=True)
         # A fixed number, not a share, so that a small input is scored more fully.
         bar = _bar(cheap[shuffled, 1:], _SCREENED * BATCH_WINDOWS * self.controls)
         passed = (cheap >= bar) & shuffled[:, np.newaxis]
-        return cheap, _apply(tool, tool.score, stacks, passed, seed)
+        return cheap, _apply(tool, stacks, passed, seed)
 
 
 def _running_totals(flags: NDArray[np.bool_]) -> NDArray[np.int64]:
@@ -163,11 +162,7 @@ def _both_strands(parts: list[tuple[NDArray[np.intp], Codes]]) -> _Stack:
 
 
 def _apply(
-    tool: RnaTool,
-    method: Callable[[Codes, Sequence[int]], NDArray[np.float64]],
-    stacks: list[_Stack],
-    wanted: NDArray[np.bool_],
-    seed: int,
+    tool: RnaTool, stacks: list[_Stack], wanted: NDArray[np.bool_], seed: int, screen: bool = False
 ) -> NDArray[np.float64]:
     """A tool's scores of the wanted versions of each window, and NaN for the others."""
     seeds = np.random.default_rng(seed).integers(2**64, size=wanted.shape, dtype=np.uint64)
@@ -178,9 +173,7 @@ def _apply(
             continue
         chosen = numbers[members], versions
         alignments = np.ascontiguousarray(codes[members, versions])
-        values = np.asarray(method(alignments, seeds[chosen].tolist()))
-        if values.shape != members.shape:
-            raise MarlowError(f"the ncRNA tool '{tool.name}' did not return one score per window")
+        values = checked_scores(tool, alignments, seeds[chosen].tolist(), screen=screen)
         scores[chosen] = np.where(np.isfinite(values), values, np.nan)
     return scores
 

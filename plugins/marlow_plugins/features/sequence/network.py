@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.api import best_matches, table_gradient
+from marlow_kernels.genes.motifs import best_matches, table_gradient
 
 Floats: TypeAlias = NDArray[np.float32]
 Parameters: TypeAlias = dict[str, Floats]
