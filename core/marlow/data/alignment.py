@@ -1,9 +1,11 @@
 """Alignment blocks, whichever file they come from."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 GAP = b"-"
 #: Several times the longest known chromosome. A scan lays sequences this far apart on one line.
@@ -37,6 +39,10 @@ class Row(NamedTuple):
     letters: bytes
 
     @property
+    def end(self) -> int:
+        return self.start + self.size
+
+    @property
     def species(self) -> str:
         """The `Scer` of `Scer.NC_001133.9`."""
         match = _SPECIES.match(self.name)
@@ -52,7 +58,7 @@ class Row(NamedTuple):
         """The lowest position on the forward strand; unknown for a minus-strand row of axt."""
         if self.strand == "+":
             return self.start
-        return None if self.source_size is None else self.source_size - self.start - self.size
+        return None if self.source_size is None else self.source_size - self.end
 
     def is_of(self, species: str) -> bool:
         """Whether this row belongs to `species`, which may itself hold dots."""
@@ -85,13 +91,17 @@ class Block(NamedTuple):
     def without_empty_columns(self) -> "Block":
         """Rows that were taken from a deeper alignment keep columns in which all have a gap."""
         if all(row.size < len(row.letters) for row in self.rows) and any(r.size for r in self.rows):
-            letters = np.frombuffer(b"".join(row.letters for row in self.rows), np.uint8)
-            table = letters.reshape(len(self.rows), -1)
+            table = letter_table(self.rows)
             filled = (table != GAP[0]).any(axis=0)
             if not filled.all():
                 rows = zip(self.rows, table[:, filled], strict=True)
                 return self._replace(rows=tuple(r._replace(letters=t.tobytes()) for r, t in rows))
         return self
+
+
+def letter_table(rows: Sequence[Row]) -> NDArray[np.uint8]:
+    """ASCII, of shape (rows, columns)."""
+    return np.frombuffer(b"".join(row.letters for row in rows), np.uint8).reshape(len(rows), -1)
 
 
 def clean_letters(text: str, size: int) -> bytes:
@@ -110,9 +120,9 @@ def check_row(row: Row, earlier: list[Row]) -> Row:
         raise ValueError(f"the strand is {row.strand!r}, not + or -")
     if row.start < 0:
         raise ValueError(f"{row.name} starts before its sequence does")
-    if max(row.start + row.size, row.source_size or 0) >= LONGEST_SEQUENCE:
+    if max(row.end, row.source_size or 0) >= LONGEST_SEQUENCE:
         raise ValueError(f"the coordinates of {row.name} must be under {LONGEST_SEQUENCE:,}")
-    if row.source_size is not None and row.start + row.size > row.source_size:
+    if row.source_size is not None and row.end > row.source_size:
         raise ValueError(f"{row.name} runs past its stated length of {row.source_size}")
     if earlier and len(row.letters) != len(earlier[0].letters):
         raise ValueError(

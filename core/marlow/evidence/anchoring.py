@@ -158,7 +158,7 @@ class AlignmentFile:
         start = row.start if row.strand == "+" else len(letters) - row.start - row.size
         if row.source_size not in (None, len(letters)):
             cause = f"{row.name} is {row.source_size} bases long, and the genome's {len(letters)}"
-        elif row.start + row.size > len(letters):
+        elif row.end > len(letters):
             cause = f"the row runs past the end of the genome's {seqid}"
         else:
             ours = _coded(letters[start : start + row.size], "+")

@@ -64,6 +64,12 @@ class EvidenceFiles:
     def named(self, name: str) -> list[tuple[str, _Path]]:
         """The files of one field, each with the user's name for it, which may be empty."""
         given = getattr(self, name)
-        if OPTIONS[name].takes == "one":
-            return [("", given)] if given else []
-        return list(given.items()) if isinstance(given, Mapping) else [("", path) for path in given]
+        if not given:
+            return []
+        match OPTIONS[name].takes:
+            case "one":
+                return [("", given)]
+            case "several":
+                return [("", path) for path in given]
+            case "named":
+                return list(given.items())

@@ -52,7 +52,7 @@ def format_block(rows: Iterable[Row], attributes: str = "score=0") -> str:
     """A block as MAF. A sequence of unknown length is written as ending with its row."""
     lines = "".join(
         f"s {row.name} {row.start} {row.size} {row.strand} "
-        f"{row.source_size or row.start + row.size} {row.letters.decode()}\n"
+        f"{row.source_size or row.end} {row.letters.decode()}\n"
         for row in rows
     )
     return f"a {attributes}\n{lines}\n"

@@ -210,9 +210,8 @@ def _by_peptides(letters: bytes, fewest: int) -> Origin | None:
     """The organelle with most of its proteins here, if that is at least `fewest`."""
     if len(letters) > LONGEST_UNDECLARED_ORGANELLE:
         return None
-    codons = [a + b + c for a in "ACGT" for b in "ACGT" for c in "ACGT"]
     # Most mitochondria read TGA as tryptophan, as code 4 does.
-    residues = genetic_code(4).translate("".join(codons).encode()) + "X"
+    residues = genetic_code(4).amino_acids + "X"
     table = np.frombuffer(residues.encode(), np.uint8)
     strands = Chunk([Piece("", 0, letters)], Grammar()).strands
     text = b"".join(table[each.kmers(3)[i::3]].tobytes() for each in strands for i in range(3))

@@ -36,6 +36,11 @@ class Site(IntEnum):
     INTRON_IN = 6
     INTRON_OUT = 7
 
+    @property
+    def opens_exon(self) -> bool:
+        """Whether coding sequence begins here."""
+        return self in (Site.START, Site.ACCEPTOR, Site.EXON_IN)
+
 
 #: The sites that have a motif, as against the ends of a sequence.
 SIGNALS = (Site.START, Site.STOP, Site.DONOR, Site.ACCEPTOR)

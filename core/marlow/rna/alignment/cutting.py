@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from marlow.data.alignment import GAP, Row
+from marlow.data.alignment import GAP, Row, letter_table
 from marlow.data.sequences import reverse_complement
 
 Piece: TypeAlias = tuple[Row, ...]
@@ -19,17 +19,16 @@ def turned(piece: Piece) -> Piece:
     """The reverse complement. A sequence of unknown length is taken to end with its row."""
     rows = []
     for row in piece:
-        length = row.source_size or row.start + row.size
+        length = row.source_size or row.end
         letters = reverse_complement(row.letters)
         strand = "-" if row.strand == "+" else "+"
-        rows.append(Row(row.name, length - row.start - row.size, row.size, strand, length, letters))
+        rows.append(Row(row.name, length - row.end, row.size, strand, length, letters))
     return tuple(rows)
 
 
 def cut(piece: Piece, spans: Iterable[tuple[int, int]]) -> list[Piece]:
     """The columns of each span, which must overlap the reference, without the rows left empty."""
-    letters = np.frombuffer(b"".join(row.letters for row in piece), np.uint8)
-    bases = [np.flatnonzero(row != GAP[0]) for row in letters.reshape(len(piece), -1)]
+    bases = [np.flatnonzero(row != GAP[0]) for row in letter_table(piece)]
     parts = []
     for start, end in spans:
         columns = bases[0][max(start - piece[0].start, 0) : end - piece[0].start]
@@ -49,7 +48,7 @@ def longest_join(pieces: Iterable[Piece]) -> tuple[Piece, int]:
     runs: list[tuple[Piece, int]] = []
     for piece in sorted(pieces, key=lambda piece: piece[0].start):
         for index, (run, covered) in enumerate(runs):
-            start, end = max(_end(run[0]), piece[0].start), _end(piece[0])
+            start, end = max(run[0].end, piece[0].start), piece[0].end
             if start < end and (longer := joined(run, cut(piece, [(start, end)])[0])):
                 # A species that jumps elsewhere keeps only its left part.
                 seen = {row.species for row in run}
@@ -61,10 +60,6 @@ def longest_join(pieces: Iterable[Piece]) -> tuple[Piece, int]:
     return max(runs, key=lambda run: run[1])
 
 
-def _end(row: Row) -> int:
-    return row.start + row.size
-
-
 def joined(left: Piece, right: Piece) -> Piece | None:
     """Both pieces as one, if the reference and another row carry on. Skipped bases become N.
 
@@ -72,18 +67,18 @@ def joined(left: Piece, right: Piece) -> Piece | None:
     stay true. Where one piece has only the reference, that need only be adjacent.
     """
     following = _following(left, right)
-    alone = min(len(left), len(right)) == 1 and _end(left[0]) == right[0].start
+    alone = min(len(left), len(right)) == 1 and left[0].end == right[0].start
     if 0 not in following or (len(following) < 2 and not alone):
         return None
-    between = max(right[other].start - _end(left[index]) for index, other in following.items())
+    between = max(right[other].start - left[index].end for index, other in following.items())
     columns = len(left[0].letters) + between + len(right[0].letters)
     rows = []
     for index, row in enumerate(left):
-        letters, end = row.letters, _end(row)
+        letters, end = row.letters, row.end
         if index in following:
             rest = right[following[index]]
             letters += (b"N" * (rest.start - end)).ljust(between, GAP) + rest.letters
-            end = _end(rest)
+            end = rest.end
         rows.append(row._replace(size=end - row.start, letters=letters.ljust(columns, GAP)))
     taken = set(following.values())
     new = [row for index, row in enumerate(right) if index not in taken]
@@ -99,7 +94,7 @@ def _following(left: Piece, right: Piece) -> dict[int, int]:
     for other, row in enumerate(right):
         rivals = waiting[other == 0, row.name, row.strand]
         for index in reversed(rivals):
-            if 0 <= row.start - _end(left[index]) <= MAX_SKIP:
+            if 0 <= row.start - left[index].end <= MAX_SKIP:
                 following[index] = other
                 rivals.remove(index)
                 break

@@ -1,12 +1,12 @@
 """Alignments as arrays, the form in which shuffles and ncRNA tools see them."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data import sequences
-from marlow.data.alignment import Block
+from marlow.data.alignment import Block, letter_table
 
 #: A letter's code is its index here. T is U, and every ambiguous base is N.
 RNA_ALPHABET = b"ACGUN-"
@@ -26,10 +26,15 @@ def encode(block: Block) -> Codes:
 
 def decode(shuffles: Codes, block: Block) -> NDArray[np.uint8]:
     """Shuffles of a block as upper-case ASCII, with its own ambiguous bases and its own T or U."""
-    text = b"".join(row.letters for row in block.rows).upper()
-    letters = np.frombuffer(text, np.uint8).reshape(len(block.rows), -1)
+    letters = letter_table([row._replace(letters=row.letters.upper()) for row in block.rows])
     bases = np.frombuffer(b"ACGU" if ord("U") in letters else b"ACGT", np.uint8)
     return np.where(shuffles < UNKNOWN_CODE, bases.take(shuffles, mode="clip"), letters)
+
+
+def spelled(codes: Codes) -> Any:
+    """Each row as a string in `RNA_ALPHABET`, in lists that are nested as the rows are."""
+    letters = np.ascontiguousarray(np.frombuffer(RNA_ALPHABET, np.uint8)[codes])
+    return letters.view(f"S{codes.shape[-1]}")[..., 0].astype(str).tolist()
 
 
 def pair_rows(alignment: Codes) -> list[int]:

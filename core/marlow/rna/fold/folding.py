@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.errors import MarlowError
-from marlow.rna.alignment.encoding import GAP_CODE, LONGEST_FOLD, RNA_ALPHABET, Codes
+from marlow.rna.alignment.encoding import GAP_CODE, LONGEST_FOLD, Codes, spelled
 from marlow.rna.fold.energy_tables import Parameters, energy_tables
 from marlow_kernels.rna import zuker
 
-_LETTERS = np.frombuffer(RNA_ALPHABET, np.uint8)
 _FOLD_WITH_TURNER_1999 = """
 import sys, RNA
 RNA.params_load_RNA_Turner1999()
@@ -69,8 +68,7 @@ def vienna_energies(batch: Codes, parameters: Parameters = "turner2004") -> NDAr
 
     if batch.shape[-1] > LONGEST_FOLD:
         raise MarlowError(f"cannot fold {batch.shape[-1]:,} columns; the limit is {LONGEST_FOLD:,}")
-    letters = np.ascontiguousarray(_LETTERS[batch])
-    texts = letters.view(f"S{batch.shape[-1]}")[..., 0].astype(str).tolist()
+    texts = spelled(batch)
     if parameters == "turner1999":
         # ViennaRNA's parameters are global, so others are loaded only in a process of their own.
         command = [sys.executable, "-P", "-c", _FOLD_WITH_TURNER_1999]

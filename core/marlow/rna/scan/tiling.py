@@ -72,7 +72,7 @@ def _runs(pieces: Iterable[Piece], tiling: Tiling) -> Iterator[Piece]:
         left, starts = 0, [row.start for row in run]
         while len(run[0].letters) - left >= stride + tiling.window:
             yield _columns(run, starts, left, left + stride + tiling.window - tiling.step)
-            starts = [row.start + row.size for row in _columns(run, starts, left, left + stride)]
+            starts = [row.end for row in _columns(run, starts, left, left + stride)]
             left += stride
         if left:
             reference, *others = _columns(run, starts, left, len(run[0].letters))

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from marlow.data.sequences import other_strand
-from marlow.rna.alignment.encoding import GAP_CODE, RNA_ALPHABET, UNKNOWN_CODE, Codes
+from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, Codes, spelled
 from marlow.rna.scan.results import MIN_CHANGED, Windows, window_record
 from marlow.rna.scan.tiling import Stretch, Tiling
 from marlow.rna.shuffle.controls import derive_seed, shuffles
@@ -25,7 +25,6 @@ _SCREENED = 0.04
 _MERGED = 0.02
 #: A control is shuffled in segments of about this many windows, to keep local composition.
 _SEGMENT_WINDOWS = 2
-_LETTERS = np.frombuffer(RNA_ALPHABET, np.uint8)
 
 
 class Candidate(NamedTuple):
@@ -193,6 +192,6 @@ def _candidates(
         for member, version in np.argwhere(scores[numbers] >= bar).tolist():
             index = numbers[member]
             sequence, start, end, strand, *_ = windows[index].tolist()
-            rows = b"" if version else b" ".join(map(bytes, _LETTERS[codes[member, 0]]))
+            rows = "" if version else " ".join(spelled(codes[member, 0]))
             place = sequences[sequence], start, end, "+" if strand > 0 else "-"
-            yield Candidate(version, *place, float(scores[index, version]), rows.decode())
+            yield Candidate(version, *place, float(scores[index, version]), rows)

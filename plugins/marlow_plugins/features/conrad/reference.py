@@ -35,7 +35,7 @@ class Reference(Windowed):
             return {}
         before, after = self.window(sites.kind)
         coding, other = range(-before, 0), range(after)
-        if sites.kind in (Site.START, Site.ACCEPTOR):
+        if sites.kind.opens_exon:
             coding, other = other, coding
         label = Label.INTRON if sites.kind in (Site.DONOR, Site.ACCEPTOR) else Label.INTERGENIC
         values = np.zeros((len(Label), 3, len(sites)), np.float32)

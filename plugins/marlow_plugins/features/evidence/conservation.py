@@ -76,7 +76,7 @@ class Conservation(Comparative):
         codons, _ = self._sums(strand, learned)
         flanks = flank_sums(codons, sites.position, *strand.bounds(sites.position), REACHES)
         for reach, flank in zip(REACHES.tolist(), flanks, strict=True):
-            inside = (reach > 0) == (sites.kind in (Site.START, Site.ACCEPTOR))
+            inside = (reach > 0) == sites.kind.opens_exon
             values[f"{kind}_{'in' if inside else 'out'}side{abs(reach)}"] = np.tanh(flank[:3].T)
         return values
 

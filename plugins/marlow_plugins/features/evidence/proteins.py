@@ -74,7 +74,7 @@ class Proteins(Feature):
     def sites(self, strand: Strand, sites: Sites, learned: Learned) -> Values:
         if sites.kind not in SIGNALS:
             return {}
-        at, opens = sites.position, sites.kind in (Site.START, Site.ACCEPTOR)
+        at, opens = sites.position, sites.kind.opens_exon
         name, channel = {
             Site.START: ("start", PROTEIN_STARTS),
             Site.STOP: ("stop", PROTEIN_STOPS),

@@ -16,7 +16,6 @@ from marlow.api import (
     Learned,
     Lookup,
     Marks,
-    Site,
     Sites,
     Strand,
     Track,
@@ -62,7 +61,7 @@ class Tracks(Feature):
         values = {}
         for name, marks in _named(strand) if sites.kind in SIGNALS else ():
             own = marks[marks.strand >= 0]
-            ends = own.start if sites.kind in (Site.START, Site.ACCEPTOR) else own.end
+            ends = own.start if sites.kind.opens_exon else own.end
             found = summed_at(ends, np.ones_like(own.value), sites.position)
             values[f"{name}.{sites.kind.name.lower()}"] = found > 0
         return values

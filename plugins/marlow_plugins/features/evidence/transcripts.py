@@ -90,9 +90,7 @@ class Transcripts(Feature):
         at, name = sites.position, sites.kind.name.lower()
         exons, introns = depth(strand, TRANSCRIPT_EXONS), own(strand, TRANSCRIPT_INTRONS)
         # The first base outside the coding sequence, and the last inside it.
-        outside, inside = (
-            (at - 1, at) if sites.kind in (Site.START, Site.ACCEPTOR) else (at, at - 1)
-        )
+        outside, inside = (at - 1, at) if sites.kind.opens_exon else (at, at - 1)
         total = self._total(strand)[outside]
         if sites.kind in (Site.DONOR, Site.ACCEPTOR):
             support = summed_at(
