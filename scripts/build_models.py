@@ -1,6 +1,6 @@
 """Train the shipped models, measure them on held-out chromosomes and write their cards.
 
-DATA holds a folder for each species, with the files that `SPECIES` names: see docs/guide/train.md.
+DATA holds a folder for each species, with the files that `SPECIES` names: see docs/reference/models.md.
 """
 
 import argparse

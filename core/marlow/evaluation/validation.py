@@ -55,7 +55,7 @@ class Fault(NamedTuple):
 
     seqid: str
     transcript: str
-    #: Such as "inner-stop"; docs/guide/pipelines.md lists them.
+    #: Such as "inner-stop"; docs/reference/submission.md lists them.
     rule: str
     detail: str
 
