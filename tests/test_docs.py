@@ -247,9 +247,22 @@ def test_links_resolve(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_every_page_is_linked():
-    text = "".join(page.read_text() for page in PAGES)
-    assert [page.name for page in DOCS.glob("*/*.md") if f"{page.name})" not in text] == []
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\]\((docs/[^)#]+\.md)", (CHECKOUT / "README.md").read_text()))
+    assert listed == {str(page.relative_to(CHECKOUT)) for page in DOCS.rglob("*.md")}
+
+
+def test_the_guide_is_short():
+    """Code counts too. What does not fit belongs in the reference."""
+    assert sum(len(page.read_text().split()) for page in DOCS.glob("guide/*.md")) < 5000
+
+
+def test_the_pages_that_the_code_names_exist():
+    folders = ("core", "plugins", "scripts", "tests")
+    text = "".join(file.read_text() for f in folders for file in (CHECKOUT / f).rglob("*.py"))
+    named = set(re.findall(r"\bdocs/[\w/-]+\.md", text))
+    assert named
+    assert [name for name in named if not (CHECKOUT / name).exists()] == []
 
 
 def test_the_reference_has_exactly_the_commands_and_options():
