@@ -1,8 +1,7 @@
 """One small valid file in each format of genome, annotation and gene evidence, and its reader."""
 
 from marlow.evidence.sources import Evidence
-from marlow.formats.annotation.reading import read_genes
-from marlow.formats.annotation.transcript_models import read_transcript_models
+from marlow.formats.annotation.reading import read_genes, read_some_genes
 from marlow.formats.fasta import read_genome
 
 # A gene with exons at 11-19 and 50-70.
@@ -26,7 +25,7 @@ def listed(**files):
 READERS = {
     "genome": lambda path: list(read_genome(path)),
     "annotation": lambda path: read_genes(path, GENOME),
-    "models": read_transcript_models,
+    "models": read_some_genes,
     "transcripts": lambda path: listed(transcripts=[path]),
     "proteins": lambda path: listed(proteins=[path]),
     "track": lambda path: listed(tracks={"t": path}),

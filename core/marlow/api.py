@@ -2,6 +2,7 @@
 
 from marlow.data.annotation import Gene, Transcript
 from marlow.data.genetic_code import genetic_code
+from marlow.data.intervals import Axis, Intervals
 from marlow.data.sequences import other_strand
 from marlow.errors import MarlowError
 from marlow.evaluation.evaluator import Chart, Evaluation, Evaluator, Results, Table
@@ -71,6 +72,7 @@ __all__ = [
     "UNALIGNED",
     "UNKNOWN_CODE",
     "WHOLE_EXONS",
+    "Axis",
     "BenchmarkScores",
     "Chart",
     "Codes",
@@ -81,6 +83,7 @@ __all__ = [
     "Feature",
     "Gene",
     "Informants",
+    "Intervals",
     "Kind",
     "Label",
     "Learned",

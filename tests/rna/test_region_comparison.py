@@ -4,17 +4,22 @@ import numpy as np
 import pytest
 from scipy.stats import wilcoxon
 
+from marlow.data.annotation import Gene, Transcript
 from marlow.evaluation.known_rnas import KnownRnas, recall
 from marlow.evaluation.region_comparison import compare_regions
 from marlow.evaluation.utr_agreement import compare_tools
-from marlow.formats.annotation.transcript_models import TranscriptModel
 from marlow.rna.scan.paired_scores import PairedScores, signed_rank_p
 from marlow.rna.scan.region_map import RegionMap
 from marlow.rna.scan.results import Locus, ScanCounts, ScanResults, window_record
 
 #: Every 5,000 bases: a CDS of 1,500, then a 3' UTR of 1,500.
 GENES = RegionMap(
-    TranscriptModel("c", "+", "t", "", [(at, at + 3000)], [(at, at + 1500)])
+    Gene(
+        "g",
+        "c",
+        "+",
+        (Transcript("t", ((at, at + 1500),), untranslated=((at + 1500, at + 3000),)),),
+    )
     for at in range(0, 150_000, 5000)
 )
 
@@ -76,7 +81,8 @@ def test_tools_that_agree_on_real_windows_only():
 
 def test_recall_is_of_the_scanned_rnas():
     known = KnownRnas(
-        TranscriptModel("c", "-", "r", "tRNA", [(at, at + 72)]) for at in (100, 1000, 900_000)
+        Gene("r", "c", "-", (Transcript("r", untranslated=((at, at + 72),)),), biotype="tRNA")
+        for at in (100, 1000, 900_000)
     )
     loci = [Locus("c", at, at + 75, "+", 1, 0, 1, (0, 0), (), "") for at in (90, 1060)]
     metrics = recall(random_scan(loci), known).metrics

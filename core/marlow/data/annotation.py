@@ -1,7 +1,9 @@
 """The one record of an annotation, as it is read, predicted, judged and written."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from importlib import import_module
 from os import PathLike
 from typing import Any, Literal, TypeAlias, overload
@@ -12,6 +14,15 @@ Interval: TypeAlias = tuple[int, int]
 Attributes: TypeAlias = Mapping[str, Sequence[str]]
 
 PROTEIN_CODING = "protein_coding"
+#: The biotype of a UCSC transcript without a CDS, which may also be a pseudogene's.
+UNTYPED_RNA = "non-coding transcript"
+_RNA = re.compile(r"(?!(pre_?)?mrna|.*pseudo)(.*rna)(_gene)?", re.IGNORECASE)
+
+
+@lru_cache(1000)
+def rna_class(name: str) -> str:
+    """The class of RNA that a type or a biotype names: `tRNA` for `tRNA_gene`. Else empty."""
+    return found[2] if (found := _RNA.fullmatch(name)) else ""
 
 
 def joined(spans: Iterable[Interval], apart: int = 1) -> list[Interval]:
@@ -99,6 +110,8 @@ class Gene:
     @property
     def span(self) -> Interval:
         """From the first coding base of any isoform to the last. Without a CDS, `extent`."""
+        if len(self.transcripts) == 1 and (cds := self.transcripts[0].cds):
+            return cds[0][0], cds[-1][1]
         ends = [(each.cds[0][0], each.cds[-1][1]) for each in self.transcripts if each.cds]
         return _hull(ends) if ends else self.extent
 
@@ -111,8 +124,9 @@ class Gene:
         """The Sequence Ontology type of one of its isoforms."""
         if transcript.type or transcript.cds:
             return transcript.type or "mRNA"
-        usual = {PROTEIN_CODING: "transcript", "pseudogene": "pseudogenic_transcript"}
-        return usual.get(self.biotype, self.biotype)
+        if self.biotype == "pseudogene":
+            return "pseudogenic_transcript"
+        return "transcript" if self.biotype in (PROTEIN_CODING, UNTYPED_RNA) else self.biotype
 
 
 def _hull(spans: list[Interval]) -> Interval:
@@ -159,6 +173,26 @@ class Annotation(Sequence[Gene]):
             for gene in self.genes
             if (isoforms := tuple(each for each in gene.transcripts if each.cds))
         ]
+
+    def to_pyranges(self) -> Any:
+        """A `pyranges.PyRanges` with a row for each gene, transcript, exon, CDS piece and UTR."""
+        from marlow.data.intervals import ranges
+
+        rows = []
+        for gene in self.genes:
+            parts = [("gene", "", [gene.extent])]
+            for each in gene.transcripts:
+                five, three = each.utrs(gene.strand)
+                kinds = gene.type_of(each), "exon", "CDS", "five_prime_UTR", "three_prime_UTR"
+                spans = [each.extent], each.exons, each.cds, five, three
+                parts += [(kind, each.id, [*of]) for kind, of in zip(kinds, spans, strict=True)]
+            rows += [
+                (gene.seqid, *span, gene.strand, kind, gene.id, name, gene.biotype)
+                for kind, name, pieces in parts
+                for span in pieces
+            ]
+        names = "Chromosome Start End Strand Feature gene_id transcript_id biotype"
+        return ranges({name: [row[n] for row in rows] for n, name in enumerate(names.split())})
 
     def write(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write it in the format that the suffix names. This is `marlow.convert`."""

@@ -7,7 +7,12 @@ from marlow.data.annotation import Annotation
 from marlow.errors import MarlowError
 from marlow.evaluation.evaluator import Evaluation, Evaluator, Results
 from marlow.evidence.sources import Evidence
-from marlow.formats.annotation.reading import coding_genes, name_of, require_genes
+from marlow.formats.annotation.reading import (
+    coding_genes,
+    collection_paused,
+    name_of,
+    require_genes,
+)
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
 from marlow.formats.sequence_names import require_shared_names, some_names
@@ -19,6 +24,7 @@ DEFAULT_EVALUATORS = default_plugins("evaluate")
 log = logging.getLogger(__name__)
 
 
+@collection_paused()
 def evaluate(
     reference: FilePath | Annotation | None,
     prediction: FilePath | Annotation,

@@ -1,16 +1,17 @@
 """How many of an annotation's RNAs a scan found."""
 
 import math
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from marlow.data.annotation import UNTYPED_RNA, Gene, Interval, rna_class
+from marlow.data.intervals import Axis, Intervals
 from marlow.evaluation.evaluator import Evaluation, Table
-from marlow.formats.annotation.transcript_models import TranscriptModel
-from marlow.rna.scan.region_map import Cover
-from marlow.rna.scan.results import ScanResults
+from marlow.rna.scan.region_map import on_axis
+from marlow.rna.scan.results import Locus, ScanResults
 
 _SUMMARY = (
     "An RNA is scanned when a window, and found when a locus, shares at least half of itself or of "
@@ -20,39 +21,55 @@ _SUMMARY = (
 )
 
 
+class _Rna(NamedTuple):
+    seqid: str
+    name: str
+    rna_class: str
+    exons: Sequence[Interval]
+
+
 class KnownRnas:
     """The annotated RNAs. Isoforms with the same ends count once."""
 
-    def __init__(self, transcripts: Iterable[TranscriptModel]) -> None:
-        distinct = {(t.seqid, t.strand, t.span): t for t in transcripts if t.rna_class}
-        self.rnas = list(distinct.values())
-        self._exons: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
-        self._longest = 0
-        for number, rna in enumerate(self.rnas):
-            self._exons[rna.seqid] += [(start, end, number) for start, end in rna.exons]
-            self._longest = max(self._longest, *(end - start for start, end in rna.exons))
-        for exons in self._exons.values():
-            exons.sort()
-        self._cover = Cover((rna.seqid, exon) for rna in self.rnas for exon in rna.exons)
+    def __init__(self, genes: Iterable[Gene]) -> None:
+        distinct = {
+            (gene.seqid, gene.strand, each.extent): _Rna(gene.seqid, each.id, kind, each.exons)
+            for gene in genes
+            for each in gene.transcripts
+            if (
+                kind := UNTYPED_RNA * (gene.biotype == UNTYPED_RNA) or rna_class(gene.type_of(each))
+            )
+        }
+        self.rnas, self._axis = list(distinct.values()), Axis()
+        self._exons, self._rna = self._axis.lay(
+            [rna.seqid for rna in self.rnas], [rna.exons for rna in self.rnas]
+        )
+        self._cover = self._exons.merged()
 
-    def at(self, sequence: str, left: int, right: int) -> list[int]:
-        """The numbers of the RNAs that a window or a locus is on."""
-        exons = self._exons.get(sequence, [])
-        first, last = (bisect_left(exons, (at,)) for at in (left - self._longest, right))
-        return [
-            number
-            for start, end, number in exons[first:last]
-            if 2 * (min(end, right) - max(start, left)) >= min(end - start, right - left)
-        ]
+    def under(self, loci: Sequence[Locus]) -> list[list[int]]:
+        """The numbers of the RNAs that each locus is on, from left to right."""
+        spans = [[(locus.start, locus.end)] for locus in loci]
+        found: list[list[int]] = [[] for _ in loci]
+        for locus, rna in self._hits(self._axis.lay([each.sequence for each in loci], spans)[0]):
+            found[locus].append(rna)
+        return found
 
     def scanned_by(self, scan: ScanResults) -> set[int]:
         """The numbers of the RNAs that any window is on."""
         found: set[int] = set()
-        for places, windows in scan.slices():
-            near = np.flatnonzero((self._cover.pieces(places) >= 0) & (places.strand > 0))
-            for number, start, end in windows[["sequence", "start", "end"]][near].tolist():
-                found.update(self.at(scan.sequences[number], start, end))
+        for places, _ in scan.slices():
+            windows = on_axis(places, self._axis)
+            near = (self._cover.pieces(windows) >= 0) & (places.strand > 0)
+            found.update(rna for _, rna in self._hits(windows[near]))
         return found
+
+    def _hits(self, places: Intervals) -> list[tuple[int, int]]:
+        place, exon, shared = places.join(self._exons)
+        on = np.flatnonzero(
+            2 * shared >= np.minimum(places.lengths[place], self._exons.lengths[exon])
+        )
+        on = on[np.lexsort((exon[on], self._exons.start[exon[on]]))]
+        return list(zip(place[on].tolist(), self._rna[exon[on]].tolist(), strict=True))
 
 
 def recall(scan: ScanResults, known: KnownRnas) -> Evaluation | None:
@@ -60,7 +77,7 @@ def recall(scan: ScanResults, known: KnownRnas) -> Evaluation | None:
     if not known.rnas:
         return None
     scanned = known.scanned_by(scan)
-    hits = [known.at(locus.sequence, locus.start, locus.end) for locus in scan.loci]
+    hits = known.under(scan.loci)
     found = scanned & {number for numbers in hits for number in numbers}
     classes: dict[str, set[int]] = defaultdict(set)
     for number, rna in enumerate(known.rnas):

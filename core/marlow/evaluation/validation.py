@@ -6,10 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from marlow.data import genetic_code as codes
-from marlow.data.annotation import Interval, Transcript
+from marlow.data.annotation import Annotation, Interval, Transcript, joined
 from marlow.formats.annotation.circular import twice_around
 from marlow.formats.annotation.gff3_output import phases
 from marlow.formats.annotation.reading import (
+    collection_paused,
+    name_of,
     next_codon,
     read_stated,
     require_genes,
@@ -64,13 +66,16 @@ class Fault(NamedTuple):
         return "\t".join(map(spreadsheet_text, self))
 
 
-def validate(genome: FilePath, annotation: FilePath, *, genetic_code: int = 1) -> list[Fault]:
+@collection_paused()
+def validate(
+    genome: FilePath, annotation: FilePath | Annotation, *, genetic_code: int = 1
+) -> list[Fault]:
     """The faults of an annotation's coding genes. `genetic_code` is for those that state none."""
-    refuse_overwrite([], [genome, annotation])
+    refuse_overwrite([], [genome, None if isinstance(annotation, Annotation) else annotation])
     codes.genetic_code(genetic_code)
     sequences = dict(read_genome(genome))
     stated = read_stated(annotation, sequences, genetic_code)
-    require_genes(stated, annotation)
+    require_genes(stated, name_of(annotation, "the annotation"))
     sequences = twice_around(sequences, stated)
     lists_codons = {cds.source for cds in stated if cds.start_codon or cds.stop_codon}
     faults = []
@@ -113,7 +118,7 @@ def _faults(cds: StatedCds, letters: bytes | None, table: int, lists_codons: boo
     if not exceptions:
         yield from _intron_faults(cds, transcript)
     yield from _parent_faults(cds)
-    for rule, detail in _coding_faults(cds, letters, table, lists_codons):
+    for rule, detail in _coding_faults(cds, transcript, letters, table, lists_codons):
         if not exceptions & _OTHER_PROTEIN:
             yield rule, detail
         elif not cds.has_protein and rule in ("missing-start", "inner-stop"):
@@ -121,7 +126,11 @@ def _faults(cds: StatedCds, letters: bytes | None, table: int, lists_codons: boo
 
 
 def _gap_faults(transcript: Transcript, exons: list[Interval], letters: bytes) -> _Findings:
-    for place in sorted({p for start, end in [*transcript.cds, *exons] for p in (start, end - 1)}):
+    spans = [*transcript.cds, *exons]
+    left, right = min(spans)[0], max([end for _, end in spans])
+    if letters.find(b"N", left, right) < 0 and letters.find(b"n", left, right) < 0:
+        return
+    for place in sorted({p for start, end in spans for p in (start, end - 1)}):
         around = letters[max(place - SHORTEST_GAP + 1, 0) : place + SHORTEST_GAP]
         if b"N" * SHORTEST_GAP in around.upper():  # Any such run covers the middle base.
             yield "ends-in-gap", f"an exon begins or ends in a gap, at {place + 1}"
@@ -151,23 +160,16 @@ def _parent_faults(cds: StatedCds) -> _Findings:
     if cds.exons and not cds.shares_exons:
         coding = [(max(a, left), min(b, right)) for a, b in cds.exons if a < right and left < b]
         slip = SHORTEST_INTRON if cds.exception else 1  # A frameshift parts the CDS in an exon.
-        if _joined(coding, slip) != _joined(cds.pieces, slip):
+        if joined(coding, slip) != joined(cds.pieces, slip):
             yield "outside-mrna", "the CDS does not follow the exons of its mRNA"
 
 
-def _joined(spans: list[Interval], apart: int) -> list[Interval]:
-    """With neighbours made one unless they are so many bases apart."""
-    joined: list[Interval] = []
-    for start, end in spans:
-        near = joined and start - joined[-1][1] < apart
-        joined.append((joined.pop()[0] if near else start, end))
-    return joined
-
-
-def _coding_faults(cds: StatedCds, letters: bytes, table: int, lists_codons: bool) -> _Findings:
+def _coding_faults(
+    cds: StatedCds, transcript: Transcript, letters: bytes, table: int, lists_codons: bool
+) -> _Findings:
     from Bio.Data.CodonTable import unambiguous_dna_by_id as tables
 
-    code, transcript = codes.genetic_code(table), stated_transcript(cds)
+    code = codes.genetic_code(table)
     bases = codes.coding_sequence(letters, cds.strand, transcript)
     edge5, edge3 = _at_edges(cds, transcript, letters)
     # GTF has no attribute for a partial end: it leaves out the codon's row.
@@ -175,8 +177,9 @@ def _coding_faults(cds: StatedCds, letters: bytes, table: int, lists_codons: boo
     starts = bases[:3].decode() in tables[table].start_codons
     open5 = open5 or (edge5 and not starts)
     phase = cds.phase if open5 else 0
-    for piece, right in zip(cds.pieces, phases(cds.pieces, cds.strand, phase), strict=True):
-        if (given := cds.piece_phases.get(piece, right)) != right:
+    needed = phases(cds.pieces, cds.strand, phase)
+    for piece, given, right in zip(cds.pieces, cds.piece_phases, needed, strict=False):
+        if given not in (right, -1):
             yield "bad-phase", f"the CDS at {piece[0] + 1} has phase {given}, and needs {right}"
 
     bases = bases[phase:]
@@ -192,8 +195,10 @@ def _coding_faults(cds: StatedCds, letters: bytes, table: int, lists_codons: boo
         residues[at : at + 1] = "*" if residue.upper() == "TERM" else "U"
     stops = not spare and residues[-1:] == ["*"]
     protein = "".join(residues[:-1] if stops else residues)
-    after = codes.coding_sequence(letters, cds.strand, Transcript("", tuple(next_codon(cds))))
-    stop_follows = not spare and not cds.stop_codon and code.translate(after) == "*"
+    stop_follows = False
+    if not (stops or spare or cds.stop_codon):
+        after = codes.coding_sequence(letters, cds.strand, Transcript("", tuple(next_codon(cds))))
+        stop_follows = code.translate(after) == "*"
     open3 = transcript.partial3 or (not stops and (edge3 or (lists_codons and not cds.stop_codon)))
 
     if not open5 and not starts:

@@ -11,7 +11,7 @@ from marlow.evaluation.known_rnas import KnownRnas, recall
 from marlow.evaluation.region_comparison import compare_regions
 from marlow.evaluation.utr_agreement import compare_tools
 from marlow.formats.alignment.reference_rows import Reference
-from marlow.formats.annotation.transcript_models import read_transcript_models
+from marlow.formats.annotation.reading import read_some_genes
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.sequence_names import require_shared_names
@@ -56,7 +56,7 @@ def scan_and_report(
 ) -> tuple[ScanResults, ScanReport]:
     inputs = [Path(path) for path in (alignment, annotation) if path]
     refuse_overwrite([Path(output, name) for name in OUTPUTS], inputs)
-    transcripts = read_transcript_models(annotation) if annotation else []
+    transcripts = read_some_genes(annotation) if annotation else []
     regions, known = RegionMap(transcripts) if annotation else None, KnownRnas(transcripts)
     sequences = {*sequences, *(each.seqid for each in transcripts)}
     if regions and Path(alignment).is_file():  # A pipe can be read only once.
@@ -102,7 +102,7 @@ def require_annotated(
 
 
 def _lies_in(locus: Locus, regions: RegionMap | None, known: KnownRnas) -> str:
-    if rnas := [known.rnas[n] for n in known.at(locus.sequence, locus.start, locus.end)]:
+    if rnas := [known.rnas[n] for n in known.under([locus])[0]]:
         return f"{rnas[0].rna_class} {rnas[0].name}"
     if not regions:
         return ""

@@ -102,6 +102,21 @@ def read_lines(path: FilePath) -> Iterator[str]:
             yield line
 
 
+def read_whole(path: FilePath, until: str) -> bytes:
+    """Such a file as UTF-8 with Unix line ends. Reading stops soon after the text `until`."""
+    text = io.BytesIO()
+    with read_text(path) as stream:
+        while block := stream.read(1 << 20):
+            block += stream.readline(LONGEST_LINE + 1)
+            if len(block) - block.rfind("\n", 0, -1) - 1 > LONGEST_LINE:
+                number = text.getvalue().count(b"\n") + block.count("\n", 0, -1) + 1
+                raise file_error(path, number, f"is longer than {LONGEST_LINE:,} characters")
+            text.write(block.encode())
+            if until in block:
+                break
+    return text.getvalue()
+
+
 @contextmanager
 def reading(path: FilePath) -> Iterator[None]:
     """A failure to read a file in this block becomes an error naming it."""

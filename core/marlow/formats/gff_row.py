@@ -1,6 +1,7 @@
 """One line of GFF3, GTF or a dialect of theirs."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -54,8 +55,33 @@ def gff_row(columns: list[str]) -> GffRow:
     span = whole_number(start) - 1, whole_number(end)
     phase = int(frame[0]) if frame in ("1", "2", "1.0", "2.0") else 0
     ninth = " ".join(columns[8:]).strip()
-    kind = _TYPES.get(kind.lower(), kind.lower())
+    kind = type_name(kind)
     return GffRow(unquote(seqid), source, kind, span, score, strand, phase, *_attributes(ninth))
+
+
+@lru_cache(1000)
+def type_name(kind: str) -> str:
+    """Column 3 in lower case, with a name in place of an accession."""
+    return _TYPES.get(kind.lower(), kind.lower())
+
+
+def is_gff3(column: str) -> bool:
+    """Whether column 9 is in GFF3's syntax."""
+    return bool(_GFF3_TAG.match(column))
+
+
+def attribute_lists(column: str) -> dict[str, list[str]]:
+    """Every value of every tag, decoded. GFF3 parts values by commas, and GTF repeats the tag."""
+    tags: dict[str, list[str]] = {}
+    if is_gff3(column):
+        for tag, _, values in (pair.strip().partition("=") for pair in column.split(";")):
+            if values:
+                tags.setdefault(unquote(tag.strip()), []).extend(map(unquote, values.split(",")))
+    else:
+        for tag, quoted, bare in _GTF_PAIR.findall(column):
+            if quoted or bare:
+                tags.setdefault(tag, []).append(quoted or bare)
+    return tags
 
 
 def _attributes(column: str) -> tuple[dict[str, str], list[str]]:

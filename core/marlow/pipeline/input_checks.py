@@ -5,8 +5,8 @@ from pathlib import Path
 
 from marlow.evaluation.accuracy import evaluate
 from marlow.experiments.rna_scan import require_annotated
+from marlow.formats.annotation.reading import read_some_genes
 from marlow.formats.annotation.regions import read_regions
-from marlow.formats.annotation.transcript_models import read_transcript_models
 from marlow.formats.fasta import read_genome
 from marlow.pipeline.run_file import Genome, RnaBenchmark, RnaScan, RunFile, Sequenced
 from marlow.rna.alignment.blocks import reference_first
@@ -36,7 +36,7 @@ def check_benchmark(entry: RnaBenchmark) -> None:
 def check_scan(scan: RnaScan, genome: Genome | None) -> None:
     deque(blocks_within(scan.alignment, scan.reference, scan.within), maxlen=0)
     if scan.annotation:
-        names = (each.seqid for each in read_transcript_models(scan.annotation))
+        names = (each.seqid for each in read_some_genes(scan.annotation))
         require_annotated(scan.alignment, scan.reference, str(scan.annotation), names)
     elif genome:
         names = (name for name, _ in read_genome(genome.sequence))

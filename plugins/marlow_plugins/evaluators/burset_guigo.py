@@ -1,12 +1,13 @@
 """The accuracy measures of Burset and Guigó (Genomics 34:353, 1996), for genes with isoforms."""
 
-from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import ClassVar
 
-from marlow.api import Chart, Evaluation, Evaluator, Gene, Results, Table, Transcript
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.api import Axis, Chart, Evaluation, Evaluator, Gene, Intervals, Results, Table
 
 _LEVELS = ("base", "exon", "gene")
 _MEASURES = ("sensitivity", "specificity", "f1")
@@ -20,68 +21,81 @@ class BursetGuigo(Evaluator):
     def evaluate(self, results: Results) -> Evaluation | None:
         if results.reference is None or results.predicted is None:
             return None
-        strands: dict[tuple[str, str], tuple[list[Gene], list[Gene]]] = defaultdict(
-            lambda: ([], [])
-        )
-        for side, genes in enumerate((results.reference, results.predicted)):
-            for gene in genes:
-                strands[gene.seqid, gene.strand][side].append(gene)
-
-        found: Counter[str] = Counter()
-        right: Counter[str] = Counter()
-        for known, predicted in strands.values():
-            prediction = _Coding([t for gene in predicted for t in gene.transcripts])
-            reference = _Coding([t for gene in known for t in gene.transcripts])
-            # One isoform a gene is asked for, and any is accepted.
-            wanted = _Coding([max(gene.transcripts, key=prediction.likeness) for gene in known])
-            found.update(_tally(known, wanted, prediction))
-            right.update(_tally(predicted, prediction, reference))
-        return _evaluation(found, right)
+        axis = Axis()
+        reference, prediction = _Coding(results.reference, axis), _Coding(results.predicted, axis)
+        names = _numbered(reference.exons, prediction.exons)
+        matched = np.isin(*names), np.isin(*names[::-1])
+        covered = prediction.cover.bases_in(reference.exons)
+        # One isoform a gene is asked for, and any is accepted.
+        wanted = reference.most_like(prediction, matched[0], covered)
+        found = reference.tally(prediction, wanted, names[0], matched[0])
+        every = np.ones(len(prediction.exons), bool)
+        return _evaluation(found, prediction.tally(reference, every, names[1], matched[1]))
 
 
 class _Coding:
-    """What some transcripts on one strand of one sequence call coding."""
+    """What some genes call coding."""
 
-    def __init__(self, transcripts: Sequence[Transcript]) -> None:
-        self.chains = {transcript.cds for transcript in transcripts}
-        self.exons = {exon for chain in self.chains for exon in chain}
-        self.runs: list[tuple[int, int]] = []
-        for start, end in sorted(self.exons):
-            if self.runs and start <= self.runs[-1][1]:
-                self.runs[-1] = self.runs[-1][0], max(end, self.runs[-1][1])
-            else:
-                self.runs.append((start, end))
-        self._starts = [start for start, _ in self.runs]
-        self._totals = list(accumulate(end - start for start, end in self.runs))
+    def __init__(self, genes: Sequence[Gene], axis: Axis) -> None:
+        self.chains = [((g.seqid, g.strand), t.cds) for g in genes for t in g.transcripts]
+        self.distinct = set(self.chains)
+        #: Where the isoforms of each gene begin among `chains`, and where the last end.
+        self.firsts = np.cumsum([0, *(len(gene.transcripts) for gene in genes)]).tolist()
+        strands = [strand for strand, _ in self.chains]
+        self.exons, self.isoform = axis.lay(strands, [cds for _, cds in self.chains])
+        self.cover = self.exons.merged()
 
-    def overlap(self, start: int, end: int) -> int:
-        """How many bases of an interval are coding."""
-        return self._bases_before(end) - self._bases_before(start)
+    def genes(self) -> list[range]:
+        return list(map(range, self.firsts[:-1], self.firsts[1:]))
 
-    def _bases_before(self, position: int) -> int:
-        run = bisect_right(self._starts, position) - 1
-        return 0 if run < 0 else self._totals[run] - max(0, self.runs[run][1] - position)
+    def most_like(
+        self, other: "_Coding", matched: NDArray[np.bool_], covered: NDArray[np.int64]
+    ) -> NDArray[np.bool_]:
+        """Marks the exons of each gene's best isoform.
 
-    def likeness(self, transcript: Transcript) -> tuple[object, ...]:
-        """Ranks isoforms: an exact match, then the share of exons found, then that of bases."""
-        cds = transcript.cds
-        length = sum(end - start for start, end in cds)
-        exons = sum(exon in self.exons for exon in cds) / len(cds)
-        bases = sum(self.overlap(*exon) for exon in cds) / length
-        return cds in self.chains, exons, bases, length, cds
+        That is an exact match, or has the largest share of exons found, or else of bases.
+        """
+        count, exons, length, bases = (
+            np.bincount(self.isoform, weights)
+            for weights in (None, matched, self.exons.lengths, covered)
+        )
+        exact = map(other.distinct.__contains__, self.chains)
+        shares = (exons / count).tolist(), (bases / length).tolist(), length.tolist()
+        likeness = list(zip(exact, *shares, self.chains, strict=True))
+        best = np.zeros(len(self.chains), bool)
+        best[[max(gene, key=likeness.__getitem__) for gene in self.genes()]] = True
+        return best[self.isoform]
+
+    def tally(
+        self,
+        other: "_Coding",
+        chosen: NDArray[np.bool_],
+        names: NDArray[np.intp],
+        matched: NDArray[np.bool_],
+    ) -> Counter[str]:
+        """Count the chosen bases, exons and genes, and those of them that the other has too."""
+        distinct = np.flatnonzero(chosen)[np.unique(names[chosen], return_index=True)[1]]
+        exons = self.exons[distinct]
+        runs = self.cover if chosen.all() else exons.merged()
+        exact = np.cumsum([0, *map(other.distinct.__contains__, self.chains)])
+        counts = {
+            "base": runs.lengths.sum(),
+            "shared base": other.cover.bases_in(runs).sum(),
+            "exon": len(exons),
+            "shared exon": matched[distinct].sum(),
+            "untouched exon": (other.cover.pieces(exons) < 0).sum(),
+            "gene": len(self.firsts) - 1,
+            "shared gene": np.count_nonzero(np.diff(exact[self.firsts])),
+        }
+        return Counter({name: int(count) for name, count in counts.items()})
 
 
-def _tally(genes: Sequence[Gene], ours: _Coding, theirs: _Coding) -> dict[str, int]:
-    """Count one side's bases, exons and genes, and those of them that the other side has too."""
-    return {
-        "base": sum(end - start for start, end in ours.runs),
-        "shared base": sum(theirs.overlap(*run) for run in ours.runs),
-        "exon": len(ours.exons),
-        "shared exon": len(ours.exons & theirs.exons),
-        "untouched exon": sum(not theirs.overlap(*exon) for exon in ours.exons),
-        "gene": len(genes),
-        "shared gene": sum(any(t.cds in theirs.chains for t in g.transcripts) for g in genes),
-    }
+def _numbered(ours: Intervals, theirs: Intervals) -> list[NDArray[np.intp]]:
+    """A number for each interval of either side, the same for equal intervals."""
+    start, end = np.append(ours.start, theirs.start), np.append(ours.end, theirs.end)
+    order, numbers = np.lexsort((end, start)), np.zeros(len(start), np.intp)
+    numbers[order[1:]] = np.cumsum((np.diff(start[order]) != 0) | (np.diff(end[order]) != 0))
+    return np.split(numbers, [len(ours)])
 
 
 def _percent(part: int, whole: int) -> float:

@@ -18,22 +18,23 @@ class Calibration(Evaluator):
     def evaluate(self, results: Results) -> Evaluation | None:
         if results.reference is None or results.predicted is None:
             return None
+        isoforms = (each for gene in results.predicted for each in gene.transcripts)
+        if all(each.probability is None and not each.exon_probabilities for each in isoforms):
+            return None
         metrics, tables = {}, []
         stated, observed = {}, {}
         for level, claims in ("gene", _genes), ("exon", _exons):
-            known = {place for place, _ in claims(results.reference)}
             # An exon that several isoforms share is one claim.
             claimed = {place: p for place, p in claims(results.predicted) if p is not None}
             if not claimed:
                 continue
+            known = {place for place, _ in claims(results.reference)}
             bins = _Bins(list(claimed.values()), [place in known for place in claimed])
             metrics[f"{level}_calibration_error"] = bins.calibration_error
             metrics[f"{level}_brier_score"] = bins.brier_score
             label = f"{level.title()}s"
             tables.append(bins.table(f"{label} by probability"))
             stated[label], observed[label] = bins.stated.tolist(), bins.observed.tolist()
-        if not metrics:
-            return None
         rows: list[list[str | float]] = [
             [f"{level.title()}s", error, metrics[f"{level}_brier_score"]]
             for level in ("gene", "exon")

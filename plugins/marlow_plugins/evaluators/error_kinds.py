@@ -1,13 +1,13 @@
 """What is wrong with the genes that are wrong."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from pydantic import Field
 
-from marlow.api import Chart, Evaluation, Evaluator, Gene, Results, Table
+from marlow.api import Axis, Chart, Evaluation, Evaluator, Gene, Results, Table
 
 _OF_GENES = {
     "missed": "Missed",
@@ -35,6 +35,7 @@ class _Isoform(NamedTuple):
     gene: int
     #: From 5' to 3': positions on the minus strand are negated.
     cds: _Cds
+    strand: tuple[str, str]
 
 
 class ErrorKinds(Evaluator):
@@ -47,12 +48,8 @@ class ErrorKinds(Evaluator):
     def evaluate(self, results: Results) -> Evaluation | None:
         if results.reference is None or results.predicted is None:
             return None
-        known, predicted = _by_strand(results.reference), _by_strand(results.predicted)
-        errors = [
-            kinds
-            for strand in known.keys() | predicted.keys()
-            for kinds in self._errors(known[strand], predicted[strand])
-        ]
+        known, predicted = results.reference, results.predicted
+        errors = list(self._errors(_unmatched(known, predicted), _unmatched(predicted, known)))
         counts = Counter(kind for kinds in errors for kind in kinds)
         rows: list[list[str | int | float]] = [
             [label, counts[kind], 100 * counts[kind] / max(len(errors), 1)]
@@ -74,17 +71,17 @@ class ErrorKinds(Evaluator):
 
     def _errors(self, known: list[_Isoform], predicted: list[_Isoform]) -> Iterator[set[str]]:
         """The kinds of each reference gene that was not found, and of each spurious gene."""
-        known, predicted = _unmatched(known, predicted), _unmatched(predicted, known)
         shared = _shared_bases(known, predicted)
-
-        def distance(pair: tuple[_Isoform, _Isoform]) -> tuple[object, ...]:
-            return sum(_length(each.cds) for each in pair) - 2 * shared[pair], pair
-
+        lengths = [[_length(each.cds) for each in side] for side in (known, predicted)]
+        by_distance = sorted(
+            (lengths[0][k] + lengths[1][p] - 2 * bases, known[k], predicted[p])
+            for (k, p), bases in shared.items()
+        )
         # A reference gene is judged by the one isoform that is closest to a prediction.
         closest: dict[int, tuple[_Isoform, _Isoform]] = {}
-        for pair in sorted(shared, key=distance):
-            closest.setdefault(pair[0].gene, pair)
-        links = {(k.gene, p.gene) for k, p in shared if k == closest[k.gene][0]}
+        for _, isoform, prediction in by_distance:
+            closest.setdefault(isoform.gene, (isoform, prediction))
+        links = {(k.gene, p.gene) for _, k, p in by_distance if k is closest[k.gene][0]}
         pieces = Counter(gene for gene, _ in links)
         covered = Counter(gene for _, gene in links)
         fused = {gene for gene, prediction in links if covered[prediction] > 1}
@@ -133,37 +130,32 @@ class ErrorKinds(Evaluator):
             yield "shifted_splice_site"
 
 
-def _by_strand(genes: Sequence[Gene]) -> dict[tuple[str, str], list[_Isoform]]:
-    strands: dict[tuple[str, str], list[_Isoform]] = defaultdict(list)
-    for number, gene in enumerate(genes):
-        for cds in dict.fromkeys(transcript.cds for transcript in gene.transcripts):
-            if gene.strand == "-":
-                cds = tuple((-end, -start) for start, end in reversed(cds))
-            strands[gene.seqid, gene.strand].append(_Isoform(number, cds))
-    return strands
-
-
-def _unmatched(ours: list[_Isoform], theirs: list[_Isoform]) -> list[_Isoform]:
+def _unmatched(ours: Sequence[Gene], theirs: Sequence[Gene]) -> list[_Isoform]:
     """The isoforms of those genes that have none in common with the other side."""
-    chains = {isoform.cds for isoform in theirs}
-    right = {isoform.gene for isoform in ours if isoform.cds in chains}
-    return [isoform for isoform in ours if isoform.gene not in right]
+    chains = {(g.seqid, g.strand, t.cds) for g in theirs for t in g.transcripts}
+    found = []
+    for number, gene in enumerate(ours):
+        own = {(gene.seqid, gene.strand, each.cds) for each in gene.transcripts}
+        for seqid, strand, cds in own if own.isdisjoint(chains) else ():
+            if strand == "-":
+                cds = tuple([(-end, -start) for start, end in reversed(cds)])
+            found.append(_Isoform(number, cds, (seqid, strand)))
+    return found
 
 
-def _shared_bases(
-    known: list[_Isoform], predicted: list[_Isoform]
-) -> Counter[tuple[_Isoform, _Isoform]]:
-    """The coding bases common to each pair that has any, by one sweep along the strand."""
-    sides = enumerate((known, predicted))
-    exons = sorted((exon, side, each) for side, all_ in sides for each in all_ for exon in each.cds)
-    shared: Counter[tuple[_Isoform, _Isoform]] = Counter()
-    reaching: list[tuple[_Exon, int, _Isoform]] = []
-    for exon, side, isoform in exons:
-        reaching = [entry for entry in reaching if entry[0][1] > exon[0]]
-        for earlier, other_side, other in reaching:
-            if other_side != side:
-                shared[(other, isoform) if side else (isoform, other)] += _overlap(earlier, exon)
-        reaching.append((exon, side, isoform))
+def _shared_bases(known: list[_Isoform], predicted: list[_Isoform]) -> dict[tuple[int, int], int]:
+    """The coding bases common to each pair that has any, by the pair's indexes."""
+    axis = Axis()
+    axis.offsets([None])  # The first stretch is left free, as positions may be negative.
+    (ours, our_isoform), (theirs, their_isoform) = (
+        axis.lay([each.strand for each in side], [each.cds for each in side])
+        for side in (known, predicted)
+    )
+    k, p, bases = ours.join(theirs)
+    pairs = zip(our_isoform[k].tolist(), their_isoform[p].tolist(), strict=True)
+    shared: dict[tuple[int, int], int] = {}
+    for pair, count in zip(pairs, bases.tolist(), strict=True):
+        shared[pair] = shared.get(pair, 0) + count
     return shared
 
 

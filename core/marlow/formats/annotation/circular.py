@@ -9,9 +9,9 @@ from marlow.formats.annotation.stated_cds import StatedCds
 
 def unroll(cds: StatedCds) -> None:
     """Put after the origin the pieces that were written at the start of the sequence."""
-    gaps = [(right[0] - left[1], right[0]) for left, right in pairwise(cds.pieces)]
-    if not cds.circle or not gaps or cds.flaw == "trans-spliced":
+    if not cds.circle or len(cds.pieces) < 2 or cds.flaw == "trans-spliced":
         return
+    gaps = [(right[0] - left[1], right[0]) for left, right in pairwise(cds.pieces)]
     widest, resumes = max(gaps)
     around = cds.circle - cds.pieces[-1][1] + cds.pieces[0][0]
     stated_inside = any(
@@ -32,9 +32,10 @@ def _shift(cds: StatedCds, by: int, before: int) -> None:
     def moved(span: Interval) -> Interval:
         return (span[0] + by, span[1] + by) if span[1] <= before else span
 
+    phases = zip(map(moved, cds.pieces), cds.piece_phases, strict=False)
+    cds.piece_phases = [phase for _, phase in sorted(phases)]
     for spans in cds.pieces, cds.exons, cds.start_codon, cds.stop_codon:
         spans[:] = sorted(map(moved, spans))
-    cds.piece_phases = {moved(piece): phase for piece, phase in cds.piece_phases.items()}
     # Rows that stop at the origin cannot say how far the gene reaches.
     cds.mrnas = [span for span in cds.mrnas if span[1] > cds.circle]
     cds.gene_spans = [span for span in cds.gene_spans if span[1] > cds.circle]

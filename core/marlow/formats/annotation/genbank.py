@@ -1,12 +1,12 @@
-"""Reading coding sequences from GenBank and EMBL flat files."""
+"""Reading genes from GenBank and EMBL flat files."""
 
 import io
 import warnings
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-from marlow.data.annotation import Interval
+from marlow.data.annotation import Attributes, Gene, Interval, Transcript, joined, rna_class
 from marlow.errors import file_error
 from marlow.formats.annotation.stated_cds import (
     StatedCds,
@@ -17,11 +17,16 @@ from marlow.formats.annotation.stated_cds import (
 from marlow.formats.files import FilePath
 from marlow.formats.rows import LARGEST_NUMBER
 
+T = TypeVar("T")
+#: Qualifiers that the record holds in fields of its own.
+_STRUCTURAL = {"translation", "codon_start", "transl_table"}
+
 
 def read_flat_file(
-    text: str, layout: Literal["genbank", "embl"], path: FilePath, seqids: Container[str]
-) -> list[StatedCds]:
-    """Every CDS feature, on sequences named as in `seqids` where a record allows that."""
+    text: str, path: FilePath, seqids: Container[str], take: Callable[[Any, str], Iterator[T]]
+) -> list[T]:
+    """What `take` finds in each record, on sequences named as in `seqids` where it allows that."""
+    layout = "genbank" if text.lstrip().startswith("LOCUS") else "embl"
     from Bio import BiopythonParserWarning, SeqIO
 
     if not text.rstrip().endswith("//"):
@@ -29,9 +34,9 @@ def read_flat_file(
     try:
         with warnings.catch_warnings(action="ignore", category=BiopythonParserWarning):
             return [
-                cds
+                each
                 for record in SeqIO.parse(io.StringIO(text), layout)
-                for cds in _coding(record, _seqid(record, seqids))
+                for each in take(record, _seqid(record, seqids))
             ]
     except MemoryError:
         raise
@@ -60,7 +65,28 @@ def _pieces(parts: list[Any], circle: int) -> list[Interval]:
     return pieces
 
 
-def _coding(record: Any, seqid: str) -> Iterator[StatedCds]:
+def _qualifiers(feature: Any) -> Attributes:
+    return {
+        tag: [value or "true" for value in values]
+        for tag, values in feature.qualifiers.items()
+        if tag not in _STRUCTURAL
+    }
+
+
+def rna_features(record: Any, seqid: str) -> Iterator[Gene]:
+    """A gene for each RNA."""
+    features = [each for each in record.features if rna_class(each.type) and each.location]
+    for number, feature in enumerate(features, 1):
+        name, tags = f"{seqid}.rna{number}", _qualifiers(feature)
+        exons = joined((int(p.start), int(p.end)) for p in feature.location.parts if not p.ref)
+        if exons:
+            isoform = Transcript(f"{name}.t1", untranslated=tuple(exons), attributes=tags)
+            strand: Literal["+", "-"] = "-" if feature.location.strand == -1 else "+"
+            yield Gene(name, seqid, strand, (isoform,), biotype=feature.type, source=".")
+
+
+def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
+    """Every CDS."""
     from Bio.SeqFeature import AfterPosition, BeforePosition
 
     features = [feature for feature in record.features if feature.type == "CDS"]
@@ -111,4 +137,5 @@ def _coding(record: Any, seqid: str) -> Iterator[StatedCds]:
             recoded=recoded_codons(",".join(feature.qualifiers.get("transl_except", ()))),
             has_protein="translation" in tags,
             circle=circle,
+            attributes=_qualifiers(feature),
         )

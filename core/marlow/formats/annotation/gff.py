@@ -27,7 +27,7 @@ from marlow.formats.annotation.stated_cds import (
 )
 from marlow.formats.files import FilePath
 from marlow.formats.gff_row import gff_row
-from marlow.formats.rows import parsed, rows_of
+from marlow.formats.rows import Row, parsed
 
 _PARTS = {"cds", "exon", "start_codon", "stop_codon", *CODING_EXONS}
 _STRANDS: dict[str, Literal["+", "-"]] = {"+": "+", "-": "-"}
@@ -69,13 +69,16 @@ class _Row(NamedTuple):
     circular: bool
 
 
-def read_gff(lines: Iterable[str], path: FilePath, seqids: Container[str]) -> Iterator[StatedCds]:
+def read_gff(
+    lines: Iterable[Row], path: FilePath, seqids: Container[str], circles: dict[str, int]
+) -> Iterator[StatedCds]:
     """Every coding sequence of the file, whatever the order of its rows.
 
-    `seqids` are the sequences whose letters can later tell namesakes apart.
+    `seqids` are the sequences whose letters can later tell namesakes apart. `circles` receives
+    the lengths of the circular ones.
     """
-    rows = list(parsed(rows_of(lines), path, _row))
-    circles = {row.seqid: row.span[1] for row in rows if row.circular}
+    rows = list(parsed(lines, path, _row))
+    circles |= {row.seqid: row.span[1] for row in rows if row.circular}
     features: dict[tuple[str, str], dict[object, _Row]] = defaultdict(dict)
     for row in rows:
         if row.type not in _PARTS and row.id:
@@ -106,6 +109,7 @@ def read_gff(lines: Iterable[str], path: FilePath, seqids: Container[str]) -> It
                 if len(pieces) == 1:
                     cds.id = cds.piece_ids.get(pieces[0].span, cds.id)
                 cds.gene = gene or (cds.id if pieces[0].protein else "")
+                cds.names = name, gene
                 cds.flaw = flaw or (BOTH_STRANDS if len(strands) > 1 else None)
                 cds.mrnas = sorted(mrnas.get((seqid, strand, name, scope), ()))
                 cds.gene_spans = sorted(genes.get((seqid, strand, gene or name, ""), ()))
@@ -240,14 +244,15 @@ def _stated_cds(
     own_ids = len({row.id for row in coding}) == len(coding)
     # RefSeq marks an mRNA partial when it merely lacks a UTR, so only our own mRNA rows count.
     ends = coding + [row for row in transcript if row.source == SOURCE]
+    phases = {row.span: row.phase for row in coding}
     return StatedCds(
         id="",
         gene="",
         seqid=first.seqid,
         strand=_STRANDS[first.strand],
-        pieces=sorted({row.span for row in coding}),
+        pieces=list(phases),
         phase=max(first.phase, 0),
-        piece_phases={row.span: row.phase for row in coding if row.phase >= 0},
+        piece_phases=list(phases.values()),
         piece_ids={r.span: r.id for r in coding if r.id and not r.parents and own_ids},
         shares_exons=shared,
         open_left=any(row.open_left for row in ends),

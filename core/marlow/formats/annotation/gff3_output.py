@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from urllib.parse import quote, unquote
+from functools import lru_cache
+from urllib.parse import quote
 
 from marlow.data.annotation import (
     PROTEIN_CODING,
@@ -21,8 +22,11 @@ SOURCE = "Marlow"
 FLAW_TAGS: dict[str | None, Attributes] = {
     "pseudogene": {"pseudo": ["true"]},
     "trans-spliced": {"exception": ["trans-splicing"]},
-    "frameshifted": {"exception": ["ribosomal slippage"]},
 }
+#: The attributes of a transcript that its CDS rows carry too.
+CDS_TAGS = ("product", "protein_id", "exception", "transl_except")
+#: Sorting by start may put another isoform before the main one, so the gene's row names it.
+MAIN_TAG = "main_transcript"
 
 # The specification would also escape rarer punctuation in sequence names, but then the tools
 # that read GFF3 beside a FASTA file no longer find the sequence.
@@ -41,6 +45,7 @@ def gff3_lines(annotation: Annotation) -> Iterator[str]:
     yield from in_order(rows, annotation.lengths)
 
 
+@lru_cache(1000)
 def escape_seqid(seqid: str) -> str:
     """A sequence's name as column 1 may hold it."""
     return escape(seqid, _RESERVED_IN_SEQID)
@@ -72,25 +77,26 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
     elif any(t.partial5 or t.partial3 for t in gene.transcripts):
         tags += ";partial=true"
     kind = "pseudogene" if gene.biotype == "pseudogene" else "gene"
-    yield feature_row(gene, kind, gene.extent, best, ".", _with(tags, gene_tags(gene)))
+    yield feature_row(gene, kind, gene.extent, best, ".", with_tags(tags, gene_tags(gene)))
     stated = stated_code(gene, table)
     code = f";transl_table={stated}" if stated else ""
     for isoform, transcript in enumerate(gene.transcripts, 1):
         name, cds = escape(transcript.id, _RESERVED_IN_VALUE), transcript.cds
         product = product_tags(locus_tag, isoform, transcript) if locus_tag and cds else ""
         partial = _partial_tags([transcript], gene.strand, transcript.extent)
-        tags = _with(f"ID={name};Parent={gene_id}{partial}{product}", transcript.attributes)
+        tags = with_tags(f"ID={name};Parent={gene_id}{partial}{product}", transcript.attributes)
         kind = gene.type_of(transcript)
         yield feature_row(gene, kind, transcript.extent, transcript.probability, ".", tags)
+        of_cds = cds_tags(transcript)
         scores = dict(zip(cds, transcript.exon_probabilities, strict=False))
         for exon in transcript.exons:
             partial = _partial_tags([transcript], gene.strand, exon) if locus_tag else ""
             yield feature_row(gene, "exon", exon, scores.get(exon), ".", f"Parent={name}{partial}")
-        # Readers believe only Marlow's own mRNA rows about open ends, and only if no UTR follows.
+        # Only Marlow's own mRNA rows are believed about open ends, and a UTR hides them there.
         on_cds = locus_tag or gene.source not in ("", SOURCE) or transcript.untranslated
         for piece, phase in zip(cds, phases(cds, gene.strand, transcript.phase), strict=True):
             partial = _partial_tags([transcript], gene.strand, piece) if on_cds else ""
-            tags = f"ID={name}.cds;Parent={name}{partial}{product}{code}"
+            tags = with_tags(f"ID={name}.cds;Parent={name}{partial}{product}{code}", of_cds)
             yield feature_row(gene, "CDS", piece, scores.get(piece), str(phase), tags)
         for end, pieces in zip(("five", "three"), transcript.utrs(gene.strand), strict=True):
             for piece in pieces:
@@ -100,7 +106,15 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
 def gene_tags(gene: Gene) -> Attributes:
     """Its attributes, and those that state its biotype and its flaw."""
     biotype = {} if gene.biotype == PROTEIN_CODING else {"gene_biotype": [gene.biotype]}
-    return {**biotype, **FLAW_TAGS.get(gene.flaw, {}), **gene.attributes}
+    tags = {**biotype, **FLAW_TAGS.get(gene.flaw, {}), **gene.attributes}
+    if len(gene.transcripts) > 1:
+        tags[MAIN_TAG] = [gene.transcripts[0].id]
+    return tags
+
+
+def cds_tags(transcript: Transcript) -> Attributes:
+    """Those of its attributes that belong to its protein."""
+    return {tag: transcript.attributes[tag] for tag in CDS_TAGS if tag in transcript.attributes}
 
 
 def stated_code(gene: Gene, table: int) -> int | None:
@@ -108,7 +122,7 @@ def stated_code(gene: Gene, table: int) -> int | None:
     return gene.genetic_code or (None if table == 1 else table)
 
 
-def _with(tags: str, attributes: Attributes) -> str:
+def with_tags(tags: str, attributes: Attributes) -> str:
     """Column 9, with those of the attributes that it does not have yet."""
     for tag, values in attributes.items():
         if f";{tag}=" not in f";{tags}":
@@ -135,11 +149,11 @@ def feature_row(
 
 def in_order(rows: Iterable[str], sequences: Iterable[str] = ()) -> list[str]:
     """By sequence, these first, and by start, as tabix needs. Parents stay before children."""
-    ranks = {name: rank for rank, name in enumerate(sequences)}
+    ranks = {escape_seqid(name): rank for rank, name in enumerate(sequences)}
 
     def place(row: str) -> tuple[int, int]:
         seqid, _, _, start, _ = row.split("\t", 4)
-        return ranks.setdefault(unquote(seqid), len(ranks)), int(start)
+        return ranks.setdefault(seqid, len(ranks)), int(start)
 
     return sorted(rows, key=place)
 
@@ -171,4 +185,4 @@ def open_ends(transcripts: Sequence[Transcript], strand: str, span: Interval) ->
 
 
 def _partial_tags(transcripts: Sequence[Transcript], strand: str, span: Interval) -> str:
-    return _with("", open_ends(transcripts, strand, span))
+    return with_tags("", open_ends(transcripts, strand, span))

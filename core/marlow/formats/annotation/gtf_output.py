@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from marlow.data.annotation import Annotation, Attributes, Gene, Interval, Transcript
 from marlow.formats.annotation.gff3_output import (
+    FLAW_TAGS,
     SOURCE,
+    cds_tags,
     escape,
     feature_row,
     gene_tags,
@@ -39,7 +41,7 @@ def gtf_rows(gene: Gene, table: int = 1) -> Iterator[str]:
     for each in gene.transcripts:
         ids = f'{gene_id} transcript_id "{escape(each.id, _RESERVED)}";'
         kind = gene.type_of(each)
-        biotype = {} if kind == "mRNA" else {"transcript_biotype": [kind]}
+        biotype = {} if each.cds else {"transcript_biotype": [kind]}
         tags = ids + _tags({**biotype, **each.attributes})
         yield feature_row(gene, "transcript", each.extent, each.probability, ".", tags)
         scores = dict(zip(each.cds, each.exon_probabilities, strict=False))
@@ -51,13 +53,16 @@ def gtf_rows(gene: Gene, table: int = 1) -> Iterator[str]:
 def _coding_rows(gene: Gene, transcript: Transcript, ids: str, table: int | None) -> Iterator[str]:
     length = sum(end - start for start, end in transcript.cds)
     coding = length if transcript.partial3 or length <= 3 else length - 3
+    # A GTF reader may see no other rows of the gene.
+    stated = {**FLAW_TAGS.get(gene.flaw, {}), **cds_tags(transcript)}
+    of_cds = _tags(stated | ({"transl_table": [str(table)]} if table else {}))
     for kind, first, last, phase in [
         ("CDS", 0, coding, transcript.phase),
         ("start_codon", 0, 0 if transcript.partial5 else 3, 0),
         ("stop_codon", length if transcript.partial3 else length - 3, length, 0),
     ]:
         pieces = _stretch(transcript, gene.strand, first, last)
-        tags = f'{ids} transl_table "{table}";' if kind == "CDS" and table else ids
+        tags = ids + of_cds if kind == "CDS" else ids
         for piece, frame in zip(pieces, phases(pieces, gene.strand, phase), strict=True):
             # A missing codon row says "partial" only if other genes of its source have one.
             says = kind == "CDS" and gene.source not in ("", SOURCE)

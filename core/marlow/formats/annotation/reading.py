@@ -1,10 +1,14 @@
 """Reading genes from any annotation format, so that every dialect gives the same genes."""
 
+import gc
+import io
 import logging
+import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sized
+from collections.abc import Iterator, Mapping, Sized
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, pairwise, repeat
+from itertools import pairwise
 from typing import Literal
 
 from marlow.data import genetic_code as codes
@@ -12,11 +16,16 @@ from marlow.data.annotation import Annotation, Gene, Interval, Transcript
 from marlow.data.genetic_code import GeneticCode, coding_sequence, protein
 from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.circular import rewind, twice_around, unroll
-from marlow.formats.annotation.genbank import read_flat_file
-from marlow.formats.annotation.gff import read_gff
+from marlow.formats.annotation.genbank import coding_features, read_flat_file, rna_features
+from marlow.formats.annotation.gene_pred import gene_pred, is_gene_pred
+from marlow.formats.annotation.gff3_output import gff3_lines
+from marlow.formats.annotation.gff_table import GffTable
 from marlow.formats.annotation.reused_ids import split_genes, split_transcripts
 from marlow.formats.annotation.stated_cds import StatedCds
-from marlow.formats.files import FilePath, read_lines
+from marlow.formats.annotation.whole_genes import whole_annotation
+from marlow.formats.fasta import read_genome
+from marlow.formats.files import FilePath, read_whole
+from marlow.formats.rows import parsed, rows_of, with_first
 from marlow.formats.sequence_names import require_shared_names, some_names
 
 #: The flaw of every gene on a sequence where most genes do not translate.
@@ -26,17 +35,57 @@ _GENES_TO_JUDGE_FIT = 5
 _SHORTEST_INTRON = 4
 #: The longest known has 137,000 bases.
 LONGEST_CDS = 10_000_000
+_FLAT_FILE = re.compile(rb"(\s*\n)?(LOCUS |ID   )")
 
 log = logging.getLogger(__name__)
 
 
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Genes hold no cycles, and searching millions of their tuples for one doubles the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@collection_paused()
 def read_annotation(
-    path: FilePath, genome: Mapping[str, bytes] | None = None, genetic_code: int = 1
+    path: FilePath, genome: FilePath | Mapping[str, bytes] | None = None, genetic_code: int = 1
 ) -> Annotation:
-    """The genes of a GFF3, GTF, GenBank or EMBL file."""
-    return Annotation(read_genes(path, genome, genetic_code), genetic_code=genetic_code)
+    """All of a GFF3, GTF, GenBank, EMBL or genePred file, with genes by sequence and start.
+
+    The genome, a FASTA file or letters by name, settles phases, partial ends and stop codons.
+    `genetic_code` is for the genes that state no `transl_table`.
+    """
+    if not isinstance(genome, Mapping):
+        genome = {} if genome is None else dict(read_genome(genome))
+    text = _text(path)
+    first, rows = with_first(rows_of(io.TextIOWrapper(io.BytesIO(text), "utf-8")))
+    if flat := _FLAT_FILE.match(text):
+        stated = read_flat_file(text.decode(), path, genome, coding_features)
+    elif is_gene_pred(first):
+        genes = list(parsed(rows, path, gene_pred))
+        return Annotation(sorted(genes, key=_place), genetic_code=genetic_code)
+    else:
+        stated = (table := GffTable(text)).stated(path, genome)
+    stated = _told_apart(stated, path, genome, genetic_code)
+    genes = settled_genes(stated, path, genome, genetic_code)
+    if not flat:
+        return replace(whole_annotation(table, path, stated, genes), genetic_code=genetic_code)
+    tags = {(cds.seqid, cds.id): cds.attributes or {} for cds in stated}
+    for number, gene in enumerate(genes):
+        isoforms = (replace(t, attributes=tags[gene.seqid, t.id]) for t in gene.transcripts)
+        biotype = "pseudogene" if gene.flaw == "pseudogene" else gene.biotype
+        genes[number] = replace(gene, transcripts=tuple(isoforms), biotype=biotype, source=".")
+    genes += read_flat_file(text.decode(), path, genome, rna_features)
+    return Annotation(sorted(genes, key=_place), genetic_code=genetic_code)
 
 
+@collection_paused()
 def read_genes(
     path: FilePath, genome: Mapping[str, bytes] | None = None, genetic_code: int = 1
 ) -> list[Gene]:
@@ -47,6 +96,13 @@ def read_genes(
     """
     genome = genome or {}
     return settled_genes(read_stated(path, genome, genetic_code), path, genome, genetic_code)
+
+
+def read_some_genes(path: FilePath) -> list[Gene]:
+    """The genes of a file, coding or not. It must have some."""
+    if not (genes := list(read_annotation(path))):
+        raise file_error(path, None, "holds no exons, CDS or RNA genes")
+    return genes
 
 
 def coding_genes(
@@ -81,7 +137,9 @@ def settled_genes(
         if cds.seqid in genome:
             code = codes.genetic_code(cds.table or table)
             transcript = _settle_ends(transcript, cds.strand, genome[cds.seqid], code)
-        else:
+        elif transcript.phase or (
+            (lists_starts and not cds.start_codon) or (lists_stops and not cds.stop_codon)
+        ):
             transcript = replace(
                 transcript,
                 partial5=transcript.partial5
@@ -96,18 +154,43 @@ def settled_genes(
 
     genes = []
     for locus, isoforms in loci.items():
-        transcripts, flaws = zip(*sorted(isoforms, key=lambda pair: pair[0].id), strict=True)
+        if len(isoforms) > 1:
+            isoforms.sort(key=lambda pair: pair[0].id)
+        transcripts, flaws = zip(*isoforms, strict=True)
         genes.append(Gene(*locus, transcripts, flaws[0] if all(flaws) else None, tables.get(locus)))
-    genes.sort(key=lambda gene: (gene.seqid, gene.span, gene.strand, gene.id))
+    genes.sort(key=_place)
     return _flag_misfits(genes, genome, table, path)
 
 
-def read_stated(path: FilePath, genome: Mapping[str, bytes], table: int) -> list[StatedCds]:
+def _place(gene: Gene) -> tuple[object, ...]:
+    return gene.seqid, *gene.span, gene.strand, gene.id
+
+
+@collection_paused()
+def read_stated(
+    annotation: FilePath | Annotation, genome: Mapping[str, bytes], table: int
+) -> list[StatedCds]:
     """The coding sequences as the file has them: namesakes are told apart, nothing is mended."""
+    path = name_of(annotation, "the annotation")
+    if isinstance(annotation, Annotation):
+        text = "".join(gff3_lines(annotation)).encode()
+    else:
+        text = _text(annotation)
+    if _FLAT_FILE.match(text):
+        stated = read_flat_file(text.decode(), path, genome, coding_features)
+    else:
+        stated = GffTable(text).stated(path, genome)
+    return _told_apart(stated, path, genome, table)
+
+
+def _told_apart(
+    stated: list[StatedCds], path: FilePath, genome: Mapping[str, bytes], table: int
+) -> list[StatedCds]:
     codes.genetic_code(table)
-    stated = _parse(path, genome)
     require_shared_names(str(path), {cds.seqid for cds in stated}, "the genome", genome)
     for cds in stated:
+        if sum([end - start for start, end in cds.pieces + cds.stop_codon]) > LONGEST_CDS:
+            raise file_error(path, None, f"the CDS of '{cds.id}' has over {LONGEST_CDS:,} bases")
         if cds.table is not None and cds.seqid in genome:
             try:
                 codes.genetic_code(cds.table)
@@ -130,25 +213,17 @@ def require_genes(found: Sized, path: FilePath) -> None:
         raise file_error(path, None, "holds no CDS, so no coding gene was read from it")
 
 
-def _parse(path: FilePath, genome: Mapping[str, bytes]) -> list[StatedCds]:
-    lines = read_lines(path)
-    blanks, first = next(((n, line) for n, line in enumerate(lines) if line.strip()), (0, ""))
-    if not first:
+def _text(path: FilePath) -> bytes:
+    text = read_whole(path, until="\n##FASTA")
+    if not text or text.isspace():
         raise file_error(path, None, "is empty")
-    lines = chain(repeat("\n", blanks), [first], lines)
-    if first.startswith(("LOCUS ", "ID   ")):
-        layout: Literal["genbank", "embl"] = "genbank" if first[0] == "L" else "embl"
-        stated = read_flat_file("".join(lines), layout, path, genome)
-    else:
-        stated = list(read_gff(lines, path, genome))
-    for cds in stated:
-        if sum(end - start for start, end in cds.pieces + cds.stop_codon) > LONGEST_CDS:
-            raise file_error(path, None, f"the CDS of '{cds.id}' has over {LONGEST_CDS:,} bases")
-    return stated
+    return text
 
 
 def _find_missing_genes(stated: list[StatedCds]) -> None:
     """A transcript with no gene joins one that it shares a coding exon with, or founds its own."""
+    if all(cds.gene for cds in stated):
+        return
     owners: dict[tuple[str, str, Interval], str] = {}
     for cds in sorted(stated, key=lambda cds: (not cds.gene, cds.pieces[0], cds.id)):
         exons = [(cds.seqid, cds.strand, piece) for piece in cds.pieces]
@@ -157,8 +232,13 @@ def _find_missing_genes(stated: list[StatedCds]) -> None:
 
 
 def _report_reused_ids(stated: list[StatedCds], path: FilePath) -> None:
-    places = {(name, cds.seqid) for cds in stated for name in (cds.id, cds.gene)}
-    if reused := [name for name, n in Counter(name for name, _ in places).items() if n > 1]:
+    home: dict[str, str] = {}
+    if reused := {
+        name
+        for cds in stated
+        for name in (cds.id, cds.gene)
+        if home.setdefault(name, cds.seqid) != cds.seqid
+    }:
         log.warning("%s: IDs used on several sequences, kept apart: %s", path, some_names(reused))
 
 
@@ -172,12 +252,14 @@ def _add_implied_stops(stated: list[StatedCds], genome: Mapping[str, bytes], tab
     for cds in stated:
         if (letters := genome.get(cds.seqid)) is None:
             continue
-        code, following = codes.genetic_code(cds.table or table), next_codon(cds)
+        code = codes.genetic_code(cds.table or table)
         bases = coding_sequence(letters, cds.strand, Transcript("", tuple(cds.pieces)))
-        after = coding_sequence(letters, cds.strand, Transcript("", tuple(following)))
-        if code.translate(bases[-3:]) == "*":
+        if bases[-3:].decode() in code.stops or code.translate(bases[-3:]) == "*":
             votes[cds.source] -= 1
-        elif code.translate(after) == "*":
+            continue
+        following = next_codon(cds)
+        after = coding_sequence(letters, cds.strand, Transcript("", tuple(following)))
+        if code.translate(after) == "*":
             votes[cds.source] += 1
             followed_by_stop.append((cds, following))
     for cds, following in followed_by_stop:
@@ -201,22 +283,27 @@ def next_codon(cds: StatedCds) -> list[Interval]:
 
 def stated_transcript(cds: StatedCds) -> Transcript:
     """Join the stop codon to the CDS, be it inside it, beside it or in exons of its own."""
-    left, right = cds.pieces[0][0], cds.pieces[-1][1]
-    if cds.strand == "+":
-        stop = [(max(start, right), end) for start, end in cds.stop_codon if end > right]
-        partial5, partial3 = cds.open_left, cds.open_right
-    else:
-        stop = [(start, min(end, left)) for start, end in cds.stop_codon if start < left]
-        partial5, partial3 = cds.open_right, cds.open_left
-    pieces: list[Interval] = []
-    for start, end in sorted(cds.pieces + stop):
-        if pieces and pieces[-1][1] == start:
-            start = pieces.pop()[0]
-        pieces.append((start, end))
+    pieces = cds.pieces
+    if cds.stop_codon:
+        left, right = pieces[0][0], pieces[-1][1]
+        if cds.strand == "+":
+            stop = [(max(start, right), end) for start, end in cds.stop_codon if end > right]
+        else:
+            stop = [(start, min(end, left)) for start, end in cds.stop_codon if start < left]
+        pieces = sorted(pieces + stop)
+    whole: list[Interval] = []
+    reach = -1
+    for piece in pieces:
+        whole.append((whole.pop()[0], piece[1]) if piece[0] == reach else piece)
+        reach = piece[1]
+    partial5, partial3 = cds.open_left, cds.open_right
+    if cds.strand == "-":
+        partial5, partial3 = partial3, partial5
     phase = 0 if cds.start_codon else cds.phase
-    stated = cds.piece_probabilities
-    by_exon = tuple(stated[piece] for piece in pieces) if stated.keys() >= set(pieces) else ()
-    return Transcript(cds.id, tuple(pieces), phase, partial5, partial3, cds.probability, by_exon)
+    by_exon: tuple[float, ...] = ()
+    if (stated := cds.piece_probabilities) and stated.keys() >= set(whole):
+        by_exon = tuple([stated[piece] for piece in whole])
+    return Transcript(cds.id, tuple(whole), phase, partial5, partial3, cds.probability, by_exon)
 
 
 def _settle_ends(
@@ -225,12 +312,12 @@ def _settle_ends(
     """Take the phase and the partial ends from the sequence, since files often get them wrong."""
     bases = coding_sequence(letters, strand, transcript)
     starts = bases.startswith(b"ATG") and not transcript.partial5
+    if starts and len(bases) % 3 == 0 and code.translate(bases).find("*") == len(bases) // 3 - 1:
+        return replace(transcript, phase=0) if transcript.phase else transcript
     frames = [code.translate(bases[phase:]) for phase in range(3)]
     open_frames = [phase for phase in range(3) if "*" not in frames[phase][:-1]]
     stopping = [p for p in range(3) if (len(bases) - p) % 3 == 0 and frames[p].endswith("*")]
-    if starts and 0 in open_frames and 0 in stopping:
-        phase = 0
-    elif transcript.phase in open_frames or not open_frames:
+    if transcript.phase in open_frames or not open_frames:
         phase = transcript.phase
     else:
         phase = max(open_frames, key=lambda p: p in stopping)
@@ -245,8 +332,9 @@ def _flaw(transcript: Transcript, letters: bytes | None, circle: int) -> str | N
         return "past the end of the sequence"
     if circle and transcript.cds[-1][1] > circle:
         return "crosses the origin"
-    if any(right[0] - left[1] < _SHORTEST_INTRON for left, right in pairwise(transcript.cds)):
-        return "frameshifted"
+    for left, right in pairwise(transcript.cds):
+        if right[0] - left[1] < _SHORTEST_INTRON:
+            return "frameshifted"
     return None
 
 

@@ -20,9 +20,13 @@ def split_transcripts(
     stated: list[StatedCds], genome: Mapping[str, bytes], table: int
 ) -> list[StatedCds]:
     """Cut each CDS where one protein ends and another of the same name begins."""
-    far = _far_gaps([cds for cds in stated if cds.seqid not in genome and not cds.start_codon])
+    unsure = [cds for cds in stated if cds.seqid not in genome and not cds.start_codon]
+    far = set() if all(cds.mrnas for cds in unsure) else _far_gaps(unsure)
     found: list[StatedCds] = []
     for cds in stated:
+        if len(cds.mrnas) == 1:
+            found.append(cds)
+            continue
         cuts = set(_cuts_between_mrnas(cds))
         if not cds.mrnas and cds.flaw in (None, BOTH_STRANDS):
             cuts.update(_cuts_at_codon_rows(cds))
@@ -119,13 +123,15 @@ def _cut(cds: StatedCds, cuts: list[int]) -> Iterator[StatedCds]:
     starts, stops = dealt(cds.start_codon), dealt(cds.stop_codon)
     for n, (first, last) in enumerate(pairwise([0, *cuts, len(cds.pieces)])):
         pieces = cds.pieces[first:last]
+        phases = cds.piece_phases[first:last]
         own_id = cds.piece_ids.get(pieces[0])
         yield replace(
             cds,
             id=own_id or (f"{cds.id}_{n + 1}" if n else cds.id),
             reused_id="" if own_id else cds.id,
             pieces=pieces,
-            phase=cds.piece_phases.get(pieces[0 if cds.strand == "+" else -1], 0),
+            phase=max(phases[0 if cds.strand == "+" else -1], 0) if phases else 0,
+            piece_phases=phases,
             open_left=cds.open_left and n == 0,
             open_right=cds.open_right and n == len(cuts),
             start_codon=starts[n],
@@ -163,6 +169,8 @@ def split_genes(stated: list[StatedCds]) -> set[str]:
             namesakes[cds.seqid, cds.gene].append(cds)
     loci: Counter[tuple[str, str]] = Counter()
     for key, isoforms in namesakes.items():
+        if len(isoforms) == 1 or _in_one_gene_row(isoforms):
+            continue
         reach, strand = 0, ""
         for cds in sorted(isoforms, key=lambda cds: (cds.strand, _extent(cds))):
             start, end = _extent(cds)
@@ -173,6 +181,17 @@ def split_genes(stated: list[StatedCds]) -> set[str]:
             if loci[key] > 1:
                 cds.gene = f"{cds.gene}_{loci[key]}"
     return {name for (_, name), count in loci.items() if count > 1}
+
+
+def _in_one_gene_row(isoforms: list[StatedCds]) -> bool:
+    first = isoforms[0]
+    start, end = first.gene_spans[0] if first.gene_spans else (0, 0)
+    return all(
+        cds.strand == first.strand
+        and start <= cds.pieces[0][0] < end
+        and cds.gene_spans == first.gene_spans
+        for cds in isoforms
+    )
 
 
 def _extent(cds: StatedCds) -> Interval:

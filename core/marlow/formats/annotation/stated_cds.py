@@ -1,13 +1,15 @@
 """What the readers of annotation formats hand over."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-from marlow.data.annotation import Interval
+from marlow.data.annotation import Attributes, Interval
 
 #: A reader's flaw for a CDS whose name is also on the other strand, until the cause is settled.
 BOTH_STRANDS = "on both strands"
+_NONE: Mapping[Interval, Any] = {}
 _RECODED = re.compile(r"pos:(.*?),\s*aa:\s*(\w+)")
 
 
@@ -23,12 +25,8 @@ class StatedCds:
     #: In ascending order, with or without the stop codon.
     pieces: list[Interval]
     phase: int = 0
-    #: Of each piece, where the format states that.
-    piece_phases: dict[Interval, int] = field(default_factory=dict)
-    #: Whether the file says that the CDS runs on past its left end, or its right end.
-    open_left: bool = False
-    open_right: bool = False
-    flaw: str | None = None
+    #: Of each of `pieces`, where the format states that; else -1, or empty for all.
+    piece_phases: Sequence[int] = ()
     #: Who annotated it. One source keeps to one convention about codon rows and stop codons.
     source: str = ""
     start_codon: list[Interval] = field(default_factory=list)
@@ -37,24 +35,32 @@ class StatedCds:
     #: The spans of the rows of its transcript, and of its gene. Namesakes bring several.
     mrnas: list[Interval] = field(default_factory=list)
     gene_spans: list[Interval] = field(default_factory=list)
+    locus_tag: str = ""
+    #: What the file calls its transcript and its gene.
+    names: tuple[str, str] = ("", "")
+    #: Whether the file says that the CDS runs on past its left end, or its right end.
+    open_left: bool = False
+    open_right: bool = False
+    flaw: str | None = None
+    #: A flat file's qualifiers.
+    attributes: Attributes | None = None
     #: Whether `exons` may be another protein's.
     shares_exons: bool = False
     #: Of pieces that have an ID each, and are held together only by a name.
-    piece_ids: dict[Interval, str] = field(default_factory=dict)
+    piece_ids: Mapping[Interval, str] = field(default_factory=lambda: _NONE)
     #: The ID that the file gives to this CDS and to another.
     reused_id: str = ""
-    locus_tag: str = ""
     #: INSDC's qualifiers: `transl_table`, `exception`, and `transl_except` as amino acids by codon.
     table: int | None = None
     exception: str = ""
-    recoded: dict[Interval, str] = field(default_factory=dict)
+    recoded: Mapping[Interval, str] = field(default_factory=lambda: _NONE)
     #: Whether the file gives the protein too, as `translation`.
     has_protein: bool = False
     #: The length of its sequence, if that is circular.
     circle: int = 0
     #: Posterior probabilities, where Marlow stated them: of the whole CDS, and by piece.
     probability: float | None = None
-    piece_probabilities: dict[Interval, float] = field(default_factory=dict)
+    piece_probabilities: Mapping[Interval, float] = field(default_factory=lambda: _NONE)
 
 
 def stated_table(text: str) -> int | None:

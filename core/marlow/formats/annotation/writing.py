@@ -9,7 +9,7 @@ from marlow.data.annotation import Annotation
 from marlow.errors import file_error
 from marlow.formats.annotation.gff3_output import gff3_lines
 from marlow.formats.annotation.gtf_output import gtf_lines
-from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.reading import collection_paused, read_annotation
 from marlow.formats.authorship import write_sealed
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath, is_dash
@@ -36,6 +36,7 @@ WRITERS: dict[str, Writer] = {
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
 
+@collection_paused()
 def convert(
     annotation: FilePath | Annotation,
     output: FilePath,

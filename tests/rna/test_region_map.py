@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from marlow.errors import MarlowError
-from marlow.formats.annotation.transcript_models import read_transcript_models
+from marlow.formats.annotation.reading import read_some_genes
 from marlow.rna.scan.region_map import NO_REGION, REGIONS, RegionMap
 from marlow.rna.scan.results import Places
 
@@ -18,7 +18,7 @@ GENE_PRED = "t\tc\t-\t10\t40\t15\t36\t2\t10,30,\t20,40,\n"
 
 def read(folder, text):
     (folder / "genes").write_text(text)
-    return read_transcript_models(folder / "genes")
+    return read_some_genes(folder / "genes")
 
 
 @pytest.mark.parametrize(
@@ -51,13 +51,16 @@ def test_every_format_gives_the_same_regions(tmp_path, text):
 def test_an_rna_counts_once_however_it_is_nested(tmp_path):
     text = gff("ID=g", ("ncRNA_gene", 1, 70)) + gff("ID=a;Parent=g", ("tRNA", 1, 70))
     text += gff("Parent=a", ("exon", 1, 70)) + gff("ID=b", ("snoRNA_gene", 101, 190))
-    found = {(each.name, each.rna_class, each.span) for each in read(tmp_path, text)}
+    found = {(t.id, t.type, t.extent) for gene in read(tmp_path, text) for t in gene.transcripts}
     assert found == {("a", "tRNA", (0, 70)), ("b", "snoRNA", (100, 190))}
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("", "holds no"), (GENE_PRED + GENE_PRED.replace("10,30,", "10,"), "line 2.*2 blocks")],
+    [
+        ("# Nothing.\n", "holds no"),
+        (GENE_PRED + GENE_PRED.replace("10,30,", "10,"), "line 2.*2 blocks"),
+    ],
 )
 def test_bad_files_are_refused(tmp_path, text, message):
     with pytest.raises(MarlowError, match=message):

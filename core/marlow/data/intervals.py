@@ -1,0 +1,108 @@
+"""Merging and joining many intervals, by pyranges.
+
+pyranges loops over sequence names in Python, so here all sequences lie end to end on one axis.
+It is slow to import, and waits until it is needed.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers: TypeAlias = NDArray[np.int64]
+
+#: Longer than any coordinate that a file may hold, with room for four million sequences.
+_STRIDE = 2**41
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Zero-based and half-open, on an `Axis`."""
+
+    start: Numbers
+    end: Numbers
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, chosen: NDArray[Any]) -> "Intervals":
+        return Intervals(self.start[chosen], self.end[chosen])
+
+    @property
+    def lengths(self) -> Numbers:
+        return self.end - self.start
+
+    def merged(self) -> "Cover":
+        """Their union."""
+        if not len(self):
+            return Cover(self.start, self.end)
+        union = self._ranges().merge(strand=False).df
+        return Cover(union["Start"].to_numpy(np.int64), union["End"].to_numpy(np.int64))
+
+    def join(self, other: "Intervals") -> tuple[Numbers, Numbers, Numbers]:
+        """For each overlapping pair: its index here and in `other`, and the bases shared."""
+        ours = theirs = np.zeros(0, np.int64)
+        if len(self) and len(other) and len(pairs := self._ranges().join(other._ranges()).df):
+            ours, theirs = pairs["Index"].to_numpy(np.int64), pairs["Index_b"].to_numpy(np.int64)
+        a, b = self[ours], other[theirs]
+        shared = np.minimum(a.end, b.end) - np.maximum(a.start, b.start)
+        return ours[shared > 0], theirs[shared > 0], shared[shared > 0]
+
+    def _ranges(self) -> Any:
+        from pandas import Categorical
+
+        axis = Categorical.from_codes(np.zeros(len(self), np.int8), ["axis"])
+        index = np.arange(len(self))
+        return ranges({"Chromosome": axis, "Start": self.start, "End": self.end, "Index": index})
+
+
+class Cover(Intervals):
+    """Intervals in order, of which no two touch."""
+
+    def bases_in(self, others: Intervals) -> Numbers:
+        """How many bases of each of the others it covers."""
+        totals, ends = np.append(0, np.cumsum(self.lengths)), np.append(-_STRIDE, self.end)
+
+        def before(places: Numbers) -> Numbers:
+            begun = self.start.searchsorted(places, "right")
+            return np.asarray(totals[begun] - np.maximum(ends[begun] - places, 0))
+
+        return before(others.end) - before(others.start)
+
+    def pieces(self, others: Intervals) -> Numbers:
+        """The number of the first piece that each of the others overlaps, or -1."""
+        first = self.end.searchsorted(others.start, "right")
+        starts = np.append(self.start, np.iinfo(np.int64).max)
+        return np.where(starts[first] < others.end, first, -1)
+
+
+class Axis:
+    """Gives each sequence, or each strand of one, a stretch of its own."""
+
+    def __init__(self) -> None:
+        self._ranks: dict[Hashable, int] = {}
+
+    def offsets(self, names: Iterable[Hashable]) -> Numbers:
+        """Where the stretch of each name begins."""
+        ranks = self._ranks
+        return np.array([ranks.setdefault(name, len(ranks)) for name in names], np.int64) * _STRIDE
+
+    def lay(
+        self, names: Iterable[Hashable], groups: Sequence[Sequence[tuple[int, int]]]
+    ) -> tuple[Intervals, Numbers]:
+        """The intervals of each group, on the sequence of its name, and the group of each."""
+        owners = np.repeat(np.arange(len(groups)), np.array([len(each) for each in groups], int))
+        ends = np.fromiter(chain.from_iterable(chain.from_iterable(groups)), np.int64)
+        offsets = self.offsets(names)[owners]
+        return Intervals(ends[::2] + offsets, ends[1::2] + offsets), owners
+
+
+def ranges(columns: dict[str, Any]) -> Any:
+    """A `pyranges.PyRanges` of these columns."""
+    from pandas import DataFrame
+    from pyranges import PyRanges
+
+    return PyRanges(DataFrame(columns))
