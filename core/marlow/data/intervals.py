@@ -4,6 +4,7 @@ pyranges loops over sequence names in Python, so here all sequences lie end to e
 It is slow to import, and waits until it is needed.
 """
 
+import warnings
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -45,8 +46,11 @@ class Intervals:
     def join(self, other: "Intervals") -> tuple[Numbers, Numbers, Numbers]:
         """For each overlapping pair: its index here and in `other`, and the bases shared."""
         ours = theirs = np.zeros(0, np.int64)
-        if len(self) and len(other) and len(pairs := self._ranges().join(other._ranges()).df):
-            ours, theirs = pairs["Index"].to_numpy(np.int64), pairs["Index_b"].to_numpy(np.int64)
+        if len(self) and len(other):
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                pairs = self._ranges().join(other._ranges()).df  # In a way that pandas 4 drops.
+            if len(pairs):
+                ours, theirs = (pairs[name].to_numpy(np.int64) for name in ("Index", "Index_b"))
         a, b = self[ours], other[theirs]
         shared = np.minimum(a.end, b.end) - np.maximum(a.start, b.start)
         return ours[shared > 0], theirs[shared > 0], shared[shared > 0]

@@ -24,7 +24,7 @@ class BursetGuigo(Evaluator):
         axis = Axis()
         reference, prediction = _Coding(results.reference, axis), _Coding(results.predicted, axis)
         names = _numbered(reference.exons, prediction.exons)
-        matched = np.isin(*names), np.isin(*names[::-1])
+        matched = np.isin(names[0], names[1]), np.isin(names[1], names[0])
         covered = prediction.cover.bases_in(reference.exons)
         # One isoform a gene is asked for, and any is accepted.
         wanted = reference.most_like(prediction, matched[0], covered)

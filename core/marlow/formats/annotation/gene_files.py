@@ -4,12 +4,13 @@ import shutil
 import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
+from itertools import groupby
 
 from marlow.data.annotation import Gene
 from marlow.data.genetic_code import coding_sequence, genetic_code, protein
 from marlow.data.sequences import Record
-from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene, sequence_region
-from marlow.formats.annotation.gtf_output import format_gtf
+from marlow.formats.annotation.gff3_output import GFF3_HEADER, gff3_rows, in_order, sequence_region
+from marlow.formats.annotation.gtf_output import gtf_rows
 from marlow.formats.authorship import write_sealed
 from marlow.formats.fasta import fasta_entry
 from marlow.formats.files import FilePath, write_text
@@ -28,7 +29,7 @@ def write_genes(
 ) -> int:
     """Write what `find_genes` streams, under a genetic code. Returns how many genes there are.
 
-    Its genes come in order and never overlap, so the rows are sorted.
+    Genes may overlap, so a sequence's rows wait to be sorted until it is done.
     """
     code, count = genetic_code(table), 0
     with ExitStack() as stack:
@@ -39,17 +40,21 @@ def write_genes(
         cds_fasta = stack.enter_context(write_text(cds)) if cds else None
         copy = stack.enter_context(write_sealed(gtf_copy)) if gtf_copy else None
         stream.write("" if gtf else GFF3_HEADER)
-        current = None
-        for (seqid, letters), genes in found:
-            if seqid != current and not gtf:
-                stream.write(sequence_region(current := seqid, len(letters)))
+        for seqid, batches in groupby(found, key=lambda batch: batch[0][0]):
+            (_, letters), genes = next(batches)
+            genes = [*genes, *(gene for _, more in batches for gene in more)]  # noqa: B031
+            stream.write("" if gtf else sequence_region(seqid, len(letters)))
+            lines: list[str] = []
             for gene in genes:
                 count += 1
                 tag = f"{locus_tag}_{count:06}" if locus_tag else None
-                rows.write(format_gtf(gene, table) if gtf else format_gene(gene, tag, table))
+                lines += gtf_rows(gene, table) if gtf else gff3_rows(gene, tag, table)
+            rows.writelines(in_order(lines))
             if copy:
-                copy.writelines(format_gtf(gene, table) for gene in genes)
-            for strand, each in ((gene.strand, t) for gene in genes for t in gene.transcripts):
+                copy.writelines(in_order(row for gene in genes for row in gtf_rows(gene, table)))
+            for strand, each in (
+                (gene.strand, t) for gene in genes for t in gene.transcripts if t.cds
+            ):
                 if protein_fasta:
                     protein_fasta.write(fasta_entry(each.id, protein(letters, strand, each, code)))
                 if cds_fasta:  # From the first whole codon, as FASTA cannot state a phase.

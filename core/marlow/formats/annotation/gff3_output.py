@@ -27,6 +27,8 @@ FLAW_TAGS: dict[str | None, Attributes] = {
 CDS_TAGS = ("product", "protein_id", "exception", "transl_except")
 #: Sorting by start may put another isoform before the main one, so the gene's row names it.
 MAIN_TAG = "main_transcript"
+#: GTF may give a gene and its transcript one name. GFF3 may not, and keeps it as `gene_id`.
+GENE_SUFFIX = ".gene"
 
 # The specification would also escape rarer punctuation in sequence names, but then the tools
 # that read GFF3 beside a FASTA file no longer find the sequence.
@@ -69,9 +71,8 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
     """
     best = max((t.probability for t in gene.transcripts if t.probability is not None), default=None)
     names = {each.id for each in gene.transcripts}
-    # GTF may give a gene and its transcript one name, and GFF3 may not.
-    gene_id = escape(f"{gene.id}.gene" if gene.id in names else gene.id, _RESERVED_IN_VALUE)
-    tags = f"ID={gene_id}"
+    gene_id = escape(gene.id + GENE_SUFFIX * (gene.id in names), _RESERVED_IN_VALUE)
+    tags = with_tags(f"ID={gene_id}", {"gene_id": [gene.id]} if gene.id in names else {})
     if locus_tag:
         tags += f";locus_tag={locus_tag}{_partial_tags(gene.transcripts, gene.strand, gene.span)}"
     elif any(t.partial5 or t.partial3 for t in gene.transcripts):

@@ -18,7 +18,7 @@ from marlow.data.annotation import (
     outside,
     rna_class,
 )
-from marlow.formats.annotation.gff3_output import CDS_TAGS, MAIN_TAG, with_tags
+from marlow.formats.annotation.gff3_output import CDS_TAGS, GENE_SUFFIX, MAIN_TAG, with_tags
 from marlow.formats.annotation.gff_dialects import CODING_EXONS, shared_name, stated_transcripts
 from marlow.formats.annotation.gff_table import GffTable
 from marlow.formats.annotation.stated_cds import StatedCds
@@ -93,7 +93,7 @@ def whole_annotation(
     """Complete the `coding` genes, which were settled from `stated`, and add all else."""
     rows = _rows(table, path)
     family = _Families(rows)
-    by_name = {(cds.seqid, cds.strand, cds.gene, cds.id): cds for cds in stated}
+    by_name = {(cds.seqid, str(cds.strand), cds.gene, cds.id): cds for cds in stated}
     rnas = family.noncoding({(cds.seqid, cds.names[0]) for cds in stated})
     genes, names = [], []
     for gene in coding:
@@ -108,6 +108,9 @@ def whole_annotation(
         names.append({name, *(each.id for each, _ in found)})
     own, rest = family.dealt(genes, names)
     for gene, lines in zip(genes, own, strict=True):
+        name = gene.id.removesuffix(GENE_SUFFIX)
+        if name != gene.id and name in gene.attributes.get("gene_id", ()):
+            object.__setattr__(gene, "id", name)
         if is_gff3(_ninth(lines[0] if lines else "")) and is_gff3(_ninth(lines[-1])):
             object.__setattr__(gene, "rows", tuple(lines))
     genes.sort(key=lambda gene: (gene.seqid, gene.span, gene.strand, gene.id))
