@@ -1,6 +1,7 @@
 """Train the shipped models, measure them on held-out chromosomes and write their cards.
 
-DATA holds a folder for each species, with the files that `SPECIES` names: see docs/reference/models.md.
+DATA holds a folder for each species, with the files that `SPECIES` names:
+see docs/reference/models.md.
 """
 
 import argparse

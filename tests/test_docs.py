@@ -110,6 +110,8 @@ def folder(page, tmp_path, monkeypatch, demo, self_trained):
     """The working folder: like the checkout, and as deep in one as plugins/example is."""
     folder = tmp_path / "plugins" / "example"
     folder.mkdir(parents=True)
+    if page == DOCS / "guide/plugin.md":
+        shutil.copytree(CHECKOUT / "plugins/example", folder, dirs_exist_ok=True)
     for root in (tmp_path, folder):
         (root / "configs").symlink_to(demo.parent)
     monkeypatch.setattr(running, "DEMO", demo / "run.yaml")

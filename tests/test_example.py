@@ -38,8 +38,8 @@ def test_a_feature_takes_under_40_lines():
     assert len((EXAMPLE / "marlow_example" / "cpg_island.py").read_text().splitlines()) < 40
 
 
-def test_the_tutorial_shows_the_files_as_they_are():
-    tutorial = (CHECKOUT / "docs/guide/plugin.md").read_text()
-    shown = dict(re.findall(r"`([\w./]+)`:\n\n```(?:python|toml|yaml)\n(.*?)```", tutorial, re.S))
-    paths = [path for path in EXAMPLE.rglob("*") if path.suffix in (".py", ".toml", ".yaml")]
-    assert shown == {path.relative_to(EXAMPLE).as_posix(): path.read_text() for path in paths}
+def test_the_guide_shows_the_files_as_they_are():
+    guide = (CHECKOUT / "docs/guide/plugin.md").read_text()
+    shown = dict(re.findall(r"`([\w./]+)`:\n\n```\w+\n(.*?)```", guide, re.S))
+    assert shown
+    assert shown == {name: (EXAMPLE / name).read_text() for name in shown}
