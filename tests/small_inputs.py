@@ -2,7 +2,7 @@
 
 import gzip
 
-from marlow.pipeline.running import DEMO
+from marlow.runs.running import DEMO
 
 RUN = """\
 genome:

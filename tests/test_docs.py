@@ -32,10 +32,10 @@ from marlow.genes.model.model_file import ModelFile
 from marlow.genes.model.shipped import model_path
 from marlow.genes.training.self_training import self_train
 from marlow.parallel.cluster_file import ClusterFile
-from marlow.pipeline import annotating, running
-from marlow.pipeline.run_file import Rna, RunFile
 from marlow.plugin import registry
 from marlow.plugin.base import Plugin, Settings
+from marlow.runs import running
+from marlow.runs.run_file import Rna, RunFile
 from placeholder_files import placeholder, write_demo
 
 CHECKOUT = Path(__file__).parents[1]
@@ -136,7 +136,7 @@ def folder(page, tmp_path, monkeypatch, demo, self_trained):
         self_trained[:] = self_trained or [self_train(*args, **options)]
         return self_trained[0]
 
-    monkeypatch.setattr(annotating, "self_train", shared)
+    monkeypatch.setattr("marlow_plugins.steps.models.self_train", shared)
     if (folder / "pyproject.toml").exists():
         install(folder, monkeypatch)
     yield folder

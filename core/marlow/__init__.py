@@ -50,33 +50,33 @@ if TYPE_CHECKING:
     from marlow.genes.prediction.predicting import predict
     from marlow.genes.training.supervised import train
     from marlow.parallel.clusters import cluster
-    from marlow.pipeline.annotating import annotate
-    from marlow.pipeline.running import demo, dry_run, run
-    from marlow.pipeline.schemas import json_schema
     from marlow.plugin.registry import list_plugins
     from marlow.rna.alignment.extraction import extract
     from marlow.rna.scoring import score as score_rna
     from marlow.rna.shuffle.shuffling import shuffle
+    from marlow.runs.annotating import annotate
+    from marlow.runs.running import demo, dry_run, run
+    from marlow.runs.schemas import json_schema
 else:
     _HOMES = {
         "Annotation": "data.annotation:Annotation",
         "Evidence": "evidence.sources:Evidence",
         "Model": "genes.model.trained:Model",
-        "annotate": "pipeline.annotating:annotate",
+        "annotate": "runs.annotating:annotate",
         "benchmark_rna": "experiments.rna_benchmark:benchmark",
         "cluster": "parallel.clusters:cluster",
         "convert": "formats.annotation.writing:convert",
         "crossval": "experiments.crossval:crossval",
-        "demo": "pipeline.running:demo",
-        "dry_run": "pipeline.running:dry_run",
+        "demo": "runs.running:demo",
+        "dry_run": "runs.running:dry_run",
         "evaluate": "evaluation.accuracy:evaluate",
         "extract": "rna.alignment.extraction:extract",
-        "json_schema": "pipeline.schemas:json_schema",
+        "json_schema": "runs.schemas:json_schema",
         "list_models": "genes.model.shipped:list_models",
         "list_plugins": "plugin.registry:list_plugins",
         "predict": "genes.prediction.predicting:predict",
         "read_annotation": "formats.annotation.reading:read_annotation",
-        "run": "pipeline.running:run",
+        "run": "runs.running:run",
         "scan_rna": "experiments.rna_scan:scan_rna",
         "score_rna": "rna.scoring:score",
         "shuffle": "rna.shuffle.shuffling:shuffle",

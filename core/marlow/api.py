@@ -1,6 +1,9 @@
 """Everything that a plugin may import from Marlow."""
 
-from marlow.data.annotation import Gene, Transcript
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.data.genetic_code import genetic_code
 from marlow.data.intervals import Axis, Intervals
 from marlow.data.sequences import other_strand
@@ -58,6 +61,7 @@ from marlow_kernels.rna.grammar import structure_log_sum  # noqa: F401
 
 __all__ = [
     "CODING",
+    "DEFAULT_START",
     "DELETED",
     "GAP_CODE",
     "PROTEIN_EXONS",
@@ -72,6 +76,7 @@ __all__ = [
     "UNALIGNED",
     "UNKNOWN_CODE",
     "WHOLE_EXONS",
+    "Annotation",
     "Axis",
     "BenchmarkScores",
     "Chart",
@@ -82,23 +87,35 @@ __all__ = [
     "Example",
     "Feature",
     "Gene",
+    "GeneModel",
+    "GeneticCodeOption",
     "Informants",
+    "InputFile",
+    "InputFolder",
     "Intervals",
     "Kind",
     "Label",
     "Learned",
+    "LocusTagOption",
     "Lookup",
     "Marks",
     "MarlowError",
+    "Model",
+    "ModelFileOption",
+    "ModelOption",
     "Plugin",
     "Results",
+    "RnaScreen",
     "RnaTool",
+    "Run",
     "Segment",
     "Segments",
     "Settings",
+    "Several",
     "Similarity",
     "Site",
     "Sites",
+    "Step",
     "Strand",
     "Table",
     "Track",
@@ -108,11 +125,15 @@ __all__ = [
     "Value",
     "Values",
     "Vector",
+    "Vetting",
     "best_rows",
     "by_nearness",
+    "check_refit",
     "choose",
+    "choose_loci",
     "consensus_energies",
     "derive_seed",
+    "draw_locus",
     "flank_sums",
     "fold_energies",
     "genetic_code",
@@ -121,9 +142,71 @@ __all__ = [
     "matrix_scores",
     "maximise",
     "maximum_likelihood",
+    "merge_gff3",
     "other_strand",
     "pair_rows",
     "pair_shuffles",
+    "parse_locus",
+    "plan_screens",
+    "predict_genes",
+    "read_genome",
+    "refit",
+    "screen",
+    "screen_outputs",
+    "self_train",
     "shuffles",
+    "summarise",
     "word_sums",
+    "write_gene_files",
 ]
+
+# What only steps need is imported on first use, so that `predict` starts quickly.
+if TYPE_CHECKING:
+    from marlow.evidence.vetting import Vetting
+    from marlow.experiments.screening import plan_screens, screen, screen_outputs
+    from marlow.formats.annotation.gene_files import write_gene_files
+    from marlow.formats.annotation.gff3_merging import merge_gff3
+    from marlow.formats.fasta import read_genome
+    from marlow.genes.model.trained import Model
+    from marlow.genes.prediction.predicting import predict_genes
+    from marlow.genes.training.refitting import check_refit, refit
+    from marlow.genes.training.self_training import DEFAULT_START, self_train
+    from marlow.pipeline.options import (
+        GeneModel,
+        GeneticCodeOption,
+        InputFile,
+        InputFolder,
+        LocusTagOption,
+        ModelFileOption,
+        ModelOption,
+        Several,
+    )
+    from marlow.pipeline.step import Run, Step
+    from marlow.report.gene_summary import summarise
+    from marlow.report.locus_choice import choose_loci, parse_locus
+    from marlow.report.locus_drawing import draw_locus
+    from marlow.report.results import RnaScreen
+else:
+    _FOR_STEPS = (
+        "formats.annotation.gene_files",
+        "formats.annotation.gff3_merging",
+        "formats.fasta",
+        "pipeline.step",
+        "pipeline.options",
+        "genes.model.trained",
+        "evidence.vetting",
+        "genes.prediction.predicting",
+        "genes.training.self_training",
+        "genes.training.refitting",
+        "report.gene_summary",
+        "report.locus_choice",
+        "report.locus_drawing",
+        "report.results",
+        "experiments.screening",
+    )
+
+    def __getattr__(name: str) -> object:
+        for home in _FOR_STEPS if name in __all__ else ():
+            if hasattr(module := import_module(f"marlow.{home}"), name):
+                return getattr(module, name)
+        raise AttributeError(f"module 'marlow.api' has no attribute '{name}'")

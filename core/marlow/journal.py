@@ -12,6 +12,7 @@ import io
 import json
 import logging
 import os
+import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,9 +22,19 @@ from marlow.errors import file_error
 from marlow.formats.files import fingerprint, is_dash
 from marlow.formats.json_values import plain_values
 from marlow.formats.overwriting import NOT_OURS, refuse_overwrite, require_writable
-from marlow.formats.staging import Batch, clear_scratch, current_batch, together, writing
+from marlow.formats.staging import (
+    Batch,
+    clear_scratch,
+    current_batch,
+    replacing,
+    staged,
+    together,
+    writing,
+)
 
 JOURNAL = "marlow.journal"
+#: Holds, by checksum, the files of finished steps until their run succeeds.
+WAITING = ".marlow-waiting"
 _HEADER = b'{"marlow_journal":1}\n'
 _OTHERWISE = "choose another folder, or use --force"
 
@@ -104,12 +115,16 @@ class Journal:
         """What this block writes appears together.
 
         With a command's first such block, the folder's earlier outputs go, but those in `keep`.
+        Inside another, it joins that one.
         """
         with together() as batch:
+            if batch.journaled:
+                yield
+                return
             batch.journaled = True
             batch.checks.append(functools.partial(self._claim, batch, owner, keep))
             yield
-        self._has_published = True
+        self._has_published |= bool(batch.files)
         for path in batch.stale:
             for folder in Path(self._name(path)).parents[:-1]:
                 with suppress(OSError):  # It stays unless it is empty.
@@ -120,15 +135,31 @@ class Journal:
         event = self._steps.get(step)
         if not event or event["key"] != key:
             return False
-        return all(checksum(self._folder / name) == sha for name, sha in event["outputs"].items())
+        return all(self._copy_of(name, sha) for name, sha in event["outputs"].items())
 
-    def result(self, step: str) -> Any:
-        """What a finished step returned, as JSON's values."""
-        return self._steps[step]["result"]
+    def outputs(self, step: str) -> list[Path]:
+        return [self._folder / name for name in self._steps[step]["outputs"]]
 
     def finish(self, step: str, key: str, outputs: Collection[Path], result: object) -> None:
-        sums = {self._name(path): checksum(path) for path in outputs}
+        """Remember a step whose outputs have not yet appeared, so that a kill does not lose it."""
+        sums = {self._name(path): checksum(staged(path)) for path in outputs}
+        for path, sha in zip(outputs, sums.values(), strict=True):
+            with writing(path):
+                (self._folder / WAITING).mkdir(exist_ok=True)
+                shutil.copyfile(staged(path), self._folder / WAITING / str(sha))
         self._add({"step": step, "key": key, "outputs": sums, "result": result})
+
+    def resume(self, step: str) -> Any:
+        """Bring back a finished step's outputs. Returns its result, as JSON's values."""
+        for name, sha in self._steps[step]["outputs"].items():
+            if (copy := self._copy_of(name, sha)) and copy != self._folder / name:
+                with replacing(self._folder / name) as scratch:
+                    shutil.copyfile(copy, scratch)
+        return self._steps[step]["result"]
+
+    def _copy_of(self, name: str, sha: str) -> Path | None:
+        places = self._folder / name, self._folder / WAITING / sha
+        return next((path for path in places if checksum(path) == sha), None)
 
     @property
     def is_blank(self) -> bool:
@@ -136,6 +167,8 @@ class Journal:
 
     def _claim(self, batch: Batch, owner: Owner, keep: Collection[Path]) -> None:
         """Record files before they take their names, so that no kill can leave one unrecorded."""
+        if not batch.files:
+            return
         if not owner.content:
             owner = owner._replace(content=fingerprint(owner.source))
         self.require_own(owner, batch.files)
@@ -229,6 +262,7 @@ def holding(
                 for path in outputs:
                     clear_scratch(path)
             yield journal
+            shutil.rmtree(folder / WAITING, ignore_errors=True)
         finally:
             if journal.is_blank:  # A command that wrote nothing leaves nothing.
                 with suppress(OSError):

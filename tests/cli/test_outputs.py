@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import marlow
-from marlow.pipeline import annotating
-from marlow.pipeline.running import DEMO
+from marlow.runs import annotating
+from marlow.runs.running import DEMO
 
 PREDICT = "predict test.fa -m small.marlow --threads 1"
 ANNOTATE = "annotate test.fa -m small.marlow --threads 1 -o out"
@@ -180,7 +180,7 @@ def test_no_stale_output_stays_but_inputs_and_edited_files(attempt):
 
 
 def test_a_model_stays_only_while_the_genes_are_its_own(attempt, small_model, monkeypatch):
-    monkeypatch.setattr(annotating, "self_train", lambda *_, **__: small_model)
+    monkeypatch.setattr("marlow_plugins.steps.models.self_train", lambda *_, **__: small_model)
     marlow.annotate("test.fa", "out", threads=1)
     for model in ("out/model.marlow", marlow.Model.load("out/model.marlow"), "fungi"):
         marlow.annotate("test.fa", "out", model=model, threads=1)

@@ -9,7 +9,7 @@ import pytest
 import marlow
 from marlow.errors import MarlowError
 from marlow.evidence.projection import project
-from marlow.pipeline.screening import plan_screens
+from marlow.experiments.screening import plan_screens
 from marlow.rna.alignment.blocks import placed_blocks, reference_first
 from marlow.rna.alignment.selection import blocks_within
 

@@ -10,8 +10,8 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 import marlow
 from marlow.cli import main
+from marlow.experiments import screening
 from marlow.formats.annotation.reading import read_genes
-from marlow.pipeline import screening
 from synthetic import reverse_complement, structures, synthetic_genome, write_genome
 from transcript_files import write_transcripts
 
@@ -141,7 +141,9 @@ def test_the_command_on_a_genome_without_genes(tmp_path, monkeypatch):
     assert stopped.value.code == 0
     assert json.loads((out / "report.json").read_text())["genes"] == 0
     names = ["cds.fna", "genes.gff3", "merged.gff3", "proteins.faa", "report.html", "report.json"]
-    assert sorted(path.name for path in out.iterdir()) == sorted([*names, "marlow.journal"])
+    assert sorted(path.name for path in out.iterdir()) == sorted(
+        [*names, "marlow.journal", "run.yaml"]
+    )
 
 
 @pytest.mark.parametrize(

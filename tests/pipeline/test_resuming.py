@@ -7,10 +7,10 @@ import pytest
 
 import marlow
 from marlow.journal import JOURNAL, Owner, holding
-from marlow.pipeline import running
-from marlow.pipeline.steps import Steps
+from marlow.pipeline.engine import FAILS
 from marlow.report import writing
 from marlow.report.results import as_json
+from marlow.runs.comparing import Evaluate, Predict, Train
 from synthetic import synthetic_genome, write_genome
 
 RUN = """\
@@ -65,8 +65,8 @@ def test_the_manifest_describes_the_run(finished):
 
 
 def test_a_rerun_does_nothing_and_reports_the_same(folder, monkeypatch):
-    for step in ("train", "predict", "evaluate"):
-        monkeypatch.setattr(Steps, step, lambda *_: pytest.fail("redone"))
+    for step in (Train, Predict, Evaluate):
+        monkeypatch.setattr(step, "compute", lambda *_: pytest.fail("redone"))
     before = json.loads((folder / "out/report.json").read_text())
     results = run(folder)
     after = json.loads((folder / "out/report.json").read_text())
@@ -95,7 +95,7 @@ def test_a_change_is_followed_only_where_it_matters(folder, changed, tasks):
 
 def test_the_seed_and_plugin_versions_count(folder, monkeypatch):
     assert to_do(folder, seed=1) == TASKS
-    monkeypatch.setattr("marlow.pipeline.tasks.version_of", lambda _: "other 2")
+    monkeypatch.setattr("marlow.pipeline.keys.version_of", lambda _: "other 2")
     assert to_do(folder) == TASKS
 
 
@@ -116,7 +116,7 @@ def test_what_a_kill_leaves_is_mended(folder, finished):
 def test_an_unreadable_genome_does_not_cost_the_others(folder):
     (folder / "a/genome.fa").write_text("not FASTA <b>\n")
     (folder / B).unlink()
-    assert marlow.dry_run(folder / "run.yaml")[TASKS[1]].startswith(running.FAILS)
+    assert marlow.dry_run(folder / "run.yaml")[TASKS[1]].startswith(FAILS)
     with pytest.raises(marlow.MarlowError, match=r"1 of 2 genomes failed.*\n  a: .*genome.fa"):
         run(folder)
     assert to_do(folder) == TASKS[1:3]
@@ -137,7 +137,7 @@ def test_a_run_that_fails_at_once_changes_nothing(folder, monkeypatch):
 
     append(folder / "t/genome.fa", "\n")
     before = contents()
-    monkeypatch.setattr(Steps, "train", lambda *_: 1 / 0)
+    monkeypatch.setattr(Train, "compute", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         run(folder)
     assert contents() == before
@@ -146,7 +146,7 @@ def test_a_run_that_fails_at_once_changes_nothing(folder, monkeypatch):
 def test_a_crash_in_one_genome_does_not_cost_the_others(folder, monkeypatch):
     append(folder / "a/reference.gff3", "\n")
     (folder / B).unlink()
-    monkeypatch.setattr(Steps, "evaluate", lambda *_: 1 / 0)
+    monkeypatch.setattr(Evaluate, "compute", lambda *_: 1 / 0)
     with pytest.raises(marlow.MarlowError, match="a: ZeroDivisionError"):
         run(folder)
     assert to_do(folder) == TASKS[2:3]

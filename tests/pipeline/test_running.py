@@ -4,8 +4,9 @@ import pytest
 
 import marlow
 from marlow.formats.yaml_file import load_yaml
-from marlow.pipeline.run_file import RunFile
-from marlow.pipeline.running import DEMO
+from marlow.pipeline.keys import paths_in
+from marlow.runs.run_file import RunFile
+from marlow.runs.running import DEMO
 from small_inputs import RUN, write_small_inputs
 from synthetic import synthetic_genome, write_genome
 from transcript_files import write_transcripts
@@ -139,4 +140,4 @@ def test_an_output_never_replaces_an_input(inputs):
 def test_the_demo_is_valid_and_small():
     plan = load_yaml(DEMO, RunFile)
     assert len(plan.models) > 1
-    assert sum(path.stat().st_size for path in plan.inputs) < 3_000_000
+    assert sum(path.stat().st_size for path in paths_in(dict(plan))) < 3_000_000

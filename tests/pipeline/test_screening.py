@@ -1,4 +1,4 @@
-from marlow.pipeline.screening import distinct_loci
+from marlow.experiments.screening import distinct_loci
 from marlow.rna.scan.results import Locus
 
 

@@ -28,6 +28,13 @@ def annotate(
             "--model", "-m", metavar="NAME|MODEL", help="A model to use; no self-training."
         ),
     ] = None,
+    config: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FILE.yaml", help="The model file of the self-trained model."),
+    ] = None,
+    skip: Annotated[
+        list[str] | None, typer.Option(metavar="STEP", help="A step to leave out; repeatable.")
+    ] = None,
     draw: Annotated[
         list[str] | None,
         typer.Option(metavar="GENE_ID|SEQ:START-END", help="A locus for the report; repeatable."),
@@ -51,6 +58,8 @@ def annotate(
         genetic_code=genetic_code,
         start_from=start_from,
         model=model,
+        config=config,
+        skip=skip or (),
         draw=draw or (),
         rna=not no_rna,
         gtf=gtf,

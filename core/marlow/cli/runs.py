@@ -11,7 +11,7 @@ from marlow.cli.tables import print_summary
 from marlow.errors import MarlowError
 
 if TYPE_CHECKING:
-    from marlow.report.results import RunResults
+    from marlow.report.results import AnnotationReport, RunResults
 
 
 def demo(
@@ -41,14 +41,14 @@ def run(
     threads: options.Threads = None,
     force: options.Force = False,
 ) -> None:
-    """Train, predict, evaluate and score RNA as a run file says."""
+    """Annotate a genome, or compare models and tools, as a run file says."""
     if dry_run:
         return _show_plan(marlow.dry_run(run_file, output, data=data, seed=seed, force=force))
     _summarise(marlow.run(run_file, output, data=data, seed=seed, threads=threads, force=force))
 
 
 def _show_plan(states: dict[str, str]) -> None:
-    from marlow.pipeline.running import FAILS
+    from marlow.pipeline.engine import FAILS
 
     width = max(map(len, states))
     for task, state in states.items():
@@ -57,7 +57,10 @@ def _show_plan(states: dict[str, str]) -> None:
         raise MarlowError("some genomes would fail")
 
 
-def _summarise(results: "RunResults") -> None:
+def _summarise(results: "RunResults | AnnotationReport") -> None:
     from marlow.report.comparison import summary_tables
+    from marlow.report.results import RunResults
 
-    print_summary(summary_tables(results), results.folder)
+    print_summary(
+        summary_tables(results) if isinstance(results, RunResults) else [], results.folder
+    )

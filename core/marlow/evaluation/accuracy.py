@@ -13,8 +13,8 @@ from marlow.formats.annotation.reading import (
     name_of,
     require_genes,
 )
-from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
+from marlow.formats.genomes import RECORDS, GenomeSource, genome_sequences, path_of
 from marlow.formats.sequence_names import require_shared_names, some_names
 from marlow.plugin.defaults import default_plugins
 from marlow.plugin.registry import create
@@ -29,7 +29,7 @@ def evaluate(
     reference: FilePath | Annotation | None,
     prediction: FilePath | Annotation,
     *,
-    genome: FilePath | None = None,
+    genome: "GenomeSource | None" = None,
     transcripts: Sequence[FilePath] = (),
     evaluators: Sequence[str | Evaluator] | None = None,
     genetic_code: int = 1,
@@ -49,7 +49,7 @@ def evaluate(
         raise MarlowError("a prediction is judged by a reference or by transcripts: give either")
     if transcripts and genome is None:
         raise MarlowError("transcripts are read against their genome: give it too (--genome)")
-    sequences = {} if genome is None else dict(read_genome(genome))
+    sequences = {} if genome is None else genome_sequences(genome)
     known = [] if reference is None else coding_genes(reference, sequences, genetic_code)
     predicted = coding_genes(prediction, sequences, genetic_code)
     if reference is not None:
@@ -61,7 +61,11 @@ def evaluate(
     labels = name_of(reference, "the reference"), name_of(prediction, "the prediction")
     require_shared_names(labels[0], known_names, labels[1], predicted_names)
     if sequences and (absent := (known_names | predicted_names) - sequences.keys()):
-        log.warning("genes on sequences not in %s are left out: %s", genome, some_names(absent))
+        log.warning(
+            "genes on sequences not in %s are left out: %s",
+            path_of(genome) or RECORDS,
+            some_names(absent),
+        )
         known = [gene for gene in known if gene.seqid in sequences]
         predicted = [gene for gene in predicted if gene.seqid in sequences]
     marks = Evidence(transcripts=transcripts).read(sequences).marks if transcripts else None

@@ -18,8 +18,8 @@ from marlow.formats.annotation.reading import (
     stated_transcript,
 )
 from marlow.formats.annotation.stated_cds import StatedCds
-from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
+from marlow.formats.genomes import GenomeSource, genome_sequences, path_of
 from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.rows import spreadsheet_text
 
@@ -68,12 +68,12 @@ class Fault(NamedTuple):
 
 @collection_paused()
 def validate(
-    genome: FilePath, annotation: FilePath | Annotation, *, genetic_code: int = 1
+    genome: GenomeSource, annotation: FilePath | Annotation, *, genetic_code: int = 1
 ) -> list[Fault]:
     """The faults of an annotation's coding genes. `genetic_code` is for those that state none."""
-    refuse_overwrite([], [genome, None if isinstance(annotation, Annotation) else annotation])
+    refuse_overwrite([], [path_of(genome), path_of(annotation)])
     codes.genetic_code(genetic_code)
-    sequences = dict(read_genome(genome))
+    sequences = genome_sequences(genome)
     stated = read_stated(annotation, sequences, genetic_code)
     require_genes(stated, name_of(annotation, "the annotation"))
     sequences = twice_around(sequences, stated)

@@ -12,7 +12,9 @@ from marlow.formats.files import FilePath
 if TYPE_CHECKING:
     from Bio.SeqRecord import SeqRecord
 
-GenomeSource: TypeAlias = "FilePath | SeqRecord | Iterable[SeqRecord] | Mapping[str, SeqRecord]"
+GenomeSource: TypeAlias = (
+    "FilePath | SeqRecord | Iterable[SeqRecord] | Mapping[str, SeqRecord | bytes]"
+)
 #: What messages and reports call a genome that is no file.
 RECORDS = "the given records"
 
@@ -26,7 +28,13 @@ def genome_entries(genome: GenomeSource) -> Iterator[tuple[Record, str]]:
     """Each sequence and its description. Records are checked as a file is."""
     if (path := path_of(genome)) is not None:
         return read_entries(path)
+    if isinstance(genome, Mapping) and all(isinstance(each, bytes) for each in genome.values()):
+        return parse_entries(((name, str(each, "ascii")) for name, each in genome.items()), RECORDS)  # type: ignore[arg-type]
     return parse_entries(_as_pieces(genome), RECORDS)
+
+
+def genome_sequences(genome: GenomeSource) -> dict[str, bytes]:
+    return dict(record for record, _ in genome_entries(genome))
 
 
 def _as_pieces(genome: object) -> Iterator[tuple[str, str]]:

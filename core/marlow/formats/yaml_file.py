@@ -1,8 +1,9 @@
 """Reading model files and run files: YAML checked against a schema, with errors by line."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 from pydantic import ValidationError
 
@@ -27,14 +28,25 @@ _BACKSLASH = "in double quotes a backslash starts an escape; write paths with /"
 _BAD_VALUE = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 
 
-def load_yaml(path: FilePath, schema: type[Schema], **context: object) -> Schema:
-    """Read and check a YAML file. Validators get `context`, and in it the file's `folder`."""
+def load_yaml(
+    path: FilePath, schema: type[Schema] | Callable[[object], type[Schema]], **context: object
+) -> Schema:
+    """Read and check a YAML file. Validators get `context`, and in it the file's `folder`.
+
+    `schema` may be a function that chooses one by the content.
+    """
     root, data = _parse(path)
+    form = cast(type[Schema], schema if isinstance(schema, type) else schema(data))
     try:
-        return schema.model_validate(data, context={"folder": Path(path).parent, **context})
+        return form.model_validate(data, context={"folder": Path(path).parent, **context})
     except ValidationError as error:
-        problem = first_problem(error, schema)
+        problem = first_problem(error, form)
         raise file_error(path, _line_of(root, problem.location), str(problem)) from error
+
+
+def read_yaml(path: FilePath) -> Any:
+    """The content, unchecked."""
+    return _parse(path)[1]
 
 
 def _parse(path: FilePath) -> tuple[Node, Any]:

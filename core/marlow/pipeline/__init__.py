@@ -1,1 +1,1 @@
-"""The commands of many steps: `run`, with its run files, and `annotate`."""
+"""The engine: it orders steps, skips those that are up to date, and guards their folder."""

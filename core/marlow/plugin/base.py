@@ -1,4 +1,4 @@
-"""The base class of the four plugin kinds."""
+"""The base class of the five plugin kinds."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar, TypeAlias
@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict
 #: What a plugin has learned: named arrays of numbers or text, saved without pickle.
 Learned: TypeAlias = Mapping[str, NDArray[Any]]
 
-#: Marks `marlow_features`, `marlow_trainers`, `marlow_rna_tools` or `marlow_evaluators`.
+#: Marks `marlow_features`, `marlow_trainers`, `marlow_rna_tools`, `marlow_evaluators`,
+#: `marlow_steps` or `marlow_model_file`.
 hookimpl = pluggy.HookimplMarker("marlow")
 
 
@@ -25,5 +26,5 @@ class Plugin(Settings):
 
     #: What YAML files and the command line call it.
     name: ClassVar[str]
-    #: "feature", "trainer", "ncRNA tool" or "evaluator"; set by the class of each kind.
+    #: "feature", "trainer", "ncRNA tool", "evaluator" or "step"; set by the class of each kind.
     kind: ClassVar[str]

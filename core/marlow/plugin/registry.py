@@ -1,6 +1,6 @@
 """Finding plugins by kind and name, through the `marlow` entry points of installed packages."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -8,12 +8,12 @@ from inspect import getdoc
 from typing import Any, NamedTuple, TypeVar, cast
 
 import pluggy
-from pydantic import GetPydanticSchema, ValidationError
+from pydantic import GetPydanticSchema, ValidationError, ValidationInfo
 from pydantic_core import core_schema
 
 from marlow.errors import MarlowError, unknown_name
 from marlow.plugin.base import Plugin
-from marlow.plugin.validation import Problem, first_problem
+from marlow.plugin.validation import first_problem, located_under
 
 Kind = TypeVar("Kind", bound=Plugin)
 
@@ -23,6 +23,7 @@ _HOOKS = {
     "trainer": "trainers",
     "ncRNA tool": "rna_tools",
     "evaluator": "evaluators",
+    "step": "steps",
 }
 _UNREGISTERED = "unregistered"
 _hookspec = pluggy.HookspecMarker("marlow")
@@ -44,6 +45,14 @@ class _HookSpecs:
     @_hookspec
     def marlow_evaluators(self) -> None:
         """Return a list of `Evaluator` classes."""
+
+    @_hookspec
+    def marlow_steps(self) -> None:
+        """Return a list of `Step` classes."""
+
+    @_hookspec(firstresult=True)
+    def marlow_model_file(self, name: str) -> None:
+        """Return the keys of the model file of this name, or None."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +80,7 @@ class _Source(NamedTuple):
     package: str
     classes: tuple[type[Plugin], ...] = ()
     failure: str | None = None
+    model_file: Callable[..., dict[str, Any] | None] = lambda name: None
 
 
 def create(kind: type[Kind], name: str, /, **options: Any) -> Kind:
@@ -86,7 +96,7 @@ def create(kind: type[Kind], name: str, /, **options: Any) -> Kind:
 def choose(kind: type[Plugin]) -> GetPydanticSchema:
     """For `Annotated[Kind, choose(Kind)]`: a plugin written `name` or `{name: {option: value}}`."""
 
-    def validate(entry: object) -> Plugin:
+    def validate(entry: object, info: ValidationInfo) -> Plugin:
         if isinstance(entry, kind):
             return entry
         if isinstance(entry, str):
@@ -99,20 +109,27 @@ def choose(kind: type[Plugin]) -> GetPydanticSchema:
         except MarlowError as error:
             raise ValueError(str(error)) from error
         try:
-            return plugin.model_validate({} if options is None else options)
+            return plugin.model_validate({} if options is None else options, context=info.context)
         except ValidationError as error:
-            raise _located_under(name, first_problem(error, plugin, "option")) from error
+            problem = first_problem(error, plugin, "option")
+            raise located_under((name, *problem.location), problem.cause) from error
 
     def serialise(plugin: Plugin) -> dict[str, Any]:
         return {plugin.name: plugin.model_dump(mode="json", by_alias=True)}
 
     return GetPydanticSchema(
-        lambda _type, _handler: core_schema.no_info_plain_validator_function(
+        lambda _type, _handler: core_schema.with_info_plain_validator_function(
             validate,
             serialization=core_schema.plain_serializer_function_ser_schema(serialise),
             metadata={"plugin_kind": kind.kind},  # For `marlow schema`.
         )
     )
+
+
+def offered_model_file(name: str) -> dict[str, Any] | None:
+    """The keys of a model file that a package of features offers under this name."""
+    offers = (_load(entry).model_file(name=name) for entry in _entry_points_for("feature"))
+    return next(filter(None, offers), None)
 
 
 def version_of(plugin: Plugin) -> str:
@@ -193,14 +210,6 @@ def _describe(plugin: type[Plugin], package: str) -> PluginInfo:
     return PluginInfo(plugin.kind, plugin.name, package, description_of(plugin), options)
 
 
-def _located_under(name: str, problem: Problem) -> ValidationError:
-    """An error that pydantic files under the entry, so that it keeps the option's own line."""
-    location, context = (name, *problem.location), {"error": problem.cause}
-    return ValidationError.from_exception_data(
-        name, [{"type": "value_error", "loc": location, "input": None, "ctx": context}]
-    )
-
-
 def _is_built_in(entry: EntryPoint) -> bool:
     return entry.module.startswith("marlow_plugins.")
 
@@ -232,7 +241,7 @@ def _load(entry: EntryPoint) -> _Source:
     except (Exception, SystemExit) as error:  # Other people's code can fail in any way.
         cause = f"{type(error).__name__}: {error}"
         return _Source(package, failure=f"{entry.value} of {package} failed to load: {cause}")
-    return _Source(package, tuple(classes))
+    return _Source(package, tuple(classes), None, manager.hook.marlow_model_file)
 
 
 def _checked(plugin: object, kind: str) -> type[Plugin]:

@@ -49,6 +49,14 @@ def first_problem(error: ValidationError, schema: type[BaseModel], key: str = "k
     return Problem(location, cause)
 
 
+def located_under(location: tuple[str | int, ...], cause: str) -> ValidationError:
+    """An error that pydantic files under these keys, so that it gets their line."""
+    return ValidationError.from_exception_data(
+        "options",
+        [{"type": "value_error", "loc": location, "input": None, "ctx": {"error": cause}}],
+    )
+
+
 def _types_at(schema: type[BaseModel], location: tuple[str | int, ...]) -> list[Any]:
     """The types allowed at a location, with containers and unions opened."""
     types: list[Any] = [schema]

@@ -8,12 +8,11 @@ import numpy as np
 
 from marlow.data.annotation import Gene, Transcript
 from marlow.data.genetic_code import coding_sequence
-from marlow.evaluation.evaluator import Chart, Evaluation, Evaluator, Results, Table
+from marlow.evaluation.evaluator import Chart, Evaluation, Table
 from marlow.evidence.informants import DELETED
 from marlow.evidence.marks import SPLICED, TRACK, Marks
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Verdict
-from marlow.plugin.registry import create
 from marlow.report.locus_drawing import introns_of
 
 _MOST_EXONS = 10
@@ -187,11 +186,6 @@ def _support(genes: Sequence[Gene], evidence: GenomeEvidence) -> Evaluation:
     tables = [Table("Support (%)", columns, rows)]
     if evidence.vetting:
         tables.append(_usable(evidence.vetting.verdicts))
-    if "transcripts" in evidence.kinds:
-        judge = create(Evaluator, "transcript-agreement")  # type: ignore[type-abstract]
-        if verdict := judge.evaluate(Results(predicted=genes, transcripts=evidence.marks)):
-            metrics |= verdict.metrics
-            tables += verdict.tables
     summary = "Agreement with evidence that the model used is no independent test."
     return Evaluation(metrics, tables, summary=summary)
 

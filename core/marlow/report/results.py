@@ -217,16 +217,19 @@ class AnnotationReport:
     folder: Path
     #: Relative to `folder`.
     outputs: list[str]
-    #: Where the model came from.
-    model: str
-    self_trained: bool
     genetic_code: int
     genes: int
     #: By the title of their section.
     evaluations: dict[str, Evaluation]
-    loci: list[LocusDrawing]
+    description: str = ""
+    #: Where the model came from.
+    model: str = ""
+    self_trained: bool = False
+    #: Whether the genes were compared with a reference.
+    judged: bool = False
+    loci: list[LocusDrawing] = field(default_factory=list)
     #: IDs that were asked for, and that no gene has.
-    not_drawn: list[str]
+    not_drawn: list[str] = field(default_factory=list)
     rna: list[RnaScreen] = field(default_factory=list)
     #: What each sequence is that is not nuclear, and so has no genes here.
     foreign: dict[str, str] = field(default_factory=dict)

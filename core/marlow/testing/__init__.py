@@ -21,8 +21,9 @@ from marlow.genes.model.archive import as_loaded
 from marlow.plugin.base import Learned, Plugin
 from marlow.rna.tool import RnaTool
 from marlow.testing import samples
+from marlow.testing.steps import check_step
 
-__all__ = ["check_evaluator", "check_feature", "check_rna_tool", "check_trainer"]
+__all__ = ["check_evaluator", "check_feature", "check_rna_tool", "check_step", "check_trainer"]
 
 AnyPlugin = TypeVar("AnyPlugin", bound=Plugin)
 #: What a plugin gave, by a description of where.

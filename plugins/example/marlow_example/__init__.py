@@ -1,9 +1,10 @@
 """One Marlow plugin of each kind, and a measure of accuracy."""
 
-from marlow.api import Evaluator, Feature, RnaTool, Trainer, hookimpl
+from marlow.api import Evaluator, Feature, RnaTool, Step, Trainer, hookimpl
 from marlow_example.coding_accuracy import CodingAccuracy
 from marlow_example.cpg_island import CpgIsland
 from marlow_example.exon_count import ExonCount
+from marlow_example.masker import Masker
 from marlow_example.shrunk import Shrunk
 from marlow_example.stability import Stability
 
@@ -26,3 +27,8 @@ def marlow_rna_tools() -> list[type[RnaTool]]:
 @hookimpl
 def marlow_evaluators() -> list[type[Evaluator]]:
     return [ExonCount]
+
+
+@hookimpl
+def marlow_steps() -> list[type[Step]]:
+    return [Masker]

@@ -1,9 +1,12 @@
 """The built-in features."""
 
+from typing import Any
+
 from marlow.api import Feature, hookimpl
 from marlow_plugins.features.accuracy import NucleotideAccuracy, SiteAccuracy, SpliceAccuracy
 from marlow_plugins.features.conrad.boundaries import Boundaries
 from marlow_plugins.features.conrad.ests import Ests
+from marlow_plugins.features.conrad.family import member
 from marlow_plugins.features.conrad.footprints import Footprints
 from marlow_plugins.features.conrad.gaps import Gaps
 from marlow_plugins.features.conrad.lengths import Lengths
@@ -49,3 +52,8 @@ def marlow_features() -> list[type[Feature]]:
         SiteAccuracy,
         SpliceAccuracy,
     ]
+
+
+@hookimpl
+def marlow_model_file(name: str) -> dict[str, Any] | None:
+    return member(name)

@@ -2,11 +2,11 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from itertools import groupby
 
-from marlow.data.annotation import Gene
+from marlow.data.annotation import Annotation, Gene
 from marlow.data.genetic_code import coding_sequence, genetic_code, protein
 from marlow.data.sequences import Record
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, gff3_rows, in_order, sequence_region
@@ -63,3 +63,21 @@ def write_genes(
         rows.seek(0)
         shutil.copyfileobj(rows, stream)
     return count
+
+
+def write_gene_files(
+    genes: Annotation,
+    genome: Mapping[str, bytes],
+    gff3: FilePath,
+    proteins: FilePath | None = None,
+    cds: FilePath | None = None,
+    gtf: FilePath | None = None,
+    *,
+    locus_tag: str | None = None,
+) -> None:
+    """`write_genes`, for genes in memory and in any order."""
+    found: dict[str, list[Gene]] = {seqid: [] for seqid in genome}
+    for gene in sorted(genes, key=lambda gene: gene.extent[0]):
+        found[gene.seqid].append(gene)
+    stream = ((Record(seqid, genome[seqid]), some) for seqid, some in found.items())
+    write_genes(stream, genes.genetic_code, gff3, proteins, cds, gtf_copy=gtf, locus_tag=locus_tag)

@@ -44,6 +44,13 @@ class Assembly:
         searched = dict(_searched(record, masked, foreign) for record, _ in entries)
         return cls(sequences, searched, foreign)
 
+    def with_sequences(self, sequences: Mapping[str, bytes]) -> "Assembly":
+        """With other letters for some of its sequences, such as masked ones."""
+        whole = {**self.sequences, **sequences}
+        masked = _is_soft_masked(whole.values())
+        searched = dict(_searched(Record(*each), masked, self.foreign) for each in whole.items())
+        return Assembly(whole, searched, self.foreign)
+
     @property
     def nuclear(self) -> dict[str, bytes]:
         """What there is to learn from."""

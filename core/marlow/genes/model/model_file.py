@@ -1,12 +1,11 @@
 """Model files: which features a model has, and how their weights are trained."""
 
-import re
 import zipfile
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from marlow.data.genetic_code import genetic_code
 from marlow.errors import MarlowError, file_error, unknown_name
@@ -18,11 +17,22 @@ from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.sieve import Pruning
 from marlow.genes.lattice.trainer import Trainer
 from marlow.plugin.base import Settings
-from marlow.plugin.registry import choose
+from marlow.plugin.registry import choose, offered_model_file
+from marlow.plugin.validation import first_problem, located_under
 
 DEFAULT_CONFIG = "default"
-_CONRAD = re.compile(r"conrad-([gcns])(f?g?e?)(?:-([1-9][0-9]{0,3}))?")
-_COMPARATIVE = {"f": "footprints", "g": "gaps"}
+_MOST_EXTENSIONS = 10
+
+
+class Extension(Settings):
+    """The keys by which a model file changes another. Its other keys replace the other's."""
+
+    #: A model file's name, or its path from this one.
+    extends: str = ""
+    #: The names of features to leave out.
+    remove: tuple[str, ...] | str = ()
+    #: Each is added, or takes the place of the feature of its name.
+    features: tuple[Annotated[Feature, choose(Feature)], ...] = ()
 
 
 class ModelFile(Settings):
@@ -43,6 +53,31 @@ class ModelFile(Settings):
         default=dict.fromkeys(KINDS, 0.1)
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _extended(cls, keys: Any, info: ValidationInfo) -> Any:
+        # A trained model's file is read without a context, and must be whole.
+        if not (isinstance(keys, dict) and "extends" in keys and info.context):
+            return keys
+        own = Extension.model_validate({k: keys[k] for k in Extension.model_fields if k in keys})
+        name, depth = own.extends, info.context.get("depth", 0) + 1
+        try:
+            if depth > _MOST_EXTENSIONS:
+                raise MarlowError("these files extend each other")
+            beside = info.context["folder"] / name
+            is_name = is_model_name(name) or (Path(name).stem == name and not beside.exists())
+            base = load_model_file(name if is_name else beside, depth)
+        except MarlowError as error:
+            raise located_under(("extends",), str(error)) from error
+        features = {each.name: each for each in base.features}
+        for each in [own.remove] if isinstance(own.remove, str) else own.remove:
+            if not features.pop(each, None):
+                raise located_under(("remove",), unknown_name("feature", each, features))
+        features |= {each.name: each for each in cls._distinct(own.features)}
+        inherited = {key: getattr(base, key) for key in base.model_fields_set}
+        others = {key: value for key, value in keys.items() if key not in Extension.model_fields}
+        return {**inherited, **others, "features": tuple(features.values())}
+
     @field_validator("features")
     @classmethod
     def _distinct(cls, features: tuple[Feature, ...]) -> tuple[Feature, ...]:
@@ -59,6 +94,13 @@ class ModelFile(Settings):
         """The kinds of evidence that its features read."""
         return frozenset(feature.needs for feature in self.features if feature.needs)
 
+    @property
+    def stated_code(self) -> int | None:
+        """Its genetic code, unless that is only the default."""
+        return (
+            self.grammar.genetic_code if "genetic_code" in self.grammar.model_fields_set else None
+        )
+
     def with_genetic_code(self, table: int) -> "ModelFile":
         genetic_code(table)  # A copy is not validated.
         grammar = self.grammar.model_copy(update={"genetic_code": table})
@@ -71,47 +113,38 @@ def shipped_model_files() -> dict[str, Path]:
 
 
 def is_model_name(text: str) -> bool:
-    """Whether this names a shipped model file or a member of Conrad's family, and so is no path."""
-    return text in shipped_model_files() or bool(_CONRAD.fullmatch(text))
+    """Whether this names a shipped model file or one that a plugin offers, and so is no path."""
+    return text in shipped_model_files() or bool(_offered(text))
 
 
-def load_model_file(name_or_path: FilePath) -> ModelFile:
-    """Read a shipped model file by its name, or any other by its path."""
+def load_model_file(name_or_path: FilePath, depth: int = 0) -> ModelFile:
+    """Read a model file by its name or its path. `depth` counts the files that extend it."""
     shipped, name, path = shipped_model_files(), str(name_or_path), Path(name_or_path)
     if name in shipped:
         path = shipped[name]
-    elif member := _CONRAD.fullmatch(name):
-        return _conrad(member)
+    elif keys := _offered(name):
+        try:
+            return ModelFile.model_validate(keys, context={"folder": Path(), "depth": depth})
+        except ValidationError as error:
+            raise MarlowError(f"{name}: {first_problem(error, ModelFile)}") from error
     elif path.name == path.stem == name and not path.exists():
         raise MarlowError(unknown_model_name(name))
     elif path.is_file() and zipfile.is_zipfile(path):
         cause = "a trained model, not a model file; it goes after `predict -m` or 'trained_models:'"
         raise file_error(path, None, cause)
-    return load_yaml(path, ModelFile)
+    return load_yaml(path, ModelFile, depth=depth)
 
 
 def unknown_model_name(name: str) -> str:
     """What to say about a name that is none of Marlow's."""
-    family = " Conrad's are conrad-{g,c,n,s}[f][g][e][-N], as in conrad-sfg-2."
-    hint = family if name.lower().startswith("conrad") else ""
-    return unknown_name("model file", name, shipped_model_files()) + hint
+    return unknown_name("model file", name, shipped_model_files())
 
 
-def _conrad(member: re.Match[str]) -> ModelFile:
-    """A model of Conrad's Table 1: the shipped file of its trainer, with more features."""
-    name, trainer, letters, species = member[0], *member.groups()
-    comparative = [plugin for letter, plugin in _COMPARATIVE.items() if letter in letters]
-    if letters and trainer == "g":
-        raise MarlowError(f"{name}: f, g and e need trained weights, and conrad-g's are fixed at 1")
-    if comparative and species == "1":
-        raise MarlowError(f"{name}: f and g need two species or more, the reference included")
-    fields = load_model_file(f"conrad-{trainer}").model_dump(mode="json")
-    if comparative or species not in (None, "1"):
-        options = {"species": int(species) - 1} if species else {}
-        fields["features"] += [{plugin: options} for plugin in ["phylogeny", *comparative]]
-    if "e" in letters:
-        fields["features"].append("ests")
-    fields["withheld"] = {"transcripts": 0.5}
-    title = f"Conrad{(trainer + letters).upper()}-{species or ('n' if comparative else 1)}"
-    fields["description"] = f"A re-implementation of {title} (DeCaprio et al. 2007)."
-    return ModelFile.model_validate(fields)
+def _offered(name: str) -> dict[str, Any] | None:
+    """A plugin may explain a name that is nearly one of its own, unless a file has that name."""
+    try:
+        return offered_model_file(name) if Path(name).stem == name else None
+    except MarlowError:
+        if Path(name).is_file():
+            return None
+        raise

@@ -1,28 +1,43 @@
 """`marlow.predict`: from a genome and a model to genes."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, overload
 
+from marlow.data.annotation import Annotation, Gene
 from marlow.data.sequences import Record
 from marlow.errors import MarlowError
-from marlow.evidence.sources import Evidence
+from marlow.evidence.sources import Evidence, GenomeEvidence
+from marlow.evidence.vetting import Vetting
 from marlow.formats.annotation.gene_files import write_genes
 from marlow.formats.annotation.submission import check_prefix
-from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath
+from marlow.formats.genomes import GenomeSource, genome_entries, path_of
 from marlow.formats.overwriting import check_outputs
 from marlow.formats.staging import together
 from marlow.genes.assembly.preparation import Assembly, for_gene_finding
 from marlow.genes.model.shipped import load_model, model_path
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.windows import find_genes
+from marlow.genes.prediction.windows import find_genes, vetted
+
+log = logging.getLogger(__name__)
 
 
-@together()
+@overload
 def predict(
-    genome: FilePath,
+    genome: GenomeSource, model: Model | FilePath, output: FilePath, **options: Any
+) -> int: ...
+@overload
+def predict(
+    genome: GenomeSource, model: Model | FilePath, output: None = None, **options: Any
+) -> Annotation: ...
+@together()  # type: ignore[misc]
+def predict(
+    genome: GenomeSource,
     model: Model | FilePath,
-    output: FilePath,
+    output: FilePath | None = None,
     *,
     evidence: Evidence | None = None,
     proteins: FilePath | None = None,
@@ -33,31 +48,44 @@ def predict(
     genetic_code: int | None = None,
     threads: int | None = None,
     force: bool = False,
-) -> int:
+) -> int | Annotation:
     """Write a genome's genes as GFF3, and their proteins and CDS as FASTA. Returns their number.
 
+    Without `output`, return the genes. `genome` is a FASTA file or Biopython's records.
     `model` may be a shipped model's name. `genetic_code` overrides the model's. `gtf`, or an
     output named `.gtf`, chooses GTF, and `gtf_copy` is a file for GTF besides the output.
     `locus_tag` is the prefix for a submission to NCBI. `force` replaces anyone's files.
     """
     check_prefix(locus_tag)
-    gtf = gtf or Path(output).name.lower().endswith((".gtf", ".gtf.gz"))
+    if output is None and (proteins or cds or gtf or gtf_copy or locus_tag):
+        raise MarlowError("proteins, cds, gtf and locus_tag are for files: give `output` too")
+    gtf = gtf or Path(output or "").name.lower().endswith((".gtf", ".gtf.gz"))
     if gtf and locus_tag:
         raise MarlowError("--locus-tag needs GFF3 output, not GTF")
     evidence = evidence or Evidence()
-    inputs = [genome, None if isinstance(model, Model) else model_path(model), *evidence.paths]
+    inputs = [
+        path_of(genome),
+        None if isinstance(model, Model) else model_path(model),
+        *evidence.paths,
+    ]
     check_outputs([output, proteins, cds, gtf_copy], inputs, force)
     model = load_model(model)
     if genetic_code is not None:
         model = model.with_genetic_code(genetic_code)
     model.given(evidence.kinds)  # Evidence that it cannot use is refused before it is read.
-    records: Iterable[Record] = for_gene_finding(read_entries(genome))
+    records: Iterable[Record] = for_gene_finding(genome_entries(genome))
     read = None
     if evidence.kinds:  # It is checked against the whole genome before any work.
-        assembly = Assembly.of(read_entries(genome))
+        assembly = Assembly.of(genome_entries(genome))
         records = map(Record._make, assembly.searched.items())
         read = evidence.read(assembly.sequences)
     found = find_genes(records, model, evidence=read, threads=threads)
+    if output is None:
+        genes, lengths = [], {}
+        for record, some in found:
+            genes += some
+            lengths[record.id] = len(record.letters)
+        return Annotation(genes, lengths, model.genetic_code)
     return write_genes(
         found,
         model.genetic_code,
@@ -68,3 +96,17 @@ def predict(
         gtf_copy=gtf_copy,
         locus_tag=locus_tag,
     )
+
+
+def predict_genes(
+    genome: Mapping[str, bytes], model: Model, evidence: GenomeEvidence, threads: int | None
+) -> tuple[list[Gene], Vetting | None]:
+    """The genes of prepared sequences, and how far the evidence was trusted."""
+    if "alignments" in evidence.kinds.difference(model.evidence):  # They have no typical weights.
+        log.warning(
+            "The model was trained without alignments, so they have no part in finding genes"
+        )
+        evidence = replace(evidence, kinds=evidence.kinds - {"alignments"}, projection=None)
+    usable = vetted(evidence, genome, model, threads)
+    found = find_genes(map(Record._make, genome.items()), model, evidence=usable, threads=threads)
+    return [gene for _, some in found for gene in some], usable.vetting

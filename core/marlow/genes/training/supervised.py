@@ -14,8 +14,8 @@ from marlow.errors import MarlowError, file_error
 from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
 from marlow.evidence.vetting import vet
 from marlow.formats.annotation.stated_code import read_training_genes
-from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath
+from marlow.formats.genomes import GenomeSource, genome_entries
 from marlow.genes.assembly.preparation import Assembly
 from marlow.genes.lattice.feature import Feature
 from marlow.genes.lattice.graph import Candidates, Lattice, build_lattice, find_candidates
@@ -44,7 +44,7 @@ log = logging.getLogger(__name__)
 
 
 def train(
-    genome: FilePath,
+    genome: GenomeSource,
     annotation: FilePath,
     *,
     config: FilePath | ModelFile | None = None,
@@ -68,7 +68,7 @@ def train(
         config = config.with_genetic_code(genetic_code)
     evidence = evidence or Evidence()
     check_evidence(config, evidence.kinds)
-    assembly = Assembly.of(read_entries(genome))
+    assembly = Assembly.of(genome_entries(genome))
     sequences = assembly.sequences
     genes, table = read_training_genes(
         annotation, sequences, config.grammar.genetic_code, forced=genetic_code is not None

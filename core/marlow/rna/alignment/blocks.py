@@ -10,6 +10,7 @@ from typing import NamedTuple
 from marlow.data.alignment import Block, Row
 from marlow.errors import file_error, unknown_name
 from marlow.formats.alignment.ancestors import without_ancestors
+from marlow.formats.alignment.biopython import ALIGNMENTS
 from marlow.formats.alignment.reading import read_alignment
 from marlow.formats.alignment.reference_rows import NO_SPECIES, Reference, reference_by_names
 from marlow.formats.files import FilePath
@@ -31,7 +32,7 @@ class Placed(NamedTuple):
     end: int
 
 
-def reference_first(path: FilePath, species: str | None) -> Iterator[Block]:
+def reference_first(path: FilePath | list[Block], species: str | None) -> Iterator[Block]:
     """Stream the blocks of a file, each with its reference row moved to the top, and no ancestors.
 
     The reference is `species`, or else the species of the file's very first row. A block without
@@ -83,14 +84,17 @@ def _announce_ancestors(path: str, count: int) -> None:
 
 
 def _with_sequences(
-    path: FilePath, species: str | Reference | None, known: Collection[str]
+    source: FilePath | list[Block], species: str | Reference | None, known: Collection[str]
 ) -> Iterator[tuple[Block, str]]:
-    blocks = read_alignment(path)
+    path = ALIGNMENTS if isinstance(source, list) else source
+    blocks = iter(source) if isinstance(source, list) else read_alignment(source)
     if (first := next(blocks, None)) is None:
         raise file_error(path, None, "holds no alignment blocks")
     held: list[Block] = []
     if isinstance(species, Reference):
         reference = species
+    elif isinstance(source, list):
+        reference = reference_by_names(first, source, species, known)
     elif Path(path).is_file():
         reference = reference_by_names(first, read_alignment(path), species, known)
     else:

@@ -37,10 +37,10 @@ class Screen(NamedTuple):
     windows: int
 
 
-def screen_outputs(folder: Path, alignments: int) -> list[Path]:
+def screen_outputs(alignments: int) -> list[str]:
     """Every file that the screen of so many alignments writes."""
-    scans = [folder / _scan_folder(index) / name for index in range(alignments) for name in OUTPUTS]
-    return [folder / LOCI_FILE, *scans] if scans else []
+    scans = [f"{_scan_folder(index)}/{name}" for index in range(alignments) for name in OUTPUTS]
+    return [LOCI_FILE, *scans]
 
 
 def plan_screens(alignments: Sequence[FilePath], genome: Mapping[str, bytes]) -> list[Screen]:

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from marlow.formats.files import write_text
 from marlow.journal import checksum
-from marlow.pipeline.layout import MANIFEST
-from marlow.pipeline.run_file import RunFile
 from marlow.report.results import RunResults, as_json
+from marlow.runs.run_file import RunFile
 
-FORMAT = 1
+MANIFEST, FORMAT = "manifest.json", 1
 
 
 def write_manifest(

@@ -3,19 +3,38 @@
 import logging
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, create_model
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from marlow.errors import MarlowError, unknown_name
-from marlow.genes.model.model_file import ModelFile
-from marlow.pipeline.run_file import RunFile
+from marlow.genes.model.model_file import Extension, ModelFile
 from marlow.plugin.base import Settings
 from marlow.plugin.registry import find_plugin, list_plugins
-
-_FILES: dict[str, type[Settings]] = {"model": ModelFile, "run": RunFile}
+from marlow.runs.run_file import Rna, RunFile
+from marlow.runs.step_file import StepFile
 
 log = logging.getLogger(__name__)
+
+
+def _run_file() -> type[Settings]:
+    """The keys of both forms, and the options of the steps."""
+    steps = [
+        find_plugin("step", each.name) for each in list_plugins().plugins if each.kind == "step"
+    ]
+    keys: dict[str, Any] = {
+        name: (field.rebuild_annotation(), None)
+        for each in (*steps, StepFile)
+        for name, field in each.model_fields.items()
+        if name not in RunFile.model_fields
+    }
+    return create_model("RunFile", __base__=RunFile, **keys, rna=(Rna | bool | None, None))
+
+
+_FILES = {
+    "model": lambda: create_model("ModelFile", __base__=(ModelFile, Extension)),
+    "run": _run_file,
+}
 
 
 def json_schema(file: str) -> dict[str, Any]:
@@ -24,7 +43,9 @@ def json_schema(file: str) -> dict[str, Any]:
         raise MarlowError(unknown_name("kind of file", file, _FILES))
     for problem in list_plugins().problems:
         log.warning("%s", problem)
-    schema = _FILES[file].model_json_schema(schema_generator=_AsWritten)
+    schema = _FILES[file]().model_json_schema(schema_generator=_AsWritten)
+    if file == "model":
+        schema["anyOf"] = [{"required": schema.pop("required")}, {"required": ["extends"]}]
     return {"$schema": _AsWritten.schema_dialect, **schema}
 
 

@@ -1,0 +1,12 @@
+# The steps of `marlow annotate`, and of any run file that has a genome and lists none.
+steps:
+  - load-model
+  - read-evidence
+  - self-train
+  - predict
+  - write-genes
+  - summary
+  - draw
+  - evaluate
+  - rna-screen
+  - merge

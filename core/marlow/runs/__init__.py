@@ -1,0 +1,1 @@
+"""Run files, and the commands that hand their steps to the engine."""

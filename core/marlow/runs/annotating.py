@@ -1,0 +1,177 @@
+"""Annotating one genome by a list of steps: `marlow annotate`, and run files like its own."""
+
+import hashlib
+import logging
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, overload
+
+from pydantic import ValidationError
+
+from marlow.data.annotation import Annotation
+from marlow.errors import MarlowError, file_error
+from marlow.evidence.sources import Evidence
+from marlow.formats.files import FilePath, is_dash
+from marlow.formats.genomes import RECORDS, GenomeSource, genome_entries, path_of
+from marlow.formats.overwriting import refuse_overwrite, require_writable
+from marlow.genes.assembly.preparation import Assembly
+from marlow.genes.model.trained import Model
+from marlow.journal import Owner
+from marlow.pipeline.engine import Engine
+from marlow.pipeline.keys import Keys, paths_in
+from marlow.pipeline.step import Shared, Task
+from marlow.plugin.validation import first_problem
+from marlow.report.results import AnnotationReport
+from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
+from marlow.runs.common_keys import Genome
+from marlow.runs.step_file import NO_FILE, StepFile
+
+RUN_FILE = "run.yaml"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, repr=False)
+class AnnotatedGenome(Annotation):
+    """The genes from `annotate`, with the report and all else that its steps gave."""
+
+    model: Model | None = field(default=None, compare=False)
+    report: AnnotationReport | None = field(default=None, compare=False)
+    values: dict[str, Any] = field(default_factory=dict, compare=False)
+
+
+@overload
+def annotate(genome: GenomeSource, output: FilePath, **options: Any) -> AnnotationReport: ...
+@overload
+def annotate(genome: GenomeSource, output: None = None, **options: Any) -> AnnotatedGenome: ...
+def annotate(  # type: ignore[misc]
+    genome: GenomeSource,
+    output: FilePath | None = None,
+    *,
+    evidence: Evidence | None = None,
+    skip: str | Sequence[str] = (),
+    seed: int = 0,
+    threads: int | None = None,
+    force: bool = False,
+    **options: Any,
+) -> AnnotationReport | AnnotatedGenome:
+    """Write a genome's genes, its RNA screen and a report into the folder `output`.
+
+    Without `output`, return the genes. `genome` is a FASTA file or Biopython's records.
+    `skip` names steps to leave out. The `options` are those of the steps, such as `model`,
+    `start_from`, `config`, `genetic_code`, `draw`, `rna`, `gtf` and `locus_tag`; `marlow plugins`
+    lists them. `force` replaces the results of another genome, and files that are not Marlow's.
+    """
+    if output is not None and is_dash(output):
+        raise MarlowError("annotate writes a folder; for standard output, use `predict -o -`")
+    keys = {key: value for key, value in options.items() if value is not None}
+    keys |= {"skip": skip, "seed": seed}
+    try:
+        plan = StepFile.model_validate(
+            keys | {"genome": Genome.of(path_of(genome) or NO_FILE, evidence)}
+        )
+    except ValidationError as error:
+        problem = first_problem(error, StepFile)
+        named = problem._replace(location=[k for k in problem.location if isinstance(k, str)][-1:])  # type: ignore[arg-type]
+        raise MarlowError(str(named)) from error
+    if output is not None:
+        return Annotating(plan, Path(output), seed, threads, force, genome=genome).carry_out()
+    with tempfile.TemporaryDirectory() as folder:
+        job = Annotating(plan, Path(folder), seed, threads, force, genome=genome)
+        report = job.carry_out(written=False)
+    values = job.shared.values
+    genes = values.get("genes", Annotation())
+    parts = {each.name: getattr(genes, each.name) for each in fields(Annotation) if each.init}
+    return AnnotatedGenome(**parts, model=values.get("model"), report=report, values=values)
+
+
+class Annotating:
+    """A checked run of a step file. The folder belongs to the genome, whichever file names it."""
+
+    def __init__(
+        self,
+        plan: StepFile,
+        folder: Path,
+        seed: int,
+        threads: int | None,
+        force: bool,
+        *,
+        genome: "GenomeSource | None" = None,
+        run_file: Path | None = None,
+    ) -> None:
+        self._plan, keys, steps = plan, Keys(), plan.chosen
+        genome = plan.genome.sequence if genome is None else genome
+        self._name = Path(path_of(genome) or RECORDS)
+        evidence = {key: value for key, value in plan.genome if key != "sequence"}
+        files = [self._name] if path_of(genome) else []
+        self._inputs = [*files, *paths_in([evidence, steps], models=False)]
+        inputs = [*files, *paths_in([evidence, steps, run_file])]
+        self._saved = folder / RUN_FILE
+        self._is_saved = bool(run_file and run_file.resolve() == self._saved.resolve())
+        summaries = [folder / JSON_REPORT, folder / HTML_REPORT]
+        summaries += [] if self._is_saved else [self._saved]
+        refuse_overwrite(summaries, inputs)
+        require_writable(summaries[0])
+
+        assembly = Assembly.of(genome_entries(genome))
+        if not any(assembly.sequences.values()):
+            raise file_error(self._name, None, "holds no bases")
+        self.shared = Shared(folder, seed, threads)
+        self.shared.values |= {"genome": assembly, "evidence": plan.genome.evidence()}
+        self.shared.options |= {key: value for step in steps for key, value in step}
+        content, exactly = _checksums(assembly)
+        self.engine = Engine(
+            [Task.of(step) for step in steps],
+            self.shared,
+            owner=Owner("annotate", self._name, content),
+            inputs=inputs,
+            summaries=summaries,
+            keys=keys,
+            given={"genome": exactly, "evidence": evidence},
+            force=force,
+        )
+
+    def carry_out(self, *, written: bool = True) -> AnnotationReport:
+        """Until all is done, the folder keeps its earlier results."""
+        report = self.engine.carry_out(lambda: self._report(written), at_once=True)
+        if written:
+            log.info("The report is %s", report.folder / HTML_REPORT)
+        return report
+
+    def _report(self, written: bool) -> AnnotationReport:
+        plan, shared, made = self._plan, self.shared, self.engine.made
+        paths = [path for task in sorted(made, key=lambda t: t.computes) for path in made[task]]
+        genes = shared.values.get("genes", Annotation())
+        report = AnnotationReport(
+            title=plan.title if "title" in plan.model_fields_set else f"Genes of {self._name.name}",
+            version=version("marlow"),
+            seed=shared.seed,
+            inputs=self._inputs,
+            folder=shared.folder,
+            outputs=[path.name for path in paths if path.parent == shared.folder and written],
+            genetic_code=genes.genetic_code,
+            genes=len(genes),
+            evaluations=shared.sections,
+            foreign=dict(shared.values["genome"].foreign),
+            description=plan.description,
+            **shared.facts,
+        )
+        if written:
+            write_report(report)
+            if not self._is_saved:
+                plan.write(self._saved, shared.seed)
+        return report
+
+
+def _checksums(assembly: Assembly) -> tuple[str, str]:
+    """One that holds however the file is ordered or masked, and one that does not."""
+    content, exactly = hashlib.sha256(), hashlib.sha256()
+    exactly.update(repr([list(assembly.sequences), assembly.foreign]).encode())
+    for name, letters in sorted(assembly.sequences.items()):
+        content.update(f">{name}\n".encode())
+        content.update(letters.upper())
+        exactly.update(letters + b">")
+    return content.hexdigest(), exactly.hexdigest()

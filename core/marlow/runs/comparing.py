@@ -1,0 +1,370 @@
+"""The steps that a comparing run file's keys stand for. Each calls a public function."""
+
+import csv
+import logging
+import math
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+
+from marlow.evaluation.accuracy import evaluate
+from marlow.evaluation.evaluator import Evaluation, Evaluator
+from marlow.experiments import rna_benchmark, rna_scan
+from marlow.experiments.rna_benchmark import benchmark
+from marlow.experiments.rna_scan import scan_and_report
+from marlow.formats.annotation.reading import read_some_genes
+from marlow.formats.annotation.regions import read_regions
+from marlow.formats.fasta import read_genome
+from marlow.formats.files import read_text
+from marlow.genes.model.trained import Model
+from marlow.genes.prediction.predicting import predict
+from marlow.genes.training.supervised import train
+from marlow.pipeline.options import ModelFileOption, short_name
+from marlow.pipeline.step import Run, Step, Task
+from marlow.plugin.registry import choose, description_of
+from marlow.report.results import (
+    BenchmarkResults,
+    ModelResults,
+    Prediction,
+    RnaResults,
+    ScanReport,
+    Seconds,
+)
+from marlow.rna.alignment.blocks import reference_first
+from marlow.rna.alignment.extraction import extract
+from marlow.rna.alignment.selection import blocks_within, sequences_of, write_within
+from marlow.rna.benchmark.labels import labelled, write_feature_classes
+from marlow.rna.scoring import score
+from marlow.rna.tool import RnaTool
+from marlow.runs.common_keys import Genome, Sequenced
+from marlow.runs.run_file import RnaBenchmark, RnaScan, RunFile, Training
+
+_log = logging.getLogger(__name__)
+
+
+def tasks_of(plan: RunFile) -> Iterator[Task]:
+    """Models are called `model NAME`, and their genes `genes GENOME/NAME`."""
+    for model in plan.models:
+        assert plan.training, "the run file's checks guarantee it"
+        step = Train(model=model, training=plan.training, code=plan.genetic_code(model))
+        yield Task(f"train {model.name}", step, gives=[f"model {model.name}"], inputs="training")
+    for target, genome in plan.targets.items():
+        for model in plan.gene_models:
+            label = f"{target}/{model.name}" if target else model.name
+            needs, genes = [f"model {model.name}"], [f"genes {label}"]
+            alone = genome.model_copy(update={"reference": None})
+            predicting = Predict(genome=alone, target=target, model=model.name)
+            yield Task(f"predict {label}", predicting, needs, genes, (), target, f"genome {target}")
+            if genome.can_be_judged:
+                code = plan.genetic_code(model)
+                judging = Evaluate(
+                    genome=genome, label=label, evaluators=plan.evaluators, code=code
+                )
+                yield Task(
+                    f"evaluate {label}", judging, needs + genes, (), (), target, f"genes {target}"
+                )
+    for alignment in plan.rna.alignments if plan.rna else []:
+        for tool in plan.rna.tools if plan.rna else []:
+            scoring = Score(alignment=alignment, tool=tool)
+            yield Task(f"score {short_name(alignment)}/{tool.name}", scoring, inputs=str(alignment))
+    for each in plan.rna_benchmarks:
+        yield Task(f"benchmark {each.name}", Benchmark(entry=each))
+    for scan in plan.rna_scans:
+        own = None if scan.annotation else plan.genome
+        first = plan.gene_models[0].name if own else ""
+        scanning = Scan(entry=scan, genome=own.sequence if own else None, model=first)
+        yield Task(f"scan {scan.name}", scanning, [f"genes {first}"] if own else [])
+
+
+def results_of(plan: RunFile, values: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
+    """The fields of `RunResults` that steps give."""
+
+    def prediction(label: str) -> Prediction:
+        found: Prediction = values[f"genes {label}"][1]
+        return replace(found, evaluations=facts.get(f"verdicts {label}", {}))
+
+    models = [
+        ModelResults(
+            name=entry.name,
+            config=model.config.model_dump(mode="json"),
+            genetic_code=model.genetic_code,
+            weights=model.weights,
+            training=model.training,
+            training_seconds=facts.get(f"training {entry.name}"),
+            prediction=prediction(entry.name) if plan.genome else None,
+            evidence=model.evidence,
+        )
+        for entry in plan.gene_models
+        for model in [values[f"model {entry.name}"]]
+    ]
+    genomes = {
+        name: {model.name: prediction(f"{name}/{model.name}") for model in plan.gene_models}
+        for name in plan.genomes
+        if name not in facts["failed"]
+    }
+    rna = {key: facts[key] for key in ("rna_benchmarks", "rna_scans") if key in facts}
+    return {"models": models, "genomes": genomes, "rna": facts.get("rna", []), **rna}
+
+
+class Train(Step):
+    name = "train"
+
+    model: ModelFileOption
+    training: Training
+    code: int
+
+    def outputs(self, run: Run) -> list[str]:
+        return [f"models/{self.model.name}.marlow"]
+
+    def check(self, run: Run) -> None:
+        _check_genes(self.training, self.training.annotation, self.code)
+        _check_evidence(self.training)
+
+    def compute(self, run: Run) -> Seconds:
+        with _timed(f"{self.model.name}: training") as seconds:
+            model = train(
+                self.training.sequence,
+                self.training.annotation,
+                config=self.model.config,
+                evidence=self.training.evidence(self.model.config.reads),
+                genetic_code=self.training.genetic_code,
+                seed=run.seed,
+                threads=run.threads,
+            )
+        model.save(run.folder / self.outputs(run)[0])
+        return seconds
+
+    def apply(self, run: Run, result: Seconds) -> None:
+        run[f"model {self.model.name}"] = Model.load(run.file(self.outputs(run)[0]))
+        run.facts[f"training {self.model.name}"] = result
+
+
+class Predict(Step):
+    name = "predict"
+
+    genome: Genome
+    #: A run's single `genome` has the empty name.
+    target: str
+    model: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.target}/{self.model}" if self.target else self.model
+
+    def outputs(self, run: Run) -> list[str]:
+        folder = f"genomes/{self.target}/" if self.target else ""
+        names = ["genes/%s.gff3", "proteins/%s.faa", *["genes/%s.gtf"] * self.genome.gtf]
+        return [folder + name % self.model for name in names]
+
+    def check(self, run: Run) -> None:
+        _check_evidence(self.genome)
+
+    def compute(self, run: Run) -> Prediction:
+        genome, model = self.genome, run[f"model {self.model}"]
+        genes, proteins, *gtf = (run.folder / name for name in self.outputs(run))
+        untrained = [each.needs for each in model.config.features if each.untrained_weights()]
+        evidence = genome.evidence([*model.evidence, *filter(None, untrained)])
+        for kind in sorted((genome.evidence().kinds & model.config.reads) - evidence.kinds):
+            _log.warning(
+                "%s: was trained without %s, and so predicts without them", self.label, kind
+            )
+        with _timed(f"{self.label}: predicting") as seconds:
+            count = predict(
+                genome.sequence,
+                model,
+                genes,
+                evidence=evidence,
+                proteins=proteins,
+                gtf_copy=gtf[0] if gtf else None,
+                locus_tag=genome.locus_tag,
+                threads=run.threads,
+            )
+        return Prediction(count, seconds, {}, tuple(sorted(evidence.kinds)))
+
+    def apply(self, run: Run, result: Prediction) -> None:
+        run[f"genes {self.label}"] = run.folder / self.outputs(run)[0], result
+
+
+class Evaluate(Step):
+    name = "evaluate"
+
+    genome: Genome
+    label: str
+    evaluators: list[Annotated[Evaluator, choose(Evaluator)]]
+    code: int
+
+    def check(self, run: Run) -> None:
+        if self.genome.reference:
+            _check_genes(self.genome, self.genome.reference, self.code)
+
+    def compute(self, run: Run) -> dict[str, Evaluation]:
+        verdicts = evaluate(
+            self.genome.reference,
+            run[f"genes {self.label}"][0],
+            genome=self.genome.sequence,
+            transcripts=self.genome.transcripts,
+            evaluators=self.evaluators,
+            genetic_code=run[f"model {self.label.rpartition('/')[2]}"].genetic_code,
+            allow_empty=True,  # A model may find no gene.
+        )
+        about = {each.name: description_of(type(each)) for each in self.evaluators}
+        return {name: replace(v, summary=v.summary or about[name]) for name, v in verdicts.items()}
+
+    def apply(self, run: Run, result: dict[str, Evaluation]) -> None:
+        run.facts[f"verdicts {self.label}"] = result
+
+
+class Score(Step):
+    name = "score"
+
+    alignment: Path
+    tool: Annotated[RnaTool, choose(RnaTool)]
+
+    def outputs(self, run: Run) -> list[str]:
+        return [f"rna/{short_name(self.alignment)}.{self.tool.name}.tsv"]
+
+    def check(self, run: Run) -> None:
+        deque(reference_first(self.alignment, None), maxlen=0)
+
+    def compute(self, run: Run) -> RnaResults:
+        alignment, tool, output = self.alignment, self.tool, run.folder / self.outputs(run)[0]
+        with _timed(f"{tool.name}: scoring {alignment.name}") as seconds:
+            score(alignment, output, tool=tool, seed=run.seed, threads=run.threads)
+        with read_text(output) as stream:
+            rows = csv.DictReader(stream, delimiter="\t")
+            scores = np.fromiter((float(row["score"]) for row in rows), float)
+        finite = scores[np.isfinite(scores)]
+        counts, edges = np.histogram(finite, "sturges")
+        return RnaResults(
+            alignment=short_name(alignment),
+            tool=tool.name,
+            blocks=len(scores),
+            scored=len(finite),
+            median=float(np.median(finite)) if len(finite) else math.nan,
+            highest=float(finite.max()) if len(finite) else math.nan,
+            bin_edges=edges.tolist(),
+            bin_counts=counts.tolist(),
+            seconds=seconds,
+        )
+
+    def apply(self, run: Run, result: RnaResults) -> None:
+        run.facts.setdefault("rna", []).append(result)
+
+
+class Benchmark(Step):
+    name = "benchmark"
+
+    entry: RnaBenchmark
+
+    def outputs(self, run: Run) -> list[str]:
+        extracted = [f"{self.entry.name}.features.maf", "classes.tsv"] if self.entry.extract else []
+        return [f"benchmarks/{self.entry.name}/{n}" for n in (*extracted, *rna_benchmark.OUTPUTS)]
+
+    def check(self, run: Run) -> None:
+        entry = self.entry
+        deque(labelled(reference_first(entry.alignment, entry.reference), entry.classes), maxlen=0)
+        if entry.extract:
+            read_regions(entry.extract.annotation, entry.extract.types)
+
+    def compute(self, run: Run) -> BenchmarkResults:
+        entry, paths = self.entry, [run.folder / name for name in self.outputs(run)]
+        alignment, classes = entry.alignment, entry.classes
+        if features := entry.extract:
+            alignment, classes = paths[:2]
+            extract(
+                entry.alignment,
+                features.annotation,
+                alignment,
+                types=features.types,
+                reference=entry.reference,
+            )
+            write_feature_classes(alignment, classes)
+        return benchmark(
+            alignment,
+            paths[0].parent,
+            classes=classes,
+            tools=entry.tools,
+            evaluators=entry.evaluators,
+            n=entry.controls,
+            rows=entry.rows,
+            sample=entry.sample,
+            held_out=entry.held_out,
+            reference=entry.reference,
+            seed=run.seed,
+            threads=run.threads,
+        )
+
+    def apply(self, run: Run, result: BenchmarkResults) -> None:
+        run.facts.setdefault("rna_benchmarks", {})[self.entry.name] = result
+
+
+class Scan(Step):
+    name = "scan"
+
+    entry: RnaScan
+    #: Without an annotation, the scan is compared with this model's genes on this genome.
+    genome: Path | None
+    model: str
+
+    def outputs(self, run: Run) -> list[str]:
+        selected = [f"{self.entry.name}.part.maf"] if self.entry.within else []
+        return [f"scans/{self.entry.name}/{name}" for name in (*selected, *rna_scan.OUTPUTS)]
+
+    def check(self, run: Run) -> None:
+        scan = self.entry
+        deque(blocks_within(scan.alignment, scan.reference, scan.within), maxlen=0)
+        if scan.annotation:
+            names = (each.seqid for each in read_some_genes(scan.annotation))
+            rna_scan.require_annotated(scan.alignment, scan.reference, str(scan.annotation), names)
+        elif self.genome:
+            names = (name for name, _ in read_genome(self.genome))
+            rna_scan.require_annotated(scan.alignment, scan.reference, str(self.genome), names)
+
+    def compute(self, run: Run) -> ScanReport:
+        entry, first = self.entry, run.folder / self.outputs(run)[0]
+        alignment, annotation = entry.alignment, entry.annotation
+        if self.model:
+            genes, found = run[f"genes {self.model}"]
+            annotation = genes if found.genes else None
+        if entry.within:
+            write_within(entry.alignment, entry.reference, entry.within, alignment := first)
+        _, report = scan_and_report(
+            alignment,
+            first.parent,
+            annotation,
+            sequences=sequences_of(entry.within),
+            tool=entry.tools,
+            **entry.model_dump(include={"window", "step", "controls", "max_qvalue", "reference"}),
+            seed=run.seed,
+            threads=run.threads,
+        )
+        return report
+
+    def apply(self, run: Run, result: ScanReport) -> None:
+        run.facts.setdefault("rna_scans", {})[self.entry.name] = result
+
+
+def _check_genes(part: Sequenced, genes: Path, code: int) -> None:
+    evaluate(genes, genes, genome=part.sequence, evaluators=[], genetic_code=code)
+
+
+def _check_evidence(part: Sequenced) -> None:
+    if (evidence := part.evidence()).kinds:
+        evidence.read(dict(read_genome(part.sequence)))
+    else:
+        deque(read_genome(part.sequence), maxlen=0)
+
+
+@contextmanager
+def _timed(step: str) -> Iterator[Seconds]:
+    """Announce a step. The seconds are filled in when it ends."""
+    _log.info("%s", step)
+    seconds, wall, cpu = Seconds(), time.perf_counter(), time.process_time()
+    yield seconds
+    seconds.wall, seconds.cpu = time.perf_counter() - wall, time.process_time() - cpu

@@ -1,0 +1,169 @@
+"""Carrying out a run file."""
+
+import hashlib
+from importlib.metadata import version
+from pathlib import Path
+
+from marlow.errors import MarlowError, file_error, unknown_name
+from marlow.formats.files import FilePath
+from marlow.formats.yaml_file import load_yaml
+from marlow.journal import JOURNAL, Owner
+from marlow.parallel import usable_cpus
+from marlow.pipeline.engine import Engine
+from marlow.pipeline.keys import Keys, paths_in
+from marlow.pipeline.step import Shared
+from marlow.plugin.base import Plugin
+from marlow.plugin.registry import version_of
+from marlow.report.results import AnnotationReport, RunResults
+from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
+from marlow.runs.annotating import Annotating
+from marlow.runs.common_keys import Common
+from marlow.runs.comparing import results_of, tasks_of
+from marlow.runs.manifest import MANIFEST, write_manifest
+from marlow.runs.run_file import RunFile
+from marlow.runs.step_file import StepFile
+
+_CONFIGS = Path(__file__).parents[1] / "configs"
+DEMO = _CONFIGS / "demo" / "run.yaml"
+
+
+def demo(
+    output: FilePath = "marlow-demo", *, threads: int | None = None, force: bool = False
+) -> RunResults:
+    """Run the shipped run file on the bundled piece of Zymoseptoria tritici."""
+    results = run(DEMO, output, threads=threads, force=force)
+    assert isinstance(results, RunResults), "it compares models"
+    return results
+
+
+def run(
+    run_file: FilePath,
+    output: FilePath | None = None,
+    *,
+    data: FilePath | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    force: bool = False,
+) -> RunResults | AnnotationReport:
+    """Check a run file and its inputs, do what it says, and write a report.
+
+    `output` (a folder) and `seed` take the place of the run file's own. `data` is the folder
+    that it calls $DATA. `run_file` may be the name of a shipped one. What an earlier run into the
+    folder finished is not redone. If some of `genomes` fail, the error comes after the report.
+    `force` replaces the results of another run file, and files that are not Marlow's.
+    """
+    results = _checked(run_file, output, data, seed, threads or usable_cpus(), force).carry_out()
+    if isinstance(results, RunResults) and results.failed:
+        count = f"{len(results.failed)} of {len(results.failed) + len(results.genomes)} genomes"
+        causes = "".join(f"\n  {name}: {cause}" for name, cause in results.failed.items())
+        raise MarlowError(f"{count} failed; see {results.folder / HTML_REPORT}{causes}")
+    return results
+
+
+def dry_run(
+    run_file: FilePath,
+    output: FilePath | None = None,
+    *,
+    data: FilePath | None = None,
+    seed: int | None = None,
+    force: bool = False,
+) -> dict[str, str]:
+    """Check all that `run` would, and write nothing.
+
+    Returns the state of each task: "to do", "up to date", or "fails: " and the cause.
+    """
+    return _checked(run_file, output, data, seed, 1, force).engine.states()
+
+
+def _checked(
+    run_file: FilePath,
+    output: FilePath | None,
+    data: FilePath | None,
+    seed: int | None,
+    threads: int,
+    force: bool,
+) -> "Annotating | _Comparing":
+    if not Path(run_file).is_file():
+        shipped = {path.stem: path for path in (_CONFIGS / "runs").glob("*.yaml")}
+        name = str(run_file)
+        if name[:1].isalpha() and name == Path(name).stem and name not in shipped:
+            raise MarlowError(f"no such file, and an {unknown_name('shipped run', name, shipped)}")
+        run_file = shipped.get(name, run_file)
+    plan = load_yaml(run_file, _form, data=data)
+    folder = plan.output if output is None else Path(output)
+    if folder is None:
+        cause = "no folder to write to: add 'output: DIR', or use -o DIR"
+        raise file_error(run_file, None, cause)
+    seed = plan.seed if seed is None else seed
+    if isinstance(plan, StepFile):
+        return Annotating(plan, folder, seed, threads, force, run_file=Path(run_file))
+    assert isinstance(plan, RunFile)
+    return _Comparing(plan, Shared(folder, seed, threads), Path(run_file), force)
+
+
+def _form(keys: object) -> type[Common]:
+    """A genome with nothing to compare on it is annotated."""
+    if not isinstance(keys, dict):
+        return RunFile
+    comparing = keys.keys() & RunFile.model_fields.keys() - StepFile.model_fields.keys()
+    alone = "genome" in keys and all(isinstance(keys[key], bool) for key in comparing)
+    return StepFile if alone or "steps" in keys else RunFile
+
+
+class _Comparing:
+    """A checked run that compares models and tools. The folder belongs to its file."""
+
+    def __init__(self, plan: RunFile, shared: Shared, run_file: Path, force: bool) -> None:
+        self._plan, self._shared, keys = plan, shared, Keys()
+        named = paths_in([value for key, value in plan if key != "output"])
+        self._inputs = {path: keys.checksum(path) for path in [run_file, *named]}
+        content = hashlib.sha256(" ".join(map(str, self._inputs.values())).encode()).hexdigest()
+        self._summaries = [shared.folder / name for name in (MANIFEST, JSON_REPORT, HTML_REPORT)]
+        trained = {f"model {each.name}": each for each in plan.trained_models}
+        shared.values |= {name: each.trained for name, each in trained.items()}
+        self.engine = Engine(
+            list(tasks_of(plan)),
+            shared,
+            owner=Owner("run", run_file, content),
+            inputs=list(self._inputs),
+            summaries=self._summaries,
+            keys=keys,
+            given=trained,
+            force=force,
+        )
+
+    def carry_out(self) -> RunResults:
+        return self.engine.carry_out(self._report, at_once=False)
+
+    def _report(self) -> RunResults:
+        plan, shared, failed = self._plan, self._shared, self.engine.failed
+        made = [p for t, paths in self.engine.made.items() if t.group not in failed for p in paths]
+        listed = [*made, *self._summaries, shared.folder / JOURNAL]
+        results = RunResults(
+            title=plan.title,
+            description=plan.description,
+            version=version("marlow"),
+            seed=shared.seed,
+            threads=shared.threads or 1,
+            inputs=list(self._inputs),
+            folder=shared.folder,
+            outputs=[path.relative_to(shared.folder) for path in listed],
+            plugins={f"{each.kind} {each.name}": version_of(each) for each in _plugins(plan)},
+            failed=failed,
+            **results_of(plan, shared.values, {**shared.facts, "failed": failed}),
+        )
+        write_manifest(plan, results, self._inputs, made)
+        write_report(results)
+        return results
+
+
+def _plugins(plan: RunFile) -> list[Plugin]:
+    plugins: list[Plugin] = []
+    for model in plan.gene_models:
+        plugins += [*model.config.features, model.config.trainer]
+    if any(genome.can_be_judged for genome in plan.targets.values()):
+        plugins += plan.evaluators
+    for each in plan.rna_benchmarks:
+        plugins += [*each.tools, *each.evaluators]
+    plugins += [tool for scan in plan.rna_scans for tool in scan.tools]
+    return [*plugins, *(plan.rna.tools if plan.rna else [])]

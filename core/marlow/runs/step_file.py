@@ -1,0 +1,112 @@
+"""The run file that annotates one genome by a list of steps."""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from marlow.errors import unknown_name
+from marlow.formats.files import write_text
+from marlow.formats.json_values import plain_values
+from marlow.formats.yaml_file import read_yaml
+from marlow.pipeline.options import GeneModel, Several
+from marlow.pipeline.step import Step
+from marlow.plugin.base import Plugin, Settings
+from marlow.plugin.registry import choose, find_plugin
+from marlow.plugin.validation import located_under
+from marlow.runs.common_keys import Common, Genome, require_distinct
+
+STEPS = Path(__file__).parents[1] / "configs" / "annotate" / "run.yaml"
+#: What stands in a written run file for an object that was given from Python.
+NO_FILE = "(given from Python)"
+#: Keys of `genome` that are options of steps.
+_OF_STEPS = ("reference", "gtf", "locus_tag")
+
+
+class StepFile(Common):
+    """A genome and its steps. Any other key is an option, and goes to the steps that have it."""
+
+    genome: Genome
+    steps: Several[Annotated[Step, choose(Step)]] = Field(min_length=1)
+    skip: Several[str] = Field(default=[])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _share_out(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict):
+            return keys
+        own = {key: value for key, value in keys.items() if key in cls.model_fields}
+        options = {key: value for key, value in keys.items() if key not in own}
+        if isinstance(genome := own.get("genome"), dict):
+            options |= {key: genome[key] for key in _OF_STEPS if key in genome}
+            own["genome"] = {key: each for key, each in genome.items() if key not in _OF_STEPS}
+        entries = own["steps"] if "steps" in own else read_yaml(STEPS)["steps"]
+        if not isinstance(entries, list):
+            entries = [entries]
+        known: set[str] = set()
+        own["steps"] = [_with_options(entry, options, known) for entry in entries]
+        if "" not in known and (unknown := [key for key in options if key not in known]):
+            cause = unknown_name("key", str(unknown[0]), {*known, *cls.model_fields})
+            raise located_under((str(unknown[0]),), cause)
+        return own
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_distinct(names := [step.name for step in self.steps])
+        for name in self.skip:
+            if name not in names:
+                raise located_under(("skip",), unknown_name("step", name, names))
+        return self
+
+    @property
+    def chosen(self) -> list[Step]:
+        return [step for step in self.steps if step.name not in self.skip]
+
+    def write(self, path: Path, seed: int) -> None:
+        """Save it, with every option and with whole paths, to run again in its own folder."""
+        from ruamel.yaml import YAML
+
+        genome = {key: each for key, each in _as_typed(self.genome).items() if each}
+        keys = {"title": self.title, "description": self.description}
+        keys = {key: each for key, each in keys.items() if key in self.model_fields_set}
+        rest = {"steps": _as_typed(self.steps), "skip": self.skip, "seed": seed, "output": "."}
+        yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+        yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+        yaml.default_flow_style, yaml.width = False, 10_000
+        yaml.dump({**keys, "genome": genome, **rest}, text)
+        with write_text(path) as stream:
+            stream.write("# Edit this, and give it to `marlow run`.\n" + text.getvalue())
+
+
+def _with_options(entry: object, options: dict[str, Any], known: set[str]) -> object:
+    """An entry of `steps`, with those options that are its own. `known` gains their names.
+
+    A faulty entry is left for its own check to report, and `known` gains the empty name.
+    """
+    if isinstance(entry, Step):
+        entry = {entry.name: dict(entry)}
+    try:
+        [(name, own)] = ({entry: None} if isinstance(entry, str) else entry).items()  # type: ignore[attr-defined]
+        fields: Iterable[str] = find_plugin(Step.kind, name).model_fields
+        known.update(fields)
+        return {name: {**(own or {}), **{key: options[key] for key in fields if key in options}}}
+    except Exception:
+        known.add("")
+        return entry
+
+
+def _as_typed(value: Any) -> Any:
+    if isinstance(value, Path):
+        return NO_FILE if value.name == NO_FILE else str(value.absolute())
+    if isinstance(value, GeneModel):
+        return value.shipped or _as_typed(value.path or Path(NO_FILE))
+    if isinstance(value, Plugin):
+        options = _as_typed(dict(value))
+        return {value.name: options} if options else value.name
+    if isinstance(value, Settings | dict):
+        return {key: _as_typed(each) for key, each in dict(value).items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [_as_typed(each) for each in value]
+    return value if value is None or type(value) in (str, int, float, bool) else plain_values(value)

@@ -1,0 +1,107 @@
+"""The steps that give the gene model."""
+
+import tempfile
+from contextvars import Context
+from pathlib import Path
+
+from marlow.api import (
+    DEFAULT_START,
+    GeneModel,
+    GeneticCodeOption,
+    MarlowError,
+    Model,
+    ModelFileOption,
+    ModelOption,
+    Run,
+    Step,
+    check_refit,
+    refit,
+    self_train,
+)
+
+MODEL = "model.marlow"
+
+
+class LoadModel(Step):
+    """Load the model that self-training starts from, or `model`, which is used as it is."""
+
+    name = "load-model"
+    needs = ("evidence",)
+    gives = ("model",)
+
+    model: ModelOption | None = None
+    start_from: ModelOption | None = None
+    genetic_code: GeneticCodeOption | None = None
+
+    def check(self, run: Run) -> None:
+        for flag, given in ("--start-from", self.start_from), ("--config", run.option("config")):
+            if self.model and given:
+                raise MarlowError(
+                    f"--model skips self-training, so {flag} has no use: give only one"
+                )
+        if self.model:  # Alignments can still be screened and drawn.
+            self.model.trained.given(run.evidence.kinds - {"alignments"})
+
+    def apply(self, run: Run, result: None) -> None:
+        chosen = self.model or self.start_from or GeneModel.load(DEFAULT_START)
+        config = run.option("config")
+        stated = config.config.stated_code if config else None
+        run.model = chosen.trained.with_genetic_code(
+            self.genetic_code or stated or chosen.trained.genetic_code
+        )
+        run.facts["model"] = chosen.label
+        if not chosen.path and run.had(MODEL) and _is_saved_as(chosen.trained, run.file(MODEL)):
+            run.keep(MODEL)
+
+
+class SelfTrain(Step):
+    """Learn a model from the genome itself, with the features of the model file `config`."""
+
+    name = "self-train"
+    needs = ("genome", "evidence", "marks", "model")
+    gives = ("model",)
+
+    config: ModelFileOption | None = None
+
+    def is_idle(self, run: Run) -> bool:
+        return bool(run.option("model"))
+
+    def outputs(self, run: Run) -> list[str]:
+        return [MODEL]
+
+    def check(self, run: Run) -> None:
+        if self.config:
+            check_refit(self.config.config, run.evidence.kinds)
+
+    def compute(self, run: Run) -> bool:
+        """Whether it improved on the start."""
+        start, genome = run.model, run.genome.nuclear
+        model = self_train(
+            genome,
+            evidence=run.marks,
+            start=start,
+            genetic_code=start.genetic_code,
+            seed=run.seed,
+            threads=run.threads,
+        )
+        if self.config:
+            model = refit(model, self.config.config, genome, run.marks, run.seed, run.threads)
+        model.save(run.folder / MODEL)
+        return model.learned is not start.learned
+
+    def apply(self, run: Run, result: bool) -> None:
+        run.model = Model.load(run.file(MODEL))
+        start = run.facts.get("model")
+        origin = "self-trained" + (f" from {start}" if run.option("start_from") else "")
+        run.facts["model"] = (
+            origin if result else f"{start}, on which self-training did not improve"
+        )
+        run.facts["self_trained"] = result
+
+
+def _is_saved_as(model: Model, path: Path) -> bool:
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch, MODEL)
+        # In a context of its own, or the copy would wait with the run's outputs.
+        Context().run(model.save, copy)
+        return copy.read_bytes() == path.read_bytes()

@@ -1,0 +1,80 @@
+"""The steps that add to the report."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+import marlow
+from marlow.api import (
+    InputFile,
+    Results,
+    Run,
+    Several,
+    Step,
+    choose_loci,
+    draw_locus,
+    parse_locus,
+    summarise,
+)
+from marlow_plugins.evaluators.transcript_agreement import TranscriptAgreement
+
+
+class Summary(Step):
+    """Report the genes' counts, lengths, splice motifs, confidence and support."""
+
+    name = "summary"
+    needs = ("genome", "marks", "genes")
+    uses = ("vetting",)
+
+    def apply(self, run: Run, result: None) -> None:
+        marks = replace(run.marks, vetting=run["vetting"]) if "vetting" in run else run.marks
+        genes = run.genes.coding()
+        run.sections.update(summarise(genes, run.genome.sequences, marks))
+        if genes and "transcripts" in marks.kinds:
+            verdict = TranscriptAgreement().evaluate(Results(None, genes, marks.marks))
+            if verdict and (own := run.sections.get("Evidence support")):
+                metrics, tables = own.metrics | verdict.metrics, [*own.tables, *verdict.tables]
+                run.sections["Evidence support"] = replace(own, metrics=metrics, tables=tables)
+
+
+class Draw(Step):
+    """Draw loci in the report: gene IDs or SEQ:START-END, or else a few telling genes."""
+
+    name = "draw"
+    needs = ("genome", "marks", "genes")
+
+    draw: Several[str] = Field(default=[])
+
+    def check(self, run: Run) -> object:
+        return [parse_locus(text, run.genome.sequences) for text in self.draw]
+
+    def apply(self, run: Run, result: None) -> None:
+        genes, genome = run.genes.coding(), run.genome.sequences
+        loci, run.facts["not_drawn"] = choose_loci(run.checked, genes, genome)
+        run.facts["loci"] = [draw_locus(each, genes, genome, run.marks) for each in loci]
+
+
+class Evaluate(Step):
+    """Report the genes' accuracy against the known genes in `reference`."""
+
+    name = "evaluate"
+    needs = ("genome", "gene file", "genes")
+
+    reference: InputFile | None = None
+
+    def is_idle(self, run: Run) -> bool:
+        return not self.reference
+
+    def check(self, run: Run) -> None:
+        marlow.evaluate(self.reference, self.reference, genome=run.genome.sequences, evaluators=[])
+
+    def apply(self, run: Run, result: None) -> None:
+        verdicts = marlow.evaluate(
+            self.reference,
+            run["gene file"],
+            genome=run.genome.sequences,
+            genetic_code=run.genes.genetic_code,
+            allow_empty=True,
+        )
+        run.sections.update({f"Accuracy: {name}": each for name, each in verdicts.items()})
+        run.facts["judged"] = True
