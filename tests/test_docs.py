@@ -36,6 +36,7 @@ from marlow.plugin import registry
 from marlow.plugin.base import Plugin, Settings
 from marlow.runs import running
 from marlow.runs.run_file import Rna, RunFile
+from marlow.runs.step_file import StepFile
 from placeholder_files import placeholder, write_demo
 
 CHECKOUT = Path(__file__).parents[1]
@@ -210,7 +211,9 @@ def check_yaml(code):
     for name in re.findall(r"[\w-]+\.marlow", code):
         shutil.copy(model_path("fungi"), name)
     if keys:
-        kinds = [RunFile, ModelFile, ClusterFile, Rna]
+        kinds = (
+            [ModelFile] if "extends" in keys else [RunFile, StepFile, ModelFile, ClusterFile, Rna]
+        )
         Path("block.yaml").write_text(code)
         load_yaml("block.yaml", max(kinds, key=lambda k: len(keys & set(k.model_fields))), data=".")
 
@@ -310,7 +313,7 @@ def keys_of(annotation, prefix=""):
 def test_the_reference_has_exactly_the_keys_of_run_files():
     """A table's keys are under those that its heading names."""
     keys = set()
-    text = prose(DOCS / "run-files.md").partition("\n## Keys")[2].partition("\n## ")[0]
+    text = prose(DOCS / "reference/run-files.md").partition("\n## Keys")[2].partition("\n## ")[0]
     for section in text.split("\n### "):
         parents = [f"{name}." for name in spans(section.partition("\n")[0])] or [""]
         keys |= {at + key for row in rows(section) for key in spans(row[0]) for at in parents}

@@ -162,7 +162,7 @@ __all__ = [
 
 # What only steps need is imported on first use, so that `predict` starts quickly.
 if TYPE_CHECKING:
-    from marlow.evidence.vetting import Vetting
+    from marlow.evidence.verdicts import Vetting
     from marlow.experiments.screening import plan_screens, screen, screen_outputs
     from marlow.formats.annotation.gene_files import write_gene_files
     from marlow.formats.annotation.gff3_merging import merge_gff3
@@ -194,7 +194,7 @@ else:
         "pipeline.step",
         "pipeline.options",
         "genes.model.trained",
-        "evidence.vetting",
+        "evidence.verdicts",
         "genes.prediction.predicting",
         "genes.training.self_training",
         "genes.training.refitting",

@@ -10,7 +10,7 @@ from marlow.journal import JOURNAL, Owner, holding
 from marlow.pipeline.engine import FAILS
 from marlow.report import writing
 from marlow.report.results import as_json
-from marlow.runs.comparing import Evaluate, Predict, Train
+from marlow.runs.comparing import Evaluate, Train
 from synthetic import synthetic_genome, write_genome
 
 RUN = """\
@@ -65,8 +65,8 @@ def test_the_manifest_describes_the_run(finished):
 
 
 def test_a_rerun_does_nothing_and_reports_the_same(folder, monkeypatch):
-    for step in (Train, Predict, Evaluate):
-        monkeypatch.setattr(step, "compute", lambda *_: pytest.fail("redone"))
+    for step in ("train", "predict", "evaluate"):
+        monkeypatch.setattr(f"marlow.runs.comparing.{step}", lambda *_, **__: pytest.fail("redone"))
     before = json.loads((folder / "out/report.json").read_text())
     results = run(folder)
     after = json.loads((folder / "out/report.json").read_text())

@@ -26,7 +26,7 @@ def plain_values(value: Any, *, finite: bool = False) -> Any:
         value = {each.name: getattr(value, each.name) for each in fields(value) if each.init}
     if isinstance(value, Mapping):
         return {plain_values(k): plain_values(v, finite=finite) for k, v in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | set | frozenset):
         return [plain_values(each, finite=finite) for each in value]
     # Evaluators may hand over NumPy's numbers and arrays.
     simpler = value.tolist() if hasattr(value, "tolist") else to_jsonable_python(value)

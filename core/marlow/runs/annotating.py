@@ -47,7 +47,7 @@ class AnnotatedGenome(Annotation):
 def annotate(genome: GenomeSource, output: FilePath, **options: Any) -> AnnotationReport: ...
 @overload
 def annotate(genome: GenomeSource, output: None = None, **options: Any) -> AnnotatedGenome: ...
-def annotate(  # type: ignore[misc]
+def annotate(
     genome: GenomeSource,
     output: FilePath | None = None,
     *,

@@ -52,7 +52,7 @@ def tasks_of(plan: RunFile) -> Iterator[Task]:
     """Models are called `model NAME`, and their genes `genes GENOME/NAME`."""
     for model in plan.models:
         assert plan.training, "the run file's checks guarantee it"
-        step = Train(model=model, training=plan.training, code=plan.genetic_code(model))
+        step = Train(model=model, training=plan.training, code=plan.code_of(model))
         yield Task(f"train {model.name}", step, gives=[f"model {model.name}"], inputs="training")
     for target, genome in plan.targets.items():
         for model in plan.gene_models:
@@ -62,7 +62,7 @@ def tasks_of(plan: RunFile) -> Iterator[Task]:
             predicting = Predict(genome=alone, target=target, model=model.name)
             yield Task(f"predict {label}", predicting, needs, genes, (), target, f"genome {target}")
             if genome.can_be_judged:
-                code = plan.genetic_code(model)
+                code = plan.code_of(model)
                 judging = Evaluate(
                     genome=genome, label=label, evaluators=plan.evaluators, code=code
                 )
@@ -108,7 +108,9 @@ def results_of(plan: RunFile, values: dict[str, Any], facts: dict[str, Any]) -> 
         for name in plan.genomes
         if name not in facts["failed"]
     }
-    rna = {key: facts[key] for key in ("rna_benchmarks", "rna_scans") if key in facts}
+    rna: dict[str, Any] = {
+        key: facts[key] for key in ("rna_benchmarks", "rna_scans") if key in facts
+    }
     return {"models": models, "genomes": genomes, "rna": facts.get("rna", []), **rna}
 
 

@@ -192,7 +192,7 @@ class RunFile(Common):
                 share_evidence(configs, self.training.evidence().kinds)
         return self
 
-    def genetic_code(self, model: GeneModel) -> int:
+    def code_of(self, model: GeneModel) -> int:
         """The code that a model will predict with."""
         override = self.training.genetic_code if self.training and model in self.models else None
         return override or model.config.grammar.genetic_code

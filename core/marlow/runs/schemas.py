@@ -22,9 +22,10 @@ def _run_file() -> type[Settings]:
     steps = [
         find_plugin("step", each.name) for each in list_plugins().plugins if each.kind == "step"
     ]
+    forms: list[type[Settings]] = [*steps, StepFile]
     keys: dict[str, Any] = {
         name: (field.rebuild_annotation(), None)
-        for each in (*steps, StepFile)
+        for each in forms
         for name, field in each.model_fields.items()
         if name not in RunFile.model_fields
     }

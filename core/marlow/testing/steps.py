@@ -79,5 +79,7 @@ def _outcome(step: Step, given: dict[str, Any], folder: Path) -> dict[str, objec
 def _comparable(value: object, folder: Path) -> object:
     if isinstance(value, Model):
         return value.weights
+    if isinstance(value, set | frozenset):
+        return value
     # Unlike equality, this sees attributes, and tells a list from the tuple that it was.
     return repr(list(value) if isinstance(value, Annotation) else value).replace(str(folder), "")

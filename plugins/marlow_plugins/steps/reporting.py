@@ -66,7 +66,8 @@ class Evaluate(Step):
         return not self.reference
 
     def check(self, run: Run) -> None:
-        marlow.evaluate(self.reference, self.reference, genome=run.genome.sequences, evaluators=[])
+        if known := self.reference:
+            marlow.evaluate(known, known, genome=run.genome.sequences, evaluators=[])
 
     def apply(self, run: Run, result: None) -> None:
         verdicts = marlow.evaluate(

@@ -10,7 +10,7 @@ from marlow.data.annotation import Annotation, Gene
 from marlow.data.sequences import Record
 from marlow.errors import MarlowError
 from marlow.evidence.sources import Evidence, GenomeEvidence
-from marlow.evidence.vetting import Vetting
+from marlow.evidence.verdicts import Vetting
 from marlow.formats.annotation.gene_files import write_genes
 from marlow.formats.annotation.submission import check_prefix
 from marlow.formats.files import FilePath
