@@ -13,7 +13,7 @@ def tokenize(
     wanted), 5 (a tag that makes its row rare) and 6 (GTF's transcript). Returned are:
     - for each record, where its line begins and ends in the text, and its start and end;
     - its line number, sequence, source, type, strand (1, -1 or 0), phase, whether it is rare,
-      and slots 0 to 4. Texts are indexes into the words; 0 is the empty word;
+      and slots 0 to 4. Texts are indexes into the words; 0 is the empty word, and any exon's ID;
     - its score: NaN for none, infinity for one that is no plain decimal;
     - the words. A name has an index of its own on each sequence;
     - whether the file is GTF.

@@ -4,6 +4,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
+cimport cython
 from libc.math cimport INFINITY, NAN
 from libc.string cimport memchr, memcmp
 
@@ -72,6 +73,7 @@ cdef double decimal(Text text) noexcept:
     return INFINITY if units < 0 or rest < 0 else (units * scale + rest) / scale
 
 
+@cython.final
 cdef class Reader:
     cdef Text tags[MOST_TAGS]
     cdef int tag_slots[MOST_TAGS]
@@ -109,6 +111,10 @@ cdef class Reader:
                 self.words.append(word)
             self.previous[slot], self.codes[slot] = text, found
         return self.codes[slot]
+
+    cdef int name(self, int slot, bint escaped) except -1:
+        cdef dict known = self.genes if slot == GENE else self.names
+        return self.code(slot, self.values[slot], known, escaped)
 
     cdef int enter(self, Text seqid) except -1:
         """The code of a row's sequence, among whose names those of the row are then sought."""
@@ -197,9 +203,12 @@ def tokenize(bytes text, slots):
     cdef const char* comma
     cdef Text columns[9]
     cdef Text parents
-    cdef Py_ssize_t n = 0, room = text.count(b"\n") + 1
+    cdef Py_ssize_t n = 0, room = 1
     cdef int line = 0, syntax = UNKNOWN, found, slot
     cdef long long start, stop
+    at = find(base, last, c'\n')
+    while at < last:
+        at, room = find(at + 1, last, c'\n'), room + 1
     arrays = np.empty((room, 4), np.int64), np.empty((room, 12), np.int32), np.empty(room)
     cdef long long[:, ::1] places = arrays[0]
     cdef int[:, ::1] codes = arrays[1]
@@ -221,6 +230,8 @@ def tokenize(bytes text, slots):
         if not 0 < start <= stop or found == ODD or (found and syntax and found != syntax):
             return None
         syntax = found or syntax
+        if same(columns[2], Text(b"exon", 4)):  # These would be most of the words, and tie nothing.
+            reader.values[ID].size = 0
         parents = reader.values[TRANSCRIPT if found == GTF else PARENT]
         while True:
             if n == room:
@@ -241,8 +252,7 @@ def tokenize(bytes text, slots):
                 comma = find(parents.at, comma, c',')
             reader.values[PARENT] = between(parents.at, comma)
             for slot in range(RARE):
-                known = reader.genes if slot == GENE else reader.names
-                codes[n, 7 + slot] = reader.code(slot, reader.values[slot], known, found == GFF3)
+                codes[n, 7 + slot] = reader.values[slot].size and reader.name(slot, found == GFF3)
             n += 1
             if comma + 1 >= parents.at + parents.size:
                 break
