@@ -1,11 +1,28 @@
 """Reading UCSC's genePred and refFlat, a transcript to a row."""
 
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
 from marlow.data.annotation import PROTEIN_CODING, UNTYPED_RNA, Gene, Transcript, outside
 from marlow.formats.rows import checked_span, whole_number, whole_numbers
 
 
 def is_gene_pred(columns: list[str]) -> bool:
     return len(columns) >= 10 and bool({"+", "-"} & set(columns[2:4]))
+
+
+def named_apart(genes: Iterable[Gene]) -> list[Gene]:
+    """UCSC gives one name to every place where a transcript aligns, and GFF3 may not."""
+    seen: Counter[str] = Counter()
+    found = []
+    for gene in genes:
+        seen[gene.id] += 1
+        if seen[gene.id] > 1:
+            name = f"{gene.id}_{seen[gene.id]}"
+            gene = replace(gene, id=name, transcripts=(replace(gene.transcripts[0], id=name),))
+        found.append(gene)
+    return found
 
 
 def gene_pred(_: int, columns: list[str]) -> Gene:

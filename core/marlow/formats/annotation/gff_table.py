@@ -176,7 +176,11 @@ class _PlainGenes:
         tags = t.locus_tag[lead]
         for row in () if t.gtf else (mrna, gene):
             tags = np.where((tags == 0) & (row >= 0), t.locus_tag[row], tags)
-        lists = [self._spans(parts[kinds == kind], names) for kind in (_CDS, _EXON, _START, _STOP)]
+        spans = _tuples(t.start[parts], t.end[parts])
+        lists = [
+            _dealt(spans[kinds == kind].tolist(), t.parent[parts[kinds == kind]], names)
+            for kind in (_CDS, _EXON, _START, _STOP)
+        ]
         lists.append(self._span(mrna, mrna >= 0))
         lists.append(self._span(gene, (gene >= 0) & (t.kind[gene] == _GENE)))
         texts = map(t.texts, (names, genes, t.seqid[lead], t.source[lead], tags))
@@ -209,15 +213,24 @@ class _PlainGenes:
             for index in np.flatnonzero(self._ours(mrna) & (t.score[mrna] <= 1)).tolist():
                 stated[index].probability = float(t.score[mrna[index]])
 
-    def _spans(self, records: _Array, names: _Array) -> list[list[Interval]]:
-        """Those of these records, which are in order, for each of the transcripts."""
-        t = self.table
-        spans = list(zip(t.start[records].tolist(), t.end[records].tolist(), strict=True))
-        first = t.parent[records].searchsorted(names).tolist()
-        last = t.parent[records].searchsorted(names, "right").tolist()
-        return [spans[a:b] for a, b in zip(first, last, strict=True)]
-
     def _span(self, records: _Array, present: _Array) -> list[list[Interval]]:
         t = self.table
         columns = t.start[records].tolist(), t.end[records].tolist(), present.tolist()
         return [[(start, end)] if there else [] for start, end, there in zip(*columns, strict=True)]
+
+
+def _tuples(start: _Array, end: _Array) -> _Array:
+    """The spans as objects. Isoforms repeat most, and one tuple for all saves much memory."""
+    order = np.argsort(start * 1024 + end % 1024)  # Two that this fails to unite do no harm.
+    start, end = start[order], end[order]
+    new = (np.diff(start, prepend=-1) != 0) | (np.diff(end, prepend=-1) != 0)
+    distinct = np.fromiter(zip(start[new].tolist(), end[new].tolist(), strict=True), object)
+    numbers = np.empty_like(order)
+    numbers[order] = np.cumsum(new) - 1
+    return distinct[numbers]
+
+
+def _dealt(spans: list[Interval], owners: _Array, names: _Array) -> list[list[Interval]]:
+    """The spans of each name. Their owners are in order."""
+    first, last = owners.searchsorted(names).tolist(), owners.searchsorted(names, "right").tolist()
+    return [spans[a:b] for a, b in zip(first, last, strict=True)]

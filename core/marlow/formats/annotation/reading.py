@@ -17,7 +17,7 @@ from marlow.data.genetic_code import GeneticCode, coding_sequence, protein
 from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.circular import rewind, twice_around, unroll
 from marlow.formats.annotation.genbank import coding_features, read_flat_file, rna_features
-from marlow.formats.annotation.gene_pred import gene_pred, is_gene_pred
+from marlow.formats.annotation.gene_pred import gene_pred, is_gene_pred, named_apart
 from marlow.formats.annotation.gff3_output import gff3_lines
 from marlow.formats.annotation.gff_table import GffTable
 from marlow.formats.annotation.reused_ids import split_genes, split_transcripts
@@ -68,7 +68,7 @@ def read_annotation(
     if flat := _FLAT_FILE.match(text):
         stated = read_flat_file(text.decode(), path, genome, coding_features)
     elif is_gene_pred(first):
-        genes = list(parsed(rows, path, gene_pred))
+        genes = named_apart(parsed(rows, path, gene_pred))
         return Annotation(sorted(genes, key=_place), genetic_code=genetic_code)
     else:
         stated = (table := GffTable(text)).stated(path, genome)
