@@ -13,7 +13,7 @@ from marlow.data.genetic_code import genetic_code, protein
 from marlow.formats.annotation.gene_files import write_genes
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
-from marlow.formats.annotation.gtf_output import format_gtf
+from marlow.formats.annotation.gtf_output import gtf_rows
 from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import fasta_entry
 
@@ -109,7 +109,7 @@ def test_only_our_own_probabilities_are_read_back(tmp_path, strand, old, new, ex
 
 def test_gtf_holds_the_same_genes(tmp_path, written):
     genes, genome = written
-    (tmp_path / "genes.gtf").write_text("".join(map(format_gtf, genes)))
+    (tmp_path / "genes.gtf").write_text("".join(row for g in genes for row in gtf_rows(g)))
     assert read_genes(tmp_path / "genes.gtf") == genes
     assert read_genes(tmp_path / "genes.gtf", genome) == genes
 
@@ -119,7 +119,7 @@ def test_every_form_is_fit_to_submit(tmp_path, written):
     (tmp_path / "genome.fa").write_text(
         "".join(fasta_entry(k, v.decode()) for k, v in genome.items())
     )
-    (tmp_path / "genes.gtf").write_text("".join(map(format_gtf, genes)))
+    (tmp_path / "genes.gtf").write_text("".join(row for g in genes for row in gtf_rows(g)))
     (tmp_path / "tagged.gff3").write_text("".join(format_gene(g, f"ABC_{g.id}") for g in genes))
     assert read_genes(tmp_path / "tagged.gff3") == genes
     for name in ("genes.gff3", "genes.gtf", "tagged.gff3"):
@@ -129,7 +129,7 @@ def test_every_form_is_fit_to_submit(tmp_path, written):
 @pytest.mark.skipif(not (shutil.which("tabix") and shutil.which("gt")), reason="needs tabix and gt")
 def test_tabix_indexes_every_form(tmp_path, written):
     genes, _ = written
-    (tmp_path / "genes.gtf").write_text("".join(map(format_gtf, genes)))
+    (tmp_path / "genes.gtf").write_text("".join(row for g in genes for row in gtf_rows(g)))
     rows = [f"{g.seqid}\tMarlow\tncRNA\t2\t30\t1\t+\t.\tID=rna{g.id}\n" for g in genes[::-1]]
     (tmp_path / "rna.gff3").write_text(GFF3_HEADER + "".join(rows))
     merge_gff3(tmp_path / "genes.gff3", tmp_path / "rna.gff3", tmp_path / "merged.gff3", "ABC")

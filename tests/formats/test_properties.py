@@ -10,7 +10,7 @@ from gene_inputs import READERS, SAMPLES
 from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError
 from marlow.formats.annotation.gff3_output import format_gene
-from marlow.formats.annotation.gtf_output import format_gtf
+from marlow.formats.annotation.gtf_output import gtf_rows
 from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import fasta_entry, read_genome
 
@@ -56,7 +56,7 @@ def test_gff3_round_trip(folder, gene, tagged):
 def test_gtf_round_trip(folder, gene):
     # Only beside a whole gene does the lack of a codon's row say that an end is partial.
     whole = Gene("whole", "~", "+", (Transcript("whole.t", ((0, 9),)),))
-    (folder / "genes").write_text(format_gtf(gene) + format_gtf(whole), "utf-8")
+    (folder / "genes").write_text("".join(gtf_rows(gene)) + "".join(gtf_rows(whole)), "utf-8")
     assert set(read_genes(folder / "genes")) == {gene, whole}
 
 

@@ -69,6 +69,14 @@ def test_rows_are_kept_until_a_gene_is_changed(tmp_path):
     assert "ID=new;Alias=x,y%2Cz" in out.read_text()
 
 
+def test_a_mature_rna_belongs_to_the_gene_of_its_precursor(tmp_path):
+    kinds = {"gene": "ID=g", "primary_transcript": "ID=p;Parent=g", "miRNA": "ID=m;Parent=p"}
+    text = "".join(f"c\t.\t{kind}\t1\t22\t.\t+\t.\t{tags}\n" for kind, tags in kinds.items())
+    (tmp_path / "in.gff3").write_text(text)
+    [gene] = marlow.read_annotation(tmp_path / "in.gff3")
+    assert (gene.id, gene.biotype, len(gene.rows)) == ("g", "miRNA", 3)
+
+
 def test_convert_guards_its_output(tmp_path):
     for name in "in.gff3", "mine.gff3":
         (tmp_path / name).write_text(CURATED)

@@ -45,7 +45,7 @@ def write_sealed(path: FilePath) -> Iterator[TextIO]:
     ):
         yield text
         text.seek(0)
-        seal = _seal(text)
+        seal = _seal(iter(lambda: text.read(1 << 20), ""))
         text.seek(0)
         while (line := text.readline()).startswith("#"):
             stream.write(line)

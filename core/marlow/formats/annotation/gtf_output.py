@@ -28,11 +28,6 @@ def gtf_lines(annotation: Annotation) -> list[str]:
     return in_order(rows, annotation.lengths)
 
 
-def format_gtf(gene: Gene, table: int = 1) -> str:
-    """The sorted rows of one gene."""
-    return "".join(in_order(gtf_rows(gene, table)))
-
-
 def gtf_rows(gene: Gene, table: int = 1) -> Iterator[str]:
     """The transcript, exon, CDS and codon rows of one gene, and its own row if that says more."""
     gene_id = f'gene_id "{escape(gene.id, _RESERVED)}";'

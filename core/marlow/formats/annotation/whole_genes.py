@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Literal, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
@@ -135,7 +135,8 @@ def _rows(table: GffTable, path: FilePath) -> list[_Row]:
         t.texts(t.parent),
         t.texts(t.gene * t.gtf),
     )
-    return list(map(_Row._make, zip(*columns, strict=True)))
+    # This is `_Row._make`, without a Python call for each of a million rows.
+    return list(map(partial(tuple.__new__, _Row), zip(*columns, strict=True)))
 
 
 def _split(_: int, columns: list[str]) -> list[_Row]:
@@ -229,9 +230,7 @@ class _Families:
             if (seqid, name) in coding or (parts[0].id and (seqid, parts[0].id) in coding):
                 continue
             row = self._row(seqid, name, scope) or parts[0]
-            gene = (
-                row.parent if row.id and row is self.named.get((seqid, name, "")) else ""
-            ) or scope
+            gene = self._topmost(seqid, name) or scope
             for strand in sorted({part.strand for part in parts}):
                 exons = tuple(joined(part.span for part in parts if part.strand == strand))
                 tags = _Tags(row.text)
@@ -239,6 +238,15 @@ class _Families:
                 isoform = Transcript(name or scope, untranslated=exons, type=kind, attributes=tags)
                 found[seqid, strand, gene or name].append((isoform, row))
         return found
+
+    def _topmost(self, seqid: str, name: str) -> str:
+        """The farthest ancestor, if any: a mature miRNA's parent is a transcript, not its gene."""
+        top = ""
+        for _ in range(_GENERATIONS):
+            if not ((row := self.named.get((seqid, top or name, ""))) and row.id and row.parent):
+                break
+            top = row.parent
+        return top
 
     def rna_gene(
         self, seqid: str, strand: str, name: str, found: list[tuple[Transcript, _Row]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -22,7 +23,9 @@ Writer: TypeAlias = Callable[[Annotation, Mapping[str, bytes], FilePath], None]
 def _sealed(lines: Callable[[Annotation], Iterable[str]]) -> Writer:
     def write(annotation: Annotation, _: Mapping[str, bytes], path: FilePath) -> None:
         with write_sealed(path) as stream:
-            stream.writelines(lines(annotation))
+            rest = iter(lines(annotation))
+            while block := "".join(islice(rest, 10_000)):  # Line by line is much slower.
+                stream.write(block)
 
     return write
 
