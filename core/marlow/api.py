@@ -10,6 +10,7 @@ from marlow.data.sequences import other_strand
 from marlow.errors import MarlowError
 from marlow.evaluation.evaluator import Chart, Evaluation, Evaluator, Results, Table
 from marlow.evidence.informants import DELETED, UNALIGNED, Informants, by_nearness
+from marlow.evidence.kinds import Kind
 from marlow.evidence.marks import (
     PROTEIN_EXONS,
     PROTEIN_INTRONS,
@@ -20,7 +21,6 @@ from marlow.evidence.marks import (
     TRANSCRIPT_INTRONS,
     Marks,
 )
-from marlow.evidence.sources import Kind
 from marlow.genes.lattice.feature import Example, Feature, Lookup, Similarity, Track, Value, Values
 from marlow.genes.lattice.optimisation import maximise, maximum_likelihood
 from marlow.genes.lattice.states import (

@@ -4,9 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from marlow.evidence.kinds import KINDS as KINDS
-from marlow.evidence.kinds import EvidenceFiles
-from marlow.evidence.kinds import Kind as Kind
+from marlow.evidence.kinds import EvidenceFiles, Kind
 from marlow.evidence.local import NO_EVIDENCE, LocalEvidence
 from marlow.evidence.marks import TRACK, Marks
 from marlow.evidence.pooling import Source, pooled

@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_limits
 from marlow.data.annotation import Gene
 from marlow.errors import MarlowError, file_error
 from marlow.evaluation.evaluator import Evaluator, Results
-from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
+from marlow.evidence.kinds import Kind
+from marlow.evidence.sources import Evidence, GenomeEvidence
 from marlow.experiments.sharing import share_evidence
 from marlow.experiments.splits import count_genes, is_judged, padded_genes, split, whole_genes
 from marlow.formats.annotation.stated_code import read_training_genes

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from marlow.errors import MarlowError
-from marlow.evidence.sources import Kind
+from marlow.evidence.kinds import Kind
 from marlow.genes.model.model_file import ModelFile
 from marlow.genes.training.supervised import check_evidence
 

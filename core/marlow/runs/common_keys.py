@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
     Field,
+    create_model,
     model_validator,
 )
 
-from marlow.evidence.sources import KINDS, Evidence, Kind
+from marlow.evidence.kinds import KINDS, OPTIONS, Kind
+from marlow.evidence.sources import Evidence
 from marlow.formats.files import FilePath
 from marlow.pipeline.options import (
     InputFile,
@@ -37,15 +39,24 @@ class Common(Settings):
     seed: int = Field(default=0, ge=0, lt=2**32)
 
 
-class Sequenced(Settings):
-    """A genome and the evidence about it."""
-
+class _Sequence(Settings):
     sequence: InputFile
-    alignments: Several[InputFile] = Field(default=[])
-    tree: InputFile | None = None
-    transcripts: Several[InputFile] = Field(default=[])
-    proteins: Several[InputFile] = Field(default=[])
-    tracks: dict[str, InputFile] = Field(default={})
+
+
+_KEY_TYPES: dict[str, Any] = {
+    "one": (InputFile | None, None),
+    "several": (Several[InputFile], []),
+    "named": (dict[str, InputFile], {}),
+}
+if TYPE_CHECKING:  # mypy cannot follow a class that is made at run time.
+    _WithEvidence = _Sequence
+else:
+    _keys = {name: _KEY_TYPES[option.takes] for name, option in OPTIONS.items()}
+    _WithEvidence = create_model("_WithEvidence", __base__=_Sequence, **_keys)
+
+
+class Sequenced(_WithEvidence):
+    """A genome and the evidence about it."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -55,8 +66,8 @@ class Sequenced(Settings):
 
     def evidence(self, kinds: Collection[Kind] = KINDS) -> Evidence:
         """The files of these kinds."""
-        tree = self.tree if "alignments" in kinds else None
-        return Evidence(tree=tree, **{kind: getattr(self, kind) for kind in kinds})
+        names = [*kinds, "tree"] if "alignments" in kinds else kinds
+        return Evidence(**{name: getattr(self, name) for name in names})
 
 
 class Genome(Sequenced):
@@ -72,10 +83,8 @@ class Genome(Sequenced):
     @classmethod
     def of(cls, sequence: FilePath, evidence: Evidence | None) -> Self:
         given = evidence or Evidence()
-        return cls(
-            sequence=Path(sequence), **{key: getattr(given, key) for key in ("tree", *KINDS)}
-        )
+        return cls(sequence=Path(sequence), **{key: getattr(given, key) for key in OPTIONS})
 
     @property
     def can_be_judged(self) -> bool:
-        return bool(self.reference or self.transcripts)
+        return bool(self.reference or self.evidence().transcripts)

@@ -210,7 +210,7 @@ class Evaluate(Step):
             self.genome.reference,
             run[f"genes {self.label}"][0],
             genome=self.genome.sequence,
-            transcripts=self.genome.transcripts,
+            transcripts=self.genome.evidence().transcripts,
             evaluators=self.evaluators,
             genetic_code=run[f"model {self.label.rpartition('/')[2]}"].genetic_code,
             allow_empty=True,  # A model may find no gene.

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.evidence.sources import Kind
+from marlow.evidence.kinds import Kind
 from marlow.genes.lattice.states import Label, Segment, Segments, Site, Sites
 from marlow.genes.lattice.strand import Strand
 from marlow.plugin.base import Learned, Plugin

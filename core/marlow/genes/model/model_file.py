@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator, mo
 
 from marlow.data.genetic_code import genetic_code
 from marlow.errors import MarlowError, file_error, unknown_name
-from marlow.evidence.sources import KINDS, Kind
+from marlow.evidence.kinds import KINDS, Kind
 from marlow.formats.files import FilePath
 from marlow.formats.yaml_file import load_yaml
 from marlow.genes.lattice.feature import Feature, Similarity

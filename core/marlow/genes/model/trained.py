@@ -7,7 +7,7 @@ from functools import cached_property
 from pydantic import ValidationError
 
 from marlow.errors import MarlowError, file_error
-from marlow.evidence.sources import Kind
+from marlow.evidence.kinds import Kind
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import check_outputs
 from marlow.genes.lattice.scoring import Fitted

@@ -9,8 +9,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from marlow.errors import MarlowError
+from marlow.evidence.kinds import Kind
 from marlow.evidence.marks import PROTEIN_INTRONS, SPLICED, TRANSCRIPT_INTRONS
-from marlow.evidence.sources import GenomeEvidence, Kind
+from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Vetting
 from marlow.formats.sequence_names import some_names
 from marlow.genes.model.trained import Model

@@ -11,7 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from marlow.data.annotation import Gene
 from marlow.data.sequences import Record
-from marlow.evidence.sources import GenomeEvidence, Kind
+from marlow.evidence.kinds import Kind
+from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Vetting
 from marlow.evidence.vetting import vet
 from marlow.genes.lattice.strand import SPACER, Chunk, Piece

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from marlow.evidence.sources import GenomeEvidence, Kind
+from marlow.evidence.kinds import Kind
+from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.predicting import predict_genes

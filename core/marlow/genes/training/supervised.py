@@ -11,7 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from marlow.data.annotation import Gene
 from marlow.errors import MarlowError, file_error
-from marlow.evidence.sources import Evidence, GenomeEvidence, Kind
+from marlow.evidence.kinds import Kind
+from marlow.evidence.sources import Evidence, GenomeEvidence
 from marlow.evidence.vetting import vet
 from marlow.formats.annotation.stated_code import read_training_genes
 from marlow.formats.files import FilePath

@@ -13,7 +13,8 @@ from marlow.data.annotation import Gene, Interval, Transcript
 from marlow.data.genetic_code import coding_sequence, genetic_code
 from marlow.data.sequences import coded
 from marlow.evidence.informants import by_nearness
-from marlow.evidence.sources import GenomeEvidence, Kind
+from marlow.evidence.kinds import Kind
+from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.lattice.feature import Feature
 from marlow.genes.lattice.grammar import SHORTEST_EXON, SHORTEST_GAP, Grammar
 from marlow.genes.lattice.strand import Chunk, Piece
