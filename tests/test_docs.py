@@ -290,7 +290,8 @@ def test_the_reference_has_exactly_the_commands_and_options():
 
 
 def test_the_reference_has_exactly_the_public_functions():
-    named = re.findall(r"\bmarlow\.(?!journal\b)(\w+)", prose(DOCS / "reference/commands.md"))
+    text = prose(DOCS / "reference/commands.md") + prose(DOCS / "reference/python.md")
+    named = re.findall(r"\bmarlow\.(?!journal\b)(\w+)", text)
     assert set(named) == set(marlow.__all__)
 
 
