@@ -128,6 +128,8 @@ def test_alignments_are_screened(genome, default_model, tmp_path, monkeypatch, c
     assert (everything.count("\tncRNA\t"), everything.count("\tgene\t")) == (2, report.genes)
     assert [row[3] for row in merged] == ["1", "201"]
     assert [lane.name for lane in report.loci[0].lanes] == ["kin"]
+    found = marlow.annotate(fasta, model=default_model, evidence=evidence, threads=1)
+    assert [each.extent[0] for each in found.rna] == [0, 200]
 
 
 def test_the_command_on_a_genome_without_genes(tmp_path, monkeypatch):

@@ -161,3 +161,11 @@ def test_alignments_give_the_scores_of_their_file():
         assert marlow.score_rna(objects, tool="mfe", threads=1) == expected
     one = next(AlignIO.parse("windows.maf", "maf"))
     assert marlow.score_rna(one, tool="mfe", threads=1) == expected[:1]
+
+
+def test_objects_train_the_model_of_their_files():
+    options = {"config": "conrad-g", "threads": 1}
+    known = marlow.read_annotation("train.gff3", "train.fa")
+    marlow.train(SeqIO.parse("train.fa", "fasta"), known, **options).save("a.marlow")
+    marlow.train("train.fa", "train.gff3", **options).save("b.marlow")
+    assert Path("a.marlow").read_bytes() == Path("b.marlow").read_bytes()

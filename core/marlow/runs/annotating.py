@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from marlow.data.annotation import Annotation
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.sources import Evidence
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.files import FilePath, is_dash
 from marlow.formats.genomes import RECORDS, GenomeSource, genome_entries, path_of
 from marlow.formats.overwriting import refuse_overwrite, require_writable
@@ -36,11 +37,11 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, repr=False)
 class AnnotatedGenome(Annotation):
-    """The genes from `annotate`, with the report and all else that its steps gave."""
+    """The genes from `annotate`, with the model, the report and the loci of the RNA screen."""
 
     model: Model | None = field(default=None, compare=False)
     report: AnnotationReport | None = field(default=None, compare=False)
-    values: dict[str, Any] = field(default_factory=dict, compare=False)
+    rna: Annotation = field(default_factory=Annotation, compare=False)
 
 
 @overload
@@ -82,10 +83,12 @@ def annotate(
     with tempfile.TemporaryDirectory() as folder:
         job = Annotating(plan, Path(folder), seed, threads, force, genome=genome)
         report = job.carry_out(written=False)
-    values = job.shared.values
+        values = job.shared.values
+        has_loci = any(each.loci for each in report.rna)
+        rna = read_annotation(values["rna file"]) if has_loci else Annotation()
     genes = values.get("genes", Annotation())
     parts = {each.name: getattr(genes, each.name) for each in fields(Annotation) if each.init}
-    return AnnotatedGenome(**parts, model=values.get("model"), report=report, values=values)
+    return AnnotatedGenome(**parts, model=values.get("model"), report=report, rna=rna)
 
 
 class Annotating:

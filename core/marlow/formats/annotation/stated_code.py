@@ -4,8 +4,8 @@ import logging
 from collections import Counter
 from collections.abc import Mapping
 
-from marlow.data.annotation import Gene
-from marlow.formats.annotation.reading import read_stated, require_genes, settled_genes
+from marlow.data.annotation import Annotation, Gene
+from marlow.formats.annotation.reading import name_of, read_stated, require_genes, settled_genes
 from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.files import FilePath
 
@@ -18,13 +18,13 @@ log = logging.getLogger(__name__)
 
 
 def read_training_genes(
-    path: FilePath, genome: Mapping[str, bytes], table: int, *, forced: bool
+    annotation: FilePath | Annotation, genome: Mapping[str, bytes], table: int, *, forced: bool
 ) -> tuple[list[Gene], int]:
     """An annotation's genes and the code to train with. Genes of another code have a flaw.
 
     `table` is for the genes that state none. If `forced`, it is the code to train with.
     """
-    stated = read_stated(path, genome, table)
+    path, stated = name_of(annotation, "the annotation"), read_stated(annotation, genome, table)
     require_genes(stated, path)
     usual = _usual_code([cds for cds in stated if cds.seqid in genome and not cds.flaw], table)
     if not forced and usual != table:

@@ -9,11 +9,12 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from marlow.data.annotation import Gene
+from marlow.data.annotation import Annotation, Gene
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import Evidence, GenomeEvidence
 from marlow.evidence.vetting import vet
+from marlow.formats.annotation.reading import name_of
 from marlow.formats.annotation.stated_code import read_training_genes
 from marlow.formats.files import FilePath
 from marlow.formats.genomes import GenomeSource, genome_entries
@@ -46,7 +47,7 @@ log = logging.getLogger(__name__)
 
 def train(
     genome: GenomeSource,
-    annotation: FilePath,
+    annotation: FilePath | Annotation,
     *,
     config: FilePath | ModelFile | None = None,
     start_from: FilePath | Model | None = None,
@@ -55,7 +56,7 @@ def train(
     seed: int = 0,
     threads: int | None = None,
 ) -> Model:
-    """Train a model on a FASTA file and its genes. `genetic_code` overrides the stated one.
+    """Train a model on a genome and its genes. `genetic_code` overrides the stated one.
 
     `start_from`, a trained model or a shipped one's name, makes up for a shortage of genes.
     Its model file is used unless `config` names another.
@@ -87,7 +88,7 @@ def train(
             threads=threads,
         )
     except TooFewGenes as error:
-        raise file_error(annotation, None, str(error)) from error
+        raise file_error(name_of(annotation, "the annotation"), None, str(error)) from error
 
 
 class TooFewGenes(MarlowError):
