@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Install plugins/example beside Marlow and run the tutorial's commands, in the current folder.
+# Install plugins/example beside Marlow and run the guide's commands, in the current folder.
 # Usage: scripts/check_example.sh BIN, the bin folder of a throw-away environment that has Marlow.
 set -euo pipefail
 PATH=$(cd "$1" && pwd):$PATH
