@@ -14,6 +14,7 @@ cdef enum:
     UNKNOWN, GFF3, GTF, ODD
 cdef enum:
     MOST_TAGS = 32
+    RECENT_SPANS = 4096
 
 cdef struct Text:
     const char* at
@@ -78,20 +79,26 @@ cdef class Reader:
     cdef Text tags[MOST_TAGS]
     cdef int tag_slots[MOST_TAGS]
     cdef int tag_count
+    #: By a tag's length, a bit for each first letter. This turns most other tags away at once.
+    cdef unsigned int initials[32]
     cdef Text values[SLOTS]
     # Most rows repeat the words of the row before, and are spared the dictionary.
     cdef Text previous[SLOTS]
     cdef int codes[SLOTS]
     cdef list words
     cdef dict labels, names, genes, by_sequence
+    #: Whether a sequence's names are kept after its rows. Few files need that, and it is costly.
+    cdef bint remembers
 
-    def __init__(self, slots):
+    def __init__(self, slots, remembers):
         cdef bytes tag
+        self.remembers = remembers
         if len(slots) > MOST_TAGS:
             raise ValueError("too many tags")
         for tag, slot in slots.items():
             self.tags[self.tag_count] = Text(tag, len(tag))
             self.tag_slots[self.tag_count] = slot
+            self.initials[len(tag) & 31] |= 1u << (<int>tag[0] & 31)
             self.tag_count += 1
         self.words, self.labels, self.by_sequence = [""], {}, {}
 
@@ -117,17 +124,26 @@ cdef class Reader:
         return self.code(slot, self.values[slot], known, escaped)
 
     cdef int enter(self, Text seqid) except -1:
-        """The code of a row's sequence, among whose names those of the row are then sought."""
+        """The code of a row's sequence, among whose names those of the row are then sought.
+
+        It is -2 if they have been forgotten.
+        """
         cdef int slot
         if not same(seqid, self.previous[SEQID]):
             code = self.code(SEQID, seqid, self.labels, True)
-            self.names, self.genes = self.by_sequence.setdefault(code, ({}, {}))
+            known = self.by_sequence.get(code, ({}, {}))
+            if known is None:
+                return -2
+            self.names, self.genes = known
+            self.by_sequence[code] = known if self.remembers else None
             for slot in range(SEQID):
                 self.previous[slot].size = 0
         return self.codes[SEQID]
 
     cdef inline void note(self, Text tag, Text value) noexcept:
         cdef int i
+        if not self.initials[tag.size & 31] >> (tag.at[0] & 31) & 1:
+            return
         for i in range(self.tag_count):
             if same(tag, self.tags[i]):
                 self.values[self.tag_slots[i]] = tag if self.tag_slots[i] == RARE else value
@@ -194,7 +210,7 @@ cdef bint split(const char* at, const char* end, Text* columns) noexcept:
 
 
 def tokenize(bytes text, slots):
-    cdef Reader reader = Reader(slots)
+    cdef Reader reader = Reader(slots, False)
     cdef const char* base = text
     cdef const char* last = base + len(text)
     cdef const char* following = base
@@ -209,10 +225,13 @@ def tokenize(bytes text, slots):
     at = find(base, last, c'\n')
     while at < last:
         at, room = find(at + 1, last, c'\n'), room + 1
-    arrays = np.empty((room, 4), np.int64), np.empty((room, 12), np.int32), np.empty(room)
-    cdef long long[:, ::1] places = arrays[0]
-    cdef int[:, ::1] codes = arrays[1]
-    cdef double[::1] scores = arrays[2]
+    # Column by column, which is how they are read.
+    shapes = (3, np.int64), (10, np.int32), (3, np.int8)
+    arrays = *[np.empty((width, room), kind).T for width, kind in shapes], np.empty(room)
+    cdef long long[:, :] places = arrays[0]
+    cdef int[:, :] codes = arrays[1]
+    cdef signed char[:, :] flags = arrays[2]
+    cdef double[::1] scores = arrays[3]
     while following < last:
         at = following
         end = find(at, last, c'\n')
@@ -230,6 +249,9 @@ def tokenize(bytes text, slots):
         if not 0 < start <= stop or found == ODD or (found and syntax and found != syntax):
             return None
         syntax = found or syntax
+        if reader.enter(columns[0]) == -2:
+            reader, following, line, n = Reader(slots, True), base, 0, 0
+            continue
         if same(columns[2], Text(b"exon", 4)):  # These would be most of the words, and tie nothing.
             reader.values[ID].size = 0
         parents = reader.values[TRANSCRIPT if found == GTF else PARENT]
@@ -237,24 +259,43 @@ def tokenize(bytes text, slots):
             if n == room:
                 room *= 2
                 arrays = tuple([np.concatenate([each, each]) for each in arrays])
-                places, codes, scores = arrays
-            places[n, 0], places[n, 1] = at - base, end - base
-            places[n, 2], places[n, 3] = start - 1, stop
+                places, codes, flags, scores = arrays
+            places[n, 0], places[n, 1], places[n, 2] = at - base, start - 1, stop
             scores[n] = decimal(columns[5])
-            codes[n, 0], codes[n, 1] = line, reader.enter(columns[0])
+            codes[n, 0], codes[n, 1] = line, reader.codes[SEQID]
             codes[n, 2] = reader.code(SOURCE, columns[1], reader.labels, False)
             codes[n, 3] = reader.code(TYPE, columns[2], reader.labels, False)
-            codes[n, 4] = (columns[6].at[0] == c'+') - (columns[6].at[0] == c'-')
-            codes[n, 5] = columns[7].at[0] - c'0' if columns[7].at[0] in b"12" else 0
-            codes[n, 6] = reader.values[RARE].size > 0 or mentions_pseudo(columns[8].at, end)
+            codes[n, 4] = end - at
+            flags[n, 0] = (columns[6].at[0] == c'+') - (columns[6].at[0] == c'-')
+            flags[n, 1] = columns[7].at[0] - c'0' if columns[7].at[0] in b"12" else 0
+            flags[n, 2] = 2 if reader.values[RARE].size else mentions_pseudo(columns[8].at, end)
             comma = parents.at + parents.size
             if found == GFF3 and parents.size:
                 comma = find(parents.at, comma, c',')
             reader.values[PARENT] = between(parents.at, comma)
             for slot in range(RARE):
-                codes[n, 7 + slot] = reader.values[slot].size and reader.name(slot, found == GFF3)
+                codes[n, 5 + slot] = reader.values[slot].size and reader.name(slot, found == GFF3)
             n += 1
             if comma + 1 >= parents.at + parents.size:
                 break
             parents = between(comma + 1, parents.at + parents.size)
-    return arrays[0][:n], arrays[1][:n], arrays[2][:n], reader.words, syntax == GTF
+    return [each[:n] for each in arrays], reader.words, syntax == GTF
+
+
+def span_lists(const long long[:] start, const long long[:] end, const Py_ssize_t[:] records,
+               const Py_ssize_t[:] first, const Py_ssize_t[:] last):
+    cdef list found = [], spans, recent = [None] * RECENT_SPANS
+    cdef Py_ssize_t[::1] makers = np.full(RECENT_SPANS, -1, np.intp)
+    cdef Py_ssize_t group, i, record, slot, maker
+    for group in range(first.shape[0]):
+        spans = [None] * (last[group] - first[group])
+        for i in range(len(spans)):
+            record = records[first[group] + i]
+            slot = (31 * start[record] + end[record]) & (RECENT_SPANS - 1)
+            maker = makers[slot]
+            # Isoforms repeat most spans, and one tuple for all saves much memory.
+            if maker < 0 or start[maker] != start[record] or end[maker] != end[record]:
+                makers[slot], recent[slot] = record, (start[record], end[record])
+            spans[i] = recent[slot]
+        found.append(spans)
+    return found

@@ -38,6 +38,8 @@ class Case:
     #: Of the small input; 0 if the command has no input to scale.
     size: float = 0
     unit: str = "Mb"
+    #: The input that gffread reads and writes, as a yardstick.
+    yardstick: str = ""
 
 
 CASES = (
@@ -79,8 +81,27 @@ CASES = (
         " threads=1)",
         size=0.2,
     ),
-    Case("evaluate", "{genes} {predicted}", "evaluate('{genes}', '{predicted}')", size=12),
-    Case("validate", "{genome} {predicted}", "validate('{genome}', '{predicted}')", size=12),
+    Case(
+        "evaluate",
+        "{genes} {predicted}",
+        "evaluate('{genes}', '{predicted}')",
+        size=12,
+        yardstick="genes",
+    ),
+    Case(
+        "validate",
+        "{genome} {predicted}",
+        "validate('{genome}', '{predicted}')",
+        size=12,
+        yardstick="predicted",
+    ),
+    Case(
+        "convert",
+        "{genes} -o out.gff3",
+        "convert('{genes}', 'out.gff3')",
+        size=12,
+        yardstick="genes",
+    ),
     Case(
         "extract",
         "{alignment} {regions} -o out",
@@ -220,6 +241,10 @@ def measure(case, size, inputs):
             meter = Meter(Path(folder))
             meter.run(*command)
         row |= {f"{route}_cpu_seconds": meter.cpu_seconds, f"{route}_peak_mb": meter.peak_mb}
+    if case.yardstick:
+        meter = Meter(inputs.folder)
+        meter.run("gffread", files[case.yardstick], "-o", "gffread.gff3")
+        row["cli_cpu_over_gffread"] = row["cli_cpu_seconds"] / meter.cpu_seconds
     return row
 
 

@@ -27,6 +27,7 @@ COLUMNS = {
     "size": ("Input", "g"),
     "unit": ("Unit", ""),
     "cli_cpu_seconds": ("Command line, CPU-s", ".2f"),
+    "cli_cpu_over_gffread": ("Command line / gffread", ".1f"),
     "run_cpu_seconds": ("Run file, CPU-s", ".2f"),
     "api_cpu_seconds": ("Python, CPU-s", ".2f"),
     "cli_peak_mb": ("Command line, MB", ".0f"),

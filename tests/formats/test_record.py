@@ -12,6 +12,7 @@ from marlow.formats.annotation.gff import read_gff
 from marlow.formats.annotation.gff3_output import gff3_lines
 from marlow.formats.annotation.gff_table import GffTable
 from marlow.formats.annotation.gtf_output import gtf_lines
+from marlow_kernels.gff_columns import span_lists
 
 MAIN = Transcript(
     "z", ((30, 39), (70, 91)), untranslated=((10, 15), (27, 30), (91, 99)), attributes={"n": ["1"]}
@@ -123,6 +124,16 @@ def test_columns_give_what_the_rules_give(write):
         t = GffTable("".join("\t".join(each) + "\n" for each in cells).encode())
         quick = outcome(lambda t=t: t.stated("f", {}))
         assert quick == outcome(lambda t=t: read_gff(t.rows(), "f", {}, {}))
+
+
+def test_span_lists_agree_with_slices():
+    rng = np.random.default_rng(3)
+    start, end = rng.integers(0, 200, (2, 9000))
+    records = rng.integers(0, 9000, 20_000)
+    first, last = np.sort(rng.integers(0, 20_000, (2, 20)), axis=0)
+    spans = list(zip(start[records].tolist(), end[records].tolist(), strict=True))
+    wanted = [spans[a:b] for a, b in zip(first, last, strict=True)]
+    assert span_lists(start, end, records, first, last) == wanted
 
 
 def test_intervals_agree_with_sets_of_bases():

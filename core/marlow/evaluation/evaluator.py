@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, Literal
 
 from marlow.data.annotation import Gene
@@ -21,6 +22,21 @@ class Results:
     transcripts: Mapping[str, Mapping[str, Marks]] | None = None
     #: The scores of an ncRNA benchmark.
     rna: BenchmarkScores | None = None
+
+    @cached_property
+    def exact(self) -> tuple[list[bool], list[bool]]:
+        """For each isoform of the reference, and of the prediction: has the other its CDS?"""
+        numbers: dict[object, int] = {}
+        ours, theirs = (
+            [
+                numbers.setdefault((gene.seqid, gene.strand, each.cds), len(numbers))
+                for gene in genes or ()
+                for each in gene.transcripts
+            ]
+            for genes in (self.reference, self.predicted)
+        )
+        shared = set(ours).intersection(theirs)
+        return [each in shared for each in ours], [each in shared for each in theirs]
 
 
 @dataclass(frozen=True)

@@ -183,7 +183,7 @@ def _coding_faults(
             yield "bad-phase", f"the CDS at {piece[0] + 1} has phase {given}, and needs {right}"
 
     bases = bases[phase:]
-    residues, spare = list(code.translate(bases)), len(bases) % 3
+    residues, spare = code.translate(bases), len(bases) % 3
     for codon, residue in cds.recoded.items():
         offset = _offset(cds, transcript, codon)
         if offset is None or (offset - phase) % 3:
@@ -192,9 +192,10 @@ def _coding_faults(
         at = (offset - phase) // 3
         starts = starts or at == 0
         spare = 0 if at == len(residues) else spare  # The poly(A) tail may complete a stop.
-        residues[at : at + 1] = "*" if residue.upper() == "TERM" else "U"
-    stops = not spare and residues[-1:] == ["*"]
-    protein = "".join(residues[:-1] if stops else residues)
+        letter = "*" if residue.upper() == "TERM" else "U"
+        residues = residues[:at] + letter + residues[at + 1 :]
+    stops = not spare and residues.endswith("*")
+    protein = residues[:-1] if stops else residues
     stop_follows = False
     if not (stops or spare or cds.stop_codon):
         after = codes.coding_sequence(letters, cds.strand, Transcript("", tuple(next_codon(cds))))

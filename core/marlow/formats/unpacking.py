@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 from xopen import xopen
 
 _LARGEST_BLOCK = 1 << 16
@@ -31,7 +32,7 @@ class Unpacked(io.BufferedIOBase):
         return True
 
     def read(self, size: int | None = -1) -> bytes:
-        self.line += self._latest.count(b"\n")
+        self.line += int(np.count_nonzero(np.frombuffer(self._latest, np.uint8) == ord("\n")))
         self._latest, self._unread = self._unread + self._unpack(size or -1), b""
         return self._latest
 
@@ -78,7 +79,7 @@ class _Watched(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         if count := self._stream.readinto(buffer):
-            self._tail += memoryview(buffer)[:count]
+            self._tail += memoryview(buffer)[:count][-_LARGEST_BLOCK:]
             del self._tail[:-_LARGEST_BLOCK]
         else:
             _require_end(b"", bytes(self._tail))

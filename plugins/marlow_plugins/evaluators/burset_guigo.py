@@ -23,33 +23,35 @@ class BursetGuigo(Evaluator):
             return None
         axis = Axis()
         reference, prediction = _Coding(results.reference, axis), _Coding(results.predicted, axis)
+        exact = results.exact
         names = _numbered(reference.exons, prediction.exons)
         matched = np.isin(names[0], names[1]), np.isin(names[1], names[0])
         covered = prediction.cover.bases_in(reference.exons)
         # One isoform a gene is asked for, and any is accepted.
-        wanted = reference.most_like(prediction, matched[0], covered)
-        found = reference.tally(prediction, wanted, names[0], matched[0])
+        wanted = reference.most_like(exact[0], matched[0], covered)
+        found = reference.tally(prediction, wanted, names[0], matched[0], exact[0])
         every = np.ones(len(prediction.exons), bool)
-        return _evaluation(found, prediction.tally(reference, every, names[1], matched[1]))
+        return _evaluation(
+            found, prediction.tally(reference, every, names[1], matched[1], exact[1])
+        )
 
 
 class _Coding:
     """What some genes call coding."""
 
     def __init__(self, genes: Sequence[Gene], axis: Axis) -> None:
-        self.chains = [((g.seqid, g.strand), t.cds) for g in genes for t in g.transcripts]
-        self.distinct = set(self.chains)
+        self.chains = [t.cds for g in genes for t in g.transcripts]
         #: Where the isoforms of each gene begin among `chains`, and where the last end.
         self.firsts = np.cumsum([0, *(len(gene.transcripts) for gene in genes)]).tolist()
-        strands = [strand for strand, _ in self.chains]
-        self.exons, self.isoform = axis.lay(strands, [cds for _, cds in self.chains])
+        strands = ((g.seqid, g.strand) for g in genes for _ in g.transcripts)
+        self.exons, self.isoform = axis.lay(strands, self.chains)
         self.cover = self.exons.merged()
 
     def genes(self) -> list[range]:
         return list(map(range, self.firsts[:-1], self.firsts[1:]))
 
     def most_like(
-        self, other: "_Coding", matched: NDArray[np.bool_], covered: NDArray[np.int64]
+        self, exact: list[bool], matched: NDArray[np.bool_], covered: NDArray[np.int64]
     ) -> NDArray[np.bool_]:
         """Marks the exons of each gene's best isoform.
 
@@ -59,7 +61,6 @@ class _Coding:
             np.bincount(self.isoform, weights)
             for weights in (None, matched, self.exons.lengths, covered)
         )
-        exact = map(other.distinct.__contains__, self.chains)
         shares = (exons / count).tolist(), (bases / length).tolist(), length.tolist()
         likeness = list(zip(exact, *shares, self.chains, strict=True))
         best = np.zeros(len(self.chains), bool)
@@ -72,12 +73,14 @@ class _Coding:
         chosen: NDArray[np.bool_],
         names: NDArray[np.intp],
         matched: NDArray[np.bool_],
+        exact: list[bool],
     ) -> Counter[str]:
         """Count the chosen bases, exons and genes, and those of them that the other has too."""
-        distinct = np.flatnonzero(chosen)[np.unique(names[chosen], return_index=True)[1]]
+        bearers = np.full(names.max(initial=0) + 1, -1)
+        bearers[names[chosen]] = np.flatnonzero(chosen)
+        distinct = bearers[bearers >= 0]
         exons = self.exons[distinct]
         runs = self.cover if chosen.all() else exons.merged()
-        exact = np.cumsum([0, *map(other.distinct.__contains__, self.chains)])
         counts = {
             "base": runs.lengths.sum(),
             "shared base": other.cover.bases_in(runs).sum(),
@@ -85,7 +88,7 @@ class _Coding:
             "shared exon": matched[distinct].sum(),
             "untouched exon": (other.cover.pieces(exons) < 0).sum(),
             "gene": len(self.firsts) - 1,
-            "shared gene": np.count_nonzero(np.diff(exact[self.firsts])),
+            "shared gene": np.count_nonzero(np.diff(np.cumsum([0, *exact])[self.firsts])),
         }
         return Counter({name: int(count) for name, count in counts.items()})
 

@@ -28,8 +28,8 @@ class Calibration(Evaluator):
             claimed = {place: p for place, p in claims(results.predicted) if p is not None}
             if not claimed:
                 continue
-            known = {place for place, _ in claims(results.reference)}
-            bins = _Bins(list(claimed.values()), [place in known for place in claimed])
+            wrong = claimed.keys() - (place for place, _ in claims(results.reference))
+            bins = _Bins(list(claimed.values()), [place not in wrong for place in claimed])
             metrics[f"{level}_calibration_error"] = bins.calibration_error
             metrics[f"{level}_brier_score"] = bins.brier_score
             label = f"{level.title()}s"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from pydantic import Field
@@ -48,8 +48,8 @@ class ErrorKinds(Evaluator):
     def evaluate(self, results: Results) -> Evaluation | None:
         if results.reference is None or results.predicted is None:
             return None
-        known, predicted = results.reference, results.predicted
-        errors = list(self._errors(_unmatched(known, predicted), _unmatched(predicted, known)))
+        known, predicted = map(_unmatched, (results.reference, results.predicted), results.exact)
+        errors = list(self._errors(known, predicted))
         counts = Counter(kind for kinds in errors for kind in kinds)
         rows: list[list[str | int | float]] = [
             [label, counts[kind], 100 * counts[kind] / max(len(errors), 1)]
@@ -100,9 +100,9 @@ class ErrorKinds(Evaluator):
             yield "wrong_stop"
         pairs = [
             (i, j)
-            for i, ours in enumerate(known)
-            for j, theirs in enumerate(predicted)
-            if _overlap(ours, theirs) > 0
+            for i, (start, end) in enumerate(known)
+            for j, (left, right) in enumerate(predicted)
+            if left < end and start < right
         ]
         found, real = ({pair[side] for pair in pairs} for side in (0, 1))
         # An exon beyond the other gene's end follows from the wrong start or stop.
@@ -130,16 +130,16 @@ class ErrorKinds(Evaluator):
             yield "shifted_splice_site"
 
 
-def _unmatched(ours: Sequence[Gene], theirs: Sequence[Gene]) -> list[_Isoform]:
+def _unmatched(genes: Sequence[Gene], exact: list[bool]) -> list[_Isoform]:
     """The isoforms of those genes that have none in common with the other side."""
-    chains = {(g.seqid, g.strand, t.cds) for g in theirs for t in g.transcripts}
-    found = []
-    for number, gene in enumerate(ours):
-        own = {(gene.seqid, gene.strand, each.cds) for each in gene.transcripts}
-        for seqid, strand, cds in own if own.isdisjoint(chains) else ():
-            if strand == "-":
+    found, verdicts = [], iter(exact)
+    for number, gene in enumerate(genes):
+        if sum(islice(verdicts, len(gene.transcripts))):
+            continue
+        for cds in {each.cds for each in gene.transcripts}:
+            if gene.strand == "-":
                 cds = tuple([(-end, -start) for start, end in reversed(cds)])
-            found.append(_Isoform(number, cds, (seqid, strand)))
+            found.append(_Isoform(number, cds, (gene.seqid, gene.strand)))
     return found
 
 
@@ -157,10 +157,6 @@ def _shared_bases(known: list[_Isoform], predicted: list[_Isoform]) -> dict[tupl
     for pair, count in zip(pairs, bases.tolist(), strict=True):
         shared[pair] = shared.get(pair, 0) + count
     return shared
-
-
-def _overlap(a: _Exon, b: _Exon) -> int:
-    return min(a[1], b[1]) - max(a[0], b[0])
 
 
 def _length(cds: _Cds) -> int:

@@ -152,15 +152,15 @@ def in_order(rows: Iterable[str], sequences: Iterable[str] = ()) -> list[str]:
     """By sequence, these first, and by start, as tabix needs. Parents stay before children."""
     ranks = {escape_seqid(name): rank for rank, name in enumerate(sequences)}
 
-    def place(row: str) -> tuple[int, int]:
+    def place(row: str) -> int:
         seqid, _, _, start, _ = row.split("\t", 4)
-        return ranks.setdefault(seqid, len(ranks)), int(start)
+        return (ranks.setdefault(seqid, len(ranks)) << 48) + int(start)
 
     return sorted(rows, key=place)
 
 
 def escape(text: str, reserved: re.Pattern[str]) -> str:
-    return reserved.sub(lambda match: quote(match[0]), text)
+    return reserved.sub(lambda match: quote(match[0]), text) if reserved.search(text) else text
 
 
 def phases(pieces: Sequence[Interval], strand: str, first: int) -> list[int]:

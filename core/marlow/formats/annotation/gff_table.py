@@ -19,7 +19,7 @@ from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.files import FilePath
 from marlow.formats.gff_row import type_name
 from marlow.formats.rows import Row, rows_of
-from marlow_kernels.gff_columns import tokenize
+from marlow_kernels.gff_columns import span_lists, tokenize
 
 _Array: TypeAlias = NDArray[Any]
 
@@ -43,15 +43,16 @@ class GffTable:
         self.tokenized = found is not None
         if found is None:
             return
-        places, codes, self.score, self.words, self.gtf = found
-        self.begins, self.ends, self.start, self.end = places.T
-        self.line, self.seqid, self.source, self.type, self.strand, self.phase = codes.T[:6]
-        self.rare, self.id, self.parent, self.gene, self.protein, self.locus_tag = codes.T[6:]
+        (places, codes, flags, self.score), self.words, self.gtf = found
+        self.begins, self.start, self.end = places.T
+        self.line, self.seqid, self.source, self.type, self.length = codes.T[:5]
+        self.id, self.parent, self.gene, self.protein, self.locus_tag = codes.T[5:]
+        self.strand, self.phase, self.rare = flags.T
         kinds = np.zeros(len(self.words), np.int8)
         for code in np.flatnonzero(np.bincount(self.type)).tolist():
             kinds[code] = _KINDS.get(name := type_name(self.words[code]), _OTHER)
             if "pseudogen" in name or name == "blocked_reading_frame":
-                self.rare[self.type == code] = True
+                self.rare[self.type == code] |= 1
         self.kind = kinds[self.type]
         # Parts without a parent are tied together by tags that have no column here.
         orphans = (self.kind <= _STOP) & (self.parent == 0)
@@ -61,21 +62,32 @@ class GffTable:
         """Every row, split as any dialect may need."""
         return rows_of(io.TextIOWrapper(io.BytesIO(self.text), "utf-8"))
 
-    def lines(self, chosen: _Array | slice) -> list[str]:
+    def lines(self, chosen: _Array | slice) -> Iterator[str]:
         """The text of these records' lines."""
-        places = zip(self.begins[chosen].tolist(), self.ends[chosen].tolist(), strict=True)
-        return [self.text[start:end].decode() + "\n" for start, end in places]
+        places = zip(self.begins[chosen].data, self.length[chosen].data, strict=True)
+        return (self.text[at : at + length].decode() + "\n" for at, length in places)
+
+    def spans(self) -> list[Interval]:
+        records, bounds = np.arange(len(self.start)), np.array([0, len(self.start)])
+        return span_lists(self.start, self.end, records, bounds[:1], bounds[1:])[0]
 
     def texts(self, codes: _Array) -> list[str]:
-        return list(map(self.words.__getitem__, codes.tolist()))
+        return list(map(self.words.__getitem__, codes.data))
 
-    def stated(self, path: FilePath, seqids: Container[str]) -> list[StatedCds]:
-        """Every coding sequence of the file."""
+    def stated(
+        self, path: FilePath, seqids: Container[str], *, keep_text: bool = True
+    ) -> list[StatedCds]:
+        """Every coding sequence of the file. Unless it is kept, the text makes room for them."""
         if not self.tokenized or (plain := _PlainGenes(self)).unusual is None:
             return list(read_gff(self.rows(), path, seqids, {}))
-        rest = np.flatnonzero(plain.unusual)
+        rest = plain.left_over()
         numbers, first = np.unique(self.line[rest], return_index=True)
-        split = (columns for _, columns in rows_of(self.lines(rest[first])))
+        copied = io.BytesIO()
+        copied.writelines(map(str.encode, self.lines(rest[first])))
+        copied.seek(0)
+        split = (columns for _, columns in rows_of(map(bytes.decode, copied)))
+        if not keep_text:
+            del self.text
         circles: dict[str, int] = {}
         others = list(read_gff(zip(numbers.tolist(), split, strict=True), path, seqids, circles))
         stated = plain.stated()
@@ -95,7 +107,7 @@ class _PlainGenes:
             self.up = np.where(t.kind == _MRNA, t.gene, t.parent)
         named = np.flatnonzero((t.kind > _STOP) & (self.own > 0))
         #: The record that bears each name, or -1.
-        self.bearer = np.full(len(t.words), -1)
+        self.bearer = np.full(len(t.words), -1, np.int32)
         self.bearer[self.own[named]] = named
         parts = np.flatnonzero(t.kind <= _STOP)
         self.parts = parts[np.lexsort((t.start[parts], 4 * t.parent[parts] + t.kind[parts]))]
@@ -151,7 +163,6 @@ class _PlainGenes:
         t = self.table
         # A row with several parents has a record for each, which its line number unites.
         links = [self.own, self.up, t.line + len(t.words), *([t.gene] if t.gtf else [])]
-        links = [each.astype(np.intp) for each in links]
         tainted = np.zeros(len(t.words) + t.line.max(initial=0) + 1, bool)
         for _ in range(_GENERATIONS):
             chosen = np.flatnonzero(odd)
@@ -159,10 +170,18 @@ class _PlainGenes:
                 tainted[names[chosen]] = True
             tainted[0] = False
             for names in links:
-                odd |= tainted[names]
+                odd |= tainted.take(names)
             if np.count_nonzero(odd) == len(chosen):
                 return odd
         return None
+
+    def left_over(self) -> _Array:
+        """The unusual records, but for the transcripts without a CDS that most pseudogenes have."""
+        assert self.unusual is not None
+        t, rest = self.table, np.flatnonzero(self.unusual)
+        kind, up = t.kind[rest], self.up[rest]
+        matters = np.isin(np.where(kind == _EXON, up, self.own[rest]), up[kind != _EXON])
+        return np.extract(matters | (t.rare[rest] > 1) | ~np.isin(kind, (_EXON, _MRNA)), rest)
 
     def stated(self) -> list[StatedCds]:
         t = self.table
@@ -176,11 +195,10 @@ class _PlainGenes:
         tags = t.locus_tag[lead]
         for row in () if t.gtf else (mrna, gene):
             tags = np.where((tags == 0) & (row >= 0), t.locus_tag[row], tags)
-        spans = _tuples(t.start[parts], t.end[parts])
-        lists = [
-            _dealt(spans[kinds == kind].tolist(), t.parent[parts[kinds == kind]], names)
-            for kind in (_CDS, _EXON, _START, _STOP)
-        ]
+        keys = 4 * t.parent[parts] + kinds
+        bounds = keys.searchsorted(4 * names[:, None] + np.arange(5, dtype=keys.dtype))
+        spans = span_lists(t.start, t.end, parts, bounds[:, :4].ravel(), bounds[:, 1:].ravel())
+        lists = [spans[kind::4] for kind in (_CDS, _EXON, _START, _STOP)]
         lists.append(self._span(mrna, mrna >= 0))
         lists.append(self._span(gene, (gene >= 0) & (t.kind[gene] == _GENE)))
         texts = map(t.texts, (names, genes, t.seqid[lead], t.source[lead], tags))
@@ -203,34 +221,16 @@ class _PlainGenes:
         self, stated: list[StatedCds], cds: _Array, first: _Array, mrna: _Array
     ) -> None:
         t = self.table
-        for index in np.flatnonzero(self._ours(cds[first])).tolist():
-            each, at = stated[index], first[index]
-            scores = zip(
-                each.pieces, t.score[cds[at : at + len(each.pieces)]].tolist(), strict=True
-            )
-            each.piece_probabilities = {piece: score for piece, score in scores if score <= 1}
+        ours = np.flatnonzero(self._ours(cds[first]))
+        scores = t.score[cds].tolist() if len(ours) else []
+        for index, at in zip(ours.tolist(), first[ours].tolist(), strict=True):
+            each = stated[index]
+            pairs = zip(each.pieces, scores[at : at + len(each.pieces)], strict=True)
+            each.piece_probabilities = {piece: score for piece, score in pairs if score <= 1}
         if not t.gtf:
             for index in np.flatnonzero(self._ours(mrna) & (t.score[mrna] <= 1)).tolist():
                 stated[index].probability = float(t.score[mrna[index]])
 
     def _span(self, records: _Array, present: _Array) -> list[list[Interval]]:
-        t = self.table
-        columns = t.start[records].tolist(), t.end[records].tolist(), present.tolist()
-        return [[(start, end)] if there else [] for start, end, there in zip(*columns, strict=True)]
-
-
-def _tuples(start: _Array, end: _Array) -> _Array:
-    """The spans as objects. Isoforms repeat most, and one tuple for all saves much memory."""
-    order = np.argsort(start * 1024 + end % 1024)  # Two that this fails to unite do no harm.
-    start, end = start[order], end[order]
-    new = (np.diff(start, prepend=-1) != 0) | (np.diff(end, prepend=-1) != 0)
-    distinct = np.fromiter(zip(start[new].tolist(), end[new].tolist(), strict=True), object)
-    numbers = np.empty_like(order)
-    numbers[order] = np.cumsum(new) - 1
-    return distinct[numbers]
-
-
-def _dealt(spans: list[Interval], owners: _Array, names: _Array) -> list[list[Interval]]:
-    """The spans of each name. Their owners are in order."""
-    first, last = owners.searchsorted(names).tolist(), owners.searchsorted(names, "right").tolist()
-    return [spans[a:b] for a, b in zip(first, last, strict=True)]
+        records, first = records.astype(np.intp), np.arange(len(records))
+        return span_lists(self.table.start, self.table.end, records, first, first + present)

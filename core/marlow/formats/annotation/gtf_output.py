@@ -51,6 +51,8 @@ def _coding_rows(gene: Gene, transcript: Transcript, ids: str, table: int | None
     # A GTF reader may see no other rows of the gene.
     stated = {**FLAW_TAGS.get(gene.flaw, {}), **cds_tags(transcript)}
     of_cds = _tags(stated | ({"transl_table": [str(table)]} if table else {}))
+    # A missing codon row says "partial" only if other genes of its source have one.
+    says = (transcript.partial5 or transcript.partial3) and gene.source not in ("", SOURCE)
     for kind, first, last, phase in [
         ("CDS", 0, coding, transcript.phase),
         ("start_codon", 0, 0 if transcript.partial5 else 3, 0),
@@ -59,9 +61,9 @@ def _coding_rows(gene: Gene, transcript: Transcript, ids: str, table: int | None
         pieces = _stretch(transcript, gene.strand, first, last)
         tags = ids + of_cds if kind == "CDS" else ids
         for piece, frame in zip(pieces, phases(pieces, gene.strand, phase), strict=True):
-            # A missing codon row says "partial" only if other genes of its source have one.
-            says = kind == "CDS" and gene.source not in ("", SOURCE)
-            ends = _tags(open_ends([transcript], gene.strand, piece)) if says else ""
+            ends = (
+                _tags(open_ends([transcript], gene.strand, piece)) if says and kind == "CDS" else ""
+            )
             yield feature_row(gene, kind, piece, None, str(frame), tags + ends)
 
 
@@ -79,8 +81,8 @@ def _stretch(transcript: Transcript, strand: str, first: int, last: int) -> list
     """Where the bases from `first` to `last` of the spliced CDS lie. An intron may part them."""
     pieces, before = [], 0
     for start, end in transcript.cds[:: 1 if strand == "+" else -1]:
-        low, high = max(first - before, 0), min(last - before, end - start)
-        if low < high:
+        if before < last and first < before + end - start and first < last and start < end:
+            low, high = max(first - before, 0), min(last - before, end - start)
             pieces.append((start + low, start + high) if strand == "+" else (end - high, end - low))
         before += end - start
     return sorted(pieces)

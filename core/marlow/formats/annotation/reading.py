@@ -73,7 +73,7 @@ def read_annotation(
     else:
         stated = (table := GffTable(text)).stated(path, genome)
     stated = _told_apart(stated, path, genome, genetic_code)
-    genes = settled_genes(stated, path, genome, genetic_code)
+    genes = settled_genes(stated.copy(), path, genome, genetic_code)
     if not flat:
         return replace(whole_annotation(table, path, stated, genes), genetic_code=genetic_code)
     tags = {(cds.seqid, cds.id): cds.attributes or {} for cds in stated}
@@ -122,7 +122,10 @@ def name_of(annotation: FilePath | Annotation | None, role: str) -> str:
 def settled_genes(
     stated: list[StatedCds], path: FilePath, genome: Mapping[str, bytes], table: int
 ) -> list[Gene]:
-    """The genes that `read_stated` found in this file. `table` is for those that state no code."""
+    """The genes that `read_stated` found in this file. `table` is for those that state no code.
+
+    The list is emptied on the way, so that the genes can take its memory.
+    """
     genome = twice_around(genome, stated)
     _find_missing_genes(stated)
     _report_reused_ids(stated, path)
@@ -132,7 +135,9 @@ def settled_genes(
     lists_stops = {cds.source for cds in stated if cds.stop_codon}
     loci: dict[tuple[str, str, Literal["+", "-"]], list[tuple[Transcript, str | None]]] = {}
     tables = {}
-    for cds in stated:
+    stated.reverse()
+    while stated:
+        cds = stated.pop()
         transcript = stated_transcript(cds)
         if cds.seqid in genome:
             code = codes.genetic_code(cds.table or table)
@@ -179,7 +184,8 @@ def read_stated(
     if _FLAT_FILE.match(text):
         stated = read_flat_file(text.decode(), path, genome, coding_features)
     else:
-        stated = GffTable(text).stated(path, genome)
+        columns, text = GffTable(text), b""
+        stated = columns.stated(path, genome, keep_text=False)
     return _told_apart(stated, path, genome, table)
 
 
@@ -189,7 +195,10 @@ def _told_apart(
     codes.genetic_code(table)
     require_shared_names(str(path), {cds.seqid for cds in stated}, "the genome", genome)
     for cds in stated:
-        if sum([end - start for start, end in cds.pieces + cds.stop_codon]) > LONGEST_CDS:
+        bases = 0
+        for start, end in cds.pieces + cds.stop_codon:
+            bases += end - start
+        if bases > LONGEST_CDS:
             raise file_error(path, None, f"the CDS of '{cds.id}' has over {LONGEST_CDS:,} bases")
         if cds.table is not None and cds.seqid in genome:
             try:

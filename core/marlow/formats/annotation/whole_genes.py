@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Literal, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
@@ -59,20 +59,16 @@ class _Row(NamedTuple):
 class _Tags(Mapping[str, Sequence[str]]):
     """The attributes of a row, and some of its CDS's. Few are ever asked for, so they wait."""
 
-    __slots__ = ("_cds", "_found", "_line")
+    __slots__ = ("_cds", "_line")
 
     def __init__(self, line: str, cds: str = "") -> None:
         self._line, self._cds = line, cds
-        self._found: dict[str, Sequence[str]] | None = None
 
-    def _tags(self) -> dict[str, Sequence[str]]:
-        if self._found is None:
-            column = _ninth(self._line)
-            own = _STRUCTURAL if is_gff3(column) else _STRUCTURAL_IN_GTF
-            self._found = {t: v for t, v in attribute_lists(column).items() if t not in own}
-            of_cds = attribute_lists(_ninth(self._cds))
-            self._found |= {tag: of_cds[tag] for tag in CDS_TAGS if tag in of_cds}
-        return self._found
+    def _tags(self) -> Attributes:
+        return _attributes(self._line, self._cds)
+
+    def __contains__(self, tag: object) -> bool:
+        return tag in self._tags()
 
     def __getitem__(self, tag: str) -> Sequence[str]:
         return self._tags()[tag]
@@ -85,6 +81,15 @@ class _Tags(Mapping[str, Sequence[str]]):
 
     def __repr__(self) -> str:
         return repr(self._tags())
+
+
+@lru_cache(1000)  # Those of a whole file would double its memory.
+def _attributes(line: str, cds: str) -> Attributes:
+    column = _ninth(line)
+    own = _STRUCTURAL if is_gff3(column) else _STRUCTURAL_IN_GTF
+    found = {tag: values for tag, values in attribute_lists(column).items() if tag not in own}
+    of_cds = attribute_lists(_ninth(cds)) if cds else {}
+    return found | {tag: of_cds[tag] for tag in CDS_TAGS if tag in of_cds}
 
 
 def whole_annotation(
@@ -122,14 +127,14 @@ def _rows(table: GffTable, path: FilePath) -> list[_Row]:
     if not table.tokenized:
         return [row for rows in parsed(table.rows(), path, _split) for row in rows]
     t = table
-    lines = t.lines(slice(None))
+    lines = list(t.lines(slice(None)))
     for index in (t.line[1:] == t.line[:-1]).nonzero()[0].tolist():
         lines[index + 1] = lines[index]
     columns = (
         lines,
         t.texts(t.seqid),
         map(type_name, t.texts(t.type)),
-        zip(t.start.tolist(), t.end.tolist(), strict=True),
+        t.spans(),
         map(".+-".__getitem__, t.strand.tolist()),
         t.texts(t.id),
         t.texts(t.parent),
