@@ -35,6 +35,9 @@ from marlow.formats.staging import (
 JOURNAL = "marlow.journal"
 #: Holds, by checksum, the files of finished steps until their run succeeds.
 WAITING = ".marlow-waiting"
+#: Holds, by checksum, the results that are too long for a line, such as predicted genes.
+RESULTS = ".marlow-results"
+_LONGEST_RESULT = 20_000
 _HEADER = b'{"marlow_journal":1}\n'
 _OTHERWISE = "choose another folder, or use --force"
 
@@ -135,6 +138,8 @@ class Journal:
         event = self._steps.get(step)
         if not event or event["key"] != key:
             return False
+        if (stored := event.get("stored")) and checksum(self._folder / RESULTS / stored) != stored:
+            return False
         return all(self._copy_of(name, sha) for name, sha in event["outputs"].items())
 
     def outputs(self, step: str) -> list[Path]:
@@ -147,7 +152,26 @@ class Journal:
             with writing(path):
                 (self._folder / WAITING).mkdir(exist_ok=True)
                 shutil.copyfile(staged(path), self._folder / WAITING / str(sha))
-        self._add({"step": step, "key": key, "outputs": sums, "result": result})
+        self._add({"step": step, "key": key, "outputs": sums, **self._kept(result)})
+
+    def _kept(self, result: object) -> dict[str, object]:
+        """A short result itself, or else the checksum under which it is now stored."""
+        if len(text := _encoded(result)) <= _LONGEST_RESULT:
+            return {"result": result}
+        sha = hashlib.sha256(text).hexdigest()
+        with writing(self._folder / RESULTS):
+            (self._folder / RESULTS).mkdir(exist_ok=True)
+            (self._folder / RESULTS / sha).write_bytes(text)
+        return {"stored": sha}
+
+    def tidy(self) -> None:
+        """After a success, remove what no later run can resume from."""
+        shutil.rmtree(self._folder / WAITING, ignore_errors=True)
+        current = {event.get("stored") for event in self._steps.values()}
+        for path in (self._folder / RESULTS).glob("*"):
+            if path.name not in current:
+                with suppress(OSError):
+                    path.unlink()
 
     def resume(self, step: str) -> Any:
         """Bring back a finished step's outputs. Returns its result, as JSON's values."""
@@ -155,6 +179,8 @@ class Journal:
             if (copy := self._copy_of(name, sha)) and copy != self._folder / name:
                 with replacing(self._folder / name) as scratch:
                     shutil.copyfile(copy, scratch)
+        if stored := self._steps[step].get("stored"):
+            return json.loads((self._folder / RESULTS / stored).read_bytes())
         return self._steps[step]["result"]
 
     def _copy_of(self, name: str, sha: str) -> Path | None:
@@ -216,7 +242,7 @@ class Journal:
             self._owner = Owner(event["command"], source, event.get("content"))
 
     def _add(self, event: dict[str, Any]) -> None:
-        line = json.dumps(plain_values(event), separators=(",", ":")).encode()
+        line = _encoded(event)
         text = (b"" if self._length else _HEADER) + line + b"\n"
         with writing(self._folder / JOURNAL):
             self._stream.truncate(self._length)  # Drops a torn line.
@@ -262,7 +288,7 @@ def holding(
                 for path in outputs:
                     clear_scratch(path)
             yield journal
-            shutil.rmtree(folder / WAITING, ignore_errors=True)
+            journal.tidy()
         finally:
             if journal.is_blank:  # A command that wrote nothing leaves nothing.
                 with suppress(OSError):
@@ -301,6 +327,10 @@ def holding_output(
         return held
 
     return decorate
+
+
+def _encoded(value: object) -> bytes:
+    return json.dumps(plain_values(value), separators=(",", ":")).encode()
 
 
 def _is_empty(path: Path) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import marlow
-from marlow.journal import JOURNAL, Owner, holding
+from marlow.journal import JOURNAL, RESULTS, Owner, holding
 from marlow.pipeline.engine import FAILS
 from marlow.report import writing
 from marlow.report.results import as_json
@@ -178,3 +178,17 @@ def test_names_must_suit_folders(folder, name, message):
     (folder / "run.yaml").write_text(RUN.replace("  b:", f"  {name}:"))
     with pytest.raises(marlow.MarlowError, match=message):
         run(folder)
+
+
+def test_long_results_do_not_pile_up(tmp_path):
+    owner = Owner("run", tmp_path / "run.yaml")
+    for key in "abc":
+        with holding(tmp_path, owner, []) as journal:
+            journal.finish("predict", key, [], [key] * 50_000)
+    assert (tmp_path / JOURNAL).stat().st_size < 1000
+    (stored,) = (tmp_path / RESULTS).iterdir()
+    with holding(tmp_path, owner, []) as journal:
+        assert journal.has_finished("predict", "c")
+        assert journal.resume("predict") == ["c"] * 50_000
+        stored.write_text("[")
+        assert not journal.has_finished("predict", "c")

@@ -30,6 +30,7 @@ from marlow.genes.training.supervised import FEWEST_GENES, train_from
 from marlow.genes.training.training_set import CHUNK_BASES, TrainingSet, training_set
 from marlow.journal import holding_output
 from marlow.parallel import ordered_map
+from marlow.plugin.defaults import default_plugins
 from marlow.plugin.registry import create
 from marlow.progress import progress, silently
 from marlow.report.results import CrossvalResults, Trial
@@ -189,7 +190,8 @@ class _Experiment:
                 whole = whole_genes(piece, genes)
                 reference += [self.known[gene.seqid, gene.strand, gene.id] for gene in whole]
                 predicted += [gene for gene in found if is_judged(gene, piece, genes)]
-        judge = create(Evaluator, "burset-guigo")  # type: ignore[type-abstract]
+        (name,) = default_plugins("crossval")
+        judge = create(Evaluator, name)  # type: ignore[type-abstract]
         verdict = judge.evaluate(Results(reference, predicted))
         assert verdict, "it has both sets of genes"
         return verdict.metrics

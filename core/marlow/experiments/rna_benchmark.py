@@ -22,6 +22,7 @@ from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.rows import spreadsheet_text
 from marlow.journal import holding_output
 from marlow.parallel import ordered_map
+from marlow.plugin.defaults import default_plugins
 from marlow.plugin.registry import Kind, create, version_of
 from marlow.progress import progress
 from marlow.report.results import BenchmarkResults, ToolWork
@@ -41,26 +42,8 @@ from marlow.rna.shuffle.controls import (
 )
 from marlow.rna.tool import RnaTool, checked_scores
 
-#: The built-in tools that need no outside program, but for `mfe`, which is no detector.
-PANEL = (
-    "learned",
-    "rnaz",
-    "qrna",
-    "ddbrna",
-    "msari",
-    "evofold",
-    "alifoldz",
-    "zrnafold-dual",
-    "zrnafold",
-    "zmfold",
-)
-RNA_EVALUATORS = (
-    "rna-precision",
-    "rna-identity",
-    "rna-agreement",
-    "rna-dinucleotides",
-    "rna-real-shuffled",
-)
+PANEL = default_plugins("benchmark_tools")
+RNA_EVALUATORS = default_plugins("benchmark_evaluators")
 METHODS = ("auto", "column")
 DEFAULT_ROWS = 6
 DEFAULT_CONTROLS, MAX_CONTROLS = 100, 10_000
