@@ -149,3 +149,14 @@ def test_intervals_agree_with_sets_of_bases():
     cover, bases = sides[0].merged(), set().union(*ours)
     assert np.all(cover.start[1:] > cover.end[:-1])
     assert cover.bases_in(sides[1]).tolist() == [len(each & bases) for each in theirs]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_fasta_section_stays_in_gff3(tmp_path, end):
+    section = "##FASTA\n>s one\nATGAAATAA\n>t\nACGT\n"
+    text = f"##gff-version 3\ns\tx\tCDS\t1\t9\t.\t+\t0\tID=c\n{section}"
+    (tmp_path / "in.gff3").write_text(text, newline=end)
+    for name in ("out.gff3", "out.gff3", "out.gtf"):  # Marlow knows its own file again.
+        marlow.convert(tmp_path / "in.gff3", tmp_path / name)
+    assert (tmp_path / "out.gff3").read_text().endswith(f"ID=c\n{section}")
+    assert "ACGT" not in (tmp_path / "out.gtf").read_text()

@@ -146,6 +146,8 @@ class Annotation(Sequence[Gene]):
     other_rows: Sequence[str] = field(default=(), repr=False)
     #: Its file's directives and comments.
     comments: Sequence[str] = field(default=(), compare=False, repr=False)
+    #: The text after its file's `##FASTA` line. Only `convert` reads it.
+    fasta: str = field(default="", compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "genes", tuple(self.genes))

@@ -45,6 +45,8 @@ def gff3_lines(annotation: Annotation) -> Iterator[str]:
     for gene in annotation:
         rows += gene.rows or gff3_rows(gene, None, annotation.genetic_code)
     yield from in_order(rows, annotation.lengths)
+    if annotation.fasta:
+        yield from ("##FASTA\n", annotation.fasta)
 
 
 @lru_cache(1000)

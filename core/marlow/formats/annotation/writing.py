@@ -13,7 +13,7 @@ from marlow.formats.annotation.gtf_output import gtf_lines
 from marlow.formats.annotation.reading import collection_paused, read_annotation
 from marlow.formats.authorship import write_sealed
 from marlow.formats.fasta import read_genome
-from marlow.formats.files import FilePath, is_dash
+from marlow.formats.files import FilePath, is_dash, read_text
 from marlow.formats.overwriting import check_outputs
 
 #: Writes an annotation to a path. The genome is empty if none was given.
@@ -30,10 +30,11 @@ def _sealed(lines: Callable[[Annotation], Iterable[str]]) -> Writer:
     return write
 
 
+_GFF3 = _sealed(gff3_lines)
 #: A new format needs only its line here.
 WRITERS: dict[str, Writer] = {
-    ".gff3": _sealed(gff3_lines),
-    ".gff": _sealed(gff3_lines),
+    ".gff3": _GFF3,
+    ".gff": _GFF3,
     ".gtf": _sealed(gtf_lines),
 }
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
@@ -58,11 +59,22 @@ def convert(
     check_outputs([output], [source, genome], force)
     sequences = {} if genome is None else dict(read_genome(genome))
     if not isinstance(annotation, Annotation):
-        annotation = read_annotation(annotation, sequences, genetic_code)
+        path, annotation = annotation, read_annotation(annotation, sequences, genetic_code)
+        if write is _GFF3 and Path(path).is_file():  # A pipe cannot be read again.
+            annotation = replace(annotation, fasta=_fasta_section(path))
     lengths = {name: len(letters) for name, letters in sequences.items()}
     annotation = replace(annotation, lengths={**lengths, **annotation.lengths})
     write(annotation, sequences, output)
     return annotation
+
+
+def _fasta_section(path: FilePath) -> str:
+    """The sequences that end a GFF3 file. As in the specification, `##FASTA` is optional."""
+    with read_text(path) as stream:
+        while block := stream.read(1 << 20) + stream.readline():
+            if (start := f"\n{block}".find("\n>")) >= 0:
+                return (block[start:] + stream.read()).rstrip() + "\n"
+    return ""
 
 
 def _writer(path: FilePath) -> Writer:
