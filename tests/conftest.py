@@ -40,3 +40,13 @@ def command(tmp_path, monkeypatch, capsys):
         return stopped.value.code, capsys.readouterr().out
 
     return command
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """xdist dies on captured text that is not UTF-8, such as the file names of some tests."""
+    report = yield
+    report.sections = [
+        (title, text.encode(errors="backslashreplace").decode()) for title, text in report.sections
+    ]
+    return report
