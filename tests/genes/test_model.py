@@ -57,7 +57,7 @@ def test_a_damaged_byte_is_refused_or_harmless(small_model, path):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"format": 2}, "newer version"), ({"weights": 3}, "weights")]
+    ("change", "cause"), [({"format": 99}, "newer version"), ({"weights": 3}, "weights")]
 )
 def test_a_wrong_manifest_is_refused(path, change, cause):
     rewrite(path, "model.json", lambda text: json.dumps(json.loads(text) | change))
