@@ -40,6 +40,7 @@ function(add_folding_kernel name)
   target_link_libraries(zuker PRIVATE fold_${name})
 endfunction()
 
+target_include_directories(convolving PRIVATE ${KERNELS}/genes)
 target_include_directories(zuker PRIVATE ${KERNELS}/rna)
 add_folding_kernel(baseline)
 include(CheckSymbolExists)

@@ -1,5 +1,6 @@
 description: The most accurate model, for any species and from 150 training genes up.
 features:
+  - pretrained: {from_intron: 2000}
   - content
   - signals
   - length-scores

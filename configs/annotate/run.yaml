@@ -2,6 +2,7 @@
 steps:
   - load-model
   - read-evidence
+  - find-code
   - self-train
   - predict
   - write-genes

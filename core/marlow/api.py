@@ -61,7 +61,7 @@ from marlow_kernels.rna.grammar import structure_log_sum  # noqa: F401
 
 __all__ = [
     "CODING",
-    "DEFAULT_START",
+    "DEFAULT_MODEL",
     "DELETED",
     "GAP_CODE",
     "PROTEIN_EXONS",
@@ -104,6 +104,7 @@ __all__ = [
     "ModelFileOption",
     "ModelOption",
     "Plugin",
+    "Record",
     "Results",
     "RnaScreen",
     "RnaTool",
@@ -128,7 +129,7 @@ __all__ = [
     "Vetting",
     "best_rows",
     "by_nearness",
-    "check_refit",
+    "check_config",
     "choose",
     "choose_loci",
     "consensus_energies",
@@ -150,27 +151,29 @@ __all__ = [
     "plan_screens",
     "predict_genes",
     "read_genome",
-    "refit",
     "screen",
     "screen_outputs",
     "self_train",
     "shuffles",
     "summarise",
+    "with_found_code",
     "word_sums",
     "write_gene_files",
 ]
 
 # What only steps need is imported on first use, so that `predict` starts quickly.
 if TYPE_CHECKING:
+    from marlow.data.sequences import Record
     from marlow.evidence.verdicts import Vetting
     from marlow.experiments.screening import plan_screens, screen, screen_outputs
     from marlow.formats.annotation.gene_files import write_gene_files
     from marlow.formats.annotation.gff3_merging import merge_gff3
     from marlow.formats.fasta import read_genome
+    from marlow.genes.model.shipped import DEFAULT_MODEL
     from marlow.genes.model.trained import Model
+    from marlow.genes.prediction.finding_code import with_found_code
     from marlow.genes.prediction.predicting import predict_genes
-    from marlow.genes.training.refitting import check_refit, refit
-    from marlow.genes.training.self_training import DEFAULT_START, self_train
+    from marlow.genes.training.self_training import check_config, self_train
     from marlow.pipeline.options import (
         GeneModel,
         GeneticCodeOption,
@@ -197,7 +200,6 @@ else:
         "evidence.verdicts",
         "genes.prediction.predicting",
         "genes.training.self_training",
-        "genes.training.refitting",
         "report.gene_summary",
         "report.locus_choice",
         "report.locus_drawing",

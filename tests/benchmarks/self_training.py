@@ -1,33 +1,51 @@
-"""Self-training on a species' two chromosomes, without its genes, scored on the test one.
+"""`annotate` on each species' test sequence alone, with no option, and `predict` beside it.
 
-The starting model must not have seen the species: `scripts/build_models.py --without SPECIES`.
+For species that the network has never seen, give the files that scripts/pretraining builds for
+its stage `unseen`.
 """
 
 import argparse
+import json
 import tempfile
 import time
 from pathlib import Path
 
 import marlow
+from marlow.genes.training import self_training
+
+SPECIES = ["arabidopsis", "fly", "plasmodium", "celegans", "human20", "cryptococcus", "pombe"]
+
+
+def scores(folder, genes):
+    verdicts = marlow.evaluate(folder / "test.gff3.gz", genes)
+    return verdicts["burset-guigo"].metrics, verdicts["calibration"].metrics
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--species", required=True)
-    parser.add_argument("--start-from", type=Path, required=True)
+    parser.add_argument("--species", nargs="+", default=SPECIES)
+    parser.add_argument("--start-from", type=Path)
+    parser.add_argument("--weights", type=Path)
+    parser.add_argument("--predict", action="store_true", help="also with the start as it is")
     options = parser.parse_args()
-    data = options.data / options.species
-    with tempfile.TemporaryDirectory() as scratch:
-        genome, output = Path(scratch) / "genome.fa.gz", Path(scratch) / "out"
-        genome.write_bytes(b"".join((data / f"{p}.fa.gz").read_bytes() for p in ("train", "test")))
-        began = time.process_time()
-        marlow.annotate(genome, output, start_from=options.start_from, threads=1)
-        print(f"{options.species}: {time.process_time() - began:.0f} CPU-s")
-        for name, model in ("start", options.start_from), ("self-trained", output / "model.marlow"):
-            marlow.predict(data / "test.fa.gz", model, output / "test.gff3", threads=1)
-            verdict = marlow.evaluate(data / "test.gff3.gz", output / "test.gff3")
-            print(f"{name}: gene F1 {verdict['burset-guigo'].metrics['gene_f1']:.1f}")
+    if options.weights:
+        self_training._general_weights = lambda: json.loads(options.weights.read_text())
+    print("| Species | Gene F1 | Exon F1 | Calibration error | CPU-s | `predict`: gene, exon F1 |")
+    for species in options.species:
+        folder = options.data / species
+        with tempfile.TemporaryDirectory() as scratch:
+            genome, out, began = folder / "test.fa.gz", Path(scratch), time.process_time()
+            marlow.annotate(genome, out, start_from=options.start_from, threads=1)
+            seconds = time.process_time() - began
+            accuracy, calibration = scores(folder, out / "genes.gff3")
+            cells = [f"{accuracy[level]:.1f}" for level in ("gene_f1", "exon_f1")]
+            cells += [f"{calibration['gene_calibration_error']:.3f}", f"{seconds:.0f}"]
+            if options.predict:
+                marlow.predict(genome, options.start_from or "eukaryote", out / "start", threads=1)
+                accuracy, _ = scores(folder, out / "start")
+                cells.append(f"{accuracy['gene_f1']:.1f}, {accuracy['exon_f1']:.1f}")
+        print(f"| {species} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

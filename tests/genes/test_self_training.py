@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
-from marlow.errors import MarlowError
 from marlow.genes.lattice.grammar import Grammar
+from marlow.genes.model.blending import blended
+from marlow.genes.model.trained import Model
 from marlow.genes.training import self_training
 from marlow.genes.training.seeds import Repeats, open_frames
 from synthetic import predicted, reverse_complement, share_found, synthetic_genome
@@ -9,8 +12,7 @@ from synthetic import predicted, reverse_complement, share_found, synthetic_geno
 
 def test_it_learns_another_genetic_code_and_masks_transposons(monkeypatch):
     monkeypatch.setattr(self_training, "MOST_ROUNDS", 1)
-    monkeypatch.setattr(self_training, "INTRON_BONUSES", ())
-    genome, _ = synthetic_genome(0, 70, code=6, codons=(150, 500))
+    genome, _ = synthetic_genome(0, 110, code=6, codons=(150, 500))
     transposon = synthetic_genome(1, 1, code=6, codons=(400, 400))[0]["chr"]
     genome["mobile"] = transposon * 12
     model = self_training.self_train(genome, genetic_code=6, threads=1)
@@ -19,20 +21,21 @@ def test_it_learns_another_genetic_code_and_masks_transposons(monkeypatch):
     assert share_found(*synthetic_genome(2, 30, code=6, codons=(150, 500)), model) > 0.7
 
 
-@pytest.mark.parametrize(("kept", "settled"), [(9, True), (3, False)])
-def test_a_markov_model_that_drifts_is_set_aside(monkeypatch, kept, settled):
-    genome, genes = synthetic_genome(0, 30)
-    seeds, first, second = genes[20:], genes[:10], genes[10 - kept : 20 - kept]
-    rounds = iter([first, second])
-    monkeypatch.setattr(self_training._Learner, "train", lambda *_, **__: None)
-    monkeypatch.setattr(self_training._Learner, "predict", lambda *_: next(rounds))
-    learner = self_training._Learner(genome, None, self_training.load_model("fungi"), 0, 1)
-    assert learner.by_markov_model(seeds) == (second if settled else seeds)
+def test_on_too_little_sequence_the_start_is_kept():
+    start = self_training.load_model("fungi")
+    model = self_training.self_train({"a": b"ACGT" * 500, "b": b""}, start=start, threads=1)
+    assert model.learned is start.learned
 
 
-def test_too_little_sequence_is_refused():
-    with pytest.raises(MarlowError, match="confident genes"):
-        self_training.self_train({"a": b"ACGT" * 500, "b": b""}, threads=1)
+def test_a_blend_is_saved_and_scores_as_its_two_models(default_model, tmp_path):
+    start = self_training.load_model("eukaryote")
+    genome, _ = synthetic_genome(1, 10)
+    blended(default_model, 1, start, 0).save(tmp_path / "own")
+    assert predicted(genome, Model.load(tmp_path / "own")) == predicted(genome, default_model)
+    half = blended(default_model, 0.5, start, 0.25).weights
+    assert half["pretrained.donor"] == 0.25 * start.weights["pretrained.donor"]
+    name = "length-scores.donor"
+    assert half[name] == 0.5 * default_model.weights[name] + 0.25 * start.weights[name]
 
 
 def test_open_frames_on_both_strands():
@@ -59,7 +62,12 @@ def test_a_lone_stop_codon_is_no_gene():
     assert predicted({"s": b"TTAA" * 100}, self_training.load_model("fungi")) == []
 
 
-@pytest.mark.parametrize(("genes", "shared", "kept"), [(100, 60, 1), (100, 30, 0), (1200, 1100, 0)])
-def test_the_start_is_kept_if_it_knew_most_of_few_genes(genes, shared, kept):
-    _, found = synthetic_genome(0, genes, codons=(9, 9), spacing=(1, 1))
-    assert self_training._start_is_better(found[:shared], found) == kept
+@pytest.mark.parametrize(
+    ("genes", "agreed", "share"), [(90, 90, 0.85), (900, 900, 0.38), (90, 20, 0)]
+)
+def test_the_start_counts_where_it_was_right_and_genes_are_few(genes, agreed, share):
+    _, known = synthetic_genome(0, genes, codons=(9, 9), spacing=(1, 1))
+    own = [
+        replace(g, transcripts=(replace(g.transcripts[0], exon_probabilities=(1,)),)) for g in known
+    ]
+    assert self_training._starts_share(known[:agreed], own, genes) == pytest.approx(share)

@@ -20,7 +20,9 @@ def annotate(
     ] = None,
     start_from: Annotated[
         str | None,
-        typer.Option(metavar="NAME|MODEL", help="Where self-training starts.  [default: fungi]"),
+        typer.Option(
+            metavar="NAME|MODEL", help="Where self-training starts.  [default: eukaryote]"
+        ),
     ] = None,
     model: Annotated[
         str | None,

@@ -50,13 +50,13 @@ def train(
 @options.with_evidence
 def predict(
     genome: options.Genome,
+    output: Annotated[Path, options.output("GENES.gff3", "The genes; - is standard output.")],
     model: Annotated[
         str,
         typer.Option(
             "--model", "-m", metavar="NAME|MODEL", help="One of `marlow models`, or from `train`."
         ),
-    ],
-    output: Annotated[Path, options.output("GENES.gff3", "The genes; - is standard output.")],
+    ] = "eukaryote",
     proteins_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write their proteins, as FASTA.")
     ] = None,
@@ -67,7 +67,7 @@ def predict(
     locus_tag: options.LocusTag = None,
     genetic_code: Annotated[
         int | None,
-        typer.Option(metavar="N", help="NCBI translation table.  [default: the model's]"),
+        typer.Option(metavar="N", help="NCBI translation table.  [default: the model's, or found]"),
     ] = None,
     threads: options.Threads = None,
     force: options.Force = False,

@@ -11,10 +11,9 @@ from marlow.evidence.sources import Evidence, GenomeEvidence
 from marlow.formats.fasta import read_entries
 from marlow.formats.json_values import plain_values
 from marlow.genes.assembly.preparation import Assembly
-from marlow.genes.model.shipped import load_model
+from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.predicting import predict_genes
-from marlow.genes.training.self_training import DEFAULT_START
 from marlow.journal import Owner
 from marlow.pipeline.engine import Engine
 from marlow.pipeline.keys import Keys
@@ -51,7 +50,7 @@ def check_step(step: Step, **values: Any) -> None:
 def _sample() -> dict[str, Any]:
     entries = read_entries(_GENOME)
     genome = Assembly.of((each._replace(letters=each.letters[:_BASES]), "") for each, _ in entries)
-    model, marks = load_model(DEFAULT_START), GenomeEvidence()
+    model, marks = load_model(DEFAULT_MODEL), GenomeEvidence()
     genes = Annotation(predict_genes(genome.searched, model, marks, 1)[0])
     return {
         "genome": genome,

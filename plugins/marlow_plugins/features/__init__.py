@@ -20,6 +20,7 @@ from marlow_plugins.features.evidence.transcripts import Transcripts
 from marlow_plugins.features.sequence.content import Content
 from marlow_plugins.features.sequence.context import Context
 from marlow_plugins.features.sequence.length_scores import LengthScores
+from marlow_plugins.features.sequence.pretrained import Pretrained
 from marlow_plugins.features.sequence.reading_frames import ReadingFrames
 from marlow_plugins.features.sequence.repeats import Repeats
 from marlow_plugins.features.sequence.signals import Signals
@@ -29,6 +30,7 @@ from marlow_plugins.features.sequence.site_networks import SiteNetworks
 @hookimpl
 def marlow_features() -> list[type[Feature]]:
     return [
+        Pretrained,
         Content,
         Signals,
         LengthScores,

@@ -5,18 +5,19 @@ from contextvars import Context
 from pathlib import Path
 
 from marlow.api import (
-    DEFAULT_START,
+    DEFAULT_MODEL,
     GeneModel,
     GeneticCodeOption,
     MarlowError,
     Model,
     ModelFileOption,
     ModelOption,
+    Record,
     Run,
     Step,
-    check_refit,
-    refit,
+    check_config,
     self_train,
+    with_found_code,
 )
 
 MODEL = "model.marlow"
@@ -43,15 +44,29 @@ class LoadModel(Step):
             self.model.trained.given(run.evidence.kinds - {"alignments"})
 
     def apply(self, run: Run, result: None) -> None:
-        chosen = self.model or self.start_from or GeneModel.load(DEFAULT_START)
+        chosen = self.model or self.start_from or GeneModel.load(DEFAULT_MODEL)
         config = run.option("config")
         stated = config.config.stated_code if config else None
-        run.model = chosen.trained.with_genetic_code(
-            self.genetic_code or stated or chosen.trained.genetic_code
-        )
+        table = self.genetic_code or stated
+        run.model = chosen.trained.with_genetic_code(table) if table else chosen.trained
         run.facts["model"] = chosen.label
         if not chosen.path and run.had(MODEL) and _is_saved_as(chosen.trained, run.file(MODEL)):
             run.keep(MODEL)
+
+
+class FindCode(Step):
+    """Find the genetic code, if none is stated and the model is for any species."""
+
+    name = "find-code"
+    needs = ("genome", "model")
+    gives = ("model",)
+
+    def compute(self, run: Run) -> int:
+        records = map(Record._make, run.genome.nuclear.items())
+        return with_found_code(run.model, records, run.threads)[0].genetic_code
+
+    def apply(self, run: Run, result: int) -> None:
+        run.model = run.model.with_genetic_code(result)
 
 
 class SelfTrain(Step):
@@ -71,7 +86,7 @@ class SelfTrain(Step):
 
     def check(self, run: Run) -> None:
         if self.config:
-            check_refit(self.config.config, run.evidence.kinds)
+            check_config(self.config.config, run.evidence.kinds)
 
     def compute(self, run: Run) -> bool:
         """Whether it improved on the start."""
@@ -80,12 +95,10 @@ class SelfTrain(Step):
             genome,
             evidence=run.marks,
             start=start,
-            genetic_code=start.genetic_code,
+            config=self.config.config if self.config else None,
             seed=run.seed,
             threads=run.threads,
         )
-        if self.config:
-            model = refit(model, self.config.config, genome, run.marks, run.seed, run.threads)
         model.save(run.folder / MODEL)
         return model.learned is not start.learned
 

@@ -61,6 +61,7 @@ class Strand:
     #: In this strand's coordinates. Any of it may be missing, and a feature must then give zeros.
     evidence: LocalEvidence
     _cache: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    _both: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.bases)
@@ -70,6 +71,20 @@ class Strand:
         if key not in self._cache:
             self._cache[key] = compute()
         return cast(Value, self._cache[key])
+
+    def for_both(self, key: Hashable, compute: Callable[[Sequence["Strand"]], Value]) -> Value:
+        """Compute something from the plus and the minus strand together, once for all passes.
+
+        Training keeps it for the whole genome, so it suits what is costly and small.
+        """
+        if key not in self._both:
+            self._both[key] = compute(self._with_opposite())
+        return cast(Value, self._both[key])
+
+    def _with_opposite(self) -> tuple["Strand", "Strand"]:
+        """The opposite is made anew: a reference to it would keep both from being freed."""
+        other = _opposite(self, NO_EVIDENCE)
+        return (other, self) if self.reverse else (self, other)
 
     def forget(self) -> None:
         """Free what `cached` holds."""
@@ -115,6 +130,13 @@ class Strand:
         return np.searchsorted(self.pieces[:, 0], position, side="right") - 1
 
 
+def _opposite(strand: Strand, evidence: LocalEvidence) -> Strand:
+    bases = other_strand(strand.bases)
+    masked, pieces = strand.masked[::-1], len(strand) - strand.pieces[::-1, ::-1]
+    reverse = not strand.reverse
+    return Strand(bases, masked, pieces, strand.grammar, reverse, evidence, _both=strand._both)
+
+
 class Chunk:
     """Pieces that are scored together, so that many short ones cost no more than one long one."""
 
@@ -125,16 +147,11 @@ class Chunk:
         lengths = np.array([len(piece.letters) for piece in pieces], np.intp)
         ends = np.cumsum(lengths + SPACER)
         bounds = np.column_stack([ends - lengths, ends])
-        forward = coded(letters)
-        reverse = other_strand(forward)
         masked = np.frombuffer(letters, np.uint8) >= ord("a")
         length = len(letters)
         evidence = laid_out([piece.evidence for piece in pieces], bounds[:, 0].tolist(), length)
-        mirrored = length - bounds[::-1, ::-1]
-        self.strands = (
-            Strand(forward, masked, bounds, grammar, False, evidence),
-            Strand(reverse, masked[::-1], mirrored, grammar, True, evidence.mirrored(length)),
-        )
+        forward = Strand(coded(letters), masked, bounds, grammar, False, evidence)
+        self.strands = forward, _opposite(forward, evidence.mirrored(length))
 
     def __len__(self) -> int:
         return len(self.strands[0])

@@ -75,7 +75,7 @@ class TrainingProblem:
         self.initial: Vector = np.array([initial[name] for name in self.names])
         known = {name.partition(".")[0] for name in start or ()}
         #: Multiplies the prior's precision. Features that the start lacks must be free to move.
-        self.firmness = TRAINED_FIRMNESS if known >= features.keys() else 1.0
+        self.firmness = TRAINED_FIRMNESS if known >= {own for own, _, _ in owners.values()} else 1.0
         self._blocks = []
         for _, lattice, truth in chunks:
             values = _matrix(columns.pop(0), self.names, lattice.parts)

@@ -9,6 +9,8 @@ from marlow.plugin.base import Settings
 
 #: Holds NAME.marlow and its card, NAME.json.
 MODELS = Path(__file__).parents[2] / "configs" / "models"
+#: What `predict` uses and self-training starts from, unless another is named.
+DEFAULT_MODEL = "eukaryote"
 
 
 class Source(Settings):

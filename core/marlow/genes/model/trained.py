@@ -19,7 +19,7 @@ from marlow.plugin.base import Learned, Settings
 from marlow.plugin.registry import missing_package
 from marlow.plugin.validation import first_problem
 
-#: Format 2 added `profile`.
+#: Format 2 added `profile` and `any_code`.
 FORMAT = 2
 
 
@@ -41,6 +41,7 @@ class _Manifest(Settings):
     longest_gene: int
     training: dict[str, int]
     profile: dict[str, float] = {}  # noqa: RUF012
+    any_code: bool = False
     #: The names of each feature's arrays. A damaged ZIP directory can lose members silently.
     arrays: dict[str, list[str]]
 
@@ -69,6 +70,8 @@ class Model:
     learned: Mapping[str, Learned]
     #: What the evidence in training was like, as in `Vetting.profile`.
     profile: dict[str, float] = field(default_factory=dict)
+    #: Whether it is for any species, so that a genome's genetic code has to be found.
+    any_code: bool = False
 
     @property
     def genetic_code(self) -> int:
@@ -76,7 +79,7 @@ class Model:
 
     def with_genetic_code(self, table: int) -> "Model":
         """The same scores, with another code's stop codons and translation."""
-        return replace(self, config=self.config.with_genetic_code(table))
+        return replace(self, config=self.config.with_genetic_code(table), any_code=False)
 
     @cached_property
     def features(self) -> list[Fitted]:

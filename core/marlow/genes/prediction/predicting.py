@@ -18,8 +18,9 @@ from marlow.formats.genomes import GenomeSource, genome_entries, path_of
 from marlow.formats.overwriting import check_outputs
 from marlow.formats.staging import together
 from marlow.genes.assembly.preparation import Assembly, for_gene_finding
-from marlow.genes.model.shipped import load_model, model_path
+from marlow.genes.model.shipped import DEFAULT_MODEL, load_model, model_path
 from marlow.genes.model.trained import Model
+from marlow.genes.prediction.finding_code import with_found_code
 from marlow.genes.prediction.windows import find_genes, vetted
 
 log = logging.getLogger(__name__)
@@ -30,13 +31,15 @@ def predict(
     genome: GenomeSource, model: Model | FilePath, output: FilePath, **options: Any
 ) -> int: ...
 @overload
+def predict(genome: GenomeSource, *, output: FilePath, **options: Any) -> int: ...
+@overload
 def predict(
-    genome: GenomeSource, model: Model | FilePath, output: None = None, **options: Any
+    genome: GenomeSource, model: Model | FilePath = ..., output: None = None, **options: Any
 ) -> Annotation: ...
 @together()  # type: ignore[misc]
 def predict(
     genome: GenomeSource,
-    model: Model | FilePath,
+    model: Model | FilePath = DEFAULT_MODEL,
     output: FilePath | None = None,
     *,
     evidence: Evidence | None = None,
@@ -52,7 +55,8 @@ def predict(
     """Write a genome's genes as GFF3, and their proteins and CDS as FASTA. Returns their number.
 
     Without `output`, return the genes. `genome` is a FASTA file or Biopython's records.
-    `model` may be a shipped model's name. `genetic_code` overrides the model's. `gtf`, or an
+    `model` may be a shipped model's name. `genetic_code` overrides the model's, or the one
+    that the default model finds. `gtf`, or an
     output named `.gtf`, chooses GTF, and `gtf_copy` is a file for GTF besides the output.
     `locus_tag` is the prefix for a submission to NCBI. `force` replaces anyone's files.
     """
@@ -79,6 +83,7 @@ def predict(
         assembly = Assembly.of(genome_entries(genome))
         records = map(Record._make, assembly.searched.items())
         read = evidence.read(assembly.sequences)
+    model, records = with_found_code(model, records, threads)
     found = find_genes(records, model, evidence=read, threads=threads)
     if output is None:
         genes, lengths = [], {}

@@ -14,6 +14,7 @@ from marlow.evidence.marks import PROTEIN_INTRONS, SPLICED, TRANSCRIPT_INTRONS
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Vetting
 from marlow.formats.sequence_names import some_names
+from marlow.genes.model.blending import mixed
 from marlow.genes.model.trained import Model
 
 #: Trained weights count from not at all to in full as this share of their evidence is there.
@@ -35,10 +36,7 @@ def weighed(model: Model, kinds: Collection[Kind], vetting: Vetting | None) -> M
     if not share:
         return typical
     trained = model.given(kinds, vetting.trust)
-    weights = {
-        name: share * trained.weights.get(name, 0) + (1 - share) * typical.weights.get(name, 0)
-        for name in trained.weights | typical.weights
-    }
+    weights = mixed(trained.weights, share, typical.weights, 1 - share)
     return replace(trained, weights=weights, sieve=typical.sieve)
 
 

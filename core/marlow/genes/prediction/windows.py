@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -125,29 +125,33 @@ def vetted(
     genome: Mapping[str, bytes],
     model: Model,
     threads: int | None = None,
-    *,
-    quietly: bool = False,
 ) -> GenomeEvidence:
     """The evidence that agrees with the confident genes that a model finds without it."""
     if not evidence.kinds:
         return evidence
     check_evidence(model, evidence)
-    tile = min(max(20 * model.longest_gene, SMALLEST_CHUNK // 2), LARGEST_CHUNK)
+    tile = min(max(8 * model.longest_gene, SMALLEST_CHUNK // 2), LARGEST_CHUNK)
     pieces = touched_sample(genome, evidence, tile, VETTING_TILES)
     records = [Record(str(i), piece.letters) for i, piece in enumerate(pieces)]
     with silently():
         found = [gene for _, some in find_genes(records, model, threads=threads) for gene in some]
-    # The surer half at least: a model from another species may be sure of nothing.
-    sure = [min(gene.transcripts[0].exon_probabilities) for gene in found]
-    floor = min(CONFIDENT, float(np.median(sure))) if found else 0
-    genes = [
-        replace(gene, seqid=piece.seqid, transcripts=(replace(transcript, cds=cds),))
-        for gene, probability in zip(found, sure, strict=True)
-        if probability >= floor
-        for piece, transcript in [(pieces[int(gene.seqid)], gene.transcripts[0])]
-        for cds in [tuple((piece.start + a, piece.start + b) for a, b in transcript.cds)]
-    ]
-    return vet(evidence, genes, spread(genome, evidence, tile), quietly=quietly)
+    origins = {str(i): (piece.seqid, piece.start) for i, piece in enumerate(pieces)}
+    genes = [moved(gene, *origins[gene.seqid]) for gene in confident(found)]
+    return vet(evidence, genes, spread(genome, evidence, tile))
+
+
+def confident(genes: Sequence[Gene]) -> list[Gene]:
+    """The surer half at least, as a model from another species may be sure of nothing."""
+    sure = [min(gene.transcripts[0].exon_probabilities) for gene in genes]
+    floor = min(CONFIDENT, float(np.median(sure))) if genes else 0
+    return [gene for gene, probability in zip(genes, sure, strict=True) if probability >= floor]
+
+
+def moved(gene: Gene, seqid: str, offset: int) -> Gene:
+    """A gene that was predicted on a stretch of a sequence, on that sequence."""
+    [transcript] = gene.transcripts
+    cds = tuple((offset + start, offset + end) for start, end in transcript.cds)
+    return replace(gene, seqid=seqid, transcripts=(replace(transcript, cds=cds),))
 
 
 def _chunks(records: Iterable[Record], size: int, overlap: int) -> Iterator[list[_Window]]:

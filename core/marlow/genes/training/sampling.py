@@ -5,23 +5,29 @@ from dataclasses import replace
 
 import numpy as np
 
+from marlow.data.annotation import Gene
+from marlow.data.sequences import Record
 from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.lattice.feature import Feature
+from marlow.genes.model.trained import Model
+from marlow.genes.prediction.windows import find_genes, moved
 from marlow.genes.training.training_set import TrainingSet
 
-_WINDOW = 250_000
+_WINDOW = 400_000
+#: A genome of this size is taken as it is.
+_SMALL = 3_000_000
 #: Shorter sequences hold few whole genes, so they are taken last.
 _SHORT = 10_000
 
 
 class Sample:
-    """About `bases` known bases, in windows; or the whole genome, if it has no more."""
+    """About `bases` known bases, in windows and in a random order."""
 
     def __init__(self, genome: Mapping[str, bytes], bases: int, rng: np.random.Generator) -> None:
         self.sequences: dict[str, bytes] = {}
         #: The sequence and the offset that each was taken from.
         self._origins: dict[str, tuple[str, int]] = {}
-        whole = sum(map(len, genome.values())) <= bases
+        whole = sum(map(len, genome.values())) <= _SMALL
         windows = []
         for seqid in sorted(genome, key=lambda seqid: (-len(genome[seqid]), seqid)):
             length = len(genome[seqid])
@@ -40,6 +46,24 @@ class Sample:
                 name = f"{seqid} {start}" if start else seqid  # No ID holds a space.
                 self.sequences[name], self._origins[name] = letters, (seqid, start)
                 bases -= known
+
+    def cut_after(self, genes: int, model: Model, threads: int | None) -> list[Gene]:
+        """Keep the first windows, until the model has found this many genes; and give those."""
+        records = map(Record._make, self.sequences.items())
+        found: list[Gene] = []
+        kept: dict[str, bytes] = {}
+        for (name, letters), some in find_genes(records, model, threads=threads):
+            if len(found) >= genes and name not in kept:
+                break
+            found += some
+            kept[name] = letters
+        self.sequences = kept
+        self._origins = {name: self._origins[name] for name in kept}
+        return found
+
+    def placed(self, gene: Gene) -> Gene:
+        """A gene of the sample, in the genome."""
+        return moved(gene, *self._origins[gene.seqid])
 
     def marks(self, evidence: GenomeEvidence) -> GenomeEvidence:
         """The evidence on the sample's sequences, without alignments."""

@@ -1,63 +1,65 @@
 """Training with no known genes: predict, learn from the confident predictions, and repeat.
 
 Weights that are trained on a model's own predictions only learn to repeat them. So they stay those
-of the starting model, which saw real genes, and what is learned anew is what the features know:
-composition, motifs, networks and lengths.
+that suit many species, and what is learned anew is what the features know: composition, motifs and
+intron lengths. In the end the start is blended back in, as far as it has proved right.
 """
 
+import json
 import logging
-from collections.abc import Collection, Mapping
+from bisect import bisect_left
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
-from typing import ClassVar
+from functools import cache
+from importlib.resources import files
 
 import numpy as np
 
-from marlow.data.annotation import Gene
+from marlow.data.annotation import Gene, Interval
 from marlow.data.sequences import Record
-from marlow.errors import MarlowError
+from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import GenomeEvidence
-from marlow.genes.lattice.feature import Feature, Values
-from marlow.genes.lattice.optimisation import maximise
+from marlow.evidence.vetting import vet
 from marlow.genes.lattice.sieve import Pruning
-from marlow.genes.lattice.states import Site, Sites
-from marlow.genes.lattice.strand import Strand
-from marlow.genes.lattice.trainer import Trainer, TrainingProblem, Vector
-from marlow.genes.model.model_file import ModelFile, load_model_file
-from marlow.genes.model.shipped import load_model
+from marlow.genes.model.blending import blended
+from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
+from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
 from marlow.genes.model.trained import Model
+from marlow.genes.prediction.finding_code import with_found_code
 from marlow.genes.prediction.weighing import typical_kinds
-from marlow.genes.prediction.windows import find_genes, vetted
+from marlow.genes.prediction.windows import confident, find_genes
+from marlow.genes.training.pinned import Pinned, favouring_introns
 from marlow.genes.training.sampling import Sample
 from marlow.genes.training.seeds import Repeats, open_frames
-from marlow.genes.training.supervised import train_from
-from marlow.genes.training.training_set import training_set
-from marlow.plugin.base import Learned
-from marlow.progress import progress
+from marlow.genes.training.supervised import check_evidence, train_from
+from marlow.genes.training.training_set import TrainingSet, training_set
+from marlow.progress import progress, silently
 
-DEFAULT_START = "fungi"
-#: It learns from this many bases of the genome, drawn at random.
-SAMPLE_BASES = 6_000_000
-FEWEST_GENES = 30
+#: The sample grows until the start has found so many genes in it, or it has so many bases.
+SAMPLE_GENES, SAMPLE_BASES = 1800, 20_000_000
+#: Fewer confident genes teach nothing that the start does not know better.
+FEWEST_GENES = 60
 #: Genes that are learned from in each round, and in the last.
 ROUND_GENES, FINAL_GENES = 900, 2500
-MOST_ROUNDS = 6
+MOST_ROUNDS = 8
+#: There are no rounds if the mean gene is longer.
+LONG_GENE = 10_000
 #: It is stable when this share of the genes is as in the round before.
-STABLE = 0.95
-#: Where splice signals are weak, a hidden Markov model adds false introns and learns from them.
-#: Its genes are used only if its second round keeps this share of its first.
-SETTLING = 0.7
-#: By the number of genes: if the start found this share of them already, it knows the species
-#: better than so few can teach. From more genes, self-training is always trusted.
-REACHABLE = {150: 0.5, 1000: 0.7}
-#: A gene is confident if each of its exons has this probability.
-CONFIDENT = 0.3
-#: A missed intron teaches the next round to miss it, so the first rounds give introns a bonus.
-#: Its effects add up: given in every round, it would end in nothing but introns.
-INTRON_BONUSES = (0.7, 0.7, 0.3)
+STABLE = 0.92
+#: A missed intron teaches the next round to miss it. So while their number grows by this factor,
+#: introns get a bonus. Given in every round, it would end in nothing but introns.
+GAINING, INTRON_BONUS = 1.2, 2.0
+#: A gene is learned from if each of its exons has this probability.
+LIKELY = 0.1
+SHORT_CDS = 450
 #: A sieve that is trained on predictions is too sure of them, and would bar every correction.
-ROUND_PRUNING = Pruning(site_recall=0.99999, posterior=1e-5)
-FINAL_PRUNING = Pruning(site_recall=0.99999, posterior=1e-4)
+PRUNING = Pruning(site_recall=0.99999, posterior=1e-4)
+#: The start's part in the blend is the product of two curves: of how many of the new model's sure
+#: exons it had found already, and of how many genes the new model has learned from.
+BY_AGREEMENT = {0.45: 0.0, 0.9: 1.0}
+BY_GENES = {100: 0.85, 300: 0.7, 700: 0.38}
+#: Two models that err differently are surer together than their mean is.
+BLEND_SCALE = 1.2
 
 log = logging.getLogger(__name__)
 
@@ -67,39 +69,55 @@ def self_train(
     *,
     evidence: GenomeEvidence | None = None,
     start: Model | None = None,
+    config: ModelFile | None = None,
     genetic_code: int | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Model:
-    """A model for this genome, from a model of other species (by default `fungi`)."""
-    start = (start or load_model(DEFAULT_START)).given(())
+    """A model for this genome, from one of other species; that one, if there is little to learn.
+
+    The features are those of `config`, or else the default's and any others that the start has.
+    """
+    start = load_model(start or DEFAULT_MODEL).given(())
     if genetic_code is not None:
-        start = replace(start, config=start.config.with_genetic_code(genetic_code))
-    learner = _Learner(genome, evidence or GenomeEvidence(), start, seed, threads)
-    grammar = start.config.grammar
-    with progress("Self-training, rounds", MOST_ROUNDS + 2) as advance:
-        first = learner.predict(start)
-        genes = list(first)
-        for seqid, letters in learner.sample.items():
-            genes += open_frames(seqid, letters, grammar, [g for g in genes if g.seqid == seqid])
-        genes = learner.by_markov_model(genes)
+        start = start.with_genetic_code(genetic_code)
+    start, _ = with_found_code(start, map(Record._make, genome.items()), threads)
+    with progress("Self-training, rounds", MOST_ROUNDS + 2) as advance, silently():
+        learner = _Learner(genome, evidence or GenomeEvidence(), start, seed, threads)
         advance()
-        quick = learner.pinned(ROUND_PRUNING).model_copy(update={"folds": 2})
-        for _, bonus in zip_longest(range(MOST_ROUNDS), INTRON_BONUSES, fillvalue=0):
-            model = learner.train(genes, quick, ROUND_GENES)
-            before, genes = genes, learner.predict(_favouring_introns(model, bonus))
-            kept = _share_kept(before, genes)
-            log.info("Self-training: %d genes, %.0f%% as before", len(genes), 100 * kept)
-            advance()
-            if kept >= STABLE and not bonus:
-                break
-        if _start_is_better(first, genes) and not learner.untrained.kinds:
-            log.info(
-                "Self-training has too few genes to improve on the starting model, which is kept"
-            )
+        genes = learner.first + learner.missed_frames()
+        data = learner.examples(genes, ROUND_GENES)
+        if data.counts["used"] < FEWEST_GENES:
+            log.info("The genome has too few genes to learn from, so the starting model is kept")
             return start
-        model = learner.train(genes, learner.pinned(FINAL_PRUNING), FINAL_GENES, informed=True)
-    return replace(model, config=start.config, plugins=start.plugins)
+        quick = _pinned(load_model_file(DEFAULT_CONFIG), start).model_copy(update={"folds": 2})
+        # Where genes are long, only the network can tell an intron from the space between genes.
+        compact = np.mean([gene.span[1] - gene.span[0] for gene in genes]) < LONG_GENE
+        bonus = 0.0
+        for _ in range(MOST_ROUNDS if compact else 0):
+            model = favouring_introns(learner.train(data, quick), bonus)
+            before, genes = genes, learner.predict(model)
+            advance()
+            kept = _share_among(_structures(genes), _structures(before))
+            log.info("Self-training: %d genes, %.0f%% as before", len(genes), 100 * kept)
+            data = learner.examples(genes, ROUND_GENES)
+            if (kept >= STABLE and not bonus) or data.counts["used"] < FEWEST_GENES:
+                break
+            bonus = INTRON_BONUS * (_introns(genes) > GAINING * _introns(before))
+            learner.wary |= bool(bonus)
+        model = learner.final(genes, config)
+    share = _starts_share(learner.first, genes, model.training["used"])
+    if config:
+        start = _within(start, config)
+    if not share or not start.features or not _names(model.config) & _general_features():
+        return model
+    log.info("Self-training: the starting model keeps a share of %.0f%%", 100 * share)
+    return blended(model, BLEND_SCALE * (1 - share), start, BLEND_SCALE * share)
+
+
+def check_config(config: ModelFile, kinds: frozenset[Kind]) -> None:
+    """Refuse evidence that it does not read, but for alignments, which can still be screened."""
+    check_evidence(config, kinds - ({"alignments"} - config.reads))
 
 
 class _Learner:
@@ -112,117 +130,145 @@ class _Learner:
         threads: int | None,
     ) -> None:
         self.start, self.threads = start, threads
-        typical = evidence.kinds & typical_kinds(start)
-        #: What guides the rounds, and what the last model needs training for.
-        self.guide = replace(evidence, kinds=typical, projection=None)
-        self.guide = vetted(self.guide, genome, start, threads, quietly=True)
-        self.untrained = replace(evidence, kinds=evidence.kinds - typical)
+        #: Set once introns have had a bonus, which can start false genes multiplying.
+        self.wary = False
         self.rng = np.random.default_rng(seed)
-        self.drawn = Sample(genome, SAMPLE_BASES, self.rng)
-        self.sample = self.drawn.sequences
+        self.sample = Sample(genome, SAMPLE_BASES, self.rng)
+        #: The genes that the start finds without evidence.
+        self.first = self.sample.cut_after(SAMPLE_GENES, start, threads)
+        self.first_spans: dict[tuple[str, str], list[Interval]] = {}
+        for gene in self.first:
+            self.first_spans.setdefault((gene.seqid, gene.strand), []).append(gene.span)
+        self.evidence = evidence
+        if evidence.kinds:
+            sure = list(map(self.sample.placed, confident(self.first)))
+            self.evidence = vet(evidence, sure, quietly=True)
         repeats = Repeats(genome, start.config.grammar)
-        self.repeats = {seqid: repeats.positions(each) for seqid, each in self.sample.items()}
+        self.repeats = {n: repeats.positions(each) for n, each in self.sample.sequences.items()}
+
+    def missed_frames(self) -> list[Gene]:
+        """Long open reading frames, if the start is so far from the species that it missed most."""
+        known: dict[str, list[Gene]] = {name: [] for name in self.sample.sequences}
+        for gene in self.first:
+            known[gene.seqid].append(gene)
+        frames = [
+            frame
+            for name, letters in self.sample.sequences.items()
+            for frame in open_frames(name, letters, self.start.config.grammar, known[name])
+        ]
+        return frames if len(frames) > 2 * len(self.first) else []
 
     def predict(self, model: Model) -> list[Gene]:
         """With the evidence that needs no training."""
-        kinds = self.guide.kinds & typical_kinds(model)
-        evidence = self.drawn.marks(replace(self.guide, kinds=kinds))
-        records = [Record(*each) for each in self.sample.items()]
+        kinds = self.evidence.kinds & typical_kinds(model)
+        evidence = self.sample.marks(replace(self.evidence, kinds=kinds))
+        records = map(Record._make, self.sample.sequences.items())
         found = find_genes(records, model, evidence=evidence, threads=self.threads)
         return [gene for _, genes in found for gene in genes]
 
-    def by_markov_model(self, genes: list[Gene]) -> list[Gene]:
-        """A hidden Markov model has no trained weights, and so nothing of the other species."""
-        own = {"grammar": self.start.config.grammar}
-        markov = load_model_file("conrad-g").model_copy(update=own)
-        first = self.predict(self.train(genes, markov, ROUND_GENES, confident=0))
-        second = self.predict(self.train(first, markov, ROUND_GENES, confident=0))
-        return second if _share_kept(first, second) >= SETTLING else genes
-
-    def pinned(self, pruning: Pruning) -> ModelFile:
-        """The start's model file, with a trainer that keeps what holds in any species."""
-        config = self.start.config
-        free = {
-            each.name
-            for each in config.features
-            if each.structural or (each.needs and not each.untrained_weights())
-        }
-        trainer = _Pinned(weights=self.start.weights, free=frozenset(free))
-        return config.model_copy(update={"trainer": trainer, "pruning": pruning})
-
-    def train(
-        self,
-        genes: list[Gene],
-        config: ModelFile,
-        most: int,
-        *,
-        confident: float = CONFIDENT,
-        informed: bool = False,
-    ) -> Model:
-        """On a fresh random sample of the genes. The doubtful ones are masked."""
-        judged = [replace(gene, flaw=self._doubt(gene, confident)) for gene in genes]
-        data = training_set(self.sample, judged, config.grammar, self.rng)
-        if data.counts["used"] < FEWEST_GENES:
-            raise MarlowError(
-                f"self-training found only {data.counts['used']} confident genes and needs "
-                f"{FEWEST_GENES}; check the genetic code, or on little sequence use a trained model"
-            )
+    def examples(self, genes: Sequence[Gene], most: int) -> TrainingSet:
+        """A fresh random sample of the genes. The doubtful ones are masked."""
+        judged = [replace(gene, flaw=self._doubt(gene)) for gene in genes if self._credible(gene)]
+        grammar = self.start.config.grammar
+        data = training_set(self.sample.sequences, judged, grammar, self.rng, whole=True)
         counts = np.cumsum([len(inside) for _, inside in data.pieces])
-        data = replace(data, pieces=data.pieces[: 1 + np.count_nonzero(counts < most)])
-        if informed and self.untrained.kinds:
-            data = self.drawn.informed(data, self.untrained, config.features)
+        return replace(data, pieces=data.pieces[: 1 + np.count_nonzero(counts < most)])
+
+    def train(self, data: TrainingSet, config: ModelFile) -> Model:
         return train_from(data, config, int(self.rng.integers(1 << 31)), self.threads)
 
-    def _doubt(self, gene: Gene, confident: float) -> str | None:
+    def final(self, genes: Sequence[Gene], config: ModelFile | None) -> Model:
+        """On more genes, and with the evidence that has no typical weights."""
+        config = config or load_model_file(DEFAULT_CONFIG).model_copy(
+            update={"grammar": self.start.config.grammar}
+        )
+        config = config.with_genetic_code(self.start.genetic_code)
+        data = self.examples(genes, FINAL_GENES)
+        typical = {each.needs for each in config.features if each.untrained_weights()}
+        kinds = self.evidence.kinds & config.reads
+        if untrained := kinds - typical if config.optional_evidence else kinds:
+            evidence = replace(self.evidence, kinds=frozenset(untrained))
+            data = self.sample.informed(data, evidence, config.features)
+        used = _pinned(config, self.start) if _names(config) & _general_features() else config
+        model = self.train(data, used)
+        vetting = self.evidence.vetting
+        plugins = {name: each for name, each in model.plugins.items() if name != Pinned.name}
+        config = config.model_copy(update={"features": used.features})
+        return replace(
+            model, config=config, plugins=plugins, profile=dict(vetting.profile) if vetting else {}
+        )
+
+    def _credible(self, gene: Gene) -> bool:
+        """A short gene where the start saw nothing is not, and is learned as intergenic."""
+        if not self.wary or sum(b - a for a, b in gene.transcripts[0].cds) >= SHORT_CDS:
+            return True
+        spans = self.first_spans.get((gene.seqid, gene.strand), [])
+        before = bisect_left(spans, (gene.span[1],))
+        return before > 0 and spans[before - 1][1] > gene.span[0]
+
+    def _doubt(self, gene: Gene) -> str | None:
         [transcript] = gene.transcripts
         at, repeated = self.repeats[gene.seqid]
         inside = np.concatenate([repeated[a:b] for a, b in np.searchsorted(at, transcript.cds)])
         if 2 * inside.sum() > len(inside):
             return "repeat"
-        return (
-            "not confident" if min(transcript.exon_probabilities, default=1) < confident else None
-        )
+        return "not confident" if min(transcript.exon_probabilities, default=1) < LIKELY else None
 
 
-class _Pinned(Trainer):
-    """CML on the weights of some features; the others are given."""
-
-    name: ClassVar[str] = "pinned"
-
-    weights: dict[str, float]
-    free: frozenset[str]
-
-    def train(self, problem: TrainingProblem) -> Vector:
-        pairs = zip(problem.names, problem.initial, strict=True)
-        problem.initial = np.array([self.weights.get(name, initial) for name, initial in pairs])
-        free = np.array([name.partition(".")[0] in self.free for name in problem.names])
-        return maximise(problem.log_likelihood, problem, problem.initial, ridge=3, free=free)
+@cache
+def _general_weights() -> dict[str, float]:
+    """For the default model file's features, trained on several species at once."""
+    return dict(json.loads((files("marlow") / "configs" / "self-training.json").read_text()))
 
 
-class _IntronBonus(Feature):
-    name: ClassVar[str] = "bonus"
-
-    def sites(self, strand: Strand, sites: Sites, learned: Learned) -> Values:
-        return {"intron": float(sites.kind == Site.DONOR)}
+def _general_features() -> set[str]:
+    return {name.partition(".")[0] for name in _general_weights()}
 
 
-def _favouring_introns(model: Model, amount: float) -> Model:
-    bonus = {"bonus.intron": amount}
-    config = model.config.model_copy(update={"features": (*model.config.features, _IntronBonus())})
-    sieve = model.sieve.with_weights(bonus) if model.sieve else None
-    return replace(model, config=config, weights=model.weights | bonus, sieve=sieve)
+def _names(config: ModelFile) -> set[str]:
+    return {each.name for each in config.features}
 
 
-def _start_is_better(first: Collection[Gene], last: Collection[Gene]) -> bool:
-    """Two models seldom share a wrong gene, so what they share is about the start's accuracy."""
-    reachable = np.interp(len(last), list(REACHABLE), list(REACHABLE.values()), right=np.inf)
-    return bool(_share_kept(first, last) >= reachable)
+def _pinned(config: ModelFile, start: Model) -> ModelFile:
+    """Without the features that only the start has weights for: blending brings those back."""
+    started = {name.partition(".")[0] for name in start.weights}
+    theirs = (started | _names(load_model_file(DEFAULT_CONFIG))) - _general_features()
+    changes = {
+        "features": tuple(
+            each for each in config.features if each.needs or each.name not in theirs
+        ),
+        "trainer": Pinned(weights=_general_weights()),
+        "pruning": PRUNING,
+        "grammar": start.config.grammar,
+    }
+    return config.model_copy(update=changes)
 
 
-def _share_kept(before: Collection[Gene], after: Collection[Gene]) -> float:
-    """The share of the genes `after` that are exactly as they were."""
-    old, new = (
-        {(gene.seqid, gene.strand, gene.transcripts[0].cds) for gene in genes}
-        for genes in (before, after)
-    )
-    return len(old & new) / max(len(new), 1)
+def _within(start: Model, config: ModelFile) -> Model:
+    """Blending must not bring back a feature that the model file has left out."""
+    features = tuple(each for each in start.config.features if each.name in _names(config))
+    return replace(start, config=start.config.model_copy(update={"features": features}))
+
+
+def _starts_share(first: Sequence[Gene], own: Sequence[Gene], learned_from: int) -> float:
+    sure = _exons(confident(own))
+    agreement = _share_among(sure, _exons(first))
+    log.debug("The start had found %.0f%% of the sure exons", 100 * agreement)
+    curves = (agreement, BY_AGREEMENT), (learned_from, BY_GENES)
+    return float(np.prod([np.interp(x, list(at), list(at.values())) for x, at in curves]))
+
+
+def _introns(genes: Collection[Gene]) -> int:
+    return sum(len(gene.transcripts[0].cds) - 1 for gene in genes)
+
+
+def _exons(genes: Collection[Gene]) -> set[object]:
+    return {(gene.seqid, gene.strand, exon) for gene in genes for exon in gene.transcripts[0].cds}
+
+
+def _structures(genes: Collection[Gene]) -> set[object]:
+    return {(gene.seqid, gene.strand, gene.transcripts[0].cds) for gene in genes}
+
+
+def _share_among(some: set[object], others: set[object]) -> float:
+    return len(some & others) / max(len(some), 1)

@@ -30,6 +30,7 @@ from marlow.genes.lattice.truth import Truth
 from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
 from marlow.genes.model.shipped import load_model
 from marlow.genes.model.trained import Model, Weighting
+from marlow.genes.training.pinned import Pinned
 from marlow.genes.training.training_set import TrainingSet, training_set
 from marlow.parallel import Result, ordered_map
 from marlow.plugin.base import Learned
@@ -132,7 +133,7 @@ def train_from(
     informed = [each for each in config.features if each.needs in data.evidence]
     # Sums inside BLAS would depend on its number of threads.
     with threadpool_limits(1):
-        run = _Training(
+        run = Training(
             data.chunks(config.grammar, config.folds), config.folds, seed, threads, start
         )
         alone = run.add([each for each in config.features if not each.needs], config)
@@ -174,7 +175,9 @@ class _Part:
         return self.candidates.keep(self.truth.slots(self.candidates))
 
 
-class _Training:
+class Training:
+    """Training chunks, and the features that have been fitted to them so far."""
+
     def __init__(
         self,
         truths: Sequence[Truth],
@@ -193,6 +196,18 @@ class _Training:
         start = self.start
         if start and not any(each.needs for each in features):
             start = start.given(())
+        sieve, chunks = self.scored(features, config)
+        if isinstance(pinned := config.trainer, Pinned) and pinned.knows(chunks[0][0]):
+            return Weighting(weights=pinned.weights, sieve=sieve)
+        with progress("Training the weights"):
+            problem = TrainingProblem(chunks, self.threads, start.weights if start else None)
+            weights = config.trainer.train(problem).tolist()
+        return Weighting(weights=dict(zip(problem.names, weights, strict=True)), sieve=sieve)
+
+    def scored(
+        self, features: Sequence[Feature], config: ModelFile
+    ) -> tuple[Sieve | None, list[tuple[list[Fitted], Lattice, Truth]]]:
+        """Fit more features. Gives the sieve, and all that it takes to train weights."""
         for part in self.parts:
             part.candidates = find_candidates(part.truth.chunk)
         self.fit([each for each in features if not each.costly])
@@ -204,11 +219,9 @@ class _Training:
         else:
             sieve, lattices = None, [build_lattice(part.candidates) for part in self.parts]
         self.fit(costly)
-        with progress("Training the weights"):
-            chunks = [(p.features, at, p.truth) for p, at in zip(self.parts, lattices, strict=True)]
-            problem = TrainingProblem(chunks, self.threads, start.weights if start else None)
-            weights = config.trainer.train(problem).tolist()
-        return Weighting(weights=dict(zip(problem.names, weights, strict=True)), sieve=sieve)
+        return sieve, [
+            (p.features, at, p.truth) for p, at in zip(self.parts, lattices, strict=True)
+        ]
 
     def fit(self, features: Sequence[Feature]) -> None:
         """Fit each feature on all the data or, if it is cross-fitted, without each fold."""
@@ -229,7 +242,7 @@ class _Training:
                 fits = list(ordered_map(partial(fit, feature), folds, self.threads, fork=True))
                 # If the feature can combine fits, the start's joins them.
                 old = [learned for each, learned in inherited if each == feature]
-                whole = feature.combine([*fits, *old]) if fits else None
+                whole = feature.combine([*fits, *old]) if fits or old else None
                 if whole and old:
                     # Repeated, so that the start has the same share as it will in prediction.
                     fits = [feature.combine([each] * len(fits) + old) or each for each in fits]

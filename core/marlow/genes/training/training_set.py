@@ -79,9 +79,17 @@ class TrainingSet:
 
 
 def training_set(
-    genome: Mapping[str, bytes], genes: Sequence[Gene], grammar: Grammar, rng: np.random.Generator
+    genome: Mapping[str, bytes],
+    genes: Sequence[Gene],
+    grammar: Grammar,
+    rng: np.random.Generator,
+    *,
+    whole: bool = False,
 ) -> TrainingSet:
-    """Sequences without a usable gene are left out: most likely nobody annotated them."""
+    """Sequences without a usable gene are left out: most likely nobody annotated them.
+
+    Unless the genes are known to be `whole`, so are stretches that seem to hold others.
+    """
     by_sequence = defaultdict(list)
     for gene in genes:
         by_sequence[gene.seqid].append(gene)
@@ -89,7 +97,7 @@ def training_set(
     pieces: list[tuple[Piece, list[Gene]]] = []
     for seqid in by_sequence.keys() - genome.keys():
         counts["sequence not in the genome"] += len(by_sequence.pop(seqid))
-    doubtful = unannotated_stretches(genome, by_sequence, grammar)
+    doubtful = {} if whole else unannotated_stretches(genome, by_sequence, grammar)
     for seqid, annotated in sorted(by_sequence.items()):
         usable, masked = _sort_out(annotated, genome[seqid], grammar, counts)
         if usable:

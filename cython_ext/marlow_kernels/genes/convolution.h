@@ -1,0 +1,63 @@
+// One block of a convolution: a few rows of inputs times a matrix, with the sums in registers.
+// It is written once and built for each instruction set, whose registers decide the block's shape.
+
+#include <stddef.h>
+#include <string.h>
+
+// Each build's block divides these.
+enum { BLOCK_ROWS = 8, BLOCK_OUTPUTS = 48, MOST_INPUTS = 384 };
+
+// sums[BLOCK_ROWS][outputs] += inputs[BLOCK_ROWS][MOST_INPUTS] @ weights[count][outputs]
+#define MULTIPLY(NAME, TARGET, LANES, ROWS)                                                       \
+    TARGET static void NAME(                                                                      \
+        const float *inputs, const float *weights, float *sums, size_t count, size_t outputs      \
+    ) {                                                                                           \
+        typedef float lanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));       \
+        for (size_t first = 0; first < outputs; first += 3 * LANES)                               \
+            for (size_t top = 0; top < BLOCK_ROWS; top += ROWS) {                                 \
+                lanes held[ROWS][3];                                                              \
+                _Pragma("GCC unroll 24") for (int i = 0; i < 3 * ROWS; i++)                       \
+                    held[i / 3][i % 3] = ((lanes *)(sums + (top + i / 3) * outputs + first))[i % 3]; \
+                for (size_t k = 0; k < count; k++) {                                              \
+                    const lanes *row = (const lanes *)(weights + k * outputs + first);            \
+                    _Pragma("GCC unroll 24") for (int i = 0; i < 3 * ROWS; i++)                   \
+                        held[i / 3][i % 3] += row[i % 3] * inputs[(top + i / 3) * MOST_INPUTS + k]; \
+                }                                                                                 \
+                _Pragma("GCC unroll 24") for (int i = 0; i < 3 * ROWS; i++)                       \
+                    ((lanes *)(sums + (top + i / 3) * outputs + first))[i % 3] = held[i / 3][i % 3]; \
+            }                                                                                     \
+    }
+
+MULTIPLY(multiply_baseline, , 4, 4)
+#if defined(__x86_64__)
+MULTIPLY(multiply_avx2, __attribute__((target("avx2,fma"))), 8, 4)
+MULTIPLY(multiply_avx512, __attribute__((target("avx512f"))), 16, 8)
+#endif
+
+typedef void (*Multiply)(const float *, const float *, float *, size_t, size_t);
+
+// The widest build that the CPU has, with vectors of at most so many numbers.
+static Multiply widest_multiply(int lanes) {
+#if defined(__x86_64__)
+    if (lanes >= 16 && __builtin_cpu_supports("avx512f")) return multiply_avx512;
+    if (lanes >= 8 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return multiply_avx2;
+#endif
+    return multiply_baseline;
+}
+
+enum { HIDDEN = 64, LETTERS = 5 };
+
+// The sum over i of table[i][letters[i]]. As a plain loop, GCC 12 leaves it without vectors.
+static inline __attribute__((always_inline)) void sum_rows(
+    const float *table, const unsigned char *letters, size_t count, float *sums
+) {
+    typedef float lanes __attribute__((vector_size(32), aligned(4), may_alias));
+    lanes held[HIDDEN / 8] = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t letter = letters[i] < LETTERS ? letters[i] : LETTERS - 1;
+        const lanes *row = (const lanes *)(table + (i * LETTERS + letter) * HIDDEN);
+        _Pragma("GCC unroll 8") for (int j = 0; j < HIDDEN / 8; j++) held[j] += row[j];
+    }
+    memcpy(sums, held, sizeof held);
+}

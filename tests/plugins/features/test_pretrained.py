@@ -1,0 +1,111 @@
+"""The shipped network, on the demo's fungus."""
+
+from importlib.resources import files
+
+import numpy as np
+import pytest
+
+import marlow
+from marlow.data.sequences import Record, coded, other_strand
+from marlow.formats.fasta import read_genome
+from marlow.genes.model.shipped import load_model
+from marlow.genes.prediction.finding_code import with_found_code
+from marlow_plugins.features.sequence import pretrained, pretrained_network
+from synthetic import predicted, reverse_complement
+
+DEMO = files("marlow") / "configs" / "demo"
+[(NAME, LETTERS), *_] = read_genome(DEMO / "train.fa.gz")
+LETTERS = LETTERS.upper()
+GENES = [g for g in marlow.read_annotation(DEMO / "train.gff3.gz") if g.seqid == NAME]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return load_model("eukaryote")
+
+
+def coding(genes, shift=lambda gene: 0):
+    exons = ((g, exon) for g in genes for exon in g.transcripts[0].cds)
+    return {(g.strand, shift(g) + at) for g, exon in exons for at in range(*exon)}
+
+
+def test_it_is_the_default_of_predict(command):
+    assert command("predict test.fa -o genes.gff3") == (0, "")
+    assert marlow.evaluate("test.gff3", "genes.gff3")["burset-guigo"].metrics["base_f1"] > 75
+
+
+def test_the_model_holds_the_shipped_network(model):
+    with np.load(pretrained.PARAMETERS) as arrays:
+        assert all(
+            np.array_equal(arrays[n], each) for n, each in model.learned["pretrained"].items()
+        )
+
+
+def test_tiles_change_nothing(model, monkeypatch):
+    bases = coded(LETTERS[: 200 * pretrained_network.GRID])
+    both = np.stack([bases, other_strand(bases)])
+    sites = [dict.fromkeys(pretrained.SIGNALS, np.arange(0, len(bases), 7))] * 2
+    network = pretrained_network.Network(model.learned["pretrained"], np.arange(65))
+    whole = network.read(both, sites)
+    monkeypatch.setattr(pretrained_network, "_TILE", 70 * pretrained_network.GRID)
+    for tiled, expected in zip(network.read(both, sites), whole, strict=True):
+        assert np.allclose(tiled.labels, expected.labels, atol=1e-4)
+        for kind, (at, logits) in expected.sites.items():
+            assert np.array_equal(tiled.sites[kind][0], at)
+            assert np.allclose(tiled.sites[kind][1], logits, atol=1e-4)
+
+
+def test_a_reverse_complement_beside_other_sequences_gives_the_same_genes(model):
+    letters = LETTERS[100_000:140_001]
+    other = {"b": LETTERS[50_000:51_000], "a": reverse_complement(letters.decode()).encode()}
+    mirrored = {
+        tuple((len(letters) - b, len(letters) - a) for a, b in gene.transcripts[0].cds[::-1])
+        for gene in predicted(other, model)
+        if gene.seqid == "a"
+    }
+    assert mirrored == {gene.transcripts[0].cds for gene in predicted({"a": letters}, model)}
+    assert len(mirrored) > 3
+
+
+def test_short_contigs_keep_their_coding_bases(model):
+    contigs = {str(at): LETTERS[at : at + 500] for at in range(0, 100_000, 500)}
+    whole = coding(predicted({NAME: LETTERS[:100_000]}, model))
+    cut = coding(predicted(contigs, model), lambda gene: int(gene.seqid))
+    assert len(whole & cut) > 0.8 * max(len(whole), len(cut))
+
+
+def recoded(changes, share):
+    """The demo's sequence, with a share of some codons of its genes swapped for others."""
+    bases, rng = list(LETTERS.decode()), np.random.default_rng(0)
+    for gene in (each for each in GENES if not each.transcripts[0].partial5):
+        plus = gene.strand == "+"
+        turn = str if plus else reverse_complement
+        places = [at for exon in gene.transcripts[0].cds for at in range(*exon)][
+            :: 1 if plus else -1
+        ]
+        for codon in zip(places[::3], places[1::3], places[2::3], strict=False):
+            old = "".join(turn(bases[at]) for at in codon)
+            if old in changes and (old not in share or rng.random() < share[old]):
+                for at, base in zip(codon, changes[old], strict=True):
+                    bases[at] = turn(base)
+    return "".join(bases).encode()
+
+
+@pytest.mark.parametrize(
+    ("table", "changes", "share"),
+    [
+        (1, {}, {}),
+        (6, {"TAA": "TGA", "TAG": "TGA", "CAA": "TAA", "CAG": "TAG"}, {"CAA": 0.6, "CAG": 0.6}),
+        (12, {"CTG": "TTG", "TCG": "CTG"}, {}),
+    ],
+)
+def test_the_genetic_code_is_found_unless_it_is_stated(model, table, changes, share):
+    records = [Record(NAME, recoded(changes, share)), Record("last", b"ACGT")]
+    found, again = with_found_code(model, iter(records), threads=1)
+    assert (found.genetic_code, list(again)) == (table, records)
+    assert with_found_code(model.with_genetic_code(4), records)[0].genetic_code == 4
+
+
+def test_training_uses_it_only_where_introns_are_long(default_model):
+    assert not default_model.learned["pretrained"]
+    assert not any(name.startswith("pretrained.") for name in default_model.weights)
