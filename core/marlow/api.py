@@ -76,6 +76,8 @@ __all__ = [
     "UNALIGNED",
     "UNKNOWN_CODE",
     "WHOLE_EXONS",
+    "Aligned",
+    "AlignmentJob",
     "Annotation",
     "Axis",
     "BenchmarkScores",
@@ -84,6 +86,7 @@ __all__ = [
     "Estimate",
     "Evaluation",
     "Evaluator",
+    "Evidence",
     "Example",
     "Feature",
     "Gene",
@@ -127,6 +130,8 @@ __all__ = [
     "Values",
     "Vector",
     "Vetting",
+    "align",
+    "alignment_names",
     "best_rows",
     "by_nearness",
     "check_config",
@@ -156,6 +161,7 @@ __all__ = [
     "self_train",
     "shuffles",
     "summarise",
+    "with_alignments",
     "with_found_code",
     "word_sums",
     "write_gene_files",
@@ -164,6 +170,9 @@ __all__ = [
 # What only steps need is imported on first use, so that `predict` starts quickly.
 if TYPE_CHECKING:
     from marlow.data.sequences import Record
+    from marlow.evidence.aligning.job import AlignmentJob
+    from marlow.evidence.aligning.raw_files import Aligned, align, alignment_names, with_alignments
+    from marlow.evidence.sources import Evidence
     from marlow.evidence.verdicts import Vetting
     from marlow.experiments.screening import plan_screens, screen, screen_outputs
     from marlow.formats.annotation.gene_files import write_gene_files
@@ -197,6 +206,8 @@ else:
         "pipeline.step",
         "pipeline.options",
         "genes.model.trained",
+        "evidence.aligning.raw_files",
+        "evidence.sources",
         "evidence.verdicts",
         "genes.prediction.predicting",
         "genes.training.self_training",

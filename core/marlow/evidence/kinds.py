@@ -1,6 +1,7 @@
 """The kinds of evidence. The command line's options and the run file's keys follow from here.
 
-A new kind is a name in `Kind`, a row of `OPTIONS`, a field, and a reader in `mark_files.py`.
+A new kind is a name in `Kind`, a row of `OPTIONS`, a field, a reader in `mark_files.py`, and its
+forms and any aligner in `aligning/raw_files.py`.
 Every command imports this module, so it imports nothing heavy.
 """
 
@@ -22,17 +23,25 @@ class Option(NamedTuple):
 
     flag: str
     takes: Literal["one", "several", "named"]
-    help: str
+    what: str
+    formats: str
+
+    @property
+    def help(self) -> str:
+        return f"{self.what}: {self.formats}{'' if self.takes == 'one' else '; repeatable'}."
 
 
 OPTIONS = {
-    "alignments": Option("--alignment", "several", "Related genomes, as MAF or axt; repeatable."),
-    "tree": Option("--tree", "one", "Their Newick tree.  [default: estimated]"),
+    "alignments": Option("--alignment", "several", "A related genome", "FASTA, MAF or axt"),
+    "tree": Option("--tree", "one", "Their tree, if it is not to be estimated", "Newick"),
     "transcripts": Option(
-        "--transcripts", "several", "Aligned transcripts or their junctions; repeatable."
+        "--transcripts",
+        "several",
+        "Reads, transcripts or junctions",
+        "FASTA, FASTQ, BAM, PAF, PSL, GFF, BED12 or SJ.out.tab",
     ),
-    "proteins": Option("--proteins", "several", "Aligned proteins, as miniprot's GFF; repeatable."),
-    "tracks": Option("--track", "named", "Any BED, GFF or bedGraph track; repeatable."),
+    "proteins": Option("--proteins", "several", "Proteins", "FASTA or miniprot's GFF"),
+    "tracks": Option("--track", "named", "Any track", "BED, GFF, bedGraph or wiggle"),
 }
 
 

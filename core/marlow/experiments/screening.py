@@ -79,7 +79,7 @@ def screen(
         loci += own
         page = f"{name}/{HTML_REPORT}"
         results.append(
-            RnaScreen(Path(alignment), page, found.counts.windows, found.max_qvalue, len(own))
+            RnaScreen(Path(str(alignment)), page, found.counts.windows, found.max_qvalue, len(own))
         )
     with write_text(folder / LOCI_FILE) as stream:
         write_loci(stream, distinct_loci(loci))

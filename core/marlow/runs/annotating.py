@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from marlow.data.annotation import Annotation
 from marlow.errors import MarlowError, file_error
+from marlow.evidence.aligning.raw_files import raw_files
 from marlow.evidence.sources import Evidence
 from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.files import FilePath, is_dash
@@ -119,11 +120,14 @@ class Annotating:
         refuse_overwrite(summaries, inputs)
         require_writable(summaries[0])
 
+        # Each kind is a value of its own, so that its alignment outlasts changes to the others.
+        found = raw_files(plan.genome.evidence())
+        raw = {f"raw {kind}": paths for kind, paths in found.items() if paths}
         assembly = Assembly.of(genome_entries(genome))
         if not any(assembly.sequences.values()):
             raise file_error(self._name, None, "holds no bases")
         self.shared = Shared(folder, seed, threads)
-        self.shared.values |= {"genome": assembly, "evidence": plan.genome.evidence()}
+        self.shared.values |= {"genome": assembly, "evidence": plan.genome.evidence(), **raw}
         self.shared.options |= {key: value for step in steps for key, value in step}
         content, exactly = _checksums(assembly)
         self.engine = Engine(
@@ -133,7 +137,7 @@ class Annotating:
             inputs=inputs,
             summaries=summaries,
             keys=keys,
-            given={"genome": exactly, "evidence": evidence},
+            given={"genome": exactly, "evidence": evidence, **raw},
             force=force,
         )
 

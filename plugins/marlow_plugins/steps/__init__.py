@@ -1,4 +1,4 @@
-"""The built-in steps: every `Step` that a module of this folder defines."""
+"""The built-in steps: every public `Step` that a module of this folder defines."""
 
 from importlib import import_module
 from pkgutil import iter_modules
@@ -12,6 +12,7 @@ def marlow_steps() -> list[type[Step]]:
     return [
         each
         for module in modules
-        for each in vars(module).values()
+        for name, each in vars(module).items()
+        if not name.startswith("_")
         if isinstance(each, type) and issubclass(each, Step) and each.__module__ == module.__name__
     ]

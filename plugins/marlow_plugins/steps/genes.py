@@ -13,6 +13,7 @@ from marlow.api import (
     predict_genes,
     write_gene_files,
 )
+from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
 GENES, GTF, MERGED = "genes.gff3", "genes.gtf", "merged.gff3"
 
@@ -24,10 +25,11 @@ class ReadEvidence(Step):
 
     name = "read-evidence"
     needs = ("genome", "evidence")
+    uses = ALIGNED
     gives = ("marks",)
 
     def apply(self, run: Run, result: None) -> None:
-        run.marks = run.evidence.read(run.genome.sequences)
+        run.marks = aligned_evidence(run).read(run.genome.sequences, run.threads)
 
 
 class Predict(Step):

@@ -1,6 +1,9 @@
 """The step that screens alignments for structured RNA."""
 
-from marlow.api import RnaScreen, Run, Step, plan_screens, screen, screen_outputs
+from typing import Any
+
+from marlow.api import MarlowError, RnaScreen, Run, Step, plan_screens, screen, screen_outputs
+from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
 
 class ScreenRna(Step):
@@ -8,6 +11,7 @@ class ScreenRna(Step):
 
     name = "rna-screen"
     needs = ("genome", "evidence", "genes", "gene file")
+    uses = ("raw alignments", *ALIGNED)
     gives = ("rna file",)
 
     rna: bool = True
@@ -19,14 +23,19 @@ class ScreenRna(Step):
         return screen_outputs(len(run.evidence.alignments))
 
     def check(self, run: Run) -> object:
-        return plan_screens(run.evidence.alignments, run.genome.sequences)
+        return None if "raw alignments" in run else self._plan(run)
 
     def compute(self, run: Run) -> list[RnaScreen]:
-        if not run.checked:
+        if not (plans := self._plan(run) if run.checked is None else run.checked):
             return []
         genes, genome = (run["gene file"], run.genes), run.genome.sequences
-        return screen(run.checked, run.folder, *genes, genome, run.seed, run.threads)
+        return screen(plans, run.folder, *genes, genome, run.seed, run.threads)
 
     def apply(self, run: Run, result: list[RnaScreen]) -> None:
         run.facts["rna"] = result
         run["rna file"] = run.folder / self.outputs(run)[0] if result else None
+
+    def _plan(self, run: Run) -> Any:
+        if "raw alignments" in run and "aligned alignments" not in run:
+            raise MarlowError("the RNA screen of a relative's FASTA needs the step align-relatives")
+        return plan_screens(aligned_evidence(run).alignments, run.genome.sequences)

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from pysam import AlignedSegment, AlignmentHeader
 
 #: STAR and TopHat give 3 to a read with two places; HISAT2 and minimap2 give 0 or 1.
-_LEAST_QUALITY = 4
-_UNMAPPED, _REVERSED, _SECONDARY, _FAILED = 0x4, 0x10, 0x100, 0x200
-_SECOND_MATE = 0x80
+LEAST_QUALITY = 4
+_UNMAPPED, REVERSED, _SECONDARY, _FAILED = 0x4, 0x10, 0x100, 0x200
+SECOND_MATE = 0x80
 _SKIPPED = _UNMAPPED | _SECONDARY | _FAILED
 #: Flag, sequence name, position, quality, CIGAR and tags. Without the bases, htslib needs no
 #: reference for a CRAM file, and so does not go looking for one.
@@ -109,15 +109,15 @@ def _alignments(reads: Iterator["AlignedSegment"], names: Sequence[str]) -> Iter
         spliced: Counter[tuple[int, int, int, int, str]] = Counter()
         read = None
         for read in islice(reads, _BATCH):
-            if read.flag & _SKIPPED or read.mapping_quality < _LEAST_QUALITY:
+            if read.flag & _SKIPPED or read.mapping_quality < LEAST_QUALITY:
                 continue
             if (end := read.reference_end) is None or read.reference_id < 0:
                 continue
             # XS is relative to the genome (or, from BWA, a score), and ts to the read.
             strand = _SIGNS.get(read.get_tag("XS"), 0) if read.has_tag("XS") else 0
             if not strand and read.has_tag("ts"):
-                strand = _SIGNS.get(read.get_tag("ts"), 0) * (-1 if read.flag & _REVERSED else 1)
-            pointing = -1 if bool(read.flag & _REVERSED) != bool(read.flag & _SECOND_MATE) else 1
+                strand = _SIGNS.get(read.get_tag("ts"), 0) * (-1 if read.flag & REVERSED else 1)
+            pointing = -1 if bool(read.flag & REVERSED) != bool(read.flag & SECOND_MATE) else 1
             if "N" in (cigar := read.cigarstring or ""):
                 spliced[read.reference_id, strand, pointing, read.reference_start, cigar] += 1
             else:
@@ -127,11 +127,11 @@ def _alignments(reads: Iterator["AlignedSegment"], names: Sequence[str]) -> Iter
         for (index, strand, pointing), spans in unspliced.items():
             yield Spliced(None, names[index], spans, (), strand, direction=pointing)
         for (index, strand, pointing, start, cigar), count in spliced.items():
-            exons, introns = exons_and_introns(_blocks(start, cigar))
+            exons, introns = exons_and_introns(cigar_blocks(start, cigar))
             yield Spliced(None, names[index], exons, introns, strand, count, pointing)
 
 
-def _blocks(start: int, cigar: str) -> Iterator[Interval]:
+def cigar_blocks(start: int, cigar: str) -> Iterator[Interval]:
     end = start
     for length, operation in _ON_REFERENCE.findall(cigar):
         if operation == "N":

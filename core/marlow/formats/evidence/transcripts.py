@@ -12,6 +12,7 @@ from marlow.data.annotation import Interval
 from marlow.errors import file_error
 from marlow.formats.bed import bed_blocks, is_bed12
 from marlow.formats.evidence.bam import read_bam, read_sam
+from marlow.formats.evidence.paf import is_paf, read_paf
 from marlow.formats.evidence.psl import is_psl, read_psl
 from marlow.formats.evidence.spliced import Spliced, exons_and_introns
 from marlow.formats.files import FilePath, first_bytes, input_path, read_lines, reading
@@ -61,7 +62,7 @@ def read_transcripts(path: FilePath, lengths: Mapping[str, int]) -> Iterator[Spl
         elif _SAM_HEADER.match(head):
             yield from read_sam(read_lines(file), path, lengths)
         else:
-            yield from _from_text(rows_of(read_lines(file)), path)
+            yield from _from_text(rows_of(read_lines(file)), path, lengths)
 
 
 @contextmanager
@@ -76,10 +77,14 @@ def _rereadable(path: FilePath) -> Iterator[Path]:
         yield Path(copy.name)
 
 
-def _from_text(rows: Iterator[Row], path: FilePath) -> Iterator[Spliced]:
+def _from_text(
+    rows: Iterator[Row], path: FilePath, lengths: Mapping[str, int]
+) -> Iterator[Spliced]:
     first, rows = with_first(rows)
     if not first:
         return iter(())
+    if is_paf(first):
+        return read_paf(rows, path, lengths)
     if is_psl(first):
         return read_psl(rows, path)
     if is_bed12(first):
@@ -91,8 +96,8 @@ def _from_text(rows: Iterator[Row], path: FilePath) -> Iterator[Spliced]:
     raise row_error(
         path,
         next(rows),
-        "expected aligned transcripts: BAM, CRAM, SAM with its header, PSL, GTF, GFF3, BED12, "
-        "STAR's SJ.out.tab or AUGUSTUS hints",
+        "expected FASTA or FASTQ in a file, not a pipe, or aligned transcripts: BAM, CRAM, "
+        "SAM with its header, PAF, PSL, GTF, GFF3, BED12, STAR's SJ.out.tab or AUGUSTUS hints",
     )
 
 

@@ -76,13 +76,17 @@ def predict(
     model = load_model(model)
     if genetic_code is not None:
         model = model.with_genetic_code(genetic_code)
+    if evidence.kinds:
+        from marlow.evidence.aligning.raw_files import raw_files
+
+        raw_files(evidence)  # A file of the wrong kind is the likelier mistake.
     model.given(evidence.kinds)  # Evidence that it cannot use is refused before it is read.
     records: Iterable[Record] = for_gene_finding(genome_entries(genome))
     read = None
     if evidence.kinds:  # It is checked against the whole genome before any work.
         assembly = Assembly.of(genome_entries(genome))
         records = map(Record._make, assembly.searched.items())
-        read = evidence.read(assembly.sequences)
+        read = evidence.read(assembly.sequences, threads)
     model, records = with_found_code(model, records, threads)
     found = find_genes(records, model, evidence=read, threads=threads)
     if output is None:

@@ -1,0 +1,1 @@
+"""Aligning raw sequences to the genome, so that they can be read as evidence."""

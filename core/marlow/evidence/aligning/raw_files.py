@@ -1,0 +1,126 @@
+"""Which files each option takes, which of them are raw, and what aligns those."""
+
+import logging
+import os
+import re
+import tempfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import Context
+from dataclasses import dataclass, replace
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import NamedTuple, TypeVar
+
+from marlow.errors import file_error
+from marlow.evidence.aligning.job import AlignmentJob
+from marlow.evidence.kinds import OPTIONS, EvidenceFiles, Kind
+from marlow.formats.evidence.forms import Form, form_of
+from marlow.formats.files import FilePath
+from marlow.formats.staging import writing
+
+Files = TypeVar("Files", bound=EvidenceFiles)
+
+log = logging.getLogger(__name__)
+
+
+class Aligner(NamedTuple):
+    takes: Collection[Form]
+    #: A function of an `AlignmentJob`, as "module:name". It is imported when it is needed.
+    function: str
+    #: How the name of its output ends.
+    suffix: str
+
+
+ALIGNERS: dict[Kind, Aligner] = {
+    "transcripts": Aligner(
+        (Form.DNA, Form.TRANSCRIPTS, Form.READS),
+        "marlow.evidence.aligning.transcripts:align_transcripts",
+        ".bam",
+    ),
+    "alignments": Aligner(
+        (Form.DNA, Form.GENOME), "marlow.evidence.aligning.relatives:align_relative", ".maf.gz"
+    ),
+}
+#: The options that take each form. A file of no known form is left to its option's reader.
+_OPTIONS_FOR = {
+    Form.PROTEINS: ["proteins"],
+    Form.DNA: ["transcripts", "alignments"],
+    Form.GENOME: ["alignments"],
+    Form.TRANSCRIPTS: ["transcripts"],
+    Form.READS: ["transcripts"],
+    Form.BAM: ["transcripts"],
+    Form.PAF: ["transcripts"],
+    Form.PSL: ["transcripts"],
+    Form.MINIPROT: ["proteins", "tracks"],
+    Form.GFF: ["transcripts", "tracks"],
+    Form.BED12: ["transcripts", "tracks"],
+    Form.TRACK: ["tracks"],
+    Form.ALIGNMENT: ["alignments"],
+    Form.TREE: ["tree"],
+}
+
+
+@dataclass(frozen=True)
+class Aligned(os.PathLike[str]):
+    """It opens as the alignment, and prints as the user's own file."""
+
+    raw: FilePath
+    alignment: Path
+
+    def __fspath__(self) -> str:
+        return str(self.alignment)
+
+    def __str__(self) -> str:
+        return str(self.raw)
+
+
+def raw_files(files: EvidenceFiles) -> dict[Kind, list[FilePath]]:
+    """Those that must be aligned first. A file that belongs to another option is refused."""
+    raw: dict[Kind, list[FilePath]] = {kind: [] for kind in ALIGNERS}
+    for name, option in OPTIONS.items():
+        for _, path in files.named(name):
+            if not (form := form_of(path)):
+                continue
+            if name not in (right := _OPTIONS_FOR.get(form, [name])):
+                flags = " or ".join(OPTIONS[each].flag for each in right)
+                cause = f"this is {form.value}, which belongs to {flags}"
+                raise file_error(path, None, f"{cause}. {option.flag} takes {option.formats}")
+            for kind, aligner in ALIGNERS.items():
+                raw[kind] += [path] if kind == name and form in aligner.takes else []
+    return raw
+
+
+def alignment_names(kind: Kind, raw: Sequence[FilePath]) -> list[str]:
+    """A file name for the alignment of each."""
+    stems = (re.sub(r"[^\w-]", "_", Path(path).name.split(".")[0], flags=re.ASCII) for path in raw)
+    return [f"{kind}-{n}-{stem[:80]}{ALIGNERS[kind].suffix}" for n, stem in enumerate(stems, 1)]
+
+
+def align(kind: Kind, job: AlignmentJob) -> None:
+    log.info("Aligning %s to the genome", job.raw)
+    with writing(job.output):
+        # In a context of its own, or what it writes would wait with the command's outputs.
+        Context().run(resolve_name(ALIGNERS[kind].function), job)
+
+
+def with_alignments(files: Files, kind: Kind, done: Sequence[Aligned]) -> Files:
+    """The same files, with these alignments in place of their raw sequences."""
+    by_name = {str(each): each for each in done}
+    paths = [by_name.get(str(path), path) for _, path in files.named(kind)]
+    return replace(files, **{kind: paths})  # type: ignore[arg-type]
+
+
+@contextmanager
+def all_aligned(files: Files, genome: Mapping[str, bytes], threads: int | None) -> Iterator[Files]:
+    """The same files, with temporary alignments in place of any raw ones."""
+    if not any((raw := raw_files(files)).values()):
+        yield files
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, paths in raw.items():
+            outputs = [Path(folder, name) for name in alignment_names(kind, paths)]
+            for path, output in zip(paths, outputs, strict=True):
+                align(kind, AlignmentJob(path, genome, output, threads))
+            files = with_alignments(files, kind, list(map(Aligned, paths, outputs)))
+        yield files

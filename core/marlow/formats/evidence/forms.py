@@ -1,0 +1,83 @@
+"""Telling from its start what a file of evidence holds."""
+
+import re
+from enum import Enum
+from pathlib import Path
+
+from marlow.formats.bed import is_bed12
+from marlow.formats.evidence.paf import is_paf
+from marlow.formats.evidence.psl import is_psl
+from marlow.formats.files import FilePath, first_bytes, input_path, read_text, reading
+from marlow.formats.rows import is_gff
+from marlow.formats.staging import staged
+
+
+class Form(Enum):
+    """The values finish the sentence "this is ..."."""
+
+    PROTEINS = "protein FASTA"
+    DNA = "nucleotide FASTA"
+    GENOME = "a genome's FASTA"
+    TRANSCRIPTS = "FASTA of transcripts"
+    READS = "FASTQ"
+    BAM = "BAM, CRAM or SAM"
+    PAF = "PAF"
+    PSL = "PSL"
+    MINIPROT = "miniprot's GFF"
+    GFF = "GFF or GTF"
+    FLAT_FILE = "GenBank or EMBL"
+    BED12 = "BED12"
+    TRACK = "BED, bedGraph or wiggle"
+    ALIGNMENT = "an alignment of genomes"
+    TREE = "a Newick tree"
+
+
+#: In characters. A sequence that fills half of it is longer than any transcript.
+_START = 600_000
+_HEADER = re.compile(r"^>(.*)", re.MULTILINE)
+_OF_TRANSCRIPT = re.compile(r"TRINITY_|comp\d+_c\d|[NX]M_\d|\S+_cov_\S+_g\d+_i\d|\S+ (cdna|cds) ")
+_BY_FIRST_LINE = {
+    Form.BAM: r"@(HD|SQ|PG|RG|CO)\t",
+    Form.READS: r"@",
+    Form.ALIGNMENT: r"a(\s+\w+=|\s*$)|CLUSTAL|\d+( \S+ \d+ \d+){2} [+-] ",
+    Form.FLAT_FILE: r"LOCUS  |ID   ",
+    Form.TREE: r"\(",
+    Form.TRACK: r"(variable|fixed)Step|\S+\t\d+\t\d+(\t[^\t]*){0,3}$",
+}
+
+
+def form_of(path: FilePath) -> Form | None:
+    """None if it is none of these, or comes through a pipe, which only its reader may open."""
+    if not staged(Path(input_path(path))).is_file():
+        return None
+    with reading(path):
+        if first_bytes(path).startswith((b"BAM\1", b"CRAM")):
+            return Form.BAM
+    with read_text(path) as stream:
+        text = stream.read(_START).lstrip()
+    if text.startswith(">"):
+        return _of_fasta(text)
+    lines = (line for line in text.splitlines() if not re.match(r"\s*$|#|(track|browser)\s", line))
+    columns = (line := next(lines, "")).split("\t")
+    if is_paf(columns):
+        return Form.PAF
+    if is_psl(columns):
+        return Form.PSL
+    if is_bed12(columns):
+        return Form.BED12
+    if len(columns) == 9 and not columns[8].isdecimal() and is_gff(columns):
+        return Form.MINIPROT if "Identity=" in columns[8] else Form.GFF
+    return next((form for form, start in _BY_FIRST_LINE.items() if re.match(start, line)), None)
+
+
+def _of_fasta(text: str) -> Form:
+    parts = _HEADER.split(text)
+    headers, sequences = parts[1::2], parts[2::2]
+    letters = "".join("".join(sequences).split()).upper()
+    if sum(map(letters.count, "ACGTUNX-")) < 0.7 * len(letters):
+        return Form.PROTEINS
+    if letters.count("-") > 0 and len(sequences) > 1 and len(set(map(len, sequences[:-1]))) == 1:
+        return Form.ALIGNMENT
+    if max(map(len, sequences)) > _START / 2:
+        return Form.GENOME
+    return Form.TRANSCRIPTS if all(map(_OF_TRANSCRIPT.match, headers[:-1] or headers)) else Form.DNA

@@ -1,0 +1,67 @@
+"""The steps that align raw evidence. Each sees only its own files, so others may change."""
+
+from typing import ClassVar
+
+from marlow.api import (
+    Aligned,
+    AlignmentJob,
+    Evidence,
+    Kind,
+    Run,
+    Step,
+    align,
+    alignment_names,
+    with_alignments,
+)
+
+_KINDS: tuple[Kind, ...] = ("transcripts", "proteins", "alignments")
+#: What a step that calls `aligned_evidence` uses.
+ALIGNED = tuple(f"aligned {kind}" for kind in _KINDS)
+
+
+def aligned_evidence(run: Run) -> Evidence:
+    """The run's files, with alignments in place of raw sequences."""
+    evidence = run.evidence
+    for kind, value in zip(_KINDS, ALIGNED, strict=True):
+        if value in run:
+            evidence = with_alignments(evidence, kind, run[value])
+    return evidence
+
+
+class _Align(Step):
+    of: ClassVar[Kind]
+
+    def is_idle(self, run: Run) -> bool:
+        return f"raw {self.of}" not in run
+
+    def outputs(self, run: Run) -> list[str]:
+        return [f"aligned/{name}" for name in alignment_names(self.of, run[f"raw {self.of}"])]
+
+    def compute(self, run: Run) -> None:
+        for raw, name in zip(run[f"raw {self.of}"], self.outputs(run), strict=True):
+            align(self.of, AlignmentJob(raw, run.genome.sequences, run.new_file(name), run.threads))
+
+    def apply(self, run: Run, result: None) -> None:
+        files = map(run.file, self.outputs(run))
+        run[f"aligned {self.of}"] = list(map(Aligned, run[f"raw {self.of}"], files))
+
+
+class AlignTranscripts(_Align):
+    """Align the transcripts and reads that are given as FASTA or FASTQ."""
+
+    name, of = "align-transcripts", "transcripts"
+    needs, gives = ("genome", "raw transcripts"), ("aligned transcripts",)
+
+
+class AlignProteins(_Align):
+    """Align the proteins that are given as FASTA."""
+
+    name, of = "align-proteins", "proteins"
+    needs, gives = ("genome", "raw proteins"), ("aligned proteins",)
+
+
+class AlignRelatives(_Align):
+    """Align the related genomes that are given as FASTA."""
+
+    name, of = "align-relatives", "alignments"
+    needs, gives = ("genome", "raw alignments"), ("aligned alignments",)
