@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 class Evidence(EvidenceFiles):
     """Files of evidence about one genome."""
 
-    def read(self, genome: Mapping[str, bytes], threads: int | None = None) -> "GenomeEvidence":
+    def read(
+        self, genome: Mapping[str, bytes], threads: int | None = None, genetic_code: int = 1
+    ) -> "GenomeEvidence":
         """Read every file, and check it against the genome. Raw sequences are aligned first."""
         from marlow.evidence.aligning.raw_files import all_aligned
 
-        with all_aligned(self, genome, threads) as aligned:
+        with all_aligned(self, genome, threads, genetic_code) as aligned:
             return aligned._read(genome)
 
     def _read(self, genome: Mapping[str, bytes]) -> "GenomeEvidence":

@@ -91,7 +91,8 @@ def crossval(
         raise MarlowError(f"models x sizes x replicates must be between 1 and {MOST_TRIALS:,}")
 
     known: _Known = {(gene.seqid, gene.strand, gene.id): gene for gene in genes}
-    experiment = _Experiment(models, shares, data, evidence.read(sequences, threads), known, seed)
+    read = evidence.read(sequences, threads, table)
+    experiment = _Experiment(models, shares, data, read, known, seed)
     jobs = list(product(models, sizes, range(replicates)))
     trials = []
     with progress("Training and testing", len(jobs)) as advance:

@@ -57,6 +57,7 @@ def _sample() -> dict[str, Any]:
         "evidence": Evidence(),
         "marks": marks,
         "model": model,
+        "genetic code": model.genetic_code,
         "genes": genes,
     }
 

@@ -39,7 +39,10 @@ class _Align(Step):
 
     def compute(self, run: Run) -> None:
         for raw, name in zip(run[f"raw {self.of}"], self.outputs(run), strict=True):
-            align(self.of, AlignmentJob(raw, run.genome.sequences, run.new_file(name), run.threads))
+            align(self.of, self._job(run, raw, name))
+
+    def _job(self, run: Run, raw: str, name: str) -> AlignmentJob:
+        return AlignmentJob(raw, run.genome.sequences, run.new_file(name), run.threads)
 
     def apply(self, run: Run, result: None) -> None:
         files = map(run.file, self.outputs(run))
@@ -57,7 +60,10 @@ class AlignProteins(_Align):
     """Align the proteins that are given as FASTA."""
 
     name, of = "align-proteins", "proteins"
-    needs, gives = ("genome", "raw proteins"), ("aligned proteins",)
+    needs, gives = ("genome", "raw proteins", "genetic code"), ("aligned proteins",)
+
+    def _job(self, run: Run, raw: str, name: str) -> AlignmentJob:
+        return super()._job(run, raw, name)._replace(genetic_code=run["genetic code"])
 
 
 class AlignRelatives(_Align):

@@ -28,7 +28,7 @@ class LoadModel(Step):
 
     name = "load-model"
     needs = ("evidence",)
-    gives = ("model",)
+    gives = ("model", "genetic code")
 
     model: ModelOption | None = None
     start_from: ModelOption | None = None
@@ -48,7 +48,8 @@ class LoadModel(Step):
         config = run.option("config")
         stated = config.config.stated_code if config else None
         table = self.genetic_code or stated
-        run.model = chosen.trained.with_genetic_code(table) if table else chosen.trained
+        model = chosen.trained.with_genetic_code(table) if table else chosen.trained
+        run.model, run["genetic code"] = model, model.genetic_code
         run.facts["model"] = chosen.label
         if not chosen.path and run.had(MODEL) and _is_saved_as(chosen.trained, run.file(MODEL)):
             run.keep(MODEL)
@@ -58,8 +59,8 @@ class FindCode(Step):
     """Find the genetic code, if none is stated and the model is for any species."""
 
     name = "find-code"
-    needs = ("genome", "model")
-    gives = ("model",)
+    needs = ("genome", "model", "genetic code")
+    gives = ("model", "genetic code")
 
     def compute(self, run: Run) -> int:
         records = map(Record._make, run.genome.nuclear.items())
@@ -67,6 +68,7 @@ class FindCode(Step):
 
     def apply(self, run: Run, result: int) -> None:
         run.model = run.model.with_genetic_code(result)
+        run["genetic code"] = result
 
 
 class SelfTrain(Step):

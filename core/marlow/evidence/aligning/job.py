@@ -15,3 +15,5 @@ class AlignmentJob(NamedTuple):
     output: Path
     #: The output must not depend on it.
     threads: int | None
+    #: NCBI's number.
+    genetic_code: int = 1

@@ -6,7 +6,7 @@ import re
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from contextvars import Context
+from contextvars import Context, copy_context
 from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeVar
 from marlow.errors import file_error
 from marlow.evidence.aligning.job import AlignmentJob
 from marlow.evidence.kinds import OPTIONS, EvidenceFiles, Kind
-from marlow.formats.evidence.forms import Form, form_of
+from marlow.formats.evidence.forms import Form, form_of, is_pipe
 from marlow.formats.files import FilePath
 from marlow.formats.staging import writing
 
@@ -30,6 +30,8 @@ class Aligner(NamedTuple):
     function: str
     #: How the name of its output ends.
     suffix: str
+    #: Whether it is given every pipe. It then reads its file once, and opens its output itself.
+    takes_pipes: bool = False
 
 
 ALIGNERS: dict[Kind, Aligner] = {
@@ -37,6 +39,9 @@ ALIGNERS: dict[Kind, Aligner] = {
         (Form.DNA, Form.TRANSCRIPTS, Form.READS),
         "marlow.evidence.aligning.transcripts:align_transcripts",
         ".bam",
+    ),
+    "proteins": Aligner(
+        (Form.PROTEINS,), "marlow.evidence.aligning.proteins:align_proteins", ".gff.gz", True
     ),
     "alignments": Aligner(
         (Form.DNA, Form.GENOME), "marlow.evidence.aligning.relatives:align_relative", ".maf.gz"
@@ -80,14 +85,13 @@ def raw_files(files: EvidenceFiles) -> dict[Kind, list[FilePath]]:
     raw: dict[Kind, list[FilePath]] = {kind: [] for kind in ALIGNERS}
     for name, option in OPTIONS.items():
         for _, path in files.named(name):
-            if not (form := form_of(path)):
-                continue
-            if name not in (right := _OPTIONS_FOR.get(form, [name])):
+            if (form := form_of(path)) and name not in (right := _OPTIONS_FOR.get(form, [name])):
                 flags = " or ".join(OPTIONS[each].flag for each in right)
                 cause = f"this is {form.value}, which belongs to {flags}"
                 raise file_error(path, None, f"{cause}. {option.flag} takes {option.formats}")
             for kind, aligner in ALIGNERS.items():
-                raw[kind] += [path] if kind == name and form in aligner.takes else []
+                takes = form in aligner.takes or (aligner.takes_pipes and is_pipe(path))
+                raw[kind] += [path] if kind == name and takes else []
     return raw
 
 
@@ -101,7 +105,9 @@ def align(kind: Kind, job: AlignmentJob) -> None:
     log.info("Aligning %s to the genome", job.raw)
     with writing(job.output):
         # In a context of its own, or what it writes would wait with the command's outputs.
-        Context().run(resolve_name(ALIGNERS[kind].function), job)
+        # But a pipe's fingerprint is noted in the command's.
+        context = copy_context() if ALIGNERS[kind].takes_pipes else Context()
+        context.run(resolve_name(ALIGNERS[kind].function), job)
 
 
 def with_alignments(files: Files, kind: Kind, done: Sequence[Aligned]) -> Files:
@@ -112,7 +118,9 @@ def with_alignments(files: Files, kind: Kind, done: Sequence[Aligned]) -> Files:
 
 
 @contextmanager
-def all_aligned(files: Files, genome: Mapping[str, bytes], threads: int | None) -> Iterator[Files]:
+def all_aligned(
+    files: Files, genome: Mapping[str, bytes], threads: int | None, genetic_code: int
+) -> Iterator[Files]:
     """The same files, with temporary alignments in place of any raw ones."""
     if not any((raw := raw_files(files)).values()):
         yield files
@@ -121,6 +129,6 @@ def all_aligned(files: Files, genome: Mapping[str, bytes], threads: int | None) 
         for kind, paths in raw.items():
             outputs = [Path(folder, name) for name in alignment_names(kind, paths)]
             for path, output in zip(paths, outputs, strict=True):
-                align(kind, AlignmentJob(path, genome, output, threads))
+                align(kind, AlignmentJob(path, genome, output, threads, genetic_code))
             files = with_alignments(files, kind, list(map(Aligned, paths, outputs)))
         yield files

@@ -46,9 +46,13 @@ _BY_FIRST_LINE = {
 }
 
 
+def is_pipe(path: FilePath) -> bool:
+    return not staged(Path(input_path(path))).is_file()
+
+
 def form_of(path: FilePath) -> Form | None:
     """None if it is none of these, or comes through a pipe, which only its reader may open."""
-    if not staged(Path(input_path(path))).is_file():
+    if is_pipe(path):
         return None
     with reading(path):
         if first_bytes(path).startswith((b"BAM\1", b"CRAM")):
@@ -70,11 +74,16 @@ def form_of(path: FilePath) -> Form | None:
     return next((form for form, start in _BY_FIRST_LINE.items() if re.match(start, line)), None)
 
 
+def is_nucleotides(letters: str) -> bool:
+    """Whether these upper-case letters are mostly bases."""
+    return sum(map(letters.count, "ACGTUNX-")) > 0.7 * len(letters)
+
+
 def _of_fasta(text: str) -> Form:
     parts = _HEADER.split(text)
     headers, sequences = parts[1::2], parts[2::2]
     letters = "".join("".join(sequences).split()).upper()
-    if sum(map(letters.count, "ACGTUNX-")) < 0.7 * len(letters):
+    if letters and not is_nucleotides(letters):
         return Form.PROTEINS
     if letters.count("-") > 0 and len(sequences) > 1 and len(set(map(len, sequences[:-1]))) == 1:
         return Form.ALIGNMENT

@@ -1,4 +1,4 @@
-"""Reading protein alignments from miniprot's GFF."""
+"""Reading and writing protein alignments as miniprot's GFF."""
 
 from bisect import bisect
 from collections import defaultdict
@@ -12,7 +12,7 @@ from marlow.formats.files import FilePath, read_lines
 from marlow.formats.gff_row import GffRow, gff_row
 from marlow.formats.rows import checked_span, is_gff, parsed, real_number, rows_of, strand_sign
 
-_EXPECTED = "expected the output of miniprot --gff"
+_EXPECTED = "expected protein FASTA or the output of miniprot --gff"
 
 
 class ProteinExon(NamedTuple):
@@ -86,3 +86,21 @@ def _alignment(line: int, head: GffRow, identity: float, parts: list[GffRow]) ->
     stop = next((row.span for row in parts if row.type == "stop_codon"), None)
     strand = strand_sign(head.strand)
     return ProteinAlignment(line, head.seqid, strand, identity, sorted(exons), from_first, stop)
+
+
+def miniprot_rows(alignment: ProteinAlignment, name: str) -> Iterator[str]:
+    """Lines that `read_miniprot` reads back."""
+
+    def row(kind: str, span: Interval, phase: int | str, tags: str) -> str:
+        strand = "+" if alignment.strand > 0 else "-"
+        cells = alignment.seqid, "marlow", kind, span[0] + 1, span[1], ".", strand, phase, tags
+        return "\t".join(map(str, cells)) + "\n"
+
+    exons = alignment.exons
+    target = f";Target={name} 1 {sum(b - a for (a, b), *_ in exons) // 3}"
+    tags = f"ID={name};Identity={alignment.identity}{target * alignment.from_first_residue}"
+    yield row("mRNA", (exons[0].span[0], exons[-1].span[1]), ".", tags)
+    for exon in exons:
+        yield row("CDS", exon.span, exon.phase, f"Parent={name}")
+    if alignment.stop_codon:
+        yield row("stop_codon", alignment.stop_codon, 0, f"Parent={name}")

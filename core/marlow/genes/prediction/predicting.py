@@ -82,12 +82,13 @@ def predict(
         raw_files(evidence)  # A file of the wrong kind is the likelier mistake.
     model.given(evidence.kinds)  # Evidence that it cannot use is refused before it is read.
     records: Iterable[Record] = for_gene_finding(genome_entries(genome))
-    read = None
     if evidence.kinds:  # It is checked against the whole genome before any work.
         assembly = Assembly.of(genome_entries(genome))
         records = map(Record._make, assembly.searched.items())
-        read = evidence.read(assembly.sequences, threads)
     model, records = with_found_code(model, records, threads)
+    read = (
+        evidence.read(assembly.sequences, threads, model.genetic_code) if evidence.kinds else None
+    )
     found = find_genes(records, model, evidence=read, threads=threads)
     if output is None:
         genes, lengths = [], {}

@@ -77,7 +77,7 @@ def train(
         annotation, sequences, config.grammar.genetic_code, forced=genetic_code is not None
     )
     config = config.with_genetic_code(table)
-    read = evidence.read(sequences, threads)
+    read = evidence.read(sequences, threads, table)
     try:
         return train_on(
             assembly.searched,

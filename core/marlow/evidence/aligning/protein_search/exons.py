@@ -1,0 +1,69 @@
+"""From a protein's aligned residues to the exons and introns that can be trusted."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.evidence.aligning.protein_search.residues import METHIONINE, STOP, substitution_scores
+from marlow.evidence.aligning.protein_search.windows import Window
+from marlow.formats.evidence.miniprot import ProteinAlignment, ProteinExon
+
+#: An intron or an end is believed if this many residues beside it reach this score.
+_FLANK, _FLANK_SCORE = 10, 8
+_GAP_SCORE = -8
+_WEAKEST_PART = 40
+_LOWEST_IDENTITY = 0.4
+#: In bases. A longer gap in the protein may as well be an intron that was missed.
+_LONGEST_DELETION = 45
+
+
+def trusted_parts(
+    protein: NDArray[np.uint8], placed: NDArray[np.int32], window: Window, piece: int
+) -> Iterator[ProteinAlignment]:
+    """The alignment, cut at frameshifts, stops, long gaps and doubtful introns."""
+    [aligned] = np.nonzero((placed[:, 0] > 0) & (placed[:, 1] != STOP))
+    end, residue, donor, acceptor = placed[aligned].T
+    identity = round(float((protein[aligned] == residue).sum() / max(len(aligned), 1)), 4)
+    if identity < _LOWEST_IDENTITY:
+        return
+    deleted = np.diff(end, prepend=end[0] - 3) - 3 - (acceptor - donor)
+    skipped = np.diff(aligned, prepend=aligned[0] - 1) > 1
+    scores = substitution_scores()[protein[aligned], residue]
+    sums = [0, *np.cumsum(scores + _GAP_SCORE * (skipped | (deleted != 0))).tolist()]
+    count = len(aligned)
+
+    def holds(first: int, last: int) -> bool:
+        return bool(sums[min(last, count)] - sums[max(first, 0)] >= _FLANK_SCORE)
+
+    broken = (deleted % 3 != 0) | (deleted > _LONGEST_DELETION) | (skipped & (deleted > 0))
+    for k in np.flatnonzero(donor).tolist():
+        broken[k] |= not (k and holds(k - _FLANK, k) and holds(k, k + _FLANK))
+    cuts = sorted({0, count, *np.flatnonzero(broken).tolist()})
+    for first, last in pairwise(cuts):
+        if sums[last] - sums[first] < _WEAKEST_PART:
+            continue
+        first += bool(donor[first])
+        starts, ends, phases = [int(end[first]) - 3], [], [0]
+        for k in (first + np.flatnonzero(donor[first:last])).tolist():
+            ends.append(int(donor[k]))
+            starts.append(int(acceptor[k]))
+            phases.append(int(end[k] - acceptor[k]) % 3)
+        ends.append(stop := int(end[last - 1]))
+        has_start = aligned[first] == 0 and residue[first] == protein[0] == METHIONINE
+        has_stop = aligned[last - 1] == len(protein) - 1 and window.text[stop] == STOP
+        ends[-1] += 3 * bool(has_stop)
+        exons = [
+            ProteinExon(window.on_genome(piece, (left, right)), phase, False, False)
+            for left, right, phase in zip(starts, ends, phases, strict=True)
+        ]
+        yield ProteinAlignment(
+            line=0,
+            seqid=window.stretches[piece // 2].seqid,
+            strand=-1 if piece % 2 else 1,
+            identity=identity,
+            exons=sorted(exons),
+            from_first_residue=bool(has_start),
+            stop_codon=window.on_genome(piece, (stop, stop + 3)) if has_stop else None,
+        )

@@ -1,0 +1,92 @@
+"""The search: chain every protein's hits, and align the few best chains at each locus."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.data.genetic_code import GeneticCode
+from marlow.evidence.aligning.protein_search.exons import trusted_parts
+from marlow.evidence.aligning.protein_search.residues import (
+    CLASSES,
+    ProteinSet,
+    substitution_scores,
+)
+from marlow.evidence.aligning.protein_search.windows import Window, stretches_by_window
+from marlow.formats.evidence.miniprot import ProteinAlignment
+from marlow.parallel import bundled, ordered_map
+from marlow_kernels.align.seeding import SeedIndex, leading
+from marlow_kernels.align.splicing import SplicedAligner
+
+#: The columns of a table of hits.
+_PROTEIN, _SCORE, _NUMBER, _PLACE = range(4)
+_WEAKEST_CHAIN = 90
+_LONGEST_INTRON = 200_000
+#: The chains that are aligned at one locus.
+_DEPTH = 3
+#: A chain must score this share of its protein's best. Others are distant paralogs or pseudogenes.
+_SHARE_OF_BEST = 0.7
+_PROTEINS_PER_JOB, _CHAINS_PER_JOB = 1000, 200
+#: Hits are thinned whenever this many more have been found.
+_HITS_AT_ONCE = 2_000_000
+
+
+def aligned_proteins(
+    proteins: ProteinSet, genome: Mapping[str, bytes], code: GeneticCode, threads: int | None
+) -> Iterator[ProteinAlignment]:
+    best = np.zeros(len(proteins), np.int32)
+    layout = list(stretches_by_window(genome))
+    found = [_chains(proteins, Window(each, genome, code), best, threads) for each in layout]
+    for stretches, hits in zip(layout, found, strict=True):
+        window = Window(stretches, genome, code)
+        hits = _thinned(hits, best, window)
+        chains = np.split(hits, np.flatnonzero(hits[:, _NUMBER] == 0))[1:]
+        jobs = bundled(chains, lambda _: 1, _CHAINS_PER_JOB)
+        yield from chain.from_iterable(
+            ordered_map(partial(_aligned, proteins, window), jobs, threads)
+        )
+
+
+def _chains(
+    proteins: ProteinSet, window: Window, best: NDArray[np.int32], threads: int | None
+) -> NDArray[np.int32]:
+    """The hits of the chains that are worth keeping. It raises each protein's `best` score."""
+    index = SeedIndex(window.text, 3, window.borders, CLASSES, substitution_scores())
+
+    def search(batch: tuple[int, NDArray[np.intp]]) -> NDArray[np.int32]:
+        first, ends = batch
+        hits = index.chains(proteins.residues, ends, _WEAKEST_CHAIN, _LONGEST_INTRON)
+        hits[:, _PROTEIN] += first
+        return hits
+
+    kept = np.empty((0, 6), np.int32)
+    batches = ordered_map(search, proteins.batches(_PROTEINS_PER_JOB), threads)
+    for several in bundled(batches, len, _HITS_AT_ONCE):
+        hits = np.concatenate([kept, *several])
+        np.maximum.at(best, hits[:, _PROTEIN], hits[:, _SCORE])
+        kept = _thinned(hits, best, window)
+    return kept
+
+
+def _thinned(hits: NDArray[np.int32], best: NDArray[np.int32], window: Window) -> NDArray[np.int32]:
+    near_best = hits[:, _SCORE] >= _SHARE_OF_BEST * best[hits[:, _PROTEIN]]
+    heads = np.flatnonzero((hits[:, _NUMBER] == 0) & near_best)
+    heads = heads[np.argsort(-hits[heads, _SCORE], kind="stable")]
+    return hits[leading(hits, heads, len(window.bases), _DEPTH)]
+
+
+def _aligned(
+    proteins: ProteinSet, window: Window, chains: list[NDArray[np.int32]]
+) -> list[ProteinAlignment]:
+    aligner = SplicedAligner(window.bases, window.text, window.code, substitution_scores())
+    alignments: list[ProteinAlignment] = []
+    for hits in chains:
+        piece = window.piece_at(at := int(hits[0, _PLACE]))
+        start, end = window.stretches[piece // 2].core
+        if start <= window.on_genome(piece, (at, at + 1))[0] < end:
+            protein = proteins[hits[0, _PROTEIN]]
+            placed = aligner.align(protein, hits[:, _PLACE:], *window.bounds(piece))
+            alignments += trusted_parts(protein, placed, window, piece)
+    return alignments
