@@ -90,11 +90,11 @@ def test_a_value_is_made_then_changed_then_read():
         in_order([Task("a", Step(), "x", "y"), Task("b", Step(), "y", "x")], ())
 
 
-def test_config_sets_the_features_of_the_self_trained_model(default_model, monkeypatch, tmp_path):
+def test_config_sets_the_features_of_the_self_trained_model(default_model, tmp_path):
     write_genome(tmp_path, synthetic_genome(4, 60)[0])
-    monkeypatch.setattr(models, "self_train", lambda *_, **__: default_model)
+    default_model.save("start.marlow")
     Path("own.yaml").write_text("extends: conrad-g\nfeatures: [repeats]\n")
-    found = marlow.annotate("genome.fa", config="own.yaml", threads=1)
+    found = marlow.annotate("genome.fa", config="own.yaml", start_from="start.marlow", threads=1)
     assert found.model.config.features == load_model_file("own.yaml").features
     assert len(found) > 40
 

@@ -76,18 +76,24 @@ def self_train(
 ) -> Model:
     """A model for this genome, from one of other species; that one, if there is little to learn.
 
-    The features are those of `config`, or else the default's and any others that the start has.
+    The features are those of `config`, or else the default's and those of the start.
     """
     start = load_model(start or DEFAULT_MODEL).given(())
     if genetic_code is not None:
         start = start.with_genetic_code(genetic_code)
     start, _ = with_found_code(start, map(Record._make, genome.items()), threads)
+    if config:
+        config = config.with_genetic_code(start.genetic_code)
+        start = replace(start, config=start.config.model_copy(update={"grammar": config.grammar}))
+    evidence = evidence or GenomeEvidence()
+    must_train = config or evidence.kinds - typical_kinds(start)
+    fewest = FEWEST_GENES // 2 if must_train else FEWEST_GENES
     with progress("Self-training, rounds", MOST_ROUNDS + 2) as advance, silently():
-        learner = _Learner(genome, evidence or GenomeEvidence(), start, seed, threads)
+        learner = _Learner(genome, evidence, start, seed, threads)
         advance()
         genes = learner.first + learner.missed_frames()
         data = learner.examples(genes, ROUND_GENES)
-        if data.counts["used"] < FEWEST_GENES:
+        if data.counts["used"] < fewest:
             log.info("The genome has too few genes to learn from, so the starting model is kept")
             return start
         quick = _pinned(load_model_file(DEFAULT_CONFIG), start).model_copy(update={"folds": 2})
@@ -101,7 +107,7 @@ def self_train(
             kept = _share_among(_structures(genes), _structures(before))
             log.info("Self-training: %d genes, %.0f%% as before", len(genes), 100 * kept)
             data = learner.examples(genes, ROUND_GENES)
-            if (kept >= STABLE and not bonus) or data.counts["used"] < FEWEST_GENES:
+            if (kept >= STABLE and not bonus) or data.counts["used"] < fewest:
                 break
             bonus = INTRON_BONUS * (_introns(genes) > GAINING * _introns(before))
             learner.wary |= bool(bonus)
@@ -109,7 +115,7 @@ def self_train(
     share = _starts_share(learner.first, genes, model.training["used"])
     if config:
         start = _within(start, config)
-    if not share or not start.features or not _names(model.config) & _general_features():
+    if not share or not start.features or not _is_general(model.config):
         return model
     log.info("Self-training: the starting model keeps a share of %.0f%%", 100 * share)
     return blended(model, BLEND_SCALE * (1 - share), start, BLEND_SCALE * share)
@@ -182,14 +188,13 @@ class _Learner:
         config = config or load_model_file(DEFAULT_CONFIG).model_copy(
             update={"grammar": self.start.config.grammar}
         )
-        config = config.with_genetic_code(self.start.genetic_code)
         data = self.examples(genes, FINAL_GENES)
         typical = {each.needs for each in config.features if each.untrained_weights()}
         kinds = self.evidence.kinds & config.reads
         if untrained := kinds - typical if config.optional_evidence else kinds:
             evidence = replace(self.evidence, kinds=frozenset(untrained))
             data = self.sample.informed(data, evidence, config.features)
-        used = _pinned(config, self.start) if _names(config) & _general_features() else config
+        used = _pinned(config, self.start) if _is_general(config) else config
         model = self.train(data, used)
         vetting = self.evidence.vetting
         plugins = {name: each for name, each in model.plugins.items() if name != Pinned.name}
@@ -223,6 +228,11 @@ def _general_weights() -> dict[str, float]:
 
 def _general_features() -> set[str]:
     return {name.partition(".")[0] for name in _general_weights()}
+
+
+def _is_general(config: ModelFile) -> bool:
+    """Whether the general weights suit it. If not, its own trainer learns from the predictions."""
+    return 2 * len(_names(config) & _general_features()) > len(_general_features())
 
 
 def _names(config: ModelFile) -> set[str]:
