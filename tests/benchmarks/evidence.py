@@ -58,7 +58,9 @@ def measure(name, training, testing, folder):
 
     def run(model, evidence):
         began = time.process_time()
-        marlow.predict(genome, model, folder / "genes.gff3", evidence=evidence, threads=1)
+        marlow.predict(
+            genome, model, folder / "genes.gff3", evidence=evidence, cds_only=True, threads=1
+        )
         seconds = time.process_time() - began
         found = {gene.transcripts[0].cds for gene in read_genes(folder / "genes.gff3")}
         bare_found.append(sum(any(t.cds in found for t in gene.transcripts) for gene in bare))

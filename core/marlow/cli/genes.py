@@ -65,6 +65,7 @@ def predict(
     ] = None,
     gtf: Annotated[bool, typer.Option("--gtf", help="Write GTF; so does -o NAME.gtf.")] = False,
     locus_tag: options.LocusTag = None,
+    cds_only: options.CdsOnly = False,
     genetic_code: Annotated[
         int | None,
         typer.Option(metavar="N", help="NCBI translation table.  [default: the model's, or found]"),
@@ -84,6 +85,7 @@ def predict(
         cds=cds_out,
         gtf=gtf,
         locus_tag=locus_tag,
+        cds_only=cds_only,
         genetic_code=genetic_code,
         threads=threads,
         force=force,

@@ -33,6 +33,9 @@ Threads = Annotated[
 Force = Annotated[
     bool, typer.Option("--force", help="Replace outputs that are not Marlow's, or of other input.")
 ]
+CdsOnly = Annotated[
+    bool, typer.Option("--cds-only", help="One CDS a gene: no UTRs, isoforms or overlaps.")
+]
 LocusTag = Annotated[
     str | None,
     typer.Option(metavar="PREFIX", help="Add locus tags and what else NCBI's table2asn needs."),

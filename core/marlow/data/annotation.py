@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from importlib import import_module
+from itertools import pairwise
 from os import PathLike
 from typing import Any, Literal, TypeAlias, overload
 
@@ -34,6 +35,11 @@ def joined(spans: Iterable[Interval], apart: int = 1) -> list[Interval]:
             end = max(end, reach)
         found.append((start, end))
     return found
+
+
+def between(exons: Sequence[Interval]) -> list[Interval]:
+    """The introns of these exons."""
+    return [(left[1], right[0]) for left, right in pairwise(exons)]
 
 
 def outside(exons: Sequence[Interval], cds: Sequence[Interval]) -> tuple[Interval, ...]:
@@ -69,6 +75,11 @@ class Transcript:
     def exons(self) -> tuple[Interval, ...]:
         """In ascending order, UTRs included."""
         return tuple(joined(self.cds + self.untranslated)) if self.untranslated else self.cds
+
+    @property
+    def introns(self) -> list[Interval]:
+        """Those between the pieces of its CDS."""
+        return between(self.cds)
 
     @property
     def extent(self) -> Interval:

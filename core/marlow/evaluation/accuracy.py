@@ -50,8 +50,9 @@ def evaluate(
     if transcripts and genome is None:
         raise MarlowError("transcripts are read against their genome: give it too (--genome)")
     sequences = {} if genome is None else genome_sequences(genome)
-    known = [] if reference is None else coding_genes(reference, sequences, genetic_code)
-    predicted = coding_genes(prediction, sequences, genetic_code)
+    predicted = coding_genes(prediction, sequences, genetic_code, utrs=True)
+    utrs = any(each.untranslated for gene in predicted for each in gene.transcripts)
+    known = [] if reference is None else coding_genes(reference, sequences, genetic_code, utrs=utrs)
     if reference is not None:
         require_genes(known, name_of(reference, "the reference"))
     if not allow_empty:

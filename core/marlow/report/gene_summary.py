@@ -63,6 +63,7 @@ def _counts(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
             ("genes", "Genes", len(genes)),
             ("partial", "Partial genes", sum(t.partial5 or t.partial3 for t in transcripts)),
             ("single_exon", "Genes of one exon", sum(len(t.cds) == 1 for t in transcripts)),
+            *_whole_transcripts(genes),
             ("genes_per_mb", "Genes per Mb", 1e6 * len(genes) / bases),
             ("introns", "Introns", introns),
             ("introns_per_gene", "Introns per gene", introns / len(genes) if genes else math.nan),
@@ -72,6 +73,17 @@ def _counts(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
         {key: value for rows in groups.values() for key, _, value in rows},
         [Table(name, ["Measure", "Value"], [r[1:] for r in rows]) for name, rows in groups.items()],
     )
+
+
+def _whole_transcripts(genes: Sequence[Gene]) -> list[tuple[str, str, float]]:
+    """Only transcripts give these, so without any they are left out."""
+    utrs = [gene.transcripts[0].utrs(gene.strand) for gene in genes]
+    rows: list[tuple[str, str, float]] = [
+        ("further_isoforms", "Further isoforms", sum(len(g.transcripts) - 1 for g in genes)),
+        ("with_utr5", "Genes with a 5' UTR", sum(bool(five) for five, _ in utrs)),
+        ("with_utr3", "Genes with a 3' UTR", sum(bool(three) for _, three in utrs)),
+    ]
+    return [row for row in rows if row[2]]
 
 
 def _lengths(genes: Sequence[Gene]) -> Evaluation:
@@ -131,7 +143,7 @@ def _splice_motifs(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evalua
             table("Commonest donors", Counter(donors)),
             table("Commonest acceptors", Counter(each[-3:] for each in acceptors)),
         ],
-        summary="Only the motifs that the model's grammar allows can occur.",
+        summary="A motif that the model's grammar lacks occurs only where transcripts show it.",
     )
 
 

@@ -77,6 +77,8 @@ class Genome(Sequenced):
     reference: InputFile | None = None
     #: Also write the genes as GTF.
     gtf: bool = False
+    #: Leave out what transcripts add: UTRs, further isoforms and overlapping genes.
+    cds_only: bool = False
     #: The prefix for a submission to NCBI.
     locus_tag: LocusTagOption | None = None
 

@@ -185,6 +185,7 @@ class Predict(Step):
                 proteins=proteins,
                 gtf_copy=gtf[0] if gtf else None,
                 locus_tag=genome.locus_tag,
+                cds_only=genome.cds_only,
                 threads=run.threads,
             )
         return Prediction(count, seconds, {}, tuple(sorted(evidence.kinds)))

@@ -22,7 +22,7 @@ STEPS = Path(__file__).parents[1] / "configs" / "annotate" / "run.yaml"
 #: What stands in a written run file for an object that was given from Python.
 NO_FILE = "(given from Python)"
 #: Keys of `genome` that are options of steps.
-_OF_STEPS = ("reference", "gtf", "locus_tag")
+_OF_STEPS = ("reference", "gtf", "cds_only", "locus_tag")
 
 
 class StepFile(Common):

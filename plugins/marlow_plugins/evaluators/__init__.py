@@ -10,6 +10,7 @@ from marlow_plugins.evaluators.rna_identity import RnaIdentity
 from marlow_plugins.evaluators.rna_precision import RnaPrecision
 from marlow_plugins.evaluators.rna_real_shuffled import RnaRealShuffled
 from marlow_plugins.evaluators.transcript_agreement import TranscriptAgreement
+from marlow_plugins.evaluators.whole_transcripts import WholeTranscripts
 
 
 @hookimpl
@@ -18,6 +19,7 @@ def marlow_evaluators() -> list[type[Evaluator]]:
         BursetGuigo,
         Calibration,
         ErrorKinds,
+        WholeTranscripts,
         TranscriptAgreement,
         RnaPrecision,
         RnaIdentity,

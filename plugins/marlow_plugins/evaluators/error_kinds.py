@@ -1,8 +1,8 @@
 """What is wrong with the genes that are wrong."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import combinations, islice, pairwise
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from pydantic import Field
@@ -38,6 +38,12 @@ class _Isoform(NamedTuple):
     strand: tuple[str, str]
 
 
+#: By reference gene, its isoform that is closest to a predicted one, and that one.
+_Closest: TypeAlias = dict[int, tuple[_Isoform, _Isoform]]
+#: Each reference gene with each predicted gene that overlaps its closest isoform.
+_Links: TypeAlias = set[tuple[int, int]]
+
+
 class ErrorKinds(Evaluator):
     """Counts wrong genes by kind: missed, spurious, split, fused, or wrong in some part."""
 
@@ -49,8 +55,11 @@ class ErrorKinds(Evaluator):
         if results.reference is None or results.predicted is None:
             return None
         known, predicted = map(_unmatched, (results.reference, results.predicted), results.exact)
-        errors = list(self._errors(known, predicted))
+        closest, links = _matched(known, predicted)
+        fusions = _fusions(known, links)
+        errors = list(self._errors(known, predicted, closest, links, set().union(*fusions)))
         counts = Counter(kind for kinds in errors for kind in kinds)
+        counts["fused"] = len(fusions)
         rows: list[list[str | int | float]] = [
             [label, counts[kind], 100 * counts[kind] / max(len(errors), 1)]
             for kind, label in _KINDS.items()
@@ -69,25 +78,20 @@ class ErrorKinds(Evaluator):
             charts,
         )
 
-    def _errors(self, known: list[_Isoform], predicted: list[_Isoform]) -> Iterator[set[str]]:
+    def _errors(
+        self,
+        known: list[_Isoform],
+        predicted: list[_Isoform],
+        closest: _Closest,
+        links: _Links,
+        fused: set[int],
+    ) -> Iterator[set[str]]:
         """The kinds of each reference gene that was not found, and of each spurious gene."""
-        shared = _shared_bases(known, predicted)
-        lengths = [[_length(each.cds) for each in side] for side in (known, predicted)]
-        by_distance = sorted(
-            (lengths[0][k] + lengths[1][p] - 2 * bases, known[k], predicted[p])
-            for (k, p), bases in shared.items()
-        )
-        # A reference gene is judged by the one isoform that is closest to a prediction.
-        closest: dict[int, tuple[_Isoform, _Isoform]] = {}
-        for _, isoform, prediction in by_distance:
-            closest.setdefault(isoform.gene, (isoform, prediction))
-        links = {(k.gene, p.gene) for _, k, p in by_distance if k is closest[k.gene][0]}
         pieces = Counter(gene for gene, _ in links)
-        covered = Counter(gene for _, gene in links)
-        fused = {gene for gene, prediction in links if covered[prediction] > 1}
+        covered = {gene for _, gene in links}
 
         yield from ({"missed"} for _ in {each.gene for each in known} - pieces.keys())
-        yield from ({"spurious"} for _ in {each.gene for each in predicted} - covered.keys())
+        yield from ({"spurious"} for _ in {each.gene for each in predicted} - covered)
         for gene, (isoform, prediction) in closest.items():
             gross = {"split": pieces[gene] > 1, "fused": gene in fused}
             kinds = {kind for kind, applies in gross.items() if applies}
@@ -128,6 +132,33 @@ class ErrorKinds(Evaluator):
         both_go_on = last_i + 1 < len(known) and last_j + 1 < len(predicted)
         if both_go_on and known[last_i][1] != predicted[last_j][1]:
             yield "shifted_splice_site"
+
+
+def _matched(known: list[_Isoform], predicted: list[_Isoform]) -> tuple[_Closest, _Links]:
+    shared = _shared_bases(known, predicted)
+    lengths = [[_length(each.cds) for each in side] for side in (known, predicted)]
+    by_distance = sorted(
+        (lengths[0][k] + lengths[1][p] - 2 * bases, known[k], predicted[p])
+        for (k, p), bases in shared.items()
+    )
+    # A reference gene is judged by the one isoform that is closest to a prediction.
+    closest: _Closest = {}
+    for _, isoform, prediction in by_distance:
+        closest.setdefault(isoform.gene, (isoform, prediction))
+    links = {(k.gene, p.gene) for _, k, p in by_distance if k is closest[k.gene][0]}
+    return closest, links
+
+
+def _fusions(known: list[_Isoform], links: _Links) -> list[set[int]]:
+    """The reference genes of each prediction that joins some which share no coding base."""
+    by_prediction = defaultdict(set)
+    for gene, prediction in links:
+        by_prediction[prediction].add(gene)
+    groups = [genes for genes in by_prediction.values() if len(genes) > 1]
+    involved = set().union(*groups)
+    isoforms = [each for each in known if each.gene in involved]
+    sharing = {(isoforms[a].gene, isoforms[b].gene) for a, b in _shared_bases(isoforms, isoforms)}
+    return [genes for genes in groups if not sharing.issuperset(combinations(genes, 2))]
 
 
 def _unmatched(genes: Sequence[Gene], exact: list[bool]) -> list[_Isoform]:

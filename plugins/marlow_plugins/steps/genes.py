@@ -39,8 +39,13 @@ class Predict(Step):
     needs = ("genome", "marks", "model")
     gives = ("genes", "vetting")
 
+    #: Leave out what transcripts add: UTRs, further isoforms and overlapping genes.
+    cds_only: bool = False
+
     def compute(self, run: Run) -> tuple[list[Gene], Vetting | None]:
-        return predict_genes(run.genome.searched, run.model, run.marks, run.threads)
+        return predict_genes(
+            run.genome.searched, run.model, run.marks, run.threads, cds_only=self.cds_only
+        )
 
     def apply(self, run: Run, result: tuple[list[Gene], Vetting | None]) -> None:
         genes, run["vetting"] = result

@@ -47,7 +47,7 @@ def test_names_the_difference(known, predicted, kinds, strand):
 def test_whole_genes():
     whole, halves = [gene([A, B])], [gene([A]), gene([B])]
     assert errors(whole, halves) == {"wrong_genes": 1, "split": 1}
-    assert errors(halves, whole) == {"wrong_genes": 2, "fused": 2}
+    assert errors(halves, whole) == {"wrong_genes": 2, "fused": 1}
     for elsewhere in gene([MICRO]), Gene("g", "s", "-", whole[0].transcripts):
         assert errors(whole, [elsewhere]) == {"wrong_genes": 2, "missed": 1, "spurious": 1}
 
@@ -60,6 +60,11 @@ def test_a_gene_is_judged_by_its_closest_isoform():
 
 def test_a_right_gene_is_not_fused_with_one_that_overlaps_it():
     assert errors([gene([A]), gene([(190, 400)])], [gene([A])]) == {"wrong_genes": 1, "missed": 1}
+
+
+def test_reference_genes_that_share_coding_bases_are_not_fused():
+    reference = [gene([A, B]), gene([B, C])]
+    assert "fused" not in errors(reference, [gene([A, B, C])])
 
 
 def test_every_difference_has_a_kind():

@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import Literal
 
 from marlow.data import genetic_code as codes
-from marlow.data.annotation import Annotation, Gene, Interval, Transcript
+from marlow.data.annotation import Annotation, Gene, Interval, Transcript, joined, outside
 from marlow.data.genetic_code import GeneticCode, coding_sequence, protein
 from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.circular import rewind, twice_around, unroll
@@ -105,13 +105,19 @@ def read_some_genes(path: FilePath) -> list[Gene]:
     return genes
 
 
+@collection_paused()
 def coding_genes(
-    annotation: FilePath | Annotation, genome: Mapping[str, bytes], genetic_code: int
+    annotation: FilePath | Annotation,
+    genome: Mapping[str, bytes],
+    genetic_code: int,
+    *,
+    utrs: bool = False,
 ) -> list[Gene]:
-    """The protein-coding genes of an annotation or of its file."""
+    """The protein-coding genes of an annotation or of its file, from that with `utrs` or not."""
     if isinstance(annotation, Annotation):
         return annotation.coding()
-    return read_genes(annotation, genome, genetic_code)
+    stated = read_stated(annotation, genome, genetic_code)
+    return settled_genes(stated, annotation, genome, genetic_code, utrs=utrs)
 
 
 def name_of(annotation: FilePath | Annotation | None, role: str) -> str:
@@ -120,7 +126,12 @@ def name_of(annotation: FilePath | Annotation | None, role: str) -> str:
 
 
 def settled_genes(
-    stated: list[StatedCds], path: FilePath, genome: Mapping[str, bytes], table: int
+    stated: list[StatedCds],
+    path: FilePath,
+    genome: Mapping[str, bytes],
+    table: int,
+    *,
+    utrs: bool = False,
 ) -> list[Gene]:
     """The genes that `read_stated` found in this file. `table` is for those that state no code.
 
@@ -152,6 +163,8 @@ def settled_genes(
                 or (cds.source in lists_starts and not cds.start_codon),
                 partial3=transcript.partial3 or (cds.source in lists_stops and not cds.stop_codon),
             )
+        if utrs and cds.exons and (pieces := outside(joined(cds.exons), transcript.cds)):
+            transcript = replace(transcript, untranslated=pieces)
         flaw = cds.flaw or _flaw(transcript, genome.get(cds.seqid), cds.circle)
         if cds.table:
             tables[cds.gene, cds.seqid, cds.strand] = cds.table

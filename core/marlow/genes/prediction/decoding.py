@@ -41,9 +41,12 @@ class _Step(NamedTuple):
     log_arrival: float
 
 
-def decode(model: Model, chunk: Chunk) -> list[list[Gene]]:
-    """Each piece's genes, from left to right and as yet unnamed."""
+def decode(model: Model, chunk: Chunk, strand: str | None = None) -> list[list[Gene]]:
+    """Each piece's genes, from left to right and as yet unnamed; on both strands, or on one."""
     candidates = find_candidates(chunk)
+    if strand:
+        wanted = (candidates.role >= len(Site)) == (strand == "-")
+        candidates = candidates.keep(candidates.phases & wanted[:, None])
     lattice = model.sieve(model.features, candidates) if model.sieve else build_lattice(candidates)
     candidates = lattice.candidates
     scores = LatticeTerms(model.features, lattice).scores(model.weights)

@@ -21,6 +21,7 @@ from marlow.genes.assembly.preparation import Assembly, for_gene_finding
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model, model_path
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.finding_code import with_found_code
+from marlow.genes.prediction.whole_transcripts import find_whole_genes
 from marlow.genes.prediction.windows import find_genes, vetted
 
 log = logging.getLogger(__name__)
@@ -48,6 +49,7 @@ def predict(
     gtf: bool = False,
     gtf_copy: FilePath | None = None,
     locus_tag: str | None = None,
+    cds_only: bool = False,
     genetic_code: int | None = None,
     threads: int | None = None,
     force: bool = False,
@@ -59,6 +61,7 @@ def predict(
     that the default model finds. `gtf`, or an
     output named `.gtf`, chooses GTF, and `gtf_copy` is a file for GTF besides the output.
     `locus_tag` is the prefix for a submission to NCBI. `force` replaces anyone's files.
+    `cds_only` leaves out what transcripts add: UTRs, further isoforms and overlapping genes.
     """
     check_prefix(locus_tag)
     if output is None and (proteins or cds or gtf or gtf_copy or locus_tag):
@@ -89,7 +92,8 @@ def predict(
     read = (
         evidence.read(assembly.sequences, threads, model.genetic_code) if evidence.kinds else None
     )
-    found = find_genes(records, model, evidence=read, threads=threads)
+    find = find_genes if cds_only else find_whole_genes
+    found = find(records, model, evidence=read, threads=threads)
     if output is None:
         genes, lengths = [], {}
         for record, some in found:
@@ -109,7 +113,12 @@ def predict(
 
 
 def predict_genes(
-    genome: Mapping[str, bytes], model: Model, evidence: GenomeEvidence, threads: int | None
+    genome: Mapping[str, bytes],
+    model: Model,
+    evidence: GenomeEvidence,
+    threads: int | None,
+    *,
+    cds_only: bool = False,
 ) -> tuple[list[Gene], Vetting | None]:
     """The genes of prepared sequences, and how far the evidence was trusted."""
     if "alignments" in evidence.kinds.difference(model.evidence):  # They have no typical weights.
@@ -118,5 +127,6 @@ def predict_genes(
         )
         evidence = replace(evidence, kinds=evidence.kinds - {"alignments"}, projection=None)
     usable = vetted(evidence, genome, model, threads)
-    found = find_genes(map(Record._make, genome.items()), model, evidence=usable, threads=threads)
+    find = find_genes if cds_only else find_whole_genes
+    found = find(map(Record._make, genome.items()), model, evidence=usable, threads=threads)
     return [gene for _, some in found for gene in some], usable.vetting

@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from marlow.genes.lattice.strand import SPACER, Chunk, Piece
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.decoding import decode
 from marlow.genes.prediction.evidence_sample import spread, touched_sample
+from marlow.genes.prediction.rare_motifs import with_rare_motifs
 from marlow.genes.prediction.weighing import check_evidence, weighed
 from marlow.parallel import ordered_map
 from marlow.progress import progress, silently
@@ -35,26 +37,32 @@ log = logging.getLogger(__name__)
 
 
 #: A piece, and the kinds of evidence that touch its sequence.
-_Task = tuple[Piece, frozenset[Kind]]
+Task = tuple[Piece, frozenset[Kind]]
 
 
-class _Parser:
+class Parser:
     """Decodes chunks. It holds the model and nothing of the genome, as it is sent to workers."""
 
-    def __init__(self, model: Model, vetting: Vetting | None = None) -> None:
-        self.model, self.vetting = model, vetting
+    def __init__(
+        self, model: Model, vetting: Vetting | None = None, strand: str | None = None
+    ) -> None:
+        self.model, self.vetting, self.strand = model, vetting, strand
         self.given: dict[frozenset[Kind], Model] = {}
 
-    def __call__(self, tasks: list[_Task]) -> list[list[Gene]]:
+    def __call__(self, tasks: list[Task]) -> list[list[Gene]]:
         """A sequence that no evidence touches gets the weights for the genome alone."""
         found: dict[int, list[Gene]] = {}
         for kinds in {kinds for _, kinds in tasks}:
             if kinds not in self.given:
                 self.given[kinds] = weighed(self.model, kinds, self.vetting)
             rows = [i for i, (_, own) in enumerate(tasks) if own == kinds]
-            alike = Chunk([tasks[i][0] for i in rows], self.model.config.grammar)
-            found.update(zip(rows, decode(self.given[kinds], alike), strict=True))
+            parse, alike = partial(self._decode, self.given[kinds]), [tasks[i][0] for i in rows]
+            genes = with_rare_motifs(parse, alike, self.model.config.grammar)
+            found.update(zip(rows, genes, strict=True))
         return [found[i] for i in range(len(tasks))]
+
+    def _decode(self, model: Model, pieces: list[Piece]) -> list[list[Gene]]:
+        return decode(model, Chunk(pieces, model.config.grammar), self.strand)
 
 
 class _Window(NamedTuple):
@@ -62,7 +70,7 @@ class _Window(NamedTuple):
     start: int
     end: int
 
-    def task(self, evidence: GenomeEvidence) -> _Task:
+    def task(self, evidence: GenomeEvidence) -> Task:
         (seqid, letters), start, end = self
         piece = Piece(seqid, start, letters[start:end], evidence.local(seqid, start, end))
         return piece, evidence.kinds_on(seqid)
@@ -81,7 +89,7 @@ def find_genes(
     if evidence.kinds and not evidence.vetting:
         records = list(records)
         evidence = vetted(evidence, dict(records), model, threads)
-    parse = _Parser(model, evidence.vetting)
+    parse = Parser(model, evidence.vetting)
     overlap = min(max(2 * model.longest_gene, 10_000), 200_000)
     size = max(chunk or min(max(20 * overlap, SMALLEST_CHUNK), LARGEST_CHUNK), 3 * overlap)
 
@@ -91,7 +99,7 @@ def find_genes(
     # Workers get only the pieces; the windows hold whole chromosomes.
     queued: deque[list[_Window]] = deque()
 
-    def jobs() -> Iterator[list[_Task]]:
+    def jobs() -> Iterator[list[Task]]:
         for windows in _chunks(records, size, overlap):
             queued.append(windows)
             yield [window.task(evidence) for window in windows]
@@ -113,11 +121,11 @@ def find_genes(
                             seam = (window.start + previous.end) // 2
                             _report_lost(held + genes, seam)
                         settled = [gene for gene in held if gene.span[1] <= seam]
-                        yield window.record, _named(settled, count)
+                        yield window.record, named(settled, count)
                         done, count = seam, count + len(settled)
                 previous, held = window, [gene for gene in genes if gene.span[0] >= done]
                 if window.end == len(window.record.letters):
-                    yield window.record, _named(held, count)
+                    yield window.record, named(held, count)
 
 
 def vetted(
@@ -207,10 +215,16 @@ def _report_lost(genes: list[Gene], seam: int) -> None:
         )
 
 
-def _named(genes: list[Gene], before: int) -> list[Gene]:
+def named(genes: list[Gene], before: int) -> list[Gene]:
     """Numbered along their own sequence, so that other sequences cannot change their IDs."""
     return [
-        replace(gene, id=name, transcripts=(replace(gene.transcripts[0], id=f"{name}.t1"),))
+        replace(
+            gene,
+            id=name,
+            transcripts=tuple(
+                replace(each, id=f"{name}.t{n}") for n, each in enumerate(gene.transcripts, 1)
+            ),
+        )
         for number, gene in enumerate(genes, before + 1)
         for name in [f"{gene.seqid}.g{number}"]
     ]
