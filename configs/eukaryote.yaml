@@ -7,6 +7,7 @@ features:
   - conservation
   - transcripts
   - proteins
+  - other-genes
   - tracks
 optional_evidence: true
 trainer: {margin: {ridge: 3}}

@@ -12,6 +12,11 @@ from marlow.evaluation.evaluator import Chart, Evaluation, Evaluator, Results, T
 from marlow.evidence.informants import DELETED, UNALIGNED, Informants, by_nearness
 from marlow.evidence.kinds import Kind
 from marlow.evidence.marks import (
+    GENE_EXONS,
+    GENE_INTRONS,
+    GENE_SCOPE,
+    GENE_STARTS,
+    GENE_STOPS,
     PROTEIN_EXONS,
     PROTEIN_INTRONS,
     PROTEIN_STARTS,
@@ -64,6 +69,11 @@ __all__ = [
     "DEFAULT_MODEL",
     "DELETED",
     "GAP_CODE",
+    "GENE_EXONS",
+    "GENE_INTRONS",
+    "GENE_SCOPE",
+    "GENE_STARTS",
+    "GENE_STOPS",
     "PROTEIN_EXONS",
     "PROTEIN_INTRONS",
     "PROTEIN_STARTS",

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from marlow.errors import MarlowError
 
-Kind: TypeAlias = Literal["alignments", "transcripts", "proteins", "tracks"]
+Kind: TypeAlias = Literal["alignments", "transcripts", "proteins", "genes", "tracks"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _Path: TypeAlias = str | PathLike[str]
@@ -41,6 +41,7 @@ OPTIONS = {
         "FASTA, FASTQ, BAM, PAF, PSL, GFF, BED12 or SJ.out.tab",
     ),
     "proteins": Option("--proteins", "several", "Proteins", "FASTA or miniprot's GFF"),
+    "genes": Option("--genes", "several", "Another tool's genes", "GFF, GTF, GenBank or EMBL"),
     "tracks": Option("--track", "named", "Any track", "BED, GFF, bedGraph or wiggle"),
 }
 
@@ -54,6 +55,8 @@ class EvidenceFiles:
     proteins: Sequence[_Path] = ()
     #: By the names under which they get their weights.
     tracks: Mapping[str, _Path] = field(default_factory=dict)
+    #: Other tools' annotations.
+    genes: Sequence[_Path] = ()
 
     def __post_init__(self) -> None:
         for name, option in OPTIONS.items():

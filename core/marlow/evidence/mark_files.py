@@ -21,6 +21,7 @@ from marlow.evidence.marks import (
     TRACK,
     Marks,
 )
+from marlow.evidence.other_genes import gene_parts
 from marlow.evidence.pileup import Library, Pileup
 from marlow.evidence.pooling import Source
 from marlow.formats.evidence.miniprot import ProteinAlignment, read_miniprot
@@ -41,7 +42,12 @@ _STOPS = {1: (b"TAA", b"TAG", b"TGA"), -1: (b"TTA", b"CTA", b"TCA")}
 
 def read_sources(files: EvidenceFiles, genome: Mapping[str, bytes]) -> list[Source]:
     """A source for each file, and another for the gene models in a file of transcripts."""
-    readers = {"transcripts": _transcripts, "proteins": _proteins, "tracks": _track}
+    readers = {
+        "transcripts": _transcripts,
+        "proteins": _proteins,
+        "genes": _genes,
+        "tracks": _track,
+    }
     return [
         source
         for kind, read in readers.items()
@@ -59,7 +65,8 @@ def _transcripts(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iter
             alike[each.seqid] = Pileup(genome[each.seqid], libraries[each.predicted])
         alike[each.seqid].add(each)
     for predicted, alike in sorted(pileups.items()):
-        marks = {seqid: found for seqid, pileup in alike.items() if (found := pileup.marks())}
+        # Each pileup is let go as soon as it has become marks.
+        marks = {seqid: found for seqid in list(alike) if (found := alike.pop(seqid).marks())}
         yield Source(str(path), "transcripts", marks, predicted)
 
 
@@ -154,6 +161,24 @@ def _end_codon(exon: Interval, *, left: bool) -> Interval:
     if end - start < 3:
         return start, start
     return (start, start + 3) if left else (end - 3, end)
+
+
+def _genes(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iterator[Source]:
+    from marlow.formats.annotation.reading import read_annotation
+
+    genes = list(read_annotation(path, genome).coding())
+    if not genes:
+        cause = "has no coding genes; transcripts without a CDS belong to --transcripts"
+        raise file_error(path, None, cause)
+    rows = (Spliced(None, gene.seqid, [gene.span]) for gene in genes)
+    used = {row.seqid for row in _on_genome(rows, _transcript_spans, path, genome)}
+    marks = (
+        (gene.seqid, channel, span, 1 if gene.strand == "+" else -1, 1.0, phase)
+        for gene in genes
+        if gene.seqid in used and gene.flaw != "pseudogene"
+        for channel, span, phase in gene_parts(gene)
+    )
+    yield Source(str(path), "genes", _tabled(marks))
 
 
 def _track(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iterator[Source]:

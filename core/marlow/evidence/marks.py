@@ -19,6 +19,14 @@ PROTEIN_INTRONS = "proteins.intron"
 PROTEIN_STARTS = "proteins.start"
 #: The stop codon that follows an alignment which reaches its protein's last residue.
 PROTEIN_STOPS = "proteins.stop"
+#: Other tools' coding exons, with their phase. Once vetted, values are shares of the files' vote.
+GENE_EXONS = "genes.exon"
+GENE_INTRONS = "genes.intron"
+#: From the first coding base to the last, of those that have a start codon, and a stop codon.
+GENE_STARTS = "genes.start"
+GENE_STOPS = "genes.stop"
+#: Where a file has a say: in its genes, or everywhere if it is a whole annotation.
+GENE_SCOPE = "genes.scope"
 #: With a name after it, the intervals of a track that the user has named.
 TRACK = "tracks."
 #: The channels of exons and introns, for the kinds of evidence that have both.

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from marlow.data.annotation import Gene
 from marlow.evidence.informants import DELETED
 from marlow.evidence.marks import SPLICED, TRANSCRIPT_EXONS, Marks
+from marlow.evidence.other_genes import judged_genes
 from marlow.evidence.pooling import Source, pooled
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Verdict, Vetting
@@ -41,14 +42,20 @@ def vet(
     spread: Mapping[str, float] | None = None,
     *,
     quietly: bool = False,
+    doubt: float = 0,
 ) -> GenomeEvidence:
     """The evidence without the sources that contradict these genes, and with its `vetting`.
 
     If the genes were taken only from where evidence lies, `spread` is that share, by kind.
+    `doubt` is the model's in its own genes. Without it, other tools' get no typical weights.
     """
     parts = _Parts(genes)
-    files = evidence.files or _by_kind(evidence)
-    judged = [_judge(source, parts) for source in files if source.kind in evidence.kinds]
+    files = [each for each in evidence.files or _by_kind(evidence) if each.kind in evidence.kinds]
+    judged = [_judge(source, parts) for source in files if source.kind != "genes"]
+    trust, profile = {}, {}
+    if others := [source for source in files if source.kind == "genes"]:
+        voters, trust["genes"] = judged_genes(others, genes, doubt)
+        judged += voters
     if any(v.trust for s, v in judged if s.kind == "transcripts" and not s.predicted):
         remark = "gene models, not transcripts"
         judged = [
@@ -56,7 +63,6 @@ def vet(
         ]
     kept = [source for source, verdict in judged if verdict.trust]
     marks = pooled(kept)
-    trust, profile = {}, {}
     for kind, (_, introns) in SPLICED.items():
         if own := [verdict for source, verdict in judged if source.kind == kind and verdict.trust]:
             sizes = [each.covered + each.confirmed + 1e-6 for each in own]

@@ -104,6 +104,11 @@ def _marks(genes: Sequence[Gene]) -> dict[str, Marks]:
         marks.PROTEIN_INTRONS: introns,
         marks.PROTEIN_STARTS: starts,
         marks.PROTEIN_STOPS: stops,
+        marks.GENE_EXONS: exons,
+        marks.GENE_INTRONS: introns,
+        marks.GENE_STARTS: starts,
+        marks.GENE_STOPS: stops,
+        marks.GENE_SCOPE: [gene.span for gene in genes],
         f"{marks.TRACK}sample": exons,
     }
     return {name: Marks.of(*zip(*each, strict=True)) for name, each in rows.items()}

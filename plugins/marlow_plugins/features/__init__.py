@@ -14,6 +14,7 @@ from marlow_plugins.features.conrad.phylogeny import Phylogeny
 from marlow_plugins.features.conrad.reference import Reference
 from marlow_plugins.features.conrad.transitions import Transitions
 from marlow_plugins.features.evidence.conservation import Conservation
+from marlow_plugins.features.evidence.other_genes import OtherGenes
 from marlow_plugins.features.evidence.proteins import Proteins
 from marlow_plugins.features.evidence.tracks import Tracks
 from marlow_plugins.features.evidence.transcripts import Transcripts
@@ -41,6 +42,7 @@ def marlow_features() -> list[type[Feature]]:
         Conservation,
         Transcripts,
         Proteins,
+        OtherGenes,
         Tracks,
         Ests,
         Reference,

@@ -22,8 +22,8 @@ from marlow.parallel import ordered_map
 from marlow.progress import progress
 
 REFERENCE = "reference"
-#: asm20's own seeds and scores give up near 80% identity, where relatives tell the most.
-_OPTIONS = {"preset": "asm20", "k": 15, "scoring": (2, 4, 4, 2, 24, 1), "bw_long": 2000}
+#: The presets for assemblies give up near 80% identity, where relatives tell the most.
+_OPTIONS = {"preset": "map-ont", "bw_long": 2000, "best_n": 1}
 _PIECE = 200_000
 #: A longer gap ends a block: its bases are unaligned, not deleted.
 _LONGEST_GAP = 100

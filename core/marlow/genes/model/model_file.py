@@ -17,7 +17,8 @@ from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.sieve import Pruning
 from marlow.genes.lattice.trainer import Trainer
 from marlow.plugin.base import Settings
-from marlow.plugin.registry import choose, offered_model_file
+from marlow.plugin.defaults import default_plugins
+from marlow.plugin.registry import choose, find_plugin, offered_model_file
 from marlow.plugin.validation import first_problem, located_under
 
 DEFAULT_CONFIG = "default"
@@ -93,6 +94,15 @@ class ModelFile(Settings):
     def reads(self) -> frozenset[Kind]:
         """The kinds of evidence that its features read."""
         return frozenset(feature.needs for feature in self.features if feature.needs)
+
+    def reading(self, kind: Kind) -> "ModelFile":
+        """Every model can use other tools' genes, even one whose file has no feature for them."""
+        if kind in self.reads or kind != "genes":
+            return self
+        added = [
+            find_plugin(Feature.kind, name)() for name in default_plugins("features_for_genes")
+        ]
+        return self.model_copy(update={"features": (*self.features, *added)})
 
     @property
     def stated_code(self) -> int | None:

@@ -95,9 +95,10 @@ class Model:
         if self.genome_alone and set(kinds).isdisjoint(self.evidence):
             model = replace(self, evidence=(), genome_alone=None, **dict(self.genome_alone))
         for kind in sorted(set(kinds).difference(model.evidence)):
+            model = replace(model, config=model.config.reading(kind))
             added = {
                 f"{feature.name}.{name}": weight * (trust or {}).get(kind, 1)
-                for feature in self.config.features
+                for feature in model.config.features
                 if feature.needs == kind
                 for name, weight in feature.untrained_weights().items()
             }

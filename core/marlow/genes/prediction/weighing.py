@@ -42,7 +42,8 @@ def weighed(model: Model, kinds: Collection[Kind], vetting: Vetting | None) -> M
 
 def typical_kinds(model: Model) -> frozenset[Kind]:
     """The kinds of evidence that a model can use without having been trained on them."""
-    return frozenset(f.needs for f in model.config.features if f.needs and f.untrained_weights())
+    features = model.config.reading("genes").features
+    return frozenset(f.needs for f in features if f.needs and f.untrained_weights())
 
 
 def trained_share(model: Model, kinds: Collection[Kind], vetting: Vetting) -> float:

@@ -13,10 +13,12 @@ from threadpoolctl import threadpool_limits
 from marlow.data.annotation import Gene
 from marlow.data.sequences import Record
 from marlow.evidence.kinds import Kind
+from marlow.evidence.other_genes import POOR_JUDGE, doubt_in, least_disputed
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Vetting
 from marlow.evidence.vetting import vet
 from marlow.genes.lattice.strand import SPACER, Chunk, Piece
+from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.decoding import decode
 from marlow.genes.prediction.evidence_sample import spread, touched_sample
@@ -141,11 +143,21 @@ def vetted(
     tile = min(max(8 * model.longest_gene, SMALLEST_CHUNK // 2), LARGEST_CHUNK)
     pieces = touched_sample(genome, evidence, tile, VETTING_TILES)
     records = [Record(str(i), piece.letters) for i, piece in enumerate(pieces)]
-    with silently():
-        found = [gene for _, some in find_genes(records, model, threads=threads) for gene in some]
     origins = {str(i): (piece.seqid, piece.start) for i, piece in enumerate(pieces)}
-    genes = [moved(gene, *origins[gene.seqid]) for gene in confident(found)]
-    return vet(evidence, genes, spread(genome, evidence, tile))
+
+    def judged_by(judge: Model) -> tuple[list[Gene], float]:
+        with silently():
+            found = [g for _, some in find_genes(records, judge, threads=threads) for g in some]
+        return [moved(gene, *origins[gene.seqid]) for gene in confident(found)], doubt_in(found)
+
+    genes, doubt = judged_by(model)
+    others = [each for each in evidence.files if each.kind == "genes" and "genes" in evidence.kinds]
+    if others and (worst := max(doubt, disputed := least_disputed(others, genes))) > POOR_JUDGE:
+        # If other tools side with the general model, then it is this one that errs.
+        general, _ = judged_by(load_model(DEFAULT_MODEL).with_genetic_code(model.genetic_code))
+        if least_disputed(others, general) < disputed:
+            genes, doubt = general, worst
+    return vet(evidence, genes, spread(genome, evidence, tile), doubt=doubt)
 
 
 def confident(genes: Sequence[Gene]) -> list[Gene]:

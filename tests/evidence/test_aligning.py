@@ -1,0 +1,183 @@
+import gzip
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import marlow
+from marlow import Evidence, MarlowError
+from marlow.data.sequences import coded, reverse_complement
+from marlow.evidence.aligning import transcripts
+from marlow.evidence.kinds import OPTIONS
+from marlow.formats.evidence.reads import read_reads
+from marlow.formats.fasta import read_genome
+from marlow_plugins.steps import aligning
+from small_inputs import write_small_inputs
+
+pytest.importorskip("mappy")
+
+
+@pytest.fixture(autouse=True)
+def genome(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_small_inputs(tmp_path))
+    return {name: letters.upper() for name, letters in read_genome("test.fa")}
+
+
+@pytest.fixture
+def genes(genome):
+    return list(marlow.read_annotation("test.gff3", genome).coding())
+
+
+def messenger(gene, genome):
+    letters = b"".join(genome[gene.seqid][a:b] for a, b in gene.transcripts[0].cds)
+    return letters if gene.strand == "+" else reverse_complement(letters)
+
+
+def fasta(name, sequences):
+    Path(name).write_bytes(b"".join(b">s%d\n%s\n" % each for each in enumerate(sequences)))
+    return name
+
+
+def fastq(name, reads):
+    records = (b"@%s\n%s\n+\n%s\n" % (id, each, b"@" * len(each)) for id, each in reads)
+    Path(name).write_bytes(gzip.compress(b"".join(records)))
+    return name
+
+
+def mutated(letters, share):
+    rng, bases = np.random.default_rng(0), np.frombuffer(letters, np.uint8).copy()
+    changed = rng.random(len(bases)) < share
+    bases[changed] = rng.choice(list(b"ACGT"), changed.sum())
+    return bases.tobytes()
+
+
+def listed(evidence, genome, channel, threads=1):
+    [channels] = evidence.read(genome, threads).marks.values()
+    marks = channels[f"transcripts.{channel}"]
+    return list(zip(marks.start, marks.end, marks.strand, marks.value, strict=True))
+
+
+@pytest.mark.parametrize(("errors", "preset"), [(0, "splice:hq"), (0.06, "splice")])
+def test_long_sequences_give_their_introns(genome, genes, caplog, errors, preset):
+    caplog.set_level("INFO", "marlow")
+    file = fasta("long", [mutated(messenger(gene, genome), errors) for gene in genes])
+    found = {row[:2] for row in listed(Evidence(transcripts=file), genome, "intron")}
+    true = {(a[1], b[0]) for gene in genes for a, b in pairwise(gene.transcripts[0].cds)}
+    assert len(found & true) > 0.8 * len(found | true)
+    assert f"-x {preset})" in caplog.text
+
+
+@pytest.mark.parametrize("layout", ["two files", "interleaved", "joined"])
+def test_stranded_mates_keep_their_strand(genome, genes, layout, monkeypatch):
+    monkeypatch.setattr(transcripts, "_BASES_PER_JOB", 5000)
+    whole = [messenger(gene, genome) for gene in genes]
+    pieces = [each[at : at + 250] for each in whole for at in range(0, len(each) - 250, 6)]
+    first = [(b"r%d" % n, reverse_complement(each[-100:])) for n, each in enumerate(pieces)]
+    second = [(b"r%d" % n, each[:100]) for n, each in enumerate(pieces)]
+    files = {
+        "two files": [first, second],
+        "interleaved": [[read for pair in zip(first, second, strict=True) for read in pair]],
+        "joined": [first + [(name + b" 2:N:0:1", each) for name, each in second]],
+    }[layout]
+    evidence = Evidence(transcripts=[fastq(f"{n}.fq.gz", each) for n, each in enumerate(files)])
+    runs = listed(evidence, genome, "exon")
+    assert runs == listed(evidence, genome, "exon", threads=3)
+    right = sum(
+        any(g.span[0] <= start < g.span[1] and strand == int(f"{g.strand}1") for g in genes)
+        for start, _, strand, _ in runs
+    )
+    assert right > 0.97 * len(runs) > 100
+
+
+def test_a_cut_fastq_is_refused():
+    Path("cut.fq").write_text("@a\nAC\nGT\n+\n@@\n+@\n@b\nACGT\n+\nII")
+    reads = read_reads("cut.fq")
+    assert next(reads).letters == "ACGT"
+    with pytest.raises(MarlowError, match="line 7: this is not a whole FASTQ record"):
+        next(reads)
+
+
+def test_paf(genome):
+    [(name, letters)] = genome.items()
+
+    def introns(tags):
+        columns = f"q 21 0 21 - {name} {len(letters)} 10 70 19 21 60 {tags}".split()
+        Path("a.paf").write_text(
+            "q 9 0 0 * * 0 0 0 0 0 0\n".replace(" ", "\t") + "\t".join(columns)
+        )
+        return [row[:2] for row in listed(Evidence(transcripts="a.paf"), genome, "intron")]
+
+    assert introns("cg:Z:10M40N4M2I1D5M") == introns("cs:Z::9*ac~gt40ag:4+aa-c=ACGTA") == [(20, 60)]
+    with pytest.raises(MarlowError, match="run minimap2 with -c"):
+        introns("tp:A:P")
+
+
+@pytest.mark.parametrize("turn", [bytes, reverse_complement])
+def test_a_relative_lies_on_the_bases_that_it_came_from(genome, turn):
+    [(name, letters)] = genome.items()
+    changed = mutated(letters, 0.15)
+    relative = (
+        changed[:5000] + changed[5003:9000] + b"TTTTT" + changed[9000:12000] + changed[12500:]
+    )
+    read = Evidence(alignments=fasta("S. other.fa", [turn(relative)])).read(genome, 1)
+    rows = read.projection.informants(name, 0, len(letters))
+    assert rows.species == ("S__other",)
+    assert np.count_nonzero(rows.bases[0] == coded(changed)) > 0.99 * (len(letters) - 500)
+    assert rows.inserted.sum() >= 5
+    assert (rows.bases[0, 12050:12450] == 6).all()
+
+
+WRONG = {
+    ">p\nMKVLLAEF\n": ["proteins"],
+    ">c\n" + "ACGT" * 100_000: ["alignments"],
+    ">TRINITY_DN1_c0_g1_i1\nACGT\n": ["transcripts"],
+    "@r\nACGT\n+\nIIII\n": ["transcripts"],
+    "@SQ\tSN:a\tLN:9\n": ["transcripts"],
+    "##maf version=1\n\na score=0\n": ["alignments"],
+    "((a,b),c);": ["tree"],
+    "LOCUS       x": ["genes"],
+    "a\t1\t5\t0.5\n": ["tracks"],
+    "a\tx\tCDS\t1\t9\t.\t+\t0\tParent=t\n": ["genes", "transcripts", "tracks"],
+}
+
+
+@pytest.mark.parametrize("text", WRONG, ids=range(len(WRONG)))
+def test_a_file_of_the_wrong_kind_is_sent_to_its_option(genome, text):
+    Path("file").write_text(text)
+    for name in OPTIONS.keys() - WRONG[text]:
+        files = {"alignments": "windows.maf", name: {"x": "file"} if name == "tracks" else "file"}
+        with pytest.raises(MarlowError, match=f"belongs to {OPTIONS[WRONG[text][0]].flag}"):
+            Evidence(**files).read(genome)
+
+
+def test_the_extra_is_named(genome, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mappy", None)
+    with pytest.raises(MarlowError, match=r"marlow\[align\]"):
+        Evidence(transcripts=fasta("t.fa", [b"ACGT"])).read(genome)
+
+
+def test_a_rerun_keeps_the_alignments_when_other_options_change(genome, genes, monkeypatch):
+    [letters] = genome.values()
+    files = {
+        "transcripts": fasta("t.fa", [messenger(gene, genome) for gene in genes]),
+        "alignments": fasta("near.fa", [mutated(letters[:3000], 0.1)]),
+    }
+    aligned, align = [], aligning.align
+    monkeypatch.setattr(aligning, "align", lambda k, job: (aligned.append(k), align(k, job)))
+
+    def annotate(files, **options):
+        evidence = Evidence(**files)
+        return marlow.annotate("test.fa", "out", evidence=evidence, model="fungi", **options)
+
+    [screen] = annotate(files, threads=1).rna
+    assert screen.alignment.name == "near.fa"
+    assert screen.windows
+    annotate(files | {"genes": "test.gff3"}, gtf=True, threads=1)
+    assert aligned == ["transcripts", "alignments"]
+    fasta("near.fa", [mutated(letters[:3000], 0.05)])
+    annotate(files, threads=1)
+    assert aligned[2:] == ["alignments"]
+    kept = sorted(path.name for path in Path("out/aligned").iterdir())
+    assert kept == ["alignments-1-near.maf.gz", "transcripts-1-t.bam"]

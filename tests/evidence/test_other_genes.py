@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import pytest
+
+import marlow
+from marlow import Evidence, MarlowError
+from marlow.evidence.vetting import vet
+from marlow.formats.annotation.gff3_output import format_gene
+from marlow.formats.fasta import read_genome
+from marlow.genes.prediction.windows import moved
+from marlow.testing import check_feature
+from marlow_plugins.features.evidence.other_genes import OtherGenes
+from small_inputs import write_small_inputs
+
+
+@pytest.fixture(autouse=True)
+def genome(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_small_inputs(tmp_path))
+    return dict(read_genome("train.fa"))
+
+
+@pytest.fixture
+def genes(genome):
+    return list(marlow.read_annotation("train.gff3", genome).coding())
+
+
+@pytest.fixture
+def written(tmp_path):
+    def written(name, genes):
+        (tmp_path / name).write_text("##gff-version 3\n" + "".join(map(format_gene, genes)))
+        return name
+
+    return written
+
+
+def shifted(genes):
+    return [moved(gene, gene.seqid, -7) for gene in genes]
+
+
+def test_the_feature_passes_its_check():
+    check_feature(OtherGenes())
+
+
+def test_votes_follow_agreement_and_doubt(genome, genes, written):
+    files = [
+        "train.gff3",
+        written("worse", shifted(genes[:15]) + genes[15:]),
+        written("misplaced", shifted(genes)),
+    ]
+    read = Evidence(genes=files).read(genome)
+    sure, unsure = (vet(read, genes, doubt=doubt).vetting for doubt in (0.01, 0.3))
+    best, worse, misplaced = (each.trust for each in sure.verdicts)
+    assert best == 1 > worse > misplaced == 0
+    assert sure.trust["genes"] < 0.01 < 1 < unsure.trust["genes"]
+
+
+def test_a_few_genes_have_a_say_only_where_they_lie(genome, genes, written):
+    read = vet(Evidence(genes=written("few", genes[:5])).read(genome), genes)
+    scope = read.marks[genes[0].seqid]["genes.scope"]
+    assert list(zip(scope.start, scope.end, strict=True)) == [gene.span for gene in genes[:5]]
+
+
+def test_good_genes_lift_a_model_of_another_species(genes):
+    def right(**evidence):
+        found = marlow.predict("train.fa", "cerevisiae", evidence=Evidence(**evidence), threads=1)
+        return len({g.transcripts[0].cds for g in found} & {g.transcripts[0].cds for g in genes})
+
+    assert right(genes="train.gff3") > max(right() + 10, 0.6 * len(genes))
+
+
+def test_training_learns_their_weights():
+    evidence = Evidence(genes="train.gff3")
+    model = marlow.train("train.fa", "train.gff3", evidence=evidence, threads=1)
+    assert model.evidence == ("genes",)
+    assert model.weights["other-genes.site"] > model.weights["other-genes.other_site"]
+    assert marlow.predict("test.fa", model, evidence=Evidence(genes="test.gff3"), threads=1)
+
+
+def test_genes_of_another_genome_are_refused(genome, genes, written):
+    file = written("other", [replace(gene, seqid="elsewhere") for gene in genes])
+    with pytest.raises(MarlowError, match="no sequence name in common"):
+        Evidence(genes=file).read(genome)
