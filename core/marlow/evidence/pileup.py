@@ -15,7 +15,7 @@ from marlow.formats.evidence.spliced import Spliced
 _MOTIF_STRANDS = {b"GTAG": 1, b"GCAG": 1, b"ATAC": 1, b"CTAC": -1, b"CTGC": -1, b"GTAT": -1}
 _LEAST_PENDING = 4096
 #: A library is stranded if this share of its spliced alignments point one way.
-_STRANDED, _FEWEST_TO_JUDGE = 0.9, 100
+_STRANDED, _FEWEST_TO_JUDGE = 0.9, 25
 
 
 class Library:
@@ -67,13 +67,15 @@ class Pileup:
             self._coverage[key].add(exons, support)
 
     def marks(self) -> dict[str, Marks]:
-        """Call it when the whole file has been added."""
+        """Call it once, when the whole file has been added."""
         channels = {}
         if self._coverage:
-            channels[TRANSCRIPT_EXONS] = summed_runs(
-                each.runs(true or self._library.strand(*claims))
-                for (true, *claims), each in self._coverage.items()
-            )
+            by_strand: dict[int, _Coverage] = defaultdict(_Coverage)
+            while self._coverage:
+                (true, *claims), each = self._coverage.popitem()
+                by_strand[true or self._library.strand(*claims)].absorb(each)
+            runs = [by_strand.pop(strand).runs(strand) for strand in sorted(by_strand)]
+            channels[TRANSCRIPT_EXONS] = runs[0] if len(runs) == 1 else Marks.joined(runs)
         if introns := sorted(self._support):
             strands = [self._motif_strand(i) or np.sign(self._votes[i]) for i in introns]
             start, end = np.array(introns).T
@@ -121,8 +123,14 @@ class _Coverage:
         if len(self._spans) > max(_LEAST_PENDING, len(self._positions) // 8):
             self._merge()
 
+    def absorb(self, other: "_Coverage") -> None:
+        other._merge()
+        self._positions, self._steps = _merged(
+            np.append(self._positions, other._positions), np.append(self._steps, other._steps)
+        )
+
     def runs(self, strand: int) -> Marks:
-        self._merge()
+        """Of all that it has absorbed."""
         return _runs(self._positions, self._steps, strand)
 
     def _merge(self) -> None:
@@ -135,9 +143,15 @@ class _Coverage:
 def _merged(
     positions: NDArray[np.intp], steps: NDArray[np.float64]
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    distinct, index = np.unique(positions, return_inverse=True)
-    sums = np.bincount(index, steps).astype(float)
-    return distinct[sums != 0], sums[sums != 0]
+    if not len(positions):
+        return positions, steps
+    # Most are in order already, which a stable sort makes use of.
+    order = np.argsort(positions, kind="stable")
+    positions, steps = positions[order], steps[order]
+    del order
+    first = np.flatnonzero(np.append(True, positions[1:] != positions[:-1]))
+    steps = np.add.reduceat(steps, first)
+    return positions[first[steps != 0]], steps[steps != 0]
 
 
 def _runs(positions: NDArray[np.intp], steps: NDArray[np.float64], strand: int) -> Marks:
