@@ -10,7 +10,8 @@ import marlow
 from marlow.data.genetic_code import genetic_code
 from marlow.data.sequences import reverse_complement
 from marlow.errors import MarlowError
-from marlow.evidence.aligning.protein_search import search, windows
+from marlow.evidence.aligning.protein_search import chains, search, windows
+from marlow.evidence.aligning.protein_search.homologs import best_homologs
 from marlow.evidence.aligning.protein_search.residues import RESIDUES, ProteinSet
 from marlow.formats.evidence.miniprot import miniprot_rows, read_miniprot
 
@@ -106,9 +107,19 @@ def test_threads_and_windows_change_nothing(monkeypatch):
     assert len(expected) == 8
     monkeypatch.setattr(windows, "_BASES", 7000)
     monkeypatch.setattr(windows, "_MARGIN", 5000)
-    for name in "_PROTEINS_PER_JOB", "_CHAINS_PER_JOB", "_HITS_AT_ONCE":
+    monkeypatch.setattr(chains, "_PROTEINS_PER_JOB", 1)
+    for name in "_CHAINS_PER_JOB", "_HITS_AT_ONCE":
         monkeypatch.setattr(search, name, 1)
     assert sorted(found(proteins, genome, threads=2)) == expected
+
+
+def test_each_protein_gets_its_best_homolog():
+    first, second, third = (planted(seed)[1] for seed in range(3))
+    named = [mutated(first, 0.3), second[:120], mutated(first, 0.1)]
+    queries = [each.encode() for each in (first, second, third)]
+    near, half, none = best_homologs(queries, ProteinSet.of(each.encode() for each in named))
+    assert (near.number, half, none) == (2, (1, 1, 120 / 241, 1), None)
+    assert 0.85 < near.identity < 0.95
 
 
 def test_what_is_written_is_read_back(tmp_path):

@@ -86,7 +86,7 @@ def test_names_that_match_none_are_refused(marlow, tmp_path, line):
         ("train reference.gff3 genome.fa -o x", "reference.gff3, line 1: .* like an annotation"),
         ("evaluate genome.fa reference.gff3", "genome.fa, line 1: .* looks like FASTA"),
         ("predict m.marlow -m fungi -o x", "m.marlow: this is a zip archive"),
-        ("predict genome.fa -m fungi -o x --proteins genome.fa", "line 1: .*miniprot.* FASTA"),
+        ("predict genome.fa -m fungi -o x --proteins genome.fa", "belongs to --transcripts"),
     ],
 )
 def test_swapped_arguments(marlow, tmp_path, line, message):

@@ -40,7 +40,7 @@ OPTIONS = {
         "Reads, transcripts or junctions",
         "FASTA, FASTQ, BAM, PAF, PSL, GFF, BED12 or SJ.out.tab",
     ),
-    "proteins": Option("--proteins", "several", "Proteins", "FASTA or miniprot's GFF"),
+    "proteins": Option("--proteins", "several", "Proteins", "protein FASTA or miniprot's GFF"),
     "genes": Option("--genes", "several", "Another tool's genes", "GFF, GTF, GenBank or EMBL"),
     "tracks": Option("--track", "named", "Any track", "BED, GFF, bedGraph or wiggle"),
 }

@@ -40,17 +40,23 @@ _BASES = 100
 _IN_INTRON = 8
 _STATES = np.arange(16)
 
-#: Rounded from training on Cryptococcus.
+#: Rounded from training on Cryptococcus, and on it with yeast, Arabidopsis and human at once.
 TYPICAL_WEIGHTS = {
-    "splice": 0.6,
-    "splice_identity": 0.5,
-    "intron": 0.8,
-    "start": 1.0,
-    "stop": 1.2,
-    "frame": 0.25,
-    "other_frame": -0.3,
-    "intron_in_exon": -0.3,
-    "intron_in_intron": 0.25,
+    "splice": 0.45,
+    "splice_identity": 0.6,
+    "splice_in_frame": 0.4,
+    "splice_cuts_exon": -0.6,
+    "intron": 0.85,
+    "start": 0.9,
+    "start_cuts_exon": -0.5,
+    "stop": 1.0,
+    "stop_in_frame": 0.45,
+    "stop_cuts_exon": -0.3,
+    "frame": 0.1,
+    "other_frame": -0.4,
+    "exon_in_intron": -0.15,
+    "intron_in_exon": -0.6,
+    "intron_in_intron": 0.2,
 }
 
 

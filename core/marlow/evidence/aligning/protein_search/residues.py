@@ -1,9 +1,8 @@
 """Proteins as the kernels take them, and how residues are compared."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,8 +56,3 @@ class ProteinSet:
 
     def __getitem__(self, number: int) -> NDArray[np.uint8]:
         return self.residues[self.ends[number] : self.ends[number + 1]]
-
-    def batches(self, size: int) -> Iterator[tuple[int, NDArray[np.intp]]]:
-        """Runs of `size` proteins: the number of the first, and their `ends`."""
-        for first, last in pairwise([*range(0, len(self), size), len(self)]):
-            yield first, self.ends[first : last + 1]

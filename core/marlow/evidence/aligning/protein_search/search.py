@@ -8,27 +8,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data.genetic_code import GeneticCode
+from marlow.evidence.aligning.protein_search.chains import (
+    NUMBER,
+    PLACE,
+    PROTEIN,
+    SCORE,
+    chained_hits,
+)
 from marlow.evidence.aligning.protein_search.exons import trusted_parts
 from marlow.evidence.aligning.protein_search.residues import (
-    CLASSES,
     ProteinSet,
     substitution_scores,
 )
 from marlow.evidence.aligning.protein_search.windows import Window, stretches_by_window
 from marlow.formats.evidence.miniprot import ProteinAlignment
 from marlow.parallel import bundled, ordered_map
-from marlow_kernels.align.seeding import SeedIndex, leading
+from marlow_kernels.align.seeding import leading
 from marlow_kernels.align.splicing import SplicedAligner
 
-#: The columns of a table of hits.
-_PROTEIN, _SCORE, _NUMBER, _PLACE = range(4)
-_WEAKEST_CHAIN = 90
-_LONGEST_INTRON = 200_000
 #: The chains that are aligned at one locus.
 _DEPTH = 3
 #: A chain must score this share of its protein's best. Others are distant paralogs or pseudogenes.
 _SHARE_OF_BEST = 0.7
-_PROTEINS_PER_JOB, _CHAINS_PER_JOB = 1000, 200
+_CHAINS_PER_JOB = 200
 #: Hits are thinned whenever this many more have been found.
 _HITS_AT_ONCE = 2_000_000
 
@@ -42,7 +44,7 @@ def aligned_proteins(
     for stretches, hits in zip(layout, found, strict=True):
         window = Window(stretches, genome, code)
         hits = _thinned(hits, best, window)
-        chains = np.split(hits, np.flatnonzero(hits[:, _NUMBER] == 0))[1:]
+        chains = np.split(hits, np.flatnonzero(hits[:, NUMBER] == 0))[1:]
         jobs = bundled(chains, lambda _: 1, _CHAINS_PER_JOB)
         yield from chain.from_iterable(
             ordered_map(partial(_aligned, proteins, window), jobs, threads)
@@ -53,27 +55,19 @@ def _chains(
     proteins: ProteinSet, window: Window, best: NDArray[np.int32], threads: int | None
 ) -> NDArray[np.int32]:
     """The hits of the chains that are worth keeping. It raises each protein's `best` score."""
-    index = SeedIndex(window.text, 3, window.borders, CLASSES, substitution_scores())
-
-    def search(batch: tuple[int, NDArray[np.intp]]) -> NDArray[np.int32]:
-        first, ends = batch
-        hits = index.chains(proteins.residues, ends, _WEAKEST_CHAIN, _LONGEST_INTRON)
-        hits[:, _PROTEIN] += first
-        return hits
-
     kept = np.empty((0, 6), np.int32)
-    batches = ordered_map(search, proteins.batches(_PROTEINS_PER_JOB), threads)
+    batches = chained_hits(proteins, window.text, 3, window.borders, threads)
     for several in bundled(batches, len, _HITS_AT_ONCE):
         hits = np.concatenate([kept, *several])
-        np.maximum.at(best, hits[:, _PROTEIN], hits[:, _SCORE])
+        np.maximum.at(best, hits[:, PROTEIN], hits[:, SCORE])
         kept = _thinned(hits, best, window)
     return kept
 
 
 def _thinned(hits: NDArray[np.int32], best: NDArray[np.int32], window: Window) -> NDArray[np.int32]:
-    near_best = hits[:, _SCORE] >= _SHARE_OF_BEST * best[hits[:, _PROTEIN]]
-    heads = np.flatnonzero((hits[:, _NUMBER] == 0) & near_best)
-    heads = heads[np.argsort(-hits[heads, _SCORE], kind="stable")]
+    near_best = hits[:, SCORE] >= _SHARE_OF_BEST * best[hits[:, PROTEIN]]
+    heads = np.flatnonzero((hits[:, NUMBER] == 0) & near_best)
+    heads = heads[np.argsort(-hits[heads, SCORE], kind="stable")]
     return hits[leading(hits, heads, len(window.bases), _DEPTH)]
 
 
@@ -83,10 +77,10 @@ def _aligned(
     aligner = SplicedAligner(window.bases, window.text, window.code, substitution_scores())
     alignments: list[ProteinAlignment] = []
     for hits in chains:
-        piece = window.piece_at(at := int(hits[0, _PLACE]))
+        piece = window.piece_at(at := int(hits[0, PLACE]))
         start, end = window.stretches[piece // 2].core
         if start <= window.on_genome(piece, (at, at + 1))[0] < end:
-            protein = proteins[hits[0, _PROTEIN]]
-            placed = aligner.align(protein, hits[:, _PLACE:], *window.bounds(piece))
+            protein = proteins[hits[0, PROTEIN]]
+            placed = aligner.align(protein, hits[:, PLACE:], *window.bounds(piece))
             alignments += trusted_parts(protein, placed, window, piece)
     return alignments
