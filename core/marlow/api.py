@@ -117,6 +117,7 @@ __all__ = [
     "ModelFileOption",
     "ModelOption",
     "Plugin",
+    "ProfileHit",
     "Record",
     "Results",
     "RnaScreen",
@@ -166,8 +167,10 @@ __all__ = [
     "plan_screens",
     "predict_genes",
     "read_genome",
+    "read_profiles",
     "screen",
     "screen_outputs",
+    "search_profiles",
     "self_train",
     "shuffles",
     "summarise",
@@ -193,6 +196,7 @@ if TYPE_CHECKING:
     from marlow.genes.prediction.finding_code import with_found_code
     from marlow.genes.prediction.predicting import predict_genes
     from marlow.genes.training.self_training import check_config, self_train
+    from marlow.homology.profiles import ProfileHit, read_profiles, search_profiles
     from marlow.pipeline.options import (
         GeneModel,
         GeneticCodeOption,
@@ -226,6 +230,7 @@ else:
         "report.locus_drawing",
         "report.results",
         "experiments.screening",
+        "homology.profiles",
     )
 
     def __getattr__(name: str) -> object:

@@ -1,0 +1,1 @@
+"""Finding what a protein is by its likeness to known ones."""
