@@ -17,8 +17,8 @@ from marlow.genes.model.trained import Model
 from marlow.genes.prediction.windows import find_genes
 from marlow.progress import silently
 
-#: The sample is a stretch of this length from the middle of each of the first few stretches.
-_STRETCH, _STEP, _SAMPLE = 150_000, 400_000, 900_000
+#: The sample is stretches of the first sequences. Most genomes are settled by a first part of it.
+_STRETCH, _STEP, _SAMPLE, _FIRST_PART = 150_000, 300_000, 3_600_000, 750_000
 #: Codes in which TAA and TAG, or TGA, are no stops; and one in which CTG is serine.
 READ_THROUGH, CTG_SERINE = (6, 10), 12
 #: The standard stops hold if they leave this share of the sample surely coding.
@@ -26,9 +26,9 @@ PLAINLY_STANDARD = 0.2
 #: Another code must give so many times their coding bases, and at least so many.
 GAIN, FEWEST_BASES = 1.5, 15_000
 #: CTG is judged from at least so many, by the residues up to this far on each side.
-FEWEST_CODONS, _REACH = 150, 8
-#: Of the way from leucine to serine, standard genomes reach 0.05 at most, and Candida 0.45.
-_WAY = 0.25
+FEWEST_CODONS, _REACH = 60, 8
+#: And only if there are at most this many for each other codon of leucine.
+_RARE = 0.4
 _CTG, _UNKNOWN = 30, 64
 
 log = logging.getLogger(__name__)
@@ -68,7 +68,9 @@ def _stretches(letters: bytes) -> Iterator[bytes]:
         yield letters[start : start + _STRETCH]
 
 
-def _code_of(sample: Sequence[Record], model: Model, threads: int | None) -> int:
+def _code_of(whole: Sequence[Record], model: Model, threads: int | None) -> int:
+    step = max(sum(len(each.letters) for each in whole) // _FIRST_PART, 1)
+    sample = whole[::step]
     bases = sum(len(each.letters) for each in sample)
     if bases < FEWEST_BASES:
         return 1
@@ -79,6 +81,8 @@ def _code_of(sample: Sequence[Record], model: Model, threads: int | None) -> int
         log.debug("Surely coding bases: %d in the standard code; others %s", standard, found)
         if found[best] >= max(GAIN * standard, FEWEST_BASES):
             return best
+    if step > 1 and ctg_is_serine(codons, errors=0, way=0.2):
+        _, codons = _coding(whole, model.with_genetic_code(1), threads)
     return CTG_SERINE if ctg_is_serine(codons) else 1
 
 
@@ -99,25 +103,41 @@ def _coding(
     return expected, np.concatenate(codons)
 
 
-def ctg_is_serine(codons: NDArray[np.intp]) -> bool:
-    """From codons in base 4, with a run of 64s before and after each gene."""
+def ctg_is_serine(codons: NDArray[np.intp], errors: float = 4.5, way: float = 0.4) -> bool:
+    """From codons in base 4, with a run of 64s before and after each gene.
+
+    CTG must lie so many standard `errors` from leucine, and so much of the `way` to serine.
+    """
     letters = np.frombuffer(f"{genetic_code(1).amino_acids}X".encode(), np.uint8).copy()
     letters[_CTG] = ord("X")
     residues = letters[codons]
     offsets = np.array([each for each in range(-_REACH, _REACH + 1) if each])
     places = [np.flatnonzero(rows) for rows in (residues == ord("L"), residues == ord("S"))]
     places.append(np.flatnonzero(codons == _CTG))
-    if min(map(len, places)) < FEWEST_CODONS:
+    # Where CTG is serine it is rare, as it was ambiguous on the way there.
+    if min(map(len, places)) < FEWEST_CODONS or len(places[2]) > _RARE * len(places[0]):
         return False
-    leucine, serine, ctg = (
-        residues[at[:, None] + offsets] + 128 * np.abs(offsets) for at in places
+    contexts = [residues[at[:, None] + offsets] + 128 * np.abs(offsets) for at in places]
+    # Repeats within proteins would count one context many times.
+    contexts = [e[np.sort(np.unique(e[:, 5:11], return_index=True, axis=0)[1])] for e in contexts]
+    # Each half is scored by the other's odds. By its own, the two known classes would seem further
+    # apart than they are, and CTG would lie between them.
+    halves = [np.array_split(each, 2) for each in contexts]
+    odds = [_serine_odds(halves[0][i], halves[1][i]) for i in (1, 0)]
+    low, high, own = (
+        np.concatenate([table[half].sum(axis=1) for table, half in zip(odds, each, strict=True)])
+        for each in halves
     )
-    counts = [
-        np.bincount(each.ravel(), minlength=128 * (_REACH + 1)) + 5 for each in (leucine, serine)
-    ]
-    odds = np.log(counts[1] / counts[1].sum() / (counts[0] / counts[0].sum()))
-    low, high, own = (odds[each].sum(axis=1) for each in (leucine, serine, ctg))
-    # How far CTG lies on the way from leucine to serine, less twice its standard error.
-    way = (own.mean() - 2 * own.std() / len(own) ** 0.5 - low.mean()) / (high.mean() - low.mean())
-    log.debug("CTG is %.2f of the way from leucine to serine, in %d codons", way, len(own))
-    return bool(way > _WAY)
+    error = errors * (own.var() / len(own) + low.var() / len(low)) ** 0.5
+    apart = high.mean() - low.mean()
+    log.debug(
+        "CTG lies %.2f ± %.2f above leucine, serine %.2f", own.mean() - low.mean(), error, apart
+    )
+    return bool(apart > 0 and own.mean() - low.mean() > max(error, way * apart))
+
+
+def _serine_odds(leucine: NDArray[np.intp], serine: NDArray[np.intp]) -> NDArray[np.float64]:
+    low, high = (
+        np.bincount(e.ravel(), minlength=128 * (_REACH + 1)) + 20 for e in (leucine, serine)
+    )
+    return np.asarray(np.log(high / high.sum() / (low / low.sum())))
