@@ -10,6 +10,7 @@ steps:
   - predict
   - write-genes
   - summary
+  - verdicts
   - draw
   - evaluate
   - rna-screen

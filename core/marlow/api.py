@@ -151,6 +151,7 @@ __all__ = [
     "consensus_energies",
     "derive_seed",
     "draw_locus",
+    "findings",
     "flank_sums",
     "fold_energies",
     "genetic_code",
@@ -208,6 +209,7 @@ if TYPE_CHECKING:
         Several,
     )
     from marlow.pipeline.step import Run, Step
+    from marlow.report.findings import findings
     from marlow.report.gene_summary import summarise
     from marlow.report.locus_choice import choose_loci, parse_locus
     from marlow.report.locus_drawing import draw_locus
@@ -225,6 +227,7 @@ else:
         "evidence.verdicts",
         "genes.prediction.predicting",
         "genes.training.self_training",
+        "report.findings",
         "report.gene_summary",
         "report.locus_choice",
         "report.locus_drawing",

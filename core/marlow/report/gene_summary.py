@@ -15,13 +15,16 @@ from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Verdict
 from marlow.report.locus_drawing import introns_of
 
-_MOST_EXONS = 10
+_MOST_EXONS, _MOST_SEQUENCES = 10, 40
 #: Bases shown of each end of an intron.
 _INTRON_END = 6
 
 
 def summarise(
-    genes: Sequence[Gene], genome: Mapping[str, bytes], evidence: GenomeEvidence
+    genes: Sequence[Gene],
+    genome: Mapping[str, bytes],
+    evidence: GenomeEvidence,
+    foreign: Mapping[str, str] | None = None,
 ) -> dict[str, Evaluation]:
     """The report's sections, by title. One with nothing to tell is left out."""
     sections = {"Counts": _counts(genes, genome)}
@@ -32,7 +35,32 @@ def summarise(
         sections["Confidence"] = _confidence(genes)
         if evidence.kinds:
             sections["Evidence support"] = _support(genes, evidence)
+    sections["Sequences"] = _by_sequence(genes, genome, foreign or {})
     return sections
+
+
+def _by_sequence(
+    genes: Sequence[Gene], genome: Mapping[str, bytes], foreign: Mapping[str, str]
+) -> Evaluation:
+    """The longest sequences, and those that are not nuclear."""
+    by_length = sorted(genome, key=lambda name: -len(genome[name]))
+    shown = by_length[:_MOST_SEQUENCES]
+    shown += [name for name in by_length[_MOST_SEQUENCES:] if name in foreign][:_MOST_SEQUENCES]
+    own = defaultdict(list)
+    for gene in genes:
+        own[gene.seqid].append(gene)
+    rows: list[list[str | int | float]] = []
+    for name in shown:
+        letters, some = genome[name], own[name]
+        gc, known = (len(letters) - len(letters.translate(None, x)) for x in (b"GCgc", b"ACGTacgt"))
+        coding = _percent(sum(map(_coding_bases, some)), len(letters))
+        single = _percent(sum(len(gene.transcripts[0].cds) == 1 for gene in some), len(some))
+        kind = foreign.get(name, "nuclear")
+        rows.append([name, kind, len(letters), _percent(gc, known), len(some), coding, single])
+    columns = ["Sequence", "Kind", "Bases", "GC (%)", "Genes", "Coding (%)", "One exon (%)"]
+    rest = len(genome) - len(shown)
+    summary = f"{rest:,} shorter sequences are not listed." if rest else ""
+    return Evaluation({}, [Table("By sequence", columns, rows)], summary=summary)
 
 
 def _percent(part: float, whole: float) -> float:
@@ -168,8 +196,7 @@ def _confidence(genes: Sequence[Gene]) -> Evaluation:
         [Table("Probabilities", ["Level", "Mean", "0.9 or more", "0.5 to 0.9", "Under 0.5"], rows)],
         charts,
         "The model's probability that a whole gene, or an exon, is exactly right: the score column "
-        "of genes.gff3. Use it to rank genes. It is no measure of accuracy, as a model that "
-        "learned from its own predictions, or from another species, can be too sure.",
+        "of genes.gff3.",
     )
 
 

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.data.annotation import Gene, Interval
+from marlow.data.annotation import Gene, Interval, between
 from marlow.evidence import marks as channels
 from marlow.evidence.marks import SPLICED, Marks
 from marlow.evidence.sources import GenomeEvidence
 from marlow.report.locus_choice import Place
 
-#: The channels of exons and of introns, for each kind of evidence that has both.
 _BINS = 300
-_MOST_JUNCTIONS = 150
+_MOST_JUNCTIONS, _MOST_ISOFORMS = 150, 8
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,20 @@ class Lane:
 
 
 @dataclass(frozen=True)
+class Shape:
+    """One isoform or RNA. Those that overlap are in different rows."""
+
+    label: str
+    strand: str
+    row: int
+    start: int
+    end: int
+    #: With their probabilities.
+    coding: list[tuple[int, int, float]]
+    untranslated: Sequence[Interval]
+
+
+@dataclass(frozen=True)
 class LocusDrawing:
     """Places are zero-based and half-open, but for the `ticks` of the scale."""
 
@@ -55,6 +68,7 @@ class LocusDrawing:
     ticks: list[int]
     genes: list[Gene]
     lanes: list[Lane]
+    shapes: Sequence[Shape] = ()
 
 
 def draw_locus(
@@ -63,12 +77,31 @@ def draw_locus(
     from matplotlib.ticker import MaxNLocator
 
     title, seqid, start, end = place
-    shown = [g for g in genes if g.seqid == seqid and g.span[0] < end and start < g.span[1]]
+    shown = [g for g in genes if g.seqid == seqid and g.extent[0] < end and start < g.extent[1]]
     scale = MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]).tick_values(start, end)
     ticks = [int(tick) for tick in scale if start < tick <= end]
-    introns = {intron for gene in shown for intron in introns_of(gene)}
+    introns = {
+        intron for gene in shown for each in gene.transcripts for intron in between(each.exons)
+    }
     lanes = [*_mark_lanes(place, evidence, introns), *_species_lanes(place, genome, evidence)]
-    return LocusDrawing(title, seqid, start, end, ticks, shown, lanes)
+    return LocusDrawing(title, seqid, start, end, ticks, shown, lanes, list(_shapes(shown)))
+
+
+def _shapes(genes: Sequence[Gene]) -> Iterator[Shape]:
+    """Each gene takes the highest rows that are free for all its isoforms."""
+    ends: list[int] = []
+    for gene in sorted(genes, key=lambda each: each.extent):
+        isoforms = gene.transcripts[:_MOST_ISOFORMS]
+        row = 0
+        while any(end > gene.extent[0] for end in ends[row : row + len(isoforms)]):
+            row += 1
+        ends[row : row + len(isoforms)] = [gene.extent[1]] * len(isoforms)
+        for i, each in enumerate(isoforms):
+            label = (each.id if i else gene.id) + ("" if each.cds else f", {gene.type_of(each)}")
+            label += "" if each.probability is None else f", p = {each.probability:.2f}"
+            chances = each.exon_probabilities or [1.0] * len(each.cds)
+            coding = [(a, b, p) for (a, b), p in zip(each.cds, chances, strict=True)]
+            yield Shape(label, gene.strand, row + i, *each.extent, coding, each.untranslated)
 
 
 def introns_of(gene: Gene) -> list[Interval]:

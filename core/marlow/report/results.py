@@ -7,6 +7,7 @@ from typing import Any
 
 from marlow.evaluation.evaluator import Evaluation
 from marlow.formats.json_values import plain_values
+from marlow.report.findings import Finding
 from marlow.report.locus_drawing import LocusDrawing
 from marlow.rna.scan.results import Locus, ScanCounts
 
@@ -231,8 +232,9 @@ class AnnotationReport:
     #: IDs that were asked for, and that no gene has.
     not_drawn: list[str] = field(default_factory=list)
     rna: list[RnaScreen] = field(default_factory=list)
-    #: What each sequence is that is not nuclear, and so has no genes here.
+    #: What each sequence is that is not nuclear.
     foreign: dict[str, str] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
 
 
 def as_json(value: object) -> str:

@@ -13,6 +13,7 @@ from marlow.api import (
     Step,
     choose_loci,
     draw_locus,
+    findings,
     parse_locus,
     summarise,
 )
@@ -29,7 +30,7 @@ class Summary(Step):
     def apply(self, run: Run, result: None) -> None:
         marks = replace(run.marks, vetting=run["vetting"]) if "vetting" in run else run.marks
         genes = run.genes.coding()
-        run.sections.update(summarise(genes, run.genome.sequences, marks))
+        run.sections.update(summarise(genes, run.genome.sequences, marks, run.genome.foreign))
         if genes and "transcripts" in marks.kinds:
             verdict = TranscriptAgreement().evaluate(Results(None, genes, marks.marks))
             if verdict and (own := run.sections.get("Evidence support")):
@@ -42,6 +43,7 @@ class Draw(Step):
 
     name = "draw"
     needs = ("genome", "marks", "genes")
+    uses = ("rnas",)
 
     draw: Several[str] = Field(default=[])
 
@@ -51,7 +53,22 @@ class Draw(Step):
     def apply(self, run: Run, result: None) -> None:
         genes, genome = run.genes.coding(), run.genome.sequences
         loci, run.facts["not_drawn"] = choose_loci(run.checked, genes, genome)
-        run.facts["loci"] = [draw_locus(each, genes, genome, run.marks) for each in loci]
+        shown = [*genes, *(run["rnas"] if "rnas" in run else ())]  # noqa: SIM401
+        run.facts["loci"] = [draw_locus(each, shown, genome, run.marks) for each in loci]
+
+
+class Verdicts(Step):
+    """Say in the report whether the annotation looks sound, and if not what to do."""
+
+    name = "verdicts"
+    needs = ("genome", "genes")
+    uses = ("vetting", "completeness")
+
+    def apply(self, run: Run, result: None) -> None:
+        vetting, completeness = (run[name] if name in run else None for name in self.uses)  # noqa: SIM401
+        run.facts["findings"] = findings(
+            run.genes, run.genome.sequences, run.genome.foreign, vetting, completeness
+        )
 
 
 class Evaluate(Step):

@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import pytest
+
+from marlow.data.annotation import Annotation, Gene, Transcript
+from marlow.evidence.sources import GenomeEvidence
+from marlow.evidence.verdicts import Verdict, Vetting
+from marlow.report.findings import findings
+from marlow.report.locus_drawing import draw_locus
+
+GENOME = {"chr": b"ACGT" * 25_000}
+
+
+def genes(cds=((0, 100), (200, 400)), count=50, **fields):
+    return [
+        Gene(f"g{i}", "chr", "+", (Transcript("t", placed, **fields),))
+        for i in range(count)
+        for placed in [tuple((2000 * i + a, 2000 * i + b) for a, b in cds)]
+    ]
+
+
+def problems(some, foreign=None, **more):
+    found = findings(Annotation(some), GENOME, foreign or {}, **more)
+    return [each.topic for each in found if each.advice]
+
+
+@pytest.mark.parametrize(
+    ("some", "more", "expected"),
+    [
+        (genes(), {"completeness": 97.0, "foreign": {"m": "mitochondrion"}}, []),
+        (genes([(0, 1500)]), {}, []),
+        (genes([(0, 300)]), {}, ["Genes of one exon"]),
+        ([], {}, ["Genes"]),
+        (genes(partial5=True), {}, ["Partial genes"]),
+        (genes(exon_probabilities=(0.2, 0.3)), {}, ["Confidence"]),
+        (genes(), {"foreign": {"b": "bacterium"}}, ["Contamination"]),
+        (genes(), {"completeness": 60.0}, ["Completeness"]),
+        (
+            genes(),
+            {"vetting": Vetting([Verdict("a", 1, 0, 0, 0, "no")], {}, {})},
+            ["Evidence unused"],
+        ),
+        (genes(), {"vetting": Vetting([Verdict("a", 0, 0.9, 1, 1, "")], {}, {})}, []),
+    ],
+)
+def test_problems(some, more, expected):
+    assert problems(some, **more) == expected
+
+
+def test_isoforms_and_nested_rnas_are_drawn_in_rows_of_their_own():
+    first, second = genes(count=2)
+    isoform = Transcript("t2", ((0, 100),), untranslated=((100, 500),))
+    first = replace(first, transcripts=(*first.transcripts, isoform))
+    rna = Gene("r", "chr", "-", (Transcript("r.1", untranslated=((110, 180),)),), biotype="tRNA")
+    drawn = draw_locus(("", "chr", 0, 3000), [first, second, rna], GENOME, GenomeEvidence())
+    rows = {shape.label: shape.row for shape in drawn.shapes}
+    assert rows == {"g0": 0, "t2": 1, "r, tRNA": 2, "g1": 0}
