@@ -14,18 +14,36 @@ def convert(
     annotation: Annotated[
         Path, typer.Argument(metavar="ANNOTATION", help="GFF3, GTF, GenBank, EMBL or genePred.")
     ],
-    output: Annotated[Path, options.output("FILE", "Its suffix names the format: .gff3 or .gtf.")],
+    output: Annotated[
+        Path,
+        options.output("FILE", "Its suffix names the format: .gff3, .gtf, .embl, .gbk or .tbl."),
+    ],
     genome: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Settle stop codons and partial ends by this FASTA."),
+        typer.Option(
+            metavar="FILE", help="FASTA. Settles partial ends; needed for .embl, .gbk, .tbl."
+        ),
     ] = None,
     genetic_code: Annotated[
         int, typer.Option(metavar="N", help="NCBI translation table of genes that state none.")
     ] = 1,
+    locus_tag: Annotated[
+        str | None,
+        typer.Option(metavar="PREFIX", help="Tag the genes that have none, in .embl, .gbk, .tbl."),
+    ] = None,
+    organism: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The species, in .embl and .gbk.")
+    ] = None,
     force: options.Force = False,
 ) -> None:
-    """Write an annotation in another format, sorted for tabix."""
+    """Write an annotation in another format, or for submission."""
     genes = marlow.convert(
-        annotation, output, genome=genome, genetic_code=genetic_code, force=force
+        annotation,
+        output,
+        genome=genome,
+        genetic_code=genetic_code,
+        locus_tag=locus_tag,
+        organism=organism,
+        force=force,
     )
     logging.getLogger(__name__).info("Genes written: %d", len(genes))

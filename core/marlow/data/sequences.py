@@ -7,6 +7,10 @@ from numpy.typing import NDArray
 
 #: Codes 0 to 3 are A, C, G, and T or U. Every other letter is unknown; only alignments have gaps.
 UNKNOWN, GAP_CODE = 4, 5
+#: Fewer Ns in a row are unknown bases, not a gap in the assembly.
+SHORTEST_GAP = 10
+#: By NCBI's convention, exactly so many Ns are a gap of unknown length.
+UNKNOWN_GAP = 100
 
 _COMPLEMENTS = bytes.maketrans(b"ACGTURYKMBVDHacgturykmbvdh", b"TGCAAYRMKVBHDtgcaayrmkvbhd")
 _CODES = bytes(b"ACGT".find(letter) % 5 for letter in bytes(range(256)).upper().replace(b"U", b"T"))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from marlow.data import genetic_code as codes
 from marlow.data.annotation import Annotation, Interval, Transcript, joined
+from marlow.data.sequences import SHORTEST_GAP, UNKNOWN_GAP
 from marlow.formats.annotation.circular import twice_around
 from marlow.formats.annotation.gff3_output import phases
 from marlow.formats.annotation.reading import (
@@ -24,11 +25,8 @@ from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.rows import spreadsheet_text
 
 SHORTEST_INTRON = 10
-#: Fewer Ns in a row are unknown bases, not a gap in the assembly.
-SHORTEST_GAP = 10
 SHORTEST_PROTEIN = 4
-#: By NCBI's convention, exactly 100 Ns are a gap of unknown length.
-_UNKNOWN_GAP = re.compile(rb"(?<!N)N{100}(?!N)")
+_UNKNOWN_GAP = re.compile(rb"(?<!N)N{%d}(?!N)" % UNKNOWN_GAP)
 #: The exceptions which say that the protein is not the translation of the CDS.
 _OTHER_PROTEIN = {
     "rna editing",

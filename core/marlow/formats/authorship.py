@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
@@ -18,6 +19,10 @@ from marlow.errors import MarlowError
 from marlow.formats.files import FilePath, read_lines, write_text
 
 _SEAL = "#!marlow-checksum "
+#: Flat files and feature tables have the checksum in place of these zeros, in their first lines.
+BLANK_STAMP = "marlow-checksum-00000000"
+_STAMP = re.compile(r"(COMMENT {5}|CC {3}|>Feature \S+ )marlow-checksum-([0-9a-f]{8})\n")
+_STAMP_WITHIN = 50
 _ROW = r"[^\t]+\tMarlow\t\w+\t\d+\t\d+\t[-\d.e]+\t[-+.]\t[.012]\t"
 _TAG = (
     r"((ID|Parent|partial|start_range|end_range|locus_tag|transcript_id|protein_id|qvalue|windows"
@@ -39,18 +44,41 @@ _FORMS = [
 @contextmanager
 def write_sealed(path: FilePath) -> Iterator[TextIO]:
     """Write GFF3 or GTF, with the checksum after the directives, where tabix expects comments."""
-    with (
-        write_text(path) as stream,
-        tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as text,
-    ):
+    with _checksummed(path) as (text, stream):
         yield text
-        text.seek(0)
-        seal = _seal(iter(lambda: text.read(1 << 20), ""))
+        seal = f"{_SEAL}{_checksum(_blocks(text))}\n"
         text.seek(0)
         while (line := text.readline()).startswith("#"):
             stream.write(line)
         stream.write(seal + line)
+
+
+@contextmanager
+def write_stamped(path: FilePath) -> Iterator[TextIO]:
+    """Write a flat file or a feature table, and fill in its `BLANK_STAMP`."""
+    with _checksummed(path) as (text, stream):
+        yield text
+        checksum = _checksum(_blocks(text))
+        text.seek(0)
+        while (line := text.readline()) and not _STAMP.fullmatch(line):
+            stream.write(line)
+        stream.write(_STAMP.sub(rf"\1marlow-checksum-{checksum}\n", line))
+
+
+@contextmanager
+def _checksummed(path: FilePath) -> Iterator[tuple[TextIO, TextIO]]:
+    """A draft and the file. What is left unread of the draft is copied to the file."""
+    with (
+        write_text(path) as stream,
+        tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as text,
+    ):
+        yield text, stream
         shutil.copyfileobj(text, stream)
+
+
+def _blocks(text: TextIO) -> Iterator[str]:
+    text.seek(0)
+    return iter(lambda: text.read(1 << 20), "")
 
 
 def is_marlows(path: Path) -> bool:
@@ -62,9 +90,13 @@ def is_marlows(path: Path) -> bool:
             with zipfile.ZipFile(path) as archive:
                 others = [name for name in archive.namelist() if not name.endswith(".npy")]
                 return others == ["model.json"]
+        for line in islice(read_lines(path), _STAMP_WITHIN):
+            if stamp := _STAMP.fullmatch(line):
+                blank = f"{stamp[1]}{BLANK_STAMP}\n"
+                return stamp[2] == _checksum(blank if e == line else e for e in read_lines(path))
         for line in read_lines(path):
             if line.startswith(_SEAL):
-                return line == _seal(each for each in read_lines(path) if each != line)
+                return line == f"{_SEAL}{_checksum(e for e in read_lines(path) if e != line)}\n"
             if not line.startswith("#"):
                 break
         return _has_our_form(line.removesuffix("\n") for line in read_lines(path))
@@ -72,11 +104,11 @@ def is_marlows(path: Path) -> bool:
         return False
 
 
-def _seal(lines: Iterable[str]) -> str:
+def _checksum(lines: Iterable[str]) -> str:
     checksum = 0
     for line in lines:
         checksum = zlib.crc32(line.encode(), checksum)
-    return f"{_SEAL}{checksum:08x}\n"
+    return f"{checksum:08x}"
 
 
 def _has_our_form(lines: Iterator[str]) -> bool:

@@ -102,17 +102,19 @@ def read_lines(path: FilePath) -> Iterator[str]:
             yield line
 
 
-def read_whole(path: FilePath, until: str) -> bytes:
+def read_whole(path: FilePath, until: str | None) -> bytes:
     """Such a file as UTF-8 with Unix line ends. Reading stops soon after the text `until`."""
-    text = io.BytesIO()
+    text, sequences = io.BytesIO(), False
     with read_text(path) as stream:
         while block := stream.read(1 << 20):
             block += stream.readline(LONGEST_LINE + 1)
-            if len(block) - block.rfind("\n", 0, -1) - 1 > LONGEST_LINE:
+            # A chromosome may be on one line.
+            sequences = sequences or (not until and "\n>" in f"\n{block}")
+            if not sequences and len(block) - block.rfind("\n", 0, -1) - 1 > LONGEST_LINE:
                 number = text.getvalue().count(b"\n") + block.count("\n", 0, -1) + 1
                 raise file_error(path, number, f"is longer than {LONGEST_LINE:,} characters")
             text.write(block.encode())
-            if until in block:
+            if until and until in block:
                 break
     return text.getvalue()
 

@@ -4,10 +4,12 @@ import io
 import warnings
 from collections.abc import Callable, Container, Iterator
 from itertools import pairwise
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
+from urllib.parse import unquote
 
-from marlow.data.annotation import Attributes, Gene, Interval, Transcript, joined, rna_class
+from marlow.data.annotation import Attributes, Interval
 from marlow.errors import file_error
+from marlow.formats.annotation.insdc.vocabulary import ID_NOTE
 from marlow.formats.annotation.stated_cds import (
     StatedCds,
     flaw_of_exception,
@@ -20,6 +22,8 @@ from marlow.formats.rows import LARGEST_NUMBER
 T = TypeVar("T")
 #: Qualifiers that the record holds in fields of its own.
 _STRUCTURAL = {"translation", "codon_start", "transl_table"}
+#: A space in these is where a long line was broken.
+_ONE_WORD = {"anticodon", "transl_except", "protein_id", "transcript_id"}
 
 
 def read_flat_file(
@@ -54,7 +58,7 @@ def _seqid(record: Any, seqids: Container[str]) -> str:
     return str(next((name for name in names if name in seqids), default))
 
 
-def _pieces(parts: list[Any], circle: int) -> list[Interval]:
+def pieces_of(parts: list[Any], circle: int) -> list[Interval]:
     """In the order of the join, along the forward strand. A step back crosses a circle's origin."""
     pieces: list[Interval] = []
     turn = 0
@@ -65,24 +69,29 @@ def _pieces(parts: list[Any], circle: int) -> list[Interval]:
     return pieces
 
 
-def _qualifiers(feature: Any) -> Attributes:
-    return {
-        tag: [value or "true" for value in values]
+def circle_of(record: Any) -> int:
+    """Its length, if it is circular."""
+    return len(record) if record.annotations.get("topology") == "circular" else 0
+
+
+def qualifiers_of(feature: Any) -> Attributes:
+    """As the attributes of a gene or a transcript."""
+    found = {
+        tag: [
+            (value.replace(" ", "") if tag in _ONE_WORD else value) or "true"
+            for value in values
+            if not value.startswith(ID_NOTE)
+        ]
         for tag, values in feature.qualifiers.items()
         if tag not in _STRUCTURAL
     }
+    return {tag: values for tag, values in found.items() if values}
 
 
-def rna_features(record: Any, seqid: str) -> Iterator[Gene]:
-    """A gene for each RNA."""
-    features = [each for each in record.features if rna_class(each.type) and each.location]
-    for number, feature in enumerate(features, 1):
-        name, tags = f"{seqid}.rna{number}", _qualifiers(feature)
-        exons = joined((int(p.start), int(p.end)) for p in feature.location.parts if not p.ref)
-        if exons:
-            isoform = Transcript(f"{name}.t1", untranslated=tuple(exons), attributes=tags)
-            strand: Literal["+", "-"] = "-" if feature.location.strand == -1 else "+"
-            yield Gene(name, seqid, strand, (isoform,), biotype=feature.type, source=".")
+def kept_id(feature: Any) -> str:
+    """The ID that Marlow kept in a note, if any."""
+    notes = (note for note in feature.qualifiers.get("note", ()) if note.startswith(ID_NOTE))
+    return unquote(next(notes, "").removeprefix(ID_NOTE).replace(" ", ""))
 
 
 def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
@@ -92,7 +101,7 @@ def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
     features = [feature for feature in record.features if feature.type == "CDS"]
     if any(feature.location is None for feature in features):
         raise ValueError(f"a CDS of '{seqid}' has a malformed location")
-    circle = len(record) if record.annotations.get("topology") == "circular" else 0
+    circle = circle_of(record)
     genes: dict[str, tuple[str, int]] = {}
     for number, feature in enumerate(sorted(features, key=lambda f: int(f.location.start)), 1):
         tags = {tag: values[0] for tag, values in feature.qualifiers.items()}
@@ -101,13 +110,13 @@ def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
             continue
         if not all(0 <= part.start < part.end <= LARGEST_NUMBER for part in parts):
             raise ValueError(f"a CDS of '{seqid}' has the impossible location {feature.location}")
-        name = tags.get("protein_id", f"{seqid}.cds{number}")
+        name = kept_id(feature) or tags.get("protein_id", f"{seqid}.cds{number}")
         trans = "trans_splicing" in tags or not feature.location.strand
-        pieces = _pieces(parts, 0 if trans else circle)
+        pieces = pieces_of(parts, 0 if trans else circle)
         # Paralogues may share a name, so only overlapping namesakes are isoforms.
         label = tags.get("locus_tag") or tags.get("gene") or name
         gene, end = genes.get(label, (label, 0))
-        if label in genes and min(pieces)[0] >= end:
+        if label in genes and min(pieces)[0] >= end and not kept_id(feature):
             gene = f"{label}.{number}"
         genes[label] = gene, max(end, max(pieces)[1] if max(pieces)[1] <= len(record) else 0)
 
@@ -134,8 +143,8 @@ def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
             locus_tag=tags.get("locus_tag", ""),
             table=stated_table(tags.get("transl_table", "")),
             exception="ribosomal slippage" if flaw == "frameshifted" else tags.get("exception", ""),
-            recoded=recoded_codons(",".join(feature.qualifiers.get("transl_except", ()))),
+            recoded=recoded_codons(",".join(qualifiers_of(feature).get("transl_except", ()))),
             has_protein="translation" in tags,
             circle=circle,
-            attributes=_qualifiers(feature),
+            attributes=qualifiers_of(feature),
         )

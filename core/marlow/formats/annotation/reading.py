@@ -16,7 +16,8 @@ from marlow.data.annotation import Annotation, Gene, Interval, Transcript, joine
 from marlow.data.genetic_code import GeneticCode, coding_sequence, protein
 from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.circular import rewind, twice_around, unroll
-from marlow.formats.annotation.genbank import coding_features, read_flat_file, rna_features
+from marlow.formats.annotation.flat_genes import flat_annotation, other_features
+from marlow.formats.annotation.genbank import coding_features, read_flat_file
 from marlow.formats.annotation.gene_pred import gene_pred, is_gene_pred, named_apart
 from marlow.formats.annotation.gff3_output import gff3_lines
 from marlow.formats.annotation.gff_table import GffTable
@@ -63,7 +64,21 @@ def read_annotation(
     """
     if not isinstance(genome, Mapping):
         genome = {} if genome is None else dict(read_genome(genome))
-    text = _text(path)
+    return _annotation(_text(path), path, genome, genetic_code)
+
+
+@collection_paused()
+def read_with_fasta(path: FilePath, genome: Mapping[str, bytes], genetic_code: int) -> Annotation:
+    """`read_annotation`, with the sequences that end a GFF3 file. `##FASTA` is optional."""
+    text, fasta = _text(path, until=None), ""
+    if (start := text.find(b"\n>")) >= 0:
+        text, fasta = text[: start + 1], text[start + 1 :].decode().rstrip() + "\n"
+    return replace(_annotation(text, path, genome, genetic_code), fasta=fasta)
+
+
+def _annotation(
+    text: bytes, path: FilePath, genome: Mapping[str, bytes], genetic_code: int
+) -> Annotation:
     first, rows = with_first(rows_of(io.TextIOWrapper(io.BytesIO(text), "utf-8")))
     if flat := _FLAT_FILE.match(text):
         stated = read_flat_file(text.decode(), path, genome, coding_features)
@@ -74,15 +89,52 @@ def read_annotation(
         stated = (table := GffTable(text)).stated(path, genome)
     stated = _told_apart(stated, path, genome, genetic_code)
     genes = settled_genes(stated.copy(), path, genome, genetic_code)
+    genes = _with_stated_ends(genes, stated, genome, genetic_code)
     if not flat:
         return replace(whole_annotation(table, path, stated, genes), genetic_code=genetic_code)
-    tags = {(cds.seqid, cds.id): cds.attributes or {} for cds in stated}
-    for number, gene in enumerate(genes):
-        isoforms = (replace(t, attributes=tags[gene.seqid, t.id]) for t in gene.transcripts)
-        biotype = "pseudogene" if gene.flaw == "pseudogene" else gene.biotype
-        genes[number] = replace(gene, transcripts=tuple(isoforms), biotype=biotype, source=".")
-    genes += read_flat_file(text.decode(), path, genome, rna_features)
-    return Annotation(sorted(genes, key=_place), genetic_code=genetic_code)
+    others = read_flat_file(text.decode(), path, genome, other_features)
+    whole = flat_annotation(others, stated, genes)
+    return replace(whole, genes=sorted(whole, key=_place), genetic_code=genetic_code)
+
+
+def _with_stated_ends(
+    genes: list[Gene], stated: list[StatedCds], genome: Mapping[str, bytes], table: int
+) -> list[Gene]:
+    """Close the ends that lack ATG or a stop for a reason that the file gives.
+
+    Such are another code's start codons, a `transl_except`, and RNA editing.
+    """
+    from Bio.Data.CodonTable import unambiguous_dna_by_id as tables
+
+    special = {
+        (cds.seqid, cds.id): cds
+        for cds in stated
+        if cds.seqid in genome and (cds.recoded or cds.exception or (cds.table or table) != 1)
+    }
+    genome = twice_around(genome, special.values())
+
+    def closed(gene: Gene, transcript: Transcript) -> Transcript:
+        if not (cds := special.get((gene.seqid, transcript.id))):
+            return transcript
+        said, residues = stated_transcript(cds), cds.recoded.values()
+        bases = coding_sequence(genome[cds.seqid], cds.strand, transcript).decode()
+        code, edited = tables[cds.table or table], "RNA editing" in cds.exception
+        # A recoded stop makes another frame look like the open one.
+        phase = said.phase if residues or edited else transcript.phase
+        starts = edited or "Met" in residues or bases[:3] in code.start_codons
+        stops = (len(bases) - phase) % 3 == 0 and bases[-3:] in code.stop_codons
+        stops = stops or edited or "TERM" in residues or not transcript.partial3
+        partial5 = said.partial5 or bool(phase) or not starts
+        return replace(
+            transcript, phase=phase, partial5=partial5, partial3=said.partial3 or not stops
+        )
+
+    return [
+        replace(gene, transcripts=tuple(closed(gene, each) for each in gene.transcripts))
+        if special and any(each.partial5 or each.partial3 for each in gene.transcripts)
+        else gene
+        for gene in genes
+    ]
 
 
 @collection_paused()
@@ -235,8 +287,8 @@ def require_genes(found: Sized, path: FilePath) -> None:
         raise file_error(path, None, "holds no CDS, so no coding gene was read from it")
 
 
-def _text(path: FilePath) -> bytes:
-    text = read_whole(path, until="\n##FASTA")
+def _text(path: FilePath, until: str | None = "\n##FASTA") -> bytes:
+    text = read_whole(path, until)
     if not text or text.isspace():
         raise file_error(path, None, "is empty")
     return text

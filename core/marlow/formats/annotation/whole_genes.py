@@ -324,6 +324,8 @@ def _class_of(row: _Row) -> str:
 
 
 def _other_type(row: _Row, tags: Attributes) -> str:
+    if row.type in ("pseudogenic_trna", "pseudogenic_rrna"):
+        return row.type.replace("rna", "RNA")
     names = *tags.get(_BIOTYPES[0], ()), row.type
     usual = "pseudogenic_transcript" if "pseudo" in row.type else "transcript"
     return next((name for name in names if name.endswith("_transcript")), usual)

@@ -4,24 +4,37 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from marlow.data.annotation import Annotation
 from marlow.errors import file_error
 from marlow.formats.annotation.gff3_output import gff3_lines
 from marlow.formats.annotation.gtf_output import gtf_lines
-from marlow.formats.annotation.reading import collection_paused, read_annotation
+from marlow.formats.annotation.insdc.entries import entries_of
+from marlow.formats.annotation.insdc.feature_table import write_feature_table
+from marlow.formats.annotation.insdc.flat_files import write_flat_file
+from marlow.formats.annotation.reading import collection_paused, read_annotation, read_with_fasta
+from marlow.formats.annotation.submission import check_prefix
 from marlow.formats.authorship import write_sealed
 from marlow.formats.fasta import read_genome
-from marlow.formats.files import FilePath, is_dash, read_text
+from marlow.formats.files import FilePath, is_dash
 from marlow.formats.overwriting import check_outputs
 
-#: Writes an annotation to a path. The genome is empty if none was given.
-Writer: TypeAlias = Callable[[Annotation, Mapping[str, bytes], FilePath], None]
+
+class Context(NamedTuple):
+    """What a writer may need besides the annotation."""
+
+    #: Empty if none was given.
+    genome: Mapping[str, bytes]
+    locus_tag: str | None
+    organism: str | None
+
+
+Writer: TypeAlias = Callable[[Annotation, Context, FilePath], None]
 
 
 def _sealed(lines: Callable[[Annotation], Iterable[str]]) -> Writer:
-    def write(annotation: Annotation, _: Mapping[str, bytes], path: FilePath) -> None:
+    def write(annotation: Annotation, _: Context, path: FilePath) -> None:
         with write_sealed(path) as stream:
             rest = iter(lines(annotation))
             while block := "".join(islice(rest, 10_000)):  # Line by line is much slower.
@@ -30,12 +43,27 @@ def _sealed(lines: Callable[[Annotation], Iterable[str]]) -> Writer:
     return write
 
 
-_GFF3 = _sealed(gff3_lines)
+def _flat(layout: str) -> Writer:
+    def write(annotation: Annotation, context: Context, path: FilePath) -> None:
+        entries = entries_of(annotation, context.genome, context.locus_tag)
+        write_flat_file(entries, path, layout, context.organism or "unidentified")
+
+    return write
+
+
+def _table(annotation: Annotation, context: Context, path: FilePath) -> None:
+    write_feature_table(entries_of(annotation, context.genome, context.locus_tag), path)
+
+
+_GFF3, _GTF = _sealed(gff3_lines), _sealed(gtf_lines)
 #: A new format needs only its line here.
 WRITERS: dict[str, Writer] = {
     ".gff3": _GFF3,
     ".gff": _GFF3,
-    ".gtf": _sealed(gtf_lines),
+    ".gtf": _GTF,
+    ".embl": _flat("embl"),
+    **dict.fromkeys((".gbk", ".gb", ".gbff"), _flat("genbank")),
+    ".tbl": _table,
 }
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
@@ -47,34 +75,33 @@ def convert(
     *,
     genome: FilePath | None = None,
     genetic_code: int = 1,
+    locus_tag: str | None = None,
+    organism: str | None = None,
     force: bool = False,
 ) -> Annotation:
     """Write an annotation in the format that the suffix of `output` names, and return it.
 
     The genome settles stop codons, phases and partial ends, under `genetic_code` for the genes
-    that state none. `force` replaces a file that Marlow did not write.
+    that state none. EMBL, GenBank and the feature table need it. For those, `locus_tag` is the
+    prefix of genes that have no tag, and `organism` names the species in a flat file.
+    `force` replaces a file that Marlow did not write.
     """
     write = _writer(output)
+    check_prefix(locus_tag)
+    if write in (_GFF3, _GTF) and (locus_tag or organism):
+        raise file_error(output, None, "--locus-tag and --organism are for .embl, .gbk and .tbl")
+    if write not in (_GFF3, _GTF) and genome is None:
+        raise file_error(output, None, "this format needs the sequences: give --genome FASTA")
     source = None if isinstance(annotation, Annotation) else annotation
     check_outputs([output], [source, genome], force)
     sequences = {} if genome is None else dict(read_genome(genome))
     if not isinstance(annotation, Annotation):
-        path, annotation = annotation, read_annotation(annotation, sequences, genetic_code)
-        if write is _GFF3 and Path(path).is_file():  # A pipe cannot be read again.
-            annotation = replace(annotation, fasta=_fasta_section(path))
+        read = read_with_fasta if write is _GFF3 else read_annotation
+        annotation = read(annotation, sequences, genetic_code)
     lengths = {name: len(letters) for name, letters in sequences.items()}
     annotation = replace(annotation, lengths={**lengths, **annotation.lengths})
-    write(annotation, sequences, output)
+    write(annotation, Context(sequences, locus_tag, organism), output)
     return annotation
-
-
-def _fasta_section(path: FilePath) -> str:
-    """The sequences that end a GFF3 file. As in the specification, `##FASTA` is optional."""
-    with read_text(path) as stream:
-        while block := stream.read(1 << 20) + stream.readline():
-            if (start := f"\n{block}".find("\n>")) >= 0:
-                return (block[start:] + stream.read()).rstrip() + "\n"
-    return ""
 
 
 def _writer(path: FilePath) -> Writer:

@@ -1,0 +1,95 @@
+"""Writing GenBank and EMBL flat files, through Biopython."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from marlow.data.sequences import SHORTEST_GAP, UNKNOWN_GAP
+from marlow.errors import MarlowError
+from marlow.formats.annotation.insdc.entries import Entry
+from marlow.formats.annotation.insdc.features import Feature, gene_features
+from marlow.formats.authorship import BLANK_STAMP, write_stamped
+from marlow.formats.files import FilePath
+
+_GAP = re.compile(b"N" * SHORTEST_GAP + b"N*")
+_AS_IUPAC = bytes.maketrans(b"X-", b"NN")
+
+
+def write_flat_file(entries: Sequence[Entry], path: FilePath, layout: str, organism: str) -> None:
+    """`layout` is "genbank" or "embl". No date is written, so that every run gives one file."""
+    from Bio import BiopythonWarning, SeqIO
+
+    # It warns of names that are longer than the old fixed columns, which NCBI has given up.
+    with (
+        write_stamped(path) as stream,
+        warnings.catch_warnings(action="ignore", category=BiopythonWarning),
+    ):
+        for number, entry in enumerate(entries):
+            record = _record(entry, layout, " ".join(organism.replace('"', "'").split()))
+            if not number:
+                record.annotations["comment"] = BLANK_STAMP
+            SeqIO.write(record, stream, layout)
+
+
+def _record(entry: Entry, layout: str, organism: str) -> Any:
+    from Bio.Seq import Seq
+    from Bio.SeqRecord import SeqRecord
+
+    if layout == "embl" and ";" in entry.name:
+        raise MarlowError(f"EMBL cannot hold the ';' in the name of the sequence '{entry.name}'")
+    letters = entry.letters.upper().translate(_AS_IUPAC)
+    source = [("organism", organism), ("mol_type", "genomic DNA")]
+    if place := entry.organelle:
+        source.append(("organelle", f"plastid:{place}" if place.endswith("plast") else place))
+    groups = [(gene.extent[0], [*gene_features(gene, entry, flat=True)]) for gene in entry.genes]
+    groups += [(gap.pieces[0][0], [gap]) for gap in _gaps(letters)]
+    features = [Feature("source", [(0, len(letters))], "+", source)]
+    features += [each for _, group in sorted(groups, key=lambda pair: pair[0]) for each in group]
+    annotations: dict[str, str | int] = {
+        "accession": entry.name,  # Or Biopython would take what follows a dot for a version.
+        "molecule_type": "genomic DNA",
+        "topology": "circular" if entry.circular else "linear",
+        "organism": organism,
+        "source": organism,
+    }
+    return SeqRecord(
+        Seq(letters),
+        id="unknown",
+        name=entry.name,
+        description=f"{organism} {entry.name}",
+        features=[_seq_feature(each, layout) for each in features],
+        annotations=annotations,
+    )
+
+
+def _gaps(letters: bytes) -> Iterator[Feature]:
+    for gap in _GAP.finditer(letters):
+        qualifiers = [
+            ("estimated_length", "unknown" if len(gap[0]) == UNKNOWN_GAP else str(len(gap[0]))),
+            ("gap_type", "within scaffold"),
+            ("linkage_evidence", "unspecified"),
+        ]
+        yield Feature("assembly_gap", [gap.span()], "+", qualifiers)
+
+
+def _seq_feature(feature: Feature, layout: str) -> Any:
+    from Bio import SeqFeature as bio
+
+    minus = feature.strand == "-"
+    ends: list[list[Any]] = [list(piece) for piece in feature.pieces]
+    for partial, piece, left in (
+        (feature.partial5, ends[0], not minus),
+        (feature.partial3, ends[-1], minus),
+    ):
+        if partial and left:
+            piece[0] = bio.BeforePosition(piece[0])
+        elif partial:
+            piece[1] = bio.AfterPosition(piece[1])
+    parts = [bio.SimpleLocation(start, end, -1 if minus else 1) for start, end in ends]
+    qualifiers: dict[str, list[str | None]] = {}
+    for tag, value in sorted(feature.qualifiers, key=lambda pair: pair[0] == "translation"):
+        if (layout, tag) != ("embl", "transcript_id"):  # Only NCBI has this qualifier.
+            qualifiers.setdefault(tag, []).append(value or None)
+    location = bio.CompoundLocation(parts) if len(parts) > 1 else parts[0]
+    return bio.SeqFeature(location, feature.key, qualifiers=qualifiers)
