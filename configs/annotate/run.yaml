@@ -2,12 +2,17 @@
 steps:
   - load-model
   - find-code
+  - read-kept
   - align-transcripts
   - align-proteins
   - align-relatives
   - read-evidence
   - self-train
   - predict
+  - fill-in
+  - ids
+  - keep
+  - choose
   - write-genes
   - summary
   - verdicts

@@ -68,6 +68,7 @@ __all__ = [
     "CODING",
     "DEFAULT_MODEL",
     "DELETED",
+    "EARLIER_IDS",
     "GAP_CODE",
     "GENE_EXONS",
     "GENE_INTRONS",
@@ -80,6 +81,7 @@ __all__ = [
     "PROTEIN_STOPS",
     "RNA_ALPHABET",
     "SIGNALS",
+    "SUPPORTING",
     "TRACK",
     "TRANSCRIPT_EXONS",
     "TRANSCRIPT_INTRONS",
@@ -92,6 +94,7 @@ __all__ = [
     "Axis",
     "BenchmarkScores",
     "Chart",
+    "Claims",
     "Codes",
     "Estimate",
     "Evaluation",
@@ -105,11 +108,13 @@ __all__ = [
     "Informants",
     "InputFile",
     "InputFolder",
+    "InputPath",
     "Intervals",
     "Kind",
     "Label",
     "Learned",
     "LocusTagOption",
+    "LocusTags",
     "Lookup",
     "Marks",
     "MarlowError",
@@ -151,22 +156,28 @@ __all__ = [
     "consensus_energies",
     "derive_seed",
     "draw_locus",
+    "filled_in",
     "findings",
     "flank_sums",
     "fold_energies",
     "genetic_code",
     "hookimpl",
+    "in_file_order",
     "kmers",
     "matrix_scores",
     "maximise",
     "maximum_likelihood",
     "merge_gff3",
+    "mostly_misfit",
+    "names_of",
     "other_strand",
     "pair_rows",
     "pair_shuffles",
     "parse_locus",
     "plan_screens",
     "predict_genes",
+    "read_curated",
+    "read_earlier",
     "read_genome",
     "read_profiles",
     "screen",
@@ -175,10 +186,13 @@ __all__ = [
     "self_train",
     "shuffles",
     "summarise",
+    "support_shares",
     "with_alignments",
     "with_found_code",
+    "with_lasting_ids",
     "word_sums",
     "write_gene_files",
+    "write_gene_table",
 ]
 
 # What only steps need is imported on first use, so that `predict` starts quickly.
@@ -187,11 +201,18 @@ if TYPE_CHECKING:
     from marlow.evidence.aligning.job import AlignmentJob
     from marlow.evidence.aligning.raw_files import Aligned, align, alignment_names, with_alignments
     from marlow.evidence.sources import Evidence
+    from marlow.evidence.support import SUPPORTING, support_shares
     from marlow.evidence.verdicts import Vetting
     from marlow.experiments.screening import plan_screens, screen, screen_outputs
-    from marlow.formats.annotation.gene_files import write_gene_files
+    from marlow.formats.annotation.gene_files import in_file_order, write_gene_files
+    from marlow.formats.annotation.gene_table import write_gene_table
     from marlow.formats.annotation.gff3_merging import merge_gff3
+    from marlow.formats.annotation.locus_tags import LocusTags
     from marlow.formats.fasta import read_genome
+    from marlow.genes.curation.curated import Claims, mostly_misfit, read_curated
+    from marlow.genes.curation.earlier import EARLIER_IDS, names_of, read_earlier
+    from marlow.genes.curation.filling import filled_in
+    from marlow.genes.curation.naming import with_lasting_ids
     from marlow.genes.model.shipped import DEFAULT_MODEL
     from marlow.genes.model.trained import Model
     from marlow.genes.prediction.finding_code import with_found_code
@@ -203,6 +224,7 @@ if TYPE_CHECKING:
         GeneticCodeOption,
         InputFile,
         InputFolder,
+        InputPath,
         LocusTagOption,
         ModelFileOption,
         ModelOption,
@@ -228,6 +250,13 @@ else:
         "genes.prediction.predicting",
         "genes.training.self_training",
         "report.findings",
+        "evidence.support",
+        "formats.annotation.gene_table",
+        "formats.annotation.locus_tags",
+        "genes.curation.curated",
+        "genes.curation.earlier",
+        "genes.curation.filling",
+        "genes.curation.naming",
         "report.gene_summary",
         "report.locus_choice",
         "report.locus_drawing",

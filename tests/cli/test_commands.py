@@ -161,8 +161,8 @@ def test_a_run_writes_gtf_and_locus_tags(command):
     genome = "{sequence: test.fa, gtf: true, locus_tag: ABC1}"
     Path("ncbi.yaml").write_text(f"trained_models: fungi\ngenome: {genome}\n")
     assert command("run ncbi.yaml -o out --threads 1")[0] == 0
-    for name, option in [("fungi.gtf", "--gtf"), ("fungi.gff3", "--locus-tag ABC1")]:
-        _, printed = command(f"predict test.fa -m fungi -o - {option} --threads 1")
+    for name, option in [("fungi.gtf", "--gtf"), ("fungi.gff3", "")]:
+        _, printed = command(f"predict test.fa -m fungi -o - {option} --locus-tag ABC1 --threads 1")
         assert Path("out/genes", name).read_text() == printed
 
 

@@ -142,7 +142,15 @@ def test_the_command_on_a_genome_without_genes(tmp_path, monkeypatch):
         main()
     assert stopped.value.code == 0
     assert json.loads((out / "report.json").read_text())["genes"] == 0
-    names = ["cds.fna", "genes.gff3", "merged.gff3", "proteins.faa", "report.html", "report.json"]
+    names = [
+        "cds.fna",
+        "genes.gff3",
+        "genes.tsv",
+        "merged.gff3",
+        "proteins.faa",
+        "report.html",
+        "report.json",
+    ]
     assert sorted(path.name for path in out.iterdir()) == sorted(
         [*names, "marlow.journal", "run.yaml"]
     )

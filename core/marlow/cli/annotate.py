@@ -34,6 +34,22 @@ def annotate(
         str | None,
         typer.Option(metavar="NAME|FILE.yaml", help="The model file of the self-trained model."),
     ] = None,
+    keep: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Curated genes, to keep as they are; repeatable."),
+    ] = None,
+    ids_from: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR|FILE", help="An earlier run, whose unchanged genes keep their IDs."
+        ),
+    ] = None,
+    min_probability: Annotated[
+        float | None, typer.Option(metavar="P", help="Reject less probable genes; 0 to 1.")
+    ] = None,
+    min_support: Annotated[
+        float | None, typer.Option(metavar="S", help="Reject genes with less evidence; 0 to 1.")
+    ] = None,
     skip: Annotated[
         list[str] | None, typer.Option(metavar="STEP", help="A step to leave out; repeatable.")
     ] = None,
@@ -62,6 +78,10 @@ def annotate(
         start_from=start_from,
         model=model,
         config=config,
+        keep=keep,
+        ids_from=ids_from,
+        min_probability=min_probability,
+        min_support=min_support,
         skip=skip or (),
         draw=draw or (),
         rna=not no_rna,

@@ -131,6 +131,11 @@ class Gene:
         """From the first base of any isoform to the last, UTRs included."""
         return _hull([each.extent for each in self.transcripts])
 
+    def with_rows(self, rows: Iterable[str]) -> "Gene":
+        """The same gene, to be written as these lines of GFF3."""
+        object.__setattr__(gene := replace(self), "rows", tuple(rows))
+        return gene
+
     def type_of(self, transcript: Transcript) -> str:
         """The Sequence Ontology type of one of its isoforms."""
         if transcript.type or transcript.cds:

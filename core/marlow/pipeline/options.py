@@ -113,6 +113,12 @@ def _input_folder(path: Path, info: ValidationInfo) -> Path:
     return path
 
 
+def _input_path(path: Path, info: ValidationInfo) -> Path:
+    if not (path := _input(path, info)).exists():
+        raise ValueError(f"there is no file or folder {path}")
+    return path
+
+
 def _text(entry: object) -> str:
     if (path := path_of(entry)) is None:
         raise ValueError("expected a name or a path")
@@ -170,6 +176,7 @@ Entry = TypeVar("Entry")
 Several = Annotated[list[Entry], BeforeValidator(_as_list)]
 InputFile = Annotated[Path, AfterValidator(_input_file)]
 InputFolder = Annotated[Path, AfterValidator(_input_folder)]
+InputPath = Annotated[Path, AfterValidator(_input_path)]
 ModelOption = Annotated[GeneModel, PlainValidator(_trained_model)]
 ModelFileOption = Annotated[GeneModel, PlainValidator(_model_file)]
 GeneticCodeOption = Annotated[int, AfterValidator(_known_code)]

@@ -2,16 +2,15 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from marlow.data.annotation import Gene, Transcript
 from marlow.data.genetic_code import coding_sequence
 from marlow.evaluation.evaluator import Chart, Evaluation, Table
-from marlow.evidence.informants import DELETED
-from marlow.evidence.marks import SPLICED, TRACK, Marks
 from marlow.evidence.sources import GenomeEvidence
+from marlow.evidence.support import SUPPORTING, gene_support
 from marlow.evidence.verdicts import Verdict
 from marlow.report.locus_drawing import introns_of
 
@@ -32,7 +31,8 @@ def summarise(
         sections["Lengths"] = _lengths(genes)
         if any(map(introns_of, genes)):
             sections["Splice motifs"] = _splice_motifs(genes, genome)
-        sections["Confidence"] = _confidence(genes)
+        if scored := [gene for gene in genes if gene.transcripts[0].exon_probabilities]:
+            sections["Confidence"] = _confidence(scored)
         if evidence.kinds:
             sections["Evidence support"] = _support(genes, evidence)
     sections["Sequences"] = _by_sequence(genes, genome, foreign or {})
@@ -201,10 +201,10 @@ def _confidence(genes: Sequence[Gene]) -> Evaluation:
 
 
 def _support(genes: Sequence[Gene], evidence: GenomeEvidence) -> Evaluation:
-    tracks = {name: TRACK + name for name in sorted(evidence.sources("tracks"))}
+    tracks = sorted(evidence.sources("tracks"))
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for gene in genes:
-        for source, covered, introns in _gene_support(gene, evidence, tracks):
+        for source, covered, introns in gene_support(gene, evidence, tracks):
             half = 2 * covered >= _coding_bases(gene)
             counts[source].update(genes=int(half), bases=covered, introns=introns)
     totals = {
@@ -214,7 +214,9 @@ def _support(genes: Sequence[Gene], evidence: GenomeEvidence) -> Evaluation:
     }
     shares = {
         source: {
-            level: _percent(found[level], total if level != "introns" or source in SPLICED else 0)
+            level: _percent(
+                found[level], total if level != "introns" or source in SUPPORTING else 0
+            )
             for level, total in totals.items()
         }
         for source, found in counts.items()
@@ -236,30 +238,3 @@ def _usable(verdicts: Sequence[Verdict]) -> Table:
     ]
     title = "Usable evidence, against confident genes from the genome alone (%)"
     return Table(title, ["Source", *shares, "Remark"], rows)
-
-
-def _gene_support(
-    gene: Gene, evidence: GenomeEvidence, tracks: Mapping[str, str]
-) -> Iterator[tuple[str, int, int]]:
-    """Each source, with how many of the gene's coding bases it covers and introns it has."""
-    start, end = gene.span
-    local = evidence.local(gene.seqid, start, end)
-    coding = Marks.of(*np.transpose(gene.transcripts[0].cds) - start).depth(end - start) > 0
-
-    def marks(channel: str) -> Marks:
-        found = local.marks.get(channel) or Marks.of()
-        return found[found.strand != (-1 if gene.strand == "+" else 1)]
-
-    def covered(channel: str) -> int:
-        return int(np.count_nonzero(marks(channel).depth(end - start)[coding]))
-
-    for kind, (exons, introns) in SPLICED.items():
-        if kind in evidence.kinds:
-            junctions = marks(introns).shifted(start)
-            known = set(zip(junctions.start.tolist(), junctions.end.tolist(), strict=True))
-            yield kind, covered(exons), len(known.intersection(introns_of(gene)))
-    for name, channel in tracks.items():
-        yield f"track {name}", covered(channel), 0
-    if rows := local.informants:
-        for species, bases in zip(rows.species, rows.bases, strict=True):
-            yield f"aligned {species}", int(np.count_nonzero(bases[coding] < DELETED)), 0

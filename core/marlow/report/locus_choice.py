@@ -26,12 +26,14 @@ class Place(NamedTuple):
     end: int
 
 
-def parse_locus(text: str, genome: Mapping[str, bytes]) -> Place | str:
-    """The place that SEQ:START-END means, or an ID that a predicted gene could have."""
+def parse_locus(text: str, genome: Mapping[str, bytes], *, any_id: bool = False) -> Place | str:
+    """The place that SEQ:START-END means, or an ID: a predicted gene's, unless `any_id`."""
     text = text.strip()
     if (gene := _GENE_ID.fullmatch(text)) and gene[2] in genome:
         return gene[1]
     if not (region := _REGION.fullmatch(text)):
+        if any_id:
+            return text
         raise MarlowError(
             f"cannot draw '{text}': expected SEQ:START-END or a gene ID such as SEQ.g1, "
             f"where SEQ is one of {some_names(genome)}"
@@ -76,7 +78,8 @@ def choose_loci(
 def _telling(genes: Sequence[Gene]) -> dict[Gene, str]:
     if not genes:
         return {}
-    ranked = sorted(genes, key=lambda gene: gene.transcripts[0].probability or 0)
+    scored = [gene for gene in genes if gene.transcripts[0].probability is not None]
+    ranked = sorted(scored or genes, key=lambda gene: gene.transcripts[0].probability or 0)
     return {
         ranked[len(ranked) // 2]: "of median probability",
         max(genes, key=lambda gene: len(gene.transcripts[0].cds)): "with the most exons",

@@ -1,21 +1,27 @@
 """The steps from evidence files and a model to the files of genes."""
 
 import logging
+from dataclasses import replace
 
 from marlow.api import (
     Annotation,
     Gene,
     LocusTagOption,
+    LocusTags,
     Run,
     Step,
     Vetting,
+    in_file_order,
     merge_gff3,
     predict_genes,
+    support_shares,
     write_gene_files,
+    write_gene_table,
 )
 from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
 GENES, GTF, MERGED = "genes.gff3", "genes.gtf", "merged.gff3"
+TABLE = "genes.tsv"
 
 log = logging.getLogger("marlow")
 
@@ -37,7 +43,7 @@ class Predict(Step):
 
     name = "predict"
     needs = ("genome", "marks", "model")
-    gives = ("genes", "vetting")
+    gives = ("genes", "vetting", "cds only")
 
     #: Leave out what transcripts add: UTRs, further isoforms and overlapping genes.
     cds_only: bool = False
@@ -49,17 +55,19 @@ class Predict(Step):
 
     def apply(self, run: Run, result: tuple[list[Gene], Vetting | None]) -> None:
         genes, run["vetting"] = result
+        run["cds only"] = self.cds_only
         lengths = {name: len(letters) for name, letters in run.genome.sequences.items()}
         run.genes = Annotation(genes, lengths, run.model.genetic_code)
         log.info("Found %d genes", len(genes))
 
 
 class WriteGenes(Step):
-    """Write the genes as GFF3, and their proteins and coding sequences as FASTA."""
+    """Write the genes as GFF3 and as a table, and their proteins and coding sequences as FASTA."""
 
     name = "write-genes"
     needs = ("genome", "genes")
-    gives = ("gene file",)
+    uses = ("marks", "kept genes", "used names")
+    gives = ("gene file", "kept rnas")
 
     gtf: bool = False
     #: The prefix for a submission to NCBI.
@@ -67,11 +75,32 @@ class WriteGenes(Step):
 
     def outputs(self, run: Run) -> list[str]:
         # An earlier GTF is rewritten, as it would give other genes the same IDs.
-        return [GENES, "proteins.faa", "cds.fna", *([GTF] if self.gtf or run.had(GTF) else [])]
+        gtf = [GTF] if self.gtf or run.had(GTF) else []
+        return [GENES, "proteins.faa", "cds.fna", *gtf, TABLE]
 
     def apply(self, run: Run, result: None) -> None:
-        paths = [run.folder / name for name in self.outputs(run)]
-        write_gene_files(run.genes, run.genome.sequences, *paths, locus_tag=self.locus_tag)
+        *paths, table = (run.folder / name for name in self.outputs(run))
+        genome = run.genome.sequences
+        # Whatever a step has done to a kept gene, it is written as it was given.
+        kept = run["kept genes"] if "kept genes" in run else []  # noqa: SIM401
+        found = {gene.id: gene.attributes for gene in run.genes}
+        names = {gene.id for gene in kept}
+        every = [gene for gene in kept if gene.transcripts[0].cds]
+        every += [gene for gene in run.genes if gene.id not in names]
+        tags = LocusTags(self.locus_tag, run["used names"] if "used names" in run else ())  # noqa: SIM401
+        genes = list(map(tags.tagged, in_file_order(every, genome)))
+        run["kept rnas"] = [tags.tagged(gene) for gene in kept if not gene.transcripts[0].cds]
+        write_gene_files(replace(run.genes, genes=genes), genome, *paths, locus_tag=self.locus_tag)
+        listed = [
+            replace(
+                gene, attributes={**found.get(gene.id, {}), **gene.attributes, "flags": ["kept"]}
+            )
+            if gene.id in names
+            else gene
+            for gene in Annotation(genes).coding()
+        ]
+        support = support_shares(listed, run.marks) if "marks" in run else [{}] * len(listed)
+        write_gene_table(table, listed, support)
         run["gene file"] = paths[0]
 
 
@@ -79,7 +108,7 @@ class Merge(Step):
     """Write the genes and any RNA loci in one sorted file."""
 
     name = "merge"
-    needs = ("gene file",)
+    needs = ("gene file", "kept rnas")
     uses = ("rna file",)
 
     def outputs(self, run: Run) -> list[str]:
@@ -87,4 +116,6 @@ class Merge(Step):
 
     def apply(self, run: Run, result: None) -> None:
         rna = run["rna file"] if "rna file" in run else None  # noqa: SIM401
-        merge_gff3(run["gene file"], rna, run.folder / MERGED, run.option("locus_tag"))
+        merge_gff3(
+            run["gene file"], rna, run.folder / MERGED, run.option("locus_tag"), run["kept rnas"]
+        )

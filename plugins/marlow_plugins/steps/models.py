@@ -76,6 +76,7 @@ class SelfTrain(Step):
 
     name = "self-train"
     needs = ("genome", "evidence", "marks", "model")
+    uses = ("curated",)
     gives = ("model",)
 
     config: ModelFileOption | None = None
@@ -98,6 +99,7 @@ class SelfTrain(Step):
             evidence=run.marks,
             start=start,
             config=self.config.config if self.config else None,
+            curated=run["curated"].coding() if "curated" in run else (),
             seed=run.seed,
             threads=run.threads,
         )

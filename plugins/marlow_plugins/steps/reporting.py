@@ -48,7 +48,8 @@ class Draw(Step):
     draw: Several[str] = Field(default=[])
 
     def check(self, run: Run) -> object:
-        return [parse_locus(text, run.genome.sequences) for text in self.draw]
+        any_id = bool(run.option("keep") or run.option("ids_from"))
+        return [parse_locus(text, run.genome.sequences, any_id=any_id) for text in self.draw]
 
     def apply(self, run: Run, result: None) -> None:
         genes, genome = run.genes.coding(), run.genome.sequences

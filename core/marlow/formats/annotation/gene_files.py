@@ -1,19 +1,29 @@
 """Writing predicted genes: as GFF3 or GTF, and their proteins and coding sequences as FASTA."""
 
+import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from itertools import groupby
+from itertools import chain, groupby
 
-from marlow.data.annotation import Annotation, Gene
-from marlow.data.genetic_code import coding_sequence, genetic_code, protein
+from marlow.data.annotation import Annotation, Gene, Transcript
+from marlow.data.genetic_code import coding_sequence, genetic_code
 from marlow.data.sequences import Record
-from marlow.formats.annotation.gff3_output import GFF3_HEADER, gff3_rows, in_order, sequence_region
+from marlow.formats.annotation.gff3_output import (
+    GFF3_HEADER,
+    escape,
+    gff3_rows,
+    in_order,
+    sequence_region,
+)
 from marlow.formats.annotation.gtf_output import gtf_rows
+from marlow.formats.annotation.locus_tags import LocusTags, locus_tag_of
 from marlow.formats.authorship import write_sealed
 from marlow.formats.fasta import fasta_entry
 from marlow.formats.files import FilePath, write_text
+
+_SPACE = re.compile(r"\s")
 
 
 def write_genes(
@@ -31,7 +41,7 @@ def write_genes(
 
     Genes may overlap, so a sequence's rows wait to be sorted until it is done.
     """
-    code, count = genetic_code(table), 0
+    tags, count = LocusTags(locus_tag), 0
     with ExitStack() as stack:
         stream = stack.enter_context(write_sealed(output))
         # tabix fails on a directive between rows, so rows wait until every sequence is declared.
@@ -43,26 +53,60 @@ def write_genes(
         for seqid, batches in groupby(found, key=lambda batch: batch[0][0]):
             (_, letters), genes = next(batches)
             genes = [*genes, *(gene for _, more in batches for gene in more)]  # noqa: B031
+            genes = list(map(tags.tagged, genes))
+            count += len(genes)
             stream.write("" if gtf else sequence_region(seqid, len(letters)))
-            lines: list[str] = []
-            for gene in genes:
-                count += 1
-                tag = f"{locus_tag}_{count:06}" if locus_tag else None
-                lines += gtf_rows(gene, table) if gtf else gff3_rows(gene, tag, table)
-            rows.writelines(in_order(lines))
-            if copy:
-                copy.writelines(in_order(row for gene in genes for row in gtf_rows(gene, table)))
-            for strand, each in (
-                (gene.strand, t) for gene in genes for t in gene.transcripts if t.cds
-            ):
-                if protein_fasta:
-                    protein_fasta.write(fasta_entry(each.id, protein(letters, strand, each, code)))
-                if cds_fasta:  # From the first whole codon, as FASTA cannot state a phase.
-                    bases = coding_sequence(letters, strand, each)[each.phase :]
-                    cds_fasta.write(fasta_entry(each.id, bases.decode()))
+            for file, is_gtf in (rows, gtf), (copy, True):
+                if file:
+                    lines = (_rows(gene, table, is_gtf, bool(locus_tag)) for gene in genes)
+                    file.writelines(in_order(chain.from_iterable(lines)))
+            for gene in genes if protein_fasta or cds_fasta else ():
+                code = genetic_code(gene.genetic_code or table)
+                for header, bases in _coding_entries(gene, letters):
+                    if protein_fasta:
+                        residues = code.translate(bases).removesuffix("*")
+                        protein_fasta.write(fasta_entry(header, residues))
+                    if cds_fasta:
+                        cds_fasta.write(fasta_entry(header, bases.decode()))
         rows.seek(0)
         shutil.copyfileobj(rows, stream)
     return count
+
+
+def _rows(gene: Gene, table: int, gtf: bool, for_ncbi: bool) -> Iterable[str]:
+    """A gene that has rows of its own, as a curated one does, is written as those."""
+    tag = locus_tag_of(gene)
+    if gtf:
+        return gtf_rows(gene, table, tag)
+    return gene.rows or gff3_rows(gene, tag if for_ncbi else None, table)
+
+
+def _coding_entries(gene: Gene, letters: bytes) -> Iterator[tuple[str, bytes]]:
+    tag = f" [locus_tag={_word(tag)}]" if (tag := locus_tag_of(gene)) else ""
+    for each in gene.transcripts:
+        if each.cds and gene.biotype != "pseudogene":
+            yield fasta_name(each) + tag, whole_codons(letters, gene.strand, each)
+
+
+def fasta_name(isoform: Transcript) -> str:
+    """Its ID, as the first word of a header."""
+    return _word(isoform.id)
+
+
+def _word(text: str) -> str:
+    return escape(text, _SPACE)
+
+
+def whole_codons(letters: bytes, strand: str, isoform: Transcript) -> bytes:
+    """The CDS from its first whole codon, as FASTA cannot state a phase. It may cross an origin."""
+    if (beyond := isoform.cds[-1][1] - len(letters)) > 0:
+        letters += letters[:beyond]
+    return coding_sequence(letters, strand, isoform)[isoform.phase :]
+
+
+def in_file_order(genes: Iterable[Gene], genome: Mapping[str, bytes]) -> list[Gene]:
+    ranks = {seqid: rank for rank, seqid in enumerate(genome)}
+    return sorted(genes, key=lambda gene: (ranks[gene.seqid], gene.extent[0]))
 
 
 def write_gene_files(
@@ -77,7 +121,7 @@ def write_gene_files(
 ) -> None:
     """`write_genes`, for genes in memory and in any order."""
     found: dict[str, list[Gene]] = {seqid: [] for seqid in genome}
-    for gene in sorted(genes, key=lambda gene: gene.extent[0]):
+    for gene in in_file_order(genes, genome):
         found[gene.seqid].append(gene)
     stream = ((Record(seqid, genome[seqid]), some) for seqid, some in found.items())
     write_genes(stream, genes.genetic_code, gff3, proteins, cds, gtf_copy=gtf, locus_tag=locus_tag)

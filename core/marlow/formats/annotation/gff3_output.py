@@ -115,6 +115,11 @@ def gene_tags(gene: Gene) -> Attributes:
     return tags
 
 
+def stated_attribute(gene: Gene, tag: str) -> Sequence[str]:
+    """The gene's values, or else its main isoform's."""
+    return values_of(gene.attributes.get(tag) or gene.transcripts[0].attributes.get(tag, ()))
+
+
 def cds_tags(transcript: Transcript) -> Attributes:
     """Those of its attributes that belong to its protein."""
     return {tag: transcript.attributes[tag] for tag in CDS_TAGS if tag in transcript.attributes}

@@ -28,16 +28,20 @@ def gtf_lines(annotation: Annotation) -> list[str]:
     return in_order(rows, annotation.lengths)
 
 
-def gtf_rows(gene: Gene, table: int = 1) -> Iterator[str]:
+def gtf_rows(gene: Gene, table: int = 1, locus_tag: str = "") -> Iterator[str]:
     """The transcript, exon, CDS and codon rows of one gene, and its own row if that says more."""
     gene_id = f'gene_id "{escape(gene.id, _RESERVED)}";'
     if (more := _tags(gene_tags(gene))) or gene.source not in ("", SOURCE):
         yield feature_row(gene, "gene", gene.extent, None, ".", gene_id + more)
     for each in gene.transcripts:
         ids = f'{gene_id} transcript_id "{escape(each.id, _RESERVED)}";'
+        ids += _tags({"locus_tag": [locus_tag]}) if locus_tag else ""
+        own = {
+            tag: v for tag, v in each.attributes.items() if not (locus_tag and tag == "locus_tag")
+        }
         kind = gene.type_of(each)
         biotype = {} if each.cds else {"transcript_biotype": [kind]}
-        tags = ids + _tags({**biotype, **each.attributes})
+        tags = ids + _tags({**biotype, **own})
         yield feature_row(gene, "transcript", each.extent, each.probability, ".", tags)
         scores = dict(zip(each.cds, each.exon_probabilities, strict=False))
         for exon in each.exons:

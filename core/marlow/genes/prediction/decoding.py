@@ -1,6 +1,7 @@
 """The best parse of one chunk, as genes with their posterior probabilities."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -41,9 +42,20 @@ class _Step(NamedTuple):
     log_arrival: float
 
 
-def decode(model: Model, chunk: Chunk, strand: str | None = None) -> list[list[Gene]]:
-    """Each piece's genes, from left to right and as yet unnamed; on both strands, or on one."""
+def decode(
+    model: Model, chunk: Chunk, strand: str | None = None, within: Sequence[Interval] = ()
+) -> list[list[Gene]]:
+    """Each piece's genes, from left to right and as yet unnamed; on both strands, or on one.
+
+    `within` has for each piece the stretch of its sequence that its genes must lie in.
+    """
     candidates = find_candidates(chunk)
+    forward = chunk.strands[0]
+    shifts = np.array([piece.start for piece in chunk.pieces]) - forward.pieces[:, 0]
+    if within:
+        bounds = (np.array(within) - shifts[:, None])[forward.piece_at(candidates.forward_position)]
+        inside = candidates.forward_position.clip(*bounds.T) == candidates.forward_position
+        candidates = candidates.keep(candidates.phases & inside[:, None])
     if strand:
         wanted = (candidates.role >= len(Site)) == (strand == "-")
         candidates = candidates.keep(candidates.phases & wanted[:, None])
@@ -57,9 +69,7 @@ def decode(model: Model, chunk: Chunk, strand: str | None = None) -> list[list[G
     is_site = lattice.slot[nodes] >= 0
     sites, phases = np.divmod(lattice.slot[nodes[is_site]], 3)
     positions = candidates.forward_position[sites]
-    forward = chunk.strands[0]
     pieces = forward.piece_at(positions)
-    shifts = np.array([piece.start for piece in chunk.pieces]) - forward.pieces[:, 0]
     columns = (
         pieces,
         candidates.role[sites],

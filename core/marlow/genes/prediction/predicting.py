@@ -67,8 +67,6 @@ def predict(
     if output is None and (proteins or cds or gtf or gtf_copy or locus_tag):
         raise MarlowError("proteins, cds, gtf and locus_tag are for files: give `output` too")
     gtf = gtf or Path(output or "").name.lower().endswith((".gtf", ".gtf.gz"))
-    if gtf and locus_tag:
-        raise MarlowError("--locus-tag needs GFF3 output, not GTF")
     evidence = evidence or Evidence()
     inputs = [
         path_of(genome),
@@ -112,6 +110,13 @@ def predict(
     )
 
 
+def readable_by(model: Model, evidence: GenomeEvidence) -> GenomeEvidence:
+    """Without alignments, unless the model was trained with some."""
+    if "alignments" in model.evidence:
+        return evidence
+    return replace(evidence, kinds=evidence.kinds - {"alignments"}, projection=None)
+
+
 def predict_genes(
     genome: Mapping[str, bytes],
     model: Model,
@@ -125,8 +130,7 @@ def predict_genes(
         log.warning(
             "The model was trained without alignments, so they have no part in finding genes"
         )
-        evidence = replace(evidence, kinds=evidence.kinds - {"alignments"}, projection=None)
-    usable = vetted(evidence, genome, model, threads)
+    usable = vetted(readable_by(model, evidence), genome, model, threads)
     find = find_genes if cds_only else find_whole_genes
     found = find(map(Record._make, genome.items()), model, evidence=usable, threads=threads)
     return [gene for _, some in found for gene in some], usable.vetting

@@ -39,7 +39,7 @@ def find_whole_genes(
     records = map(Record._make, genome.items())
     for record, some in find_genes(records, model, evidence=evidence, threads=threads):
         genes[record.id] += some
-    shown = _shown(evidence)
+    shown = shown_marks(evidence)
     touched = {seqid: some for seqid, some in genes.items() if seqid in shown}
     for seqid, more in hidden_genes(genome, touched, model, evidence, threads).items():
         touched[seqid] += more
@@ -51,7 +51,7 @@ def find_whole_genes(
         yield Record(seqid, letters), named(some, 0)
 
 
-def _shown(evidence: GenomeEvidence) -> dict[str, Mapping[str, Marks]]:
+def shown_marks(evidence: GenomeEvidence) -> dict[str, Mapping[str, Marks]]:
     """The marks of the sequences that have transcripts, unless those are only gene models."""
     sources = [source for source in evidence.files if source.kind == "transcripts"]
     if sources and all(source.predicted for source in sources):

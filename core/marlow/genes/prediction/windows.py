@@ -168,10 +168,12 @@ def confident(genes: Sequence[Gene]) -> list[Gene]:
 
 
 def moved(gene: Gene, seqid: str, offset: int) -> Gene:
-    """A gene that was predicted on a stretch of a sequence, on that sequence."""
-    [transcript] = gene.transcripts
-    cds = tuple((offset + start, offset + end) for start, end in transcript.cds)
-    return replace(gene, seqid=seqid, transcripts=(replace(transcript, cds=cds),))
+    """The CDS of a gene on a stretch of a sequence, on that sequence."""
+    isoforms = (
+        replace(each, cds=tuple((offset + a, offset + b) for a, b in each.cds), untranslated=())
+        for each in gene.transcripts
+    )
+    return replace(gene, seqid=seqid, transcripts=tuple(isoforms))
 
 
 def _chunks(records: Iterable[Record], size: int, overlap: int) -> Iterator[list[_Window]]:

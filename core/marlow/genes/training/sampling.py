@@ -1,5 +1,6 @@
 """A random sample of a genome, as sequences of their own, with the evidence that lies on them."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -18,15 +19,26 @@ _WINDOW = 400_000
 _SMALL = 3_000_000
 #: Shorter sequences hold few whole genes, so they are taken last.
 _SHORT = 10_000
+#: More curated genes do not raise a window further, or dense regions would be favoured.
+_WELL_CURATED = 30
 
 
 class Sample:
-    """About `bases` known bases, in windows and in a random order."""
+    """About `bases` known bases, in windows: first those with curated genes, then at random."""
 
-    def __init__(self, genome: Mapping[str, bytes], bases: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        genome: Mapping[str, bytes],
+        bases: int,
+        rng: np.random.Generator,
+        curated: Sequence[Gene] = (),
+    ) -> None:
         self.sequences: dict[str, bytes] = {}
         #: The sequence and the offset that each was taken from.
         self._origins: dict[str, tuple[str, int]] = {}
+        self._curated: dict[str, list[Gene]] = {}
+        for gene in sorted(curated, key=lambda gene: gene.span):
+            self._curated.setdefault(gene.seqid, []).append(gene)
         whole = sum(map(len, genome.values())) <= _SMALL
         windows = []
         for seqid in sorted(genome, key=lambda seqid: (-len(genome[seqid]), seqid)):
@@ -38,6 +50,7 @@ class Sample:
         if not whole:
             windows = [windows[i] for i in rng.permutation(len(windows))]
             windows.sort(key=lambda window: window[2] - window[1] < _SHORT)
+        windows.sort(key=lambda window: -min(len(self._curated_in(*window)), _WELL_CURATED))
         for seqid, start, end in windows:
             if bases <= 0:
                 break
@@ -60,6 +73,19 @@ class Sample:
         self.sequences = kept
         self._origins = {name: self._origins[name] for name in kept}
         return found
+
+    def curated(self) -> list[Gene]:
+        """The curated genes within its sequences, as they lie there."""
+        return [
+            moved(gene, name, -start)
+            for name, (seqid, start) in self._origins.items()
+            for gene in self._curated_in(seqid, start, start + len(self.sequences[name]))
+        ]
+
+    def _curated_in(self, seqid: str, start: int, end: int) -> list[Gene]:
+        genes = self._curated.get(seqid, [])
+        first, last = (bisect_left(genes, x, key=lambda gene: gene.span[0]) for x in (start, end))
+        return [gene for gene in genes[first:last] if gene.span[1] <= end]
 
     def placed(self, gene: Gene) -> Gene:
         """A gene of the sample, in the genome."""

@@ -15,11 +15,12 @@ from importlib.resources import files
 
 import numpy as np
 
-from marlow.data.annotation import Gene, Interval
+from marlow.data.annotation import Gene, Interval, Transcript
 from marlow.data.sequences import Record
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.vetting import vet
+from marlow.genes.curation.curated import Places
 from marlow.genes.lattice.sieve import Pruning
 from marlow.genes.model.blending import blended
 from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
@@ -70,13 +71,15 @@ def self_train(
     evidence: GenomeEvidence | None = None,
     start: Model | None = None,
     config: ModelFile | None = None,
+    curated: Sequence[Gene] = (),
     genetic_code: int | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Model:
     """A model for this genome, from one of other species; that one, if there is little to learn.
 
-    The features are those of `config`, or else the default's and those of the start.
+    The features are those of `config`, or else the default's and those of the start. `curated`
+    coding genes are learned from in every round, in place of the predictions that they overlap.
     """
     start = load_model(start or DEFAULT_MODEL).given(())
     if genetic_code is not None:
@@ -89,7 +92,7 @@ def self_train(
     must_train = config or evidence.kinds - typical_kinds(start)
     fewest = FEWEST_GENES // 2 if must_train else FEWEST_GENES
     with progress("Self-training, rounds", MOST_ROUNDS + 2) as advance, silently():
-        learner = _Learner(genome, evidence, start, seed, threads)
+        learner = _Learner(genome, evidence, start, seed, threads, curated)
         advance()
         genes = learner.first + learner.missed_frames()
         data = learner.examples(genes, ROUND_GENES)
@@ -134,14 +137,17 @@ class _Learner:
         start: Model,
         seed: int,
         threads: int | None,
+        curated: Sequence[Gene] = (),
     ) -> None:
         self.start, self.threads = start, threads
         #: Set once introns have had a bonus, which can start false genes multiplying.
         self.wary = False
         self.rng = np.random.default_rng(seed)
-        self.sample = Sample(genome, SAMPLE_BASES, self.rng)
+        self.sample = Sample(genome, SAMPLE_BASES, self.rng, curated)
         #: The genes that the start finds without evidence.
         self.first = self.sample.cut_after(SAMPLE_GENES, start, threads)
+        self.curated = self.sample.curated()
+        self.curated_spans = Places((gene.seqid, gene.span) for gene in self.curated)
         self.first_spans: dict[tuple[str, str], list[Interval]] = {}
         for gene in self.first:
             self.first_spans.setdefault((gene.seqid, gene.strand), []).append(gene.span)
@@ -174,7 +180,12 @@ class _Learner:
 
     def examples(self, genes: Sequence[Gene], most: int) -> TrainingSet:
         """A fresh random sample of the genes. The doubtful ones are masked."""
-        judged = [replace(gene, flaw=self._doubt(gene)) for gene in genes if self._credible(gene)]
+        judged = list(self.curated)
+        for gene in filter(self._credible, genes):
+            if not self.curated_spans.touch(gene.seqid, gene.span):
+                judged.append(replace(gene, flaw=self._doubt(gene)))
+            else:
+                judged += self._remains(gene)
         grammar = self.start.config.grammar
         data = training_set(self.sample.sequences, judged, grammar, self.rng, whole=True)
         counts = np.cumsum([len(inside) for _, inside in data.pieces])
@@ -202,6 +213,17 @@ class _Learner:
         return replace(
             model, config=config, plugins=plugins, profile=dict(vetting.profile) if vetting else {}
         )
+
+    def _remains(self, gene: Gene) -> list[Gene]:
+        """What a prediction has beside curated genes may be a neighbour, so much is masked."""
+        rest = []
+        for start, end in self.curated_spans.gaps(gene.seqid, *gene.span):
+            # A base apart, as genes that touch are both unfit to learn from.
+            exons = ((max(a, start + 1), min(b, end - 1)) for a, b in gene.transcripts[0].cds)
+            cds = tuple((a, b) for a, b in exons if a < b)
+            if sum(b - a for a, b in cds) >= SHORT_CDS:
+                rest.append(replace(gene, transcripts=(Transcript("", cds),), flaw="displaced"))
+        return rest
 
     def _credible(self, gene: Gene) -> bool:
         """A short gene where the start saw nothing is not, and is learned as intergenic."""

@@ -1,0 +1,37 @@
+"""Giving genes their locus tags."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from marlow.data.annotation import Gene
+from marlow.formats.annotation.gff3_output import stated_attribute, with_tags
+
+
+def locus_tag_of(gene: Gene) -> str:
+    """Empty if it has none."""
+    return next(iter(stated_attribute(gene, "locus_tag")), "")
+
+
+class LocusTags:
+    """Numbers the genes that have no tag, from past the highest number that is `taken`."""
+
+    def __init__(self, prefix: str | None, taken: Iterable[str] = ()) -> None:
+        ours = re.compile(rf"{prefix}_(\d{{1,18}})", re.IGNORECASE)
+        self._prefix = prefix
+        self._last = max(
+            (int(found[1]) for found in map(ours.fullmatch, taken) if found), default=0
+        )
+
+    def tagged(self, gene: Gene) -> Gene:
+        if not self._prefix or locus_tag_of(gene):
+            return gene
+        self._last += 1
+        tag = {"locus_tag": [f"{self._prefix}_{self._last:06}"]}
+        rows = [row if "Parent=" in row else _with(row, tag) for row in gene.rows]
+        return replace(gene, attributes={**gene.attributes, **tag}).with_rows(rows)
+
+
+def _with(row: str, tag: dict[str, list[str]]) -> str:
+    place, _, tags = row.rpartition("\t")
+    return f"{place}\t{with_tags(tags.rstrip().rstrip(';'), tag)}\n"

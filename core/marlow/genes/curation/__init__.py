@@ -1,0 +1,1 @@
+"""Genes that people have curated, and the names that earlier annotations gave."""

@@ -1,0 +1,113 @@
+"""Reading curated genes, and telling which predictions are in their way."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from marlow.data.annotation import Annotation, Gene, Interval, Transcript, joined
+from marlow.errors import file_error
+from marlow.formats.annotation.gff3_output import gff3_rows
+from marlow.formats.annotation.reading import MISFIT, read_annotation
+from marlow.formats.files import FilePath
+from marlow.formats.sequence_names import some_names
+from marlow.genes.assembly.preparation import Assembly
+
+
+def read_curated(paths: Sequence[FilePath], genome: Assembly, table: int) -> Annotation:
+    """The genes of these files, each with the rows of GFF3 that it will be written as."""
+    genes, homes = [], dict[str, tuple[int, str]]()
+    for number, path in enumerate(paths):
+        if not (own := read_annotation(path, genome.sequences, table)):
+            raise file_error(path, None, "holds no gene to keep")
+        if absent := {gene.seqid for gene in own} - genome.sequences.keys():
+            raise file_error(path, None, f"has genes on {some_names(absent)}, not in the genome")
+        if beyond := {gene.id for gene in own if _is_beyond(gene, genome.sequences)}:
+            raise file_error(path, None, f"{some_names(beyond)}: past the end of the sequence")
+        if twice := {
+            name
+            for gene in own
+            for name in (gene.id, *(each.id for each in gene.transcripts))
+            if homes.setdefault(name, (number, gene.seqid)) != (number, gene.seqid)
+        }:
+            raise file_error(path, None, f"two genes to keep have one ID: {some_names(twice)}")
+        for gene in own:
+            if not gene.rows:
+                gene = replace(gene, source=gene.source or ".")
+            genes.append(gene.with_rows(gene.rows or gff3_rows(gene, None, table)))
+    return Annotation(genes, genetic_code=table)
+
+
+def _is_beyond(gene: Gene, genome: Mapping[str, bytes]) -> bool:
+    return gene.extent[1] > len(genome[gene.seqid]) and gene.flaw != "crosses the origin"
+
+
+def mostly_misfit(genes: Iterable[Gene]) -> bool:
+    """Whether they seem made for another assembly."""
+    misfit = [gene.flaw == MISFIT for gene in genes if gene.transcripts[0].cds]
+    return 2 * sum(misfit) > len(misfit)
+
+
+class Places:
+    """Stretches of sequences, for asking about one gene at a time."""
+
+    def __init__(self, spans: Iterable[tuple[str, Interval]]) -> None:
+        groups = defaultdict(list)
+        for name, span in spans:
+            groups[name].append(span)
+        self._spans = {name: joined(each) for name, each in groups.items()}
+
+    def gaps(self, name: str, start: int, end: int) -> list[Interval]:
+        """The parts of a stretch that they leave free."""
+        spans, free = self._spans.get(name, []), []
+        row = bisect_right(spans, start, key=lambda span: span[1])
+        while row < len(spans) and spans[row][0] < end:
+            free.append((start, spans[row][0]))
+            start, row = spans[row][1], row + 1
+        return [(a, b) for a, b in (*free, (start, end)) if a < b]
+
+    def touch(self, name: str, span: Interval) -> bool:
+        return self.gaps(name, *span) != [span]
+
+
+class Claims:
+    """Where curated genes allow no prediction: their CDS, and the exons of pseudogenes."""
+
+    def __init__(self, curated: Iterable[Gene], genome: Mapping[str, bytes]) -> None:
+        claimed = [
+            (gene, piece)
+            for gene in curated
+            for each in gene.transcripts
+            for start, end in each.cds or (each.exons if _is_pseudogene(gene) else ())
+            for length in [len(genome[gene.seqid])]
+            for piece in [(start, end), (start - length, end - length)][: 1 + (end > length)]
+        ]
+        self.pieces = Places((gene.seqid, piece) for gene, piece in claimed)
+        self._stranded = Places((gene.strand + gene.seqid, piece) for gene, piece in claimed)
+
+    def cleared(self, gene: Gene) -> Gene | None:
+        """A prediction without the isoforms and UTRs that are in the way; None if it all is."""
+        if not self.pieces.touch(gene.seqid, gene.extent):
+            return gene
+        if self._bars(gene, gene.transcripts[0]):
+            return None
+        isoforms = (self._trimmed(gene, t) for t in gene.transcripts if not self._bars(gene, t))
+        return replace(gene, transcripts=tuple(isoforms))
+
+    def _bars(self, gene: Gene, isoform: Transcript) -> bool:
+        """An intron may hold a gene of the other strand. On its own strand, that is a fusion."""
+        span = isoform.cds[0][0], isoform.cds[-1][1]
+        return self._stranded.touch(gene.strand + gene.seqid, span) or any(
+            self.pieces.touch(gene.seqid, exon) for exon in isoform.cds
+        )
+
+    def _trimmed(self, gene: Gene, isoform: Transcript) -> Transcript:
+        free = self.pieces.gaps(gene.seqid, *isoform.extent)
+        left = next(start for start, end in free if end > isoform.cds[0][0])
+        right = next(end for _, end in free if end >= isoform.cds[-1][1])
+        pieces = ((max(start, left), min(end, right)) for start, end in isoform.untranslated)
+        return replace(isoform, untranslated=tuple((a, b) for a, b in pieces if a < b))
+
+
+def _is_pseudogene(gene: Gene) -> bool:
+    return gene.biotype == "pseudogene"

@@ -1,0 +1,124 @@
+"""Predicting around curated genes.
+
+A prediction that overlaps one must go, but it may have fused that gene with a neighbour. So what it
+leaves free is parsed again, with no site allowed in the genes on either side.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
+
+from marlow.data.annotation import Gene, Interval, joined
+from marlow.evidence.sources import GenomeEvidence
+from marlow.genes.curation.curated import Claims, Places
+from marlow.genes.lattice.strand import Chunk, Piece
+from marlow.genes.model.trained import Model
+from marlow.genes.prediction.decoding import SHORTEST_PROTEIN, decode
+from marlow.genes.prediction.predicting import readable_by
+from marlow.genes.prediction.whole_transcripts import completed, shown_marks
+from marlow.genes.prediction.windows import SMALLEST_CHUNK, Parser, Task, named, vetted
+from marlow.parallel import ordered_map
+
+#: How far past a displaced prediction its successor may reach.
+REACH = 5000
+#: Features see this much beyond a free stretch.
+CONTEXT = 300
+
+_Stretch = tuple[str, int, int]
+
+
+def filled_in(
+    predicted: Sequence[Gene],
+    curated: Sequence[Gene],
+    genome: Mapping[str, bytes],
+    model: Model,
+    evidence: GenomeEvidence,
+    threads: int | None,
+    *,
+    cds_only: bool = False,
+) -> list[Gene]:
+    """The predictions that suit the curated genes. New ones are numbered after all others."""
+    claims = Claims(curated, genome)
+    judged = [(gene, claims.cleared(gene)) for gene in predicted]
+    staying = [cleared for _, cleared in judged if cleared]
+    displaced = [gene for gene, cleared in judged if not cleared]
+    exons = Places((g.seqid, exon) for g in displaced for exon in g.transcripts[0].cds)
+    solid = [gene for gene in curated if claims.pieces.touch(gene.seqid, gene.span)]
+    taken = Places((gene.seqid, gene.span) for gene in (*solid, *staying))
+    if not (free := list(_free_stretches(displaced, taken, exons, genome))):
+        return staying
+    evidence = vetted(readable_by(model, evidence), genome, model, threads)
+    found = defaultdict(list)
+    for gene in _parsed(free, genome, model, evidence, threads):
+        if any(exons.touch(gene.seqid, exon) for exon in gene.transcripts[0].cds):
+            found[gene.seqid].append(gene)
+    shown = {} if cds_only else shown_marks(evidence)
+    neighbours, counts = defaultdict(list), defaultdict[str, int](int)
+    for gene, cleared in judged:
+        counts[gene.seqid] += 1
+        if cleared:
+            neighbours[gene.seqid].append(replace(gene, transcripts=gene.transcripts[:1]))
+    for seqid, genes in found.items():
+        if seqid in shown:
+            every = sorted(genes + neighbours[seqid], key=lambda gene: gene.span)
+            every = completed(every, genome[seqid], shown[seqid], model.config.grammar)
+            genes = [gene for gene in every if not gene.id]
+        staying += named(list(filter(None, map(claims.cleared, genes))), counts[seqid])
+    return staying
+
+
+def _free_stretches(
+    displaced: Sequence[Gene], taken: Places, exons: Places, genome: Mapping[str, bytes]
+) -> Iterator[_Stretch]:
+    """Those that hold enough of the displaced genes' exons to make a protein."""
+    around = defaultdict(list)
+    for gene in displaced:
+        start, end = gene.span
+        around[gene.seqid].append(
+            (max(start - REACH, 0), min(end + REACH, len(genome[gene.seqid])))
+        )
+    for seqid, spans in around.items():
+        for start, end in (gap for span in joined(spans) for gap in taken.gaps(seqid, *span)):
+            noncoding = sum(b - a for a, b in exons.gaps(seqid, start, end))
+            if end - start - noncoding >= 3 * SHORTEST_PROTEIN:
+                yield seqid, start, end
+
+
+class _ParserWithin(Parser):
+    #: By each piece's place, the stretch of it that genes may lie in.
+    bounds: Mapping[_Stretch, Interval]
+
+    def _decode(self, model: Model, pieces: list[Piece]) -> list[list[Gene]]:
+        within = [self.bounds[piece.seqid, piece.start, piece.end] for piece in pieces]
+        return decode(model, Chunk(pieces, model.config.grammar), within=within)
+
+
+def _parsed(
+    free: Sequence[_Stretch],
+    genome: Mapping[str, bytes],
+    model: Model,
+    evidence: GenomeEvidence,
+    threads: int | None,
+) -> list[Gene]:
+    parse = _ParserWithin(model, evidence.vetting)
+    parse.bounds = {
+        (seqid, max(start - CONTEXT, 0), min(end + CONTEXT, len(genome[seqid]))): (start, end)
+        for seqid, start, end in free
+    }
+
+    def batches() -> Iterator[list[Task]]:
+        batch: list[Task] = []
+        bases = 0
+        for seqid, start, end in parse.bounds:
+            piece = Piece(seqid, start, genome[seqid][start:end], evidence.local(seqid, start, end))
+            batch.append((piece, evidence.kinds_on(seqid)))
+            if (bases := bases + end - start) >= SMALLEST_CHUNK:
+                yield batch
+                batch, bases = [], 0
+        yield from [batch] if batch else []
+
+    with threadpool_limits(1):
+        parsed = ordered_map(parse, batches(), threads, fork=True)
+        return [gene for batch in parsed for some in batch for gene in some]

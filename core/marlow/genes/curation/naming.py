@@ -1,0 +1,123 @@
+"""IDs that last: an unchanged gene has its earlier one, and no other gene has a name in use."""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+
+from marlow.data.annotation import Gene
+from marlow.formats.annotation.locus_tags import locus_tag_of
+from marlow.genes.curation.earlier import Earlier, names_of, sequences_of
+
+#: An ID of ours, such as `chr1.g12`, or that of one of its parts.
+_NUMBERED = re.compile(r"(.+\.(?:g|\w*rna))(\d{1,18})(\..*)?", re.IGNORECASE)
+
+
+def with_lasting_ids(
+    genes: Sequence[Gene],
+    genome: Mapping[str, bytes],
+    curated: Collection[str],
+    earlier: Earlier | None,
+    prefix: str | None,
+) -> tuple[list[Gene], int]:
+    """The genes, and how many have an earlier ID. `curated` are the names of the kept genes.
+
+    An earlier locus tag is handed on if it has this `prefix`.
+    """
+    old = earlier or Earlier([], [], set())
+    sequences = [sequences_of(gene, genome) for gene in genes] if old.genes else []
+    pairs = _matched(genes, sequences, old) if old.genes else {}
+    used = {*curated, *old.names}
+    reserved = used | {found[1] + found[2] for found in map(_NUMBERED.fullmatch, used) if found}
+    last = _highest(used if earlier else [*used, *(gene.id for gene in genes)])
+    named, given, inherited = [], set(curated), 0
+    for row, gene in enumerate(genes):
+        before = old.genes[pairs[row]] if row in pairs else None
+        if before and given.isdisjoint(names := names_of([before])):
+            given |= names
+            inherited += 1
+            isoforms = [each.id for each in before.transcripts]
+            by_sequence = dict(zip(old.sequences[pairs[row]], isoforms, strict=True))
+            own = [by_sequence.pop(each, "") for each in sequences[row]]
+            gene = _renamed(gene, before.id, own, used)
+            if prefix and (tag := locus_tag_of(before)).startswith(f"{prefix}_"):
+                gene = replace(gene, attributes={**gene.attributes, "locus_tag": [tag]})
+        elif earlier or gene.id in reserved:
+            stem = gene.id.rstrip("0123456789")
+            fresh = (f"{stem}{number}" for number in count(last[stem] + 1))
+            name = next(name for name in fresh if name not in reserved)
+            last[stem] = int(name.removeprefix(stem))
+            gene = _renamed(gene, name, [""] * len(gene.transcripts), used)
+        named.append(gene)
+    return named, inherited
+
+
+def _highest(names: Iterable[str]) -> Counter[str]:
+    last = Counter[str]()
+    for found in filter(None, map(_NUMBERED.fullmatch, names)):
+        last[found[1]] = max(last[found[1]], int(found[2]))
+    return last
+
+
+def _renamed(gene: Gene, name: str, isoforms: Sequence[str], used: Collection[str]) -> Gene:
+    """Isoforms whose name is empty get a new one."""
+    fresh = (each for number in count(1) if (each := f"{name}.t{number}") not in used)
+    pairs = zip(gene.transcripts, isoforms, strict=True)
+    transcripts = tuple(replace(each, id=own or next(fresh)) for each, own in pairs)
+    return replace(gene, id=name, transcripts=transcripts)
+
+
+def _matched(genes: Sequence[Gene], sequences: list[list[bytes]], old: Earlier) -> dict[int, int]:
+    """The row of each gene's earlier self: one that has one of its coding sequences.
+
+    Identical copies are told apart by their place, or else by their neighbours.
+    """
+    pairs: dict[int, int] = {}
+    sides = (genes, sequences), (old.genes, old.sequences)
+
+    def pair(marks: Sequence[Sequence[Hashable]], *, only_unique: bool = True) -> None:
+        groups: list[dict[Hashable, deque[int]]] = []
+        for (_, coding), own, done in zip(sides, marks, ({*pairs}, {*pairs.values()}), strict=True):
+            groups.append(defaultdict(deque))
+            for row in (row for row in range(len(coding)) if row not in done):
+                for bases in dict.fromkeys(filter(None, coding[row])):
+                    groups[-1][bases, own[row]].append(row)
+        claimed = set()
+        for key, rows in groups[0].items():
+            theirs = groups[1].get(key, deque())
+            if not only_unique or len(rows) == len(theirs) == 1:
+                for row, other in zip(rows, theirs, strict=False):
+                    if row not in pairs and other not in claimed:
+                        pairs[row] = other
+                        claimed.add(other)
+
+    alike = [[None] * len(each) for each, _ in sides]
+    pair(alike)
+    anchors = dict(pairs), {row: row for row in pairs.values()}
+    ahead, behind = (
+        [_neighbours(each, own, strand) for (each, _), own in zip(sides, anchors, strict=True)]
+        for strand in "+-"
+    )
+    places = [[(gene.seqid, gene.strand, gene.span) for gene in each] for each, _ in sides]
+    for marks in places, ahead, behind:
+        pair(marks)
+    pair([[gene.seqid for gene in each] for each, _ in sides], only_unique=False)
+    pair(alike, only_unique=False)
+    return pairs
+
+
+def _neighbours(genes: Sequence[Gene], anchors: Mapping[int, int], strand: str) -> list[Hashable]:
+    """For each gene, the nearest anchor upstream (`+`) or downstream, and how many genes away."""
+    order = sorted(range(len(genes)), key=lambda row: (genes[row].seqid, genes[row].span))
+
+    def nearest(rows: Iterable[int]) -> Iterator[tuple[int, Hashable]]:
+        seqid, anchor, steps = "", None, 0
+        for row in rows:
+            if genes[row].seqid != seqid:
+                seqid, anchor, steps = genes[row].seqid, None, 0
+            yield row, (anchor, steps)
+            anchor, steps = (anchors[row], 0) if row in anchors else (anchor, steps + 1)
+
+    left, right = dict(nearest(order)), dict(nearest(reversed(order)))
+    return [(left if gene.strand == strand else right)[row] for row, gene in enumerate(genes)]

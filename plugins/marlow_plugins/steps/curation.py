@@ -1,0 +1,195 @@
+"""The steps that keep curated genes and earlier IDs, and that choose among predictions."""
+
+import logging
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+
+from marlow.api import (
+    EARLIER_IDS,
+    SUPPORTING,
+    Annotation,
+    Claims,
+    Evaluation,
+    Gene,
+    InputFile,
+    InputPath,
+    MarlowError,
+    Run,
+    Several,
+    Step,
+    Table,
+    filled_in,
+    mostly_misfit,
+    names_of,
+    read_curated,
+    read_earlier,
+    support_shares,
+    with_lasting_ids,
+    write_gene_files,
+)
+
+REJECTED = "rejected.gff3"
+Share = Annotated[float, Field(ge=0, le=1)]
+
+log = logging.getLogger("marlow")
+
+
+class ReadKept(Step):
+    """Read the curated genes in `keep`."""
+
+    name = "read-kept"
+    needs = ("genome", "genetic code")
+    gives = ("curated",)
+
+    keep: Several[InputFile] = Field(default=[])
+
+    def is_idle(self, run: Run) -> bool:
+        return not self.keep
+
+    def check(self, run: Run) -> Annotation:
+        return read_curated(self.keep, run.genome, run.option("genetic_code") or 1)
+
+    def apply(self, run: Run, result: None) -> None:
+        curated, table = run.checked, run["genetic code"]
+        if curated.genetic_code != table:
+            curated = read_curated(self.keep, run.genome, table)
+        if mostly_misfit(gene for gene in curated if gene.seqid not in run.genome.foreign):
+            raise MarlowError(
+                f"most genes of {', '.join(map(str, self.keep))} do not translate under genetic "
+                f"code {table}; are they of another version of the assembly?"
+            )
+        run["curated"] = curated
+
+
+class FillIn(Step):
+    """Predict anew where a prediction is in the way of a curated gene."""
+
+    name = "fill-in"
+    needs = ("genome", "marks", "model", "curated", "genes")
+    uses = ("cds only",)
+    gives = ("genes",)
+
+    def is_idle(self, run: Run) -> bool:
+        return not run.option("keep")
+
+    def compute(self, run: Run) -> list[Gene]:
+        inputs = run.genome.searched, run.model, run.marks, run.threads
+        cds_only = "cds only" in run and run["cds only"]
+        return filled_in(run.genes, run["curated"], *inputs, cds_only=cds_only)
+
+    def apply(self, run: Run, result: list[Gene]) -> None:
+        before, after = ({gene.id for gene in genes} for genes in (run.genes, result))
+        counts = {"displaced": len(before - after), "predicted_anew": len(after - before)}
+        _report(run, "Kept genes", {"kept": len(run["curated"]), **counts})
+        run.genes = replace(run.genes, genes=result)
+
+
+class Ids(Step):
+    """Give unchanged genes the IDs that they have in `ids_from`, and no gene an ID that is used."""
+
+    name = "ids"
+    needs = ("genome", "genes")
+    uses = ("curated",)
+    gives = ("genes", "used names")
+
+    #: The folder of an earlier run, or an annotation.
+    ids_from: InputPath | None = None
+
+    def is_idle(self, run: Run) -> bool:
+        return not (self.ids_from or run.option("keep"))
+
+    def outputs(self, run: Run) -> list[str]:
+        return [EARLIER_IDS] if self.ids_from else []
+
+    def check(self, run: Run) -> object:
+        table = run.option("genetic_code") or 1
+        return self.ids_from and read_earlier(self.ids_from, run.genome.sequences, table)
+
+    def apply(self, run: Run, result: None) -> None:
+        earlier, genome = run.checked, run.genome.sequences
+        used = names_of(run["curated"]) if "curated" in run else set()
+        genes, same = with_lasting_ids(run.genes, genome, used, earlier, run.option("locus_tag"))
+        run.genes = replace(run.genes, genes=genes)
+        run["used names"] = used | (earlier.names if earlier else set())
+        if earlier:
+            lines = "".join(f"{name}\n" for name in sorted(earlier.names))
+            run.new_file(EARLIER_IDS).write_text(lines, "utf-8")
+            counts = {"earlier_genes": len(earlier.genes), "same_id": same}
+            _report(run, "IDs", {**counts, "new_id": len(genes) - same})
+            log.info("%d of %d genes have their earlier ID", same, len(genes))
+
+
+class Choose(Step):
+    """Move the predictions under `min_probability` or `min_support` to rejected.gff3."""
+
+    name = "choose"
+    needs = ("genome", "evidence", "marks", "genes")
+    uses = ("curated",)
+    gives = ("genes",)
+
+    min_probability: Share = 0
+    min_support: Share = 0
+
+    def is_idle(self, run: Run) -> bool:
+        return not (self.min_probability or self.min_support)
+
+    def outputs(self, run: Run) -> list[str]:
+        return [REJECTED]
+
+    def check(self, run: Run) -> None:
+        if self.min_support and run.evidence.kinds.isdisjoint(SUPPORTING):
+            raise MarlowError("--min-support needs --transcripts, --proteins or --genes")
+
+    def apply(self, run: Run, result: None) -> None:
+        spared = {gene.id for gene in run["curated"]} if "curated" in run else set()
+        # Organelles' genes are found by homology, and have no probability.
+        judged = [g for g in run.genes if g.id not in spared and g.seqid not in run.genome.foreign]
+        improbable = {
+            gene.id
+            for gene in judged
+            if (probability := gene.transcripts[0].probability) is not None
+            if round(probability, 3) < self.min_probability
+        }
+        shares = support_shares(judged, run.marks) if self.min_support else []
+        pairs = zip(judged, shares, strict=False)
+        unsupported = {g.id for g, each in pairs if round(each["support"], 3) < self.min_support}
+        failed = improbable | unsupported
+        rejected = replace(run.genes, genes=[gene for gene in judged if gene.id in failed])
+        write_gene_files(rejected, run.genome.sequences, run.folder / REJECTED)
+        run.genes = replace(run.genes, genes=[g for g in run.genes if g.id not in failed])
+        counts = {"improbable": len(improbable), "unsupported": len(unsupported)}
+        _report(run, "Rejected genes", {"rejected": len(failed), **counts})
+        log.info("Moved %d genes to %s", len(failed), REJECTED)
+
+
+class Keep(Step):
+    """Put the curated protein-coding genes among the predictions."""
+
+    name = "keep"
+    needs = ("genome", "curated", "genes")
+    gives = ("genes", "kept genes")
+
+    def is_idle(self, run: Run) -> bool:
+        return not run.option("keep")
+
+    def apply(self, run: Run, result: None) -> None:
+        claims = Claims(run["curated"], run.genome.sequences)
+        codes = {gene.seqid: gene.genetic_code for gene in run.genes if gene.genetic_code}
+        genes = list(filter(None, map(claims.cleared, run.genes)))
+        kept = []
+        for gene in run["curated"]:
+            # An organelle's gene that states no code is translated as its neighbours are.
+            code = gene.genetic_code or codes.get(gene.seqid)
+            kept.append(replace(gene, genetic_code=code).with_rows(gene.rows))
+        genes += [gene for gene in kept if gene.transcripts[0].cds]
+        ranks = {name: rank for rank, name in enumerate(run.genome.sequences)}
+        genes.sort(key=lambda gene: (ranks[gene.seqid], gene.span))
+        run.genes = replace(run.genes, genes=genes)
+        run["kept genes"] = kept
+
+
+def _report(run: Run, title: str, counts: dict[str, int]) -> None:
+    rows = [(name.replace("_id", " ID").replace("_", " "), n) for name, n in counts.items()]
+    run.sections[title] = Evaluation(dict(counts), [Table(title, ["Genes", "Number"], rows)])

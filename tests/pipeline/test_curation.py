@@ -1,0 +1,187 @@
+import csv
+import gzip
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from Bio import SeqIO
+
+import marlow
+from marlow.api import Annotation, Gene, Step, Transcript
+from marlow.data.sequences import reverse_complement
+from marlow.evidence.sources import GenomeEvidence
+from marlow.formats.fasta import read_genome
+from marlow.genes.curation.curated import Claims, Places
+from marlow.genes.curation.earlier import Earlier, names_of, sequences_of
+from marlow.genes.curation.filling import filled_in
+from marlow.genes.curation.naming import with_lasting_ids
+from marlow.genes.model.shipped import load_model
+from marlow.genes.training.self_training import _Learner
+from small_inputs import write_small_inputs
+
+
+@pytest.fixture(autouse=True)
+def inputs(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_small_inputs(tmp_path))
+
+
+@pytest.fixture
+def genome():
+    return dict(read_genome("test.fa"))
+
+
+def annotate(output="out", genome="test.fa", **options):
+    marlow.annotate(genome, output, model="fungi", threads=1, **options)
+    with Path(output, "genes.tsv").open() as stream:
+        return {row["id"]: row for row in csv.DictReader(stream, delimiter="\t")}
+
+
+def gene_at(name, *cds, strand="+", seqid="s", **more):
+    return Gene(name, seqid, strand, (Transcript(f"{name}.t1", cds, **more),))
+
+
+def test_kept_genes_are_written_as_given_and_nothing_clashes(genome):
+    [seqid] = genome
+    first, second = marlow.read_annotation("test.gff3", genome)[3:5]
+    note = {"product": ["=1+1; a, b"], "locus_tag": ["ABC_000007"]}
+    rna = gene_at("my trna", seqid=seqid, untranslated=((10, 80),))
+    curated = [replace(first, id=f"{seqid}.g1", attributes=note), second]
+    Annotation([*curated, replace(rna, biotype="tRNA")]).write("keep.gff3")
+    table = annotate(
+        keep="keep.gff3", locus_tag="ABC", gtf=True, min_probability=0.5, draw=second.id
+    )
+    merged = Path("out/merged.gff3").read_text()
+    for row in Path("keep.gff3").read_text().splitlines():
+        assert row[0] == "#" or row in merged
+    assert "my trna" not in Path("out/genes.gff3").read_text()
+    assert table[f"{seqid}.g1"]["product"] == "'=1+1; a, b"
+    assert [name for name in table if "kept" in table[name]["flags"]] == [g.id for g in curated]
+    genes = marlow.read_annotation("out/genes.gff3", genome)
+    tags = {row["locus_tag"] for row in table.values()}
+    assert len(genes) == len(table) == len(tags) > 5
+    taken = Places((seqid, exon) for gene in curated for exon in gene.transcripts[0].cds)
+    assert sum(taken.touch(seqid, gene.span) for gene in genes) == 2
+    for name in "genes.gtf", "proteins.faa", "cds.fna":
+        assert all(tag in Path("out", name).read_text() for tag in tags)
+
+
+def test_kept_genes_in_gtf_outlast_a_step_that_drops_them(genome):
+    class Drop(Step):
+        name = "choose"
+        needs = gives = ("genes",)
+
+        def apply(self, run, result):
+            run.genes = replace(run.genes, genes=[])
+
+    curated = marlow.read_annotation("test.gff3", genome)[:3]
+    Annotation(curated).write("keep.gtf.gz")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("marlow_plugins.steps.curation.Choose.apply", Drop.apply)
+        annotate(keep="keep.gtf.gz", min_probability=0.1)
+    assert marlow.read_annotation("out/genes.gff3", genome).genes == curated
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda g: [], "no gene to keep"),
+        (lambda g: [g[0], replace(g[1], seqid="other")], "'other', not in the genome"),
+        (lambda g: [gene_at("far", (10**7, 10**7 + 90), seqid=g[0].seqid)], "past the end"),
+        (lambda g: [replace(x, strand="-" if x.strand == "+" else "+") for x in g], "translate"),
+    ],
+)
+def test_genes_that_cannot_be_kept_are_refused(change, message):
+    Annotation(change(marlow.read_annotation("test.gff3"))).write("keep.gff3")
+    with pytest.raises(marlow.MarlowError, match=message):
+        annotate(keep="keep.gff3")
+    assert not Path("out/genes.gff3").exists()
+
+
+def test_a_neighbour_that_was_fused_with_a_kept_gene_is_found(genome):
+    genes = marlow.predict("test.fa", "fungi", threads=1)
+    for kept, lost in (genes[4], genes[5]), (genes[5], genes[4]):
+        cds = genes[4].transcripts[0].cds + genes[5].transcripts[0].cds
+        fused = [*genes[:4], gene_at("x", *cds, seqid=kept.seqid), *genes[6:]]
+        found = filled_in(fused, [kept], genome, load_model("fungi"), GenomeEvidence(), 1)
+        assert found[:-1] == [*genes[:4], *genes[6:]]
+        assert found[-1].transcripts[0].cds == lost.transcripts[0].cds
+
+
+def test_predictions_give_way_as_little_as_they_must():
+    claims = Claims([gene_at("kept", (100, 200))], {"s": b"A" * 1000})
+    assert claims.cleared(gene_at("g", (199, 301), strand="-")) is None
+    assert claims.cleared(gene_at("g", (0, 50), (300, 400))) is None
+    host = gene_at("g", (0, 50), (300, 400), strand="-")
+    assert claims.cleared(host) == host
+    long = gene_at("g", (300, 400), untranslated=((20, 60), (150, 300), (400, 450)))
+    long = replace(long, transcripts=(*long.transcripts, Transcript("b", ((190, 400),))))
+    assert claims.cleared(long) == gene_at("g", (300, 400), untranslated=((200, 300), (400, 450)))
+
+
+def test_curated_genes_replace_predictions_in_training(genome):
+    known = marlow.read_annotation("test.gff3", genome).coding()
+    learner = _Learner(genome, GenomeEvidence(), load_model("fungi"), 0, 1, known)
+    wrong = [gene_at("", (g.span[0] + 3, g.span[1]), seqid=g.seqid) for g in known]
+    learned = {g.id for _, some in learner.examples(wrong, 100).pieces for g in some}
+    assert len(learned) > 5 and learned <= {gene.id for gene in known}
+
+
+def test_ids_outlast_a_new_assembly_and_are_never_reused(genome):
+    [letters] = genome.values()
+    first = annotate("a", locus_tag="ABC")
+    cut = int(list(first.values())[-3]["start"]) - 100
+    Path("b.fa").write_bytes(b">turned\n" + reverse_complement(letters[:cut]))
+    second = annotate("b", "b.fa", ids_from="a", locus_tag="ABC")
+    before, after = (SeqIO.to_dict(SeqIO.parse(f"{run}/cds.fna", "fasta")) for run in "ab")
+    earlier = {str(each.seq): each.description for each in before.values()}
+    same = [each for each in after.values() if str(each.seq) in earlier]
+    assert len(same) > 5 and all(each.description == earlier[str(each.seq)] for each in same)
+    assert len(second.keys() & first.keys()) == len(same)
+    # The genes that come back are new to the second run, but their old names are spent.
+    third = annotate("b", ids_from="b", locus_tag="ABC", force=True)
+    new = third.keys() - second.keys()
+    assert len(new) >= 3 and new.isdisjoint(first)
+    assert {third[name]["locus_tag"] for name in new}.isdisjoint(
+        row["locus_tag"] for row in first.values()
+    )
+    Path("old.gff3.gz").write_bytes(gzip.compress(Path("a/genes.gff3").read_bytes()))
+    assert list(annotate("c", ids_from="old.gff3.gz")) == list(first)
+    with pytest.raises(marlow.MarlowError, match="give the folder"):
+        annotate("d", "b.fa", ids_from="old.gff3.gz")
+
+
+def test_identical_copies_keep_their_own_ids():
+    rng = np.random.default_rng(0)
+    a, b, copy = (bytes(rng.choice(list(b"ACGT"), 30).tolist()) for _ in range(3))
+    old = [gene_at(f"old{n}", (30 * n, 30 * n + 30)) for n in range(4)]
+    sequences = [sequences_of(gene, {"s": a + copy + b + copy}) for gene in old]
+    new = [gene_at(f"t.g{n}", (30 * n, 30 * n + 30), seqid="t") for n in range(4)]
+    earlier = Earlier(old, sequences, names_of(old))
+    genes, same = with_lasting_ids(new, {"t": b + copy + a + copy}, (), earlier, None)
+    assert [gene.id for gene in genes] == ["old2", "old3", "old0", "old1"] and same == 4
+
+
+def test_filters_follow_the_table(genome):
+    Annotation(marlow.read_annotation("test.gff3", genome)[:8]).write("other.gff3")
+    evidence = marlow.Evidence(genes=["other.gff3"])
+    whole = annotate(evidence=evidence)
+    assert {"0.000", "1.000"} <= {row["support"] for row in whole.values()}
+    for row in whole.values():
+        assert ("unsupported" in row["flags"]) == (row["genes_bases"] == "0.000")
+        assert ("low_probability" in row["flags"]) == (float(row["probability"]) < 0.5)
+    for column in "probability", "support":
+        chosen = annotate(evidence=evidence, **{f"min_{column}": 0.6})
+        assert chosen == {name: row for name, row in whole.items() if float(row[column]) >= 0.6}
+        rejected = {gene.id for gene in marlow.read_annotation("out/rejected.gff3")}
+        assert rejected == whole.keys() - chosen.keys() != set()
+    for options, message in ({"min_support": 0.5}, "needs"), ({"min_probability": 50}, "1"):
+        with pytest.raises(marlow.MarlowError, match=message):
+            annotate(**options)
+
+
+def test_predict_puts_locus_tags_in_gtf_and_fasta():
+    marlow.predict("test.fa", "fungi", "g.gtf", proteins="p.faa", locus_tag="ABC", threads=1)
+    rows = [row for row in Path("g.gtf").read_text().splitlines() if row[0] != "#"]
+    assert rows and all(row.count('locus_tag "ABC_') == 1 for row in rows)
+    assert next(SeqIO.parse("p.faa", "fasta")).description.endswith(".t1 [locus_tag=ABC_000001]")
