@@ -1,0 +1,1 @@
+"""The protein-coding genes of mitochondria and plastids, found by homology."""

@@ -1,0 +1,65 @@
+"""Where a gene begins and ends, given its matches."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from Bio.Data.CodonTable import unambiguous_dna_by_id
+
+from marlow.data.annotation import Interval
+from marlow.genes.organelles.codes import ANIMAL_CODES
+from marlow.genes.organelles.matches import Circle, Match
+
+#: What a start codon costs against ATG. Only where listed here are others than GTG common.
+_START_COSTS = {2: 2.0, 5: 0.7, 13: 0.7, 24: 2.0}
+_GTG_COST, _RARE_COST = 3.0, 7.0
+#: A tRNA's end is known to about so many bases.
+_SLACK = 3
+
+
+class End(NamedTuple):
+    place: int
+    #: Whether the gene goes on, or its codon was not found.
+    partial: bool = False
+
+
+def start_of(circle: Circle, match: Match, trnas: Sequence[Interval]) -> End:
+    """The start codon nearest to where the profile begins, with a liking for ATG."""
+    bases, first = circle.strands[match.strand], int(match.places[0])
+    expected = first - 3 * int(match.columns[0])
+    codons = unambiguous_dna_by_id[circle.table].start_codons
+    last = int(match.places[min(len(match.places) // 4, 40)])
+    before = [end for _, end in trnas if match.opens - 30 <= end <= last]
+    options = []
+    for place in range(match.opens, last + 1, 3):
+        if (codon := bases[place : place + 3].decode()) in codons:
+            usual = _GTG_COST if codon == "GTG" else _RARE_COST
+            cost = 0 if codon == "ATG" else _START_COSTS.get(circle.table, usual)
+            cost += 1.5 * math.log1p(abs(place - expected) / 3) + max(place - first, 0) / 20
+            if before:  # A message begins where the tRNA before it ends.
+                gap = place - max(before)
+                cost += 6 if gap < -_SLACK else 0.7 * math.log1p(max(gap, 0) / 3)
+            options.append((cost, place))
+    return End(min(options)[1]) if options else End(first, partial=True)
+
+
+def end_of(circle: Circle, match: Match, columns: int, trnas: Sequence[Interval]) -> End:
+    """After the stop codon; or, in an animal, after a T or TA that the poly(A) tail completes."""
+    bases, last = circle.strands[match.strand], int(match.places[-1]) + 3
+    if bases[match.closes : match.closes + 3].decode() not in circle.code.stops:
+        return End(last, partial=True)
+    whole = End(match.closes + 3)
+    if circle.table not in ANIMAL_CODES:
+        return whole
+    expected = last + 3 * (columns - 1 - int(match.columns[-1]))
+    cuts = [
+        place + size
+        for place in range(max(last - 30, int(match.places[0])), match.closes, 3)
+        for size in (1, 2)
+        if bases[place : place + size] == b"TA"[:size]
+    ]
+    at_trnas = [(abs(cut - start), cut) for cut in cuts for start, _ in trnas]
+    if at_trnas and min(at_trnas)[0] <= _SLACK:
+        return End(min(at_trnas)[1])
+    near = min(cuts, key=lambda cut: (abs(cut - expected), cut), default=0)
+    return End(near) if match.closes - expected > 36 and abs(near - expected) <= 18 else whole

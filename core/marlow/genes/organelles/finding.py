@@ -1,0 +1,169 @@
+"""From an organelle's sequence to its genes."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from marlow.data.annotation import Gene, Interval, Transcript
+from marlow.genes.organelles import introns
+from marlow.genes.organelles.codes import ANIMAL_CODES, organelle_code
+from marlow.genes.organelles.ends import End, end_of, start_of
+from marlow.genes.organelles.families import Family, families
+from marlow.genes.organelles.matches import Circle, Match
+from marlow.genes.organelles.trnas import trna_spans
+
+#: An animal's genes, and what zoologists call them.
+ANIMAL_GENES = {
+    "cob": "CYTB",
+    **{gene: gene.upper() for gene in ("cox1", "cox2", "cox3", "atp6", "atp8")},
+    **{f"nad{part}": f"ND{part}" for part in (*"123456", "4L")},
+}
+#: The bits that a gene needs; an animal's, which has few frames to choose from; and a further exon.
+_BITS, _ANIMAL_BITS, _EXON_BITS = 22.0, 3.0, 6.0
+#: A match with so many bits per column does not just fade: where it stops, the exon does.
+_STRONG = 1.0
+#: No animal's mitochondrion is longer.
+_LONGEST_ANIMAL = 100_000
+_SHORTEST = 150
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    family: Family
+    bits: float
+    strand: str
+    #: As in `Circle.strands`.
+    exons: list[Interval]
+    partial5: bool
+    partial3: bool
+
+
+def organelle_genes(
+    seqid: str, letters: bytes, organelle: str, without: Collection[str] = ()
+) -> list[Gene]:
+    """The genes of a "mitochondrion" or a "plastid". One across the origin ends past the end."""
+    if len(letters) < _SHORTEST:
+        return []
+    known = families(organelle, tuple(without))
+    circle = Circle(letters, organelle_code(letters, organelle, known))
+    animal = circle.table in ANIMAL_CODES and len(letters) <= _LONGEST_ANIMAL
+    trnas = trna_spans(circle, without) if animal else {"+": [], "-": []}
+    candidates = [
+        each
+        for family in known.values()
+        if not animal or family.gene in ANIMAL_GENES
+        for each in _candidates(circle, family, trnas, animal)
+    ]
+    chosen = sorted(_chosen(circle, candidates), key=lambda each: _forward(circle, each))
+    return [_gene(circle, each, seqid, n, animal) for n, each in enumerate(chosen, 1)]
+
+
+def _candidates(
+    circle: Circle, family: Family, trnas: Mapping[str, Sequence[Interval]], animal: bool
+) -> Iterator[_Candidate]:
+    least, spliced = _ANIMAL_BITS if animal else _BITS, bool(family.first_exons) and not animal
+    seeds = circle.matches(family.profile, min(least, 15))
+    frames = {each.frame for each in seeds}
+    if animal and all(each.bits < 2 * _BITS for each in seeds):
+        frames = {n for side in "+-" for n in circle.frames_within(side, 0, circle.length)}
+    for each in seeds if spliced else ():
+        reach = each.opens - introns.LONGEST, each.closes + introns.LONGEST
+        frames.update(circle.frames_within(each.strand, *reach))
+    if not frames:
+        return
+    for profile in family.profile, *(each for each in family.members if each is not family.profile):
+        matches = circle.matches(profile, min(least, _EXON_BITS), frames)
+        for chain in introns.chains(circle, profile, matches, spliced):
+            own = trnas[chain.matches[0].strand]
+            if chain.bits >= least and (found := _completed(circle, family, profile, chain, own)):
+                yield found
+
+
+def _completed(
+    circle: Circle, family: Family, profile: Any, chain: introns.Chain, trnas: Sequence[Interval]
+) -> _Candidate | None:
+    """The gene of a chain, unless that is a fragment: an exon, a pseudogene or a chance match."""
+    first, last = chain.matches[0], chain.matches[-1]
+    missing5, missing3 = int(first.columns[0]), profile.M - 1 - int(last.columns[-1])
+    covered = profile.M - missing5 - missing3
+    start, end = start_of(circle, first, trnas), end_of(circle, last, profile.M, trnas)
+    inner = list(chain.introns)
+    for length in sorted(family.first_exons) if missing5 < 30 else ():
+        if intron := introns.tiny_first_exon(circle, first, [length]):
+            start, inner = End(intron[0] - length), [intron, *inner]
+            break
+    strong = chain.bits >= _STRONG * covered
+    size = (end.place - start.place - sum(b - a for a, b in inner)) / 3 / profile.M
+    if size < 0.6 or (covered < 0.7 * profile.M and (strong or not 0.75 < size < 1.4)):
+        return None
+    if strong and missing3 > max(50, 0.2 * profile.M):
+        end = End(int(last.places[-1]) + 3, partial=True)
+    if strong and missing5 > max(50, 0.2 * profile.M):
+        start = End(int(first.places[0]), partial=True)
+    if not inner:
+        start, end = _within_contig(circle, first, last, profile.M, start, end)
+    edges = [start.place, *(place for intron in inner for place in intron), end.place]
+    if edges != sorted(set(edges)) or end.place - start.place > circle.length:
+        return None
+    exons = list(zip(edges[::2], edges[1::2], strict=True))
+    return _Candidate(family, chain.bits, first.strand, exons, start.partial, end.partial)
+
+
+def _within_contig(
+    circle: Circle, first: Match, last: Match, columns: int, start: End, end: End
+) -> tuple[End, End]:
+    """Cut a gene at the origin if its match stops there: the sequence is then no whole circle."""
+    left, right = int(first.places[0]), int(last.places[-1]) + 3
+    before, after = (round(place / circle.length) * circle.length for place in (left, right))
+    if abs(left - before) < 20 and first.columns[0] > 25:
+        start = End(max(left, before + (left - before) % 3), partial=True)
+    if abs(right - after) < 20 and columns - last.columns[-1] > 25:
+        end = End(min(right, after - (after - right) % 3), partial=True)
+    return start, end
+
+
+def _chosen(circle: Circle, candidates: list[_Candidate]) -> Iterator[_Candidate]:
+    """The best first. Genes may overlap a little, and a second copy must be nearly as good."""
+    taken = np.zeros(circle.length, bool)
+    best: dict[str, float] = {}
+    for each in sorted(candidates, key=lambda each: -each.bits):
+        places = np.concatenate([np.arange(*exon) for exon in _forward(circle, each)])
+        places %= circle.length
+        earlier = best.get(each.family.gene)
+        if taken[places].mean() < 0.4 and (not earlier or each.bits >= max(0.7 * earlier, _BITS)):
+            taken[places] = True
+            best.setdefault(each.family.gene, each.bits)
+            yield each
+
+
+def _forward(circle: Circle, found: _Candidate) -> list[Interval]:
+    """Its exons on the forward strand, beginning in the first copy."""
+    exons = found.exons if found.strand == "+" else [(-b, -a) for a, b in found.exons[::-1]]
+    turn = exons[0][0] // circle.length * circle.length
+    return [(start - turn, end - turn) for start, end in exons]
+
+
+def _gene(circle: Circle, found: _Candidate, seqid: str, number: int, animal: bool) -> Gene:
+    cds, family = _forward(circle, found), found.family
+    name = ANIMAL_GENES[family.gene] if animal else family.gene
+    tags = {"product": [family.product]}
+    if spare := sum(end - start for start, end in cds) % 3:
+        left = cds[-1][1] - spare if found.strand == "+" else cds[0][0]
+        left %= circle.length
+        place = f"{left + 1}..{left + 2}" if spare == 2 else f"{left + 1}"
+        place = place if found.strand == "+" else f"complement({place})"
+        tags["transl_except"] = [f"(pos:{place},aa:TERM)"]
+    gene_id = f"{seqid}.g{number}"
+    transcript = Transcript(
+        f"{gene_id}.t1", tuple(cds), 0, found.partial5, found.partial3, attributes=tags
+    )
+    return Gene(
+        gene_id,
+        seqid,
+        "+" if found.strand == "+" else "-",
+        (transcript,),
+        genetic_code=circle.table,
+        attributes={"Name": [name], "gene": [name], "product": [family.product]},
+    )

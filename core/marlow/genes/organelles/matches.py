@@ -1,0 +1,102 @@
+"""Where a circular sequence's reading frames match a profile."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pyhmmer import easel, plan7
+
+from marlow.data.genetic_code import genetic_code
+from marlow.data.sequences import reverse_complement
+from marlow.genes.organelles.families import AMINO, digital
+
+#: In codons, from stop to stop.
+_SHORTEST_FRAME = 20
+#: The bits that a stop codon scores in any column.
+STOP_SCORE = -6.0
+_BACKGROUND = np.array(plan7.Background(AMINO).residue_frequencies)
+
+
+@dataclass(frozen=True)
+class Match:
+    """An alignment. Its positions are those of `Circle.strands`."""
+
+    strand: str
+    #: Its reading frame's number, and where that begins and ends, without the stop codons.
+    frame: int
+    opens: int
+    closes: int
+    bits: float
+    #: The profile's columns that have a codon, from zero, and where those codons begin.
+    columns: NDArray[np.intp]
+    places: NDArray[np.intp]
+
+
+class Circle:
+    """A sequence under a genetic code. Each strand is written three times, from 5' to 3'.
+
+    Reading frames begin in the middle copy, so whatever lies near one can be read across the origin.
+    """
+
+    def __init__(self, letters: bytes, table: int) -> None:
+        self.length, self.table, self.code = len(letters), table, genetic_code(table)
+        letters = letters.upper().replace(b"U", b"T")
+        self.strands = {"+": letters * 3, "-": reverse_complement(letters) * 3}
+        self._frames: list[tuple[str, int, int]] = []
+        self._proteins: list[Any] = []
+        for strand, bases in self.strands.items():
+            for shift in range(3):
+                residues = self.code.translate(bases[shift:]).replace("XXX", "***")  # Gaps.
+                for found in re.finditer(f"[^*]{{{_SHORTEST_FRAME},}}", residues):
+                    opens, closes = shift + 3 * found.start(), shift + 3 * found.end()
+                    if self.length <= opens < 2 * self.length and len(found[0]) < 50_000:
+                        self._proteins.append(digital(str(len(self._frames)), found[0]))
+                        self._frames.append((strand, opens, closes))
+        self._all = easel.DigitalSequenceBlock(AMINO, self._proteins)
+
+    def matches(self, profile: Any, bits: float, frames: Collection[int] = ()) -> list[Match]:
+        """Those that score so many bits: quickly in all frames, or thoroughly in some."""
+        # Membrane proteins are all of biased composition, so that filter would lose them.
+        options: dict[str, Any] = {"bias_filter": False, "T": bits, "domT": bits}
+        targets = self._all
+        if frames:
+            targets = easel.DigitalSequenceBlock(AMINO, [self._proteins[n] for n in sorted(frames)])
+            options |= {"F1": 1.0, "F2": 1.0, "F3": 0.01}
+        hits = plan7.Pipeline(AMINO, **options).search_hmm(profile, targets)
+        return [
+            self._match(int(hit.name), domain)
+            for hit in hits
+            for domain in hit.domains
+            if domain.score >= bits
+        ]
+
+    def frames_within(self, strand: str, start: int, end: int) -> list[int]:
+        """Those that reach into this stretch, in any copy."""
+        return [
+            number
+            for number, (side, opens, closes) in enumerate(self._frames)
+            if side == strand and (closes - start) % self.length < end - start + closes - opens
+        ]
+
+    def _match(self, frame: int, domain: Any) -> Match:
+        strand, opens, closes = self._frames[frame]
+        rows = domain.alignment
+        has_column = np.frombuffer(rows.hmm_sequence.encode(), np.uint8) != ord(".")
+        has_codon = np.frombuffer(rows.target_sequence.encode(), np.uint8) != ord("-")
+        both = has_column & has_codon
+        columns = rows.hmm_from - 2 + np.cumsum(has_column)[both]
+        places = opens + 3 * (rows.target_from - 2 + np.cumsum(has_codon)[both])
+        return Match(strand, frame, opens, closes, domain.score, columns, places)
+
+
+def column_scores(profile: Any, columns: NDArray[np.intp], residues: str) -> NDArray[np.float64]:
+    """The bits of each residue in its column. An unknown one, or one past the ends, has none."""
+    table = np.zeros((profile.M, 128))
+    odds = np.array(profile.match_emissions)[1:] / _BACKGROUND
+    table[:, list(AMINO.symbols[:20].encode())] = np.log2(odds)
+    table[:, ord("*")] = STOP_SCORE
+    scores = table[columns.clip(0, profile.M - 1), np.frombuffer(residues.encode(), np.uint8)]
+    return np.where((columns >= 0) & (columns < profile.M), scores, 0.0)
