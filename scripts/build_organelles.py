@@ -19,7 +19,7 @@ from marlow.data.genetic_code import genetic_code
 
 OUTPUT = Path(__file__).parents[1] / "configs" / "organelles"
 #: OatkDB's clades, and their genetic codes.
-CLADES = {"mammalia": 2, "insecta": 5, "dikarya": 4}
+CLADES = {"mammalia": 2, "insecta": 5}
 SYNONYMS = {
     "CYTB": "cob", "cytb": "cob", "orfB": "atp8", "orf25": "atp4", "orfX": "tatC", "mbpX": "cysA",
     "rpsl2": "rps12", "ccb206": "ccmB", "ccb256": "ccmC", "ccb452": "ccmFC", "atp6-2": "atp6",
@@ -112,7 +112,7 @@ def genbank_proteins(path: Path) -> Iterator[tuple[str, str, int]]:
 
 
 def consensus_protein(profile: Any, table: int) -> str | None:
-    """The translation of the columns that most sequences have, if that is one reading frame."""
+    """The translation of the columns that most sequences have, if that is a whole gene."""
     moves = np.array(profile.transition_probabilities)
     present, occupancy = 1.0, []
     for row in moves[:-1]:
@@ -120,9 +120,8 @@ def consensus_protein(profile: Any, table: int) -> str | None:
         occupancy.append(present)
     best = np.array(profile.match_emissions)[1:].argmax(axis=1)[np.array(occupancy) > 0.5]
     bases = np.frombuffer(b"ACGT", np.uint8)[best].tobytes()
-    frames = [genetic_code(table).translate(bases[shift:]) for shift in range(3)]
-    longest = max((piece for frame in frames for piece in frame.split("*")), key=len)
-    return longest if len(longest) >= 0.93 * len(bases) / 3 else None
+    protein = genetic_code(table).translate(bases).removesuffix("*")
+    return "M" + protein[1:] if protein[0] in "MI" and "*" not in protein else None
 
 
 def main(folder: Path) -> None:
@@ -136,7 +135,7 @@ def main(folder: Path) -> None:
             profiles = list(HMMFile(io.BytesIO(stream.read())))
         for profile in profiles:
             if profile.name.startswith("trn"):
-                if clade != "dikarya" and profile.M < 80:
+                if profile.M < 80:
                     profile.name, profile.command_line = f"{clade}/{profile.name}", None
                     profile.write(trnas)
             elif protein := consensus_protein(profile, table):

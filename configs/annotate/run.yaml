@@ -9,6 +9,7 @@ steps:
   - read-evidence
   - self-train
   - predict
+  - organelles
   - fill-in
   - ids
   - keep

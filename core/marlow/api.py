@@ -170,6 +170,7 @@ __all__ = [
     "merge_gff3",
     "mostly_misfit",
     "names_of",
+    "organelle_genes",
     "other_strand",
     "pair_rows",
     "pair_shuffles",
@@ -215,6 +216,7 @@ if TYPE_CHECKING:
     from marlow.genes.curation.naming import with_lasting_ids
     from marlow.genes.model.shipped import DEFAULT_MODEL
     from marlow.genes.model.trained import Model
+    from marlow.genes.organelles.finding import organelle_genes
     from marlow.genes.prediction.finding_code import with_found_code
     from marlow.genes.prediction.predicting import predict_genes
     from marlow.genes.training.self_training import check_config, self_train
@@ -262,6 +264,7 @@ else:
         "report.locus_drawing",
         "report.results",
         "experiments.screening",
+        "genes.organelles.finding",
         "homology.profiles",
     )
 

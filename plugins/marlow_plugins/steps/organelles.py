@@ -1,0 +1,49 @@
+"""The step that annotates mitochondria and plastids."""
+
+import logging
+from dataclasses import replace
+
+from marlow.api import Evaluation, Gene, Run, Step, Table
+
+log = logging.getLogger("marlow")
+
+
+class Organelles(Step):
+    """Find the protein-coding genes of mitochondria and plastids, under their own codes."""
+
+    name = "organelles"
+    needs = ("genome", "genes")
+    gives = ("genes",)
+
+    def is_idle(self, run: Run) -> bool:
+        return not _organelles(run)
+
+    def compute(self, run: Run) -> list[Gene]:
+        from marlow.api import organelle_genes  # Late, so that other runs need not load HMMER.
+
+        return [
+            gene
+            for seqid, organelle in _organelles(run).items()
+            for gene in organelle_genes(seqid, run.genome.sequences[seqid], organelle)
+        ]
+
+    def apply(self, run: Run, result: list[Gene]) -> None:
+        run.genes = replace(run.genes, genes=[*run.genes, *result])
+        rows: list[list[str | int | float]] = []
+        for seqid, organelle in _organelles(run).items():
+            own = [gene for gene in result if gene.seqid == seqid]
+            names = " ".join(sorted({gene.attributes["gene"][0] for gene in own}))
+            code = str(own[0].genetic_code) if own else ""
+            rows.append([seqid, organelle, len(run.genome.sequences[seqid]), code, len(own), names])
+        columns = ["Sequence", "Organelle", "Bases", "Genetic code", "Genes", "Names"]
+        run.sections["Organelles"] = Evaluation(
+            {"sequences": len(rows), "genes": len(result)},
+            [Table("Protein-coding genes", columns, rows)],
+            summary="Found by their likeness to known proteins. Genes with group I introns, "
+            "trans-spliced genes and unknown reading frames are left out.",
+        )
+        log.info("Found %d genes of organelles", len(result))
+
+
+def _organelles(run: Run) -> dict[str, str]:
+    return {seqid: kind for seqid, kind in run.genome.foreign.items() if kind != "bacterium"}
