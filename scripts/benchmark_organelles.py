@@ -8,7 +8,6 @@ import time
 from pathlib import Path
 
 from build_organelles import gene_name, named_genes, product
-
 from marlow.genes.organelles.finding import organelle_genes
 
 #: OatkDB's profiles were made from these species, among others.

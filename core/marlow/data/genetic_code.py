@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from marlow.data.annotation import Gene, Transcript
+from marlow.data.annotation import Transcript
 from marlow.data.sequences import reverse_complement
 from marlow.errors import MarlowError
 
@@ -62,18 +62,10 @@ def protein(letters: bytes, strand: str, transcript: Transcript, code: GeneticCo
     return code.translate(cds[transcript.phase :]).removesuffix("*")
 
 
-def unrolled(letters: bytes, gene: Gene) -> bytes:
-    """The sequence, written twice if the gene runs across its circular origin."""
-    return letters * 2 if gene.extent[1] > len(letters) else letters
-
-
-def gene_protein(letters: bytes, gene: Gene, transcript: Transcript, table: int) -> str:
-    """Under the gene's own code, or else `table`. Any start codon of that code is methionine."""
+def start_codons(table: int) -> list[str]:
+    """Those that NCBI allows in this code."""
     from Bio.Data.CodonTable import unambiguous_dna_by_id as tables
 
-    letters, table = unrolled(letters, gene), gene.genetic_code or table
-    residues = protein(letters, gene.strand, transcript, genetic_code(table))
-    if residues[:1] != "M" and not transcript.partial5:
-        first = coding_sequence(letters, gene.strand, transcript)[:3].decode()
-        return "M" + residues[1:] if first in tables[table].start_codons else residues
-    return residues
+    return list(tables[table].start_codons)
+
+

@@ -16,21 +16,21 @@ class Organelles(Step):
     gives = ("genes",)
 
     def is_idle(self, run: Run) -> bool:
-        return not _organelles(run)
+        return not run.genome.organelles
 
     def compute(self, run: Run) -> list[Gene]:
         from marlow.api import organelle_genes  # Late, so that other runs need not load HMMER.
 
         return [
             gene
-            for seqid, organelle in _organelles(run).items()
+            for seqid, organelle in run.genome.organelles.items()
             for gene in organelle_genes(seqid, run.genome.sequences[seqid], organelle)
         ]
 
     def apply(self, run: Run, result: list[Gene]) -> None:
         run.genes = replace(run.genes, genes=[*run.genes, *result])
         rows: list[list[str | int | float]] = []
-        for seqid, organelle in _organelles(run).items():
+        for seqid, organelle in run.genome.organelles.items():
             own = [gene for gene in result if gene.seqid == seqid]
             names = " ".join(sorted({gene.attributes["gene"][0] for gene in own}))
             code = str(own[0].genetic_code) if own else ""
@@ -43,7 +43,3 @@ class Organelles(Step):
             "trans-spliced genes and unknown reading frames are left out.",
         )
         log.info("Found %d genes of organelles", len(result))
-
-
-def _organelles(run: Run) -> dict[str, str]:
-    return {seqid: kind for seqid, kind in run.genome.foreign.items() if kind != "bacterium"}

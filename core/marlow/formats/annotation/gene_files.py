@@ -8,13 +8,14 @@ from contextlib import ExitStack
 from itertools import chain, groupby
 
 from marlow.data.annotation import Annotation, Gene, Transcript
-from marlow.data.genetic_code import coding_sequence, genetic_code
+from marlow.data.genetic_code import coding_sequence, genetic_code, start_codons
 from marlow.data.sequences import Record
 from marlow.formats.annotation.gff3_output import (
     GFF3_HEADER,
     escape,
     gff3_rows,
     in_order,
+    region_rows,
     sequence_region,
 )
 from marlow.formats.annotation.gtf_output import gtf_rows
@@ -36,6 +37,7 @@ def write_genes(
     gtf: bool = False,
     gtf_copy: FilePath | None = None,
     locus_tag: str | None = None,
+    organelles: Mapping[str, str] | None = None,
 ) -> int:
     """Write what `find_genes` streams, under a genetic code. Returns how many genes there are.
 
@@ -56,15 +58,17 @@ def write_genes(
             genes = list(map(tags.tagged, genes))
             count += len(genes)
             stream.write("" if gtf else sequence_region(seqid, len(letters)))
+            if not gtf:
+                kind = (organelles or {}).get(seqid, "")
+                rows.writelines(region_rows(seqid, len(letters), genes, kind))
             for file, is_gtf in (rows, gtf), (copy, True):
                 if file:
                     lines = (_rows(gene, table, is_gtf, bool(locus_tag)) for gene in genes)
                     file.writelines(in_order(chain.from_iterable(lines)))
             for gene in genes if protein_fasta or cds_fasta else ():
-                code = genetic_code(gene.genetic_code or table)
-                for header, bases in _coding_entries(gene, letters):
+                for header, each, bases in _coding_entries(gene, letters):
                     if protein_fasta:
-                        residues = code.translate(bases).removesuffix("*")
+                        residues = translation(bases, each, gene.genetic_code or table)
                         protein_fasta.write(fasta_entry(header, residues))
                     if cds_fasta:
                         cds_fasta.write(fasta_entry(header, bases.decode()))
@@ -81,11 +85,11 @@ def _rows(gene: Gene, table: int, gtf: bool, for_ncbi: bool) -> Iterable[str]:
     return gene.rows or gff3_rows(gene, tag if for_ncbi else None, table)
 
 
-def _coding_entries(gene: Gene, letters: bytes) -> Iterator[tuple[str, bytes]]:
+def _coding_entries(gene: Gene, letters: bytes) -> Iterator[tuple[str, Transcript, bytes]]:
     tag = f" [locus_tag={_word(tag)}]" if (tag := locus_tag_of(gene)) else ""
     for each in gene.transcripts:
         if each.cds and gene.biotype != "pseudogene":
-            yield fasta_name(each) + tag, whole_codons(letters, gene.strand, each)
+            yield fasta_name(each) + tag, each, whole_codons(letters, gene.strand, each)
 
 
 def fasta_name(isoform: Transcript) -> str:
@@ -104,6 +108,15 @@ def whole_codons(letters: bytes, strand: str, isoform: Transcript) -> bytes:
     return coding_sequence(letters, strand, isoform)[isoform.phase :]
 
 
+def translation(codons: bytes, isoform: Transcript, table: int) -> str:
+    """Of its `whole_codons`, without the stop. Any start codon is methionine."""
+    residues = genetic_code(table).translate(codons).removesuffix("*")
+    if residues[:1] in "M" or isoform.partial5:
+        return residues
+    stated = "aa:Met" in "".join(isoform.attributes.get("transl_except", ()))
+    return "M" + residues[1:] if stated or codons[:3].decode() in start_codons(table) else residues
+
+
 def in_file_order(genes: Iterable[Gene], genome: Mapping[str, bytes]) -> list[Gene]:
     ranks = {seqid: rank for rank, seqid in enumerate(genome)}
     return sorted(genes, key=lambda gene: (ranks[gene.seqid], gene.extent[0]))
@@ -118,10 +131,11 @@ def write_gene_files(
     gtf: FilePath | None = None,
     *,
     locus_tag: str | None = None,
+    organelles: Mapping[str, str] | None = None,
 ) -> None:
     """`write_genes`, for genes in memory and in any order."""
     found: dict[str, list[Gene]] = {seqid: [] for seqid in genome}
     for gene in in_file_order(genes, genome):
         found[gene.seqid].append(gene)
     stream = ((Record(seqid, genome[seqid]), some) for seqid, some in found.items())
-    write_genes(stream, genes.genetic_code, gff3, proteins, cds, gtf_copy=gtf, locus_tag=locus_tag)
+    write_genes(stream, genes.genetic_code, gff3, proteins, cds, gtf_copy=gtf, locus_tag=locus_tag, organelles=organelles)

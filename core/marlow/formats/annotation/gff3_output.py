@@ -60,6 +60,16 @@ def sequence_region(seqid: str, length: int) -> str:
     return f"##sequence-region {escape_seqid(seqid)} 1 {length}\n" if length else ""
 
 
+def region_rows(seqid: str, length: int, genes: Iterable[Gene], organelle: str = "") -> list[str]:
+    """The row that says of a sequence that it is an organelle, or that genes cross its origin."""
+    tags = {"genome": [organelle]} if organelle else {}
+    if any(gene.extent[1] > length for gene in genes):
+        tags["Is_circular"] = ["true"]
+    text = with_tags(f"ID={escape(seqid, _RESERVED_IN_VALUE)}", tags)
+    row = f"{escape_seqid(seqid)}\t{SOURCE}\tregion\t1\t{length}\t.\t+\t.\t{text}\n"
+    return [row] if tags and length else []
+
+
 def format_gene(gene: Gene, locus_tag: str | None = None, table: int = 1) -> str:
     """The sorted rows of one gene."""
     return "".join(in_order(gff3_rows(gene, locus_tag, table)))

@@ -28,6 +28,10 @@ SHORTEST_ORGANELLE = 5000
 LONGEST = 16_000_000
 #: Past this, a sequence with an organelle's genes is more likely nuclear with a copy of them.
 LONGEST_UNDECLARED_ORGANELLE = 1_000_000
+#: Longer organelles are mostly spacers, so they do not look like bacteria.
+LONGEST_DENSE_ORGANELLE = 300_000
+#: With no more bases, there may be no nucleus to compare an organelle with.
+SMALL_INPUT = 1_500_000
 #: Long reading frames cover this share of a bacterium.
 DENSE = 0.55
 #: Of those, at least these shares are coupled to the next, or follow a ribosome binding site.
@@ -56,16 +60,19 @@ _LETTER_BEFORE = {"m": "l", "c": "b"}
 _PEPTIDES: dict[Origin, dict[str, bytes]] = {
     "mitochondrion": {
         "cox1": rb"FGH[PS]EVY|W[AS]HHM[FY]",
-        "cob": rb"GQMS[FLY]W|PEWYF[LT]",
+        "cob": rb"GQMS[FHLY]W|PEWYF[LT]",
         "cox3": rb"WYWHFV|YWHFVD",
         "nad5": rb"AM..PTPVS",
         "cox2": rb"G[QA]C[SA]E[IL]CG",
+        "atp6": rb"RL[AFGST][AS]N[ILM][ILMT][AS]GH",
     },
     "plastid": {
         "psaA": rb"CDGPGRGGTC",
         "psbA": rb"HNFPLDLA",
         "psbD": rb"AAEDPEFETF",
         "rbcL": rb"DFTKDDEN",
+        "psbB": rb"WYRVHTV",
+        "petB": rb"GYSLPWDQ",
     },
 }
 _WORD, _STRETCH, _STRETCHES = 4, 5000, 40
@@ -85,7 +92,8 @@ def foreign_sequences(entries: Callable[[], Iterable[tuple[Record, str]]]) -> di
         elif len(letters) >= SHORTEST:
             sample = _sample(letters)
             if len(letters) <= LONGEST and _is_bacterial(sample):
-                found[name] = _by_peptides(letters, 3) or "bacterium"  # Organelles once were.
+                is_short = len(letters) <= LONGEST_DENSE_ORGANELLE  # Organelles were once bacteria.
+                found[name] = (_by_peptides(letters, 3) if is_short else None) or "bacterium"
                 bacteria += _word_counts(sample) * (found[name] == "bacterium")
             else:
                 host += _word_counts(sample) * len(letters) / sum(map(len, sample))
@@ -93,9 +101,12 @@ def foreign_sequences(entries: Callable[[], Iterable[tuple[Record, str]]]) -> di
         del found[name]
     shortest = SHORTEST if bacteria.any() else SHORTEST_ORGANELLE
     for (name, letters), _ in entries():
-        undecided = name not in found and shortest <= len(letters) <= LONGEST_UNDECLARED_ORGANELLE
-        if undecided and (origin := _by_composition(letters, host, bacteria)):
-            found[name] = origin
+        if name not in found and shortest <= len(letters) <= LONGEST_UNDECLARED_ORGANELLE:
+            origin = _by_composition(letters, host, bacteria)
+            if not origin and host.sum() <= 2 * SMALL_INPUT:  # Words count on both strands.
+                origin = _by_spread(letters)
+            if origin:
+                found[name] = origin
     return found
 
 
@@ -207,20 +218,45 @@ def _by_composition(
 
 
 def _by_peptides(letters: bytes, fewest: int) -> Origin | None:
-    """The organelle with most of its proteins here, if that is at least `fewest`."""
+    """The organelle that has at least `fewest` of its proteins here."""
     if len(letters) > LONGEST_UNDECLARED_ORGANELLE:
         return None
+    hits = {origin: len(places) for origin, places in _peptide_places(letters).items()}
+    if hits["mitochondrion"] >= 3:  # A plant's takes up plastid DNA, but not the other way round.
+        return "mitochondrion"
+    best = max(hits, key=lambda origin: hits[origin])
+    return best if hits[best] >= fewest else None
+
+
+def _by_spread(letters: bytes) -> Origin | None:
+    """The organelle whose proteins lie too far apart for a copy in a nuclear sequence."""
+    for origin, places in _peptide_places(letters).items():
+        if len(places) >= (2 if len(letters) <= 30_000 else 3):
+            widest = np.diff(sorted(places), append=min(places) + len(letters)).max()
+            if widest <= 0.75 * len(letters):
+                return origin
+    return None
+
+
+def _peptide_places(letters: bytes) -> dict[Origin, list[int]]:
+    """About where each organelle's proteins are encoded: one place for each that is found."""
     # Most mitochondria read TGA as tryptophan, as code 4 does.
     residues = genetic_code(4).amino_acids + "X"
     table = np.frombuffer(residues.encode(), np.uint8)
     strands = Chunk([Piece("", 0, letters)], Grammar()).strands
-    text = b"".join(table[each.kmers(3)[i::3]].tobytes() for each in strands for i in range(3))
-    hits = {
-        origin: sum(bool(re.search(peptide, text)) for peptide in peptides.values())
+    frames = [(s.reverse, table[s.kmers(3)[i::3]].tobytes()) for s in strands for i in range(3)]
+
+    def places(peptide: bytes) -> list[int]:
+        return [
+            3 * (len(text) - found.start() if reverse else found.start())
+            for reverse, text in frames
+            if (found := re.search(peptide, text))
+        ]
+
+    return {
+        origin: [place for peptide in peptides.values() for place in places(peptide)[:1]]
         for origin, peptides in _PEPTIDES.items()
     }
-    best = max(hits, key=lambda origin: hits[origin])
-    return best if hits[best] >= fewest else None
 
 
 def _word_counts(sample: list[bytes]) -> NDArray[np.float64]:

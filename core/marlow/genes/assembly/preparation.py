@@ -56,6 +56,11 @@ class Assembly:
         """What there is to learn from."""
         return {name: each for name, each in self.searched.items() if name not in self.foreign}
 
+    @property
+    def organelles(self) -> dict[str, Origin]:
+        """The mitochondria and plastids."""
+        return {name: origin for name, origin in self.foreign.items() if origin != "bacterium"}
+
     def flagged(self, genes: Iterable[Gene]) -> list[Gene]:
         """The genes, with those on foreign sequences marked as unfit for training."""
         return [

@@ -9,7 +9,20 @@ from marlow.genes.organelles.matches import Circle, column_scores
 #: The usual code comes first.
 CODES = {"mitochondrion": (1, 4, 2, 5, 3, 9, 13, 24), "plastid": (11, 4)}
 ANIMAL_CODES = (2, 5, 9, 13, 24)
-_CONSERVED = "cox1 cox2 cox3 cob nad1 nad4 nad5 psaA psbA rbcL rpoB rpl2".split()
+_CONSERVED = [
+    "cox1",
+    "cox2",
+    "cox3",
+    "cob",
+    "nad1",
+    "nad4",
+    "nad5",
+    "psaA",
+    "psbA",
+    "rbcL",
+    "rpoB",
+    "rpl2",
+]
 #: It has only the stops that all of those codes have.
 _OPEN_CODE = 4
 #: A codon that the genes never use is likelier a stop. This is the bits that each one earns.

@@ -4,9 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from Bio.Data.CodonTable import unambiguous_dna_by_id
-
 from marlow.data.annotation import Interval
+from marlow.data.genetic_code import start_codons
 from marlow.genes.organelles.codes import ANIMAL_CODES
 from marlow.genes.organelles.matches import Circle, Match
 
@@ -23,18 +22,24 @@ class End(NamedTuple):
     partial: bool = False
 
 
-def start_of(circle: Circle, match: Match, trnas: Sequence[Interval]) -> End:
+def start_of(circle: Circle, match: Match, gene: str, trnas: Sequence[Interval]) -> End:
     """The start codon nearest to where the profile begins, with a liking for ATG."""
     bases, first = circle.strands[match.strand], int(match.places[0])
     expected = first - 3 * int(match.columns[0])
-    codons = unambiguous_dna_by_id[circle.table].start_codons
+    costs = {
+        codon: _START_COSTS.get(circle.table, _GTG_COST if codon == "GTG" else _RARE_COST)
+        for codon in start_codons(circle.table)
+    } | {"ATG": 0.0}
+    if circle.table == 5 and gene == "cox1":  # So it begins in many insects.
+        costs |= {"CGA": _GTG_COST, "TCG": _GTG_COST}
     last = int(match.places[min(len(match.places) // 4, 40)])
     before = [end for _, end in trnas if match.opens - 30 <= end <= last]
     options = []
     for place in range(match.opens, last + 1, 3):
-        if (codon := bases[place : place + 3].decode()) in codons:
-            usual = _GTG_COST if codon == "GTG" else _RARE_COST
-            cost = 0 if codon == "ATG" else _START_COSTS.get(circle.table, usual)
+        codon = bases[place : place + 3].decode()
+        edited = codon == "ACG" and place == expected and circle.table in (1, 11)  # To AUG.
+        if edited or codon in costs:
+            cost = costs.get(codon, _GTG_COST)
             cost += 1.5 * math.log1p(abs(place - expected) / 3) + max(place - first, 0) / 20
             if before:  # A message begins where the tRNA before it ends.
                 gap = place - max(before)
@@ -54,11 +59,11 @@ def end_of(circle: Circle, match: Match, columns: int, trnas: Sequence[Interval]
     expected = last + 3 * (columns - 1 - int(match.columns[-1]))
     cuts = [
         place + size
-        for place in range(max(last - 30, int(match.places[0])), match.closes, 3)
+        for place in range(max(last - 30, int(match.places[0])), match.closes + 1, 3)
         for size in (1, 2)
         if bases[place : place + size] == b"TA"[:size]
     ]
-    at_trnas = [(abs(cut - start), cut) for cut in cuts for start, _ in trnas]
+    at_trnas = [(abs(cut - start), cut) for cut in (*cuts, whole.place) for start, _ in trnas]
     if at_trnas and min(at_trnas)[0] <= _SLACK:
         return End(min(at_trnas)[1])
     near = min(cuts, key=lambda cut: (abs(cut - expected), cut), default=0)

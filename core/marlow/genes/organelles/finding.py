@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from marlow.data.annotation import Gene, Interval, Transcript
+from marlow.data.genetic_code import start_codons
 from marlow.genes.organelles import introns
 from marlow.genes.organelles.codes import ANIMAL_CODES, organelle_code
 from marlow.genes.organelles.ends import End, end_of, start_of
@@ -21,7 +22,9 @@ ANIMAL_GENES = {
     **{f"nad{part}": f"ND{part}" for part in (*"123456", "4L")},
 }
 #: The bits that a gene needs; an animal's, which has few frames to choose from; and a further exon.
-_BITS, _ANIMAL_BITS, _EXON_BITS = 22.0, 3.0, 6.0
+_BITS, _ANIMAL_BITS, _EXON_BITS = 22.0, 1.0, 6.0
+#: A weaker match also counts the bits of each codon that is no stop, and needs so many in all.
+_CODON_BITS, _WEAK_BITS = 0.08, 13.0
 #: A match with so many bits per column does not just fade: where it stops, the exon does.
 _STRONG = 1.0
 #: No animal's mitochondrion is longer.
@@ -38,6 +41,11 @@ class _Candidate:
     exons: list[Interval]
     partial5: bool
     partial3: bool
+
+    @property
+    def evidence(self) -> float:
+        """Its bits, and those of so long a reading frame."""
+        return self.bits + _CODON_BITS * sum(end - start for start, end in self.exons) / 3
 
 
 def organelle_genes(
@@ -87,20 +95,28 @@ def _completed(
     """The gene of a chain, unless that is a fragment: an exon, a pseudogene or a chance match."""
     first, last = chain.matches[0], chain.matches[-1]
     missing5, missing3 = int(first.columns[0]), profile.M - 1 - int(last.columns[-1])
-    covered = profile.M - missing5 - missing3
-    start, end = start_of(circle, first, trnas), end_of(circle, last, profile.M, trnas)
+    covered = len(np.unique(np.concatenate([each.columns for each in chain.matches])))
+    start, end = start_of(circle, first, family.gene, trnas), end_of(circle, last, profile.M, trnas)
     inner = list(chain.introns)
-    for length in sorted(family.first_exons) if missing5 < 30 else ():
-        if intron := introns.tiny_first_exon(circle, first, [length]):
-            start, inner = End(intron[0] - length), [intron, *inner]
-            break
-    strong = chain.bits >= _STRONG * covered
+    if missing5 < 40 and (
+        exon := introns.short_first_exon(circle, profile, first, family.first_exons)
+    ):
+        start, inner = End(exon[0]), [exon[1], *inner]
+        covered, missing5 = covered + missing5, 0
+    # Any gene of a fungus's mitochondrion may have introns.
+    may_be_split = bool(family.first_exons) or circle.table in (1, 3, 4)
+    strong = may_be_split and any(
+        each.bits >= _STRONG * len(each.columns) for each in chain.matches
+    )
     size = (end.place - start.place - sum(b - a for a, b in inner)) / 3 / profile.M
-    if size < 0.6 or (covered < 0.7 * profile.M and (strong or not 0.75 < size < 1.4)):
+    is_exon = strong or (may_be_split and chain.bits > 3 * _BITS)
+    if size < 0.6 or (covered < 0.7 * profile.M and (is_exon or size > 1.4)):
         return None
-    if strong and missing3 > max(50, 0.2 * profile.M):
+    if family.gene == "matR" and not strong:  # The maturases in fungal introns are its relatives.
+        return None
+    if strong and missing3 > max(30, 0.2 * profile.M):
         end = End(int(last.places[-1]) + 3, partial=True)
-    if strong and missing5 > max(50, 0.2 * profile.M):
+    if strong and missing5 > max(30, 0.2 * profile.M):
         start = End(int(first.places[0]), partial=True)
     if not inner:
         start, end = _within_contig(circle, first, last, profile.M, start, end)
@@ -127,15 +143,27 @@ def _within_contig(
 def _chosen(circle: Circle, candidates: list[_Candidate]) -> Iterator[_Candidate]:
     """The best first. Genes may overlap a little, and a second copy must be nearly as good."""
     taken = np.zeros(circle.length, bool)
-    best: dict[str, float] = {}
-    for each in sorted(candidates, key=lambda each: -each.bits):
+    best: dict[str, _Candidate] = {}
+    for each in sorted(candidates, key=lambda each: (each.bits < _BITS, -each.evidence)):
         places = np.concatenate([np.arange(*exon) for exon in _forward(circle, each)])
         places %= circle.length
-        earlier = best.get(each.family.gene)
-        if taken[places].mean() < 0.4 and (not earlier or each.bits >= max(0.7 * earlier, _BITS)):
+        earlier, shared = best.get(each.family.gene), taken[places].mean()
+        if each.bits >= _BITS:
+            fits = shared < 0.4 and (not earlier or each.bits >= 0.7 * earlier.bits)
+        elif each.family.gene == "atp8":  # It is too short to tell, but for its usual place.
+            fits = shared < 0.4 and not earlier and _precedes(circle, each, best.get("atp6"))
+        else:
+            fits = shared < 0.15 and not earlier and each.evidence >= _WEAK_BITS
+        if fits:
             taken[places] = True
-            best.setdefault(each.family.gene, each.bits)
+            best.setdefault(each.family.gene, each)
             yield each
+
+
+def _precedes(circle: Circle, one: _Candidate, other: _Candidate | None) -> bool:
+    if other is None or other.strand != one.strand:
+        return False
+    return (other.exons[0][0] - one.exons[-1][1] + 60) % circle.length < 160
 
 
 def _forward(circle: Circle, found: _Candidate) -> list[Interval]:
@@ -145,16 +173,29 @@ def _forward(circle: Circle, found: _Candidate) -> list[Interval]:
     return [(start - turn, end - turn) for start, end in exons]
 
 
+def _recoded(circle: Circle, found: _Candidate) -> Iterator[str]:
+    """A start that the code lacks, and an incomplete stop, as INSDC's `transl_except` has them."""
+
+    def stated(start: int, size: int, meaning: str) -> str:
+        left = (start if found.strand == "+" else -start - size) % circle.length
+        place = f"{left + 1}..{left + size}" if size > 1 else f"{left + 1}"
+        return f"(pos:{place if found.strand == '+' else f'complement({place})'},aa:{meaning})"
+
+    start, end = found.exons[0][0], found.exons[-1][1]
+    first = circle.strands[found.strand][start : start + 3].decode()
+    if not found.partial5 and first not in start_codons(circle.table):
+        yield stated(start, 3, "Met")
+    if spare := sum(b - a for a, b in found.exons) % 3:
+        yield stated(end - spare, spare, "TERM")
+
+
 def _gene(circle: Circle, found: _Candidate, seqid: str, number: int, animal: bool) -> Gene:
     cds, family = _forward(circle, found), found.family
     name = ANIMAL_GENES[family.gene] if animal else family.gene
     tags = {"product": [family.product]}
-    if spare := sum(end - start for start, end in cds) % 3:
-        left = cds[-1][1] - spare if found.strand == "+" else cds[0][0]
-        left %= circle.length
-        place = f"{left + 1}..{left + 2}" if spare == 2 else f"{left + 1}"
-        place = place if found.strand == "+" else f"complement({place})"
-        tags["transl_except"] = [f"(pos:{place},aa:TERM)"]
+    if recoded := list(_recoded(circle, found)):
+        tags["transl_except"] = recoded
+    flags = {"flags": ["weak-homology"]} if found.bits < _BITS else {}
     gene_id = f"{seqid}.g{number}"
     transcript = Transcript(
         f"{gene_id}.t1", tuple(cds), 0, found.partial5, found.partial3, attributes=tags
@@ -165,5 +206,5 @@ def _gene(circle: Circle, found: _Candidate, seqid: str, number: int, animal: bo
         "+" if found.strand == "+" else "-",
         (transcript,),
         genetic_code=circle.table,
-        attributes={"Name": [name], "gene": [name], "product": [family.product]},
+        attributes={"Name": [name], "gene": [name], "product": [family.product], **flags},
     )

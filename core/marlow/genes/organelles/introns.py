@@ -15,8 +15,8 @@ SHORTEST, LONGEST = 250, 4000
 _DONOR = re.compile(rb"(?=.TG[CT]G|G.G[CT]G|GT.[CT]G|GTG.G|GTG[CT].)")
 #: An alignment is trusted up to so many codons from its end, and the next may skip so many columns.
 _MARGIN, _MOST_SKIPPED = 15, 30
-#: A first exon of no more bases than this cannot be found by homology.
-TINY_EXON = 12
+#: A first exon of no more bases than this may be missed by the search.
+_SHORT_EXON = 80
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,11 @@ def _extended(
 ) -> Chain | None:
     last = chain.matches[-1]
     skipped = match.columns[0] - last.columns[-1]
-    if last.strand != match.strand or skipped < -2 * _MARGIN or match.columns[-1] <= last.columns[-1]:
+    if (
+        last.strand != match.strand
+        or skipped < -2 * _MARGIN
+        or match.columns[-1] <= last.columns[-1]
+    ):
         return None
     turn = -((match.places[0] - last.places[0]) // circle.length) * circle.length
     match = replace(
@@ -95,14 +99,21 @@ def _motif_bits(bases: bytes, intron: Interval) -> float:
     )
 
 
-def tiny_first_exon(circle: Circle, match: Match, lengths: Iterable[int]) -> Interval | None:
-    """The intron after a first exon of one of these lengths, as in petB."""
+def short_first_exon(
+    circle: Circle, profile: Any, match: Match, lengths: Iterable[int]
+) -> tuple[int, Interval] | None:
+    """The start of a first exon of one of these lengths, as petB has, and the intron after it."""
     bases, origin = circle.strands[match.strand], int(match.places[0] - 3 * match.columns[0])
-    for length in sorted(lengths):
+    if origin >= match.opens and bases[origin : origin + 3] == b"ATG":
+        return None
+    options = []
+    for length in lengths:
         end = origin + length
-        if length <= TINY_EXON and end >= match.opens - 2 and bases[end - 1] in b"CT":
-            exon = re.compile(rb"ATG.{%d}(?=GTG[CT]G)" % (length - 3))
+        if length <= _SHORT_EXON and end >= match.opens - 2 and bases[end - 1] in b"CT":
+            exon = re.compile(rb"(?=(ATG.{%d})[GT]TG[CT]G)" % (length - 3))
             for found in exon.finditer(bases, max(end - 1600, 0), max(end - SHORTEST, 0)):
-                if "*" not in circle.code.translate(found[0] + bases[end : end + 2]):
-                    return found.end(), end
-    return None
+                residues = circle.code.translate(found[1] + bases[end : end + 2])
+                bits = column_scores(profile, np.arange(len(residues)), residues).sum()
+                if "*" not in residues and bits > len(residues) / 2:
+                    options.append((bits, (found.start(), (found.end(1), end))))
+    return max(options)[1] if options else None

@@ -38,7 +38,7 @@ class Match:
 class Circle:
     """A sequence under a genetic code. Each strand is written three times, from 5' to 3'.
 
-    Reading frames begin in the middle copy, so whatever lies near one can be read across the origin.
+    Reading frames begin in the middle copy, so all near one can be read across the origin.
     """
 
     def __init__(self, letters: bytes, table: int) -> None:

@@ -32,7 +32,11 @@ def trna_spans(circle: Circle, without: Collection[str] = ()) -> dict[str, list[
                 found.append((hit.score, hit.name, start, end + profile.M))
             pipeline.clear()
     spans: dict[str, list[Interval]] = {"+": [], "-": []}
+    middles: list[float] = []
     for _, strand, start, end in sorted(found, reverse=True):
-        if all(abs(start - other) > 30 for other, _ in spans[strand]):
+        # A cloverleaf is much like its own other strand.
+        middle = (start + end) / 2 if strand == "+" else length - (start + end) / 2
+        if all(abs(middle - other) > 30 for other in middles):
+            middles.append(middle)
             spans[strand] += [(start + n * length, end + n * length) for n in range(-1, 3)]
     return spans
