@@ -67,5 +67,3 @@ def start_codons(table: int) -> list[str]:
     from Bio.Data.CodonTable import unambiguous_dna_by_id as tables
 
     return list(tables[table].start_codons)
-
-

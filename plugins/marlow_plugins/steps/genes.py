@@ -90,7 +90,13 @@ class WriteGenes(Step):
         tags = LocusTags(self.locus_tag, run["used names"] if "used names" in run else ())  # noqa: SIM401
         genes = list(map(tags.tagged, in_file_order(every, genome)))
         run["kept rnas"] = [tags.tagged(gene) for gene in kept if not gene.transcripts[0].cds]
-        write_gene_files(replace(run.genes, genes=genes), genome, *paths, locus_tag=self.locus_tag)
+        write_gene_files(
+            replace(run.genes, genes=genes),
+            genome,
+            *paths,
+            locus_tag=self.locus_tag,
+            organelles=run.genome.organelles,
+        )
         listed = [
             replace(
                 gene, attributes={**found.get(gene.id, {}), **gene.attributes, "flags": ["kept"]}

@@ -138,4 +138,13 @@ def write_gene_files(
     for gene in in_file_order(genes, genome):
         found[gene.seqid].append(gene)
     stream = ((Record(seqid, genome[seqid]), some) for seqid, some in found.items())
-    write_genes(stream, genes.genetic_code, gff3, proteins, cds, gtf_copy=gtf, locus_tag=locus_tag, organelles=organelles)
+    write_genes(
+        stream,
+        genes.genetic_code,
+        gff3,
+        proteins,
+        cds,
+        gtf_copy=gtf,
+        locus_tag=locus_tag,
+        organelles=organelles,
+    )

@@ -81,12 +81,19 @@ def _candidates(
         frames.update(circle.frames_within(each.strand, *reach))
     if not frames:
         return
+    chains = []
+    best: dict[int, float] = {}
     for profile in family.profile, *(each for each in family.members if each is not family.profile):
         matches = circle.matches(profile, min(least, _EXON_BITS), frames)
-        for chain in introns.chains(circle, profile, matches, spliced):
-            own = trnas[chain.matches[0].strand]
-            if chain.bits >= least and (found := _completed(circle, family, profile, chain, own)):
-                yield found
+        chains += [(profile, each) for each in introns.chains(circle, profile, matches, spliced)]
+        for each in matches:
+            best[each.frame] = max(each.bits, best.get(each.frame, 0))
+    for profile, chain in chains:
+        # To a distant relative, an exon can look like a whole gene that has diverged.
+        needed = max(least, *(0.7 * best[each.frame] for each in chain.matches))
+        own = trnas[chain.matches[0].strand]
+        if chain.bits >= needed and (found := _completed(circle, family, profile, chain, own)):
+            yield found
 
 
 def _completed(

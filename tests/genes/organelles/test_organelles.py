@@ -1,0 +1,95 @@
+import random
+
+import pytest
+from Bio import SeqIO
+from Bio.Data.CodonTable import unambiguous_dna_by_id as tables
+
+import marlow
+from marlow.data.sequences import Record, reverse_complement
+from marlow.genes.assembly.preparation import Assembly
+from marlow.genes.organelles.codes import organelle_code
+from marlow.genes.organelles.families import families
+from marlow.genes.organelles.finding import organelle_genes
+from synthetic import synthetic_genome, write_genome
+
+CORE = "cox1", "cox2", "cox3", "cob", "nad1"
+#: It has a stop in every frame of both strands, and no start.
+STOPS = b"TTAGTTAGTTAGCTAACTAACTAA"
+
+
+def protein(gene, organelle="mitochondrion"):
+    return "M" + families(organelle)[gene].proteins[0][1:]
+
+
+def encoded(residues, table, seed=0):
+    rng, meanings = random.Random(seed), tables[table].forward_table.items()
+    codons = (rng.choice([c for c, meaning in meanings if meaning == r]) for r in residues[1:])
+    return ("ATG" + "".join(codons)).encode()
+
+
+def spacer(seed, length):
+    return STOPS + bytes(random.Random(seed).choices(b"ACGT", k=length)) + STOPS
+
+
+def mitochondrion(table, names=CORE):
+    genes = [encoded(protein(name), table) + b"TAA" for name in names]
+    genes[1] = reverse_complement(genes[1])
+    return b"".join(gene + spacer(n, 400) for n, gene in enumerate(genes))
+
+
+@pytest.mark.parametrize("table", [1, 2, 3, 4, 5, 9, 13])
+def test_the_code_is_found(table):
+    assert organelle_code(mitochondrion(table), "mitochondrion", families("mitochondrion")) == table
+
+
+def test_a_lone_organelle_is_known_but_not_a_copy_in_a_lone_nuclear_sequence():
+    letters = mitochondrion(2)
+    for sequence, found in (letters, {"a": "mitochondrion"}), (spacer(9, 40_000) + letters, {}):
+        assert Assembly.of([(Record("a", sequence), "")]).foreign == found
+
+
+def test_genes_across_the_origin_and_an_incomplete_stop_are_written_rightly(small_model, tmp_path):
+    cut = b"ATA" + encoded(protein("nad4"), 2)[3:] + b"T" + b"CC" + b"CCC" * 30
+    letters = mitochondrion(2) + cut + STOPS
+    genome = synthetic_genome(1, 5)[0] | {"chrM": letters[700:] + letters[:700]}
+    fasta, _ = write_genome(tmp_path, genome)
+    out = tmp_path / "out"
+    report = marlow.annotate(fasta, out, model=small_model, threads=1)
+    assert report.evaluations["Organelles"].metrics == {"sequences": 1, "genes": 6}
+    with (out / "proteins.faa").open() as stream:
+        written = {str(each.seq) for each in SeqIO.parse(stream, "fasta") if "chrM" in each.id}
+    assert written == set(map(protein, (*CORE, "nad4")))
+    text = (out / "genes.gff3").read_text()
+    for tag in "genome=mitochondrion;Is_circular=true", "gene=COX1", "transl_table=2", "aa:TERM":
+        assert tag in text
+    assert marlow.validate(fasta, out / "genes.gff3") == []
+    marlow.convert(out / "genes.gff3", tmp_path / "genes.gbk", genome=fasta)
+    assert "circular" in (tmp_path / "genes.gbk").read_text()
+
+
+@pytest.mark.parametrize(("gene", "first_exon"), [("ndhB", 777), ("petB", 6)])
+def test_a_plastids_intron(gene, first_exon):
+    cds = encoded(protein(gene, "plastid"), 11) + b"TAA"
+    intron = b"GTGCG" + spacer(1, 600) + b"CTATCCCAAT"
+    before = spacer(2, 2000)
+    letters = before + cds[:first_exon] + intron + cds[first_exon:] + spacer(3, 2000)
+    [found] = organelle_genes("p", letters, "plastid")
+    donor = len(before) + first_exon
+    exons = (len(before), donor), (donor + len(intron), len(before + cds + intron))
+    assert (found.attributes["gene"], found.genetic_code) == ([gene], 11)
+    assert found.transcripts[0].cds == exons
+
+
+def test_an_exon_is_no_gene_and_a_gene_cut_by_a_contigs_end_is_partial():
+    cob, cox1 = (encoded(protein(name), 4) + b"TAA" for name in ("cob", "cox1"))
+    letters = cox1[300:] + spacer(1, 300) + cob[:450] + spacer(2, 900)
+    [found] = organelle_genes("m", letters, "mitochondrion")
+    assert (found.attributes["gene"], found.transcripts[0].partial5) == (["cox1"], True)
+    assert found.transcripts[0].cds == ((0, len(cox1) - 300),)
+
+
+@pytest.mark.parametrize(
+    "letters", [b"", b"ACGT", b"N" * 3000, b"CCA" * 1000, spacer(1, 9000)], ids=len
+)
+def test_no_genes_where_there_are_none(letters):
+    assert organelle_genes("m", letters, "mitochondrion") == []
