@@ -108,7 +108,9 @@ def genbank_proteins(path: Path) -> Iterator[tuple[str, str, int]]:
     genes = sorted(named_genes(path)[1], key=lambda each: len(each[1]))
     for name, each in dict(genes).items():
         first, *others = each.location.parts
-        yield name, each.qualifiers["translation"][0], len(first) if others else 0
+        protein = each.qualifiers["translation"][0]
+        if name != "rps12" or protein[0] == "M":  # Marchantia's lacks its trans-spliced exon.
+            yield name, protein, len(first) if others else 0
 
 
 def consensus_protein(profile: Any, table: int) -> str | None:

@@ -117,7 +117,8 @@ def _completed(
     )
     size = (end.place - start.place - sum(b - a for a, b in inner)) / 3 / profile.M
     is_exon = strong or (may_be_split and chain.bits > 3 * _BITS)
-    if size < 0.6 or (covered < 0.7 * profile.M and (is_exon or size > 1.4)):
+    needed = 0.7 if is_exon or size > 1.4 else 0.55 if may_be_split else 0
+    if size < 0.6 or covered < needed * profile.M:
         return None
     if family.gene == "matR" and not strong:  # The maturases in fungal introns are its relatives.
         return None

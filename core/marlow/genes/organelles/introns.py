@@ -11,8 +11,8 @@ from marlow.data.annotation import Interval
 from marlow.genes.organelles.matches import Circle, Match, column_scores
 
 SHORTEST, LONGEST = 250, 4000
-#: GTGYG, with one mismatch at most.
-_DONOR = re.compile(rb"(?=.TG[CT]G|G.G[CT]G|GT.[CT]G|GTG.G|GTG[CT].)")
+#: GTGYG with one mismatch at most, or NNGCG, as in clpP.
+_DONOR = re.compile(rb"(?=..GCG|.TG[CT]G|G.G[CT]G|GT.[CT]G|GTG.G|GTG[CT].)")
 #: An alignment is trusted up to so many codons from its end, and the next may skip so many columns.
 _MARGIN, _MOST_SKIPPED = 15, 30
 #: A first exon of no more bases than this may be missed by the search.
