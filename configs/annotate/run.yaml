@@ -1,6 +1,7 @@
 # The steps of `marlow annotate`, and of any run file that has a genome and lists none.
 steps:
   - load-model
+  - mask-repeats
   - find-code
   - read-kept
   - align-transcripts
@@ -11,6 +12,7 @@ steps:
   - predict
   - organelles
   - fill-in
+  - transposons
   - ids
   - keep
   - choose

@@ -96,6 +96,7 @@ __all__ = [
     "Chart",
     "Claims",
     "Codes",
+    "Copies",
     "Estimate",
     "Evaluation",
     "Evaluator",
@@ -148,6 +149,7 @@ __all__ = [
     "Vetting",
     "align",
     "alignment_names",
+    "as_transposon",
     "best_rows",
     "by_nearness",
     "check_config",
@@ -181,13 +183,18 @@ __all__ = [
     "read_earlier",
     "read_genome",
     "read_profiles",
+    "repeat_rows",
+    "repeats_to_mask",
     "screen",
     "screen_outputs",
     "search_profiles",
     "self_train",
     "shuffles",
+    "soft_masked",
     "summarise",
     "support_shares",
+    "transposon_genes",
+    "transposon_profiles",
     "with_alignments",
     "with_found_code",
     "with_lasting_ids",
@@ -210,6 +217,7 @@ if TYPE_CHECKING:
     from marlow.formats.annotation.gff3_merging import merge_gff3
     from marlow.formats.annotation.locus_tags import LocusTags
     from marlow.formats.fasta import read_genome
+    from marlow.genes.assembly.copies import Copies
     from marlow.genes.curation.curated import Claims, mostly_misfit, read_curated
     from marlow.genes.curation.earlier import EARLIER_IDS, names_of, read_earlier
     from marlow.genes.curation.filling import filled_in
@@ -233,6 +241,13 @@ if TYPE_CHECKING:
         Several,
     )
     from marlow.pipeline.step import Run, Step
+    from marlow.repeats.masking import repeats_to_mask, soft_masked
+    from marlow.repeats.transposons import (
+        as_transposon,
+        repeat_rows,
+        transposon_genes,
+        transposon_profiles,
+    )
     from marlow.report.findings import findings
     from marlow.report.gene_summary import summarise
     from marlow.report.locus_choice import choose_loci, parse_locus
@@ -259,6 +274,8 @@ else:
         "genes.curation.earlier",
         "genes.curation.filling",
         "genes.curation.naming",
+        "repeats.masking",
+        "repeats.transposons",
         "report.gene_summary",
         "report.locus_choice",
         "report.locus_drawing",

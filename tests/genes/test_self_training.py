@@ -52,7 +52,7 @@ def test_open_frames_on_both_strands():
 def test_repeats_are_found_on_either_strand():
     unique, copy = (synthetic_genome(seed, genes)[0]["chr"] for seed, genes in ((0, 20), (1, 2)))
     others = reverse_complement(copy.decode()).encode() * 6
-    at, repeated = Repeats({"a": unique + copy, "b": others}, Grammar()).positions(unique + copy)
+    at, repeated = Repeats({"a": unique + copy, "b": others}).positions(unique + copy)
     assert repeated[at > len(unique) + 24].all()
     assert repeated.any()
     assert not repeated[at < len(unique) - 24].any()

@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 
 def with_found_code(
-    model: Model, records: Iterable[Record], threads: int | None = None
+    model: Model, records: Iterable[Record], threads: int | None = None, *, quietly: bool = False
 ) -> tuple[Model, Iterator[Record]]:
     """The model under the genome's code, unless it has a code of its own; and the records again."""
     records = iter(records)
@@ -52,7 +52,7 @@ def with_found_code(
         if room <= 0:
             break
     table = _code_of(sample, model, threads)
-    if table != 1:
+    if table != 1 and not quietly:
         log.warning("The genome reads as genetic code %d; give --genetic-code to overrule", table)
     return model.with_genetic_code(table), chain(seen, records)
 

@@ -1,20 +1,19 @@
 """What self-training can tell from the genome alone: long open reading frames, and repeats."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data.annotation import Gene, Transcript
+from marlow.genes.assembly.copies import Copies
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.states import Site
-from marlow.genes.lattice.strand import SPACER, Chunk, Piece, Strand
+from marlow.genes.lattice.strand import SPACER, Chunk, Piece
 
 SHORTEST_FRAME = 900
 #: A word is repeated if it has this many times the copies of a typical word.
 COPIES = 5
-_HALF_WORD = 12
-_WINDOW = 1_000_000
 
 
 def open_frames(seqid: str, letters: bytes, grammar: Grammar, known: Sequence[Gene]) -> list[Gene]:
@@ -44,35 +43,11 @@ def open_frames(seqid: str, letters: bytes, grammar: Grammar, known: Sequence[Ge
 class Repeats:
     """Tells transposons, masked or not, by words of 24 bases that the genome has many times."""
 
-    def __init__(self, genome: Mapping[str, bytes], grammar: Grammar) -> None:
-        self._grammar = grammar
-        words = [np.zeros(0, np.int64)]
-        for chunk in self._chunks(genome.values()):
-            words += [_sampled_words(strand)[1] for strand in chunk.strands]
-        distinct, copies = np.unique(np.concatenate(words), return_counts=True)
-        self._repeated = distinct[copies >= COPIES * np.median(copies)] if len(copies) else distinct
+    def __init__(self, genome: Mapping[str, bytes]) -> None:
+        # Tandem copies count too: an array of one gene would swamp the training set.
+        self._copies = Copies(genome.values(), word=24, apart=0)
 
-    def positions(self, letters: bytes) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    def positions(self, letters: bytes) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """A sample of places along a sequence, and whether each lies in a repeat."""
-        strand = Chunk([Piece("", 0, letters)], self._grammar).strands[0]
-        at, words = _sampled_words(strand)
-        return at - SPACER, np.isin(words, self._repeated) | strand.masked[at]
-
-    def _chunks(self, sequences: Iterable[bytes]) -> Iterator[Chunk]:
-        pieces, bases = [], 0
-        for letters in sequences:
-            for start in range(0, len(letters), _WINDOW):
-                pieces.append(Piece("", 0, letters[start : start + _WINDOW]))
-                if (bases := bases + len(pieces[-1].letters) + SPACER) >= _WINDOW:
-                    yield Chunk(pieces, self._grammar)
-                    pieces, bases = [], 0
-        if pieces:
-            yield Chunk(pieces, self._grammar)
-
-
-def _sampled_words(strand: Strand) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
-    """One word in 31, chosen by its letters so that every copy of it is chosen; and its middle."""
-    halves, unknown = strand.kmers(_HALF_WORD), 4**_HALF_WORD
-    at = np.flatnonzero(halves[:-_HALF_WORD] % 31 == 7)
-    at = at[(halves[at] < unknown) & (halves[at + _HALF_WORD] < unknown)]
-    return at, halves[at].astype(np.int64) * unknown + halves[at + _HALF_WORD]
+        at, repeated = self._copies.repeated(letters, COPIES)
+        return at, repeated | (np.frombuffer(letters, np.uint8)[at] >= ord("a"))

@@ -155,7 +155,7 @@ class _Learner:
         if evidence.kinds:
             sure = list(map(self.sample.placed, confident(self.first)))
             self.evidence = vet(evidence, sure, quietly=True)
-        repeats = Repeats(genome, start.config.grammar)
+        repeats = Repeats(genome)
         self.repeats = {n: repeats.positions(each) for n, each in self.sample.sequences.items()}
 
     def missed_frames(self) -> list[Gene]:

@@ -138,7 +138,7 @@ class _CodingSearch:
 
     @cached_property
     def repeats(self) -> Repeats:
-        return Repeats(self.genome, self.grammar)
+        return Repeats(self.genome)
 
     def missing_shares(self) -> tuple[float, float]:
         """Of the surely coding stretches, the share between genes: overall, and round most genes.

@@ -1,0 +1,1 @@
+"""Repeats: masking them before genes are sought, and telling the genes of transposons after."""

@@ -1,0 +1,144 @@
+"""Telling the genes of transposons from the host's, by their domains and their copy number."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from marlow.data.annotation import Annotation, Gene
+from marlow.data.genetic_code import coding_sequence, genetic_code, protein
+from marlow.formats.annotation.gff3_output import SOURCE, escape_seqid
+from marlow.genes.assembly.copies import SHORTEST_REPEAT, Copies
+from marlow.homology.profiles import Profile, ProfileHit, read_profiles, search_profiles
+from marlow.parallel import usable_cpus
+from marlow.repeats.masking import MANY, covered, runs
+
+PROFILES = Path(__file__).parents[1] / "configs" / "profiles" / "transposons.hmm.gz"
+#: Domains that hosts' own genes have too, often as the gift of a transposon. In a gene of one
+#: copy they prove nothing, alone or together.
+ALSO_IN_HOSTS = frozenset().union(
+    ("RVT_1", "RVT_3", "Exo_endo_phos_2"),  # Telomerase, maturases, RNase H and other nucleases
+    ("RVP", "RVP_2", "gag-asp_proteas"),  # Ddi1
+    ("Retrotrans_gag", "Ty3_capsid", "TLV_coat", "Transposase_22"),  # PEG10, syncytins, L1TD1
+    ("rve", "Integrase_H2C2", "zf-H2C2"),  # GIN1
+    ("DUF4283", "zf-CCHC_4", "zf-RVT", "PMD", "Transposase_24"),  # Families of plant genes
+    ("MULE", "DBD_Tnp_Mut", "Transposase_mut"),  # FAR1, MUSTANG
+    ("Dimer_Tnp_hAT", "DUF659", "DUF4413", "DBD_Tnp_Hermes"),  # ZBED, DAYSLEEPER
+    ("DDE_1", "HTH_Tnp_Tc5", "DDE_3", "HTH_Tnp_Tc3_2", "DUF4817"),  # CENP-B, SETMAR
+    ("DDE_Tnp_4", "HTH_Tnp_4", "Plant_tran"),  # HARBI1, ALP1
+    ("DDE_Tnp_1_7", "Tnp_zf-ribbon_2", "Tnp_P_element"),  # PGBD, THAP9
+)
+#: But no host's reverse transcriptase comes with these.
+_POLYMERASE, _PARTNERS = "RVT_1", frozenset({"rve", "Integrase_H2C2", "zf-RVT", "Exo_endo_phos_2"})
+#: If the exons with a domain hold less of its CDS, a host's gene may have run into a transposon.
+EXON_SHARE = 0.4
+#: A gene is repeated if this share of its words have so many copies.
+FEW, REPEATED_SHARE = 3, 0.3
+#: A gene without a domain, such as many a gag, belongs to a transposon gene this near if one
+#: repeat holds it and reaches that gene.
+NEAR = 2000
+
+
+class TransposonGenes(NamedTuple):
+    """Genes, by their IDs."""
+
+    #: Those of transposons, with the domains that each has.
+    genes: dict[str, list[str]]
+    #: The others that have such a domain.
+    suspects: list[str]
+
+
+@cache
+def transposon_profiles() -> list[Profile]:
+    """Pfam's domains of transposons."""
+    return list(read_profiles(PROFILES))
+
+
+def transposon_genes(
+    genes: Annotation, genome: Mapping[str, bytes], copies: Copies, threads: int | None = None
+) -> TransposonGenes:
+    """Those of the genes on these sequences that are a transposon's."""
+    own = [gene for gene in genes.coding() if gene.seqid in genome]
+    proteins = {}
+    for gene in own:
+        code = genetic_code(gene.genetic_code or genes.genetic_code)
+        proteins[gene.id] = protein(genome[gene.seqid], gene.strand, gene.transcripts[0], code)
+    hits: dict[str, list[ProfileHit]] = {}
+    for hit in search_profiles(transposon_profiles(), proteins, threads=threads or usable_cpus()):
+        hits.setdefault(hit.protein, []).append(hit)
+
+    def is_repeated(gene: Gene) -> bool:
+        bases = coding_sequence(genome[gene.seqid], gene.strand, gene.transcripts[0])
+        return copies.share(bases, FEW) >= REPEATED_SHARE
+
+    found = {
+        gene.id
+        for gene in own
+        if gene.id in hits and (_is_decisive(gene, hits[gene.id]) or is_repeated(gene))
+    }
+    by_sequence: dict[str, list[Gene]] = {}
+    for gene in sorted(own, key=lambda gene: gene.span):
+        by_sequence.setdefault(gene.seqid, []).append(gene)
+    for seqid, some in by_sequence.items():
+        found |= _companions(some, found, genome[seqid], copies)
+    domains = {name: sorted({hit.profile for hit in some}) for name, some in hits.items()}
+    return TransposonGenes(
+        {gene.id: domains.get(gene.id, []) for gene in own if gene.id in found},
+        sorted(hits.keys() - found),
+    )
+
+
+def _is_decisive(gene: Gene, hits: Sequence[ProfileHit]) -> bool:
+    """Whether the domains alone say that the gene is a transposon's."""
+    domains = {hit.profile for hit in hits}
+    if domains <= ALSO_IN_HOSTS and not (_POLYMERASE in domains and domains & _PARTNERS):
+        return False
+    lengths = np.diff(gene.transcripts[0].cds).ravel()[:: -1 if gene.strand == "-" else 1]
+    ends = np.cumsum(lengths)
+    touched = [(3 * hit.start < ends) & (ends - lengths < 3 * hit.end) for hit in hits]
+    return bool(lengths @ np.any(touched, axis=0) >= EXON_SHARE * ends[-1])
+
+
+def _companions(genes: Sequence[Gene], found: set[str], letters: bytes, copies: Copies) -> set[str]:
+    """The other genes of the same elements. The genes are those of one sequence, in order."""
+    starts, companions = [gene.span[0] for gene in genes], set()
+    for gene in (gene for gene in genes if gene.id in found):
+        start, end = gene.span
+        near = genes[max(bisect_left(starts, start) - 1, 0) : bisect_right(starts, end + NEAR)]
+        for other in (each for each in near if each.span[1] >= start - NEAR):
+            # From its far end to a little way into the transposon's gene.
+            left = min(other.span[0], max(end - SHORTEST_REPEAT, 0))
+            right = max(other.span[1], start + SHORTEST_REPEAT)
+            if np.diff(copies.repeats(letters[left:right], FEW)).sum() >= 0.8 * (right - left):
+                companions.add(other.id)
+    return companions
+
+
+def repeat_rows(genome: Mapping[str, bytes], copies: Copies) -> tuple[list[str], int]:
+    """Rows of GFF3 for what is masked or has many copies, and the bases that they cover."""
+    rows: list[str] = []
+    bases = 0
+    for name, letters in genome.items():
+        inside = covered(copies.repeats(letters, MANY), len(letters))
+        inside |= np.frombuffer(letters.replace(b"n", b"N"), np.uint8) >= ord("a")
+        spans = runs(inside)
+        for start, end in spans[spans[:, 1] - spans[:, 0] >= SHORTEST_REPEAT].tolist():
+            place = f"{escape_seqid(name)}\t{SOURCE}\trepeat_region\t{start + 1}\t{end}"
+            rows.append(f"{place}\t.\t.\t.\tID=repeat{len(rows) + 1}\n")
+            bases += end - start
+    return rows, bases
+
+
+def as_transposon(gene: Gene, domains: Sequence[str]) -> Gene:
+    """The gene under a name that no host gene will take, with the domains that gave it away."""
+    return replace(
+        gene,
+        id=f"te.{gene.id}",
+        transcripts=tuple(replace(each, id=f"te.{each.id}") for each in gene.transcripts),
+        biotype="transposable_element",
+        attributes={**gene.attributes, "domains": domains},
+    )
