@@ -102,7 +102,8 @@ def flat_annotation(
         row = parent(rna.seqid, rna.tags, (rna.pieces[0][0], rna.pieces[-1][1]))
         gene = _rna_gene(rna, row, f"{rna.seqid}.rna{counts[rna.seqid]}")
         if known := genes.get((gene.seqid, gene.id)):
-            gene = replace(known, transcripts=known.transcripts + gene.transcripts)
+            kind = gene.biotype if known.biotype == "transcript" else known.biotype
+            gene = replace(known, transcripts=known.transcripts + gene.transcripts, biotype=kind)
         genes[gene.seqid, gene.id] = gene
     # Marlow writes the main isoform first.
     ranks = {(each.seqid, each.id): n for n, each in enumerate(features) if each.key != "gene"}
