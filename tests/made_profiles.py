@@ -20,3 +20,15 @@ def profile_text(name, letters, accession=None, description=None, cutoff=None):
         profile.cutoffs.gathering = (cutoff, cutoff)
     profile.write(text := io.BytesIO())
     return text.getvalue().decode()
+
+
+def write_lineage(folder, proteins, cutoff=50, lengths=None):
+    """A marker for each protein. With `lengths`, the rest of each line of `lengths_cutoff`."""
+    (folder / "hmms").mkdir(parents=True)
+    for name, letters in proteins.items():
+        (folder / "hmms" / f"{name}.hmm").write_text(profile_text("other", letters))
+    (folder / "scores_cutoff").write_text("".join(f"{name}\t{cutoff}\n" for name in proteins))
+    (folder / "dataset.cfg").write_text(f"name={folder.name}\nnumber_of_BUSCOs={len(proteins)}\n")
+    if lengths:
+        (folder / "lengths_cutoff").write_text("".join(f"{name}\t{lengths}\n" for name in proteins))
+    return folder

@@ -16,6 +16,9 @@ steps:
   - ids
   - keep
   - choose
+  - domains
+  - names
+  - busco
   - write-genes
   - summary
   - verdicts

@@ -117,11 +117,13 @@ __all__ = [
     "LocusTagOption",
     "LocusTags",
     "Lookup",
+    "MarkerResult",
     "Marks",
     "MarlowError",
     "Model",
     "ModelFileOption",
     "ModelOption",
+    "Naming",
     "Plugin",
     "ProfileHit",
     "Record",
@@ -156,9 +158,12 @@ __all__ = [
     "choose",
     "choose_loci",
     "consensus_energies",
+    "cross_references",
     "derive_seed",
     "draw_locus",
     "filled_in",
+    "find_domains",
+    "find_markers",
     "findings",
     "flank_sums",
     "fold_energies",
@@ -166,11 +171,13 @@ __all__ = [
     "hookimpl",
     "in_file_order",
     "kmers",
+    "main_proteins",
     "matrix_scores",
     "maximise",
     "maximum_likelihood",
     "merge_gff3",
     "mostly_misfit",
+    "name_proteins",
     "names_of",
     "organelle_genes",
     "other_strand",
@@ -179,9 +186,12 @@ __all__ = [
     "parse_locus",
     "plan_screens",
     "predict_genes",
+    "product_of_domain",
     "read_curated",
     "read_earlier",
     "read_genome",
+    "read_lineage",
+    "read_named_proteins",
     "read_profiles",
     "repeat_rows",
     "repeats_to_mask",
@@ -201,6 +211,7 @@ __all__ = [
     "word_sums",
     "write_gene_files",
     "write_gene_table",
+    "write_table",
 ]
 
 # What only steps need is imported on first use, so that `predict` starts quickly.
@@ -212,11 +223,12 @@ if TYPE_CHECKING:
     from marlow.evidence.support import SUPPORTING, support_shares
     from marlow.evidence.verdicts import Vetting
     from marlow.experiments.screening import plan_screens, screen, screen_outputs
-    from marlow.formats.annotation.gene_files import in_file_order, write_gene_files
+    from marlow.formats.annotation.gene_files import in_file_order, main_proteins, write_gene_files
     from marlow.formats.annotation.gene_table import write_gene_table
     from marlow.formats.annotation.gff3_merging import merge_gff3
     from marlow.formats.annotation.locus_tags import LocusTags
     from marlow.formats.fasta import read_genome
+    from marlow.formats.tables import write_table
     from marlow.genes.assembly.copies import Copies
     from marlow.genes.curation.curated import Claims, mostly_misfit, read_curated
     from marlow.genes.curation.earlier import EARLIER_IDS, names_of, read_earlier
@@ -228,6 +240,11 @@ if TYPE_CHECKING:
     from marlow.genes.prediction.finding_code import with_found_code
     from marlow.genes.prediction.predicting import predict_genes
     from marlow.genes.training.self_training import check_config, self_train
+    from marlow.homology.completeness import MarkerResult, find_markers
+    from marlow.homology.domains import cross_references, find_domains
+    from marlow.homology.lineages import read_lineage
+    from marlow.homology.naming import Naming, name_proteins, read_named_proteins
+    from marlow.homology.products import product_of_domain
     from marlow.homology.profiles import ProfileHit, read_profiles, search_profiles
     from marlow.pipeline.options import (
         GeneModel,
@@ -283,6 +300,12 @@ else:
         "experiments.screening",
         "genes.organelles.finding",
         "homology.profiles",
+        "homology.completeness",
+        "homology.domains",
+        "homology.lineages",
+        "homology.naming",
+        "homology.products",
+        "formats.tables",
     )
 
     def __getattr__(name: str) -> object:

@@ -50,6 +50,15 @@ def annotate(
     min_support: Annotated[
         float | None, typer.Option(metavar="S", help="Reject genes with less evidence; 0 to 1.")
     ] = None,
+    domains: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Profile HMMs of domains, such as Pfam.")
+    ] = None,
+    names: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Named proteins, such as Swiss-Prot.")
+    ] = None,
+    busco: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A BUSCO lineage, or its .tar.gz.")
+    ] = None,
     skip: Annotated[
         list[str] | None, typer.Option(metavar="STEP", help="A step to leave out; repeatable.")
     ] = None,
@@ -82,6 +91,9 @@ def annotate(
         ids_from=ids_from,
         min_probability=min_probability,
         min_support=min_support,
+        domains=domains,
+        names=names,
+        busco=busco,
         skip=skip or (),
         draw=draw or (),
         rna=not no_rna,

@@ -12,8 +12,9 @@ from pyhmmer.plan7 import HMM, HMMFile
 
 from marlow.errors import file_error
 from marlow.formats.files import FilePath, read_lines
+from marlow.parallel import usable_cpus
 
-Profile: TypeAlias = HMM
+Profile: TypeAlias = "HMM[Any]"
 
 #: HMMER's limit. The rest of a longer protein is not searched.
 LONGEST_PROTEIN = 100_000
@@ -87,7 +88,7 @@ def search_profiles(
     profiles: Iterable[Profile],
     proteins: Mapping[str, str],
     *,
-    threads: int = 1,
+    threads: int | None = 1,
     evalue: float = 1e-5,
     own_cutoffs: bool = True,
 ) -> list[ProfileHit]:
@@ -100,17 +101,17 @@ def search_profiles(
     if not names:
         return []
     amino = Alphabet.amino()
-    targets = DigitalSequenceBlock(
+    targets: Any = DigitalSequenceBlock(
         amino,
         (
             TextSequence(name=str(number), sequence=letters[:LONGEST_PROTEIN]).digitize(amino)
             for number, letters in enumerate(proteins.values())
         ),
     )
-    hits = []
+    hits, cpus = [], threads or usable_cpus()
     for cutoff, alike in groupby(profiles, _cutoff if own_cutoffs else lambda _: None):
         limits: dict[str, Any] = {"bit_cutoffs": cutoff} if cutoff else {"E": evalue}
-        for found in hmmsearch(alike, targets, cpus=threads, parallel="queries", **limits):
+        for found in hmmsearch(alike, targets, cpus=cpus, parallel="queries", **limits):
             profile = found.query
             hits += [
                 ProfileHit(

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from marlow.data.annotation import Annotation, Gene
-from marlow.data.genetic_code import coding_sequence, genetic_code, protein
+from marlow.data.genetic_code import coding_sequence
+from marlow.formats.annotation.gene_files import main_proteins
 from marlow.formats.annotation.gff3_output import SOURCE, escape_seqid
 from marlow.genes.assembly.copies import SHORTEST_REPEAT, Copies
 from marlow.homology.profiles import Profile, ProfileHit, read_profiles, search_profiles
-from marlow.parallel import usable_cpus
 from marlow.repeats.masking import MANY, covered, runs
 
 PROFILES = Path(__file__).parents[1] / "configs" / "profiles" / "transposons.hmm.gz"
@@ -63,12 +63,9 @@ def transposon_genes(
 ) -> TransposonGenes:
     """Those of the genes on these sequences that are a transposon's."""
     own = [gene for gene in genes.coding() if gene.seqid in genome]
-    proteins = {}
-    for gene in own:
-        code = genetic_code(gene.genetic_code or genes.genetic_code)
-        proteins[gene.id] = protein(genome[gene.seqid], gene.strand, gene.transcripts[0], code)
+    proteins = main_proteins(Annotation(own, genetic_code=genes.genetic_code), genome)
     hits: dict[str, list[ProfileHit]] = {}
-    for hit in search_profiles(transposon_profiles(), proteins, threads=threads or usable_cpus()):
+    for hit in search_profiles(transposon_profiles(), proteins, threads=threads):
         hits.setdefault(hit.protein, []).append(hit)
 
     def is_repeated(gene: Gene) -> bool:

@@ -117,6 +117,17 @@ def translation(codons: bytes, isoform: Transcript, table: int) -> str:
     return "M" + residues[1:] if stated or codons[:3].decode() in start_codons(table) else residues
 
 
+def main_proteins(genes: Annotation, genome: Mapping[str, bytes]) -> dict[str, str]:
+    """The protein of each gene's main isoform, by the gene's ID. Pseudogenes have none."""
+    proteins = {}
+    for gene in genes.coding():
+        if gene.biotype != "pseudogene":
+            main, table = gene.transcripts[0], gene.genetic_code or genes.genetic_code
+            codons = whole_codons(genome[gene.seqid], gene.strand, main)
+            proteins[gene.id] = translation(codons, main, table)
+    return proteins
+
+
 def in_file_order(genes: Iterable[Gene], genome: Mapping[str, bytes]) -> list[Gene]:
     ranks = {seqid: rank for rank, seqid in enumerate(genome)}
     return sorted(genes, key=lambda gene: (ranks[gene.seqid], gene.extent[0]))
