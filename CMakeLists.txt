@@ -41,6 +41,7 @@ function(add_folding_kernel name)
 endfunction()
 
 target_include_directories(convolving PRIVATE ${KERNELS}/genes)
+target_include_directories(profiles PRIVATE ${KERNELS}/rna)
 target_include_directories(zuker PRIVATE ${KERNELS}/rna)
 add_folding_kernel(baseline)
 include(CheckSymbolExists)

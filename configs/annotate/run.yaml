@@ -12,6 +12,7 @@ steps:
   - predict
   - organelles
   - fill-in
+  - rna-genes
   - transposons
   - ids
   - keep

@@ -164,6 +164,7 @@ __all__ = [
     "filled_in",
     "find_domains",
     "find_markers",
+    "find_rna_genes",
     "findings",
     "flank_sums",
     "fold_energies",
@@ -179,6 +180,7 @@ __all__ = [
     "mostly_misfit",
     "name_proteins",
     "names_of",
+    "on_rrnas",
     "organelle_genes",
     "other_strand",
     "pair_rows",
@@ -189,6 +191,7 @@ __all__ = [
     "product_of_domain",
     "read_curated",
     "read_earlier",
+    "read_families",
     "read_genome",
     "read_lineage",
     "read_named_proteins",
@@ -270,6 +273,8 @@ if TYPE_CHECKING:
     from marlow.report.locus_choice import choose_loci, parse_locus
     from marlow.report.locus_drawing import draw_locus
     from marlow.report.results import RnaScreen
+    from marlow.rna.homology.families import read_families
+    from marlow.rna.homology.genes import find_rna_genes, on_rrnas
 else:
     _FOR_STEPS = (
         "formats.annotation.gene_files",
@@ -297,6 +302,8 @@ else:
         "report.locus_choice",
         "report.locus_drawing",
         "report.results",
+        "rna.homology.families",
+        "rna.homology.genes",
         "experiments.screening",
         "genes.organelles.finding",
         "homology.profiles",

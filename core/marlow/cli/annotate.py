@@ -66,6 +66,10 @@ def annotate(
         list[str] | None,
         typer.Option(metavar="GENE_ID|SEQ:START-END", help="A locus for the report; repeatable."),
     ] = None,
+    rfam: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="More covariance models of RNAs; repeatable."),
+    ] = None,
     no_rna: Annotated[
         bool, typer.Option("--no-rna", help="Do not screen the alignments for structured RNA.")
     ] = False,
@@ -96,6 +100,7 @@ def annotate(
         busco=busco,
         skip=skip or (),
         draw=draw or (),
+        rfam=rfam or None,
         rna=not no_rna,
         gtf=gtf,
         locus_tag=locus_tag,

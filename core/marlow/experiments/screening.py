@@ -4,11 +4,13 @@ import logging
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from marlow.data.annotation import Gene
+from marlow.data.annotation import Attributes, Gene
 from marlow.errors import file_error
+from marlow.evaluation.known_rnas import KnownRnas
 from marlow.evidence.anchoring import AlignmentFile
 from marlow.experiments.rna_scan import OUTPUTS, scan_and_report
 from marlow.formats.alignment.axt import TARGET
@@ -59,8 +61,12 @@ def screen(
     genome: Mapping[str, bytes],
     seed: int,
     threads: int | None,
+    rnas: Sequence[Gene] = (),
 ) -> list[RnaScreen]:
-    """Scan each alignment into a folder of its own, with `genes` as written in `annotation`."""
+    """Scan each alignment into a folder of its own, with `genes` as written in `annotation`.
+
+    A locus on one of the `rnas` names it and its family.
+    """
     log.info("The genes are found. The RNA screen takes %s", _cost(screens))
     results, loci = [], []
     for index, (alignment, reference, sequences, _) in enumerate(screens):
@@ -82,8 +88,27 @@ def screen(
             RnaScreen(Path(str(alignment)), page, found.counts.windows, found.max_qvalue, len(own))
         )
     with write_text(folder / LOCI_FILE) as stream:
-        write_loci(stream, distinct_loci(loci))
+        loci = distinct_loci(loci)
+        write_loci(stream, loci, _known_families(loci, rnas))
     return results
+
+
+def _known_families(loci: Sequence[Locus], rnas: Sequence[Gene]) -> list[Attributes]:
+    # Pseudogenes and ribozymes are known families too, though their types name no class of RNA.
+    genes = {each.id: (gene, each) for gene in rnas for each in gene.transcripts}
+    known = KnownRnas(
+        replace(gene, transcripts=(replace(each, type="ncRNA"),)) for gene, each in genes.values()
+    )
+    under = ([genes[known.rnas[n].name] for n in numbers] for numbers in known.under(loci))
+    return [
+        {
+            "known_family": sorted(
+                {n for _, each in some for n in each.attributes.get("family", ())}
+            ),
+            "known_gene": [gene.id for gene, _ in some],
+        }
+        for some in under
+    ]
 
 
 def distinct_loci(loci: Sequence[Locus]) -> list[Locus]:

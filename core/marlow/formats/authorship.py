@@ -26,7 +26,7 @@ _STAMP_WITHIN = 50
 _ROW = r"[^\t]+\tMarlow\t\w+\t\d+\t\d+\t[-\d.e]+\t[-+.]\t[.012]\t"
 _TAG = (
     r"((ID|Parent|partial|start_range|end_range|locus_tag|transcript_id|protein_id|qvalue|windows"
-    r"|best_window|structure|ncRNA_class)=[^;]*"
+    r"|best_window|structure|ncRNA_class|known_family|known_gene)=[^;]*"
     r"|product=(hypothetical protein|predicted structured RNA))"
 )
 _GTF = rf'{_ROW}gene_id "[^"]*"; transcript_id "[^"]*";'

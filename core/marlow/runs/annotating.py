@@ -43,6 +43,8 @@ class AnnotatedGenome(Annotation):
     model: Model | None = field(default=None, compare=False)
     report: AnnotationReport | None = field(default=None, compare=False)
     rna: Annotation = field(default_factory=Annotation, compare=False)
+    #: The RNA genes of known families.
+    rna_genes: Annotation = field(default_factory=Annotation, compare=False)
 
 
 @overload
@@ -89,6 +91,7 @@ def annotate(
         rna = read_annotation(values["rna file"]) if has_loci else Annotation()
     genes = values.get("genes", Annotation())
     parts = {each.name: getattr(genes, each.name) for each in fields(Annotation) if each.init}
+    parts["rna_genes"] = values.get("rnas", Annotation())
     return AnnotatedGenome(**parts, model=values.get("model"), report=report, rna=rna)
 
 

@@ -111,17 +111,16 @@ class WriteGenes(Step):
 
 
 class Merge(Step):
-    """Write the genes and any RNA loci in one sorted file."""
+    """Write the coding genes, the RNA genes and any loci of the screen in one sorted file."""
 
     name = "merge"
     needs = ("gene file", "kept rnas")
-    uses = ("rna file",)
+    uses = ("rna file", "rnas")
 
     def outputs(self, run: Run) -> list[str]:
         return [MERGED]
 
     def apply(self, run: Run, result: None) -> None:
         rna = run["rna file"] if "rna file" in run else None  # noqa: SIM401
-        merge_gff3(
-            run["gene file"], rna, run.folder / MERGED, run.option("locus_tag"), run["kept rnas"]
-        )
+        rnas = run["kept rnas"], run["rnas"] if "rnas" in run else ()  # noqa: SIM401
+        merge_gff3(run["gene file"], rna, run.folder / MERGED, run.option("locus_tag"), *rnas)

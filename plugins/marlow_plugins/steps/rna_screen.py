@@ -11,7 +11,7 @@ class ScreenRna(Step):
 
     name = "rna-screen"
     needs = ("genome", "evidence", "genes", "gene file")
-    uses = ("raw alignments", *ALIGNED)
+    uses = ("raw alignments", "rnas", *ALIGNED)
     gives = ("rna file",)
 
     rna: bool = True
@@ -29,7 +29,8 @@ class ScreenRna(Step):
         if not (plans := self._plan(run) if run.checked is None else run.checked):
             return []
         genes, genome = (run["gene file"], run.genes), run.genome.sequences
-        return screen(plans, run.folder, *genes, genome, run.seed, run.threads)
+        rnas = run["rnas"] if "rnas" in run else ()  # noqa: SIM401
+        return screen(plans, run.folder, *genes, genome, run.seed, run.threads, rnas)
 
     def apply(self, run: Run, result: list[RnaScreen]) -> None:
         run.facts["rna"] = result

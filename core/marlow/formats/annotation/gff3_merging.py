@@ -1,13 +1,27 @@
-"""Genes and RNA loci in one file, sorted as tabix needs."""
+"""Coding genes, RNA genes and the screen's loci in one file, sorted as tabix needs."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
 from urllib.parse import unquote
 
 from marlow.data.annotation import Gene
-from marlow.formats.annotation.gff3_output import GFF3_HEADER, in_order
+from marlow.data.intervals import Axis
+from marlow.formats.annotation.gff3_output import (
+    GFF3_HEADER,
+    feature_row,
+    gff3_rows,
+    in_order,
+    with_tags,
+)
 from marlow.formats.annotation.submission import as_rna_gene
 from marlow.formats.authorship import write_sealed
 from marlow.formats.files import FilePath, read_text
+
+#: These are parts of other transcripts, and no genes.
+_ELEMENTS = ("riboswitch", "regulatory_region")
+_NAME = re.compile(r"[\t;](?:ID|locus_tag)=([^;\n]*)")
 
 
 def merge_gff3(
@@ -16,17 +30,50 @@ def merge_gff3(
     output: FilePath,
     prefix: str | None,
     kept: Sequence[Gene] = (),
+    found: Sequence[Gene] = (),
 ) -> None:
-    """Merge Marlow's own files, keeping the order of sequences. `prefix` tags the RNA loci."""
+    """Merge Marlow's own files, keeping the order of sequences. `prefix` tags the RNAs.
+
+    RNA genes are `kept` as they were given, or `found`; those give way to the kept ones.
+    """
     with read_text(genes) as stream:
         lines = list(stream)
     regions = [line for line in lines if line.startswith("##sequence-region")]
     rows = [line for line in lines if line[0] != "#"]
     rows += [row for gene in kept for row in gene.rows]
+    taken = {unquote(name) for row in rows for name in _NAME.findall(row)}
+    tags = (tag for number in count(1) if (tag := f"{prefix}_R{number:06}") not in taken)
+    for gene in _beside(found, kept, taken):
+        if gene.biotype in _ELEMENTS:
+            attributes = {"ID": [gene.id], **gene.attributes, **gene.transcripts[0].attributes}
+            text = with_tags("", attributes)[1:]
+            rows.append(feature_row(gene, gene.biotype, gene.extent, None, ".", text))
+        else:
+            rows += gff3_rows(gene, next(tags) if prefix else None)
     if rna:
         with read_text(rna) as stream:
-            for number, line in enumerate((row for row in stream if row[0] != "#"), 1):
-                rows += as_rna_gene(line, f"{prefix}_R{number:06}") if prefix else [line]
+            for line in (row for row in stream if row[0] != "#"):
+                if not prefix:
+                    rows.append(line)
+                elif ";known_gene=" not in line:  # A submission must not have one gene twice.
+                    rows += as_rna_gene(line, next(tags))
     sequences = (unquote(region.split(" ")[1]) for region in regions)
     with write_sealed(output) as merged:
         merged.writelines([GFF3_HEADER, *regions, *in_order(rows, sequences)])
+
+
+def _beside(found: Sequence[Gene], kept: Sequence[Gene], taken: set[str]) -> Iterator[Gene]:
+    """Those that are not mostly within a kept gene's exons, under names that are free."""
+    axis = Axis()
+    theirs, ours = (
+        axis.lay([(g.seqid, g.strand) for g in some], [g.transcripts[0].exons for g in some])
+        for some in (kept, found)
+    )
+    covered = set(ours[1][2 * theirs[0].merged().bases_in(ours[0]) > ours[0].lengths].tolist())
+    for number, gene in enumerate(found):
+        if number not in covered:
+            names = (f"{gene.id}_{n}" if n > 1 else gene.id for n in count(1))
+            name = next(name for name in names if taken.isdisjoint((name, f"{name}.t1")))
+            yield replace(
+                gene, id=name, transcripts=(replace(gene.transcripts[0], id=f"{name}.t1"),)
+            )

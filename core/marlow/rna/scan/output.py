@@ -1,17 +1,21 @@
 """A scan's loci as GFF3, and its window scores as bedGraph."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TextIO
 
 import numpy as np
 
-from marlow.formats.annotation.gff3_output import GFF3_HEADER, SOURCE, escape_seqid
+from marlow.data.annotation import Attributes
+from marlow.formats.annotation.gff3_output import GFF3_HEADER, SOURCE, escape_seqid, with_tags
 from marlow.rna.scan.results import Locus, ScanResults
 
 
-def write_loci(stream: TextIO, loci: list[Locus]) -> None:
-    """Write loci in the order of the genome. Their IDs number them in the order given."""
+def write_loci(stream: TextIO, loci: list[Locus], known: Sequence[Attributes] = ()) -> None:
+    """Write loci in the order of the genome. Their IDs number them in the order given.
+
+    `known` has further attributes for each.
+    """
     stream.write(GFF3_HEADER)
     for rank, locus in sorted(enumerate(loci, start=1), key=lambda each: each[1][:3]):
         start, end = locus.best_window
@@ -19,6 +23,7 @@ def write_loci(stream: TextIO, loci: list[Locus]) -> None:
             f"ID=rna{rank};qvalue={locus.qvalue:.4g};windows={locus.windows};"
             f"best_window={start + 1}-{end};structure={_on_reference(locus)}"
         )
+        tags = with_tags(tags, known[rank - 1]) if known else tags
         place = f"{locus.start + 1}\t{locus.end}\t{locus.score:.3f}\t{locus.strand}"
         stream.write(f"{escape_seqid(locus.sequence)}\t{SOURCE}\tncRNA\t{place}\t.\t{tags}\n")
 

@@ -1,0 +1,1 @@
+"""RNA genes of known families, found by their covariance models."""

@@ -1,0 +1,112 @@
+"""Hits as genes, with Sequence Ontology types and the products that NCBI expects."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from marlow.data.annotation import Gene, Interval, Transcript
+from marlow.data.genetic_code import genetic_code
+from marlow.data.intervals import Axis
+from marlow.data.sequences import reverse_complement
+from marlow.rna.homology.families import Family
+from marlow.rna.homology.searching import Hit, search
+from marlow.rna.homology.trnas import anticodon_arm
+
+#: A nuclear tRNA with fewer bits is a pseudogene. One with an intron pays for that, and is spared.
+_WORKING_TRNA = 40.0
+#: An rRNA that covers less of its model is a fragment.
+_WHOLE = 0.8
+#: A CDS with so many bases on an rRNA is false.
+_SHARED = 30
+_RRNAS = {
+    "5S_rRNA": "5S",
+    "5_8S_rRNA": "5.8S",
+    "SSU_rRNA_eukarya": "18S",
+    "LSU_rRNA_eukarya": "28S",
+    "SSU_rRNA_bacteria": "16S",
+    "LSU_rRNA_bacteria": "23S",
+}
+
+
+def find_rna_genes(
+    genome: Mapping[str, bytes],
+    families: Sequence[Family],
+    table: int = 1,
+    organelles: Mapping[str, int] | None = None,
+    threads: int | None = None,
+) -> list[Gene]:
+    """In the order of the genome. `organelles` gives those sequences' own genetic codes."""
+    genes, counts, organelles = [], Counter[str](), organelles or {}
+    hits = search({k: v for k, v in genome.items() if k not in organelles}, families, threads)
+    hits += search({name: genome[name] for name in organelles}, families, threads, organelles=True)
+    ranks = {name: rank for rank, name in enumerate(genome)}
+    for hit in sorted(hits, key=lambda hit: ranks[hit.seqid]):
+        counts[hit.seqid] += 1
+        gene = _gene(hit, f"{hit.seqid}.r{counts[hit.seqid]}", hit.seqid in organelles)
+        if gene.biotype == "tRNA":
+            code = organelles.get(hit.seqid, table)
+            gene = _as_trna(gene, hit, genome[hit.seqid], code, hit.seqid in organelles)
+        genes.append(gene)
+    return genes
+
+
+def on_rrnas(genes: Sequence[Gene], rnas: Iterable[Gene]) -> set[str]:
+    """The IDs of the genes that code from an rRNA, on either strand."""
+    rrnas, axis = [rna for rna in rnas if rna.biotype == "rRNA"], Axis()
+    cover = axis.lay([rna.seqid for rna in rrnas], [[rna.extent] for rna in rrnas])[0].merged()
+    pieces = [[piece for each in gene.transcripts for piece in each.cds] for gene in genes]
+    coding, owners = axis.lay([gene.seqid for gene in genes], pieces)
+    return {genes[n].id for n in owners[cover.bases_in(coding) >= _SHARED]}
+
+
+def _gene(hit: Hit, name: str, in_organelle: bool) -> Gene:
+    family = hit.family
+    product = (
+        f"{_RRNAS[family.name]} ribosomal RNA" if family.name in _RRNAS else family.description
+    )
+    if in_organelle and family.name.startswith(("SSU_rRNA", "LSU_rRNA")):
+        product = f"{'small' if family.name[0] == 'S' else 'large'} subunit ribosomal RNA"
+    tags = {"product": [product], "family": [family.name], "bit_score": [f"{hit.score:.1f}"]}
+    if family.accession.startswith("RF"):
+        tags["Dbxref"] = [f"RFAM:{family.accession}"]
+    if family.type == "rRNA" and hit.columns[1] - hit.columns[0] < _WHOLE * family.columns:
+        tags["Note"] = ["only part of the RNA was found"]
+    exons = ((hit.start, hit.end),)
+    transcript = Transcript(f"{name}.t1", untranslated=exons, attributes=tags)
+    named = {"Name": [family.name]}
+    return Gene(name, hit.seqid, hit.strand, (transcript,), biotype=family.type, attributes=named)
+
+
+def _as_trna(gene: Gene, hit: Hit, letters: bytes, table: int, in_organelle: bool) -> Gene:
+    from Bio.SeqUtils import seq3
+
+    def placed(start: int, end: int) -> Interval:
+        if hit.strand == "+":
+            return hit.start + start, hit.start + end
+        return hit.end - end, hit.end - start
+
+    bases = letters[hit.start : hit.end].upper().replace(b"U", b"T")
+    bases = bases if hit.strand == "+" else reverse_complement(bases)
+    arm = anticodon_arm(hit, bases.decode(), spliced=not in_organelle)
+    transcript, name = gene.transcripts[0], "tRNA-Xxx"
+    tags = {**transcript.attributes, "product": [name]}
+    if arm:
+        anticodon = bases[arm.anticodon : arm.anticodon + 3]
+        letter = genetic_code(table).translate(reverse_complement(anticodon))
+        residue = (
+            "Sec" if hit.family.name == "tRNA-Sec" else "Xxx" if letter in "*X" else seq3(letter)
+        )
+        start, end = placed(arm.anticodon, arm.anticodon + 3)
+        place = f"{start + 1}..{end}" if hit.strand == "+" else f"complement({start + 1}..{end})"
+        stated = (
+            f"(pos:{place},aa:{residue.replace('Xxx', 'OTHER')},seq:{anticodon.lower().decode()})"
+        )
+        tags |= {"product": [f"tRNA-{residue}"], "anticodon": [stated]}
+        name = f"tRNA-{residue}-{anticodon.decode()}"
+        if arm.intron:
+            left, right = placed(*arm.intron)
+            transcript = replace(transcript, untranslated=((hit.start, left), (right, hit.end)))
+    works = in_organelle or (arm and (arm.intron or hit.score >= _WORKING_TRNA))
+    transcript = replace(transcript, attributes=tags, type="" if works else "pseudogenic_tRNA")
+    gene = replace(gene, transcripts=(transcript,), attributes={"Name": [name]})
+    return gene if works else replace(gene, biotype="pseudogene", flaw="pseudogene")

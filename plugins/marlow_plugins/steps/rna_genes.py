@@ -1,0 +1,87 @@
+"""The step that finds RNA genes of known families."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+
+from pydantic import Field
+
+from marlow.api import (
+    Annotation,
+    Evaluation,
+    Gene,
+    InputFile,
+    Run,
+    Several,
+    Step,
+    Table,
+    find_rna_genes,
+    on_rrnas,
+    read_families,
+)
+
+#: The genetic codes of organelles whose genes state none.
+_CODES = {"mitochondrion": 4, "plastid": 11}
+
+log = logging.getLogger("marlow")
+
+
+class RnaGenes(Step):
+    """Find tRNAs, rRNAs and other known RNAs, and drop the coding genes that lie on an rRNA."""
+
+    name = "rna-genes"
+    needs = ("genome", "genes")
+    gives = ("genes", "rnas")
+
+    #: More covariance models.
+    rfam: Several[InputFile] = Field(default=[])
+
+    def check(self, run: Run) -> object:
+        return read_families(self.rfam)
+
+    def compute(self, run: Run) -> list[Gene]:
+        foreign = run.genome.foreign
+        codes = {name: _CODES[kind] for name, kind in foreign.items() if kind in _CODES}
+        codes |= {g.seqid: g.genetic_code for g in run.genes if g.seqid in codes and g.genetic_code}
+        own = {k: v for k, v in run.genome.sequences.items() if k in codes or k not in foreign}
+        return find_rna_genes(own, run.checked, run.genes.genetic_code, codes, run.threads)
+
+    def apply(self, run: Run, result: list[Gene]) -> None:
+        run["rnas"] = Annotation(result, run.genes.lengths)
+        # An organelle's genes are found by homology, and an rRNA's intron may hold one.
+        nuclear = [rna for rna in result if rna.seqid not in run.genome.foreign]
+        false = on_rrnas(run.genes, nuclear)
+        run.genes = replace(run.genes, genes=[gene for gene in run.genes if gene.id not in false])
+        run.sections["RNA genes"] = _section(result, nuclear, len(false))
+        log.info("Found %d RNA genes", len(result))
+
+
+def _section(rnas: list[Gene], nuclear: list[Gene], removed: int) -> Evaluation:
+    def count(genes: list[Gene]) -> Counter[tuple[str, str]]:
+        pairs = ((gene.type_of(each := gene.transcripts[0]), each.attributes) for gene in genes)
+        return Counter((kind, "" if "tRNA" in kind else tags["product"][0]) for kind, tags in pairs)
+
+    every, inside = count(rnas), count(nuclear)
+    rows: list[list[str | int | float]] = [
+        [*key, inside[key], total - inside[key]] for key, total in sorted(every.items())
+    ]
+    tables = [Table("Families", ["Type", "Product", "Nuclear", "In organelles"], rows)]
+    names = [gene.attributes["Name"][0].split("-") for gene in nuclear if gene.biotype == "tRNA"]
+    anticodons = Counter((residue, anticodon) for _, residue, anticodon in names)
+    residues = sorted({residue for residue, _ in anticodons})
+    rows = [
+        [residue, sum(own.values()), ", ".join(f"{key} {own[key]}" for key in sorted(own))]
+        for residue in residues
+        if (own := {key: n for (of, key), n in anticodons.items() if of == residue})
+    ]
+    tables.append(Table("Nuclear tRNAs", ["Amino acid", "Genes", "Anticodons"], rows))
+    types = Counter(gene.biotype for gene in rnas)
+    metrics = {
+        "rna_genes": len(rnas) - types["pseudogene"],
+        **{f"{kind.lower()}s": types[kind] for kind in ("tRNA", "rRNA", "snRNA", "snoRNA")},
+        "trna_pseudogenes": types["pseudogene"],
+        "amino_acids": len({*residues} - {"Sec", "Xxx"}),
+        "genes_on_rrnas": removed,
+    }
+    summary = f"Found by Rfam's models. Coding genes dropped for lying on an rRNA: {removed}."
+    return Evaluation(dict(metrics), [table for table in tables if table.rows], summary=summary)

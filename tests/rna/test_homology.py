@@ -1,0 +1,169 @@
+import gzip
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import marlow
+from marlow.data.annotation import Annotation, Gene, Transcript
+from marlow.data.sequences import reverse_complement
+from marlow.errors import MarlowError
+from marlow.experiments.screening import _known_families
+from marlow.formats.annotation.gff3_merging import merge_gff3
+from marlow.rna.homology import searching
+from marlow.rna.homology.families import read_families
+from marlow.rna.homology.genes import find_rna_genes, on_rrnas
+from marlow.rna.scan.results import Locus
+from marlow.testing import check_step
+from marlow_kernels.rna.profiles import peak_scores
+from marlow_plugins.steps.rna_genes import RnaGenes
+
+FAMILIES = {family.name: family for family in read_families()}
+PHE = b"GCGGATTTAGCTCAGTTGGGAGAGCGCCAGACTGAAGATCTGGAGGTCCTGTGTTCGATCCACAGAATTCGCA"
+
+
+def noise(length, seed=0):
+    return np.random.default_rng(seed).choice(np.frombuffer(b"ACGT", "u1"), length).tobytes()
+
+
+def consensus(name):
+    return FAMILIES[name].profile().consensus.upper().replace("U", "T").encode()
+
+
+def planted(*parts):
+    """Each part begins at a multiple of 1,000, from 1,000 on."""
+    padded = (part + noise(-len(part) % 1000, n) for n, part in enumerate(parts, 1))
+    return noise(1000) + b"".join(padded)
+
+
+def find(letters, *names, **options):
+    return find_rna_genes({"c": letters}, [FAMILIES[name] for name in names], **options)
+
+
+def plain_peaks(codes, profile):
+    best, inserted, peaks = [0] * len(profile), [0] * len(profile), []
+    for code in codes:
+        diagonal = deleted = peak = 0
+        for k, column in enumerate(profile):
+            matched = min(max(diagonal + column[code], 0), 255)
+            diagonal, best[k] = best[k], max(matched, deleted, inserted[k])
+            inserted[k] = max(matched + column[8], inserted[k] + column[9], 0)
+            deleted, peak = max(matched + column[10], deleted + column[11], 0), max(peak, matched)
+        peaks.append(peak)
+    return np.reshape(peaks, (-1, 64)).max(axis=1).tolist()
+
+
+@pytest.mark.parametrize("widest", [16, 32, 64])
+@pytest.mark.parametrize("highest", [12, 60])
+def test_the_kernel_matches_a_plain_alignment(widest, highest):
+    random = np.random.default_rng(1)
+    codes = random.integers(0, 5, (192, 64), np.uint8)
+    profile = random.integers(-25, highest, (23, 16), np.int8)
+    profile[:, 8:12] = random.integers(-14, 0, (23, 4))
+    peaks = peak_scores(codes, profile, widest)
+    for lane in 0, 17, 40, 63:
+        assert peaks[:, lane].tolist() == plain_peaks(codes[:, lane], profile.tolist())
+
+
+def test_trnas_have_anticodons_and_introns_on_either_strand():
+    spliced = PHE[:37] + b"AAAAACTTCGGTCAAGTTA" + PHE[37:]
+    plain, plus, minus = find(planted(PHE.lower(), spliced, reverse_complement(spliced)), "tRNA")
+    assert {gene.attributes["Name"][0] for gene in (plain, plus, minus)} == {"tRNA-Phe-GAA"}
+    assert plain.transcripts[0].exons == ((1000, 1073),)
+    assert plus.transcripts[0].exons == ((2000, 2037), (2056, 2092))
+    assert minus.transcripts[0].exons == ((3000, 3036), (3055, 3092))
+    stated = "(pos:complement(3057..3059),aa:Phe,seq:gaa)"
+    assert minus.transcripts[0].attributes["anticodon"] == [stated]
+
+
+def test_the_amino_acid_follows_the_sequences_code():
+    letters = planted(PHE[:33] + b"TCA" + PHE[36:])
+    assert find(letters, "tRNA")[0].attributes["Name"] == ["tRNA-Xxx-TCA"]
+    assert find(letters, "tRNA", organelles={"c": 4})[0].attributes["Name"] == ["tRNA-Trp-TCA"]
+
+
+def test_a_trna_with_a_broken_arm_is_a_pseudogene():
+    (gene,) = find(planted(PHE[:26] + b"CAACACG" + PHE[33:]), "tRNA")
+    assert (gene.biotype, gene.type_of(gene.transcripts[0])) == ("pseudogene", "pseudogenic_tRNA")
+
+
+def test_batches_and_threads_change_nothing(monkeypatch):
+    u6, small = consensus("U6"), consensus("SSU_rRNA_eukarya")
+    letters = planted(u6, reverse_complement(small), PHE, noise(9000, 9), reverse_complement(u6))
+    names = "tRNA", "U6", "U6atac", "SSU_rRNA_eukarya", "SSU_rRNA_bacteria"
+    genes = find(letters, *names, threads=1)
+    assert [(gene.biotype, gene.strand, *gene.extent) for gene in genes] == [
+        ("snRNA", "+", 1000, 1000 + len(u6)),
+        ("rRNA", "-", 2000, 2000 + len(small)),
+        ("tRNA", "+", 4000, 4073),
+        ("snRNA", "-", 14000, 14000 + len(u6)),
+    ]
+    monkeypatch.setattr(searching, "_BATCH", 3000)
+    assert find(letters, *names, threads=3) == genes
+
+
+def test_an_rna_may_fill_its_sequence_and_none_spans_two():
+    genome = {"a": PHE, "empty": b"", "b": PHE[:30], "c": PHE[30:], "n": b"N" * 500}
+    first, *others = find_rna_genes(genome, list(FAMILIES.values()))
+    assert (first.seqid, first.extent, first.biotype) == ("a", (0, 73), "tRNA")
+    assert not others
+
+
+def test_a_gene_that_codes_from_an_rrna_is_false():
+    def gene(name, *cds):
+        return Gene(name, "c", "-", (Transcript(name, cds),))
+
+    rnas = find(planted(consensus("5S_rRNA"), PHE), "5S_rRNA", "tRNA")
+    genes = [gene("on", (900, 1080)), gene("over", (0, 90), (1500, 1800)), gene("t", (1900, 2200))]
+    assert on_rrnas(genes, rnas) == {"on"}
+
+
+def test_a_locus_names_its_known_family():
+    blank = Locus(*[None] * len(Locus._fields))
+    loci = [blank._replace(sequence="c", start=start, end=start + 120) for start in (0, 990)]
+    tags = _known_families(loci, find(planted(PHE), "tRNA"))
+    assert [each["known_family"] for each in tags] == [[], ["tRNA"]]
+
+
+def test_a_kept_rna_keeps_its_place_and_its_name(tmp_path):
+    found = find(planted(PHE, PHE), "tRNA")
+    Annotation([replace(found[1], id="c.r1", source="curator")]).write(tmp_path / "kept.gff3")
+    Annotation([], {"c": 3000}).write(tmp_path / "genes.gff3")
+    kept, merged = marlow.read_annotation(tmp_path / "kept.gff3"), tmp_path / "merged.gff3"
+    merge_gff3(tmp_path / "genes.gff3", None, merged, None, kept, found)
+    genes = [(gene.id, gene.extent[0]) for gene in marlow.read_annotation(merged)]
+    assert genes == [("c.r1_2", 1000), ("c.r1", 2000)]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: b"", "not a text file of Infernal"),
+        (lambda text: b">a\nACGU\n", "not a text file of Infernal"),
+        (lambda text: text[: len(text) // 2], "cut short"),
+        (lambda text: text[:-500], "cut short"),
+        (lambda text: text[:5000] + text[9000:], "damaged"),
+        (lambda text: text[:-3000] + text[-2000:], "damaged"),
+        (lambda text: text.replace(b"CLEN ", b"CLEN x"), "damaged"),
+        (lambda text: text.replace(b"\nECM", b"\n#ECM"), "cmcalibrate"),
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, damage, message):
+    (tmp_path / "my.cm").write_bytes(damage(FAMILIES["U6"].text))
+    with pytest.raises(MarlowError, match=message):
+        read_families([tmp_path / "my.cm"])
+
+
+def test_annotate_writes_bundled_and_given_families(tmp_path):
+    text = FAMILIES["U6"].text.replace(b"U6 spliceosomal RNA", b"A riboswitch; of=mine")
+    (tmp_path / "my.cm.gz").write_bytes(gzip.compress(text.replace(b"\n", b"\r\n")))
+    (tmp_path / "c.fa").write_bytes(b">c\n" + planted(PHE, consensus("U6"), consensus("U4")))
+    options = {"model": "fungi", "rfam": tmp_path / "my.cm.gz", "locus_tag": "ABC", "threads": 1}
+    marlow.annotate(tmp_path / "c.fa", tmp_path / "out", **options)
+    rows = [line.split("\t") for line in (tmp_path / "out/merged.gff3").read_text().splitlines()]
+    assert [row[2] for row in rows if "family=" in row[-1]] == ["tRNA", "riboswitch", "snRNA"]
+    assert sum("locus_tag=ABC_R" in row[-1] for row in rows) == 2
+
+
+def test_the_step_keeps_to_what_it_declares():
+    check_step(RnaGenes())
