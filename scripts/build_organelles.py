@@ -1,6 +1,6 @@
-"""Make configs/organelles from GenBank files of organelles and OatkDB's profiles.
+"""Make configs/organelles from GenBank files of organelles, OatkDB's profiles and Rfam.
 
-python scripts/build_organelles.py DATA/organelles
+python scripts/build_organelles.py DATA/organelles DATA/families/housekeeping.cm.gz
 """
 
 import gzip
@@ -123,11 +123,11 @@ def consensus_protein(profile: Any, table: int) -> str | None:
     best = np.array(profile.match_emissions)[1:].argmax(axis=1)[np.array(occupancy) > 0.5]
     bases = np.frombuffer(b"ACGT", np.uint8)[best].tobytes()
     protein = genetic_code(table).translate(bases).removesuffix("*")
-    return "M" + protein[1:] if protein[0] in "MI" and "*" not in protein else None
+    return "M" + protein[1:] if protein[:1] in ("M", "I") and "*" not in protein else None
 
 
-def main(folder: Path) -> None:
-    entries, trnas = [], io.BytesIO()
+def main(folder: Path, rfam: Path) -> None:
+    entries = []
     for path in sorted(folder.glob("*.gb.gz")):
         source, kind = path.name.removesuffix(".gb.gz").split("-")
         kind = "mitochondrion" if kind == "mito" else kind
@@ -136,11 +136,7 @@ def main(folder: Path) -> None:
         with gzip.open(folder / f"oatk-{clade}-mito.dna.hmm.gz") as stream:
             profiles = list(HMMFile(io.BytesIO(stream.read())))
         for profile in profiles:
-            if profile.name.startswith("trn"):
-                if profile.M < 80:
-                    profile.name, profile.command_line = f"{clade}/{profile.name}", None
-                    profile.write(trnas)
-            elif protein := consensus_protein(profile, table):
+            if protein := consensus_protein(profile, table):
                 entries.append(("mitochondrion", gene_name(profile.name), clade, protein, 0))
     text = "".join(
         f">{kind}/{name}/{source}/{first} {product(name)}\n{protein}\n"
@@ -148,8 +144,10 @@ def main(folder: Path) -> None:
         if product(name)
     )
     (OUTPUT / "proteins.faa.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
-    (OUTPUT / "trnas.hmm.gz").write_bytes(gzip.compress(trnas.getvalue(), mtime=0))
+    models = gzip.decompress(rfam.read_bytes()).split(b"INFERNAL1/")
+    [trna] = (each for each in models if re.search(rb"NAME +tRNA\n", each))
+    (OUTPUT / "trna.cm.gz").write_bytes(gzip.compress(b"INFERNAL1/" + trna, mtime=0))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))

@@ -13,7 +13,7 @@ from marlow.genes.organelles.matches import Circle, Match
 _START_COSTS = {2: 2.0, 5: 0.7, 13: 0.7, 24: 2.0}
 _GTG_COST, _RARE_COST = 3.0, 7.0
 #: A tRNA's end is known to about so many bases.
-_SLACK = 3
+_SLACK = 2
 
 
 class End(NamedTuple):
@@ -67,4 +67,6 @@ def end_of(circle: Circle, match: Match, columns: int, trnas: Sequence[Interval]
     if at_trnas and min(at_trnas)[0] <= _SLACK:
         return End(min(at_trnas)[1])
     near = min(cuts, key=lambda cut: (abs(cut - expected), cut), default=0)
-    return End(near) if match.closes - expected > 36 and abs(near - expected) <= 18 else whole
+    # Without its tRNA, only a near relative can say where the protein ends.
+    is_sure = match.bits >= len(match.columns) and abs(near - expected) <= 18
+    return End(near) if is_sure and match.closes - expected > 36 else whole

@@ -27,8 +27,8 @@ _BITS, _ANIMAL_BITS, _EXON_BITS = 22.0, 1.0, 6.0
 _CODON_BITS, _WEAK_BITS = 0.08, 13.0
 #: A match with so many bits per column does not just fade: where it stops, the exon does.
 _STRONG = 1.0
-#: No animal's mitochondrion is longer.
-_LONGEST_ANIMAL = 100_000
+#: The lengths of animals' mitochondria.
+_SHORTEST_ANIMAL, _LONGEST_ANIMAL = 10_000, 100_000
 _SHORTEST = 150
 
 
@@ -57,7 +57,7 @@ def organelle_genes(
     known = families(organelle, tuple(without))
     circle = Circle(letters, organelle_code(letters, organelle, known))
     animal = circle.table in ANIMAL_CODES and len(letters) <= _LONGEST_ANIMAL
-    trnas = trna_spans(circle, without) if animal else {"+": [], "-": []}
+    trnas = trna_spans(circle) if animal else {"+": [], "-": []}
     candidates = [
         each
         for family in known.values()
@@ -71,10 +71,12 @@ def organelle_genes(
 def _candidates(
     circle: Circle, family: Family, trnas: Mapping[str, Sequence[Interval]], animal: bool
 ) -> Iterator[_Candidate]:
-    least, spliced = _ANIMAL_BITS if animal else _BITS, bool(family.first_exons) and not animal
+    # Only a whole genome can be expected to have every gene.
+    least = _ANIMAL_BITS if animal and circle.length >= _SHORTEST_ANIMAL else _BITS
+    spliced = bool(family.first_exons) and not animal
     seeds = circle.matches(family.profile, min(least, 15))
     frames = {each.frame for each in seeds}
-    if animal and all(each.bits < 2 * _BITS for each in seeds):
+    if least < _BITS and all(each.bits < 2 * _BITS for each in seeds):
         frames = {n for side in "+-" for n in circle.frames_within(side, 0, circle.length)}
     for each in seeds if spliced else ():
         reach = each.opens - introns.LONGEST, each.closes + introns.LONGEST

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pyhmmer import easel, plan7
 
 from marlow.data.genetic_code import genetic_code
-from marlow.data.sequences import reverse_complement
+from marlow.data.sequences import coded, reverse_complement
 from marlow.genes.organelles.families import AMINO, digital
 
 #: In codons, from stop to stop.
@@ -43,7 +43,7 @@ class Circle:
 
     def __init__(self, letters: bytes, table: int) -> None:
         self.length, self.table, self.code = len(letters), table, genetic_code(table)
-        letters = letters.upper().replace(b"U", b"T")
+        letters = np.frombuffer(b"ACGTN", np.uint8)[coded(letters)].tobytes()
         self.strands = {"+": letters * 3, "-": reverse_complement(letters) * 3}
         self._frames: list[tuple[str, int, int]] = []
         self._proteins: list[Any] = []

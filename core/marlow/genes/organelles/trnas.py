@@ -2,41 +2,31 @@
 
 import gzip
 import io
-from collections.abc import Collection
 from typing import Any
 
-from pyhmmer import easel, plan7
+from pyhmmer import easel
+from pyinfernal import cm
 
 from marlow.data.annotation import Interval
 from marlow.genes.organelles.families import FOLDER
 from marlow.genes.organelles.matches import Circle
 
-_BITS, _LONGEST = 12.0, 100
+_LONGEST = 100
 
 
-def trna_spans(circle: Circle, without: Collection[str] = ()) -> dict[str, list[Interval]]:
-    """On each strand, in each copy."""
-    dna, length = easel.Alphabet.dna(), circle.length
-    text = gzip.decompress((FOLDER / "trnas.hmm.gz").read_bytes())
-    strands: Any = [
-        easel.TextSequence(name=strand, sequence=bases[: length + _LONGEST].decode()).digitize(dna)
-        for strand, bases in circle.strands.items()
-    ]
-    targets, found = easel.DigitalSequenceBlock(dna, strands), []
-    pipeline: Any = plan7.LongTargetsPipeline(dna, strand="watson", T=_BITS, bias_filter=False)
-    for profile in plan7.HMMFile(io.BytesIO(text)):
-        if profile.name.partition("/")[0] not in without:
-            for hit in pipeline.search_hmm(profile, targets).reported:
-                rows = hit.best_domain.alignment
-                start, end = rows.target_from - rows.hmm_from, rows.target_to - rows.hmm_to
-                found.append((hit.score, hit.name, start, end + profile.M))
-            pipeline.clear()
+def trna_spans(circle: Circle) -> dict[str, list[Interval]]:
+    """On each strand, in each copy. Those that lack an arm are often missed."""
+    rna, length = easel.Alphabet.rna(), circle.length
+    text = gzip.decompress((FOLDER / "trna.cm.gz").read_bytes())
+    model: Any = cm.CMFile(io.BytesIO(text), alphabet=rna).read()
+    bases = circle.strands["+"][: length + _LONGEST].decode()
+    target: Any = easel.DigitalSequenceBlock(
+        rna, [easel.TextSequence(name="circle", sequence=bases).digitize(rna)]
+    )
     spans: dict[str, list[Interval]] = {"+": [], "-": []}
-    middles: list[float] = []
-    for _, strand, start, end in sorted(found, reverse=True):
-        # A cloverleaf is much like its own other strand.
-        middle = (start + end) / 2 if strand == "+" else length - (start + end) / 2
-        if all(abs(middle - other) > 30 for other in middles):
-            middles.append(middle)
-            spans[strand] += [(start + n * length, end + n * length) for n in range(-1, 3)]
+    for hit in cm.Pipeline(rna, 2 * length, E=0.1).search_cm(model, target).reported:
+        first, last = hit.alignment.target_from, hit.alignment.target_to
+        strand = "+" if first < last else "-"
+        start, end = (first - 1, last) if first < last else (length - first, length - last + 1)
+        spans[strand] += [(start + n * length, end + n * length) for n in range(-1, 4)]
     return spans
