@@ -38,6 +38,7 @@ def test_the_product_of_a_header(header, product):
         ("Enolase_C", "Enolase, C-terminal TIM barrel domain", "enolase domain-containing protein"),
         ("DUF12", "Domain of unknown function (DUF12)", "DUF12 domain-containing protein"),
         ("RT_RNaseH", "Domain found in transcriptases", "RT-RNaseH domain-containing protein"),
+        ("MutS_V", "MutS domain V", "MutS domain-containing protein"),
         ("WD40", "", "WD40 domain-containing protein"),
     ],
 )

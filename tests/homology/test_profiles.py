@@ -32,8 +32,11 @@ def test_a_profile_s_own_cutoff_decides_where_it_has_one(tmp_path, threads):
         (TEXT[:3000] + TEXT[4000:], "line 1: this profile is damaged"),
         (re.sub(r"(\n +5 +)\S+", r"\1oops", TEXT), "damaged"),
         (re.sub("STATS.*\n", "", TEXT), "damaged"),
+        (re.sub("ALPH.*\n", "", TEXT), "lacks a sound ALPH line"),
+        (re.sub("LENG.*", "LENG 90000000", TEXT), "lacks a sound LENG line"),
+        (re.sub(r"(\n +5 +)\S+", r"\1nan", TEXT), "not a number"),
     ],
-    ids=["empty", "fasta", "cut", "hole", "word", "uncalibrated"],
+    ids=["empty", "fasta", "cut", "hole", "word", "uncalibrated", "alphabet", "huge", "nan"],
 )
 def test_a_damaged_file_is_refused(tmp_path, text, cause):
     (tmp_path / "bad.hmm").write_text(text)

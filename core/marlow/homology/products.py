@@ -80,7 +80,7 @@ def product_of_domain(name: str, description: str) -> str:
     text = "" if re.search(r"(?i)\b(of|in|with)\b", text) else text.rstrip(".")
     text = re.sub(rf"\b{_CAPITALISED}", lambda word: word[0].lower(), text)
     for each in (text, name[:1000]):
-        stem = re.sub(r"(?i)( (domain|region|protein)s?)+$", "", each)
+        stem = re.sub(r"(?i)( (region|protein)s?)*( (sub)?domains?\b.*)?$", "", each)
         is_whole = re.search(r"(?i)(family|repeats?|motif|fold)$", stem)
         if stem and (product := cleaned(stem if is_whole else f"{stem} domain")):
             return product

@@ -1,6 +1,7 @@
 """Reading profile HMMs, and searching proteins with them."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
@@ -18,6 +19,7 @@ Profile: TypeAlias = "HMM[Any]"
 
 #: HMMER's limit. The rest of a longer protein is not searched.
 LONGEST_PROTEIN = 100_000
+_REQUIRED = {"LENG": r"[1-9]\d{0,4}\s", "ALPH": r"\w", "STATS": "LOCAL"}
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,13 @@ def parse_profiles(lines: Iterable[str], path: FilePath) -> Iterator[Profile]:
 
 
 def _profile(text: str, path: FilePath, line: int) -> Profile:
+    header, _, body = text.partition("\nHMM ")
+    # pyhmmer would crash on some such profiles, or fail only in the search.
+    for tag, value in _REQUIRED.items():
+        if not re.search(rf"^{tag} +{value}", header, re.MULTILINE):
+            raise file_error(path, line, f"this profile is damaged: it lacks a sound {tag} line")
+    if "nan" in body.lower():
+        raise file_error(path, line, "this profile is damaged: a probability is not a number")
     try:
         with HMMFile(io.BytesIO(text.encode())) as file:
             profile = next(file)
@@ -79,8 +88,8 @@ def _profile(text: str, path: FilePath, line: int) -> Profile:
         raise file_error(path, line, f"this profile is damaged: {cause}") from None
     if not profile.alphabet.is_amino():
         raise file_error(path, line, f"'{profile.name}' is a profile of DNA or RNA, not of protein")
-    if "\nSTATS " not in text:
-        raise file_error(path, line, f"'{profile.name}' is damaged: it lacks its STATS lines")
+    if profile.consensus is None:
+        profile.set_consensus(None)
     return profile
 
 

@@ -127,13 +127,13 @@ class Names(Step):
         return name_proteins(run.checked, proteins, run.threads)
 
     def apply(self, run: Run, result: dict[str, Naming]) -> None:
-        spared, genes = _curated(run), []
+        spared, genes, used = _curated(run), [], {}
         by_domain = run["named by domain"] if "named by domain" in run else ()  # noqa: SIM401
         counts = dict.fromkeys(["named", "putative", "by_domain", "named_before", "unnamed"], 0)
         for gene in run.genes:
             is_free = gene.id in by_domain or not _has_product(gene)
             if (naming := result.get(gene.id)) and is_free and gene.id not in spared:
-                gene = _with_product(gene, naming.product)
+                gene, used[gene.id] = _with_product(gene, naming.product), naming
                 counts["putative" if naming.product.startswith("putative ") else "named"] += 1
             elif gene.id in by_domain:
                 counts["by_domain"] += 1
@@ -144,7 +144,7 @@ class Names(Step):
 
         rows = [
             (id, each.product, each.source, round(each.identity, 3), round(each.coverage, 3))
-            for id, each in result.items()
+            for id, each in used.items()
         ]
         write_table(run.folder / NAMES, ["gene", "product", "source", "identity", "coverage"], rows)
         kinds = [(kind.replace("_", " "), count) for kind, count in counts.items()]
