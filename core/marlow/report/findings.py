@@ -17,7 +17,7 @@ MOST_PARTIAL, MOST_ONE_EXON, LEAST_PROBABILITY = 0.25, 0.55, 0.5
 #: Genomes that have lost their introns are denser than this, in the share that codes.
 COMPACT = 0.35
 #: In percent of a lineage's genes.
-LEAST_COMPLETE = 85
+LEAST_COMPLETE = 80
 #: Shares of the genes mean little in fewer.
 _FEWEST_TO_JUDGE = 20
 

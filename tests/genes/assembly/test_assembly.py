@@ -92,7 +92,7 @@ def test_the_report_names_a_mitochondrion_which_has_no_genes(small_model, tmp_pa
     fasta, _ = write_genome(tmp_path, genome)
     report = annotate(fasta, tmp_path / "out", model=small_model, threads=1)
     assert (report.foreign, report.genes) == ({"chrM": "mitochondrion"}, 10)
-    assert "(mitochondrion):</b> chrM." in (tmp_path / "out/report.html").read_text()
+    assert "(mitochondrion): &#39;chrM&#39;." in (tmp_path / "out/report.html").read_text()
 
 
 def test_masking_is_judged_over_the_genome():
@@ -142,6 +142,7 @@ def test_the_sieve_thins_a_short_array():
 def test_a_sample_is_drawn_from_all_over_the_genome():
     genome = dict.fromkeys("abcd", b"A" * 5000000) | {"gap": b"N" * 9_000_000}
     names = Sample(genome, 6_000_000, np.random.default_rng(0)).sequences
-    assert len(names) == 24
+    assert 6_000_000 <= sum(map(len, names.values())) < 6_500_000
+    assert len(names) == 15
     assert {name[0] for name in names} == set("abcd")
     assert Sample({"a": b"ACGT"}, 10, np.random.default_rng(0)).sequences == {"a": b"ACGT"}
