@@ -1,4 +1,5 @@
 import gzip
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.rna.homology import searching
 from marlow.rna.homology.families import read_families
 from marlow.rna.homology.genes import find_rna_genes, on_rrnas
+from marlow.rna.scan.output import write_loci
 from marlow.rna.scan.results import Locus
 from marlow.testing import check_step
 from marlow_kernels.rna.profiles import peak_scores
@@ -119,10 +121,12 @@ def test_a_gene_that_codes_from_an_rrna_is_false():
 
 
 def test_a_locus_names_its_known_family():
-    blank = Locus(*[None] * len(Locus._fields))
+    blank = Locus(*[1] * len(Locus._fields))._replace(strand="+", rows=["A"], structure=".")
+    blank = blank._replace(best_window=(0, 1))
     loci = [blank._replace(sequence="c", start=start, end=start + 120) for start in (0, 990)]
-    tags = _known_families(loci, find(planted(PHE), "tRNA"))
-    assert [each["known_family"] for each in tags] == [[], ["tRNA"]]
+    write_loci(text := io.StringIO(), loci, _known_families(loci, find(planted(PHE), "tRNA")))
+    _, novel, known = text.getvalue().splitlines()
+    assert "known" not in novel and known.endswith(";known_family=tRNA;known_gene=c.r1")
 
 
 def test_a_kept_rna_keeps_its_place_and_its_name(tmp_path):
