@@ -56,9 +56,10 @@ def test_haplotypes_are_not_repeats():
 def test_blocks_change_nothing(monkeypatch):
     letters = scattered(bases(1, 500), 12) + bases(2, 500) * 30
     whole = Copies([letters])
-    expected = whole.repeated(letters, 3)
+    expected, spans = whole.repeated(letters, 3), whole.repeats(letters, 3)
     monkeypatch.setattr(copies, "_BLOCK", 777)
     assert np.array_equal(Copies([letters]).repeated(letters, 3), expected)
+    assert np.array_equal(whole.repeats(letters, 3), spans)
 
 
 def test_a_large_genome_is_sampled_more_thinly_into_the_same_table(monkeypatch):

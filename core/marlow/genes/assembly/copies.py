@@ -41,11 +41,10 @@ class Copies:
 
     def repeated(self, letters: bytes, times: int) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """The starts of the sampled words, and whether each has `times` the usual copies."""
-        least = min(times * self._typical, _MOST_COPIES)
         starts, flags = [np.zeros(0, np.int64)], [np.zeros(0, np.bool_)]
         for _, at, words in self._blocks(letters):
             starts.append(at)
-            flags.append(counting.counts(self._table, words) >= least)
+            flags.append(self._has(words, times))
         return np.concatenate(starts), np.concatenate(flags)
 
     def share(self, letters: bytes, times: int) -> float:
@@ -55,13 +54,15 @@ class Copies:
 
     def repeats(self, letters: bytes, times: int) -> NDArray[np.int64]:
         """The start and the end of each stretch of such words, in order."""
-        at, flags = self.repeated(letters, times)
-        if not len(at := at[flags]):
-            return np.zeros((0, 2), np.int64)
-        breaks = np.flatnonzero(np.diff(at) > WIDEST_GAP * self._one_in // ONE_IN)
-        spans = np.column_stack([at[np.append(0, breaks + 1)], at[np.append(breaks, -1)]])
-        spans[:, 1] += self._word
+        gap = WIDEST_GAP * self._one_in // ONE_IN
+        found = [np.zeros((0, 2), np.int64)]
+        for _, at, words in self._blocks(letters):  # A chromosome's words would not fit in memory.
+            found.append(_joined(at[self._has(words, times), None].repeat(2, axis=1), gap))
+        spans = _joined(np.concatenate(found), gap) + np.array([0, self._word])
         return np.asarray(spans[spans[:, 1] - spans[:, 0] >= SHORTEST_REPEAT])
+
+    def _has(self, words: NDArray[np.uint64], times: int) -> NDArray[np.bool_]:
+        return counting.counts(self._table, words) >= min(times * self._typical, _MOST_COPIES)
 
     def _blocks(
         self, letters: bytes, before: int = 0
@@ -72,6 +73,14 @@ class Copies:
             bases = coded(letters[first : start + _BLOCK + self._word - 1])
             at, words = counting.sampled_words(bases, self._word, self._one_in)
             yield start, at + first, words
+
+
+def _joined(spans: NDArray[np.int64], gap: int) -> NDArray[np.int64]:
+    """Spans in order, with those at most `gap` apart made one."""
+    if not len(spans):
+        return spans
+    breaks = np.flatnonzero(spans[1:, 0] - spans[:-1, 1] > gap)
+    return np.column_stack([spans[np.append(0, breaks + 1), 0], spans[np.append(breaks, -1), 1]])
 
 
 def _not_seen_within(
