@@ -11,8 +11,9 @@ import marlow
 from marlow.api import Annotation, Gene, Step, Transcript
 from marlow.data.sequences import reverse_complement
 from marlow.evidence.sources import GenomeEvidence
-from marlow.formats.fasta import read_genome
-from marlow.genes.curation.curated import Claims, Places
+from marlow.formats.fasta import read_entries, read_genome
+from marlow.genes.assembly.preparation import Assembly
+from marlow.genes.curation.curated import Claims, Places, read_curated
 from marlow.genes.curation.earlier import Earlier, names_of, sequences_of
 from marlow.genes.curation.filling import filled_in
 from marlow.genes.curation.naming import with_lasting_ids
@@ -80,6 +81,14 @@ def test_kept_genes_in_gtf_outlast_a_step_that_drops_them(genome):
         patch.setattr("marlow_plugins.steps.curation.Choose.apply", Drop.apply)
         annotate(keep="keep.gtf.gz", min_probability=0.1)
     assert marlow.read_annotation("out/genes.gff3", genome).genes == curated
+
+
+def test_kept_rows_get_the_parents_that_they_lack():
+    rows = [row for row in Path("test.gff3").read_text().splitlines() if "\tCDS\t" in row]
+    Path("keep.gff3").write_text("\r\n".join(rows))
+    [gene, *_] = read_curated(["keep.gff3"], Assembly.of(read_entries("test.fa")), 1)
+    assert [row.split("\t")[2] for row in gene.rows[:2]] == ["gene", "mRNA"]
+    assert [row.rstrip("\n") for row in gene.rows[2:]] == rows[:3]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from marlow.errors import file_error
 from marlow.formats.annotation.gff3_output import gff3_rows
 from marlow.formats.annotation.reading import MISFIT, read_annotation
 from marlow.formats.files import FilePath
+from marlow.formats.gff_row import attribute_lists
 from marlow.formats.sequence_names import some_names
 from marlow.genes.assembly.preparation import Assembly
 
@@ -34,8 +35,24 @@ def read_curated(paths: Sequence[FilePath], genome: Assembly, table: int) -> Ann
         for gene in own:
             if not gene.rows:
                 gene = replace(gene, source=gene.source or ".")
-            genes.append(gene.with_rows(gene.rows or gff3_rows(gene, None, table)))
+            genes.append(gene.with_rows(_whole_rows(gene, table)))
     return Annotation(genes, genetic_code=table)
+
+
+def _whole_rows(gene: Gene, table: int) -> list[str]:
+    """Its own rows, after any parent that they name and lack, without which GFF3 is invalid."""
+    if not (rows := list(gene.rows)):
+        return list(gff3_rows(gene, None, table))
+    if _named(rows, "Parent") - _named(rows, "ID"):
+        for row in reversed(list(gff3_rows(gene, None, table))):
+            if _named([row], "ID") & (_named(rows, "Parent") - _named(rows, "ID")):
+                rows.insert(0, row)
+    return rows
+
+
+def _named(rows: Iterable[str], tag: str) -> set[str]:
+    columns = (row.rpartition("\t")[2].strip() for row in rows)
+    return {name for column in columns for name in attribute_lists(column).get(tag, ())}
 
 
 def _is_beyond(gene: Gene, genome: Mapping[str, bytes]) -> bool:
