@@ -10,11 +10,11 @@ steps:
   - read-evidence
   - self-train
   - predict
-  - organelles
   - fill-in
+  - organelles
+  - ids
   - rna-genes
   - transposons
-  - ids
   - keep
   - choose
   - domains

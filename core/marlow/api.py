@@ -198,6 +198,7 @@ __all__ = [
     "read_profiles",
     "repeat_rows",
     "repeats_to_mask",
+    "rnas_with_lasting_ids",
     "screen",
     "screen_outputs",
     "search_profiles",
@@ -236,7 +237,7 @@ if TYPE_CHECKING:
     from marlow.genes.curation.curated import Claims, mostly_misfit, read_curated
     from marlow.genes.curation.earlier import EARLIER_IDS, names_of, read_earlier
     from marlow.genes.curation.filling import filled_in
-    from marlow.genes.curation.naming import with_lasting_ids
+    from marlow.genes.curation.naming import rnas_with_lasting_ids, with_lasting_ids
     from marlow.genes.model.shipped import DEFAULT_MODEL
     from marlow.genes.model.trained import Model
     from marlow.genes.organelles.finding import organelle_genes

@@ -16,7 +16,7 @@ from marlow.genes.assembly.preparation import Assembly
 from marlow.genes.curation.curated import Claims, Places, read_curated
 from marlow.genes.curation.earlier import Earlier, names_of, sequences_of
 from marlow.genes.curation.filling import filled_in
-from marlow.genes.curation.naming import with_lasting_ids
+from marlow.genes.curation.naming import rnas_with_lasting_ids, with_lasting_ids
 from marlow.genes.model.shipped import load_model
 from marlow.genes.training.self_training import _Learner
 from small_inputs import write_small_inputs
@@ -169,6 +169,21 @@ def test_identical_copies_keep_their_own_ids():
     earlier = Earlier(old, sequences, names_of(old))
     genes, same = with_lasting_ids(new, {"t": b + copy + a + copy}, (), earlier, None)
     assert [gene.id for gene in genes] == ["old2", "old3", "old0", "old1"] and same == 4
+
+
+def test_rnas_are_known_by_their_neighbours():
+    def trna(name, at, **tags):
+        gene = gene_at(name, untranslated=((at, at + 72),))
+        return replace(gene, biotype="tRNA", attributes={"Name": ["tRNA-Ala"], **tags})
+
+    old = [gene_at("a", (0, 90)), gene_at("b", (500, 590))]
+    rnas = [trna("s.r1", 100, locus_tag=["ABC_R000001"]), trna("s.r2", 600), trna("s.r3", 700)]
+    earlier = Earlier(old, [], names_of(old + rnas), rnas)
+    genes = [gene_at("b", (10, 100)), gene_at("a", (510, 600))]
+    found = [trna("s.r1", 110), trna("s.r2", 610), trna("s.r3", 900, Name=["tRNA-Gly"])]
+    named = rnas_with_lasting_ids(found, genes, earlier, "ABC")
+    assert [gene.id for gene in named] == ["s.r2", "s.r1", "s.r4"]
+    assert named[1].attributes["locus_tag"] == ["ABC_R000001"]
 
 
 def test_filters_follow_the_table(genome):

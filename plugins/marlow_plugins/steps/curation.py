@@ -92,7 +92,7 @@ class Ids(Step):
     name = "ids"
     needs = ("genome", "genes")
     uses = ("curated",)
-    gives = ("genes", "used names")
+    gives = ("genes", "earlier", "used names")
 
     #: The folder of an earlier run, or an annotation.
     ids_from: InputPath | None = None
@@ -112,6 +112,7 @@ class Ids(Step):
         used = names_of(run["curated"]) if "curated" in run else set()
         genes, same = with_lasting_ids(run.genes, genome, used, earlier, run.option("locus_tag"))
         run.genes = replace(run.genes, genes=genes)
+        run["earlier"] = earlier
         run["used names"] = used | (earlier.names if earlier else set())
         if earlier:
             lines = "".join(f"{name}\n" for name in sorted(earlier.names))

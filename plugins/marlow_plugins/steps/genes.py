@@ -115,7 +115,7 @@ class Merge(Step):
 
     name = "merge"
     needs = ("gene file", "kept rnas")
-    uses = ("rna file", "rnas")
+    uses = ("rna file", "rnas", "used names")
 
     def outputs(self, run: Run) -> list[str]:
         return [MERGED]
@@ -123,4 +123,6 @@ class Merge(Step):
     def apply(self, run: Run, result: None) -> None:
         rna = run["rna file"] if "rna file" in run else None  # noqa: SIM401
         rnas = run["kept rnas"], run["rnas"] if "rnas" in run else ()  # noqa: SIM401
-        merge_gff3(run["gene file"], rna, run.folder / MERGED, run.option("locus_tag"), *rnas)
+        used = run["used names"] if "used names" in run else ()  # noqa: SIM401
+        prefix = run.option("locus_tag")
+        merge_gff3(run["gene file"], rna, run.folder / MERGED, prefix, *rnas, used)

@@ -18,6 +18,7 @@ from marlow.api import (
     find_rna_genes,
     on_rrnas,
     read_families,
+    rnas_with_lasting_ids,
 )
 
 #: The genetic codes of organelles whose genes state none.
@@ -31,6 +32,7 @@ class RnaGenes(Step):
 
     name = "rna-genes"
     needs = ("genome", "genes")
+    uses = ("earlier",)
     gives = ("genes", "rnas")
 
     #: More covariance models.
@@ -47,6 +49,9 @@ class RnaGenes(Step):
         return find_rna_genes(own, run.checked, run.genes.genetic_code, codes, run.threads)
 
     def apply(self, run: Run, result: list[Gene]) -> None:
+        if earlier := "earlier" in run and run["earlier"]:
+            prefix = run.option("locus_tag")
+            result = rnas_with_lasting_ids(result, run.genes, earlier, prefix)
         run["rnas"] = Annotation(result, run.genes.lengths)
         # An organelle's genes are found by homology, and an rRNA's intron may hold one.
         nuclear = [rna for rna in result if rna.seqid not in run.genome.foreign]

@@ -1,7 +1,7 @@
 """Coding genes, RNA genes and the screen's loci in one file, sorted as tabix needs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from urllib.parse import unquote
@@ -15,6 +15,7 @@ from marlow.formats.annotation.gff3_output import (
     in_order,
     with_tags,
 )
+from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.formats.annotation.submission import as_rna_gene
 from marlow.formats.authorship import write_sealed
 from marlow.formats.files import FilePath, read_text
@@ -31,10 +32,12 @@ def merge_gff3(
     prefix: str | None,
     kept: Sequence[Gene] = (),
     found: Sequence[Gene] = (),
+    used: Collection[str] = (),
 ) -> None:
     """Merge Marlow's own files, keeping the order of sequences. `prefix` tags the RNAs.
 
     RNA genes are `kept` as they were given, or `found`; those give way to the kept ones.
+    No new locus tag is among the `used` names.
     """
     with read_text(genes) as stream:
         lines = list(stream)
@@ -42,17 +45,20 @@ def merge_gff3(
     rows = [line for line in lines if line[0] != "#"]
     rows += [row for gene in kept for row in gene.rows]
     taken = {unquote(name) for row in rows for name in _NAME.findall(row)}
-    tags = (tag for number in count(1) if (tag := f"{prefix}_R{number:06}") not in taken)
+    spent = taken.union(used)
+    tags = (tag for number in count(1) if (tag := f"{prefix}_R{number:06}") not in spent)
     for gene in _beside(found, kept, taken):
         if gene.biotype in _ELEMENTS:
             attributes = {"ID": [gene.id], **gene.attributes, **gene.transcripts[0].attributes}
             text = with_tags("", attributes)[1:]
             rows.append(feature_row(gene, gene.biotype, gene.extent, None, ".", text))
         else:
-            rows += gff3_rows(gene, next(tags) if prefix else None)
+            rows += gff3_rows(gene, (locus_tag_of(gene) or next(tags)) if prefix else None)
     if rna:
         with read_text(rna) as stream:
             for line in (row for row in stream if row[0] != "#"):
+                name = _NAME.findall(line)[0]
+                line = line.replace(f"ID={name}", f"ID={_free(name, taken)}", 1)
                 if not prefix:
                     rows.append(line)
                 elif ";known_gene=" not in line:  # A submission must not have one gene twice.
@@ -72,8 +78,11 @@ def _beside(found: Sequence[Gene], kept: Sequence[Gene], taken: set[str]) -> Ite
     covered = set(ours[1][2 * theirs[0].merged().bases_in(ours[0]) > ours[0].lengths].tolist())
     for number, gene in enumerate(found):
         if number not in covered:
-            names = (f"{gene.id}_{n}" if n > 1 else gene.id for n in count(1))
-            name = next(name for name in names if taken.isdisjoint((name, f"{name}.t1")))
-            yield replace(
-                gene, id=name, transcripts=(replace(gene.transcripts[0], id=f"{name}.t1"),)
-            )
+            name = _free(gene.id, taken)
+            renamed = (replace(gene.transcripts[0], id=f"{name}.t1"),)
+            yield gene if name == gene.id else replace(gene, id=name, transcripts=renamed)
+
+
+def _free(name: str, taken: set[str]) -> str:
+    names = (f"{name}_{n}" if n > 1 else name for n in count(1))
+    return next(each for each in names if taken.isdisjoint((each, f"{each}.t1")))

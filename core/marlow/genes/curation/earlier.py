@@ -1,13 +1,12 @@
 """Reading an earlier annotation: its genes with their coding sequences, and every name it used."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from marlow.data.annotation import Gene, Transcript
-from marlow.data.genetic_code import coding_sequence
 from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.gene_files import fasta_name, whole_codons
 from marlow.formats.annotation.locus_tags import locus_tag_of
@@ -26,6 +25,7 @@ class Earlier(NamedTuple):
     #: For each gene, that of each isoform; empty if it is not known.
     sequences: list[list[bytes]]
     names: set[str]
+    rnas: Sequence[Gene] = ()
 
 
 def read_earlier(path: Path, genome: Mapping[str, bytes], table: int) -> Earlier:
@@ -52,23 +52,22 @@ def read_earlier(path: Path, genome: Mapping[str, bytes], table: int) -> Earlier
     if not annotation and not path.is_dir():
         raise file_error(file, None, "holds no gene")
     names = names_of(annotation) | _names_in(annotation.other_rows)
+    with_rnas = annotation
+    if file.name == "genes.gff3" and (folder / "merged.gff3").is_file():
+        with_rnas = read_annotation(folder / "merged.gff3")
+    rnas = [gene for gene in with_rnas if not any(each.cds for each in gene.transcripts)]
     if file.name in ("genes.gff3", "merged.gff3"):
         for beside in filter(Path.is_file, (folder / "merged.gff3", folder / "transposons.gff3")):
             names |= _names_in(read_lines(beside))
         if (folder / EARLIER_IDS).is_file():
             names |= {line.strip() for line in read_lines(folder / EARLIER_IDS)}
-    return Earlier(genes, sequences, names)
+    return Earlier(genes, sequences, names, rnas)
 
 
 def sequences_of(gene: Gene, genome: Mapping[str, bytes]) -> list[bytes]:
-    """Of each isoform: its CDS, or else its exons."""
+    """The CDS of each isoform."""
     letters = genome.get(gene.seqid, b"")
-    return [
-        whole_codons(letters, gene.strand, each)
-        if each.cds
-        else coding_sequence(letters, gene.strand, Transcript("", each.exons))
-        for each in gene.transcripts
-    ]
+    return [whole_codons(letters, gene.strand, t) if t.cds else b"" for t in gene.transcripts]
 
 
 def names_of(genes: Iterable[Gene]) -> set[str]:

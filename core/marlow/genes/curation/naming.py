@@ -7,11 +7,12 @@ from dataclasses import replace
 from itertools import count
 
 from marlow.data.annotation import Gene
+from marlow.formats.annotation.gff3_output import stated_attribute
 from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.genes.curation.earlier import Earlier, names_of, sequences_of
 
 #: An ID of ours, such as `chr1.g12`, or that of one of its parts.
-_NUMBERED = re.compile(r"(.+\.(?:g|\w*rna))(\d{1,18})(\..*)?", re.IGNORECASE)
+_NUMBERED = re.compile(r"(.+\.[gr])(\d{1,18})(\..*)?")
 
 
 def with_lasting_ids(
@@ -25,8 +26,35 @@ def with_lasting_ids(
 
     An earlier locus tag is handed on if it has this `prefix`.
     """
+    sequences = [sequences_of(gene, genome) for gene in genes] if earlier else []
+    return _named(genes, sequences, curated, earlier, prefix)
+
+
+def rnas_with_lasting_ids(
+    rnas: Sequence[Gene], genes: Sequence[Gene], earlier: Earlier, prefix: str | None
+) -> list[Gene]:
+    """Their bases are not saved, so they are known by name, length and the `genes` around them."""
+
+    def marks(gene: Gene) -> list[bytes]:
+        if gene.transcripts[0].cds:
+            return [gene.id.encode()] * len(gene.transcripts)
+        name = [*stated_attribute(gene, "Name")]
+        lengths = (sorted(end - start for start, end in each.exons) for each in gene.transcripts)
+        return [repr((name, each)).encode() for each in lengths]
+
+    every, old = [*rnas, *genes], [*earlier.rnas, *earlier.genes]
+    earlier = earlier._replace(genes=old, sequences=list(map(marks, old)))
+    return _named(every, list(map(marks, every)), (), earlier, prefix)[0][: len(rnas)]
+
+
+def _named(
+    genes: Sequence[Gene],
+    sequences: list[list[bytes]],
+    curated: Collection[str],
+    earlier: Earlier | None,
+    prefix: str | None,
+) -> tuple[list[Gene], int]:
     old = earlier or Earlier([], [], set())
-    sequences = [sequences_of(gene, genome) for gene in genes] if old.genes else []
     pairs = _matched(genes, sequences, old) if old.genes else {}
     used = {*curated, *old.names}
     reserved = used | {found[1] + found[2] for found in map(_NUMBERED.fullmatch, used) if found}
