@@ -33,7 +33,7 @@ def genome():
 
 
 def annotate(output="out", genome="test.fa", **options):
-    marlow.annotate(genome, output, model="fungi", threads=1, **options)
+    marlow.annotate(genome, output, model="fungi", skip="rna-genes", threads=1, **options)
     with Path(output, "genes.tsv").open() as stream:
         return {row["id"]: row for row in csv.DictReader(stream, delimiter="\t")}
 
