@@ -169,7 +169,8 @@ class Keep(Step):
     """Put the curated protein-coding genes among the predictions."""
 
     name = "keep"
-    needs = ("genome", "curated", "genes")
+    # Without `ids`, which gives the used names, a prediction could have a kept gene's ID.
+    needs = ("genome", "curated", "genes", "used names")
     gives = ("genes", "kept genes")
 
     def is_idle(self, run: Run) -> bool:
