@@ -7,8 +7,9 @@ see docs/reference/models.md.
 import argparse
 import gzip
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,10 @@ from marlow.data.sequences import Record
 from marlow.evaluation.evaluator import Evaluator, Results
 from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import read_genome
+from marlow.genes.lattice.graph import find_candidates
+from marlow.genes.lattice.optimisation import maximise
+from marlow.genes.lattice.strand import Piece
+from marlow.genes.lattice.trainer import TrainingProblem
 from marlow.genes.model.model_file import DEFAULT_CONFIG, load_model_file
 from marlow.genes.model.shipped import MODELS, Card, Source
 from marlow.genes.model.trained import Model
@@ -29,6 +34,7 @@ from marlow.plugin.registry import create
 POOLED = "fungi"
 #: Genes from each species in the pooled model, and at most in a species' own.
 POOLED_GENES, OWN_GENES = 700, 2000
+SHORT_CONTIG = 500
 
 
 @dataclass(frozen=True)
@@ -108,7 +114,36 @@ def sample(data: Path, species: str, genes: int) -> TrainingSet:
 def train(samples: list[TrainingSet], threads: int | None) -> Model:
     pieces = [piece for each in samples for piece in each.pieces]
     pooled = TrainingSet(pieces, {"used": sum(each.counts["used"] for each in samples)})
-    return train_from(pooled, load_model_file(DEFAULT_CONFIG), 0, threads)
+    model = train_from(pooled, load_model_file(DEFAULT_CONFIG), 0, threads)
+    return for_short_contigs(model, samples) if len(samples) > 1 else model
+
+
+def for_short_contigs(model: Model, samples: list[TrainingSet]) -> Model:
+    """Refit the weights of sequences' ends on short contigs.
+
+    Training sees few ends, and pooled content is too weak to outweigh their cost in 500 bases.
+    """
+    contigs = []
+    for piece, genes in (each for sample in samples for each in sample.pieces[:12]):
+        edges = np.array([x for gene in genes for exon in gene.transcripts[0].cds for x in exon])
+        cuts = range(piece.start, piece.end, SHORT_CONTIG)
+        for start, end in pairwise(x for x in cuts if not np.any(abs(edges - x) < 6)):
+            letters = piece.letters[start - piece.start : end - piece.start]
+            inside = [gene for gene in genes if gene.span[0] < end and start < gene.span[1]]
+            contigs.append((Piece(piece.seqid, start, letters), inside))
+    chunks = []
+    for truth in TrainingSet(contigs, {}).chunks(model.config.grammar, 1):
+        candidates = find_candidates(truth.chunk)
+        for step in model.sieve.above_floor, model.sieve.likely_sites, model.sieve.likely_edges:
+            candidates = step(model.features, candidates, truth)
+        chunks.append((model.features, candidates, truth))
+    problem = TrainingProblem(chunks, 1, model.weights)
+    free = np.array([bool(re.search(r"\.(partial_\w+|\w+_(in|out))$", n)) for n in problem.names])
+    weights = maximise(problem.log_likelihood, problem, problem.initial, ridge=0.1, free=free)
+    fitted = {
+        name: float(w) for name, w, end in zip(problem.names, weights, free, strict=True) if end
+    }
+    return replace(model, weights=model.weights | fitted)
 
 
 def source(data: Path, species: str, genes: int, model: Model, threads: int | None) -> Source:
