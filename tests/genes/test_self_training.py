@@ -1,11 +1,14 @@
 from dataclasses import replace
+from importlib.resources import files
 
 import pytest
 
+from marlow.formats.fasta import read_genome
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.model.blending import blended
 from marlow.genes.model.trained import Model
 from marlow.genes.training import self_training
+from marlow.genes.training.relatives import close_relative
 from marlow.genes.training.seeds import Repeats, open_frames
 from synthetic import predicted, reverse_complement, share_found, synthetic_genome
 
@@ -71,3 +74,10 @@ def test_the_start_counts_where_it_was_right_and_genes_are_few(genes, agreed, sh
         replace(g, transcripts=(replace(g.transcripts[0], exon_probabilities=(1,)),)) for g in known
     ]
     assert self_training._starts_share(known[:agreed], own, genes) == pytest.approx(share)
+
+
+def test_a_shipped_model_is_taken_for_a_relative_only_if_it_finds_the_spliced_genes():
+    genome = dict(read_genome(files("marlow") / "configs" / "demo" / "test.fa.gz"))
+    genes = predicted(genome, model := self_training.load_model("zymoseptoria"))
+    assert close_relative(genome, genes, 1, 1).weights == model.weights
+    assert close_relative(genome, [replace(gene, seqid="other") for gene in genes], 1, 1) is None

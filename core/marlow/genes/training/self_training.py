@@ -30,6 +30,7 @@ from marlow.genes.prediction.finding_code import with_found_code
 from marlow.genes.prediction.weighing import typical_kinds
 from marlow.genes.prediction.windows import confident, find_genes
 from marlow.genes.training.pinned import Pinned, favouring_introns
+from marlow.genes.training.relatives import close_relative
 from marlow.genes.training.sampling import Sample
 from marlow.genes.training.seeds import Repeats, open_frames
 from marlow.genes.training.supervised import check_evidence, train_from
@@ -61,6 +62,8 @@ BY_AGREEMENT = {0.45: 0.0, 0.9: 1.0}
 BY_GENES = {100: 0.85, 300: 0.7, 700: 0.38}
 #: Two models that err differently are surer together than their mean is.
 BLEND_SCALE = 1.2
+#: Of that, for a shipped model that knows the species.
+RELATIVES_SHARE = 0.85
 
 log = logging.getLogger(__name__)
 
@@ -114,6 +117,10 @@ def self_train(
                 break
             bonus = INTRON_BONUS * (_introns(genes) > GAINING * _introns(before))
             learner.wary |= bool(bonus)
+        if not (must_train or curated or _is_general(start.config)) and (
+            relative := close_relative(learner.sample.sequences, genes, start.genetic_code, threads)
+        ):
+            return blended(relative, RELATIVES_SHARE, start, BLEND_SCALE - RELATIVES_SHARE)
         model = learner.final(genes, config)
     share = _starts_share(learner.first, genes, model.training["used"])
     if config:
