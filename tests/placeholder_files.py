@@ -7,6 +7,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
+from marlow.data.genetic_code import genetic_code, protein
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
 from marlow.formats.fasta import fasta_entry
 from synthetic import synthetic_genome
@@ -43,6 +44,14 @@ def placeholder(name):
             return _bam()
         case ".fa":
             text = "".join(fasta_entry(*each) for each in GENOME.items())
+        case ".faa":
+            text = "".join(
+                fasta_entry(
+                    g.id,
+                    protein(GENOME[g.seqid].encode(), g.strand, g.transcripts[0], genetic_code(1)),
+                )
+                for g in GENES[::2]
+            )
         case ".gff3":
             text = _gff3(GENES) + _rna_genes()
         case ".gff":

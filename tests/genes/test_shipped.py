@@ -24,7 +24,12 @@ def test_a_shipped_model_is_small_current_and_agrees_with_its_card(name):
     config = load_model_file(name if name == "eukaryote" else "default")
     # Where introns are short the default has no use for the network, so fungi need not list it.
     features = tuple(each for each in config.features if not getattr(each, "from_intron", 0))
-    assert model.config == config.model_copy(update={"features": features}), card.rebuild
+    # Every model takes other tools' genes, whether it lists that feature or not.
+    assert model.config.reading("genes").features != model.config.features
+    features = tuple(each for each in features if each.needs != "genes")
+    withheld = {kind: share for kind, share in config.withheld.items() if kind != "genes"}
+    expected = config.model_copy(update={"features": features, "withheld": withheld})
+    assert model.config == expected, card.rebuild
 
 
 def test_models_lists_them_all_and_shows_a_card(command):

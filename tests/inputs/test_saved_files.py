@@ -127,4 +127,5 @@ def test_an_endless_line_is_refused(read, monkeypatch, name):
     for module in (files, fasta):
         monkeypatch.setattr(module, "LONGEST_LINE", 1000)
     with pytest.raises(MarlowError, match="line 2: is longer than 1,000 characters"):
-        read(name, "\n>" + "A" * 2000)
+        # An evidence option would say at once that FASTA belongs to another.
+        read(name, ("\n" if name.startswith(("miniprot", "track")) else "\n>") + "A" * 2000)

@@ -73,7 +73,7 @@ def test_the_files_are_those_of_predict(report, default_model, tmp_path):
     for path in paths:
         assert path.read_text() == (report.folder / path.name).read_text()
     proteins, cds = map(read_fasta, paths[1:])
-    assert len(cds) == report.genes >= 20
+    assert sum(name.endswith(".t1") for name in cds) == report.genes >= 20
     assert not cds["part.g1.t1"].startswith("ATG")
     for name, bases in cds.items():
         assert str(Seq(bases[: len(bases) // 3 * 3]).translate()).rstrip("*") == proteins[name]
@@ -83,6 +83,7 @@ def test_the_figures_are_those_of_the_genes(report, genome):
     genes = read_genes(report.folder / "genes.gff3", {}, 1)
     saved = json.loads((report.folder / "report.json").read_text())["evaluations"]
     metrics = {key: value for each in saved.values() for key, value in each["metrics"].items()}
+    metrics |= saved["Counts"]["metrics"]  # Agreement with transcripts counts every isoform.
     found = [(gene.seqid, gene.strand, span) for gene in genes for span in introns(gene)]
     true = {(NAME, gene.strand, span) for gene in genome[1] for span in introns(gene)}
     assert (metrics["genes"], metrics["introns"]) == (len(genes), len(found))
@@ -152,7 +153,7 @@ def test_the_command_on_a_genome_without_genes(tmp_path, monkeypatch):
         "report.json",
     ]
     assert sorted(path.name for path in out.iterdir()) == sorted(
-        [*names, "marlow.journal", "run.yaml"]
+        [*names, "marlow.journal", "run.yaml", "transposons.gff3"]
     )
 
 

@@ -128,7 +128,9 @@ def _unstranded(source: Source) -> Source:
 
 def _report(verdict: Verdict) -> None:
     source, covered, confirmed, agreement, trust, remark = verdict
-    facts = [f"covers {covered:.0%} of the coding bases tried"] if covered or not confirmed else []
+    facts = (
+        [f"covers {covered:.0%} of the coding bases tried"] if covered or not confirmed > 0 else []
+    )
     if not np.isnan(agreement):
         facts.append(
             f"confirms {confirmed:.0%} of the introns ({agreement:.0%} of those it reaches)"

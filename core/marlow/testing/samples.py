@@ -145,7 +145,8 @@ def results() -> Results:
         [transcript] = gene.transcripts
         exons = tuple(rng.random(len(transcript.cds)).tolist())
         scored = replace(transcript, probability=min(exons), exon_probabilities=exons)
-        predicted.append(replace(gene, transcripts=(scored,)))
+        utr = scored.cds[-1][1], scored.cds[-1][1] + 30
+        predicted.append(replace(gene, transcripts=(replace(scored, untranslated=(utr,)),)))
     blocks, replicates, tools = 60, 20, ("one", "two")
     controls = {
         method: Controls(

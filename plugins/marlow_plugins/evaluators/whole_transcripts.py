@@ -32,7 +32,8 @@ class WholeTranscripts(Evaluator):
         if not has_utrs:
             return Evaluation(metrics, [table])
         of_utrs, utr_table = self._utrs(known, predicted)
-        return Evaluation(metrics | of_utrs, [table, utr_table])
+        measured = {name: x for name, x in (metrics | of_utrs).items() if not math.isnan(x)}
+        return Evaluation(measured, [table, utr_table])
 
     def _utrs(
         self, known: Sequence[Gene], predicted: Sequence[Gene]

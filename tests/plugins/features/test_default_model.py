@@ -61,9 +61,9 @@ def test_contigs_do_not_see_their_neighbours(default_model):
 
 
 def test_pruning_keeps_the_best_parse(default_model):
-    genome, _ = synthetic_genome(8, 10)
+    genome = {str(seed): synthetic_genome(seed, 10)[0]["chr"] for seed in range(8, 12)}
     exact = predicted(genome, replace(default_model, sieve=None))
-    assert len(set(structures(predicted(genome, default_model))) & set(structures(exact))) >= 9
+    assert len(set(structures(predicted(genome, default_model))) & set(structures(exact))) >= 35
 
 
 def test_lower_case_marks_repeats_unless_it_is_everywhere(default_model):

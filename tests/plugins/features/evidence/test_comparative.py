@@ -159,17 +159,16 @@ def test_training_holds_only_the_chosen_informants(aligned, features, kept):
     assert {each.evidence.informants.species for each, _ in pieces} == {kept}
 
 
-def test_prediction_warns_of_missing_informants(aligned, tmp_path, caplog):
+def test_a_scrap_of_the_training_alignment_leaves_the_genes_as_they_are_alone(aligned, tmp_path):
     genome, genes, _, evidence = aligned
     config = ModelFile(features=["signals", "length-scores", "gaps"], trainer="cml")
     model = train_on(genome, genes, config, evidence=evidence, threads=1)
-    predicted(genome, model, evidence=evidence)
-    assert "missing" not in caplog.text
     letters = genome["chr"].decode()
     rows = [f"s {name}.chr 0 500 + {len(letters)} {letters[:500]}\n" for name in ("ref", "near")]
     (tmp_path / "near.maf").write_text("a\n" + "".join(rows))
-    assert predicted(genome, model, evidence=Evidence([tmp_path / "near.maf"]).read(genome))
-    assert "missing here: alignments ('far')." in caplog.text
+    scrap, alone = Evidence([tmp_path / "near.maf"]).read(genome), predicted(genome, model)
+    assert predicted(genome, model, evidence=scrap) == alone
+    assert predicted(genome, model, evidence=evidence) != alone
 
 
 def test_gaps_mark_the_bases_on_either_side():
