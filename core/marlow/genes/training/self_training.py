@@ -105,6 +105,10 @@ def self_train(
         quick = _pinned(load_model_file(DEFAULT_CONFIG), start).model_copy(update={"folds": 2})
         # Where genes are long, only the network can tell an intron from the space between genes.
         compact = np.mean([gene.span[1] - gene.span[0] for gene in genes]) < LONG_GENE
+        if not (compact or must_train or curated or _is_general(start.config)):
+            log.info("Self-training does not improve on the network where genes are so long")
+            # The same best parse. Weights that are pooled over species are too unsure of it.
+            return replace(start, weights={n: BLEND_SCALE * w for n, w in start.weights.items()})
         bonus = 0.0
         for _ in range(MOST_ROUNDS if compact else 0):
             model = favouring_introns(learner.train(data, quick), bonus)
