@@ -44,7 +44,7 @@ def placeholder(name):
             return _bam()
         case ".fa":
             text = "".join(fasta_entry(*each) for each in GENOME.items())
-        case ".faa":
+        case ".faa" if path.stem == "relatives":
             text = "".join(
                 fasta_entry(
                     g.id,
