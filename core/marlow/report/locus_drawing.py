@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -106,7 +105,7 @@ def _shapes(genes: Sequence[Gene]) -> Iterator[Shape]:
 
 def introns_of(gene: Gene) -> list[Interval]:
     """Those of a predicted gene, from left to right."""
-    return [(left[1], right[0]) for left, right in pairwise(gene.transcripts[0].cds)]
+    return gene.transcripts[0].introns
 
 
 def _mark_lanes(place: Place, evidence: GenomeEvidence, introns: set[Interval]) -> Iterator[Lane]:

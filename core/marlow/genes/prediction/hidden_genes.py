@@ -1,6 +1,6 @@
 """A second pass, for the genes that one parse cannot hold: in introns, and opposite other genes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +23,17 @@ FEWEST_ALIGNMENTS, AROUND = 3, 3000
 LIKELY_NESTED, LIKELY_OPPOSITE = 0.5, 0.7
 
 
+def spliceable_junctions(
+    genome: Mapping[str, bytes], seqids: Iterable[str], model: Model, evidence: GenomeEvidence
+) -> dict[str, Marks]:
+    """By sequence, the transcripts' junctions that can be introns of a gene."""
+    return {
+        seqid: marks[spliceable(marks, genome[seqid], model.config.grammar)]
+        for seqid in seqids
+        if (marks := evidence.marks.get(seqid, {}).get(TRANSCRIPT_INTRONS))
+    }
+
+
 def hidden_genes(
     genome: Mapping[str, bytes],
     genes: Mapping[str, Sequence[Gene]],
@@ -31,11 +42,7 @@ def hidden_genes(
     threads: int | None,
 ) -> dict[str, list[Gene]]:
     """By sequence, the genes to add to `genes`. The evidence must have been vetted."""
-    junctions = {
-        seqid: marks[spliceable(marks, genome[seqid], model.config.grammar)]
-        for seqid in genes
-        if (marks := evidence.marks.get(seqid, {}).get(TRANSCRIPT_INTRONS))
-    }
+    junctions = spliceable_junctions(genome, genes, model, evidence)
     found: dict[str, list[Gene]] = {seqid: [] for seqid in genes}
     for strand in None, "+", "-":
         places = [

@@ -14,11 +14,12 @@ from threadpoolctl import threadpool_limits
 
 from marlow.data.annotation import Gene, Interval, joined
 from marlow.evidence.local import LocalEvidence
-from marlow.evidence.marks import SPLICED, TRANSCRIPT_INTRONS, Marks
+from marlow.evidence.marks import SPLICED, Marks
 from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.lattice.strand import Piece
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.junctions import counts_of, spliceable
+from marlow.genes.prediction.hidden_genes import spliceable_junctions
+from marlow.genes.prediction.junctions import counts_of
 from marlow.genes.prediction.windows import LARGEST_CHUNK, Parser, Task
 from marlow.parallel import ordered_map
 
@@ -87,11 +88,7 @@ def with_hosts(
     threads: int | None,
 ) -> dict[str, list[Gene]]:
     """By sequence, `genes` with hosts in place of their pieces. The evidence must be vetted."""
-    junctions = {
-        seqid: marks[spliceable(marks, genome[seqid], model.config.grammar)]
-        for seqid in genes
-        if (marks := evidence.marks[seqid].get(TRANSCRIPT_INTRONS))
-    }
+    junctions = spliceable_junctions(genome, genes, model, evidence)
     found = {seqid: list(some) for seqid, some in genes.items()}
     for strand, sense in ("+", 1), ("-", -1):
         loci = [

@@ -1,7 +1,7 @@
 """Whether a shipped model knows a genome's species better than a few genes can teach it."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def close_relative(
     sequences: Mapping[str, bytes], genes: Sequence[Gene], code: int, threads: int | None
 ) -> Model | None:
     """Two models seldom share a wrong spliced gene, so what they share is about their accuracy."""
-    spliced = {_structure(gene) for gene in genes if len(gene.transcripts[0].cds) > 1}
+    spliced = structures(gene for gene in genes if len(gene.transcripts[0].cds) > 1)
     if len(genes) > max(AGREEMENT) or len(spliced) < FEWEST_SPLICED:
         return None
     least, best = float(np.interp(len(genes), list(AGREEMENT), list(AGREEMENT.values()))), None
@@ -32,7 +32,7 @@ def close_relative(
             continue
         model = model.with_genetic_code(code)
         found = find_genes(map(Record._make, sequences.items()), model, threads=threads)
-        share = len(spliced & {_structure(g) for _, some in found for g in some}) / len(spliced)
+        share = len(spliced & structures(g for _, some in found for g in some)) / len(spliced)
         log.debug("The model %s finds %.0f%% of the spliced genes", name, 100 * share)
         if share > least:
             least, best = share, (name, model)
@@ -41,5 +41,5 @@ def close_relative(
     return best[1] if best else None
 
 
-def _structure(gene: Gene) -> object:
-    return gene.seqid, gene.strand, gene.transcripts[0].cds
+def structures(genes: Iterable[Gene]) -> set[object]:
+    return {(gene.seqid, gene.strand, gene.transcripts[0].cds) for gene in genes}

@@ -30,7 +30,7 @@ from marlow.genes.prediction.finding_code import with_found_code
 from marlow.genes.prediction.weighing import typical_kinds
 from marlow.genes.prediction.windows import confident, find_genes
 from marlow.genes.training.pinned import Pinned, favouring_introns
-from marlow.genes.training.relatives import close_relative
+from marlow.genes.training.relatives import close_relative, structures
 from marlow.genes.training.sampling import Sample
 from marlow.genes.training.seeds import Repeats, open_frames
 from marlow.genes.training.supervised import check_evidence, train_from
@@ -114,7 +114,7 @@ def self_train(
             model = favouring_introns(learner.train(data, quick), bonus)
             before, genes = genes, learner.predict(model)
             advance()
-            kept = _share_among(_structures(genes), _structures(before))
+            kept = _share_among(structures(genes), structures(before))
             log.info("Self-training: %d genes, %.0f%% as before", len(genes), 100 * kept)
             data = learner.examples(genes, ROUND_GENES)
             if (kept >= STABLE and not bonus) or data.counts["used"] < fewest:
@@ -307,10 +307,6 @@ def _introns(genes: Collection[Gene]) -> int:
 
 def _exons(genes: Collection[Gene]) -> set[object]:
     return {(gene.seqid, gene.strand, exon) for gene in genes for exon in gene.transcripts[0].cds}
-
-
-def _structures(genes: Collection[Gene]) -> set[object]:
-    return {(gene.seqid, gene.strand, gene.transcripts[0].cds) for gene in genes}
 
 
 def _share_among(some: set[object], others: set[object]) -> float:
