@@ -33,6 +33,8 @@ def problems(some, foreign=None, **more):
         ([], {}, ["Genes"]),
         (genes(partial5=True), {}, ["Partial genes"]),
         (genes(exon_probabilities=(0.2, 0.3)), {}, ["Confidence"]),
+        (genes(probability=0.35, exon_probabilities=(0.9, 0.8)), {}, ["Whole genes"]),
+        (genes(probability=0.8, exon_probabilities=(0.9, 0.9)), {}, []),
         (genes(), {"foreign": {"b": "bacterium"}}, ["Contamination"]),
         (genes(), {"completeness": 60.0}, ["Completeness"]),
         (

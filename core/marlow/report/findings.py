@@ -12,7 +12,7 @@ from marlow.formats.sequence_names import some_names
 
 #: Mammals have 7 to 10 genes in a Mb. The largest plant genomes have fewer, and get a false alarm.
 FEWEST_PER_MB = 2
-#: Shares of the genes, and a mean probability of their exons, past which there is a problem.
+#: Shares of the genes, and a mean probability of them or their exons, past which there is a problem.
 MOST_PARTIAL, MOST_ONE_EXON, LEAST_PROBABILITY = 0.25, 0.55, 0.5
 #: Genomes that have lost their introns are denser than this, in the share that codes.
 COMPACT = 0.35
@@ -81,9 +81,8 @@ def _genes(genes: Sequence[Gene], bases: int, code: int) -> Iterator[Finding]:
         "Soft-mask the assembly with a repeat library, and add transcripts."
     )
     many = single > MOST_ONE_EXON and coding < COMPACT
-    yield Finding(
-        "Genes of one exon", f"{single:.0%}, and {coding:.0%} of the genome codes.", advice * many
-    )
+    fact = f"{single:.0%}, in a genome of which {coding:.0%} codes."
+    yield Finding("Genes of one exon", fact, advice * many)
     partial = float(np.mean([each.partial5 or each.partial3 for each in mains]))
     advice = "The contigs are short for these genes. Scaffold the assembly first."
     yield Finding("Partial genes", f"{partial:.0%}.", advice * (partial > MOST_PARTIAL))
@@ -91,6 +90,12 @@ def _genes(genes: Sequence[Gene], bases: int, code: int) -> Iterator[Finding]:
         sure = float(np.mean(chances))
         fact = f"An exon's mean probability is {sure:.2f}."
         yield Finding("Confidence", fact, doubt * (sure < LEAST_PROBABILITY))
+    # Genes of many exons can each have a wrong one, though most exons are right.
+    if chances := [each.probability for each in mains if each.probability is not None]:
+        whole = float(np.mean(chances))
+        fact = f"By the model's own estimate, {whole:.0%} are right in every exon."
+        advice = "Add transcripts (--transcripts) or a relative's proteins (--proteins)."
+        yield Finding("Whole genes", fact, advice * (whole < LEAST_PROBABILITY))
 
 
 def _evidence(vetting: Vetting) -> Iterator[Finding]:
