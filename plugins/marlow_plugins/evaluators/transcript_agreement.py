@@ -36,14 +36,18 @@ class TranscriptAgreement(Evaluator):
         for gene in results.predicted:
             by_sequence[gene.seqid].append(gene)
         counts: Counter[str] = Counter()
+        # A list of junctions says what is skipped but never what is held, so it judges no exon.
+        whole = any(len(each.get(TRANSCRIPT_EXONS, ())) for each in results.transcripts.values())
         for seqid in by_sequence.keys() | results.transcripts.keys():
             channels, genes = results.transcripts.get(seqid, {}), by_sequence[seqid]
             exons = channels.get(TRANSCRIPT_EXONS, Marks.of())
             introns = channels.get(TRANSCRIPT_INTRONS, Marks.of())
             for strand, opposite in [("+", -1), ("-", 1)]:
                 pile = _Pile(exons[exons.strand != opposite], introns[introns.strand != opposite])
-                counts.update(_tally([gene for gene in genes if gene.strand == strand], pile))
-            counts.update(_clusters(Marks.joined([exons, introns]), genes))
+                own = [gene for gene in genes if gene.strand == strand]
+                counts.update(_tally(own, pile, whole))
+            if whole:
+                counts.update(_clusters(Marks.joined([exons, introns]), genes))
         return _evaluation(counts)
 
 
@@ -75,7 +79,7 @@ class _Pile:
         return Marks.of(start, end, value=marks.value).depth(len(self._cuts))
 
 
-def _tally(genes: Sequence[Gene], pile: _Pile) -> Counter[str]:
+def _tally(genes: Sequence[Gene], pile: _Pile, whole: bool) -> Counter[str]:
     """A verdict is None where no transcript overlaps. What isoforms share counts once."""
     verdicts: dict[str, dict[object, bool | None]] = {level: {} for level in _LEVELS}
     for number, gene in enumerate(genes):
@@ -83,7 +87,7 @@ def _tally(genes: Sequence[Gene], pile: _Pile) -> Counter[str]:
         for transcript in gene.transcripts:
             cds = transcript.cds
             exons = {
-                exon: _exon_agrees(*exon, index > 0, index < len(cds) - 1, pile)
+                exon: _exon_agrees(*exon, index > 0, index < len(cds) - 1, pile) if whole else None
                 for index, exon in enumerate(cds)
             }
             introns = {
@@ -149,8 +153,9 @@ def _evaluation(counts: Mapping[str, int]) -> Evaluation:
     ]
     title, levels = "Agreement with transcripts", [f"{level.title()}s" for level in _LEVELS]
     shares = [metrics[f"{level}_agreement"] for level in _LEVELS]
+    tables = [Table(title, columns, rows)]
+    if counts["clusters"]:
+        tables.append(Table("Transcripts", ["Clusters", "Count"], clusters))
     return Evaluation(
-        metrics,
-        tables=[Table(title, columns, rows), Table("Transcripts", ["Clusters", "Count"], clusters)],
-        charts=[Chart(title, levels, {"Agreeing": shares}, y_label="%")],
+        metrics, tables=tables, charts=[Chart(title, levels, {"Agreeing": shares}, y_label="%")]
     )

@@ -62,3 +62,9 @@ def test_overlaps_and_clusters_match_a_count_base_by_base(seed):
 
 def test_without_transcripts_there_is_no_verdict():
     assert TranscriptAgreement().evaluate(Results([], [])) is None
+
+
+def test_junctions_alone_judge_introns_and_no_exon():
+    metrics = judge([(100, 200), (300, 400)], [], [(200, 300), (20, 900)])
+    assert (metrics["gene_agreement"], metrics["intron_agreement"]) == (100, 100)
+    assert (metrics["exons_overlapping"], metrics["clusters"]) == (0, 0)
