@@ -16,10 +16,11 @@ from Bio import SeqIO
 from pyhmmer.plan7 import HMMFile
 
 from marlow.data.genetic_code import genetic_code
+from marlow.data.sequences import reverse_complement
 
 OUTPUT = Path(__file__).parents[1] / "configs" / "organelles"
 #: OatkDB's clades, and their genetic codes.
-CLADES = {"mammalia": 2, "insecta": 5}
+CLADES = {"mammalia": 2, "insecta": 5, "dikarya": 4}
 SYNONYMS = {
     "CYTB": "cob", "cytb": "cob", "orfB": "atp8", "orf25": "atp4", "orfX": "tatC", "mbpX": "cysA",
     "rpsl2": "rps12", "ccb206": "ccmB", "ccb256": "ccmC", "ccb452": "ccmFC", "atp6-2": "atp6",
@@ -123,11 +124,29 @@ def consensus_protein(profile: Any, table: int) -> str | None:
     best = np.array(profile.match_emissions)[1:].argmax(axis=1)[np.array(occupancy) > 0.5]
     bases = np.frombuffer(b"ACGT", np.uint8)[best].tobytes()
     protein = genetic_code(table).translate(bases).removesuffix("*")
+    if profile.name == "atp8":  # The fungi's runs on past its stop. Their others shift frame.
+        protein = protein.partition("*")[0]
     return "M" + protein[1:] if protein[:1] in ("M", "I") and "*" not in protein else None
 
 
+def rna_profile(profile: Any, clade: str) -> bytes:
+    """As text, under a name like Rfam's; or nothing, if it is not one of those that are bundled."""
+    if profile.name.startswith("rrn"):
+        profile.name = f"{'SSU' if profile.name == 'rrn12' else 'LSU'}_rRNA_mito_{clade}"
+    elif profile.name.startswith("trn") and clade != "dikarya":  # Rfam's model finds a fungus's.
+        anticodon = profile.name[-3:].replace("U", "T")
+        codon = reverse_complement(anticodon.encode())
+        if genetic_code(CLADES[clade]).translate(codon) != profile.name[3]:
+            return b""  # It is named after its codon.
+        profile.name = f"mt-tRNA-{anticodon}_{clade}"
+    else:
+        return b""
+    profile.write(text := io.BytesIO())
+    return text.getvalue().replace(b"ALPH  DNA", b"ALPH  RNA")
+
+
 def main(folder: Path, rfam: Path) -> None:
-    entries = []
+    entries, rnas = [], []
     for path in sorted(folder.glob("*.gb.gz")):
         source, kind = path.name.removesuffix(".gb.gz").split("-")
         kind = "mitochondrion" if kind == "mito" else kind
@@ -136,7 +155,9 @@ def main(folder: Path, rfam: Path) -> None:
         with gzip.open(folder / f"oatk-{clade}-mito.dna.hmm.gz") as stream:
             profiles = list(HMMFile(io.BytesIO(stream.read())))
         for profile in profiles:
-            if protein := consensus_protein(profile, table):
+            if rna := rna_profile(profile, clade):
+                rnas.append(rna)
+            elif protein := consensus_protein(profile, table):
                 entries.append(("mitochondrion", gene_name(profile.name), clade, protein, 0))
     text = "".join(
         f">{kind}/{name}/{source}/{first} {product(name)}\n{protein}\n"
@@ -144,6 +165,7 @@ def main(folder: Path, rfam: Path) -> None:
         if product(name)
     )
     (OUTPUT / "proteins.faa.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+    (OUTPUT / "rnas.hmm.gz").write_bytes(gzip.compress(b"".join(rnas), mtime=0))
     models = gzip.decompress(rfam.read_bytes()).split(b"INFERNAL1/")
     [trna] = (each for each in models if re.search(rb"NAME +tRNA\n", each))
     (OUTPUT / "trna.cm.gz").write_bytes(gzip.compress(b"INFERNAL1/" + trna, mtime=0))

@@ -12,7 +12,7 @@ from marlow.errors import MarlowError
 from marlow.experiments.screening import _known_families
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.rna.homology import searching
-from marlow.rna.homology.families import read_families
+from marlow.rna.homology.families import for_organelle, read_families
 from marlow.rna.homology.genes import find_rna_genes, on_rrnas
 from marlow.rna.scan.output import write_loci
 from marlow.rna.scan.results import Locus
@@ -89,6 +89,32 @@ def test_a_trna_with_a_broken_arm_is_a_pseudogene():
     assert (gene.biotype, gene.type_of(gene.transcripts[0])) == ("pseudogene", "pseudogenic_tRNA")
 
 
+def test_a_decayed_copy_of_an_snrna_is_a_pseudogene():
+    whole = consensus("U6")
+    decayed = bytes(b"CATG"[b"ACGT".index(x)] if n % 7 == 5 else x for n, x in enumerate(whole))
+    genes = find(planted(whole, decayed, whole), "U6")
+    types = [gene.type_of(gene.transcripts[0]) for gene in genes]
+    assert types == ["snRNA", "pseudogenic_transcript", "snRNA"]
+
+
+def test_a_repeat_that_descends_from_a_trna_is_no_gene():
+    rodent_id = b"GGGGCTGGGGATTTAGCTCAGTGGTAGAGCGCTTGCCTAGCAAGCGCAAGGCCCTGGGTTCGGTCCCCAGCTCCG"
+    assert [gene.biotype for gene in find(planted(rodent_id + b"A" * 12), "tRNA")] == ["pseudogene"]
+
+
+def test_an_animals_mitochondrion_has_whole_rrnas_and_armless_trnas():
+    own = {family.name: family for family in for_organelle([], 2)}
+    serine, small = (
+        own[name].profile().consensus.upper().replace("U", "T").encode()
+        for name in ("mt-tRNA-GCT_mammalia", "SSU_rRNA_mito_mammalia")
+    )
+    letters = planted(reverse_complement(serine), small)
+    trna, rrna = find(letters, "tRNA", organelles={"c": 2})
+    assert (trna.attributes["Name"], trna.extent) == (["tRNA-Ser-GCT"], (1000, 1000 + len(serine)))
+    assert (rrna.biotype, rrna.extent) == ("rRNA", (2000, 2000 + len(small)))
+    assert not find(letters, "tRNA")
+
+
 def test_batches_and_threads_change_nothing(monkeypatch):
     u6, small = consensus("U6"), consensus("SSU_rRNA_eukarya")
     letters = planted(u6, reverse_complement(small), PHE, noise(9000, 9), reverse_complement(u6))
@@ -149,6 +175,8 @@ def test_a_kept_rna_keeps_its_place_and_its_name(tmp_path):
         (lambda text: text[:5000] + text[9000:], "damaged"),
         (lambda text: text[:-3000] + text[-2000:], "damaged"),
         (lambda text: text.replace(b"CLEN ", b"CLEN x"), "damaged"),
+        (lambda text: text.replace(b"\nW        ", b"\nW        900000"), "damaged"),
+        (lambda text: text.replace(b"GA       44.00", b"GA       nan"), "damaged"),
         (lambda text: text.replace(b"\nECM", b"\n#ECM"), "cmcalibrate"),
     ],
 )

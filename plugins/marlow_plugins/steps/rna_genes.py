@@ -84,7 +84,7 @@ def _section(rnas: list[Gene], nuclear: list[Gene], removed: int) -> Evaluation:
     metrics = {
         "rna_genes": len(rnas) - types["pseudogene"],
         **{f"{kind.lower()}s": types[kind] for kind in ("tRNA", "rRNA", "snRNA", "snoRNA")},
-        "trna_pseudogenes": types["pseudogene"],
+        "rna_pseudogenes": types["pseudogene"],
         "amino_acids": len({*residues} - {"Sec", "Xxx"}),
         "genes_on_rrnas": removed,
     }

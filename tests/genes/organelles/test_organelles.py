@@ -88,6 +88,32 @@ def test_an_exon_is_no_gene_and_a_gene_cut_by_a_contigs_end_is_partial():
     assert found.transcripts[0].cds == ((0, len(cox1) - 300),)
 
 
+def test_a_fungal_atp8():
+    yeast = "MPQLVPFYFMNQLTYGFLLMITLLILFSQFFLPMILRLYVSRLFISKL"
+    letters = mitochondrion(3) + encoded(yeast, 3) + b"TAA" + spacer(8, 300)
+    last = organelle_genes("m", letters, "mitochondrion")[-1]
+    assert (last.attributes["gene"], last.span[1] - last.span[0]) == (["atp8"], 147)
+
+
+def test_the_short_piece_of_a_cut_gene_keeps_its_name():
+    nad5 = encoded(protein("nad5"), 2) + b"TAA"
+    letters = nad5[900:] + spacer(1, 300) + mitochondrion(2)
+    found = organelle_genes("m", letters, "mitochondrion")[0]
+    assert (found.attributes["gene"], found.transcripts[0].partial5) == (["ND5"], True)
+    assert found.transcripts[0].cds == ((0, len(nad5) - 900),)
+
+
+@pytest.mark.parametrize("twice", [99, 100])
+def test_no_gene_is_read_across_an_end_that_is_there_twice(twice, caplog):
+    whole = mitochondrion(2)
+    letters = whole[702:] + whole[: 702 + twice]
+    genes = organelle_genes("m", letters, "mitochondrion")
+    halves = [gene.transcripts[0] for gene in genes if gene.attributes["gene"] == ["COX1"]]
+    assert [(each.partial5, each.partial3) for each in halves] == [(True, False), (False, True)]
+    assert max(gene.span[1] for gene in genes) <= len(letters)
+    assert f"The last {twice} bases of m repeat its first" in caplog.text
+
+
 @pytest.mark.parametrize(
     "letters", [b"", b"ACGT", b"N" * 3000, b"CCA" * 1000, spacer(1, 9000)], ids=len
 )

@@ -1,5 +1,6 @@
 """From an organelle's sequence to its genes."""
 
+import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,7 @@ from marlow.genes.organelles import introns
 from marlow.genes.organelles.codes import ANIMAL_CODES, organelle_code
 from marlow.genes.organelles.ends import End, end_of, start_of
 from marlow.genes.organelles.families import Family, families
-from marlow.genes.organelles.matches import Circle, Match
+from marlow.genes.organelles.matches import Circle, Match, repeated_end
 from marlow.genes.organelles.trnas import trna_spans
 
 #: An animal's genes, and what zoologists call them.
@@ -30,6 +31,10 @@ _STRONG = 1.0
 #: The lengths of animals' mitochondria.
 _SHORTEST_ANIMAL, _LONGEST_ANIMAL = 10_000, 100_000
 _SHORTEST = 150
+#: A match that stops so near a contig's end, and lacks more than so many columns, is cut by it.
+_EDGE, _CUT = 45, 25
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,13 @@ def organelle_genes(
     if len(letters) < _SHORTEST:
         return []
     known = families(organelle, tuple(without))
-    circle = Circle(letters, organelle_code(letters, organelle, known))
+    if twice := repeated_end(letters):
+        log.warning(
+            "The last %d bases of %s repeat its first. Trim them, or genes there are split",
+            twice,
+            seqid,
+        )
+    circle = Circle(letters, organelle_code(letters, organelle, known), closed=not twice)
     animal = circle.table in ANIMAL_CODES and len(letters) <= _LONGEST_ANIMAL
     trnas = trna_spans(circle) if animal else {"+": [], "-": []}
     candidates = [
@@ -75,6 +86,8 @@ def _candidates(
     least = _ANIMAL_BITS if animal and circle.length >= _SHORTEST_ANIMAL else _BITS
     spliced = bool(family.first_exons) and not animal
     seeds = circle.matches(family.profile, min(least, 15))
+    if family.gene == "atp8" and not animal:  # Its kinds are too unlike for one profile.
+        seeds += [match for each in family.members for match in circle.matches(each, least)]
     frames = {each.frame for each in seeds}
     if least < _BITS and all(each.bits < 2 * _BITS for each in seeds):
         frames = {n for side in "+-" for n in circle.frames_within(side, 0, circle.length)}
@@ -117,19 +130,22 @@ def _completed(
     strong = may_be_split and any(
         each.bits >= _STRONG * len(each.columns) for each in chain.matches
     )
-    size = (end.place - start.place - sum(b - a for a, b in inner)) / 3 / profile.M
+    cut5, cut3 = (None, None) if inner else _cuts(circle, first, last, profile.M)
+    start, end = cut5 or start, cut3 or end
+    columns = profile.M
+    if chain.bits >= 2 * _BITS:  # It need not have what lies past the contig's end.
+        columns -= missing5 * bool(cut5) + missing3 * bool(cut3)
+    size = (end.place - start.place - sum(b - a for a, b in inner)) / 3 / columns
     is_exon = strong or (may_be_split and chain.bits > 3 * _BITS)
     needed = 0.7 if is_exon or size > 1.4 else 0.55 if may_be_split else 0
-    if size < 0.6 or covered < needed * profile.M:
+    if size < 0.6 or covered < needed * columns:
         return None
     if family.gene == "matR" and not strong:  # The maturases in fungal introns are its relatives.
         return None
-    if strong and missing3 > max(30, 0.2 * profile.M):
+    if strong and not cut3 and missing3 > max(30, 0.2 * profile.M):
         end = End(int(last.places[-1]) + 3, partial=True)
-    if strong and missing5 > max(30, 0.2 * profile.M):
+    if strong and not cut5 and missing5 > max(30, 0.2 * profile.M):
         start = End(int(first.places[0]), partial=True)
-    if not inner:
-        start, end = _within_contig(circle, first, last, profile.M, start, end)
     edges = [start.place, *(place for intron in inner for place in intron), end.place]
     if edges != sorted(set(edges)) or end.place - start.place > circle.length:
         return None
@@ -137,16 +153,15 @@ def _completed(
     return _Candidate(family, chain.bits, first.strand, exons, start.partial, end.partial)
 
 
-def _within_contig(
-    circle: Circle, first: Match, last: Match, columns: int, start: End, end: End
-) -> tuple[End, End]:
-    """Cut a gene at the origin if its match stops there: the sequence is then no whole circle."""
+def _cuts(circle: Circle, first: Match, last: Match, columns: int) -> tuple[End | None, End | None]:
+    """Each end of a gene whose match stops at the origin: the sequence is then no whole circle."""
     left, right = int(first.places[0]), int(last.places[-1]) + 3
     before, after = (round(place / circle.length) * circle.length for place in (left, right))
-    if abs(left - before) < 20 and first.columns[0] > 25:
-        start = End(max(left, before + (left - before) % 3), partial=True)
-    if abs(right - after) < 20 and columns - last.columns[-1] > 25:
-        end = End(min(right, after - (after - right) % 3), partial=True)
+    start = end = None
+    if abs(left - before) < _EDGE and first.columns[0] > _CUT:
+        start = End(max(first.opens, before + (left - before) % 3), partial=True)
+    if abs(right - after) < _EDGE and columns - last.columns[-1] > _CUT:
+        end = End(min(last.closes, after - (after - right) % 3), partial=True)
     return start, end
 
 

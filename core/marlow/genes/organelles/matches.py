@@ -15,8 +15,11 @@ from marlow.genes.organelles.families import AMINO, digital
 
 #: In codons, from stop to stop.
 _SHORTEST_FRAME = 20
+#: So many bases are not the same by chance.
+_WORD = 30
 #: The bits that a stop codon scores in any column.
 STOP_SCORE = -6.0
+_GAP = re.compile("X{3,}")
 _BACKGROUND = np.array(plan7.Background(AMINO).residue_frequencies)
 
 
@@ -39,17 +42,21 @@ class Circle:
     """A sequence under a genetic code. Each strand is written three times, from 5' to 3'.
 
     Reading frames begin in the middle copy, so all near one can be read across the origin.
+    If it is not `closed`, the outer copies are gaps.
     """
 
-    def __init__(self, letters: bytes, table: int) -> None:
+    def __init__(self, letters: bytes, table: int, closed: bool = True) -> None:
         self.length, self.table, self.code = len(letters), table, genetic_code(table)
         letters = np.frombuffer(b"ACGTN", np.uint8)[coded(letters)].tobytes()
-        self.strands = {"+": letters * 3, "-": reverse_complement(letters) * 3}
+        bases = letters * 3 if closed else letters.center(3 * self.length, b"N")
+        self.strands = {"+": bases, "-": reverse_complement(bases)}
         self._frames: list[tuple[str, int, int]] = []
         self._proteins: list[Any] = []
         for strand, bases in self.strands.items():
             for shift in range(3):
-                residues = self.code.translate(bases[shift:]).replace("XXX", "***")  # Gaps.
+                residues = _GAP.sub(
+                    lambda gap: "*" * len(gap[0]), self.code.translate(bases[shift:])
+                )
                 for found in re.finditer(f"[^*]{{{_SHORTEST_FRAME},}}", residues):
                     opens, closes = shift + 3 * found.start(), shift + 3 * found.end()
                     if self.length <= opens < 2 * self.length and len(found[0]) < 50_000:
@@ -90,6 +97,19 @@ class Circle:
         columns = rows.hmm_from - 2 + np.cumsum(has_column)[both]
         places = opens + 3 * (rows.target_from - 2 + np.cumsum(has_codon)[both])
         return Match(strand, frame, opens, closes, domain.score, columns, places)
+
+
+def repeated_end(letters: bytes) -> int:
+    """How many of its last bases are its first again, as assemblers leave a circle; or 0."""
+    letters = letters.upper()
+    at, first = len(letters) // 3, letters[:_WORD]
+    while len(set(first)) > 2 and (at := letters.find(first, at + 1)) > 0:
+        # Its words, and not its letters, so that an error in either copy does no harm.
+        tail, head = letters[at:], letters[: len(letters) - at + _WORD]
+        words = [tail[n : n + _WORD] for n in range(0, len(tail) - _WORD + 1, _WORD)][-50:]
+        if 2 * sum(word in head for word in words) > len(words):
+            return len(tail)
+    return 0
 
 
 def column_scores(profile: Any, columns: NDArray[np.intp], residues: str) -> NDArray[np.float64]:

@@ -19,7 +19,7 @@ def trna_spans(circle: Circle) -> dict[str, list[Interval]]:
     rna, length = easel.Alphabet.rna(), circle.length
     text = gzip.decompress((FOLDER / "trna.cm.gz").read_bytes())
     model: Any = cm.CMFile(io.BytesIO(text), alphabet=rna).read()
-    bases = circle.strands["+"][: length + _LONGEST].decode()
+    bases = circle.strands["+"][length : 2 * length + _LONGEST].decode()
     target: Any = easel.DigitalSequenceBlock(
         rna, [easel.TextSequence(name="circle", sequence=bases).digitize(rna)]
     )

@@ -1,6 +1,7 @@
 """RNA families: Infernal's files of covariance models, and what kind of RNA each stands for."""
 
 import io
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,12 +13,23 @@ from marlow.errors import MarlowError
 from marlow.formats.files import FilePath, read_text
 
 BUNDLE = Path(__file__).with_name("housekeeping.cm.gz")
+MITOCHONDRIAL = Path(__file__).parents[2] / "configs" / "organelles" / "rnas.hmm.gz"
+#: The bits that a hit of one of those needs.
+_MITOCHONDRIAL_BITS = {"tRNA": 25.0, "rRNA": 50.0}
+#: Whose profiles suit each genetic code.
+_CLADES = dict.fromkeys((2, 5, 9, 13, 24), ("mammalia", "insecta")) | {
+    1: ("dikarya",),
+    3: ("dikarya",),
+    4: ("dikarya", "mammalia", "insecta"),
+}
 #: A model with more columns takes seconds for each hit, and its sequence profile is enough.
 LONG = 1000
+#: No family's reach comes near it.
+_LONGEST_HIT = 100_000
 
 #: Sequence Ontology types, by the first pattern that a family's name and description match.
 _TYPES = {
-    "tRNA": r"^(mt-)?tRNA(-Sec)? ",
+    "tRNA": r"^tRNA(-Sec)? |^mt-tRNA",
     "rRNA": r"^\S*_rRNA",
     "riboswitch": r"riboswitch",
     "regulatory_region": r"\b(element|leader(?! RNA)|UTR|IRES|entry site|SECIS|stem-loop)\b",
@@ -55,6 +67,11 @@ class Family:
             (kind for kind, sign in _TYPES.items() if re.search(sign, words, re.I)), "ncRNA"
         )
 
+    @property
+    def by_profile(self) -> bool:
+        """Whether it is sought without its base pairs."""
+        return self.columns > LONG or not self.text.startswith(b"INFERNAL")
+
     def model(self) -> Any:
         from pyhmmer.easel import Alphabet
         from pyinfernal.cm import CMFile
@@ -84,6 +101,26 @@ def read_families(files: Iterable[FilePath] = ()) -> list[Family]:
     return list(families.values())
 
 
+def for_organelle(families: Iterable[Family], table: int) -> list[Family]:
+    """The families to seek in an organelle with this genetic code."""
+    clades = _CLADES.get(table, ())
+    own = [family for family in _mitochondrial() if family.name.endswith(clades)]
+    return [family for family in families if not family.name.endswith("_rRNA_eukarya")] + own
+
+
+@cache
+def _mitochondrial() -> list[Family]:
+    """Sequence profiles of the RNAs that have changed too much for Rfam's models."""
+    families = []
+    with read_text(MITOCHONDRIAL) as stream:
+        for text in stream.read().split("//\n")[:-1]:
+            header = _header(text, "\nHMM ")
+            name, sizes = header["NAME"], (int(header["LENG"]), int(header["MAXL"]))
+            bits = _MITOCHONDRIAL_BITS["rRNA" if "_rRNA" in name else "tRNA"]
+            families.append(Family(name, "", name, *sizes, bits, f"\n{text}//\n".encode()))
+    return families
+
+
 @cache
 def _bundled() -> list[Family]:
     return _read(BUNDLE)
@@ -97,8 +134,12 @@ def _read(path: FilePath) -> list[Family]:
     return [_family(f"INFERNAL1/a{text.rstrip()}\n", path) for text in models]
 
 
+def _header(text: str, end: str) -> dict[str, str]:
+    return dict(re.findall(r"(?m)^(\w+)[^\S\n]+(.*\S)", text[: text.find(end)]))
+
+
 def _family(text: str, path: FilePath) -> Family:
-    header = dict(re.findall(r"(?m)^(\w+) +(.*\S)", text[: text.find("\nCM")]))
+    header = _header(text, "\nCM")
     name = header.get("NAME", "without a name")
     if not text.endswith("\n//\n") or text.count("\n//") != 2 or "\nHMMER3/" not in text:
         raise MarlowError(f"{path}: the model {name} is cut short")
@@ -109,5 +150,7 @@ def _family(text: str, path: FilePath) -> Family:
         threshold = float(header["GA"]) if "GA" in header else None
     except (KeyError, ValueError) as error:
         raise MarlowError(f"{path}: the header of the model {name} is damaged") from error
+    if sizes[1] > _LONGEST_HIT or not math.isfinite(threshold or 0):
+        raise MarlowError(f"{path}: the W or GA line of the model {name} is damaged")
     labels = header.get("ACC", ""), header.get("DESC", name)
     return Family(name, *labels, *sizes, threshold, text.encode())

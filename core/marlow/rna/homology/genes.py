@@ -8,12 +8,15 @@ from marlow.data.annotation import Gene, Interval, Transcript
 from marlow.data.genetic_code import genetic_code
 from marlow.data.intervals import Axis
 from marlow.data.sequences import reverse_complement
-from marlow.rna.homology.families import Family
+from marlow.rna.homology.families import Family, for_organelle
 from marlow.rna.homology.searching import Hit, search
 from marlow.rna.homology.trnas import anticodon_arm
 
 #: A nuclear tRNA with fewer bits is a pseudogene. One with an intron pays for that, and is spared.
 _WORKING_TRNA = 40.0
+#: A mammal has thousands of dead copies of these, made by reverse transcription. A copy with under
+#: this share of the bits of the genome's best is taken for one.
+_RETROPOSED, _INTACT = ("snRNA", "SRP_RNA", "Y_RNA", "vault_RNA", "5S_rRNA", "U3"), 0.75
 #: An rRNA that covers less of its model is a fragment.
 _WHOLE = 0.8
 #: A CDS with so many bases on an rRNA is false.
@@ -38,7 +41,10 @@ def find_rna_genes(
     """In the order of the genome. `organelles` gives those sequences' own genetic codes."""
     genes, counts, organelles = [], Counter[str](), organelles or {}
     hits = search({k: v for k, v in genome.items() if k not in organelles}, families, threads)
-    hits += search({name: genome[name] for name in organelles}, families, threads, organelles=True)
+    best = {hit.family.name: hit.score for hit in sorted(hits, key=lambda hit: hit.score)}
+    for code in set(organelles.values()):
+        some = {name: genome[name] for name in organelles if organelles[name] == code}
+        hits += search(some, for_organelle(families, code), threads, organelles=True)
     ranks = {name: rank for rank, name in enumerate(genome)}
     for hit in sorted(hits, key=lambda hit: ranks[hit.seqid]):
         counts[hit.seqid] += 1
@@ -46,6 +52,8 @@ def find_rna_genes(
         if gene.biotype == "tRNA":
             code = organelles.get(hit.seqid, table)
             gene = _as_trna(gene, hit, genome[hit.seqid], code, hit.seqid in organelles)
+        elif hit.seqid not in organelles and _is_decayed(hit, best[hit.family.name]):
+            gene = _as_pseudogene(gene)
         genes.append(gene)
     return genes
 
@@ -75,6 +83,17 @@ def _gene(hit: Hit, name: str, in_organelle: bool) -> Gene:
     transcript = Transcript(f"{name}.t1", untranslated=exons, attributes=tags)
     named = {"Name": [family.name]}
     return Gene(name, hit.seqid, hit.strand, (transcript,), biotype=family.type, attributes=named)
+
+
+def _is_decayed(hit: Hit, best: float) -> bool:
+    is_prone = hit.family.type in _RETROPOSED or hit.family.name in _RETROPOSED
+    return is_prone and hit.score < _INTACT * best
+
+
+def _as_pseudogene(gene: Gene) -> Gene:
+    kind = gene.biotype if gene.biotype in ("tRNA", "rRNA") else "transcript"
+    transcript = replace(gene.transcripts[0], type=f"pseudogenic_{kind}")
+    return replace(gene, transcripts=(transcript,), biotype="pseudogene", flaw="pseudogene")
 
 
 def _as_trna(gene: Gene, hit: Hit, letters: bytes, table: int, in_organelle: bool) -> Gene:
@@ -107,6 +126,6 @@ def _as_trna(gene: Gene, hit: Hit, letters: bytes, table: int, in_organelle: boo
             left, right = placed(*arm.intron)
             transcript = replace(transcript, untranslated=((hit.start, left), (right, hit.end)))
     works = in_organelle or (arm and (arm.intron or hit.score >= _WORKING_TRNA))
-    transcript = replace(transcript, attributes=tags, type="" if works else "pseudogenic_tRNA")
+    transcript = replace(transcript, attributes=tags)
     gene = replace(gene, transcripts=(transcript,), attributes={"Name": [name]})
-    return gene if works else replace(gene, biotype="pseudogene", flaw="pseudogene")
+    return gene if works else _as_pseudogene(gene)

@@ -11,7 +11,7 @@ import numpy as np
 from marlow.data.annotation import Interval
 from marlow.data.sequences import UNKNOWN, coded
 from marlow.parallel import bundled, ordered_map
-from marlow.rna.homology.families import LONG, Family
+from marlow.rna.homology.families import Family
 from marlow.rna.homology.sieve import Lanes, Sieve
 
 #: Bases in one job. They are not set by the threads, so neither are the results.
@@ -38,7 +38,7 @@ class Hit:
     score: float
     #: The columns of the model that it covers.
     columns: Interval
-    #: The model's row and the genome's, as Infernal prints them. Empty for a long RNA.
+    #: The model's row and the genome's, as Infernal prints them. Empty for a profile's hit.
     rows: tuple[str, str] = ("", "")
 
 
@@ -92,7 +92,10 @@ def search(
         )
     gc = float(counts[1:3].sum() / counts[:UNKNOWN].sum())
     # Too little of a tRNA is in its sequence alone for the sieve.
-    sieves = [None if family.name == "tRNA" else Sieve(family, gc) for family in families]
+    sieves = [
+        Sieve(family, gc) if family.type != "tRNA" or family.name == "tRNA-Sec" else None
+        for family in families
+    ]
 
     def sift(batch: list[_Stretch]) -> list[list[_Stretch]]:
         whole = _Joined(batch, genome, 0)
@@ -125,19 +128,20 @@ def _hits(
 ) -> list[Hit]:
     from pyhmmer.easel import Alphabet, DigitalSequenceBlock, TextSequence
 
-    is_long = family.columns > LONG
-    whole = _Joined(stretches, genome, 0 if is_long else 2 * family.reach)
+    whole = _Joined(stretches, genome, 0 if family.by_profile else 2 * family.reach)
     text = np.frombuffer(b"ACGUN", np.uint8)[whole.codes].tobytes().decode()
     rna = Alphabet.rna()
     target = DigitalSequenceBlock(rna, [TextSequence(name="joined", sequence=text).digitize(rna)])
     hits = []
-    for hit in _by_profile(family, target) if is_long else _by_model(family, target, space):
+    found = _by_profile(family, target) if family.by_profile else _by_model(family, target, space)
+    for hit in found:
         if parts := list(whole.parts(hit.start, hit.end)):
             part = max(parts, key=_length)
             rows = hit.rows if _length(part) == hit.end - hit.start else ("", "")
             hits.append(replace(hit, seqid=part.seqid, start=part.start, end=part.end, rows=rows))
-    if is_long:
-        return [_drawn_out(hit, len(genome[hit.seqid])) for hit in _chained(hits)]
+    if family.by_profile:
+        hits = hits if family.type == "tRNA" else _chained(hits)
+        return [_drawn_out(hit, len(genome[hit.seqid])) for hit in hits]
     return hits
 
 
@@ -169,7 +173,8 @@ def _by_profile(family: Family, target: Any) -> Iterator[Hit]:
     from pyhmmer.plan7 import LongTargetsPipeline
 
     # With the usual filters, it would spend seconds on weak hits in AT-rich sequence.
-    pipeline = LongTargetsPipeline(target.alphabet, F2=1e-5, F3=1e-10)
+    filters: dict[str, Any] = {} if family.type == "tRNA" else {"F2": 1e-5, "F3": 1e-10}
+    pipeline = LongTargetsPipeline(target.alphabet, **filters)
     for hit in pipeline.search_hmm(family.profile(), target):
         if not hit.duplicate and _passes(family, hit):
             each = hit.best_domain.alignment

@@ -24,6 +24,17 @@ _BITS, _LONG_BITS = 15.0, 21.0
 _PART, _CONSERVED = 300, 64
 #: Primates have a million Alu repeats, copies of these RNAs' ends. So their middles are used.
 _LIKE_ALUS = ("Metazoa_SRP", "Plant_SRP", "Dictyostelium_SRP")
+#: These models are slow on the repeats that lie near a chance place. They ask so many bits more,
+#: which costs 2 of the 386 RNAs in their seeds.
+_MORE_BITS = {
+    "Metazoa_SRP": 10,
+    "Plant_SRP": 10,
+    "Dictyostelium_SRP": 6,
+    "Protozoa_SRP": 4,
+    "Fungi_SRP": 6,
+    "7SK": 10,
+    "RNaseP_nuc": 2,
+}
 
 
 class Lanes:
@@ -53,7 +64,7 @@ class Sieve:
         self.profile = np.clip(np.rint(scores * _UNITS_PER_BIT), -128, 127).astype(np.int8)
         # A short family's hits may score too little for the usual bar.
         bits = min(bits + np.log2(len(scores)), 0.7 * (family.threshold or np.inf))
-        self.enough = int(bits * _UNITS_PER_BIT)
+        self.enough = int((bits + _MORE_BITS.get(family.name, 0)) * _UNITS_PER_BIT)
 
     def windows(self, lanes: Lanes) -> list[Interval]:
         """Stretches of the forward strand that would hold any hit whole."""

@@ -30,6 +30,12 @@ def anticodon_arm(hit: Hit, bases: str, spliced: bool) -> Arm | None:
     if hit.family.name == "tRNA-Sec":
         loop = re.compile("[CT]TTCA[AG]").search(bases, 28, 50)
         return Arm(loop.start() + 2) if loop else None
+    if named := re.search(r"^mt-tRNA-([ACGT]{3})_", hit.family.name):
+        # Such a tRNA may lack its D arm, so the anticodon can come early.
+        loops = re.compile(f"(?={named[1]})").finditer(bases, 15, len(bases) - _ARM)
+        starts = [each.start() - _ANTICODON for each in loops]
+        best = max(starts, key=lambda at: _score(bases[at : at + _ARM]), default=None)
+        return None if best is None else Arm(best + _ANTICODON)
     places = _places(hit)
     before = max((column for column in places if column <= _ARM_START), default=None)
     after = min((column for column in places if column >= _ARM_END - 1), default=None)
