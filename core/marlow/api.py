@@ -97,6 +97,7 @@ __all__ = [
     "Claims",
     "Codes",
     "Copies",
+    "CuratedFiles",
     "Estimate",
     "Evaluation",
     "Evaluator",
@@ -171,7 +172,9 @@ __all__ = [
     "genetic_code",
     "hookimpl",
     "in_file_order",
+    "is_same_gene",
     "kmers",
+    "locus_tag_of",
     "main_proteins",
     "matrix_scores",
     "maximise",
@@ -189,7 +192,6 @@ __all__ = [
     "plan_screens",
     "predict_genes",
     "product_of_domain",
-    "read_curated",
     "read_earlier",
     "read_families",
     "read_genome",
@@ -230,11 +232,11 @@ if TYPE_CHECKING:
     from marlow.formats.annotation.gene_files import in_file_order, main_proteins, write_gene_files
     from marlow.formats.annotation.gene_table import write_gene_table
     from marlow.formats.annotation.gff3_merging import merge_gff3
-    from marlow.formats.annotation.locus_tags import LocusTags
+    from marlow.formats.annotation.locus_tags import LocusTags, locus_tag_of
     from marlow.formats.fasta import read_genome
     from marlow.formats.tables import write_table
     from marlow.genes.assembly.copies import Copies
-    from marlow.genes.curation.curated import Claims, mostly_misfit, read_curated
+    from marlow.genes.curation.curated import Claims, CuratedFiles, is_same_gene, mostly_misfit
     from marlow.genes.curation.earlier import EARLIER_IDS, names_of, read_earlier
     from marlow.genes.curation.filling import filled_in
     from marlow.genes.curation.naming import rnas_with_lasting_ids, with_lasting_ids

@@ -1,6 +1,7 @@
 """EMBL, GenBank and feature-table output."""
 
 import os
+import re
 import shutil
 import subprocess
 import threading
@@ -11,6 +12,7 @@ from Bio.Seq import reverse_complement
 
 import marlow
 from marlow.errors import MarlowError
+from marlow.formats.fasta import read_genome
 
 CODONS, INTRON, SPACE = "GCTGAAGTC" * 6, f"GT{'C' * 26}AG", "CA" * 20
 TRNA = "GCGGATTTAGCTCAGTTGGGAGAGCGCCAGACTGAAGATCTGGAGGTCCTGTGTTCGATCCACAGAATTCGCA"
@@ -134,7 +136,9 @@ def test_qualifiers(files, name, layout):
 
 @pytest.mark.skipif(not shutil.which("tbl2asn"), reason="needs NCBI's tbl2asn")
 def test_tbl2asn_finds_no_error(files):
-    convert(files, "a.tbl")
+    (files / "a.fa").write_text(re.sub(" .*", "", (files / "a.fsa").read_text()))
+    (files / "a.fsa").unlink()
+    convert(files, "a.tbl", genome=files / "a.fa", organism="Aspergillus niger")
     # Only -R, -T and -P would make it use the network.
     command = "tbl2asn -i a.fsa -M n -a r10u -V vb -R F -T F -P F"
     subprocess.run(command.split(), cwd=files, check=True, capture_output=True, timeout=60)
@@ -154,6 +158,25 @@ def test_only_an_unedited_output_is_replaced(files, name):
         convert(files, name)
     convert(files, name, force=True)
     assert (files / name).read_text() == text
+
+
+def test_a_table_comes_with_its_sequences(files):
+    given = (files / "a.fsa").read_text()
+    convert(files, "a.tbl")
+    assert (files / "a.fsa").read_text() == given
+    (files / "a.fsa").write_text(given.replace("[location=mitochondrion] [topology=circular]", ""))
+    for _ in range(2):
+        convert(files, "b.tbl", organism="Other")
+    text = (files / "b.fsa").read_text()
+    assert ">m [location=mitochondrion] [topology=circular] [organism=Aspergillus niger]" in text
+    assert text.count("mgcode") == 1 and "Other" not in text
+    assert list(read_genome(files / "b.fsa")) == list(read_genome(files / "a.fsa"))
+    (files / "c.fsa").write_text(">mine\nACGT\n")
+    with pytest.raises(MarlowError, match=r"c\.fsa.*--force"):
+        convert(files, "c.tbl")
+    assert (files / "c.fsa").read_text() == ">mine\nACGT\n" and not (files / "c.tbl").exists()
+    convert(files, "c.tbl", force=True)
+    assert (files / "c.fsa").read_text() == text
 
 
 def test_bad_requests_write_nothing(files):

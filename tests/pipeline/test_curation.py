@@ -1,5 +1,7 @@
 import csv
 import gzip
+import os
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,9 +13,10 @@ import marlow
 from marlow.api import Annotation, Gene, Step, Transcript
 from marlow.data.sequences import reverse_complement
 from marlow.evidence.sources import GenomeEvidence
+from marlow.formats.annotation.gene_files import translation
 from marlow.formats.fasta import read_entries, read_genome
 from marlow.genes.assembly.preparation import Assembly
-from marlow.genes.curation.curated import Claims, Places, read_curated
+from marlow.genes.curation.curated import Claims, CuratedFiles, Places
 from marlow.genes.curation.earlier import Earlier, names_of, sequences_of
 from marlow.genes.curation.filling import filled_in
 from marlow.genes.curation.naming import rnas_with_lasting_ids, with_lasting_ids
@@ -83,10 +86,43 @@ def test_kept_genes_in_gtf_outlast_a_step_that_drops_them(genome):
     assert marlow.read_annotation("out/genes.gff3", genome).genes == curated
 
 
+def test_genes_without_exons_are_kept_and_tags_of_kept_genes_last(genome):
+    first, second = marlow.read_annotation("test.gff3", genome)[3:5]
+    Annotation([first]).write("keep.gff3")
+    place = f"{second.span[0] + 1}\t{second.span[1]}\t.\t+\t."
+    rows = [
+        f"{second.seqid}\tme\tpseudogene\t{place}\tID=dead",
+        f"{second.seqid}\tme\tpseudogenic_region\t{place}\tParent=dead",
+    ]
+    Path("dead.gff3").write_text("\n".join(rows))
+    options = {"keep": ["keep.gff3", "dead.gff3"], "locus_tag": "ABC"}
+    table = annotate("a", **options)
+    merged = Path("a/merged.gff3").read_text()
+    assert all(row in merged for row in rows)
+    assert {row["strand"] for row in table.values()} == {"+", "-"}
+    assert not any(int(r["start"]) < sum(second.span) / 2 < int(r["end"]) for r in table.values())
+    assert annotate("b", ids_from="a", **options) == table
+    assert Path("b/merged.gff3").read_text() == merged
+
+
+def test_kept_genes_come_through_a_pipe_whatever_the_code(genome):
+    Annotation(marlow.read_annotation("test.gff3", genome)[:3]).write("keep.gff3")
+    os.mkfifo("pipe")
+    text = Path("keep.gff3").read_text()
+    threading.Thread(target=Path("pipe").write_text, args=[text], daemon=True).start()
+    files = CuratedFiles(["pipe"], Assembly.of(read_entries("test.fa")))
+    assert files.genes(1).genes == files.genes(12).genes != ()
+
+
+def test_a_kept_selenoprotein_is_translated():
+    isoform = Transcript("t", attributes={"transl_except": ["(pos:4..6,aa:Sec)"]})
+    assert translation(b"ATGTGAGCTTAA", isoform, 1) == "MUA"
+
+
 def test_kept_rows_get_the_parents_that_they_lack():
     rows = [row for row in Path("test.gff3").read_text().splitlines() if "\tCDS\t" in row]
     Path("keep.gff3").write_text("\r\n".join(rows))
-    [gene, *_] = read_curated(["keep.gff3"], Assembly.of(read_entries("test.fa")), 1)
+    [gene, *_] = CuratedFiles(["keep.gff3"], Assembly.of(read_entries("test.fa"))).genes(1)
     assert [row.split("\t")[2] for row in gene.rows[:2]] == ["gene", "mRNA"]
     assert [row.rstrip("\n") for row in gene.rows[2:]] == rows[:3]
 
@@ -169,6 +205,30 @@ def test_identical_copies_keep_their_own_ids():
     earlier = Earlier(old, sequences, names_of(old))
     genes, same = with_lasting_ids(new, {"t": b + copy + a + copy}, (), earlier, None)
     assert [gene.id for gene in genes] == ["old2", "old3", "old0", "old1"] and same == 4
+
+
+def test_a_copy_elsewhere_gets_no_earlier_id():
+    letters = b"ATGGCTTAA"
+    old = [gene_at("old0", (0, 9)), gene_at("old1", (0, 9), seqid="r")]
+    earlier = Earlier(old, [[letters]] * 2, names_of(old))
+    new = [gene_at("t.g1", (0, 9), seqid="t")]
+    assert with_lasting_ids(new, {"t": letters}, (), earlier, None) == (new, 0)
+
+
+def test_transposons_and_rejected_genes_keep_their_ids(genome, monkeypatch):
+    def last_gene(genes, *_):
+        return {max(genes, key=lambda gene: gene.transcripts[0].cds).id: ["rve"]}, []
+
+    def names(path):
+        return [(gene.id, gene.transcripts[0].id) for gene in marlow.read_annotation(path)]
+
+    monkeypatch.setattr("marlow_plugins.steps.repeats.transposon_genes", last_gene)
+    annotate("a", min_probability=0.6)
+    [letters] = genome.values()
+    Path("b.fa").write_bytes(b">renamed\n" + b"N" * 99 + letters)
+    annotate("b", "b.fa", min_probability=0.6, ids_from="a")
+    for name in "transposons.gff3", "rejected.gff3", "genes.gff3":
+        assert names(f"b/{name}") == names(f"a/{name}") != []
 
 
 def test_rnas_are_known_by_their_neighbours():

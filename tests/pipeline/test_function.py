@@ -1,5 +1,7 @@
 """Domains, names and completeness, through `annotate`."""
 
+import os
+import threading
 from pathlib import Path
 
 import pytest
@@ -79,3 +81,17 @@ def test_a_damaged_file_is_refused_before_any_work(option, monkeypatch):
     with pytest.raises(MarlowError, match=r"^damaged"):
         annotate(**{option: "damaged"})
     assert not Path("out").exists()
+
+
+def test_profiles_come_through_a_pipe_and_are_checked_first(options, monkeypatch):
+    def piped(name, text):
+        os.mkfifo(name)
+        threading.Thread(target=Path(name).write_text, args=[text], daemon=True).start()
+        return name
+
+    text = Path(options["domains"]).read_text()
+    annotate(domains=piped("whole", text))
+    assert "\tSH3_1\t" in Path("out/domains.tsv").read_text()
+    monkeypatch.setattr(genes, "predict_genes", None)
+    with pytest.raises(MarlowError, match="cut short"):
+        annotate("other", domains=piped("cut", text[:-99]))

@@ -32,7 +32,7 @@ def convert(
         typer.Option(metavar="PREFIX", help="Tag the genes that have none, in .embl, .gbk, .tbl."),
     ] = None,
     organism: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The species, in .embl and .gbk.")
+        str | None, typer.Option(metavar="NAME", help="The species, in .embl, .gbk and .fsa.")
     ] = None,
     force: options.Force = False,
 ) -> None:

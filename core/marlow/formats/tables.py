@@ -14,6 +14,11 @@ def write_table(
     """Text stays in its cell, and a spreadsheet does not run it."""
     with write_text(path) as stream:
         csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(
-            [spreadsheet_text(cell.strip()) if isinstance(cell, str) else cell for cell in row]
-            for row in chain([columns], rows)
+            map(_cell, row) for row in chain([columns], rows)
         )
+
+
+def _cell(value: str | float) -> str | float:
+    """A strand is no formula."""
+    is_text = isinstance(value, str) and value not in ("+", "-")
+    return spreadsheet_text(str(value).strip()) if is_text else value

@@ -53,6 +53,7 @@ _REWRITES = [
         (r"(?<!-)>", " "),
         (r" +", " "),
         (r" (?=,|-like)|^[ ,.:'+/>-]+|[ ,.:/-]+$", ""),
+        (r"\[([^][]*)\]$", r"(\1)"),  # NCBI takes a last bracket for an organism.
     ]
 ]
 _GREEK = re.compile("[\u03b1-\u03c9]")

@@ -9,8 +9,8 @@ from pydantic import Field
 from marlow.api import (
     EARLIER_IDS,
     SUPPORTING,
-    Annotation,
     Claims,
+    CuratedFiles,
     Evaluation,
     Gene,
     InputFile,
@@ -21,9 +21,9 @@ from marlow.api import (
     Step,
     Table,
     filled_in,
+    is_same_gene,
     mostly_misfit,
     names_of,
-    read_curated,
     read_earlier,
     support_shares,
     with_lasting_ids,
@@ -48,13 +48,13 @@ class ReadKept(Step):
     def is_idle(self, run: Run) -> bool:
         return not self.keep
 
-    def check(self, run: Run) -> Annotation:
-        return read_curated(self.keep, run.genome, run.option("genetic_code") or 1)
+    def check(self, run: Run) -> CuratedFiles:
+        files = CuratedFiles(self.keep, run.genome)
+        files.genes(run.option("genetic_code") or 1)
+        return files
 
     def apply(self, run: Run, result: None) -> None:
-        curated, table = run.checked, run["genetic code"]
-        if curated.genetic_code != table:
-            curated = read_curated(self.keep, run.genome, table)
+        curated = run.checked.genes(table := run["genetic code"])
         if mostly_misfit(gene for gene in curated if gene.seqid not in run.genome.foreign):
             raise MarlowError(
                 f"most genes of {', '.join(map(str, self.keep))} do not translate under genetic "
@@ -177,14 +177,16 @@ class Keep(Step):
         return not run.option("keep")
 
     def apply(self, run: Run, result: None) -> None:
-        claims = Claims(run["curated"], run.genome.sequences)
-        codes = {gene.seqid: gene.genetic_code for gene in run.genes if gene.genetic_code}
-        genes = list(filter(None, map(claims.cleared, run.genes)))
-        kept = []
-        for gene in run["curated"]:
-            # An organelle's gene that states no code is translated as its neighbours are.
-            code = gene.genetic_code or codes.get(gene.seqid)
-            kept.append(replace(gene, genetic_code=code).with_rows(gene.rows))
+        kept = list(run["curated"])
+        claims, organelles = Claims(kept, run.genome.sequences), run.genome.organelles
+        rivals = [gene for gene in kept if gene.seqid in organelles]
+        nuclear = (claims.cleared(gene) for gene in run.genes if gene.seqid not in organelles)
+        genes = list(filter(None, nuclear))
+        genes += [
+            gene
+            for gene in run.genes
+            if gene.seqid in organelles and not any(is_same_gene(gene, each) for each in rivals)
+        ]
         genes += [gene for gene in kept if gene.transcripts[0].cds]
         ranks = {name: rank for rank, name in enumerate(run.genome.sequences)}
         genes.sort(key=lambda gene: (ranks[gene.seqid], gene.span))

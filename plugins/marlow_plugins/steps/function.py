@@ -50,16 +50,19 @@ class Domains(Step):
     def outputs(self, run: Run) -> list[str]:
         return [DOMAINS]
 
-    def check(self, run: Run) -> None:
-        # Pfam is too large to hold until it is needed, and a pipe can be read only once.
-        if self.domains and self.domains.is_file():
-            for _ in read_profiles(self.domains):
-                pass
+    def check(self, run: Run) -> object:
+        """Pfam is large, so only a pipe's profiles are held until they are needed."""
+        assert self.domains
+        if not self.domains.is_file():
+            return list(read_profiles(self.domains))
+        for _ in read_profiles(self.domains):
+            pass
+        return None
 
     def compute(self, run: Run) -> dict[str, list[ProfileHit]]:
         assert self.domains
         proteins = main_proteins(run.genes, run.genome.sequences)
-        return find_domains(read_profiles(self.domains), proteins, run.threads)
+        return find_domains(run.checked or read_profiles(self.domains), proteins, run.threads)
 
     def apply(self, run: Run, result: dict[str, list[ProfileHit]]) -> None:
         spared, genes, named = _curated(run), [], set()

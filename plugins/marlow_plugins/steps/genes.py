@@ -12,6 +12,7 @@ from marlow.api import (
     Step,
     Vetting,
     in_file_order,
+    locus_tag_of,
     merge_gff3,
     predict_genes,
     support_shares,
@@ -66,7 +67,7 @@ class WriteGenes(Step):
 
     name = "write-genes"
     needs = ("genome", "genes")
-    uses = ("marks", "kept genes", "used names")
+    uses = ("marks", "kept genes", "used names", "earlier")
     gives = ("gene file", "kept rnas")
 
     gtf: bool = False
@@ -87,7 +88,13 @@ class WriteGenes(Step):
         names = {gene.id for gene in kept}
         every = [gene for gene in kept if gene.transcripts[0].cds]
         every += [gene for gene in run.genes if gene.id not in names]
-        tags = LocusTags(self.locus_tag, run["used names"] if "used names" in run else ())  # noqa: SIM401
+        used = run["used names"] if "used names" in run else ()  # noqa: SIM401
+        earlier = run["earlier"] if "earlier" in run else None  # noqa: SIM401
+        before = [*earlier.genes, *earlier.rnas] if earlier else []
+        # Predictions have their earlier tags by now, and no kept gene's own tag is given twice.
+        own = set(map(locus_tag_of, kept))
+        before = [gene for gene in before if gene.id in names and locus_tag_of(gene) not in own]
+        tags = LocusTags(self.locus_tag, used, before)
         genes = list(map(tags.tagged, in_file_order(every, genome)))
         run["kept rnas"] = [tags.tagged(gene) for gene in kept if not gene.transcripts[0].cds]
         write_gene_files(

@@ -67,6 +67,23 @@ def test_genes_across_the_origin_and_an_incomplete_stop_are_written_rightly(smal
     assert "circular" in (tmp_path / "genes.gbk").read_text()
 
 
+def test_kept_genes_have_the_organelles_code_and_spare_their_neighbours(small_model, tmp_path):
+    genome = synthetic_genome(1, 5)[0] | {"chrM": mitochondrion(3)}
+    fasta, _ = write_genome(tmp_path, genome)
+    end = 3 * len(protein("cox1")) + 3
+    rows = [("mine", 1, end, "+"), ("beside", end + 401, end + 490, "-")]  # It overlaps cox2.
+    keep, out = tmp_path / "keep.gff3", tmp_path / "out"
+    keep.write_text(
+        "".join(f"chrM\tme\tCDS\t{a}\t{b}\t.\t{side}\t0\tID={n}\n" for n, a, b, side in rows)
+    )
+    marlow.annotate(fasta, out, model=small_model, keep=keep, skip="rna-genes", threads=1)
+    with (out / "proteins.faa").open() as stream:
+        written = [str(each.seq) for each in SeqIO.parse(stream, "fasta")]
+    assert [written.count(protein(name)) for name in CORE] == [1] * 5
+    genes = marlow.read_annotation(out / "merged.gff3")
+    assert [gene.genetic_code for gene in genes if gene.seqid == "chrM"] == [3] * 6
+
+
 @pytest.mark.parametrize(("gene", "first_exon"), [("ndhB", 777), ("petB", 6)])
 def test_a_plastids_intron(gene, first_exon):
     cds = encoded(protein(gene, "plastid"), 11) + b"TAA"

@@ -60,7 +60,7 @@ def write_genes(
             stream.write("" if gtf else sequence_region(seqid, len(letters)))
             if not gtf:
                 kind = (organelles or {}).get(seqid, "")
-                rows.writelines(region_rows(seqid, len(letters), genes, kind))
+                rows.writelines(region_rows(seqid, len(letters), genes, kind, table))
             for file, is_gtf in (rows, gtf), (copy, True):
                 if file:
                     lines = (_rows(gene, table, is_gtf, bool(locus_tag)) for gene in genes)
@@ -88,8 +88,13 @@ def _rows(gene: Gene, table: int, gtf: bool, for_ncbi: bool) -> Iterable[str]:
 def _coding_entries(gene: Gene, letters: bytes) -> Iterator[tuple[str, Transcript, bytes]]:
     tag = f" [locus_tag={_word(tag)}]" if (tag := locus_tag_of(gene)) else ""
     for each in gene.transcripts:
-        if each.cds and gene.biotype != "pseudogene":
+        if each.cds and _is_translated(gene):
             yield fasta_name(each) + tag, each, whole_codons(letters, gene.strand, each)
+
+
+def _is_translated(gene: Gene) -> bool:
+    """The record lacks the order of a trans-spliced gene's pieces, and so its protein."""
+    return gene.biotype != "pseudogene" and gene.flaw != "trans-spliced"
 
 
 def fasta_name(isoform: Transcript) -> str:
@@ -111,6 +116,8 @@ def whole_codons(letters: bytes, strand: str, isoform: Transcript) -> bytes:
 def translation(codons: bytes, isoform: Transcript, table: int) -> str:
     """Of its `whole_codons`, without the stop. Any start codon is methionine."""
     residues = genetic_code(table).translate(codons).removesuffix("*")
+    if "*" in residues and "aa:Sec" in "".join(isoform.attributes.get("transl_except", ())):
+        residues = residues.replace("*", "U")
     if residues[:1] in "M" or isoform.partial5:
         return residues
     stated = "aa:Met" in "".join(isoform.attributes.get("transl_except", ()))
@@ -118,10 +125,10 @@ def translation(codons: bytes, isoform: Transcript, table: int) -> str:
 
 
 def main_proteins(genes: Annotation, genome: Mapping[str, bytes]) -> dict[str, str]:
-    """The protein of each gene's main isoform, by the gene's ID. Pseudogenes have none."""
+    """The protein of each gene's main isoform, by the gene's ID. Not every gene has one."""
     proteins = {}
     for gene in genes.coding():
-        if gene.biotype != "pseudogene":
+        if _is_translated(gene):
             main, table = gene.transcripts[0], gene.genetic_code or genes.genetic_code
             codons = whole_codons(genome[gene.seqid], gene.strand, main)
             proteins[gene.id] = translation(codons, main, table)

@@ -1,13 +1,12 @@
 """Writing a table with a row for each gene."""
 
-import csv
 from collections.abc import Mapping, Sequence
 
 from marlow.data.annotation import Gene
 from marlow.formats.annotation.gff3_output import stated_attribute, values_of
 from marlow.formats.annotation.locus_tags import locus_tag_of
-from marlow.formats.files import FilePath, write_text
-from marlow.formats.rows import spreadsheet_text
+from marlow.formats.files import FilePath
+from marlow.formats.tables import write_table
 
 LOW_PROBABILITY = 0.5
 _FIRST = "id locus_tag sequence start end strand exons isoforms protein_length probability"
@@ -19,23 +18,22 @@ def write_gene_table(
     """`support` has each gene's shares, by column. One that a gene lacks is left empty."""
     columns = sorted({name for each in support for name in each} | {"support"})
     columns.sort(key=lambda name: name != "support")
-    with write_text(path) as stream:
-        table = csv.writer(stream, delimiter="\t", lineterminator="\n")
-        table.writerow([*_FIRST.split(), *map(_text, columns), "domains", "product", "flags"])
-        for gene, shares in zip(genes, support, strict=True):
-            main, (start, end) = gene.transcripts[0], gene.extent
-            codons = (sum(b - a for a, b in main.cds) - main.phase) // 3
-            table.writerow(
-                [
-                    *map(_text, (gene.id, locus_tag_of(gene), gene.seqid)),
-                    *(start + 1, end, gene.strand, len(main.cds), len(gene.transcripts)),
-                    max(codons - (not main.partial3), 0),
-                    *map(_share, [main.probability, *map(shares.get, columns)]),
-                    _text(",".join(stated_attribute(gene, "domains"))),
-                    _text(",".join(stated_attribute(gene, "product"))),
-                    _text(",".join(_flags(gene, shares.get("support")))),
-                ]
-            )
+    rows = (_row(gene, shares, columns) for gene, shares in zip(genes, support, strict=True))
+    write_table(path, [*_FIRST.split(), *columns, "domains", "product", "flags"], rows)
+
+
+def _row(gene: Gene, shares: Mapping[str, float], columns: Sequence[str]) -> list[str | float]:
+    main, (start, end) = gene.transcripts[0], gene.extent
+    codons, spare = divmod(sum(b - a for a, b in main.cds) - main.phase, 3)
+    return [
+        *(gene.id, locus_tag_of(gene), gene.seqid),
+        *(start + 1, end, gene.strand, len(main.cds), len(gene.transcripts)),
+        max(codons - (not main.partial3 and not spare), 0),  # A poly-A tail may complete the stop.
+        *map(_share, [main.probability, *map(shares.get, columns)]),
+        ",".join(stated_attribute(gene, "domains")),
+        ",".join(stated_attribute(gene, "product")),
+        ",".join(_flags(gene, shares.get("support"))),
+    ]
 
 
 def _flags(gene: Gene, support: float | None) -> list[str]:
@@ -49,10 +47,6 @@ def _flags(gene: Gene, support: float | None) -> list[str]:
     }
     stated = ",".join(values_of(gene.attributes.get("flags", ()))).split(",")
     return list(dict.fromkeys(filter(None, [*filter(holds.get, holds), *stated])))
-
-
-def _text(text: str) -> str:
-    return spreadsheet_text(text.strip())
 
 
 def _share(share: float | None) -> str:

@@ -60,9 +60,17 @@ def sequence_region(seqid: str, length: int) -> str:
     return f"##sequence-region {escape_seqid(seqid)} 1 {length}\n" if length else ""
 
 
-def region_rows(seqid: str, length: int, genes: Iterable[Gene], organelle: str = "") -> list[str]:
-    """The row that says of a sequence that it is an organelle, or that genes cross its origin."""
+def region_rows(
+    seqid: str, length: int, genes: Sequence[Gene], organelle: str = "", table: int = 1
+) -> list[str]:
+    """The row that says of a sequence that it is an organelle, or that genes cross its origin.
+
+    It also states the genetic code of genes whose own rows, which must not change, do not.
+    """
     tags = {"genome": [organelle]} if organelle else {}
+    silent = (gene for gene in genes if gene.rows and "transl_table=" not in "".join(gene.rows))
+    if code := next(filter(None, (stated_code(gene, table) for gene in silent)), None):
+        tags["transl_table"] = [str(code)]
     if any(gene.extent[1] > length for gene in genes):
         tags["Is_circular"] = ["true"]
     text = with_tags(f"ID={escape(seqid, _RESERVED_IN_VALUE)}", tags)

@@ -14,11 +14,17 @@ def locus_tag_of(gene: Gene) -> str:
 
 
 class LocusTags:
-    """Numbers the genes that have no tag, from past the highest number that is `taken`."""
+    """Numbers the genes that have no tag, from past the highest number that is `taken`.
 
-    def __init__(self, prefix: str | None, taken: Iterable[str] = ()) -> None:
+    A gene that has the ID and the exons' lengths of an `earlier` one gets that one's tag.
+    """
+
+    def __init__(
+        self, prefix: str | None, taken: Iterable[str] = (), earlier: Iterable[Gene] = ()
+    ) -> None:
         ours = re.compile(rf"{prefix}_(\d{{1,18}})", re.IGNORECASE)
         self._prefix = prefix
+        self._earlier = {_mark(g): tag for g in earlier if ours.fullmatch(tag := locus_tag_of(g))}
         self._last = max(
             (int(found[1]) for found in map(ours.fullmatch, taken) if found), default=0
         )
@@ -26,10 +32,17 @@ class LocusTags:
     def tagged(self, gene: Gene) -> Gene:
         if not self._prefix or locus_tag_of(gene):
             return gene
-        self._last += 1
-        tag = {"locus_tag": [f"{self._prefix}_{self._last:06}"]}
+        if not (name := self._earlier.pop(_mark(gene), None)):
+            self._last += 1
+            name = f"{self._prefix}_{self._last:06}"
+        tag = {"locus_tag": [name]}
         rows = [row if "Parent=" in row else _with(row, tag) for row in gene.rows]
         return replace(gene, attributes={**gene.attributes, **tag}).with_rows(rows)
+
+
+def _mark(gene: Gene) -> tuple[str, frozenset[int]]:
+    pieces = [piece for each in gene.transcripts for piece in each.cds] or gene.transcripts[0].exons
+    return gene.id, frozenset(end - start for start, end in pieces)
 
 
 def _with(row: str, tag: dict[str, list[str]]) -> str:

@@ -5,11 +5,12 @@ import io
 import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Callable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
+from urllib.parse import unquote
 
 from marlow.data import genetic_code as codes
 from marlow.data.annotation import Annotation, Gene, Interval, Transcript, joined, outside
@@ -37,6 +38,7 @@ _SHORTEST_INTRON = 4
 #: The longest known has 137,000 bases.
 LONGEST_CDS = 10_000_000
 _FLAT_FILE = re.compile(rb"(\s*\n)?(LOCUS |ID   )")
+_REGION_CODE = re.compile(rb"\tregion\t[^\n]*;transl_table=(\d\d?)\b")
 
 log = logging.getLogger(__name__)
 
@@ -64,21 +66,27 @@ def read_annotation(
     """
     if not isinstance(genome, Mapping):
         genome = {} if genome is None else dict(read_genome(genome))
-    return _annotation(_text(path), path, genome, genetic_code)
+    return parse_annotation(annotation_text(path), path, genome, genetic_code)
 
 
 @collection_paused()
 def read_with_fasta(path: FilePath, genome: Mapping[str, bytes], genetic_code: int) -> Annotation:
     """`read_annotation`, with the sequences that end a GFF3 file. `##FASTA` is optional."""
-    text, fasta = _text(path, until=None), ""
+    text, fasta = annotation_text(path, until=None), ""
     if (start := text.find(b"\n>")) >= 0:
         text, fasta = text[: start + 1], text[start + 1 :].decode().rstrip() + "\n"
-    return replace(_annotation(text, path, genome, genetic_code), fasta=fasta)
+    return replace(parse_annotation(text, path, genome, genetic_code), fasta=fasta)
 
 
-def _annotation(
-    text: bytes, path: FilePath, genome: Mapping[str, bytes], genetic_code: int
+@collection_paused()
+def parse_annotation(
+    text: bytes,
+    path: FilePath,
+    genome: Mapping[str, bytes],
+    genetic_code: int,
+    code_of: Callable[[str], int | None] = lambda _: None,
 ) -> Annotation:
+    """`read_annotation`, from the file's text. `code_of` a sequence comes before `genetic_code`."""
     first, rows = with_first(rows_of(io.TextIOWrapper(io.BytesIO(text), "utf-8")))
     if flat := _FLAT_FILE.match(text):
         stated = read_flat_file(text.decode(), path, genome, coding_features)
@@ -87,6 +95,9 @@ def _annotation(
         return Annotation(sorted(genes, key=_place), genetic_code=genetic_code)
     else:
         stated = (table := GffTable(text)).stated(path, genome)
+    of_regions = _region_codes(text)
+    for cds in stated:
+        cds.table = cds.table or of_regions.get(cds.seqid) or code_of(cds.seqid)
     stated = _told_apart(stated, path, genome, genetic_code)
     genes = settled_genes(stated.copy(), path, genome, genetic_code)
     genes = _with_stated_ends(genes, stated, genome, genetic_code)
@@ -95,6 +106,15 @@ def _annotation(
     others = read_flat_file(text.decode(), path, genome, other_features)
     whole = flat_annotation(others, stated, genes)
     return replace(whole, genes=sorted(whole, key=_place), genetic_code=genetic_code)
+
+
+def _region_codes(text: bytes) -> dict[str, int]:
+    """A `region` row may state the code for the CDS rows that state none."""
+    tables = {}
+    for found in _REGION_CODE.finditer(text):
+        before = text[text.rfind(b"\n", 0, found.start()) + 1 : found.start()]
+        tables[unquote(before.partition(b"\t")[0].decode())] = int(found[1])
+    return tables
 
 
 def _with_stated_ends(
@@ -245,12 +265,14 @@ def read_stated(
     if isinstance(annotation, Annotation):
         text = "".join(gff3_lines(annotation)).encode()
     else:
-        text = _text(annotation)
+        text = annotation_text(annotation)
     if _FLAT_FILE.match(text):
         stated = read_flat_file(text.decode(), path, genome, coding_features)
     else:
-        columns, text = GffTable(text), b""
+        of_regions, columns, text = _region_codes(text), GffTable(text), b""
         stated = columns.stated(path, genome, keep_text=False)
+        for cds in stated if of_regions else ():
+            cds.table = cds.table or of_regions.get(cds.seqid)
     return _told_apart(stated, path, genome, table)
 
 
@@ -287,7 +309,8 @@ def require_genes(found: Sized, path: FilePath) -> None:
         raise file_error(path, None, "holds no CDS, so no coding gene was read from it")
 
 
-def _text(path: FilePath, until: str | None = "\n##FASTA") -> bytes:
+def annotation_text(path: FilePath, until: str | None = "\n##FASTA") -> bytes:
+    """What `parse_annotation` takes."""
     text = read_whole(path, until)
     if not text or text.isspace():
         raise file_error(path, None, "is empty")

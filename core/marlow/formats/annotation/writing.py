@@ -11,14 +11,19 @@ from marlow.errors import file_error
 from marlow.formats.annotation.gff3_output import gff3_lines
 from marlow.formats.annotation.gtf_output import gtf_lines
 from marlow.formats.annotation.insdc.entries import entries_of
-from marlow.formats.annotation.insdc.feature_table import write_feature_table
+from marlow.formats.annotation.insdc.feature_table import (
+    advise_on_headers,
+    write_feature_table,
+    write_fsa,
+)
 from marlow.formats.annotation.insdc.flat_files import write_flat_file
 from marlow.formats.annotation.reading import collection_paused, read_annotation, read_with_fasta
 from marlow.formats.annotation.submission import check_prefix
 from marlow.formats.authorship import write_sealed
-from marlow.formats.fasta import read_genome
-from marlow.formats.files import FilePath, is_dash
-from marlow.formats.overwriting import check_outputs
+from marlow.formats.fasta import read_entries
+from marlow.formats.files import FilePath, fingerprint, is_dash
+from marlow.formats.overwriting import NOT_OURS, check_outputs
+from marlow.formats.staging import staged, together
 
 
 class Context(NamedTuple):
@@ -28,6 +33,10 @@ class Context(NamedTuple):
     genome: Mapping[str, bytes]
     locus_tag: str | None
     organism: str | None
+    #: What follows the name in each FASTA header.
+    titles: Mapping[str, str]
+    #: Where a feature table's sequences go, unless they are there.
+    fsa: Path | None
 
 
 Writer: TypeAlias = Callable[[Annotation, Context, FilePath], None]
@@ -52,7 +61,12 @@ def _flat(layout: str) -> Writer:
 
 
 def _table(annotation: Annotation, context: Context, path: FilePath) -> None:
-    write_feature_table(entries_of(annotation, context.genome, context.locus_tag), path)
+    entries = entries_of(annotation, context.genome, context.locus_tag)
+    write_feature_table(entries, path)
+    if context.fsa:
+        write_fsa(entries, context.titles, context.organism, context.fsa)
+    else:
+        advise_on_headers(entries, context.titles)
 
 
 _GFF3, _GTF = _sealed(gff3_lines), _sealed(gtf_lines)
@@ -69,6 +83,7 @@ _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
 
 @collection_paused()
+@together()
 def convert(
     annotation: FilePath | Annotation,
     output: FilePath,
@@ -83,7 +98,8 @@ def convert(
 
     The genome settles stop codons, phases and partial ends, under `genetic_code` for the genes
     that state none. EMBL, GenBank and the feature table need it. For those, `locus_tag` is the
-    prefix of genes that have no tag, and `organism` names the species in a flat file.
+    prefix of genes that have no tag, and `organism` names the species. A table `X.tbl`
+    comes with its sequences, as `X.fsa`.
     `force` replaces a file that Marlow did not write.
     """
     write = _writer(output)
@@ -94,14 +110,29 @@ def convert(
         raise file_error(output, None, "this format needs the sequences: give --genome FASTA")
     source = None if isinstance(annotation, Annotation) else annotation
     check_outputs([output], [source, genome], force)
-    sequences = {} if genome is None else dict(read_genome(genome))
+    fsa = _fsa_beside(Path(output), genome) if write is _table and genome else None
+    check_outputs([fsa], [source, genome, output], force=True)
+    records = [] if genome is None else list(read_entries(genome))
+    sequences = dict(record for record, _ in records)
+    titles = {name: title for (name, _), title in records}
     if not isinstance(annotation, Annotation):
         read = read_with_fasta if write is _GFF3 else read_annotation
         annotation = read(annotation, sequences, genetic_code)
     lengths = {name: len(letters) for name, letters in sequences.items()}
     annotation = replace(annotation, lengths={**lengths, **annotation.lengths})
-    write(annotation, Context(sequences, locus_tag, organism), output)
+    write(annotation, Context(sequences, locus_tag, organism, titles, fsa), output)
+    # FASTA has no place for a checksum, so a file is known as ours by being the same.
+    if fsa and fsa.is_file() and not force and fingerprint(fsa) != fingerprint(staged(fsa)):
+        cause = f"{NOT_OURS}, or has other sequences or headers"
+        raise file_error(fsa, None, f"{cause}; name the table otherwise, or use --force")
     return annotation
+
+
+def _fsa_beside(table: Path, genome: FilePath) -> Path | None:
+    """table2asn pairs the files by name. None if that is the genome's own file."""
+    plain = table.with_suffix("") if table.suffix.lower() in _COMPRESSED else table
+    fsa = table.with_name(f"{plain.stem}.fsa{table.name.removeprefix(plain.name)}")
+    return None if fsa.exists() and Path(genome).exists() and fsa.samefile(genome) else fsa
 
 
 def _writer(path: FilePath) -> Writer:

@@ -4,22 +4,55 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from marlow.data.annotation import Annotation, Gene, Interval, Transcript, joined
 from marlow.errors import file_error
+from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.gff3_output import gff3_rows
-from marlow.formats.annotation.reading import MISFIT, read_annotation
+from marlow.formats.annotation.reading import MISFIT, annotation_text, parse_annotation
 from marlow.formats.files import FilePath
 from marlow.formats.gff_row import attribute_lists
 from marlow.formats.sequence_names import some_names
 from marlow.genes.assembly.preparation import Assembly
 
 
-def read_curated(paths: Sequence[FilePath], genome: Assembly, table: int) -> Annotation:
-    """The genes of these files, each with the rows of GFF3 that it will be written as."""
+class CuratedFiles:
+    """Files of curated genes. Each is read once, as a pipe must be, before the code is known."""
+
+    def __init__(self, paths: Sequence[FilePath], genome: Assembly) -> None:
+        self._texts = [(path, annotation_text(path)) for path in paths]
+        self._genome = genome
+        self._code_of = cache(self._organelle_code)
+        self._latest: Annotation | None = None
+
+    def genes(self, table: int) -> Annotation:
+        """Each has the rows of GFF3 that it will be written as. `table` is the nuclear code."""
+        if self._latest is None or self._latest.genetic_code != table:
+            sequences = self._genome.sequences
+            parsed = (
+                (path, parse_annotation(text, path, sequences, table, self._code_of))
+                for path, text in self._texts
+            )
+            self._latest = Annotation(_checked(parsed, self._genome, table), genetic_code=table)
+        return self._latest
+
+    def _organelle_code(self, seqid: str) -> int | None:
+        if not (organelle := self._genome.organelles.get(seqid)):
+            return None
+        # Late, so that other runs need not load HMMER.
+        from marlow.genes.organelles.codes import organelle_code
+        from marlow.genes.organelles.families import families
+
+        return organelle_code(self._genome.sequences[seqid], organelle, families(organelle, ()))
+
+
+def _checked(
+    files: Iterable[tuple[FilePath, Annotation]], genome: Assembly, table: int
+) -> list[Gene]:
     genes, homes = [], dict[str, tuple[int, str]]()
-    for number, path in enumerate(paths):
-        if not (own := read_annotation(path, genome.sequences, table)):
+    for number, (path, annotation) in enumerate(files):
+        if not (own := [*annotation, *bare_genes(annotation.other_rows)[0]]):
             raise file_error(path, None, "holds no gene to keep")
         if absent := {gene.seqid for gene in own} - genome.sequences.keys():
             raise file_error(path, None, f"has genes on {some_names(absent)}, not in the genome")
@@ -36,7 +69,7 @@ def read_curated(paths: Sequence[FilePath], genome: Assembly, table: int) -> Ann
             if not gene.rows:
                 gene = replace(gene, source=gene.source or ".")
             genes.append(gene.with_rows(_whole_rows(gene, table)))
-    return Annotation(genes, genetic_code=table)
+    return genes
 
 
 def _whole_rows(gene: Gene, table: int) -> list[str]:
@@ -94,8 +127,7 @@ class Claims:
         claimed = [
             (gene, piece)
             for gene in curated
-            for each in gene.transcripts
-            for start, end in each.cds or (each.exons if _is_pseudogene(gene) else ())
+            for start, end in _claimed(gene)
             for length in [len(genome[gene.seqid])]
             for piece in [(start, end), (start - length, end - length)][: 1 + (end > length)]
         ]
@@ -126,5 +158,15 @@ class Claims:
         return replace(isoform, untranslated=tuple((a, b) for a, b in pieces if a < b))
 
 
-def _is_pseudogene(gene: Gene) -> bool:
-    return gene.biotype == "pseudogene"
+def is_same_gene(found: Gene, curated: Gene) -> bool:
+    """Whether they share over half of the shorter's CDS. An organelle's genes often share less."""
+    if (found.seqid, found.strand) != (curated.seqid, curated.strand):
+        return False
+    ours, theirs = found.transcripts[0].cds, _claimed(curated)
+    shared = sum(max(min(b, d) - max(a, c), 0) for a, b in ours for c, d in theirs)
+    return 2 * shared > min(sum(end - start for start, end in each) for each in (ours, theirs))
+
+
+def _claimed(gene: Gene) -> list[Interval]:
+    is_pseudogene = gene.biotype == "pseudogene"
+    return joined(p for t in gene.transcripts for p in t.cds or (t.exons if is_pseudogene else ()))

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError, file_error
+from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.gene_files import fasta_name, whole_codons
 from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.formats.annotation.reading import read_annotation
@@ -17,6 +19,8 @@ from marlow.genes.curation.curated import mostly_misfit
 
 #: The names that annotations before this one have used, one a line.
 EARLIER_IDS = "earlier-ids.txt"
+#: The files of a run with predictions that are not in genes.gff3, and what their IDs gain there.
+_SET_ASIDE = {"transposons.gff3": "te.", "rejected.gff3": ""}
 _NAME = re.compile(r"[\t;] ?(?:ID|locus_tag)=([^;\n]+)")
 
 
@@ -56,12 +60,23 @@ def read_earlier(path: Path, genome: Mapping[str, bytes], table: int) -> Earlier
     if file.name == "genes.gff3" and (folder / "merged.gff3").is_file():
         with_rnas = read_annotation(folder / "merged.gff3")
     rnas = [gene for gene in with_rnas if not any(each.cds for each in gene.transcripts)]
+    rnas += bare_genes(with_rnas.other_rows)[0]
     if file.name in ("genes.gff3", "merged.gff3"):
-        for beside in filter(Path.is_file, (folder / "merged.gff3", folder / "transposons.gff3")):
-            names |= _names_in(read_lines(beside))
+        if (folder / "merged.gff3").is_file():
+            names |= _names_in(read_lines(folder / "merged.gff3"))
+        for beside, prefix in _SET_ASIDE.items():
+            for gene in read_annotation(folder / beside) if (folder / beside).is_file() else ():
+                genes.append(gene := _without_prefix(gene, prefix))
+                sequences.append([b""] * len(gene.transcripts))
+                names |= names_of([gene])
         if (folder / EARLIER_IDS).is_file():
             names |= {line.strip() for line in read_lines(folder / EARLIER_IDS)}
     return Earlier(genes, sequences, names, rnas)
+
+
+def _without_prefix(gene: Gene, prefix: str) -> Gene:
+    isoforms = tuple(replace(each, id=each.id.removeprefix(prefix)) for each in gene.transcripts)
+    return replace(gene, id=gene.id.removeprefix(prefix), transcripts=isoforms)
 
 
 def sequences_of(gene: Gene, genome: Mapping[str, bytes]) -> list[bytes]:

@@ -1,7 +1,7 @@
 """IDs that last: an unchanged gene has its earlier one, and no other gene has a name in use."""
 
 import re
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -66,8 +66,11 @@ def _named(
             given |= names
             inherited += 1
             isoforms = [each.id for each in before.transcripts]
-            by_sequence = dict(zip(old.sequences[pairs[row]], isoforms, strict=True))
-            own = [by_sequence.pop(each, "") for each in sequences[row]]
+            theirs, ours = old.sequences[pairs[row]], sequences[row]
+            if not any(theirs):
+                theirs, ours = _shapes(before), _shapes(gene)
+            by_sequence = dict(zip(theirs, isoforms, strict=True))
+            own = [by_sequence.pop(each, "") for each in ours]
             gene = _renamed(gene, before.id, own, used)
             if prefix and (tag := locus_tag_of(before)).startswith(f"{prefix}_"):
                 gene = replace(gene, attributes={**gene.attributes, "locus_tag": [tag]})
@@ -96,42 +99,49 @@ def _renamed(gene: Gene, name: str, isoforms: Sequence[str], used: Collection[st
     return replace(gene, id=name, transcripts=transcripts)
 
 
+def _shapes(gene: Gene) -> list[bytes]:
+    """For each isoform, the lengths of its coding exons from 5' to 3'."""
+    step = -1 if gene.strand == "-" else 1
+    return [repr([b - a for a, b in each.cds[::step]]).encode() for each in gene.transcripts]
+
+
 def _matched(genes: Sequence[Gene], sequences: list[list[bytes]], old: Earlier) -> dict[int, int]:
     """The row of each gene's earlier self: one that has one of its coding sequences.
 
-    Identical copies are told apart by their place, or else by their neighbours.
+    Identical copies are told apart by their place, or else by their neighbours, or not matched.
+    So are genes of the same shape, where the earlier one's bases are not known.
     """
     pairs: dict[int, int] = {}
     sides = (genes, sequences), (old.genes, old.sequences)
 
-    def pair(marks: Sequence[Sequence[Hashable]], *, only_unique: bool = True) -> None:
-        groups: list[dict[Hashable, deque[int]]] = []
-        for (_, coding), own, done in zip(sides, marks, ({*pairs}, {*pairs.values()}), strict=True):
-            groups.append(defaultdict(deque))
+    def pair(marks: Sequence[Sequence[Hashable]], codings: Sequence[list[list[bytes]]]) -> None:
+        groups: list[dict[Hashable, list[int]]] = []
+        for coding, own, done in zip(codings, marks, ({*pairs}, {*pairs.values()}), strict=True):
+            groups.append(defaultdict(list))
             for row in (row for row in range(len(coding)) if row not in done):
                 for bases in dict.fromkeys(filter(None, coding[row])):
                     groups[-1][bases, own[row]].append(row)
         claimed = set()
         for key, rows in groups[0].items():
-            theirs = groups[1].get(key, deque())
-            if not only_unique or len(rows) == len(theirs) == 1:
-                for row, other in zip(rows, theirs, strict=False):
-                    if row not in pairs and other not in claimed:
-                        pairs[row] = other
-                        claimed.add(other)
+            theirs = groups[1].get(key, [])
+            if len(rows) == len(theirs) == 1 and rows[0] not in pairs and theirs[0] not in claimed:
+                pairs[rows[0]] = theirs[0]
+                claimed.add(theirs[0])
 
+    known = sequences, old.sequences
+    unknown = zip(old.genes, old.sequences, strict=True)
+    shapes = list(map(_shapes, genes)), [[] if any(own) else _shapes(g) for g, own in unknown]
     alike = [[None] * len(each) for each, _ in sides]
-    pair(alike)
+    pair(alike, known)
     anchors = dict(pairs), {row: row for row in pairs.values()}
     ahead, behind = (
         [_neighbours(each, own, strand) for (each, _), own in zip(sides, anchors, strict=True)]
         for strand in "+-"
     )
     places = [[(gene.seqid, gene.strand, gene.span) for gene in each] for each, _ in sides]
-    for marks in places, ahead, behind:
-        pair(marks)
-    pair([[gene.seqid for gene in each] for each, _ in sides], only_unique=False)
-    pair(alike, only_unique=False)
+    for codings in known, shapes:
+        for marks in places, ahead, behind:
+            pair(marks, codings)
     return pairs
 
 

@@ -2,19 +2,18 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 from urllib.parse import unquote
 
-from marlow.data.annotation import Annotation, Attributes, Gene, Transcript
+from marlow.data.annotation import Annotation, Attributes, Gene
 from marlow.errors import MarlowError
+from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.gff3_output import values_of
 from marlow.formats.gff_row import attribute_lists, gff_row
 from marlow.formats.sequence_names import some_names
 
-#: The type of the stand-in transcript of a gene that has none.
-NO_TRANSCRIPT = "gene"
 _WHOLE_SEQUENCE = {"region", "chromosome", "contig", "supercontig", "scaffold"}
 
 log = logging.getLogger(__name__)
@@ -43,7 +42,9 @@ def entries_of(
 ) -> list[Entry]:
     """In the genome's order. Genes without a locus tag get one from `prefix`, or else their ID."""
     entries = {name: Entry(name, letters) for name, letters in genome.items() if letters}
-    genes = [*annotation, *_read_other_rows(annotation, entries)]
+    bare, others = bare_genes(annotation.other_rows)
+    _read_other_rows(others, entries)
+    genes = [*annotation, *bare]
     if missing := {gene.seqid for gene in genes} - entries.keys():
         raise MarlowError(f"the genome lacks sequences that have genes: {some_names(missing)}")
     ranks = {name: rank for rank, name in enumerate(entries)}
@@ -80,21 +81,15 @@ def _with_slippage(gene: Gene) -> Gene:
     return replace(gene, transcripts=tuple(isoforms))
 
 
-def _read_other_rows(annotation: Annotation, entries: Mapping[str, Entry]) -> Iterator[Gene]:
-    """Note what rows say of whole sequences, and yield the genes that have no transcript."""
+def _read_other_rows(lines: Iterable[str], entries: Mapping[str, Entry]) -> None:
+    """Note what rows say of whole sequences."""
     left_out: Counter[str] = Counter()
-    for line in annotation.other_rows:
+    for line in lines:
         columns = line.rstrip("\n").split("\t")
         row, tags = gff_row(columns), attribute_lists(columns[-1])
         entry = entries.get(unquote(columns[0]))
         circular = text_of(tags, "Is_circular").lower() == "true"
-        if row.type in ("gene", "pseudogene") and 0 <= row.span[0] < row.span[1]:
-            name = row.tags.get("ID") or row.tags.get("gene_id") or f"{row.seqid}:{row.span[0] + 1}"
-            whole = Transcript(name, untranslated=(row.span,), type=NO_TRANSCRIPT)
-            flaw = "pseudogene" if row.type == "pseudogene" or "pseudo" in tags else None
-            strand = "-" if row.strand == "-" else "+"
-            yield Gene(name, row.seqid, strand, (whole,), flaw, attributes=tags)  # type: ignore[arg-type]
-        elif entry and (circular or (row.type in _WHOLE_SEQUENCE and row.span[0] == 0)):
+        if entry and (circular or (row.type in _WHOLE_SEQUENCE and row.span[0] == 0)):
             entry.circular |= circular
             if (place := text_of(tags, "genome")).endswith(("mitochondrion", "plast", "plastid")):
                 entry.organelle = place

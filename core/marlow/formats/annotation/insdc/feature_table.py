@@ -1,12 +1,14 @@
 """Writing NCBI's five-column feature table, which table2asn reads beside the FASTA file."""
 
 import logging
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
 from marlow.formats.annotation.insdc.entries import Entry
 from marlow.formats.annotation.insdc.features import Feature, gene_features
 from marlow.formats.authorship import BLANK_STAMP, write_stamped
-from marlow.formats.files import FilePath
+from marlow.formats.fasta import fasta_entry
+from marlow.formats.files import FilePath, write_text
 from marlow.formats.sequence_names import some_names
 
 log = logging.getLogger(__name__)
@@ -20,7 +22,24 @@ def write_feature_table(entries: Sequence[Entry], path: FilePath) -> None:
             for gene in entry.genes:
                 for feature in gene_features(gene, entry, flat=False):
                     stream.write("".join(_lines(feature)))
-    needs = [(entry.name, words) for entry in entries if (words := _modifiers(entry))]
+
+
+def write_fsa(
+    entries: Sequence[Entry], titles: Mapping[str, str], organism: str | None, path: FilePath
+) -> None:
+    """The sequences, whose headers have their `titles` and what the table cannot say."""
+    if not (organism or all("[org" in titles[entry.name].lower() for entry in entries)):
+        log.warning("table2asn needs the species: give --organism NAME")
+    with write_text(path) as stream:
+        for entry in entries:
+            title = titles[entry.name]
+            words = filter(None, [entry.name, _modifiers(entry, title, organism), title])
+            stream.write(fasta_entry(" ".join(words), entry.letters.decode()))
+
+
+def advise_on_headers(entries: Sequence[Entry], titles: Mapping[str, str]) -> None:
+    """For a FASTA file that is the user's own."""
+    needs = [(e.name, words) for e in entries if (words := _modifiers(e, titles[e.name], None))]
     for words in dict.fromkeys(words for _, words in needs):
         names = some_names({name for name, own in needs if own == words})
         log.warning("For table2asn, add %s to the FASTA header of %s", words, names)
@@ -37,11 +56,17 @@ def _lines(feature: Feature) -> Iterator[str]:
         yield f"\t\t\t{tag}\t{value}\n" if value else f"\t\t\t{tag}\n"
 
 
-def _modifiers(entry: Entry) -> str:
-    """What NCBI must know of a sequence, and the table cannot say."""
-    words = [f"[location={entry.organelle}]"] * bool(entry.organelle)
-    words += ["[topology=circular]"] * entry.circular
-    codes = (gene.genetic_code for gene in entry.genes if gene.transcripts[0].cds)
-    if (code := next(codes, 1)) != 1:
-        words.append(f"[{'m' * (entry.organelle == 'mitochondrion')}gcode={code}]")
-    return " ".join(words)
+def _modifiers(entry: Entry, title: str, organism: str | None) -> str:
+    """What NCBI must know of a sequence, and neither the table nor its `title` says."""
+    modifiers = {
+        "organism": " ".join(re.sub(r"[][]", "'", organism or "").split()),
+        "location": entry.organelle,
+        "topology": "circular" * entry.circular,
+    }
+    code = next((gene.genetic_code for gene in entry.genes if gene.transcripts[0].cds), None)
+    if code and entry.organelle == "mitochondrion":
+        modifiers["mgcode"] = str(code)
+    elif code and code != 1:
+        modifiers["gcode"] = str(code)
+    stated = re.findall(r"\[\s*(\w+)\s*=", title.lower())
+    return " ".join(f"[{key}={v}]" for key, v in modifiers.items() if v and key not in stated)

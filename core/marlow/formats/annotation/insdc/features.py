@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 from marlow.data.annotation import Attributes, Gene, Interval, Transcript, rna_class
 from marlow.data.genetic_code import coding_sequence, genetic_code
+from marlow.formats.annotation.bare_genes import NO_TRANSCRIPT
 from marlow.formats.annotation.gff3_output import values_of
-from marlow.formats.annotation.insdc.entries import NO_TRANSCRIPT, Entry, text_of
+from marlow.formats.annotation.insdc.entries import Entry, text_of
 from marlow.formats.annotation.insdc.vocabulary import ID_NOTE, NCRNA_CLASSES, PSEUDOGENES
 from marlow.formats.annotation.stated_cds import recoded_codons
 
@@ -26,7 +27,7 @@ _OF_GENE = {"gene_synonym": ("gene_synonym",), "old_locus_tag": ("old_locus_tag"
 _OF_PRODUCT = {tag: (tag,) for tag in ("function", "inference", "experiment")} | _COPIED
 _OF_PROTEIN = {"EC_number": ("EC_number", "ec_number"), **_OF_PRODUCT}
 #: NCBI adds these cross-references itself, and rejects them in a submission.
-_REFSEQ_ONLY = re.compile(r"(genbank|refseq|ccds|cgnc|hprd):", re.IGNORECASE)
+_REFSEQ_ONLY = re.compile(r"(genbank|gi|refseq|ccds|cgnc|hprd):", re.IGNORECASE)
 _PLACED = re.compile(r"\(pos:([a-z(]*\d+(?:[.,]+\d+)*)\)*(?:,\s*aa:\s*(\w+))?")
 
 log = logging.getLogger(__name__)
