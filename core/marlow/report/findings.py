@@ -12,7 +12,7 @@ from marlow.formats.sequence_names import some_names
 
 #: Mammals have 7 to 10 genes in a Mb. The largest plant genomes have fewer, and get a false alarm.
 FEWEST_PER_MB = 2
-#: Shares of the genes, and a mean probability of them or their exons, past which there is a problem.
+#: Shares of the genes, and a mean probability, past which there is a problem.
 MOST_PARTIAL, MOST_ONE_EXON, LEAST_PROBABILITY = 0.25, 0.55, 0.5
 #: Genomes that have lost their introns are denser than this, in the share that codes.
 COMPACT = 0.35
