@@ -34,7 +34,10 @@ def count_genes(data: TrainingSet) -> int:
 def padded_genes(
     data: TrainingSet, genome: Mapping[str, bytes], annotated: Sequence[Gene]
 ) -> TrainingSet:
-    """Each usable gene as a piece of its own. The padding stops short of any other gene."""
+    """Each usable gene as a piece of its own. The padding stops short of any other gene.
+
+    The pieces are closed: they hold no partial gene, so training could not learn to weigh one.
+    """
     usable, spans = defaultdict(set), defaultdict(list)
     for piece, genes in data.pieces:
         usable[piece.seqid].update(genes)
@@ -49,7 +52,7 @@ def padded_genes(
             first, last = gene.span
             start = max(first - PADDING, int(ends[np.searchsorted(ends, first, "right") - 1]))
             end = min(last + PADDING, int(starts[np.searchsorted(starts, last)]))
-            pieces.append((Piece(seqid, start, letters[start:end]), [gene]))
+            pieces.append((Piece(seqid, start, letters[start:end], closed=True), [gene]))
     return replace(data, pieces=pieces)
 
 

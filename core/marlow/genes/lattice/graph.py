@@ -87,18 +87,20 @@ class Candidates:
 
 
 def find_candidates(chunk: Chunk) -> Candidates:
-    """Every motif on both strands, and the ends of every piece."""
-    found = [_positions(chunk.strands[strand], kind) for strand, kind in ROLES]
+    """Every motif on both strands, and the ends of every piece that is not closed."""
+    is_open = np.array([not piece.closed for piece in chunk.pieces], bool)
+    found = [_positions(chunk.strands[strand], kind, is_open) for strand, kind in ROLES]
     counts = [len(positions) for positions in found]
     phases = np.array([[True] + 2 * [kind not in (Site.START, Site.STOP)] for _, kind in ROLES])
     role = np.arange(len(ROLES), dtype=np.uint8)
     return Candidates(chunk, role.repeat(counts), np.concatenate(found), phases.repeat(counts, 0))
 
 
-def _positions(strand: Strand, kind: Site) -> NDArray[np.intp]:
+def _positions(strand: Strand, kind: Site, is_open: NDArray[np.bool_]) -> NDArray[np.intp]:
     if kind in SIGNALS:
         return strand.signals(kind)
-    return strand.pieces[:, int(kind in (Site.EXON_OUT, Site.INTRON_OUT))]
+    pieces = strand.pieces[is_open[::-1] if strand.reverse else is_open]
+    return pieces[:, int(kind in (Site.EXON_OUT, Site.INTRON_OUT))]
 
 
 @dataclass(frozen=True, eq=False)

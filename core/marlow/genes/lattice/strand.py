@@ -35,6 +35,8 @@ class Piece(NamedTuple):
     start: int
     letters: bytes
     evidence: LocalEvidence = NO_EVIDENCE
+    #: Whether it is known to begin and end between genes, so that none may run off it.
+    closed: bool = False
 
     @property
     def end(self) -> int:
