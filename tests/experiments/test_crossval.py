@@ -8,8 +8,13 @@ import marlow
 from marlow.data.annotation import Gene, Transcript
 from marlow.experiments.splits import count_genes, is_judged, padded_genes, split, whole_genes
 from marlow.genes.lattice.grammar import Grammar
-from marlow.genes.lattice.strand import Piece
+from marlow.genes.lattice.graph import find_candidates
+from marlow.genes.lattice.states import Site
+from marlow.genes.lattice.strand import Chunk, Piece
+from marlow.genes.model.model_file import load_model_file
+from marlow.genes.training.supervised import train_alike, train_from
 from marlow.genes.training.training_set import training_set
+from marlow.report.crossval_summary import gains_table
 from synthetic import synthetic_genome, write_genome
 from transcript_files import write_transcripts
 
@@ -34,6 +39,26 @@ def test_padding_is_200_bases_or_up_to_the_next_gene():
         assert piece.start == max(gene.span[0] - 200, ends[i])
         assert piece.end == min(gene.span[1] + 200, starts[i + 1])
         assert piece.letters == GENOME["chr"][piece.start : piece.end]
+
+
+def test_no_gene_may_run_off_a_padded_piece():
+    padded, _ = padded_genes(continuous(), GENOME, GENES).pieces[0]
+    chunk = Chunk([padded, Piece("chr", 0, GENOME["chr"][:100])], Grammar())
+    sites = find_candidates(chunk)
+    ends = sites.forward_position[sites.role % len(Site) >= Site.EXON_IN]
+    assert sorted(ends) == chunk.strands[0].pieces[1].repeat(4).tolist()
+
+
+@pytest.mark.parametrize("names", [["conrad-s", "conrad-c"], ["conrad-se"], ["default"]])
+def test_sharing_the_work_changes_no_model(names, tmp_path):
+    configs = [load_model_file(name) for name in names]
+    data, _ = split(continuous(), 20, np.random.default_rng(0))
+    if "transcripts" in configs[0].reads:
+        evidence = marlow.Evidence(transcripts=write_transcripts(tmp_path, GENES))
+        data = data.informed(evidence.read(GENOME), configs[0].features)
+    for config, shared in zip(configs, train_alike(data, configs, 3), strict=True):
+        alone = train_from(data, config, 3, threads=1)
+        assert (shared.weights, shared.sieve) == (alone.weights, alone.sieve)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -76,6 +101,8 @@ def test_each_model_gets_the_evidence_that_it_reads(files, tmp_path):
     assert results.evidence == {"conrad-c": [], "conrad-ce": ["transcripts"]}
     alone, informed = results.trials
     assert informed.test["gene_f1"] > alone.test["gene_f1"]
+    gain = informed.test["gene_sensitivity"] - alone.test["gene_sensitivity"]
+    assert gains_table(results).rows == [["conrad-ce", "conrad-c", f"{gain:.1f}", 1, 0]]
 
 
 @pytest.mark.parametrize(

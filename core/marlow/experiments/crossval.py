@@ -1,11 +1,13 @@
 """Cross-validation: repeated random splits, over training-set sizes and model files."""
 
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -26,7 +28,7 @@ from marlow.genes.lattice.strand import Chunk
 from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, is_model_name, load_model_file
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.decoding import decode
-from marlow.genes.training.supervised import FEWEST_GENES, train_from
+from marlow.genes.training.supervised import FEWEST_GENES, train_alike
 from marlow.genes.training.training_set import CHUNK_BASES, TrainingSet, training_set
 from marlow.journal import holding_output
 from marlow.parallel import ordered_map
@@ -66,67 +68,35 @@ def crossval(
     """
     evidence, folder = evidence or Evidence(), Path(output)
     configs = configs if isinstance(configs, list | tuple) else [configs]  # type: ignore[list-item]
-    models = _load(configs, genetic_code)
-    shares = share_evidence(models, evidence.kinds)
+    models = _load(configs)
     own_files = [each for each in configs if not is_model_name(str(each))]
     inputs = [Path(each) for each in (genome, annotation, *own_files, *evidence.paths)]
-    reports = [folder / JSON_REPORT, folder / HTML_REPORT]
-    refuse_overwrite(reports, inputs)
-
-    grammar = next(iter(models.values())).grammar
-    assembly = Assembly.of(read_entries(genome))
-    sequences = assembly.sequences
-    genes, table = read_training_genes(
-        annotation, sequences, grammar.genetic_code, forced=genetic_code is not None
-    )
-    models = {name: config.with_genetic_code(table) for name, config in models.items()}
-    grammar = next(iter(models.values())).grammar
-    data = training_set(
-        assembly.searched, assembly.flagged(genes), grammar, np.random.default_rng(seed)
-    )
-    if padded:
-        data = padded_genes(data, assembly.searched, genes)
-    sizes = _checked_sizes(sizes, data, annotation)
-    if not 0 < len(models) * len(sizes) * replicates <= MOST_TRIALS:
-        raise MarlowError(f"models x sizes x replicates must be between 1 and {MOST_TRIALS:,}")
-
-    known: _Known = {(gene.seqid, gene.strand, gene.id): gene for gene in genes}
-    read = evidence.read(sequences, threads, table)
-    experiment = _Experiment(models, shares, data, read, known, seed)
-    jobs = list(product(models, sizes, range(replicates)))
-    trials = []
-    with progress("Training and testing", len(jobs)) as advance:
-        for trial in ordered_map(experiment.trial, jobs, threads, fork=True):
-            trials.append(trial)
-            advance()
-    results = CrossvalResults(
-        title=f"Cross-validation on {Path(genome).name}",
-        version=version("marlow"),
-        seed=seed,
-        inputs=inputs,
-        folder=folder,
-        padded=padded,
-        genes=count_genes(data),
+    refuse_overwrite([folder / JSON_REPORT, folder / HTML_REPORT], inputs)
+    experiment = Experiment.prepared(
+        genome,
+        annotation,
+        models,
         sizes=sizes,
         replicates=replicates,
-        configs={name: config.model_dump(mode="json") for name, config in models.items()},
-        evidence={name: sorted(kinds) for name, kinds in shares.items()},
-        trials=trials,
+        padded=padded,
+        evidence=evidence,
+        genetic_code=genetic_code,
+        seed=seed,
+        threads=threads,
     )
+    trials = experiment.trials(experiment.families, experiment.sizes, threads)
+    results = experiment.results(trials, f"Cross-validation on {Path(genome).name}", inputs, folder)
     write_report(results)
     return results
 
 
-def _load(configs: Sequence[FilePath], genetic_code: int | None) -> dict[str, ModelFile]:
+def _load(configs: Sequence[FilePath]) -> dict[str, ModelFile]:
     models = {}
     for entry in configs:
         config, name = load_model_file(entry), as_text(Path(entry).stem)
         if name in models:
             raise MarlowError(f"two model files are called '{name}'")
-        models[name] = config if genetic_code is None else config.with_genetic_code(genetic_code)
-    grammars = [config.grammar for config in models.values()]
-    if not grammars or any(grammar != grammars[0] for grammar in grammars):
-        raise MarlowError("give model files with one grammar, as it decides which genes are usable")
+        models[name] = config
     return models
 
 
@@ -148,7 +118,7 @@ def _checked_sizes(
 
 
 @dataclass(frozen=True)
-class _Experiment:
+class Experiment:
     """What the trials share."""
 
     models: Mapping[str, ModelFile]
@@ -156,29 +126,120 @@ class _Experiment:
     data: TrainingSet
     evidence: GenomeEvidence
     known: _Known
+    sizes: list[int]
+    replicates: int
+    padded: bool
     seed: int
 
-    def trial(self, job: tuple[str, int, int]) -> Trial:
-        name, size, replicate = job
-        kinds = self.shares[name]
+    @classmethod
+    def prepared(
+        cls,
+        genome: FilePath,
+        annotation: FilePath,
+        models: Mapping[str, ModelFile],
+        *,
+        sizes: Sequence[int] | None,
+        replicates: int,
+        padded: bool,
+        evidence: Evidence,
+        genetic_code: int | None,
+        seed: int,
+        threads: int | None,
+    ) -> Self:
+        """Read and check the inputs."""
+        if genetic_code is not None:
+            models = {name: each.with_genetic_code(genetic_code) for name, each in models.items()}
+        grammars = [config.grammar for config in models.values()]
+        if not grammars or any(grammar != grammars[0] for grammar in grammars):
+            raise MarlowError(
+                "give model files with one grammar, as it decides which genes are usable"
+            )
+        shares = share_evidence(models, evidence.kinds)
+        assembly = Assembly.of(read_entries(genome))
+        genes, table = read_training_genes(
+            annotation, assembly.sequences, grammars[0].genetic_code, forced=bool(genetic_code)
+        )
+        models = {name: config.with_genetic_code(table) for name, config in models.items()}
+        grammar = next(iter(models.values())).grammar
+        data = training_set(
+            assembly.searched, assembly.flagged(genes), grammar, np.random.default_rng(seed)
+        )
+        if padded:
+            data = padded_genes(data, assembly.searched, genes)
+        sizes = _checked_sizes(sizes, data, annotation)
+        if not 0 < len(models) * len(sizes) * replicates <= MOST_TRIALS:
+            raise MarlowError(f"models x sizes x replicates must be between 1 and {MOST_TRIALS:,}")
+        known: _Known = {(gene.seqid, gene.strand, gene.id): gene for gene in genes}
+        read = evidence.read(assembly.sequences, threads, table)
+        return cls(models, shares, data, read, known, sizes, replicates, padded, seed)
+
+    @property
+    def families(self) -> list[list[str]]:
+        """The models, with those together that differ only in their trainer."""
+        families = defaultdict(list)
+        for name, config in self.models.items():
+            families[config.model_dump_json(exclude={"trainer", "description"})].append(name)
+        return list(families.values())
+
+    def trials(
+        self, families: Sequence[Sequence[str]], sizes: Sequence[int], threads: int | None
+    ) -> list[Trial]:
+        """Every replicate of these models and sizes."""
+        jobs = list(product(families, sizes, range(self.replicates)))
+        trials = []
+        with progress("Training and testing", len(jobs)) as advance:
+            for some in ordered_map(self._on_one_split, jobs, threads, fork=True):
+                trials += some
+                advance()
+        return trials
+
+    def results(
+        self, trials: Sequence[Trial], title: str, inputs: list[Path], folder: Path
+    ) -> CrossvalResults:
+        names = list(self.models)
+        return CrossvalResults(
+            title=title,
+            version=version("marlow"),
+            seed=self.seed,
+            inputs=inputs,
+            folder=folder,
+            padded=self.padded,
+            genes=count_genes(self.data),
+            sizes=self.sizes,
+            replicates=self.replicates,
+            configs={name: each.model_dump(mode="json") for name, each in self.models.items()},
+            evidence={name: sorted(kinds) for name, kinds in self.shares.items()},
+            trials=sorted(trials, key=lambda t: (names.index(t.model), t.size, t.replicate)),
+        )
+
+    def _on_one_split(self, job: tuple[Sequence[str], int, int]) -> list[Trial]:
+        family, size, replicate = job
+        configs, kinds = [self.models[name] for name in family], self.shares[family[0]]
         projection = self.evidence.projection if "alignments" in kinds else None
         evidence = replace(self.evidence, kinds=kinds, projection=projection)
-        data = self.data.informed(evidence, self.models[name].features)
+        data = self.data.informed(evidence, configs[0].features)
         training, test = split(data, size, np.random.default_rng([self.seed, 2, replicate]))
-        started = time.thread_time()
+        trials = []
         with silently():
-            model = train_from(training, self.models[name], self.seed + replicate, threads=1)
-        return Trial(
-            model=name,
-            size=size,
-            replicate=replicate,
-            training_cpu_seconds=time.thread_time() - started,
-            training_genes=count_genes(training),
-            test_genes=count_genes(test),
-            training=self._accuracy(model, training),
-            test=self._accuracy(model, test),
-            weights=model.weights,
-        )
+            started = time.thread_time()
+            models = train_alike(training, configs, self.seed + replicate)
+            shared_seconds = time.thread_time() - started
+            for name in family:
+                started = time.thread_time()
+                model = next(models)
+                trial = Trial(
+                    model=name,
+                    size=size,
+                    replicate=replicate,
+                    training_cpu_seconds=shared_seconds + time.thread_time() - started,
+                    training_genes=count_genes(training),
+                    test_genes=count_genes(test),
+                    training=self._accuracy(model, training),
+                    test=self._accuracy(model, test),
+                    weights=model.weights,
+                )
+                trials.append(trial)
+        return trials
 
     def _accuracy(self, model: Model, data: TrainingSet) -> dict[str, float]:
         reference, predicted = [], []

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from marlow.evaluation.evaluator import Chart, Evaluation, Table
+from marlow.report.crossval_summary import accuracy_tables
 from marlow.report.results import BenchmarkResults, ModelResults, RnaResults, RunResults
 
 
@@ -134,6 +135,7 @@ def summary_tables(results: RunResults) -> list[Table]:
     tables = [metrics_table(*each) for each in first]
     tables += [work_table(results.models), evidence_table(results.models), rna_table(results.rna)]
     tables += [genomes_table(results), scans_table(results)]
+    tables += accuracy_tables(results.crossval) if results.crossval else []
     tables += [
         replace(table, title=f"{name}: {table.title}")
         for name, benchmark in results.rna_benchmarks.items()

@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 
 from marlow.evaluation.evaluator import Chart, Table
 from marlow.report.cells import Estimate
@@ -74,6 +75,18 @@ def accuracy_tables(run: CrossvalResults) -> Iterator[Table]:
             rows.append([model, *(_estimate(*_moments(each), 1) for each in figures), seconds])
         columns = ["Model", *_COLUMNS, "Gap", "Training CPU s"]
         yield Table(f"{size:,} training genes", columns, rows)
+
+
+def gains_table(run: CrossvalResults) -> Table:
+    """Each model against the one before it, split by split, at the largest size."""
+    rows: list[list[str | float]] = []
+    for pair in pairwise(run.configs):
+        splits = list(zip(*(_trials(run, model, run.sizes[-1]) for model in pair), strict=True))
+        gains = [new.test["gene_sensitivity"] - old.test["gene_sensitivity"] for old, new in splits]
+        counts = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+        rows.append([pair[1], pair[0], _estimate(*_moments(gains), 1), *counts])
+    columns = ["Model", "Against", "Gain in gene Sn", "Splits won", "Splits lost"]
+    return Table(f"On the same splits, {run.sizes[-1]:,} training genes", columns, rows)
 
 
 def weight_charts(run: CrossvalResults) -> Iterator[Chart]:

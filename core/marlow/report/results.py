@@ -155,6 +155,7 @@ class RunResults:
     genomes: dict[str, dict[str, Prediction]] = field(default_factory=dict)
     #: The cause, by genome.
     failed: dict[str, str] = field(default_factory=dict)
+    crossval: "CrossvalResults | None" = None
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ _log = logging.getLogger(__name__)
 
 def tasks_of(plan: RunFile) -> Iterator[Task]:
     """Models are called `model NAME`, and their genes `genes GENOME/NAME`."""
-    for model in plan.models:
+    for model in [] if plan.crossval else plan.models:
         assert plan.training, "the run file's checks guarantee it"
         step = Train(model=model, training=plan.training, code=plan.code_of(model))
         yield Task(f"train {model.name}", step, gives=[f"model {model.name}"], inputs="training")

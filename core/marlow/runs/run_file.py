@@ -60,6 +60,15 @@ class Training(Sequenced):
     genetic_code: GeneticCodeOption | None = None
 
 
+class Crossval(Settings):
+    """The options of `marlow crossval`."""
+
+    #: Numbers of training genes.
+    sizes: list[int] = Field(default=[])
+    replicates: int = Field(default=10, ge=1)
+    padded: bool = False
+
+
 class Rna(Settings):
     """Every tool scores every alignment."""
 
@@ -151,6 +160,8 @@ class RunFile(Common):
     genomes: dict[GenomeName, Genome] = Field(default={})
     training: Training | None = None
     models: Several[ModelFileOption] = Field(default=[])
+    #: Test `models` on random splits of `training`, in place of training them on all of it.
+    crossval: Crossval | None = None
     trained_models: Several[ModelOption] = Field(default=[])
     evaluators: Several[Annotated[Evaluator, choose(Evaluator)]] = Field(
         default=list(DEFAULT_EVALUATORS), validate_default=True
@@ -165,8 +176,20 @@ class RunFile(Common):
         require_distinct(evaluator.name for evaluator in evaluators)
         return evaluators
 
+    @field_validator("crossval", mode="before")
+    @classmethod
+    def _bare_key_means_defaults(cls, options: object) -> object:
+        return {} if options is None else options
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        if self.crossval and not self.models:
+            raise ValueError("'crossval' needs 'models' and 'training'")
+        if self.crossval and (self.targets or self.trained_models):
+            raise ValueError(
+                "'crossval' tests on the genes of 'training', so leave out 'genome', 'genomes' "
+                "and 'trained_models'"
+            )
         if self.models and not self.training:
             raise ValueError("'models' needs 'training', to train them on")
         if self.training and not self.models:
@@ -178,14 +201,16 @@ class RunFile(Common):
             raise ValueError("'trained_models' needs a 'genome' to annotate")
         if self.targets and not self.gene_models:
             raise ValueError("'genome' needs 'trained_models', or 'models' and 'training'")
-        if not (self.gene_models or self.rna or self.rna_benchmarks or self.rna_scans):
+        if not (
+            self.models or self.trained_models or self.rna or self.rna_benchmarks or self.rna_scans
+        ):
             raise ValueError(
                 "nothing to do: give 'models', 'trained_models', 'rna', 'rna_benchmarks' "
                 "or 'rna_scans'"
             )
         require_distinct(each.name for each in self.rna_benchmarks)
         require_distinct(each.name for each in self.rna_scans)
-        require_distinct(model.name for model in self.gene_models)
+        require_distinct(model.name for model in [*self.models, *self.trained_models])
         if self.training:
             with blamed_on_this_line():
                 configs = {model.name: model.config for model in self.models}
@@ -204,4 +229,5 @@ class RunFile(Common):
 
     @property
     def gene_models(self) -> list[GeneModel]:
-        return [*self.models, *self.trained_models]
+        """Those that the run ends up with. A cross-validation keeps none."""
+        return [] if self.crossval else [*self.models, *self.trained_models]

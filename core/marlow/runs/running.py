@@ -19,6 +19,7 @@ from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
 from marlow.runs.annotating import Annotating
 from marlow.runs.common_keys import Common
 from marlow.runs.comparing import results_of, tasks_of
+from marlow.runs.crossvalidating import SPLITS, experiment_of, trial_tasks
 from marlow.runs.manifest import MANIFEST, write_manifest
 from marlow.runs.run_file import RunFile
 from marlow.runs.step_file import StepFile
@@ -121,14 +122,19 @@ class _Comparing:
         self._summaries = [shared.folder / name for name in (MANIFEST, JSON_REPORT, HTML_REPORT)]
         trained = {f"model {each.name}": each for each in plan.trained_models}
         shared.values |= {name: each.trained for name, each in trained.items()}
+        tasks, given = list(tasks_of(plan)), dict[str, object](trained)
+        if plan.crossval:
+            shared.values[SPLITS] = experiment = experiment_of(plan, shared)
+            given[SPLITS] = plan.training
+            tasks += trial_tasks(plan, experiment)
         self.engine = Engine(
-            list(tasks_of(plan)),
+            tasks,
             shared,
             owner=Owner("run", run_file, content),
             inputs=list(self._inputs),
             summaries=self._summaries,
             keys=keys,
-            given=trained,
+            given=given,
             force=force,
         )
 
@@ -139,6 +145,10 @@ class _Comparing:
         plan, shared, failed = self._plan, self._shared, self.engine.failed
         made = [p for t, paths in self.engine.made.items() if t.group not in failed for p in paths]
         listed = [*made, *self._summaries, shared.folder / JOURNAL]
+        crossval = None
+        if experiment := shared.values.get(SPLITS):
+            trials = shared.facts["trials"]
+            crossval = experiment.results(trials, plan.title, list(self._inputs), shared.folder)
         results = RunResults(
             title=plan.title,
             description=plan.description,
@@ -150,6 +160,7 @@ class _Comparing:
             outputs=[path.relative_to(shared.folder) for path in listed],
             plugins={f"{each.kind} {each.name}": version_of(each) for each in _plugins(plan)},
             failed=failed,
+            crossval=crossval,
             **results_of(plan, shared.values, {**shared.facts, "failed": failed}),
         )
         write_manifest(plan, results, self._inputs, made)
@@ -159,7 +170,7 @@ class _Comparing:
 
 def _plugins(plan: RunFile) -> list[Plugin]:
     plugins: list[Plugin] = []
-    for model in plan.gene_models:
+    for model in [*plan.models, *plan.trained_models]:
         plugins += [*model.config.features, model.config.trainer]
     if any(genome.can_be_judged for genome in plan.targets.values()):
         plugins += plan.evaluators

@@ -3,6 +3,7 @@
 import logging
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -124,27 +125,74 @@ def train_from(
     data: TrainingSet, config: ModelFile, seed: int, threads: int | None, start: Model | None = None
 ) -> Model:
     """Train on pieces of sequence. With evidence, a model without it is trained first and kept."""
-    import scipy.optimize  # noqa: F401  Its BLAS must be loaded before it can be limited.
-
     check_evidence(config, data.evidence)
     if start and not any(each in config.features for each, _ in start.features):
         raise MarlowError("the model to start from shares no feature with this model file")
+    plain, informed = _plain_and_informed(config, data)
+    with _training(data, config, seed, threads, start) as run:
+        alone = run.add(plain, config)
+        weighting = run.add(informed, config) if informed else alone
+    return _model(config, data, run, weighting, alone if informed else None)
+
+
+def train_alike(data: TrainingSet, configs: Sequence[ModelFile], seed: int) -> Iterator[Model]:
+    """As `train_from`, on one thread, for model files that differ only in their trainer.
+
+    The features and the sieve, which are most of the work, are fitted once, now. Each model's
+    weights are trained when it is asked for. One with evidence gets none for the genome alone.
+    """
+    first = configs[0]
+    plain, informed = _plain_and_informed(first, data)
+    with _training(data, first, seed, 1, None) as run:
+        if informed and any(each.costly for each in plain):
+            run.scored(plain, first)  # These are fitted behind the sieve of the genome alone.
+            plain = []
+        sieve, chunks = run.scored([*plain, *informed], first)
+        problem = TrainingProblem(chunks, 1)
+
+    def trained(config: ModelFile) -> Model:
+        with threadpool_limits(1):
+            weights = dict(zip(problem.names, config.trainer.train(problem).tolist(), strict=True))
+        return _model(config, data, run, Weighting(weights=weights, sieve=sieve), None)
+
+    return map(trained, configs)
+
+
+def _plain_and_informed(
+    config: ModelFile, data: TrainingSet
+) -> tuple[list[Feature], list[Feature]]:
+    """The features of the genome alone, and those whose evidence is there."""
+    plain = [each for each in config.features if not each.needs]
+    return plain, [each for each in config.features if each.needs in data.evidence]
+
+
+@contextmanager
+def _training(
+    data: TrainingSet, config: ModelFile, seed: int, threads: int | None, start: Model | None
+) -> Iterator["Training"]:
+    import scipy.optimize  # noqa: F401  Its BLAS must be loaded before it can be limited.
+
     data = data.withholding(config.withheld, np.random.default_rng([seed, 1]))
-    informed = [each for each in config.features if each.needs in data.evidence]
     # Sums inside BLAS would depend on its number of threads.
     with threadpool_limits(1):
-        run = Training(
-            data.chunks(config.grammar, config.folds), config.folds, seed, threads, start
-        )
-        alone = run.add([each for each in config.features if not each.needs], config)
-        weighting = run.add(informed, config) if informed else alone
+        chunks = data.chunks(config.grammar, config.folds)
+        yield Training(chunks, config.folds, seed, threads, start)
+
+
+def _model(
+    config: ModelFile,
+    data: TrainingSet,
+    run: "Training",
+    weighting: Weighting,
+    alone: Weighting | None,
+) -> Model:
     return Model(
         config=config,
         plugins={each.name: version_of(each) for each in (*config.features, config.trainer)},
         weights=weighting.weights,
         sieve=weighting.sieve,
         evidence=tuple(sorted(data.evidence)),
-        genome_alone=alone if informed else None,
+        genome_alone=alone,
         longest_gene=data.longest_gene,
         training=data.counts,
         learned=run.learned,
