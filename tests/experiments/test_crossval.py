@@ -91,7 +91,7 @@ def test_trials_learn_and_do_not_depend_on_threads(files, padded):
     report = json.loads((files[2] / "report.json").read_text())
     assert [trial["test"] for trial in report["trials"]] == [trial.test for trial in one]
     page = (files[2] / "report.html").read_text()
-    assert page.count("<svg") == 5 and "Generalisation gap" in page
+    assert page.count("<svg") == 4 and "Generalisation gap" in page
 
 
 def test_each_model_gets_the_evidence_that_it_reads(files, tmp_path):

@@ -49,7 +49,7 @@ def draw(chart: Chart) -> str:
             axes.set(xlabel=across, ylabel=up)
             axes.grid(axis="x" if rows else "y", color="#e3e6ea")
             if len(marks) > 1:
-                columns = 3 if max(map(len, chart.series)) <= 9 else 2
+                columns = 3 if max(map(len, chart.series)) <= 9 and len(marks) != 4 else 2
                 place: dict[str, Any] = {"loc": "outside upper center", "ncols": columns}
                 figure.legend(marks, chart.series, frameon=False, columnspacing=1, **place)
         svg = StringIO()
@@ -84,7 +84,7 @@ def _plot(axes: "Axes", chart: Chart) -> list[Any]:
     if chart.kind != "rows" and all(values.dtype.kind == "i" for values in series):
         axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
     if not labels and chart.kind == "line" and positions.dtype.kind == "i":
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     if chart.diagonal:
         axes.plot([0, 1], [0, 1], color="#8a939e", linestyle="--", linewidth=1)
     if chart.kind == "scatter":

@@ -90,9 +90,11 @@ def gains_table(run: CrossvalResults) -> Table:
 
 
 def weight_charts(run: CrossvalResults) -> Iterator[Chart]:
-    """Each model's weights, at the largest size."""
+    """Each model's weights, at the largest size, unless they are all fixed at 1."""
     for model in run.configs:
         weights = list(_weights(run, model).items())
+        if all(mean == 1 for _, (mean, _) in weights):
+            continue
         for first in range(0, len(weights), _WEIGHTS_PER_CHART):
             title = f"{model}, continued" if first else model
             yield _rows(title, dict(weights[first : first + _WEIGHTS_PER_CHART]), "Weight")
