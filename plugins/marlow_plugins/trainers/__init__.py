@@ -79,7 +79,11 @@ class ExpectedAccuracy(ConditionalLikelihood):
             return value / self.scale, gradient / self.scale
 
         start = super().train(problem)
-        weights = maximise(objective, problem, start, ridge=self.ridge, rounds=1, steps=self.steps)
+        # A prior around the initial weights would undo what the likelihood has learned wherever
+        # the similarity is nearly flat.
+        weights = maximise(
+            objective, problem, start, ridge=self.ridge, rounds=1, steps=self.steps, centre=start
+        )
         return _calibrated(problem, weights)
 
 

@@ -18,16 +18,19 @@ def maximise(
     rounds: int = 20,
     steps: int = 6,
     free: NDArray[np.bool_] | None = None,
+    centre: Vector | None = None,
 ) -> Vector:
-    """Maximise `objective(w) - ridge / 2 * |w - problem.initial|^2` by L-BFGS.
+    """Maximise `objective(w) - ridge / 2 * |w - centre|^2` by L-BFGS.
 
     Feature sums differ in scale by a factor of thousands and are strongly correlated, so each
     round works in coordinates in which their covariance is the identity.
     `ridge` is multiplied by `problem.firmness`. Given `free`, only those weights move.
+    `centre` is by default `problem.initial`.
     """
     from scipy.optimize import minimize
 
     weights, ridge = start, ridge * problem.firmness
+    prior = problem.initial if centre is None else centre
     moving = np.eye(len(start))[:, slice(None) if free is None else free]
     for _ in range(rounds if moving.size else 0):
         covariance = moving.T @ problem.covariance(weights, floor=1e-6) @ moving
@@ -39,7 +42,7 @@ def maximise(
         ) -> tuple[float, Vector]:
             moved = origin + basis @ step
             value, gradient = objective(moved)
-            drift = moved - problem.initial
+            drift = moved - prior
             return ridge / 2 * float(drift @ drift) - value, (ridge * drift - gradient) @ basis
 
         options = {"maxiter": steps, "maxfun": 3 * steps, "gtol": TOLERANCE, "ftol": 1e-9}
