@@ -64,6 +64,9 @@ cdef struct Pair:
 
 cdef struct Sums:
     Py_ssize_t stride
+    # A mask on the rows of all matrices but `leading`. Only a gradient needs more than the last
+    # two, and without the rest the work fits the cache.
+    Py_ssize_t kept
     Heads* paired
     Heads* leading
     Heads* flanked
@@ -90,7 +93,7 @@ cdef class _Workspace:
     cdef uint8_t[:, ::1] letters
     cdef double[::1] memory
 
-    def __init__(self, Py_ssize_t columns):
+    def __init__(self, Py_ssize_t columns, Py_ssize_t kept=-1):
         cdef Py_ssize_t stride = (columns + 1) | 1, cells = stride * stride
         self.letters = np.zeros((3, stride), np.uint8)
         self.pair = Pair(0, &self.letters[0, 0], &self.letters[1, 0], &self.letters[2, 0])
@@ -98,8 +101,8 @@ cdef class _Workspace:
         # A vector that straddles two cache lines takes twice as long to fetch.
         cdef Heads* start = <Heads*> ((<size_t> &self.memory[0] + 63) // 64 * 64)
         self.sums = Sums(
-            stride, start, start + cells, start + 2 * cells, start + 3 * cells, start + 4 * cells,
-            start + 5 * cells, start + 5 * cells + stride,
+            stride, kept, start, start + cells, start + 2 * cells, start + 3 * cells,
+            start + 4 * cells, start + 5 * cells, start + 5 * cells + stride,
         )
 
 
@@ -120,29 +123,41 @@ cdef inline uint8_t kind_at(const Pair* pair, Py_ssize_t i) noexcept nogil:
 
 
 cdef cloned inside(const Pair* pair, const Weights* w, Sums* sums) noexcept nogil:
-    cdef Py_ssize_t n = pair.columns, stride = sums.stride, i, j, k, at, inner, span
+    cdef Py_ssize_t n = pair.columns, stride = sums.stride, i, j, k, at, inner, span, here, below
     cdef Sums s = sums[0]
     cdef Heads* left
     cdef Heads* right
     cdef Heads* row
     cdef Heads* later
-    cdef Heads closed, branch, trailing, before, started
+    cdef Heads* leading
+    cdef Heads closed, branch, trailing, started
+    cdef Heads before[4]
+    cdef Heads roles[ROLES]
     for i in range(n):
         left = s.roles + i * ROLES
         for k in range(ROLES):
-            left[k] = ZEROS + 1
+            roles[k] = ZEROS + 1
         for j in range(2 * REACH + 1):
             at = kind_at(pair, i + j - REACH)
             for k in range(ROLES):
-                left[k] *= w.motifs[j][at][k]
+                roles[k] *= w.motifs[j][at][k]
+        for k in range(ROLES):
+            left[k] = roles[k]
     s.outer[n] = ZEROS
     for i in range(n - 1, -1, -1):
-        left, row, started = s.roles + i * ROLES, s.several + i * stride, ZEROS
+        # A copy, which no store can alias, and so stays in registers.
+        for k in range(ROLES):
+            roles[k] = s.roles[i * ROLES + k]
+        left, started = roles, ZEROS
+        here, below = (i & s.kept) * stride, ((i + 1) & s.kept) * stride
+        row, leading = s.several + here, s.leading + i * stride
+        for j in range(i, min(i + MIN_SPAN, n)):
+            s.paired[here + j] = s.flanked[here + j] = s.single[here + j] = ZEROS
         for j in range(i, n):
             row[j] = ZEROS
         for j in range(i + MIN_SPAN, n):
-            right, at, span = s.roles + j * ROLES, i * stride + j, min(j - i, SPANS - 1)
-            inner = at + stride - 1
+            right, at, span = s.roles + j * ROLES, here + j, min(j - i, SPANS - 1)
+            inner = below + j - 1
             closed = w.pairs[pair.kinds[i]][pair.kinds[j]] * (
                 w.stacks[pair.upper[i]][pair.upper[j - 1]]
                 * w.stacks[pair.lower[i]][pair.lower[j - 1]] * s.paired[inner]
@@ -151,15 +166,22 @@ cdef cloned inside(const Pair* pair, const Weights* w, Sums* sums) noexcept nogi
                 + left[MULTIPLE] * s.several[inner]
             )
             branch = left[BRANCH] * right[BRANCH + 1] * closed
-            trailing = right[LOOP] * s.leading[at - 1]
+            trailing = right[LOOP] * leading[j - 1]
             s.paired[at] = closed
-            s.leading[at] = branch + trailing
-            s.flanked[at] = trailing + left[LOOP] * s.single[at + stride]
+            leading[j] = branch + trailing
+            s.flanked[at] = trailing + left[LOOP] * s.single[below + j]
             s.single[at] = branch + s.flanked[at]
             started += right[EXTERIOR + 1] * w.spans[span] * closed * (1 + s.outer[j + 1])
-            before, later = s.single[at] + row[j], s.leading + (j + 1) * stride
+        # Four splits at a time, to fetch and store each sum less often. A split adds nothing
+        # to the sums of the next MIN_SPAN columns, where `leading` is zero.
+        for j in range(i + MIN_SPAN, n - 1 - MIN_SPAN, 4):
+            later = s.leading + (j + 1) * stride
+            for k in range(4):
+                before[k] = s.single[here + j + k] + row[j + k]
             for k in range(j + 1 + MIN_SPAN, n):
-                row[k] += before * later[k]
+                row[k] += (before[0] * later[k] + before[1] * later[k + stride]) + (
+                    before[2] * later[k + 2 * stride] + before[3] * later[k + 3 * stride]
+                )
         s.outer[i] = s.outer[i + 1] + left[EXTERIOR] * started
 
 
@@ -259,7 +281,7 @@ cdef const Weights* checked(
 
 def ensemble_sums(const uint8_t[:, :, ::1] pairs, const double[:, ::1] weights):
     cdef const Weights* w = checked(pairs, weights)
-    cdef _Workspace work = _Workspace(pairs.shape[2])
+    cdef _Workspace work = _Workspace(pairs.shape[2], kept=1)
     result = np.empty((pairs.shape[0], HEAD_COUNT))
     cdef double[:, ::1] totals = result
     cdef Py_ssize_t index
