@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from Bio.Align import PairwiseAligner
 
+from marlow.data.sequences import coded_row
 from marlow.formats.alignment.reading import read_alignment
+from marlow.formats.fasta import read_genome
 from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, encode, pair_rows
 from marlow.rna.benchmark.labels import Label, labelled
 from marlow.rna.scan.tiling import Tiling
@@ -15,14 +17,17 @@ from marlow_plugins.rna_tools.networks import TILE
 
 WINDOW, STEP = Tiling()
 #: Neither yeast nor human chromosome 4, on which the scan is judged.
-GENOMES = ("zymoseptoria/train", "human/chr1-pieces.mouse")
+ALIGNED = ("zymoseptoria/train", "human/chr1-pieces.mouse")
+#: These have no alignment, so a mutated copy stands in for a relative.
+UNALIGNED = ("pombe/train", "fly/train")
+GENOMES = (*ALIGNED, *UNALIGNED)
 PIECES_PER_GENOME, REPEATS, PAIRS_PER_SEED = 6000, 2000, 60
 #: tRNA is one family of hundreds but much of a genome's structured RNA, so it counts as many.
-TRNA, TRNA_PARTS = "tRNA", 36
+TRNA, TRNA_FAMILY, TRNA_PARTS, TRNA_DRAWS = "tRNA", "RF00005", 36, 400
 #: That of the benchmark's pairs.
 MIN_IDENTITY = 0.55
 #: The share of examples whose second row is a copy of the first, as in very close species.
-IDENTICAL = 0.15
+IDENTICAL = 0.3
 #: A seed is aligned by structure, which would give covariation away. Genome aligners know none.
 ALIGNER = PairwiseAligner(
     mode="global", match_score=2, mismatch_score=-1, open_gap_score=-5, extend_gap_score=-0.5
@@ -36,6 +41,7 @@ class Examples(NamedTuple):
     pairs: dict
     from_seeds: dict
     classes: dict
+    #: For each of `GENOMES`.
     background: list
     repeats: list
 
@@ -51,9 +57,12 @@ def read_examples(data, random):
     for block in read_alignment(data / "ncrna/families.sto.gz"):
         if not Label(family=block.family).held_out:
             from_seeds[block.family] += _seed_pairs(encode(block), random)
-    background = [
-        pair for genome in GENOMES for pair in _genomic_pieces(data / f"{genome}.maf.gz", random)
-    ]
+    seeds = read_alignment(data / "families/housekeeping.sto.gz")
+    [trnas] = (encode(block) for block in seeds if block.family == TRNA_FAMILY)
+    for part in range(TRNA_PARTS):
+        from_seeds[f"{TRNA_FAMILY}/{part}"] += _seed_pairs(trnas, random, TRNA_DRAWS)
+    background = [list(_genomic_pieces(data / f"{each}.maf.gz", random)) for each in ALIGNED]
+    background += [list(_copied_pieces(data / f"{each}.fa.gz", random)) for each in UNALIGNED]
     repeats = [_repeat(random) for _ in range(REPEATS)]
     return Examples(pairs, from_seeds, classes, background, repeats)
 
@@ -71,13 +80,25 @@ def maybe_identical(pair, random):
 
 def in_window(pair, background, random):
     """What a scan's best-placed window sees of an RNA, with shuffled background beside it."""
-    [flank] = shuffled(background[random.integers(len(background))], random)
-    placed = np.hstack([flank[:, :WINDOW], pair, flank[:, -WINDOW:]])
-    spare = (pair.shape[1] - WINDOW) // 2
+    placed = _flanked(pair, background, random)
+    spare = (placed.shape[1] - 3 * WINDOW) // 2
     reach = max(STEP // 2, spare)
     start = WINDOW + spare + random.integers(-reach, reach + 1)
     window = placed[:, start : start + WINDOW]
     return window if (window != GAP_CODE).mean(axis=1).min() > 0.5 else pair[:, :TILE]
+
+
+def loosely_cut(pair, background, random):
+    """An RNA at the ends that a scan would guess for it."""
+    left, right = WINDOW - random.integers(-3, STEP // 2, size=2)
+    return _flanked(pair, background, random)[:, left:-right]
+
+
+def _flanked(pair, background, random):
+    """With a window of background on each side and, as in a scan, no gap in the first row."""
+    pieces = background[random.integers(len(background))]
+    [flank] = shuffled(pieces[random.integers(len(pieces))], random)
+    return np.hstack([flank[:, :WINDOW], pair[:, pair[0] != GAP_CODE], flank[:, -WINDOW:]])
 
 
 def negative(pieces, random):
@@ -86,8 +107,8 @@ def negative(pieces, random):
     return pair[:, : WINDOW if random.random() < 0.5 else random.integers(40, TILE)]
 
 
-def _seed_pairs(seed, random):
-    drawn = Counter(map(tuple, random.integers(len(seed), size=(PAIRS_PER_SEED, 2))))
+def _seed_pairs(seed, random, draws=PAIRS_PER_SEED):
+    drawn = Counter(map(tuple, random.integers(len(seed), size=(draws, 2))))
     for first, second in drawn:
         rows = [row[row != GAP_CODE].astype(np.int32) for row in seed[[first, second]]]
         places = ALIGNER.align(*rows)[0].indices
@@ -98,6 +119,7 @@ def _seed_pairs(seed, random):
 
 def _genomic_pieces(path, random):
     blocks = [encode(block) for block in read_alignment(path) if len(block.rows) > 1]
+    blocks = [block[:, block[0] != GAP_CODE] for block in blocks]
     sizes = np.array([max(block.shape[1] - TILE + 1, 0) for block in blocks])
     for number in random.choice(len(blocks), PIECES_PER_GENOME, p=sizes / sizes.sum()):
         start = random.integers(sizes[number])
@@ -105,6 +127,34 @@ def _genomic_pieces(path, random):
         pair = piece[pair_rows(piece)]
         if (pair[:, :40] < UNKNOWN_CODE).all(axis=0).mean() > 0.5:
             yield pair
+
+
+def _copied_pieces(path, random):
+    genome = coded_row(b"".join(letters for _, letters in read_genome(path)))
+    for start in random.integers(len(genome) - TILE, size=PIECES_PER_GENOME):
+        pair = np.tile(genome[start : start + TILE], (2, 1))
+        if pair.max() < UNKNOWN_CODE:
+            changed = random.random(TILE) < random.uniform(0, 0.25)
+            # The second bit of a code is a transition.
+            pair[1, changed] ^= random.choice(np.uint8([1, 2, 2, 2, 3]), changed.sum())
+            yield pair
+
+
+def plain_protein(random):
+    """DNA for a run of few amino acids. Runs of Asp and Glu are full of a C/D snoRNA's boxes."""
+    starts = random.integers(4, size=(random.integers(1, 4), 2))
+    starts[0] = (2, 0) if random.random() < 0.3 else starts[0]
+    codons = np.column_stack(
+        [
+            random.choice(starts, TILE // 3),
+            random.choice(4, TILE // 3, p=random.dirichlet([1.5] * 4)),
+        ]
+    )
+    other = random.random(len(codons)) < random.uniform(0, 0.6)
+    codons[other] = random.integers(4, size=(other.sum(), 3))
+    pair = np.array([codons, codons], np.uint8)
+    pair[1, random.random(len(codons)) < random.uniform(0, 0.5), 2] ^= 2
+    return pair.reshape(2, -1)[:, : random.integers(WINDOW, TILE + 1)]
 
 
 def _repeat(random):

@@ -1,12 +1,39 @@
 """Alignments in which the place of every RNA is known, for tests and benchmarks of the scan."""
 
+from typing import ClassVar
+
 import numpy as np
 
+from marlow.api import RnaTool, fold_energies
 from marlow.data.alignment import Row
 from marlow.formats.alignment.maf import MAF_HEADER, format_block
 from marlow.rna.alignment.encoding import GAP_CODE
 
 LETTERS = np.frombuffer(b"ACGTN-", np.uint8)
+
+
+class Stability(RnaTool):
+    """Quick, and far higher on some backgrounds than on others."""
+
+    name: ClassVar[str] = "stability"
+
+    def screen(self, alignments, seeds):
+        return -fold_energies(alignments[:, 0]) / 100
+
+    def score(self, alignments, seeds):
+        return self.screen(alignments, seeds) - fold_energies(alignments[:, 1].clip(max=4)) / 100
+
+
+def random_pair(random, columns):
+    pair = np.tile(random.integers(4, size=columns, dtype=np.uint8), (2, 1))
+    mutated = random.random(columns) < 0.15
+    pair[1, mutated] = random.integers(4, size=mutated.sum())
+    return pair
+
+
+def hairpin(random):
+    arm = random_pair(random, 22)
+    return np.hstack([arm, random_pair(random, 5), 3 - arm[:, ::-1]])
 
 
 def rows_of(codes, sequence="chr1", start=0):

@@ -6,3 +6,4 @@ description: >-
 rna_scans:
   - alignment: $DATA/human/chr4.hg19.galGal3.net.axt.gz
     annotation: $DATA/human/chr4.hg19.refFlat.txt.gz
+    tools: [learned, mfe] # Named, the second scores every window.

@@ -80,6 +80,7 @@ __all__ = [
     "PROTEIN_STARTS",
     "PROTEIN_STOPS",
     "RNA_ALPHABET",
+    "SCREEN_OUTPUTS",
     "SIGNALS",
     "SUPPORTING",
     "TRACK",
@@ -189,7 +190,7 @@ __all__ = [
     "pair_rows",
     "pair_shuffles",
     "parse_locus",
-    "plan_screens",
+    "plan_screen",
     "predict_genes",
     "product_of_domain",
     "read_earlier",
@@ -202,7 +203,6 @@ __all__ = [
     "repeats_to_mask",
     "rnas_with_lasting_ids",
     "screen",
-    "screen_outputs",
     "search_profiles",
     "self_train",
     "shuffles",
@@ -228,7 +228,7 @@ if TYPE_CHECKING:
     from marlow.evidence.sources import Evidence
     from marlow.evidence.support import SUPPORTING, support_shares
     from marlow.evidence.verdicts import Vetting
-    from marlow.experiments.screening import plan_screens, screen, screen_outputs
+    from marlow.experiments.screening import SCREEN_OUTPUTS, plan_screen, screen
     from marlow.formats.annotation.gene_files import in_file_order, main_proteins, write_gene_files
     from marlow.formats.annotation.gene_table import write_gene_table
     from marlow.formats.annotation.gff3_merging import merge_gff3

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, ParamSpec, TypeVar
 
 from marlow.errors import file_error
-from marlow.formats.files import fingerprint, is_dash
+from marlow.formats.files import fingerprint, is_dash, paths_of
 from marlow.formats.json_values import plain_values
 from marlow.formats.overwriting import NOT_OURS, refuse_overwrite, require_writable
 from marlow.formats.staging import (
@@ -311,13 +311,13 @@ def holding_output(
             if (batch := current_batch.get()) and batch.journaled:
                 return function(*args, **options)
             given = inspect.signature(function).bind(*args, **options).arguments
-            source, folder = Path(next(iter(given.values()))), Path(given["output"])
+            sources, folder = paths_of(next(iter(given.values()))), Path(given["output"])
             outputs = [folder / name for name in names]
-            refuse_overwrite(outputs, [source])
-            owner = Owner(command, source, fingerprint(source))
+            refuse_overwrite(outputs, sources)
+            owner = Owner(command, sources[0], fingerprint(sources[0]))
             # Any other argument may be an input that lies in the folder.
             keep = [Path(each) for each in given.values() if isinstance(each, str | Path)]
-            keep += map(Path, getattr(given.get("evidence"), "paths", ()))
+            keep += [*sources, *map(Path, getattr(given.get("evidence"), "paths", ()))]
             with (
                 holding(folder, owner, outputs, given.get("force", False)) as journal,
                 journal.publishing(owner, keep),

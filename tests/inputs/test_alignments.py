@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from Bio.Seq import reverse_complement
 
+import marlow
 from marlow.errors import MarlowError
 from marlow.evidence.projection import project
 from marlow.formats.alignment.reading import read_alignment
 from marlow.rna.alignment.extraction import extract
-from marlow.rna.scan.scanning import scan
 from marlow.rna.scoring import score
 from marlow.rna.shuffle import shuffling
 
@@ -101,7 +101,7 @@ def test_score_places_each_block_on_the_forward_strand(maf, tmp_path):
 
 
 def test_scan_takes_each_base_once(maf, tmp_path):
-    found = scan(maf, tmp_path / "out", tool="mfe", reference="Scer", threads=1)
+    found = marlow.scan_rna(maf, tmp_path / "out", tool="mfe", reference="Scer", threads=1)
     assert found.sequences == ("NC_001133.9",)
     spans = [(20, 95), (50, 125), (65, 140)]
     assert found.windows[["start", "end"]].tolist() == sorted(spans * 2)
@@ -113,7 +113,7 @@ def test_what_is_skipped_is_counted(tmp_path, caplog):
     copy = row("Scer.elsewhere", OURS)
     path = written(tmp_path, block(OWN, OTHER, copy) + short + block(OTHER))
     with caplog.at_level(logging.INFO, "marlow"):
-        counts = scan(path, tmp_path / "out", tool="mfe", threads=1).counts
+        counts = marlow.scan_rna(path, tmp_path / "out", tool="mfe", threads=1).counts
         project({"NC_001133.9": GENOME.encode()}, [path])
     assert (counts.short_blocks, counts.blocks_without_reference) == (1, 1)
     for words in "The reference is Scer", "1 not on this genome", "1 rows of Scer on other":

@@ -9,9 +9,9 @@ import pytest
 import marlow
 from marlow.errors import MarlowError
 from marlow.evidence.projection import project
-from marlow.experiments.screening import plan_screens
-from marlow.rna.alignment.blocks import placed_blocks, reference_first
-from marlow.rna.alignment.selection import blocks_within
+from marlow.experiments.screening import plan_screen
+from marlow.rna.alignment.blocks import Source, placed_blocks, reference_first
+from marlow.rna.scan.selection import Selection
 
 OURS, THEIRS = ("".join(np.random.default_rng(seed).choice(list("ACGT"), 80)) for seed in (1, 2))
 THEIRS = OURS[:30] + THEIRS[30:40] + OURS[40:]
@@ -93,15 +93,15 @@ def test_every_route_keeps_a_dotted_name(write, tmp_path, name):
     found = marlow.scan_rna(path, tmp_path / "scan", annotation=genes, tool="mfe", threads=1)
     assert found.sequences == (name,)
     assert marlow.extract(path, genes, tmp_path / "cut.maf").whole == 1
-    assert len(list(blocks_within(path, None, [f"{name}:1-10"]))) == 1
-    assert plan_screens([path], {name: OURS.encode()})[0].sequences == {name}
+    Selection([f"{name}:1-10"]).require_met([Source(path)])
+    assert plan_screen([path], {name: OURS.encode()}).sequences == {name}
 
 
 def test_the_screen_follows_the_genome_into_the_second_row(write):
     genome = {"chrI": THEIRS.encode(), "chrV": THEIRS.encode()}
-    assert plan_screens([write(pairs("chrI chrV"))], genome)[0].sequences == {"chrV"}
+    assert plan_screen([write(pairs("chrI chrV"))], genome).sequences == {"chrV"}
     with pytest.raises(MarlowError, match="first row"):
-        plan_screens([write(f"0 chrI 1 80 chrV 1 80 + 0\n{OURS}\n{THEIRS}\n")], genome)
+        plan_screen([write(f"0 chrI 1 80 chrV 1 80 + 0\n{OURS}\n{THEIRS}\n")], genome)
 
 
 def outputs(path, folder):
@@ -118,7 +118,7 @@ def outputs(path, folder):
         [(folder / name).read_text() for name in ("cut.maf", "shuffled.maf", "scores.tsv")],
         found.windows.tobytes(),
         (rows.reference, rows.species, rows.bases.tolist(), rows.inserted.tolist()),
-        plan_screens([path], genome)[0].windows,
+        plan_screen([path], genome).windows,
     )
 
 

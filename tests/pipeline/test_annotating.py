@@ -119,12 +119,12 @@ def test_alignments_are_screened(genome, default_model, tmp_path, monkeypatch, c
     evidence = marlow.Evidence(alignments=files)
     report = marlow.annotate(fasta, out, model=default_model, evidence=evidence, threads=1)
     assert f"({sum(each.windows for each in report.rna)} windows)" in caplog.text
-    assert [(out / each.report).exists() for each in report.rna] == [True, True]
-    merged, first, second = (
+    assert [(out / each.report).exists() for each in report.rna] == [True]
+    merged, own = (
         [line.split("\t")[:7] for line in (out / name / "rna.gff3").read_text().splitlines()[1:]]
-        for name in ("", "rna", "rna-2")
+        for name in ("", "rna")
     )
-    assert merged == first + second
+    assert merged == own
     everything = (out / "merged.gff3").read_text()
     assert (everything.count("\tncRNA\t"), everything.count("\tgene\t")) == (2, report.genes)
     assert [row[3] for row in merged] == ["1", "201"]

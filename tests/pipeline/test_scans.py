@@ -26,7 +26,9 @@ def run(folder, text):
 def test_a_restricted_scan_writes_what_it_lists(tmp_path):
     write_alignment(tmp_path, "<b>")
     (tmp_path / "genes.gff3").write_text("<b>\t.\ttRNA\t1\t600\t.\t+\t.\tID=<script>\n")
-    results = run(tmp_path, SCAN % "annotation: genes.gff3, within: '<b>:1-1,000'")
+    results = run(
+        tmp_path, SCAN.replace("ddbrna", "mfe") % "annotation: genes.gff3, within: '<b>:1-1,000'"
+    )
     out = results.folder
     assert {p.relative_to(out) for p in out.rglob("*") if p.is_file()} == set(results.outputs)
     report = json.loads((out / "scans/genome/report.json").read_text())

@@ -29,7 +29,9 @@ def random_scan(loci=()):
     windows["start"] = 30 * np.arange(len(windows))
     windows["end"], windows["strand"], windows["changed"] = windows["start"] + 75, 1, 0.5
     windows["screen"] = np.random.default_rng(0).normal(size=windows["screen"].shape)
-    return ScanResults(("a", "b"), 1, 0.1, ("c",), windows, list(loci), [], ScanCounts())
+    return ScanResults(
+        ("a", "b"), 1, 0.1, ("c",), windows, list(loci), [], ScanCounts(), None, 0, {}
+    )
 
 
 def test_the_rank_test_is_scipys():

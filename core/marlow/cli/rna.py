@@ -76,7 +76,10 @@ def score(
 
 @options.with_cluster
 def scan(
-    alignment: options.Alignment,
+    alignments: Annotated[
+        list[Path],
+        typer.Argument(metavar="ALIGNMENT...", help="MAF or axt files, all of one reference."),
+    ],
     output: Annotated[Path, options.output("DIR", "The folder for rna.gff3 and the rest.")],
     annotation: Annotated[
         Path | None,
@@ -89,10 +92,10 @@ def scan(
         ),
     ] = None,
     window: Annotated[
-        int | None, typer.Option(metavar="N", help="Columns in a window.  [default: 75]")
+        int | None, typer.Option(metavar="N", help="Bases in a window.  [default: 75]")
     ] = None,
     step: Annotated[
-        int | None, typer.Option(metavar="N", help="Columns between windows.  [default: 30]")
+        int | None, typer.Option(metavar="N", help="Bases between windows.  [default: 30]")
     ] = None,
     controls: Annotated[
         int | None, typer.Option(metavar="N", help="Shuffled copies to scan.  [default: 1]")
@@ -105,7 +108,7 @@ def scan(
     threads: options.Threads = None,
     force: options.Force = False,
 ) -> None:
-    """Scan a genome alignment for structured RNA, with false discovery rates."""
+    """Scan genome alignments for structured RNA, with false discovery rates."""
     chosen = options.given(
         annotation=annotation,
         tool=tool or None,
@@ -115,7 +118,7 @@ def scan(
         max_qvalue=max_qvalue,
         reference=reference,
     )
-    marlow.scan_rna(alignment, output, **chosen, seed=seed, threads=threads, force=force)
+    marlow.scan_rna(alignments, output, **chosen, seed=seed, threads=threads, force=force)
     print_summary([], output)
 
 

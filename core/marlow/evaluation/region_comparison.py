@@ -46,8 +46,8 @@ _SUMMARY = (
     "Each window is set against its own shuffle, by the quick score that every window gets. With "
     "no structure, the real one wins half of the time. Windows overlap, so wins are averaged over "
     f"stretches of {STRETCH:,} bases, and Wilcoxon's signed-rank test counts stretches; it needs "
-    f"ten. A verdict needs p below {_LEVEL} divided by the table's rows. A trained tool such "
-    "as learned also favours real sequence for its motifs, so judge structure by mfe or a z-score."
+    f"ten. A verdict needs p below {_LEVEL} divided by the table's rows. A trained tool may "
+    "favour real sequence for its motifs, so judge structure by mfe or a z-score."
 )
 _BY_REGION = (
     " A window belongs to the region of its middle base. The strand opposite a gene is in no "

@@ -1,6 +1,6 @@
 """A scan from end to end: its loci, their comparison with an annotation, and the report."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -9,103 +9,128 @@ import numpy as np
 
 from marlow.evaluation.known_rnas import KnownRnas, recall
 from marlow.evaluation.region_comparison import compare_regions
+from marlow.evaluation.sensitivity import sensitivity
 from marlow.evaluation.utr_agreement import compare_tools
-from marlow.formats.alignment.reference_rows import Reference
 from marlow.formats.annotation.reading import read_some_genes
-from marlow.formats.files import FilePath
+from marlow.formats.files import FilePath, paths_of
 from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.sequence_names import require_shared_names
 from marlow.journal import holding_output
 from marlow.report.results import PlacedLocus, ScanReport
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
-from marlow.rna.alignment.blocks import placed_blocks
+from marlow.rna.alignment.blocks import Source, placed_blocks
+from marlow.rna.scan.output import write_candidates
 from marlow.rna.scan.region_map import NO_REGION, REGIONS, RegionMap
 from marlow.rna.scan.results import Locus, Places, ScanResults
 from marlow.rna.scan.scanning import LOCI_FILE, TRACK_FILE, scan
 
-OUTPUTS = (LOCI_FILE, TRACK_FILE, JSON_REPORT, HTML_REPORT)
+CANDIDATES_FILE = "candidates.tsv"
+OUTPUTS = (LOCI_FILE, CANDIDATES_FILE, TRACK_FILE, JSON_REPORT, HTML_REPORT)
 
 
 @holding_output("rna scan", OUTPUTS)
 def scan_rna(
-    alignment: FilePath,
+    alignment: FilePath | Sequence[FilePath],
     output: FilePath,
     *,
     annotation: FilePath | None = None,
+    reference: str | None = None,
     force: bool = False,
     **options: Any,
 ) -> ScanResults:
     """Write an alignment's loci, its window scores and a report into the folder `output`.
 
-    With an `annotation` (GFF3, GTF, refFlat or genePred) the report compares regions and gives
-    the recall of known RNAs. The `options` are `tool` (one or two), `reference`, `window`, `step`,
-    `controls`, `max_qvalue`, `seed` and `threads`.
+    Several alignments to one `reference` are scanned as one. With an `annotation` (GFF3, GTF,
+    refFlat or genePred) the report compares regions and gives the recall of known RNAs. The
+    `options` are `tool` (one or two), `window`, `step`, `controls`, `max_qvalue`, `seed` and
+    `threads`.
     """
-    return scan_and_report(alignment, output, annotation, **options)[0]
+    sources = [Source(path, reference) for path in paths_of(alignment)]
+    return scan_and_report(sources, output, annotation, **options)[0]
 
 
 def scan_and_report(
-    alignment: FilePath,
+    sources: Sequence[Source],
     output: FilePath,
     annotation: FilePath | None,
     *,
-    reference: str | Reference | None = None,
     sequences: Collection[str] = (),
     seed: int = 0,
     **options: Any,
 ) -> tuple[ScanResults, ScanReport]:
-    inputs = [Path(path) for path in (alignment, annotation) if path]
+    # A file that is named twice would count as two species.
+    sources = list({Path(source.path).resolve(): source for source in sources}.values())
+    alignments = [Path(source.path) for source in sources]
+    inputs = [*alignments, *([Path(annotation)] if annotation else [])]
     refuse_overwrite([Path(output, name) for name in OUTPUTS], inputs)
     transcripts = read_some_genes(annotation) if annotation else []
     regions, known = RegionMap(transcripts) if annotation else None, KnownRnas(transcripts)
     sequences = {*sequences, *(each.seqid for each in transcripts)}
-    if regions and Path(alignment).is_file():  # A pipe can be read only once.
-        require_annotated(alignment, reference, str(annotation), regions.sequences)
+    if regions and all(path.is_file() for path in alignments):  # A pipe can be read only once.
+        require_annotated(sources, str(annotation), regions.sequences)
 
-    found = scan(alignment, output, reference=reference, known=sequences, seed=seed, **options)
+    found = scan(sources, output, known=sequences, seed=seed, **options)
     if regions:
-        require_shared_names(str(alignment), found.sequences, str(annotation), regions.sequences)
+        require_shared_names(
+            str(alignments[0]), found.sequences, str(annotation), regions.sequences
+        )
+    lies_in = _lying_in(found.candidates, regions, known)
+    write_candidates(Path(output, CANDIDATES_FILE), found, lies_in)
     evaluations = {
+        "What the scan could find": sensitivity(found),
         "Known RNAs": recall(found, known),
         "Real and shuffled scores": compare_regions(found, regions),
         "Two tools in UTRs": regions and compare_tools(found, regions),
     }
+    more = f" and {len(alignments) - 1} more" * (len(alignments) > 1)
     report = ScanReport(
-        title=f"Structured RNA in {Path(alignment).name}",
+        title=f"Structured RNA in {alignments[0].name}{more}",
         version=version("marlow"),
         seed=seed,
         inputs=inputs,
         folder=Path(output),
-        outputs=[LOCI_FILE, TRACK_FILE],
+        outputs=[LOCI_FILE, CANDIDATES_FILE, TRACK_FILE],
         tools=found.tools,
         controls=found.controls,
         max_qvalue=found.max_qvalue,
         counts=found.counts,
         loci=len(found.loci),
-        best=[PlacedLocus(locus, _lies_in(locus, regions, known)) for locus in found.best],
+        best=list(map(PlacedLocus, found.best, lies_in)),
         evaluations={name: each for name, each in evaluations.items() if each},
     )
     write_report(report)
     return found, report
 
 
-def require_annotated(
-    alignment: FilePath, reference: str | Reference | None, source: str, sequences: Iterable[str]
-) -> None:
-    """Refuse an alignment with none of the `sequences`. Reading stops at the first of them."""
+def require_annotated(sources: Sequence[Source], annotation: str, sequences: Iterable[str]) -> None:
+    """Refuse alignments with none of the `sequences`. Reading stops at the first of them."""
     wanted, seen = set(sequences), set()
-    for placed in placed_blocks(alignment, reference, wanted):
-        if placed.sequence in wanted:
-            return
-        seen.add(placed.sequence)
-    require_shared_names(str(alignment), seen - {""}, source, wanted)
+    for source in sources:
+        for placed in placed_blocks(*source, wanted):
+            if placed.sequence in wanted:
+                return
+            seen.add(placed.sequence)
+    require_shared_names(str(sources[0].path), seen - {""}, annotation, wanted)
 
 
-def _lies_in(locus: Locus, regions: RegionMap | None, known: KnownRnas) -> str:
-    if rnas := [known.rnas[n] for n in known.under([locus])[0]]:
-        return f"{rnas[0].rna_class} {rnas[0].name}"
-    if not regions:
-        return ""
-    start, end = (np.full(2, position) for position in locus.best_window)
-    both = Places([locus.sequence], np.zeros(2, np.intp), start, end, np.array([1, -1], np.int8))
-    return next((REGIONS[each] for each in regions.locate(both)[0] if each != NO_REGION), "")
+def _lying_in(loci: Sequence[Locus], regions: RegionMap | None, known: KnownRnas) -> list[str]:
+    """The known RNA, or else the kind of region on either strand, that each locus lies in."""
+    if not (regions and loci):
+        return [""] * len(loci)
+    names, sequence = np.unique([locus.sequence for locus in loci], return_inverse=True)
+    start, end = np.array([(locus.start, locus.end) for locus in loci]).T
+    plus, minus = (
+        regions.locate(
+            Places(names.tolist(), sequence, start, end, np.full(len(loci), sign, np.int8))
+        )[0]
+        for sign in (1, -1)
+    )
+    kinds = np.where(plus == NO_REGION, minus, plus)
+    return [
+        f"{known.rnas[rnas[0]].rna_class} {known.rnas[rnas[0]].name}"
+        if rnas
+        else ""
+        if kind == NO_REGION
+        else REGIONS[kind]
+        for rnas, kind in zip(known.under(loci), kinds, strict=True)
+    ]

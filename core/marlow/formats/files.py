@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import BinaryIO, TextIO, TypeAlias
 
 from xopen import xopen
 
-from marlow.errors import file_error
+from marlow.errors import MarlowError, file_error
 from marlow.formats.staging import current_batch, replacing, staged
 from marlow.formats.unpacking import Unpacked, unpacking
 
@@ -64,6 +64,14 @@ def first_bytes(path: FilePath) -> bytes:
     """The start of a file, unpacked."""
     with _read_bytes(path) as data:
         return data.head
+
+
+def paths_of(files: FilePath | Iterable[FilePath]) -> list[Path]:
+    """From one file or several."""
+    paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
+    if not paths:
+        raise MarlowError("at least one input file is needed")
+    return paths
 
 
 def fingerprint(path: FilePath) -> str | None:

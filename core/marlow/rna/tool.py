@@ -1,7 +1,7 @@
 """The plugin kind that scores alignments for RNA structure."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -45,6 +45,13 @@ class RnaTool(Plugin):
         It follows the rules of `score`, but may be on another scale.
         """
         return self.score(alignments, seeds)
+
+    def usual_scores(self) -> Mapping[str, Sequence[float]]:
+        """For each class of RNA, a sample of the scores of families that the tool does not know.
+
+        With them, a scan's report says what share of such RNAs it could have called.
+        """
+        return {}
 
 
 def checked_scores(

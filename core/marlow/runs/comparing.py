@@ -36,10 +36,10 @@ from marlow.report.results import (
     ScanReport,
     Seconds,
 )
-from marlow.rna.alignment.blocks import reference_first
+from marlow.rna.alignment.blocks import Source, reference_first
 from marlow.rna.alignment.extraction import extract
-from marlow.rna.alignment.selection import blocks_within, sequences_of, write_within
 from marlow.rna.benchmark.labels import labelled, write_feature_classes
+from marlow.rna.scan.selection import Selection
 from marlow.rna.scoring import score
 from marlow.rna.tool import RnaTool
 from marlow.runs.common_keys import Genome, Sequenced
@@ -316,34 +316,33 @@ class Scan(Step):
     model: str
 
     def outputs(self, run: Run) -> list[str]:
-        selected = [f"{self.entry.name}.part.maf"] if self.entry.within else []
-        return [f"scans/{self.entry.name}/{name}" for name in (*selected, *rna_scan.OUTPUTS)]
+        return [f"scans/{self.entry.name}/{name}" for name in rna_scan.OUTPUTS]
+
+    @property
+    def _sources(self) -> list[Source]:
+        return [Source(path, self.entry.reference) for path in self.entry.alignment]
 
     def check(self, run: Run) -> None:
         scan = self.entry
-        deque(blocks_within(scan.alignment, scan.reference, scan.within), maxlen=0)
+        Selection(scan.within).require_met(self._sources)
         if scan.annotation:
             names = (each.seqid for each in read_some_genes(scan.annotation))
-            rna_scan.require_annotated(scan.alignment, scan.reference, str(scan.annotation), names)
+            rna_scan.require_annotated(self._sources, str(scan.annotation), names)
         elif self.genome:
             names = (name for name, _ in read_genome(self.genome))
-            rna_scan.require_annotated(scan.alignment, scan.reference, str(self.genome), names)
+            rna_scan.require_annotated(self._sources, str(self.genome), names)
 
     def compute(self, run: Run) -> ScanReport:
-        entry, first = self.entry, run.folder / self.outputs(run)[0]
-        alignment, annotation = entry.alignment, entry.annotation
+        entry, annotation = self.entry, self.entry.annotation
         if self.model:
             genes, found = run[f"genes {self.model}"]
             annotation = genes if found.genes else None
-        if entry.within:
-            write_within(entry.alignment, entry.reference, entry.within, alignment := first)
         _, report = scan_and_report(
-            alignment,
-            first.parent,
+            self._sources,
+            (run.folder / self.outputs(run)[0]).parent,
             annotation,
-            sequences=sequences_of(entry.within),
-            tool=entry.tools,
-            **entry.model_dump(include={"window", "step", "controls", "max_qvalue", "reference"}),
+            tool=entry.tools if "tools" in entry.model_fields_set else None,
+            **entry.model_dump(include={"window", "step", "controls", "max_qvalue", "within"}),
             seed=run.seed,
             threads=run.threads,
         )

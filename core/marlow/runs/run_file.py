@@ -126,7 +126,7 @@ class RnaBenchmark(Settings):
 class RnaScan(Settings):
     """The options of `marlow rna scan`."""
 
-    alignment: InputFile
+    alignment: Several[InputFile] = Field(min_length=1)
     #: Without one, the genes that the run's first model predicts, if it predicts any.
     annotation: InputFile | None = None
     #: Sequences, or ranges such as `chr4:1-2000000`; empty for everything.
@@ -149,7 +149,7 @@ class RnaScan(Settings):
 
     @property
     def name(self) -> str:
-        return short_name(self.alignment)
+        return short_name(self.alignment[0]) + "-joined" * (len(self.alignment) > 1)
 
 
 class RunFile(Common):

@@ -61,19 +61,16 @@ def composition(pairs: Codes) -> Floats:
 def against(measures: Floats, compositions: Floats, shuffled: Floats) -> Floats:
     """The descriptors of pairs, from their measures and those of (pairs, shuffles).
 
-    The measures are the two `energies`, the log odds of the shape, and the specialists' log sums.
+    The measures are the two `energies`, the log odds of the shape, and those of each specialist.
     """
-    mean, spread = shuffled.mean(axis=1), shuffled.std(axis=1, ddof=1)
-    excess = measures - mean
-    z_scores = excess / np.maximum(spread, _MIN_SPREAD)
-    # Odds are high in the shuffles too if these keep the structure, or owe it to their bases.
-    shape = measures[:, 2], mean[:, 2], spread[:, 2], np.logaddexp.reduce(shuffled[..., 2], axis=1)
+    excess = measures - np.nanmean(shuffled, axis=1)
+    z_scores = excess[:, :2] / np.maximum(shuffled[..., :2].std(axis=1, ddof=1), _MIN_SPREAD)
     # A few shuffles give a noisy spread; the root of the length is a steady stand-in for it.
     steady = excess[:, :2] / np.exp(compositions[:, :1] / 2)
     conserved = measures[:, 1] / np.maximum(measures[:, 0], 1)
-    # A specialist says nothing of other classes, so only a clear excess counts.
-    special = np.maximum(excess[:, 3:], 0) ** 3
-    return np.column_stack([*shape, z_scores[:, :3], steady, conserved, special, compositions])
+    return np.column_stack(
+        [measures[:, 2:], excess[:, 3:], z_scores, steady, conserved, compositions]
+    )
 
 
 def _packed(pairs: Codes, kept: NDArray[np.bool_]) -> Codes:

@@ -7,18 +7,20 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from marlow.api import Codes, RnaTool, best_rows, derive_seed, pair_shuffles
+from marlow.api import GAP_CODE, Codes, RnaTool, derive_seed, pair_shuffles
 from marlow_plugins.rna_tools.descriptors import Floats, against, composition, energies
 from marlow_plugins.rna_tools.networks import Shapes, load
 
 #: Written by scripts/train_learned.py.
 PARAMETERS = Path(__file__).with_suffix(".npz")
 #: With the pair itself, they fill the folding kernel's lanes. The network is trained for this many.
-SHUFFLES = 15
+SHUFFLES = 31
+#: Of shapes only the mean is needed, so only this many of the shuffles get one.
+SHAPED = 8
 #: Enough to fill the lanes of consensus folds, and few enough to keep memory flat.
 _AT_ONCE = 32
-#: It binds only where next to nothing can pair, of which the final network has seen no example.
-_MOST_ABOVE_SHAPE = 15
+#: Above the best specialist. It binds on perfect repeats, and where next to nothing can pair.
+_MOST_ABOVE_SHAPE = 8
 
 
 class LearnedTool(RnaTool):
@@ -31,34 +33,41 @@ class LearnedTool(RnaTool):
     )
 
     def score(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
-        shapes, verdict = load(PARAMETERS)
-        scores = np.empty(len(alignments))
+        shapes, verdict, _ = load(PARAMETERS)
+        scores, pairs = np.empty(len(alignments)), chosen_pairs(alignments, self.max_rows)
         for start in range(0, len(alignments), _AT_ONCE):
             part = slice(start, start + _AT_ONCE)
             pools = np.array(
                 [
                     with_shuffles(pair, derive_seed(seed, "learned", number))
-                    for alignment, seed in zip(alignments[part], seeds[part], strict=True)
-                    for number, pair in enumerate(chosen_pairs(alignment, self.max_rows))
+                    for own, seed in zip(pairs[part], seeds[part], strict=True)
+                    for number, pair in enumerate(own)
                 ]
             )
             found = measure(pools, shapes)
             odds = verdict.log_odds(against(found[:, 0], composition(pools[:, 0]), found[:, 1:]))
-            odds = np.minimum(odds, found[:, 0, 2] + _MOST_ABOVE_SHAPE)
+            odds = np.minimum(odds, found[:, 0, 3:].max(axis=1) + _MOST_ABOVE_SHAPE)
             scores[part] = odds.reshape(len(scores[part]), -1).mean(axis=1)
         return scores
 
     def screen(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
         if not len(alignments):
             return np.empty(0)
-        if alignments.shape[1] != 2:
-            alignments = np.concatenate([chosen_pairs(each, 2) for each in alignments])
-        return load(PARAMETERS)[0].log_odds(alignments)[:, 0]
+        return load(PARAMETERS).shapes.log_odds(chosen_pairs(alignments, 2)[:, 0])[:, 0]
+
+    def usual_scores(self) -> dict[str, list[float]]:
+        return {name: scores.tolist() for name, scores in load(PARAMETERS).usual_scores.items()}
 
 
-def chosen_pairs(alignment: Codes, max_rows: int) -> Codes:
-    """The reference with each of its best partners. A lone row counts as two identical ones."""
-    return alignment[[[0, row] for row in best_rows(alignment, max_rows)[1:] or [0]]]
+def chosen_pairs(alignments: Codes, max_rows: int) -> Codes:
+    """Each reference with the rows aligned to most of it: (alignments, pairs, 2, columns).
+
+    A lone row counts as two identical ones.
+    """
+    own, others = alignments[:, :1], alignments[:, alignments.shape[1] > 1 :]
+    shared = ((others != GAP_CODE) & (own != GAP_CODE)).sum(axis=2)
+    best = np.sort(np.argsort(-shared, kind="stable")[:, : max_rows - 1])
+    return np.stack(np.broadcast_arrays(own, np.take_along_axis(others, best[..., None], 1)), 2)
 
 
 def with_shuffles(pair: Codes, seed: int, count: int = SHUFFLES) -> Codes:
@@ -66,7 +75,10 @@ def with_shuffles(pair: Codes, seed: int, count: int = SHUFFLES) -> Codes:
     return np.concatenate([[pair], pair_shuffles(pair, seed, count)])
 
 
-def measure(pools: Codes, shapes: Shapes) -> Floats:
-    """From (pools, members, 2, columns) to each member's energies and shapes."""
-    pairs = np.concatenate(pools)
-    return np.hstack([energies(pairs), shapes.log_odds(pairs)]).reshape(*pools.shape[:2], -1)
+def measure(pools: Codes, shapes: Shapes, shaped: int = SHAPED) -> Floats:
+    """From (pools, members, 2, columns) to each member's energies and shapes, or NaN for those."""
+    stable = energies(np.concatenate(pools)).reshape(*pools.shape[:2], -1)
+    odds = shapes.log_odds(np.concatenate(pools[:, : 1 + shaped]))
+    found = np.full((*pools.shape[:2], odds.shape[1]), np.nan)
+    found[:, : 1 + shaped] = odds.reshape(len(pools), 1 + shaped, -1)
+    return np.concatenate([stable, found], axis=2)

@@ -13,28 +13,29 @@ from marlow_plugins.rna_tools.descriptors import Floats, composition
 
 #: Shapes are trained on up to this many columns, so longer pairs are taken in overlapping tiles.
 TILE = 150
-#: The first grammars are each trained to find one class by themselves.
-SPECIALISTS = ("CD_snoRNA", "tRNA", "HACA_snoRNA")
+#: The first experts on shapes are each trained to find one class by themselves.
+SPECIALISTS = ("CD_snoRNA", "tRNA", "HACA_snoRNA", "other", "miRNA")
 #: Sums are 0 where nothing can pair.
 _LOWEST_SUM, _HIGHEST_SUM = 1e-20, 1e300
 
 
 class Network(NamedTuple):
-    """One hidden layer of tanh units, beside a linear term."""
+    """Linear experts whose odds add up, so that any one kind of evidence is enough."""
 
     #: Descriptors are held to the range seen in training, beyond which nothing is known.
     low: Floats
     high: Floats
-    #: Of shape (units, descriptors). The first unit is the linear one.
+    #: Of shape (experts, descriptors).
     weights: Floats
     biases: Floats
-    output: Floats
 
-    def log_odds(self, descriptors: Floats) -> Floats:
+    def experts(self, descriptors: Floats) -> Floats:
         # Not matrix products, whose rounding depends on the size of the batch.
         held = np.clip(descriptors, self.low, self.high)
-        units = (held[:, None] * self.weights).sum(axis=2) + self.biases
-        return np.asarray(units[:, 0] + (np.tanh(units[:, 1:]) * self.output).sum(axis=1))
+        return np.asarray((held[:, None] * self.weights).sum(axis=2) + self.biases)
+
+    def log_odds(self, descriptors: Floats) -> Floats:
+        return np.asarray(np.logaddexp.reduce(self.experts(descriptors), axis=1))
 
 
 class Shapes(NamedTuple):
@@ -44,14 +45,14 @@ class Shapes(NamedTuple):
     network: Network
 
     def log_odds(self, pairs: Codes) -> Floats:
-        """For each pair, the network's log odds and then the log sum of each specialist."""
+        """For each pair, the network's log odds and then those of each specialist."""
         spare = max(pairs.shape[2] - TILE, 0)
         found = []
         for start in np.linspace(0, spare, 1 + math.ceil(2 * spare / TILE)).astype(int):
             tile = np.ascontiguousarray(pairs[..., start : start + TILE])
-            described = shape_descriptors(tile, self.weights)
-            own = described[:, : len(SPECIALISTS)]
-            found.append(np.column_stack([self.network.log_odds(described), own]))
+            experts = self.network.experts(shape_descriptors(tile, self.weights))
+            odds = np.logaddexp.reduce(experts, axis=1)
+            found.append(np.column_stack([odds, experts[:, : len(SPECIALISTS)]]))
         return np.asarray(np.logaddexp.reduce(found, axis=0))
 
 
@@ -65,16 +66,25 @@ def shape_descriptors(pairs: Codes, weights: Floats) -> Floats:
     return np.hstack([np.log(sums), made_of, columns, columns * made_of[:, 1:]])
 
 
-def save(path: Path, shapes: Shapes, verdict: Network) -> None:
-    arrays = shapes.weights, *shapes.network, *verdict
+class Trained(NamedTuple):
+    shapes: Shapes
+    #: It gives the final score.
+    verdict: Network
+    #: For each class, evenly spaced quantiles of that score in cross-validation.
+    usual_scores: dict[str, Floats]
+
+
+def save(path: Path, trained: Trained) -> None:
+    (weights, network), verdict, usual = trained
+    arrays = [array.astype(np.float32) for array in (weights, *network, *verdict)]
     with path.open("wb") as stream:
-        np.savez_compressed(stream, *(array.astype(np.float32) for array in arrays))
+        np.savez_compressed(stream, *arrays, classes=list(usual), usual=list(usual.values()))
 
 
 @cache
-def load(path: Path) -> tuple[Shapes, Network]:
-    """The shapes, and the network that gives the final score."""
+def load(path: Path) -> Trained:
     count = len(Network._fields)
     with np.load(path) as saved:
         weights, *rest = (saved[f"arr_{i}"].astype(np.float64) for i in range(1 + 2 * count))
-    return Shapes(weights, Network(*rest[:count])), Network(*rest[count:])
+        usual = dict(zip(saved["classes"].tolist(), saved["usual"], strict=True))
+    return Trained(Shapes(weights, Network(*rest[:count])), Network(*rest[count:]), usual)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from marlow.api import MarlowError, RnaScreen, Run, Step, plan_screens, screen, screen_outputs
+from marlow.api import SCREEN_OUTPUTS, MarlowError, RnaScreen, Run, Step, plan_screen, screen
 from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
 
 class ScreenRna(Step):
-    """Scan each alignment for structured RNA, unless `rna` is false."""
+    """Scan the alignments, as one, for structured RNA, unless `rna` is false."""
 
     name = "rna-screen"
     needs = ("genome", "evidence", "genes", "gene file")
@@ -20,17 +20,17 @@ class ScreenRna(Step):
         return not (self.rna and run.evidence.alignments)
 
     def outputs(self, run: Run) -> list[str]:
-        return screen_outputs(len(run.evidence.alignments))
+        return list(SCREEN_OUTPUTS)
 
     def check(self, run: Run) -> object:
         return None if "raw alignments" in run else self._plan(run)
 
     def compute(self, run: Run) -> list[RnaScreen]:
-        if not (plans := self._plan(run) if run.checked is None else run.checked):
+        if not (plan := run.checked or self._plan(run)).windows:
             return []
         genes, genome = (run["gene file"], run.genes), run.genome.sequences
         rnas = run["rnas"] if "rnas" in run else ()  # noqa: SIM401
-        return screen(plans, run.folder, *genes, genome, run.seed, run.threads, rnas)
+        return [screen(plan, run.folder, *genes, genome, run.seed, run.threads, rnas)]
 
     def apply(self, run: Run, result: list[RnaScreen]) -> None:
         run.facts["rna"] = result
@@ -39,4 +39,4 @@ class ScreenRna(Step):
     def _plan(self, run: Run) -> Any:
         if "raw alignments" in run and "aligned alignments" not in run:
             raise MarlowError("the RNA screen of a relative's FASTA needs the step align-relatives")
-        return plan_screens(aligned_evidence(run).alignments, run.genome.sequences)
+        return plan_screen(aligned_evidence(run).alignments, run.genome.sequences)

@@ -1,5 +1,4 @@
 import shutil
-import sqlite3
 import subprocess
 from itertools import pairwise
 from typing import ClassVar
@@ -8,28 +7,25 @@ import numpy as np
 import pytest
 
 import marlow
-from marlow.api import GAP_CODE, RnaTool, fold_energies
+from marlow.api import GAP_CODE, RnaTool
 from marlow.errors import MarlowError
+from marlow.rna.alignment.blocks import Source
 from marlow.rna.alignment.cutting import turned
-from marlow.rna.scan.loci import LocusCaller
+from marlow.rna.scan.candidates import Candidate
+from marlow.rna.scan.loci import call_loci, qvalues_of
 from marlow.rna.scan.results import ScanCounts
 from marlow.rna.scan.scratch import scratch_database
 from marlow.rna.scan.tiling import Tiling, stretches
-from marlow.rna.scan.windows import Candidate
 from marlow.rna.shuffle.controls import pair_shuffles
-from planted_rna import is_planted, rows_of, write_maf, write_planted
-
-
-class Stability(RnaTool):
-    """Quick, and far higher on some backgrounds than on others."""
-
-    name: ClassVar[str] = "stability"
-
-    def screen(self, alignments, seeds):
-        return -fold_energies(alignments[:, 0]) / 100
-
-    def score(self, alignments, seeds):
-        return self.screen(alignments, seeds) - fold_energies(alignments[:, 1]) / 100
+from planted_rna import (
+    Stability,
+    hairpin,
+    is_planted,
+    random_pair,
+    rows_of,
+    write_maf,
+    write_planted,
+)
 
 
 class Checksum(RnaTool):
@@ -40,18 +36,6 @@ class Checksum(RnaTool):
     def score(self, alignments, seeds):
         _, rows, columns = alignments.shape
         return alignments @ np.arange(1, columns + 1) @ np.arange(1, rows + 1)
-
-
-def random_pair(random, columns):
-    pair = np.tile(random.integers(4, size=columns, dtype=np.uint8), (2, 1))
-    mutated = random.random(columns) < 0.15
-    pair[1, mutated] = random.integers(4, size=mutated.sum())
-    return pair
-
-
-def hairpin(random):
-    arm = random_pair(random, 22)
-    return np.hstack([arm, random_pair(random, 5), 3 - arm[:, ::-1]])
 
 
 def backgrounds(random, count):
@@ -83,21 +67,19 @@ def test_windows_cover_a_block_on_both_strands(tmp_path, columns, expected):
 
 
 def test_adjacent_blocks_scan_as_one(tmp_path):
-    pair = random_pair(np.random.default_rng(1), 6500)
+    pair = random_pair(np.random.default_rng(1), 16_500)
     whole = scan(write_maf(tmp_path / "a.maf", [rows_of(pair)]))
-    parts = [rows_of(pair[:, left : left + 25], start=left) for left in range(0, 6500, 25)]
+    parts = [rows_of(pair[:, left : left + 25], start=left) for left in range(0, 16_500, 25)]
     assert scan(write_maf(tmp_path / "b.maf", parts)).windows.tobytes() == whole.windows.tobytes()
-    assert places(whole) == [(left, left + 75) for left in Tiling().starts(6500)]
+    assert places(whole) == [(left, left + 75) for left in Tiling().starts(16_500)]
 
 
-def test_a_join_never_drops_a_row(tmp_path):
+def test_a_species_that_jumps_keeps_its_row(tmp_path):
     rows = np.random.default_rng(2).integers(4, size=(3, 50), dtype=np.uint8)
     *kept, jumping = rows_of(rows, start=50)
     path = write_maf(tmp_path / "a.maf", [rows_of(rows), (*kept, jumping._replace(start=900))])
-    found, gaps = stretches(path, None, Tiling(), ScanCounts()), [GAP_CODE] * 50
-    assert [each.codes.tolist() for each in found] == [
-        [[*rows[0], *rows[0]], [*rows[1], *rows[1]], [*rows[2], *gaps], [*gaps, *rows[2]]]
-    ]
+    [found] = stretches([Source(path)], Tiling(), ScanCounts())
+    assert sorted(found.codes.tolist()) == sorted(np.hstack([rows, rows]).tolist())
 
 
 def test_ten_column_blocks_are_scanned_while_rows_come_go_and_jump(tmp_path):
@@ -115,11 +97,10 @@ def test_ten_column_blocks_are_scanned_while_rows_come_go_and_jump(tmp_path):
     assert not found.counts.short_blocks
 
 
-def test_pairs_from_different_places_are_not_joined(tmp_path):
+def test_blocks_far_apart_are_not_joined(tmp_path):
     pair = random_pair(np.random.default_rng(9), 50)
-    top, bottom = rows_of(pair, start=50)
-    path = write_maf(tmp_path / "a.maf", [rows_of(pair), (top, bottom._replace(start=900))])
-    assert places(scan(path)) == [(0, 50), (50, 100)]
+    path = write_maf(tmp_path / "a.maf", [rows_of(pair), rows_of(pair, start=81)])
+    assert places(scan(path)) == [(0, 50), (81, 131)]
 
 
 def test_unsorted_repeated_and_overlapping_blocks_count_once(tmp_path):
@@ -182,6 +163,7 @@ def test_windows_too_deep_for_a_tool_get_no_score(tmp_path):
 
 def test_each_window_holds_its_own_rows_and_columns(tmp_path):
     codes = np.random.default_rng(12).integers(4, size=(4, 600), dtype=np.uint8)
+    codes[1, 300:], codes[2, :150] = codes[0, 300:], codes[0, :150]  # The nearest row comes first.
     codes[1, 100:300] = codes[2, 200:450] = codes[3, :130] = GAP_CODE
     found = scan(write_maf(tmp_path / "a.maf", [rows_of(codes)]), tool=Checksum(), controls=2)
     expected = []
@@ -241,24 +223,41 @@ def test_the_stated_false_discovery_rate_is_the_observed_one(tmp_path):
 
 
 def test_qvalues_count_winning_loci_and_one_more_control():
-    caller = LocusCaller(sqlite3.connect(""), controls=2)
-    for version, start, strand, score in [
-        (0, 0, "+", 8),
-        (0, 900, "+", 5),
-        (0, 30, "-", 9),
-        (0, 105, "+", 7),  # It touches the first locus but does not overlap it.
-        (1, 300, "+", 5),
-        (1, 330, "-", 4),
-        (2, 500, "+", 6),
-        (0, 574, "+", 5.5),  # Beaten by the control that it overlaps.
-        (1, 20, "+", 8.5),  # Beaten by the real locus.
-    ]:
-        caller.add([Candidate(version, "chr1", start, start + 75, strand, score, "GGGAAACCC")])
-    assert [locus[1:7] for locus in caller.call(1, 0)] == [
-        (0, 105, "-", 9, 1 / 2 / 2, 2),
-        (105, 180, "+", 7, 1 / 2 / 2, 1),
-        (900, 975, "+", 5, 3 / 2 / 3, 1),
+    codes = np.uint8([[2, 2, 2, 0, 0, 0, 1, 1, 1]])
+    candidates = [
+        Candidate(version, "chr1", start, start + 75, strand, score, 0.5, 1, codes)
+        for version, start, strand, score in [
+            (0, 0, "+", 8),  # Beaten by its other strand.
+            (0, 900, "+", 5),
+            (0, 30, "-", 9),
+            (0, 105, "+", 7),  # It touches the first locus but does not overlap it.
+            (1, 300, "+", 5),
+            (1, 330, "-", 4),
+            (2, 500, "+", 6),
+            (0, 574, "+", 5.5),  # Beaten by the control that it overlaps.
+            (1, 20, "+", 8.5),  # Beaten by the real locus.
+            (0, 2000, "+", 1),  # A control wins a tie.
+            (1, 2000, "+", 1),
+        ]
     ]
+    assert [locus[1:6] for locus in call_loci(candidates, 2, 1)[0]] == [
+        (30, 105, "-", 9, 1 / 2 / 2),
+        (105, 180, "+", 7, 1 / 2 / 2),
+        (900, 975, "+", 5, 3 / 2 / 3),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_qvalues_match_a_trial_of_every_threshold(seed):
+    random = np.random.default_rng(seed)
+    ranks, real = random.integers(8, size=30).astype(float), random.random(30) < 0.7
+
+    def rate(bar):
+        true = (real & (ranks >= bar)).sum()
+        return min((1 + (~real & (ranks >= bar)).sum()) / 3 / true, 1) if true else 1
+
+    expected = [min(rate(bar) for bar in ranks if bar <= rank) for rank in ranks]
+    assert qvalues_of(ranks, real, 3) == pytest.approx(expected)
 
 
 def test_windows_that_cannot_be_shuffled_are_counted_and_never_called(tmp_path):
@@ -284,7 +283,7 @@ def test_outputs_are_valid_and_the_same_on_any_threads(tmp_path):
         tags = dict(tag.split("=") for tag in row[8].split(";"))
         assert row[0] == "c%251"
         assert float(tags["qvalue"]) <= 0.1
-        assert len(tags["structure"]) == 75
+        assert len(tags["structure"]) == int(row[4]) - int(row[3]) + 1
     assert all(int(a[1]) < int(a[2]) <= int(b[1]) for a, b in pairwise(track))
     if shutil.which("gt"):
         subprocess.run(["gt", "gff3validator", files[0]], check=True)

@@ -22,6 +22,13 @@ _BLOCKS_HELD = 1000
 _log = logging.getLogger("marlow")
 
 
+class Source(NamedTuple):
+    """An alignment file, and its reference if that is not the species of its first row."""
+
+    path: FilePath
+    reference: str | Reference | None = None
+
+
 class Placed(NamedTuple):
     """A block, and where its leading row lies on the reference's forward strand."""
 

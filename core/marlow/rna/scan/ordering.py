@@ -1,50 +1,76 @@
-"""An alignment in the order of its reference, with each of the reference's bases once."""
+"""The blocks of some alignments to one reference, in its order and with a column for each base."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
-from marlow.data.alignment import Row
-from marlow.formats.alignment.reference_rows import Reference
+import numpy as np
+
+from marlow.data.sequences import other_strand
 from marlow.formats.files import FilePath
-from marlow.rna.alignment.blocks import placed_blocks
-from marlow.rna.alignment.cutting import Piece, cut, turned
+from marlow.rna.alignment.blocks import Source, placed_blocks
+from marlow.rna.alignment.encoding import GAP_CODE, Codes, encode
 from marlow.rna.scan.results import ScanCounts
 from marlow.rna.scan.scratch import scratch_database
+from marlow.rna.scan.selection import Selection
 
 # Through an index, so that the letters are not copied again to be sorted.
 _ORDER = "sequence, start, stop DESC, depth DESC"
 
 
+class Piece(NamedTuple):
+    """A block on the reference's forward strand, less the columns where that has a gap."""
+
+    sequence: str
+    start: int
+    end: int
+    path: FilePath
+    line: int
+    #: A name for each row but the first. No two files share one.
+    informants: list[str]
+    codes: Codes
+
+
 def ordered_pieces(
-    alignment: FilePath, species: str | Reference | None, counts: ScanCounts, known: Collection[str]
-) -> Iterator[tuple[str, Piece]]:
-    """Each block's sequence and its rows on the forward strand, less what an earlier one covers.
-
-    Of blocks that start together, the longest comes first, and then the one with most rows.
-    """
-
-    def records() -> Iterator[tuple[object, ...]]:
-        for block, sequence, start, end in placed_blocks(alignment, species, known):
-            if not sequence:
-                counts.blocks_without_reference += 1
-                continue
-            rows = turned(block.rows) if block.rows[0].strand == "-" else block.rows
-            fields, letters = [row[:-1] for row in rows], b" ".join(row.letters for row in rows)
-            yield sequence, start, end, len(rows), json.dumps(fields), letters
-
+    sources: Sequence[Source], counts: ScanCounts, known: Collection[str], within: Selection
+) -> Iterator[Piece]:
+    """Of blocks that start together, the longest comes first, and then the one with most rows."""
     with scratch_database() as database:
-        database.execute("CREATE TABLE blocks (sequence, start, stop, depth, fields, letters)")
-        database.executemany("INSERT INTO blocks VALUES (?,?,?,?,?,?)", records())
+        database.execute(
+            "CREATE TABLE blocks (sequence, start, stop, depth, file, line, informants, codes)"
+        )
+        for number, source in enumerate(sources):
+            records = _records(number, source, counts, known, within)
+            database.executemany("INSERT INTO blocks VALUES (?,?,?,?,?,?,?,?)", records)
         database.execute(f"CREATE INDEX places ON blocks ({_ORDER})")
-        current, reached = "", 0
-        for sequence, start, end, _, fields, letters in database.execute(
+        for sequence, start, end, depth, file, line, informants, letters in database.execute(
             f"SELECT * FROM blocks ORDER BY {_ORDER}, rowid"
         ):
-            if sequence != current:
-                current, reached = sequence, 0
-            counts.repeated_bases += max(min(reached, end) - start, 0)
-            if end > reached:
-                rows = zip(json.loads(fields), letters.split(), strict=True)
-                piece = tuple(Row._make([*each, text]) for each, text in rows)
-                yield sequence, cut(piece, [(reached, end)])[0] if start < reached else piece
-                reached = end
+            codes = np.frombuffer(letters, np.uint8).reshape(depth, -1)
+            yield Piece(
+                sequence, start, end, sources[file].path, line, json.loads(informants), codes
+            )
+
+
+def _records(
+    file: int, source: Source, counts: ScanCounts, known: Collection[str], within: Selection
+) -> Iterator[tuple[object, ...]]:
+    for block, sequence, start, end in placed_blocks(*source, known):
+        if not sequence:
+            counts.blocks_without_reference += 1
+            continue
+        if not within.holds(sequence, start, end):
+            continue
+        codes, (own, *others) = encode(block), block.rows
+        codes = codes[:, codes[0] != GAP_CODE]
+        if own.strand == "-":
+            codes = other_strand(codes)
+        # A pairwise file whose names hold no species has one informant, whatever it is called.
+        bare = len(others) == 1 and own.name == sequence
+        names, copies = [], Counter[str]()
+        for row in others:
+            species = "" if bare else row.species
+            names.append(f"{file} {copies[species]} {species}")
+            copies[species] += 1
+        yield sequence, start, end, len(codes), file, block.line, json.dumps(names), codes.tobytes()

@@ -1,4 +1,4 @@
-"""A scan's loci as GFF3, and its window scores as bedGraph."""
+"""A scan's loci as GFF3 and as a table, and its window scores as bedGraph."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -8,7 +8,13 @@ import numpy as np
 
 from marlow.data.annotation import Attributes
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, SOURCE, escape_seqid, with_tags
+from marlow.formats.files import FilePath
+from marlow.formats.tables import write_table
 from marlow.rna.scan.results import Locus, ScanResults
+
+_COLUMNS = (
+    "rank id sequence start end strand score qvalue rows identity conserved lies_in bases structure"
+)
 
 
 def write_loci(stream: TextIO, loci: list[Locus], known: Sequence[Attributes] = ()) -> None:
@@ -21,22 +27,35 @@ def write_loci(stream: TextIO, loci: list[Locus], known: Sequence[Attributes] = 
         start, end = locus.best_window
         tags = (
             f"ID=rna{rank};qvalue={locus.qvalue:.4g};windows={locus.windows};"
-            f"best_window={start + 1}-{end};structure={_on_reference(locus)}"
+            f"best_window={start + 1}-{end};structure={locus.structure}"
         )
         tags = with_tags(tags, known[rank - 1]) if known else tags
         place = f"{locus.start + 1}\t{locus.end}\t{locus.score:.3f}\t{locus.strand}"
         stream.write(f"{escape_seqid(locus.sequence)}\t{SOURCE}\tncRNA\t{place}\t.\t{tags}\n")
 
 
-def _on_reference(locus: Locus) -> str:
-    """The structure with a character for each reference base. A pair with a gap is opened."""
-    reference, marks, opened = locus.rows[0], list(locus.structure), []
-    for column, mark in enumerate(locus.structure):
-        if mark == "(":
-            opened.append(column)
-        elif mark == ")" and "-" in (reference[partner := opened.pop()], reference[column]):
-            marks[partner] = marks[column] = "."
-    return "".join(mark for mark, letter in zip(marks, reference, strict=True) if letter != "-")
+def write_candidates(path: FilePath, scan: ScanResults, lies_in: Sequence[str]) -> None:
+    """A row for each candidate, the best first. Those that are called have their ID."""
+    rows = (
+        (
+            rank,
+            f"rna{rank}" if rank <= len(scan.loci) else "",
+            locus.sequence,
+            locus.start + 1,
+            locus.end,
+            locus.strand,
+            round(locus.score, 3),
+            float(f"{locus.qvalue:.4g}"),
+            len(locus.rows),
+            round(locus.identity, 3) if len(locus.rows) > 1 else "",
+            float(f"{locus.conserved:.2g}") if locus.conserved < 1 else "coding",
+            place,
+            locus.rows[0],
+            locus.structure,
+        )
+        for rank, (locus, place) in enumerate(zip(scan.candidates, lies_in, strict=True), start=1)
+    )
+    write_table(path, _COLUMNS.split(), rows)
 
 
 def write_track(stream: TextIO, scan: ScanResults) -> int:

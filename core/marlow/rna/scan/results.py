@@ -1,7 +1,8 @@
 """What a scan for structured RNA found. Places are zero-based, half-open and on the reference."""
 
+import math
 import mmap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 MIN_CHANGED = 0.1
 # Even, so that the strands of a place stay together.
 _SLICE = 20_000
+_BEST_LOCI = 12
 
 #: Records of `window_record`.
 Windows: TypeAlias = NDArray[np.void]
@@ -19,8 +21,6 @@ Windows: TypeAlias = NDArray[np.void]
 
 def window_record(tools: int, controls: int) -> np.dtype[Any]:
     """One window on one strand. Each place has two records in a row: plus, then minus."""
-    # Along the last axis of a score, the real window comes first and its controls follow.
-    scores = (tools, 1 + controls)
     return np.dtype(
         [
             ("sequence", np.int32),  # An index into `ScanResults.sequences`.
@@ -28,8 +28,9 @@ def window_record(tools: int, controls: int) -> np.dtype[Any]:
             ("end", np.int64),
             ("strand", np.int8),  # 1 or -1
             ("changed", np.float32),  # The fraction of bases, as a mean over the controls.
-            ("screen", np.float32, scores),  # The cheap score, which every window gets.
-            ("score", np.float32, scores),  # The full score; NaN if the screen did not pass it.
+            ("conservation", np.float32),
+            # The cheap score. Along the last axis, the real window comes before its controls.
+            ("screen", np.float32, (tools, 1 + controls)),
         ]
     )
 
@@ -51,7 +52,7 @@ class Places(NamedTuple):
 
 
 class Locus(NamedTuple):
-    """Overlapping windows of either strand. The strand and the score are those of the best."""
+    """The ends and the strand at which a place scores best."""
 
     sequence: str
     start: int
@@ -61,10 +62,28 @@ class Locus(NamedTuple):
     qvalue: float
     windows: int
     best_window: tuple[int, int]
-    #: The best window's rows on `strand`, in the letters ACGUN-, the reference first.
+    #: Its rows on `strand`, in the letters ACGUN-, the reference first.
     rows: tuple[str, ...]
     #: Their consensus structure in brackets, a character for each column.
     structure: str
+    #: The share of all windows that are as conserved; 1 if it seems to code.
+    conserved: float = 1
+
+    @property
+    def identity(self) -> float:
+        """The share of the other rows' bases that are the reference's; NaN without any."""
+        own, *others = self.rows
+        same = [a == b for row in others for a, b in zip(own, row, strict=True) if b not in "N-"]
+        return sum(same) / len(same) if same else math.nan
+
+
+class Threshold(NamedTuple):
+    """What a locus needs to be called."""
+
+    #: The rank of the last locus called, or if there is none that of the best control.
+    rank: float
+    #: A locus's rank is its score, plus this times the rarity of its conservation.
+    weight: float
 
 
 @dataclass
@@ -99,9 +118,19 @@ class ScanResults:
     windows: Windows
     #: The loci within `max_qvalue`, best first.
     loci: list[Locus]
-    #: The best few loci, whatever their q-values.
-    best: list[Locus]
+    #: Those, and then the best that were not called.
+    candidates: list[Locus]
     counts: ScanCounts
+    threshold: Threshold
+    #: The share of the informants' bases that differ from the reference's.
+    divergence: float
+    #: The first tool's `usual_scores`.
+    usual_scores: Mapping[str, Sequence[float]]
+
+    @property
+    def best(self) -> list[Locus]:
+        """The best few loci, whatever their q-values."""
+        return self.candidates[:_BEST_LOCI]
 
     def slices(self) -> Iterator[tuple[Places, Windows]]:
         """All windows with their places, a bounded number at a time."""

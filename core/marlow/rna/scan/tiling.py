@@ -1,24 +1,29 @@
-"""From the blocks of a genome alignment to stretches that windows can tile."""
+"""From the blocks of genome alignments to stretches that windows can tile."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from marlow.data.alignment import GAP, Block
-from marlow.formats.alignment.reference_rows import Reference
-from marlow.formats.files import FilePath
-from marlow.rna.alignment.cutting import Piece, joined
-from marlow.rna.alignment.encoding import Codes, encode
-from marlow.rna.scan.ordering import ordered_pieces
+import numpy as np
+
+from marlow.errors import file_error
+from marlow.rna.alignment.blocks import Source
+from marlow.rna.alignment.cutting import MAX_SKIP
+from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, Codes
+from marlow.rna.scan.ordering import Piece, ordered_pieces
 from marlow.rna.scan.results import ScanCounts
+from marlow.rna.scan.selection import Selection
 
 #: The fewest columns that make a window.
 MIN_COLUMNS = 40
-_WINDOWS_PER_STRETCH = 100
+_WINDOWS_PER_STRETCH = 500
+#: Two files may differ in this share of the reference's bases, as after polishing.
+_MOST_DIFFERENT = 0.2
 
 
 class Stretch(NamedTuple):
-    """A bounded length of alignment on the reference's forward strand."""
+    """A bounded length of alignment, with a column for each base of the reference's plus strand."""
 
     sequence: str
     start: int
@@ -41,50 +46,91 @@ class Tiling(NamedTuple):
         return 2 * len(self.starts(stretch.codes.shape[1]))
 
 
+class _Row(NamedTuple):
+    """What a block adds to the row of an informant, or with no name to that of the reference."""
+
+    name: str
+    start: int
+    codes: Codes
+
+
 def stretches(
-    alignment: FilePath,
-    species: str | Reference | None,
+    sources: Sequence[Source],
     tiling: Tiling,
     counts: ScanCounts,
     known: Collection[str] = (),
+    within: Sequence[str] = (),
 ) -> Iterator[Stretch]:
-    """A file as stretches, in the order of the reference. What is left out is added to `counts`."""
-    pieces = ordered_pieces(alignment, species, counts, known)
-    for sequence, own in groupby(pieces, lambda each: each[0]):
-        for run in _runs((piece for _, piece in own), tiling):
-            if len(run[0].letters) < MIN_COLUMNS:
+    """Files as one alignment, in the reference's order. What is left out is added to `counts`."""
+    chosen = Selection(within)
+    pieces = ordered_pieces(sources, counts, {*known, *chosen.sequences}, chosen)
+    for sequence, own in groupby(pieces, lambda piece: piece.sequence):
+        for left, right, rows in _parts(_checked(own), tiling, counts):
+            if right - left < MIN_COLUMNS:
                 counts.short_blocks += 1
             else:
-                yield Stretch(sequence, run[0].start, encode(Block(run, 0)))
+                yield Stretch(sequence, left, _laid_out(rows, left, right))
 
 
-def _runs(pieces: Iterable[Piece], tiling: Tiling) -> Iterator[Piece]:
+def _checked(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """Refuse files whose references differ where they overlap."""
+    furthest = None
+    for piece in pieces:
+        if furthest and furthest.path != piece.path:
+            earlier = furthest.codes[0, piece.start - furthest.start :][: piece.end - piece.start]
+            later = piece.codes[0, : len(earlier)]
+            differing = (earlier != later) & (np.maximum(earlier, later) < UNKNOWN_CODE)
+            if differing.sum() > _MOST_DIFFERENT * max(len(earlier), MIN_COLUMNS):
+                cause = (
+                    f"the bases of {piece.sequence} are not those in {furthest.path}, line "
+                    f"{furthest.line}; all files must align one assembly, which --reference names"
+                )
+                raise file_error(piece.path, piece.line, cause)
+        furthest = furthest if furthest and furthest.end >= piece.end else piece
+        yield piece
+
+
+def _parts(
+    pieces: Iterable[Piece], tiling: Tiling, counts: ScanCounts
+) -> Iterator[tuple[int, int, list[_Row]]]:
     """Join neighbours, and cut long runs into parts that overlap as their windows do."""
     stride = _WINDOWS_PER_STRETCH * tiling.step
-    run: Piece = ()
-    for piece in pieces:
-        if run and (longer := joined(run, piece)):
-            run = longer
-        else:
-            if run:
-                yield run
-            run = piece
-        left, starts = 0, [row.start for row in run]
-        while len(run[0].letters) - left >= stride + tiling.window:
-            yield _columns(run, starts, left, left + stride + tiling.window - tiling.step)
-            starts = [row.end for row in _columns(run, starts, left, left + stride)]
+    rows: list[_Row] = []
+    reached: dict[str, int] = defaultdict(int)
+    left = 0
+
+    def up_to(end: int) -> Iterator[tuple[int, int, list[_Row]]]:
+        nonlocal left, rows
+        while end - left >= stride + tiling.window:
+            yield left, left + stride + tiling.window - tiling.step, rows
             left += stride
-        if left:
-            reference, *others = _columns(run, starts, left, len(run[0].letters))
-            run = (reference, *(row for row in others if row.size))
-    if run:
-        yield run
+            rows = [row for row in rows if row.start + len(row.codes) > left]
+
+    for piece in pieces:
+        yield from up_to(min(piece.start, reached[""]))
+        if rows and piece.start > reached[""] + MAX_SKIP:
+            yield left, reached[""], rows
+            rows = []
+        left = left if rows else piece.start
+        # Of blocks that overlap, the first keeps the shared bases in each row.
+        first = min(reached[name] for name in piece.informants or [""])
+        counts.repeated_bases += max(min(first, piece.end) - piece.start, 0)
+        for name, codes in zip(["", *piece.informants], piece.codes, strict=True):
+            if (start := max(reached[name], piece.start)) < piece.end:
+                rows.append(_Row(name, start, codes[start - piece.start :]))
+                reached[name] = piece.end
+    yield from up_to(reached[""])
+    yield left, reached[""], rows
 
 
-def _columns(piece: Piece, starts: list[int], left: int, right: int) -> Piece:
-    """A range of columns, given where each row stands at the first of them."""
-    texts = (row.letters[left:right] for row in piece)
-    return tuple(
-        row._replace(start=start, size=len(text) - text.count(GAP), letters=text)
-        for row, start, text in zip(piece, starts, texts, strict=True)
-    )
+def _laid_out(rows: Iterable[_Row], left: int, right: int) -> Codes:
+    """The reference, and then the informants from the nearest on, whatever the files' order."""
+    table: dict[str, Codes] = defaultdict(lambda: np.full(right - left, GAP_CODE, np.uint8))
+    table[""].fill(UNKNOWN_CODE)
+    for name, start, codes in rows:
+        part = codes[max(left - start, 0) : max(right - start, 0)]
+        table[name][max(start - left, 0) :][: len(part)] = part
+    own = table.pop("")
+    others = [row for row in table.values() if row.min() < UNKNOWN_CODE]
+    others.sort(key=lambda row: (-np.count_nonzero(row == own), row.tobytes()))
+    return np.array([own, *others])

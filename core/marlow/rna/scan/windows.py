@@ -1,9 +1,8 @@
-"""Scoring the windows of stretches and of their controls, by the very same steps."""
+"""The cheap score of every window of some stretches and of their controls, by the same steps."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,42 +10,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from marlow.data.sequences import other_strand
-from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, Codes, spelled
-from marlow.rna.scan.results import MIN_CHANGED, Windows, window_record
+from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, Codes
+from marlow.rna.scan.conservation import conservation, running_totals
+from marlow.rna.scan.results import Windows, window_record
 from marlow.rna.scan.tiling import Stretch, Tiling
-from marlow.rna.shuffle.controls import derive_seed, shuffles
+from marlow.rna.scan.versions import Versions
+from marlow.rna.shuffle.controls import derive_seed
 from marlow.rna.tool import RnaTool, checked_scores
-
-#: Windows scored together, each strand counted. They share the two bars below.
-BATCH_WINDOWS = 1000
-#: The share of a full batch's controls that pass the screen.
-_SCREENED = 0.04
-#: The share of controls that score well enough to be part of a locus.
-_MERGED = 0.02
-#: A control is shuffled in segments of about this many windows, to keep local composition.
-_SEGMENT_WINDOWS = 2
-
-
-class Candidate(NamedTuple):
-    """A window that scored well enough to be part of a locus."""
-
-    #: 0 for the real alignment, and from 1 for its controls.
-    version: int
-    sequence: str
-    start: int
-    end: int
-    strand: str
-    score: float
-    #: The rows, with spaces between them; kept for real windows only.
-    rows: str
 
 
 class ScoredBatch(NamedTuple):
-    """The `sequence` of these windows indexes `sequences`."""
-
-    sequences: list[str]
     windows: Windows
-    candidates: list[Candidate]
+    #: How many were left out for having too few bases.
     sparse: int
 
 
@@ -61,21 +36,25 @@ class _Stack(NamedTuple):
 
 @dataclass(frozen=True)
 class WindowScorer:
-    """Scores batches of stretches. The first tool chooses the candidates."""
+    """Scores numbered batches of stretches."""
 
     tools: Sequence[RnaTool]
     tiling: Tiling
     controls: int
     seed: int
+    sequences: Mapping[str, int]
+    #: The share of the informants' bases that differ from the reference's.
+    divergence: float
+    #: A second tool scores one batch in this many.
+    second_every: int = 1
 
     def __call__(self, job: tuple[int, list[Stretch]]) -> ScoredBatch:
         number, batch = job
-        seed = derive_seed(self.seed, "scan", number)
         records, by_shape, count, tiled = [], defaultdict(list), 0, 0
-        for index, stretch in enumerate(batch):
+        for stretch in batch:
             lefts = np.array(self.tiling.starts(stretch.codes.shape[1]))
-            own, parts = self._tile(stretch, lefts, derive_seed(seed, "stretch", index))
-            own["sequence"] = index
+            own, parts = self._tile(stretch, lefts)
+            own["sequence"] = self.sequences[stretch.sequence]
             for places, plus in parts:
                 by_shape[plus.shape[1:]].append((count + 2 * places, plus))
             records.append(own)
@@ -86,30 +65,32 @@ class WindowScorer:
             changed = np.count_nonzero(codes[:, 1:] != codes[:, :1], axis=(1, 2, 3))
             bases = np.count_nonzero(codes[:, 0] != GAP_CODE, axis=(1, 2))
             windows["changed"][numbers] = changed / (bases * self.controls)
-        for index, tool in enumerate(self.tools):
-            scores = self._scores(tool, stacks, windows["changed"] >= MIN_CHANGED, seed)
-            windows["screen"][:, index], windows["score"][:, index] = scores
-        sequences = [stretch.sequence for stretch in batch]
-        candidates = list(_candidates(sequences, windows, stacks))
-        return ScoredBatch(sequences, windows, candidates, tiled - count)
+        windows["screen"] = np.nan
+        random = np.random.default_rng(derive_seed(self.seed, "screen", number))
+        seeds = random.integers(2**64, size=(count, 1 + self.controls), dtype=np.uint64)
+        for index, tool in enumerate(self.tools[: 1 if number % self.second_every else None]):
+            for numbers, codes in stacks:
+                scores = scores_of(tool, np.concatenate(codes), seeds[numbers].ravel().tolist())
+                windows["screen"][numbers, index] = scores.reshape(len(numbers), -1)
+        return ScoredBatch(windows, tiled - count)
 
-    def _tile(
-        self, stretch: Stretch, lefts: NDArray[np.intp], seed: int
-    ) -> tuple[Windows, list[_Stack]]:
+    def _tile(self, stretch: Stretch, lefts: NDArray[np.intp]) -> tuple[Windows, list[_Stack]]:
         """The records of the windows that have enough bases, and their codes on the plus strand."""
         codes = stretch.codes
         width = min(self.tiling.window, codes.shape[1])
-        known = _running_totals(codes < UNKNOWN_CODE)
-        filled = (2 * (known[:, lefts + width] - known[:, lefts]) >= width).T
+        filled = filled_rows(codes, lefts, lefts + width)
         kept = filled[:, 0] & (filled.sum(axis=1) >= self.tools[0].min_rows)
         lefts, filled = lefts[kept], filled[kept]
 
         records = np.zeros((len(lefts), 2), window_record(len(self.tools), self.controls))
-        positions = stretch.start + _running_totals(codes[:1] != GAP_CODE).T
-        records["start"], records["end"] = positions[lefts], positions[lefts + width]
-        records["strand"] = 1, -1
+        records["start"] = stretch.start + lefts[:, None]
+        records["end"], records["strand"] = records["start"] + width, (1, -1)
+        records["conservation"] = conservation(codes, lefts, width, self.divergence)[:, None]
 
-        views = sliding_window_view(self._with_controls(codes, seed), width, axis=2)
+        # Shuffling comes before tiling, so that control windows overlap as real ones do.
+        versions = Versions(stretch, self.tiling.window, self.seed)
+        whole = versions.cut(range(1 + self.controls), 0, codes.shape[1])
+        views = sliding_window_view(whole, width, axis=2)
         depths, stacks = filled.sum(axis=1), []
         for depth in set(depths.tolist()):
             places = np.flatnonzero(depths == depth)
@@ -117,81 +98,26 @@ class WindowScorer:
             stacks.append(_Stack(places, views[:, rows, lefts[places, None]].swapaxes(0, 1)))
         return records.ravel(), stacks
 
-    def _with_controls(self, codes: Codes, seed: int) -> Codes:
-        """Shuffling comes before tiling, so that control windows overlap as real ones do."""
-        versions = np.repeat(codes[np.newaxis], 1 + self.controls, axis=0)
-        columns = codes.shape[1]
-        count = max(round(columns / (_SEGMENT_WINDOWS * self.tiling.window)), 1)
-        edges = np.arange(count + 1) * columns // count
-        present = np.logical_or.reduceat(codes != GAP_CODE, edges[:-1], axis=1).T
-        for index, (left, right) in enumerate(pairwise(edges.tolist())):
-            if len(rows := present[index].nonzero()[0]):
-                own_seed = derive_seed(seed, "segment", index)
-                segment = codes[rows, left:right]
-                versions[1:, rows, left:right] = shuffles(segment, "auto", own_seed, self.controls)
-        return versions
 
-    def _scores(
-        self, tool: RnaTool, stacks: list[_Stack], shuffled: NDArray[np.bool_], seed: int
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The cheap and the full scores, each of shape (windows, 1 + controls)."""
-        wanted = np.ones((len(shuffled), 1 + self.controls), bool)
-        stacks = [stack for stack in stacks if tool.takes(stack.codes.shape[2])]
-        if type(tool).screen is RnaTool.screen:
-            scores = _apply(tool, stacks, wanted, seed)
-            return scores, np.where(shuffled[:, np.newaxis], scores, np.nan)
-        cheap = _apply(tool, stacks, wanted, derive_seed(seed, "screen"), screen=True)
-        # A fixed number, not a share, so that a small input is scored more fully.
-        bar = _bar(cheap[shuffled, 1:], _SCREENED * BATCH_WINDOWS * self.controls)
-        passed = (cheap >= bar) & shuffled[:, np.newaxis]
-        return cheap, _apply(tool, stacks, passed, seed)
+def filled_rows(
+    codes: Codes, lefts: NDArray[np.intp], rights: NDArray[np.intp]
+) -> NDArray[np.bool_]:
+    """For each range of columns, the rows that take part: those that are half known bases."""
+    known = running_totals(codes < UNKNOWN_CODE)
+    return np.asarray(2 * (known[:, rights] - known[:, lefts]) >= rights - lefts).T
 
 
-def _running_totals(flags: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """For each row, how many flags are set before each column and before the end."""
-    totals = np.zeros((len(flags), flags.shape[1] + 1), np.int64)
-    np.cumsum(flags, axis=1, out=totals[:, 1:])
-    return totals
+def scores_of(
+    tool: RnaTool, batch: Codes, seeds: Sequence[int], *, screen: bool = True
+) -> NDArray[np.float64]:
+    """NaN where the tool has no finite score."""
+    if not tool.takes(batch.shape[1]):
+        return np.full(len(batch), np.nan)
+    scores = checked_scores(tool, np.ascontiguousarray(batch), seeds, screen=screen)
+    return np.where(np.isfinite(scores), scores, np.nan)
 
 
 def _both_strands(parts: list[tuple[NDArray[np.intp], Codes]]) -> _Stack:
     numbers, plus = (np.concatenate(each) for each in zip(*parts, strict=True))
     minus = other_strand(plus)
     return _Stack(np.concatenate([numbers, numbers + 1]), np.concatenate([plus, minus]))
-
-
-def _apply(
-    tool: RnaTool, stacks: list[_Stack], wanted: NDArray[np.bool_], seed: int, screen: bool = False
-) -> NDArray[np.float64]:
-    """A tool's scores of the wanted versions of each window, and NaN for the others."""
-    seeds = np.random.default_rng(seed).integers(2**64, size=wanted.shape, dtype=np.uint64)
-    scores = np.full(wanted.shape, np.nan)
-    for numbers, codes in stacks:
-        members, versions = wanted[numbers].nonzero()
-        if not len(members):
-            continue
-        chosen = numbers[members], versions
-        alignments = np.ascontiguousarray(codes[members, versions])
-        values = checked_scores(tool, alignments, seeds[chosen].tolist(), screen=screen)
-        scores[chosen] = np.where(np.isfinite(values), values, np.nan)
-    return scores
-
-
-def _bar(controls: NDArray[np.float64], count: float) -> float:
-    """The score that `count` of the controls reach."""
-    ranked = np.sort(controls[~np.isnan(controls)])
-    return float(ranked[-int(np.ceil(count))]) if len(ranked) > count else -np.inf
-
-
-def _candidates(
-    sequences: list[str], windows: Windows, stacks: list[_Stack]
-) -> Iterator[Candidate]:
-    scores = windows["score"][:, 0]
-    bar = _bar(scores[:, 1:], _MERGED * scores[:, 1:].size)
-    for numbers, codes in stacks:
-        for member, version in np.argwhere(scores[numbers] >= bar).tolist():
-            index = numbers[member]
-            sequence, start, end, strand, *_ = windows[index].tolist()
-            rows = "" if version else " ".join(spelled(codes[member, 0]))
-            place = sequences[sequence], start, end, "+" if strand > 0 else "-"
-            yield Candidate(version, *place, float(scores[index, version]), rows)
