@@ -8,4 +8,4 @@ rna_benchmarks:
   - alignment: $DATA/ncrna/pairs.maf.gz
     classes: $DATA/ncrna/pairs.tsv
     held_out: true
-    controls: 5 # The paper's 100 would take 5 CPU-hours.
+    controls: 100 # As in the paper: between two and three CPU-hours.

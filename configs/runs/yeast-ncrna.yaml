@@ -2,15 +2,18 @@
 title: ncRNA tools on yeast's tRNAs, snoRNAs and snRNAs
 description: >-
   The RNA genes of Saccharomyces cerevisiae (SGD), cut from its genomic alignments to S. paradoxus,
-  S. arboricola and S. eubayanus. The trained tools never saw tRNA, but may have seen Rfam's
-  families of these snoRNAs and snRNAs.
+  S. arboricola and S. eubayanus. Of the trained tools, learned has seen Rfam's tRNAs, and all may
+  have seen its families of these snoRNAs and snRNAs.
 
 rna_benchmarks:
   - alignment: $DATA/cerevisiae/Spar.maf.gz
+    controls: 4
     extract: &genes
       annotation: $DATA/cerevisiae/genes.gff3.gz
       types: [tRNA_gene, snoRNA_gene, snRNA_gene]
   - alignment: $DATA/cerevisiae/Sarb.maf.gz
+    controls: 4
     extract: *genes
   - alignment: $DATA/cerevisiae/Seub.maf.gz
+    controls: 4
     extract: *genes

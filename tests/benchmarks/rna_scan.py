@@ -1,105 +1,129 @@
-"""Measure the scan's false discoveries and its speed, for docs/results/rna.md."""
+"""Measure the scan's false discoveries, for docs/results/rna.md."""
 
 import argparse
-import resource
-import subprocess
 import sys
 import tempfile
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
 
 import marlow
 from marlow.formats.alignment.reading import read_alignment
-from marlow.rna.alignment.encoding import encode
-from marlow.rna.benchmark.labels import labelled
+from marlow.rna.alignment.blocks import Source
+from marlow.rna.alignment.encoding import GAP_CODE, encode
+from marlow.rna.benchmark.labels import Label, labelled
 from marlow.rna.scan.results import ScanCounts
 from marlow.rna.scan.tiling import Tiling, stretches
-from marlow.rna.shuffle.controls import pair_shuffles
+from marlow.rna.shuffle.controls import shuffles
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from planted_rna import is_planted, write_maf, write_planted
+from planted_rna import is_planted, write_planted
 
-GENOMES = ("cerevisiae/Seub.maf.gz", "human/chr4.hg19.galGal3.net.axt.gz")
+INFORMANTS = ("Seub", "Spar", "Sarb")
 BACKGROUND_COLUMNS = 400
+#: Pieces this long hold a genome's words and runs, but no structure of note.
+WORD = 8
 LEVELS = (0.05, 0.1, 0.2, 0.5)
 
 
-def backgrounds(data, count, random):
-    """Shuffles of pieces drawn from both genomes alike. Their ends differ from the scan's own."""
-    pieces = []
-    for name in GENOMES:
-        whole = [
-            each.codes[:, left : left + BACKGROUND_COLUMNS]
-            for each in islice(stretches(data / name, None, Tiling(), ScanCounts()), 4000)
-            for left in range(0, each.codes.shape[1] - BACKGROUND_COLUMNS, BACKGROUND_COLUMNS)
-        ]
-        pieces += [whole[index] for index in random.permutation(len(whole))[: count // 2]]
-    order = random.permutation(len(pieces))
-    return [pair_shuffles(pieces[index], int(random.integers(2**63)), 1)[0] for index in order]
+def pieces_of_yeast(data, rows):
+    sources = [Source(data / f"cerevisiae/{name}.maf.gz") for name in INFORMANTS[: rows - 1]]
+    return [
+        piece
+        for _, _, codes in islice(stretches(sources, Tiling(), ScanCounts()), 400)
+        for left in range(0, codes.shape[1] - BACKGROUND_COLUMNS, BACKGROUND_COLUMNS)
+        if len(piece := codes[:, left : left + BACKGROUND_COLUMNS]) == rows
+        and (piece < 4).mean(axis=1).min() > 0.8
+    ]
 
 
-def shuffled(data, folder, runs):
-    for seed in range(runs):
-        path = folder / "shuffled.maf"
-        write_planted(path, backgrounds(data, 160, np.random.default_rng(seed)), [])
-        found = marlow.scan_rna(path, folder, seed=seed, threads=1)
+def shuffled(piece, random):
+    """Its ends differ from those of the scan's own segments."""
+    return shuffles(piece, "auto", int(random.integers(2**63)), 1)[0]
+
+
+def reordered(piece, random):
+    """Real words in another order: whatever sets real sequence apart, but for long stems."""
+    return random.permutation(piece.reshape(len(piece), -1, WORD), axis=1).reshape(piece.shape)
+
+
+def drawn(items, count, random):
+    return [items[index] for index in random.permutation(len(items))[:count]]
+
+
+def held_out_rnas(data, rows, random):
+    """Pairs aligned by sequence alone, or rows of a seed: up to four sets from each family."""
+    if rows == 2:
+        pairs = labelled(read_alignment(data / "ncrna/pairs.maf.gz"), data / "ncrna/pairs.tsv")
+        return [encode(block) for block, label in pairs if label.held_out]
+    rnas = []
+    for block in read_alignment(data / "ncrna/families.sto.gz"):
+        if Label(family=block.family).held_out and len(block.rows) >= rows:
+            for _ in range(min(len(block.rows) // rows, 4)):
+                codes = random.permutation(encode(block))[:rows]
+                rnas.append(codes[:, (codes != GAP_CODE).any(axis=0)])
+    return rnas
+
+
+def background(data, folder, rows, runs):
+    pieces = pieces_of_yeast(data, rows)
+    for make, seed in product((shuffled, reordered), range(runs)):
+        random, path = np.random.default_rng(seed), folder / "background.maf"
+        write_planted(path, [make(each, random) for each in drawn(pieces, 1600, random)], [])
+        found = marlow.scan_rna(
+            path, folder / "out", tool="learned", seed=seed, threads=1, force=True
+        )
         print(
-            f"shuffled {seed}: {found.counts.windows} windows, {len(found.loci)} hits, "
-            f"lowest q {found.best[0].qvalue:.2f}"
+            f"{rows} rows, {make.__name__}: {found.counts.windows} windows, "
+            f"{len(found.loci)} hits, lowest q {found.best[0].qvalue:.2f}",
+            flush=True,
         )
 
 
-def planted(data, folder, runs):
-    pairs = labelled(read_alignment(data / "ncrna/pairs.maf.gz"), data / "ncrna/pairs.tsv")
-    held_out = [encode(block) for block, label in pairs if label.held_out]
-    order = np.random.default_rng(0).permutation(len(held_out))
+def planted(data, folder, rows, runs):
+    pieces, held_out = (
+        pieces_of_yeast(data, rows),
+        held_out_rnas(data, rows, np.random.default_rng(0)),
+    )
     totals, rnas_planted = np.zeros((len(LEVELS), 3), int), 0
     for seed in range(runs):
-        rnas = [held_out[index] for index in np.roll(order, -200 * seed)[:200]]
         random, path = np.random.default_rng(1000 + seed), folder / "planted.maf"
-        places = write_planted(path, backgrounds(data, 400, random), rnas)
-        found = marlow.scan_rna(path, folder, max_qvalue=max(LEVELS), seed=seed, threads=1)
+        around = [shuffled(each, random) for each in drawn(pieces, 400, random)]
+        places = write_planted(path, around, drawn(held_out, 200, random))
+        found = marlow.scan_rna(
+            path,
+            folder / "out",
+            tool="learned",
+            max_qvalue=max(LEVELS),
+            seed=seed,
+            threads=1,
+            force=True,
+        )
         rnas_planted += len(places)
         for total, level in zip(totals, LEVELS, strict=True):
             hits = [locus for locus in found.loci if locus.qvalue <= level]
             true = [locus.sequence for locus in hits if is_planted(locus, places)]
             total += len(hits), len(hits) - len(true), len(set(true))
-        print(f"planted {seed}: {found.counts.windows} windows", flush=True)
     for level, (hits, false, recalled) in zip(LEVELS, totals, strict=True):
         print(
-            f"q <= {level}: {hits} loci, {false} false, FDR {false / max(hits, 1):.3f}, "
-            f"recall {recalled / rnas_planted:.2f} of {rnas_planted}"
+            f"{rows} rows, q <= {level}: {hits} loci, {false} false, "
+            f"FDR {false / max(hits, 1):.3f}, {recalled} of {rnas_planted} found",
+            flush=True,
         )
 
 
-def speed(data, folder, runs):
-    """The whole command on the first blocks of each genome."""
-    for name, blocks in zip(GENOMES, (20, 1000), strict=True):
-        first = islice(read_alignment(data / name), blocks * runs)
-        path = write_maf(folder / "part.maf", (block.rows for block in first))
-        command = [Path(sys.executable).with_name("marlow"), "rna", "scan", path, "-o", folder]
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        log = subprocess.run([*command, "--threads", "1"], check=True, capture_output=True).stderr
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-        windows = int(log.split(b", from ")[1].split()[0])
-        print(f"{name}: {windows} windows in {seconds:.1f} CPU-s, {windows / seconds:.0f} a second")
-
-
 def main():
-    parts = {each.__name__: each for each in (shuffled, planted, speed)}
+    parts = {each.__name__: each for each in (background, planted)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data")
-    parser.add_argument("--only", choices=parts, help="one measurement (default: all)")
-    parser.add_argument(
-        "--runs", type=int, default=1, help="scans, or multiples of the timed input"
-    )
+    parser.add_argument("--only", choices=parts, help="one measurement (default: both)")
+    parser.add_argument("--rows", type=int, nargs="+", default=[2, 3, 4], choices=[2, 3, 4])
+    parser.add_argument("--runs", type=int, default=1, help="scans of each kind")
     options = parser.parse_args()
-    for name in [options.only] if options.only else parts:
+    for name, rows in product([options.only] if options.only else parts, options.rows):
         with tempfile.TemporaryDirectory() as folder:
-            parts[name](options.data, Path(folder), options.runs)
+            parts[name](options.data, Path(folder), rows, options.runs)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def sensitivity(scan: ScanResults) -> Evaluation:
     if scan.usual_scores:
         summary += (
             "The percentages are of Rfam's pairs, in cross-validation by family (tRNA, being one "
-            "family, by sequence). They are upper limits: a window must first lead to the RNA."
+            "family, by sequence). They are a guide: your RNAs and relatives may differ from those."
         )
     tables = (
         [Table("By the conservation of the place", columns, rows)] if math.isfinite(rank) else []
