@@ -1,5 +1,6 @@
 """Finding what to mask in an assembly that nobody has masked."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
@@ -19,7 +20,6 @@ MANY, COUNTLESS = 10, 100
 #: A gene in a repeat is spared if it is expected to have this many coding bases.
 FEWEST_CODING = 150
 _FLANK = 1000
-_LOWER = ord("a") - ord("A")
 
 
 def repeats_to_mask(
@@ -49,17 +49,25 @@ def repeats_to_mask(
         exons[name] += [(start + shift, end + shift) for start, end in gene.transcripts[0].cds]
     found = {}
     for name, spans in repeats.items():
-        length = len(genome[name])
-        masked = covered(spans, length) & ~covered(exons[name], length)
-        masked |= covered(certain[name], length)
+        masked = covered(spans, len(genome[name]))
+        for some, value in (exons[name], False), (certain[name].tolist(), True):
+            for start, end in some:
+                masked[start:end] = value
         found[name] = [(start, end) for start, end in runs(masked).tolist()]
     return found
 
 
 def soft_masked(letters: bytes, spans: ArrayLike | Sequence[Interval]) -> bytes:
     """The sequence with these stretches in lower case."""
-    inside = covered(spans, len(letters)).view(np.uint8)
-    return bytes((np.frombuffer(letters, np.uint8) | inside * np.uint8(_LOWER)).data)
+    masked = bytearray(letters)
+    for start, end in np.reshape(spans, (-1, 2)).tolist():
+        masked[start:end] = masked[start:end].lower()
+    return bytes(masked)
+
+
+def lower_case(letters: bytes) -> list[Interval]:
+    """The masked stretches, but for unknown bases."""
+    return [found.span() for found in re.finditer(rb"[a-mo-z]+", letters)]
 
 
 def covered(spans: ArrayLike | Sequence[Interval], length: int) -> NDArray[np.bool_]:

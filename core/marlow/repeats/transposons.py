@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marlow.data.annotation import Annotation, Gene
+from marlow.data.annotation import Annotation, Gene, joined
 from marlow.data.genetic_code import coding_sequence
 from marlow.formats.annotation.gene_files import main_proteins
 from marlow.formats.annotation.gff3_output import SOURCE, escape_seqid
 from marlow.genes.assembly.copies import SHORTEST_REPEAT, Copies
 from marlow.homology.profiles import Profile, ProfileHit, read_profiles, search_profiles
-from marlow.repeats.masking import MANY, covered, runs
+from marlow.repeats.masking import MANY, lower_case
 
 PROFILES = Path(__file__).parents[1] / "configs" / "profiles" / "transposons.hmm.gz"
 #: Domains that hosts' own genes have too, often as the gift of a transposon. In a gene of one
@@ -120,13 +120,12 @@ def repeat_rows(genome: Mapping[str, bytes], copies: Copies) -> tuple[list[str],
     rows: list[str] = []
     bases = 0
     for name, letters in genome.items():
-        inside = covered(copies.repeats(letters, MANY), len(letters))
-        inside |= np.frombuffer(letters.replace(b"n", b"N"), np.uint8) >= ord("a")
-        spans = runs(inside)
-        for start, end in spans[spans[:, 1] - spans[:, 0] >= SHORTEST_REPEAT].tolist():
-            place = f"{escape_seqid(name)}\t{SOURCE}\trepeat_region\t{start + 1}\t{end}"
-            rows.append(f"{place}\t.\t.\t.\tID=repeat{len(rows) + 1}\n")
-            bases += end - start
+        spans = [*map(tuple, copies.repeats(letters, MANY).tolist()), *lower_case(letters)]
+        for start, end in joined(spans):
+            if end - start >= SHORTEST_REPEAT:
+                place = f"{escape_seqid(name)}\t{SOURCE}\trepeat_region\t{start + 1}\t{end}"
+                rows.append(f"{place}\t.\t.\t.\tID=repeat{len(rows) + 1}\n")
+                bases += end - start
     return rows, bases
 
 

@@ -43,8 +43,8 @@ class MaskRepeats(Step):
     def apply(self, run: Run, result: dict[str, list[tuple[int, int]]]) -> None:
         # Only gene finding sees the mask: what is written keeps the case of the user's file.
         searched = run.genome.searched
-        masked = {name: soft_masked(searched[name], spans) for name, spans in result.items()}
-        run.genome = replace(run.genome, searched={**searched, **masked})
+        for name, spans in result.items():  # In place, so that no third genome is held.
+            searched[name] = soft_masked(searched[name], spans)
         if bases := sum(end - start for spans in result.values() for start, end in spans):
             log.info("Masked %s bases of repeats", f"{bases:,}")
 

@@ -14,7 +14,7 @@ WIDEST_GAP = 100
 SHORTEST_REPEAT = 100
 #: One word in so many is counted, or fewer if the table would otherwise outgrow `MOST_CELLS`.
 ONE_IN = 4
-MOST_CELLS = 1 << 30
+MOST_CELLS = 1 << 29
 _CELLS_A_WORD = 4
 _MOST_COPIES = 255
 _FEWEST_CELLS = _BLOCK = 1 << 20

@@ -1,0 +1,110 @@
+"""Annotate a large made-up genome, whole and after a kill (docs/results/speed.md).
+
+The first run is paused in mid-step while its folder is copied, which leaves the copy as a kill
+would. It then goes on to its end, and a second run resumes the copy.
+"""
+
+import argparse
+import filecmp
+import os
+import shutil
+import signal
+import sys
+import time
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from marlow.formats.fasta import read_genome
+
+MB, LINE = 1_000_000, 100
+SPECIES = ("arabidopsis", "brassica", "celegans", "daphnia", "fly", "human20")
+BASES = np.frombuffer(b"ACGT", np.uint8)
+
+
+def pieces(data):
+    """Megabases without end. Later copies have 2% of their bases redrawn, and lack human."""
+    random = np.random.default_rng(0)
+    for copy in count():
+        for species in SPECIES[: -1 if copy else None]:
+            for path in sorted((data / species).glob("*.fa.gz")):
+                if path.name != "arenosa.fa.gz":
+                    whole = b"".join(letters for _, letters in read_genome(path)).upper()
+                    for piece in np.frombuffer(whole, np.uint8)[: len(whole) // MB * MB].reshape(
+                        -1, MB
+                    ):
+                        places = random.integers(MB, size=MB // 50 if copy else 0)
+                        piece = piece.copy()
+                        piece[places] = random.choice(BASES, len(places))
+                        yield piece
+
+
+def write_genome(path, data, megabases):
+    with path.open("wb") as stream:
+        for number, piece in zip(range(megabases), pieces(data), strict=False):
+            stream.write(b">chr%d\n" % (1 + number // 100) * (number % 100 == 0))
+            stream.write(
+                np.pad(piece.reshape(-1, LINE), ((0, 0), (0, 1)), constant_values=10).tobytes()
+            )
+
+
+def memory(process):
+    """Of it and its workers, with shared pages counted once."""
+    try:
+        return sum(each.memory_full_info().pss for each in [process, *process.children()])
+    except psutil.Error:
+        return 0
+
+
+def annotate(folder, pause_after=""):
+    """Print each line of the log, with the CPU time by then and the peak memory since the last."""
+    marlow, log = Path(sys.executable).with_name("marlow"), folder / "log"
+    command = [marlow, "annotate", "genome.fa", "-o", "out", "--threads", "2"]
+    with log.open("w") as written, log.open() as read:
+        process, peak = psutil.Popen(command, cwd=folder, stderr=written), 0
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            time.sleep(1)
+            peak = max(peak, memory(process))
+            for line in read:
+                if not line.rstrip().endswith("%") and ", bases: " not in line:
+                    print(
+                        f"{sum(process.cpu_times()):.0f} CPU-s\t{peak / 1e9:.2f} GB\t{line}",
+                        end="",
+                        flush=True,
+                    )
+                    peak = 0
+                if pause_after and pause_after in line:
+                    time.sleep(20)
+                    process.send_signal(signal.SIGSTOP)
+                    shutil.copytree(folder / "out", folder / "killed")
+                    process.send_signal(signal.SIGCONT)
+                    pause_after = ""
+    _, status, usage = ended
+    if status:
+        sys.exit(f"annotate failed: see {log}")
+    seconds, largest = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+    print(f"In all: {seconds:.0f} CPU-s, largest process {largest:.2f} GB", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--folder", type=Path, required=True, help="a new one, to work in")
+    parser.add_argument("--megabases", type=int, default=1000)
+    parser.add_argument("--after", default="RNA genes", help="the words in the log to pause after")
+    options = parser.parse_args()
+    (folder := options.folder).mkdir()
+    write_genome(folder / "genome.fa", options.data, options.megabases)
+    annotate(folder, options.after)
+    whole = (folder / "out").rename(folder / "whole")
+    (folder / "killed").rename(folder / "out")
+    annotate(folder)
+    names = sorted(path.name for path in whole.iterdir() if path.is_file())
+    same, different, missing = filecmp.cmpfiles(whole, folder / "out", names, shallow=False)
+    print(f"same: {same}\ndifferent: {different}\nmissing: {missing}")
+
+
+if __name__ == "__main__":
+    main()
