@@ -152,10 +152,15 @@ def test_a_file_of_the_wrong_kind_is_sent_to_its_option(genome, text):
             Evidence(**files).read(genome)
 
 
-def test_the_extra_is_named(genome, monkeypatch):
+@pytest.mark.parametrize("kind", ["transcripts", "alignments"])
+def test_a_missing_extra_is_named_before_any_work(genome, monkeypatch, kind):
     monkeypatch.setitem(sys.modules, "mappy", None)
-    with pytest.raises(MarlowError, match=r"marlow\[align\]"):
-        Evidence(transcripts=fasta("t.fa", [b"ACGT"])).read(genome)
+    evidence = Evidence(**{kind: fasta("t.fa", [b"ACGT"])})
+    with pytest.raises(MarlowError, match=r"t\.fa.*`align` extra"):
+        evidence.read(genome)
+    with pytest.raises(MarlowError, match=r"t\.fa.*`align` extra"):
+        marlow.annotate("test.fa", "out", evidence=evidence)
+    assert not Path("out").exists()
 
 
 def test_a_rerun_keeps_the_alignments_when_other_options_change(genome, genes, monkeypatch):

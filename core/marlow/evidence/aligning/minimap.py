@@ -6,16 +6,23 @@ from typing import Any
 
 from marlow.errors import file_error
 from marlow.evidence.aligning.job import AlignmentJob
+from marlow.formats.files import FilePath
 from marlow.parallel import usable_cpus
+
+
+def mappy_for(raw: FilePath) -> Any:
+    """The module, which is an extra, or an error about the file that needs it."""
+    try:
+        import mappy
+    except ImportError as error:
+        cause = "aligning it needs the `align` extra: run `pip install mappy`"
+        raise file_error(raw, None, f"{cause}, or give minimap2's alignment") from error
+    return mappy
 
 
 def indexed(sequences: Iterable[bytes], job: AlignmentJob, **options: object) -> Any:
     """A `mappy.Aligner`, which knows each sequence by its number."""
-    try:
-        import mappy
-    except ImportError as error:
-        cause = "aligning it needs mappy: pip install 'marlow[align]'"
-        raise file_error(job.raw, None, f"{cause}, or give minimap2's alignment") from error
+    mappy = mappy_for(job.raw)
     with tempfile.NamedTemporaryFile(suffix=".fa") as file:
         for number, letters in enumerate(sequences):
             file.writelines([b">%d\n" % number, letters or b"N", b"\n"])

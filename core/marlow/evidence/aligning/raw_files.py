@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeVar
 
 from marlow.errors import file_error
 from marlow.evidence.aligning.job import AlignmentJob
+from marlow.evidence.aligning.minimap import mappy_for
 from marlow.evidence.kinds import OPTIONS, EvidenceFiles, Kind
 from marlow.formats.evidence.forms import Form, form_of, is_pipe
 from marlow.formats.files import FilePath
@@ -82,7 +83,10 @@ class Aligned(os.PathLike[str]):
 
 
 def raw_files(files: EvidenceFiles) -> dict[Kind, list[FilePath]]:
-    """Those that must be aligned first. A file that belongs to another option is refused."""
+    """Those that must be aligned first.
+
+    A file is refused if it belongs to another option, or if its aligner is not installed.
+    """
     raw: dict[Kind, list[FilePath]] = {kind: [] for kind in ALIGNERS}
     for name, option in OPTIONS.items():
         for _, path in files.named(name):
@@ -93,6 +97,8 @@ def raw_files(files: EvidenceFiles) -> dict[Kind, list[FilePath]]:
             for kind, aligner in ALIGNERS.items():
                 takes = form in aligner.takes or (aligner.takes_pipes and is_pipe(path))
                 raw[kind] += [path] if kind == name and takes else []
+    for path in [*raw["transcripts"], *raw["alignments"]]:
+        mappy_for(path)
     return raw
 
 
