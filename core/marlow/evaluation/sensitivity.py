@@ -34,7 +34,9 @@ def sensitivity(scan: ScanResults) -> Evaluation:
     summary += "A place that is conserved and does not code needs a lower score. "
     if not scan.loci and scan.max_qvalue:
         fewest = math.ceil(round(1 / (scan.controls * scan.max_qvalue), 6))
-        summary += f"Nothing is called unless at least {fewest} beat all the controls' loci. "
+        summary += f"With these controls, loci are called only {fewest} or more together. " * (
+            fewest > 1
+        )
     if scan.usual_scores:
         summary += (
             "The percentages are of Rfam's pairs, in cross-validation by family (tRNA, being one "

@@ -12,7 +12,7 @@ from marlow.evaluation.region_comparison import compare_regions
 from marlow.evaluation.sensitivity import sensitivity
 from marlow.evaluation.utr_agreement import compare_tools
 from marlow.formats.annotation.reading import read_some_genes
-from marlow.formats.files import FilePath, paths_of
+from marlow.formats.files import FilePath, fingerprint, paths_of
 from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.sequence_names import require_shared_names
 from marlow.journal import holding_output
@@ -58,11 +58,10 @@ def scan_and_report(
     seed: int = 0,
     **options: Any,
 ) -> tuple[ScanResults, ScanReport]:
-    # A file that is named twice would count as two species.
-    sources = list({Path(source.path).resolve(): source for source in sources}.values())
-    alignments = [Path(source.path) for source in sources]
-    inputs = [*alignments, *([Path(annotation)] if annotation else [])]
+    inputs = [Path(each) for each in (*(source.path for source in sources), annotation) if each]
     refuse_overwrite([Path(output, name) for name in OUTPUTS], inputs)
+    sources = _distinct(sources)
+    alignments = [Path(source.path) for source in sources]
     transcripts = read_some_genes(annotation) if annotation else []
     regions, known = RegionMap(transcripts) if annotation else None, KnownRnas(transcripts)
     sequences = {*sequences, *(each.seqid for each in transcripts)}
@@ -111,6 +110,15 @@ def require_annotated(sources: Sequence[Source], annotation: str, sequences: Ite
                 return
             seen.add(placed.sequence)
     require_shared_names(str(sources[0].path), seen - {""}, annotation, wanted)
+
+
+def _distinct(sources: Sequence[Source]) -> list[Source]:
+    """A file that is named twice, or given beside its copy, would count as two species."""
+    firsts: dict[object, Source] = {}
+    for source in sources:
+        content = len(sources) > 1 and fingerprint(source.path)
+        firsts.setdefault(content or Path(source.path).resolve(), source)
+    return list(firsts.values())
 
 
 def _lying_in(loci: Sequence[Locus], regions: RegionMap | None, known: KnownRnas) -> list[str]:

@@ -1,6 +1,7 @@
 """Several alignments scanned as one, and what the scan makes of conservation."""
 
 import csv
+import gzip
 
 import numpy as np
 import pytest
@@ -58,8 +59,10 @@ def test_files_in_any_order_a_concatenation_and_one_deep_file_scan_alike(tmp_pat
     random = np.random.default_rng(0)
     codes = relatives(random, random.integers(4, size=1500, dtype=np.uint8), 3)
     files, (own, *others) = pairwise(tmp_path, codes), rows_of(codes)
+    (copy := tmp_path / "copy.maf.gz").write_bytes(gzip.compress(files[1].read_bytes()))
     inputs = [
         files,
+        [*files, copy],
         [*files[::-1], files[0]],
         write_maf(tmp_path / "deep.maf", [rows_of(codes)]),
         write_maf(tmp_path / "cat.maf", [(own, other) for other in others]),
@@ -78,6 +81,33 @@ def test_alignments_of_different_references_are_refused(tmp_path):
     with pytest.raises(MarlowError, match=r"b\.maf, line \d+: the bases of chr1 .*a\.maf"):
         marlow.scan_rna(files, tmp_path / "out", tool="mfe")
     assert not (tmp_path / "out").exists()
+
+
+def named(codes, *names):
+    return [row._replace(name=name) for row, name in zip(rows_of(codes), names, strict=True)]
+
+
+def test_a_file_that_starts_with_another_species_is_not_taken_for_more_chromosomes(tmp_path):
+    random = np.random.default_rng(1)
+    codes = relatives(random, random.integers(4, size=200, dtype=np.uint8), 2)
+    first = write_maf(tmp_path / "a.maf", [named(codes[:2], "Scer.chrI", "Spar.c1")])
+    other = write_maf(tmp_path / "b.maf", [named(codes[[2, 0]], "Smik.c7", "Scer.chrI")])
+    with pytest.raises(MarlowError, match=r"b\.maf: its first row is of Smik, .*--reference"):
+        marlow.scan_rna([first, other], tmp_path / "out", tool="mfe")
+    found = marlow.scan_rna([first, other], tmp_path / "out", tool="mfe", reference="Scer")
+    assert found.sequences == ("chrI",)
+
+
+def test_files_may_be_split_by_chromosome_and_call_the_reference_by_other_names(tmp_path):
+    random, files = np.random.default_rng(1), []
+    for sequence in ("chrI", "chrII"):
+        codes = relatives(random, random.integers(4, size=200, dtype=np.uint8), 2)
+        for row, species in enumerate(("Scer", "sacCer3"), start=1):
+            rows = named(codes[[0, row]], f"{species}.{sequence}", "other.c1")
+            files.append(write_maf(tmp_path / f"{species}.{sequence}.maf", [rows]))
+    found = marlow.scan_rna(files, tmp_path / "out", tool="mfe")
+    assert found.sequences == ("chrI", "chrII")
+    assert {len(locus.rows) for locus in found.candidates} == {3}
 
 
 def test_any_part_of_a_control_can_be_made_again():

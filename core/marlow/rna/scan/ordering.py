@@ -1,13 +1,15 @@
 """The blocks of some alignments to one reference, in its order and with a column for each base."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from marlow.data.sequences import other_strand
+from marlow.errors import file_error
+from marlow.formats.alignment.axt import TARGET
 from marlow.formats.files import FilePath
 from marlow.rna.alignment.blocks import Source, placed_blocks
 from marlow.rna.alignment.encoding import GAP_CODE, Codes, encode
@@ -32,6 +34,14 @@ class Piece(NamedTuple):
     codes: Codes
 
 
+class _Reference(NamedTuple):
+    """The names that a file's reference is seen to have."""
+
+    source: Source
+    species: set[str]
+    sequences: set[str]
+
+
 def ordered_pieces(
     sources: Sequence[Source], counts: ScanCounts, known: Collection[str], within: Selection
 ) -> Iterator[Piece]:
@@ -40,9 +50,11 @@ def ordered_pieces(
         database.execute(
             "CREATE TABLE blocks (sequence, start, stop, depth, file, line, informants, codes)"
         )
-        for number, source in enumerate(sources):
-            records = _records(number, source, counts, known, within)
+        references = [_Reference(source, set(), set()) for source in sources]
+        for number, reference in enumerate(references):
+            records = _records(number, reference, counts, known, within)
             database.executemany("INSERT INTO blocks VALUES (?,?,?,?,?,?,?,?)", records)
+        _require_one_reference(references)
         database.execute(f"CREATE INDEX places ON blocks ({_ORDER})")
         for sequence, start, end, depth, file, line, informants, letters in database.execute(
             f"SELECT * FROM blocks ORDER BY {_ORDER}, rowid"
@@ -54,12 +66,14 @@ def ordered_pieces(
 
 
 def _records(
-    file: int, source: Source, counts: ScanCounts, known: Collection[str], within: Selection
+    file: int, reference: _Reference, counts: ScanCounts, known: Collection[str], within: Selection
 ) -> Iterator[tuple[object, ...]]:
-    for block, sequence, start, end in placed_blocks(*source, known):
+    for block, sequence, start, end in placed_blocks(*reference.source, known):
         if not sequence:
             counts.blocks_without_reference += 1
             continue
+        reference.species.add(block.rows[0].name.removesuffix(sequence).removesuffix("."))
+        reference.sequences.add(sequence)
         if not within.holds(sequence, start, end):
             continue
         codes, (own, *others) = encode(block), block.rows
@@ -74,3 +88,24 @@ def _records(
             names.append(f"{file} {copies[species]} {species}")
             copies[species] += 1
         yield sequence, start, end, len(codes), file, block.line, json.dumps(names), codes.tobytes()
+
+
+def _require_one_reference(references: Sequence[_Reference]) -> None:
+    """A file that starts with another species would be scanned as further chromosomes.
+
+    One assembly may go by two names, but then its sequences' names show it.
+    """
+    guessed = [
+        each for each in references if not each.source.reference and each.species - {"", TARGET}
+    ]
+    sequences: dict[str, set[str]] = defaultdict(set)
+    for each in guessed:
+        sequences[min(each.species)] |= each.sequences
+    for each in guessed:
+        first, own = min(guessed[0].species), min(each.species)
+        if sequences[own].isdisjoint(sequences[first]):
+            cause = (
+                f"its first row is of {own}, and that of {guessed[0].source.path} is of {first}; "
+                "all files must align one assembly, which --reference names"
+            )
+            raise file_error(each.source.path, None, cause)

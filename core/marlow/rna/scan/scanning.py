@@ -76,7 +76,8 @@ def scan(
         scorer = WindowScorer(tools, tiling, controls, seed, sequences, batches.divergence, every)
         sizes, sample = _score_windows(scorer, batches, spool, counts, threads)
         if not counts.windows:
-            needs = f"{MIN_COLUMNS} columns and {tools[0].min_rows} rows that are mostly bases"
+            rows = f" in {tools[0].min_rows} rows" if tools[0].min_rows > 1 else ""
+            needs = f"{MIN_COLUMNS} columns that are mostly bases{rows}"
             raise file_error(sources[0].path, None, f"nothing to scan: a window needs {needs}")
         windows = np.concatenate(sample)
         ranking = Ranking(np.sort(windows["conservation"]))
