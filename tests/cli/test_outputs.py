@@ -24,6 +24,7 @@ FILES = [
     f"{PREDICT} --gtf -o",
     f"{PREDICT} -o - --proteins-out",
     f"{PREDICT} -o - --cds-out",
+    f"{PREDICT} --locus-tag ABC -o - --proteins-out",
     "train train.fa train.gff3 --config conrad-g --threads 1 -o",
     "extract windows.maf regions.bed -o",
     "shuffle windows.maf -n 1 --threads 1 -o",

@@ -30,7 +30,7 @@ _TAG = (
     r"|product=(hypothetical protein|predicted structured RNA))"
 )
 _GTF = rf'{_ROW}gene_id "[^"]*"; transcript_id "[^"]*";'
-_NAME = r">\S+\.g\d+\.t\d+"
+_NAME = r">\S+\.g\d+\.t\d+( \[locus_tag=\w+\])?"
 #: The first line and every other line: of GFF3, GTF, FASTA, MAF and a table of scores.
 _FORMS = [
     (r"##gff-version 3\.1\.26", rf"##sequence-region .*|{_ROW}{_TAG}(;{_TAG})*"),
