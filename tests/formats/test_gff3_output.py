@@ -129,7 +129,7 @@ def test_every_form_is_fit_to_submit(tmp_path, written):
 @pytest.mark.skipif(not (shutil.which("tabix") and shutil.which("gt")), reason="needs tabix and gt")
 def test_tabix_indexes_every_form(tmp_path, written):
     genes, _ = written
-    (tmp_path / "genes.gtf").write_text("".join(row for g in genes for row in gtf_rows(g)))
+    marlow.Annotation(genes).write(tmp_path / "genes.gtf")
     rows = [f"{g.seqid}\tMarlow\tncRNA\t2\t30\t1\t+\t.\tID=rna{g.id}\n" for g in genes[::-1]]
     (tmp_path / "rna.gff3").write_text(GFF3_HEADER + "".join(rows))
     merge_gff3(tmp_path / "genes.gff3", tmp_path / "rna.gff3", tmp_path / "merged.gff3", "ABC")
