@@ -16,7 +16,7 @@ def annotate(
     output: Annotated[Path, options.output("DIR", "The folder for genes.gff3 and the rest.")],
     genetic_code: Annotated[
         int | None,
-        typer.Option(metavar="N", help="NCBI translation table.  [default: 1, or the model's]"),
+        typer.Option(metavar="N", help="NCBI translation table.  [default: the model's, or found]"),
     ] = None,
     start_from: Annotated[
         str | None,
