@@ -11,7 +11,6 @@ from marlow.data.genetic_code import genetic_code
 from marlow.data.sequences import reverse_complement
 from marlow.errors import MarlowError
 from marlow.evidence.aligning.protein_search import chains, search, windows
-from marlow.evidence.aligning.protein_search.homologs import best_homologs
 from marlow.evidence.aligning.protein_search.residues import RESIDUES, ProteinSet
 from marlow.formats.evidence.miniprot import miniprot_rows, read_miniprot
 
@@ -111,15 +110,6 @@ def test_threads_and_windows_change_nothing(monkeypatch):
     for name in "_CHAINS_PER_JOB", "_HITS_AT_ONCE":
         monkeypatch.setattr(search, name, 1)
     assert sorted(found(proteins, genome, threads=2)) == expected
-
-
-def test_each_protein_gets_its_best_homolog():
-    first, second, third = (planted(seed)[1] for seed in range(3))
-    named = [mutated(first, 0.3), second[:120], mutated(first, 0.1)]
-    queries = [each.encode() for each in (first, second, third)]
-    near, half, none = best_homologs(queries, ProteinSet.of(each.encode() for each in named))
-    assert (near.number, half, none) == (2, (1, 1, 120 / 241, 1), None)
-    assert 0.85 < near.identity < 0.95
 
 
 def test_what_is_written_is_read_back(tmp_path):

@@ -77,6 +77,11 @@ class Transcript:
         return tuple(joined(self.cds + self.untranslated)) if self.untranslated else self.cds
 
     @property
+    def coding_bases(self) -> int:
+        """The length of its CDS."""
+        return sum(end - start for start, end in self.cds)
+
+    @property
     def introns(self) -> list[Interval]:
         """Those between the pieces of its CDS."""
         return between(self.cds)

@@ -21,7 +21,7 @@ def support_shares(genes: Sequence[Gene], evidence: GenomeEvidence) -> list[dict
     for gene in genes:
         main, shares = gene.transcripts[0], dict(unaligned)
         for source, covered, matched in gene_support(gene, evidence, tracks):
-            own = {"bases": covered / sum(end - start for start, end in main.cds)}
+            own = {"bases": covered / main.coding_bases}
             if source in SUPPORTING:
                 own |= {"introns": matched / len(main.introns)} if main.introns else {}
                 shares["support"] = max(shares.get("support", 0), fmean(own.values()))

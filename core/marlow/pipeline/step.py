@@ -129,6 +129,10 @@ class Run:
         self._require(name, self._task.gives, "gives")
         self._shared.values[name] = value
 
+    def get(self, name: str, default: object = None) -> Any:
+        """A value that the step `uses`, or `default` if no step has given it."""
+        return self._shared.values[name] if name in self else default
+
     def option(self, name: str) -> Any:
         """Another step's option, or None. It is not for `compute`, which would miss a change."""
         return self._shared.options.get(name)

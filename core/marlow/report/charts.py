@@ -63,7 +63,7 @@ def _keep_matplotlib_out_of_home() -> None:
     if "matplotlib" not in sys.modules and "MPLCONFIGDIR" not in os.environ:
         os.environ["MPLCONFIGDIR"] = folder = tempfile.mkdtemp(prefix="marlow-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        # Its list of fonts is now made in each run, and charts need only its own.
+        # Its list of fonts is then made in each run, and charts need only its own.
         os.environ.setdefault("MPL_IGNORE_SYSTEM_FONTS", "1")
 
 

@@ -74,7 +74,7 @@ def _genes(genes: Sequence[Gene], bases: int, code: int) -> Iterator[Finding]:
     if len(genes) < _FEWEST_TO_JUDGE:
         return
     mains = [gene.transcripts[0] for gene in genes]
-    coding = sum(end - start for each in mains for start, end in each.cds) / bases
+    coding = sum(each.coding_bases for each in mains) / bases
     single = float(np.mean([len(each.cds) == 1 for each in mains]))
     advice = (
         "So many in so sparse a genome are mostly transposons or broken genes. "

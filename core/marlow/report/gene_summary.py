@@ -12,7 +12,6 @@ from marlow.evaluation.evaluator import Chart, Evaluation, Table
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.support import SUPPORTING, gene_support
 from marlow.evidence.verdicts import Verdict
-from marlow.report.locus_drawing import introns_of
 
 _MOST_EXONS, _MOST_SEQUENCES = 10, 40
 #: Bases shown of each end of an intron.
@@ -29,7 +28,7 @@ def summarise(
     sections = {"Counts": _counts(genes, genome)}
     if genes:
         sections["Lengths"] = _lengths(genes)
-        if any(map(introns_of, genes)):
+        if any(gene.transcripts[0].introns for gene in genes):
             sections["Splice motifs"] = _splice_motifs(genes, genome)
         if scored := [gene for gene in genes if gene.transcripts[0].exon_probabilities]:
             sections["Confidence"] = _confidence(scored)
@@ -68,7 +67,7 @@ def _percent(part: float, whole: float) -> float:
 
 
 def _coding_bases(gene: Gene) -> int:
-    return sum(end - start for start, end in gene.transcripts[0].cds)
+    return gene.transcripts[0].coding_bases
 
 
 def _counts(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
@@ -118,7 +117,7 @@ def _lengths(genes: Sequence[Gene]) -> Evaluation:
     kinds = {
         "CDS": [_coding_bases(gene) for gene in genes],
         "Exon": [end - start for gene in genes for start, end in gene.transcripts[0].cds],
-        "Intron": [end - start for gene in genes for start, end in introns_of(gene)],
+        "Intron": [end - start for gene in genes for start, end in gene.transcripts[0].introns],
     }
     kinds = {name: lengths for name, lengths in kinds.items() if lengths}
     medians = {name: round(float(np.median(lengths))) for name, lengths in kinds.items()}
@@ -151,7 +150,7 @@ def _histogram(name: str, lengths: Sequence[int]) -> Chart:
 def _splice_motifs(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
     donors, acceptors = [], []
     for gene in genes:
-        for start, end in introns_of(gene):
+        for start, end in gene.transcripts[0].introns:
             ends = Transcript("", ((start, start + _INTRON_END), (end - _INTRON_END, end)))
             bases = coding_sequence(genome[gene.seqid], gene.strand, ends).decode()
             donors.append(bases[:_INTRON_END])
@@ -210,7 +209,7 @@ def _support(genes: Sequence[Gene], evidence: GenomeEvidence) -> Evaluation:
     totals = {
         "genes": len(genes),
         "bases": sum(map(_coding_bases, genes)),
-        "introns": sum(len(introns_of(gene)) for gene in genes),
+        "introns": sum(len(gene.transcripts[0].introns) for gene in genes),
     }
     shares = {
         source: {

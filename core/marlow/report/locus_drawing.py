@@ -103,11 +103,6 @@ def _shapes(genes: Sequence[Gene]) -> Iterator[Shape]:
             yield Shape(label, gene.strand, row + i, *each.extent, coding, each.untranslated)
 
 
-def introns_of(gene: Gene) -> list[Interval]:
-    """Those of a predicted gene, from left to right."""
-    return gene.transcripts[0].introns
-
-
 def _mark_lanes(place: Place, evidence: GenomeEvidence, introns: set[Interval]) -> Iterator[Lane]:
     _, seqid, start, end = place
 

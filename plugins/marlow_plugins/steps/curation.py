@@ -76,7 +76,7 @@ class FillIn(Step):
 
     def compute(self, run: Run) -> list[Gene]:
         inputs = run.genome.searched, run.model, run.marks, run.threads
-        cds_only = "cds only" in run and run["cds only"]
+        cds_only = run.get("cds only", False)
         return filled_in(run.genes, run["curated"], *inputs, cds_only=cds_only)
 
     def apply(self, run: Run, result: list[Gene]) -> None:
@@ -109,7 +109,7 @@ class Ids(Step):
 
     def apply(self, run: Run, result: None) -> None:
         earlier, genome = run.checked, run.genome.sequences
-        used = names_of(run["curated"]) if "curated" in run else set()
+        used = names_of(run.get("curated", ()))
         genes, same = with_lasting_ids(run.genes, genome, used, earlier, run.option("locus_tag"))
         run.genes = replace(run.genes, genes=genes)
         run["earlier"] = earlier
@@ -144,7 +144,7 @@ class Choose(Step):
             raise MarlowError("--min-support needs --transcripts, --proteins or --genes")
 
     def apply(self, run: Run, result: None) -> None:
-        spared = {gene.id for gene in run["curated"]} if "curated" in run else set()
+        spared = {gene.id for gene in run.get("curated", ())}
         # Organelles' genes are found by homology, and have no probability.
         judged = [g for g in run.genes if g.id not in spared and g.seqid not in run.genome.foreign]
         improbable = {

@@ -131,7 +131,7 @@ class Names(Step):
 
     def apply(self, run: Run, result: dict[str, Naming]) -> None:
         spared, genes, used = _curated(run), [], {}
-        by_domain = run["named by domain"] if "named by domain" in run else ()  # noqa: SIM401
+        by_domain = run.get("named by domain", ())
         counts = dict.fromkeys(["named", "putative", "by_domain", "named_before", "unnamed"], 0)
         for gene in run.genes:
             is_free = gene.id in by_domain or not _has_product(gene)
@@ -213,7 +213,7 @@ class Busco(Step):
 
 
 def _curated(run: Run) -> set[str]:
-    return {gene.id for gene in run["curated"]} if "curated" in run else set()
+    return {gene.id for gene in run.get("curated", ())}
 
 
 def _has_product(gene: Gene) -> bool:

@@ -83,13 +83,13 @@ class WriteGenes(Step):
         *paths, table = (run.folder / name for name in self.outputs(run))
         genome = run.genome.sequences
         # Whatever a step has done to a kept gene, it is written as it was given.
-        kept = run["kept genes"] if "kept genes" in run else []  # noqa: SIM401
+        kept = run.get("kept genes", [])
         found = {gene.id: gene.attributes for gene in run.genes}
         names = {gene.id for gene in kept}
         every = [gene for gene in kept if gene.transcripts[0].cds]
         every += [gene for gene in run.genes if gene.id not in names]
-        used = run["used names"] if "used names" in run else ()  # noqa: SIM401
-        earlier = run["earlier"] if "earlier" in run else None  # noqa: SIM401
+        used = run.get("used names", ())
+        earlier = run.get("earlier")
         before = [*earlier.genes, *earlier.rnas] if earlier else []
         # Predictions have their earlier tags by now, and no kept gene's own tag is given twice.
         own = set(map(locus_tag_of, kept))
@@ -128,8 +128,8 @@ class Merge(Step):
         return [MERGED]
 
     def apply(self, run: Run, result: None) -> None:
-        rna = run["rna file"] if "rna file" in run else None  # noqa: SIM401
-        rnas = run["kept rnas"], run["rnas"] if "rnas" in run else ()  # noqa: SIM401
-        used = run["used names"] if "used names" in run else ()  # noqa: SIM401
+        rna = run.get("rna file")
+        rnas = run["kept rnas"], run.get("rnas", ())
+        used = run.get("used names", ())
         prefix = run.option("locus_tag")
         merge_gff3(run["gene file"], rna, run.folder / MERGED, prefix, *rnas, used)

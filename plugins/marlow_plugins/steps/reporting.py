@@ -54,7 +54,7 @@ class Draw(Step):
     def apply(self, run: Run, result: None) -> None:
         genes, genome = run.genes.coding(), run.genome.sequences
         loci, run.facts["not_drawn"] = choose_loci(run.checked, genes, genome)
-        shown = [*genes, *(run["rnas"] if "rnas" in run else ())]  # noqa: SIM401
+        shown = [*genes, *run.get("rnas", ())]
         run.facts["loci"] = [draw_locus(each, shown, genome, run.marks) for each in loci]
 
 
@@ -66,7 +66,7 @@ class Verdicts(Step):
     uses = ("vetting", "completeness")
 
     def apply(self, run: Run, result: None) -> None:
-        vetting, completeness = (run[name] if name in run else None for name in self.uses)  # noqa: SIM401
+        vetting, completeness = run.get("vetting"), run.get("completeness")
         run.facts["findings"] = findings(
             run.genes, run.genome.sequences, run.genome.foreign, vetting, completeness
         )

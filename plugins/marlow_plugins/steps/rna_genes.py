@@ -49,7 +49,7 @@ class RnaGenes(Step):
         return find_rna_genes(own, run.checked, run.genes.genetic_code, codes, run.threads)
 
     def apply(self, run: Run, result: list[Gene]) -> None:
-        if earlier := "earlier" in run and run["earlier"]:
+        if earlier := run.get("earlier"):
             prefix = run.option("locus_tag")
             result = rnas_with_lasting_ids(result, run.genes, earlier, prefix)
         run["rnas"] = Annotation(result, run.genes.lengths)

@@ -29,7 +29,7 @@ class ScreenRna(Step):
         if not (plan := run.checked or self._plan(run)).windows:
             return []
         genes, genome = (run["gene file"], run.genes), run.genome.sequences
-        rnas = run["rnas"] if "rnas" in run else ()  # noqa: SIM401
+        rnas = run.get("rnas", ())
         return [screen(plan, run.folder, *genes, genome, run.seed, run.threads, rnas)]
 
     def apply(self, run: Run, result: list[RnaScreen]) -> None:

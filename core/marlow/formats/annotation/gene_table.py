@@ -24,7 +24,7 @@ def write_gene_table(
 
 def _row(gene: Gene, shares: Mapping[str, float], columns: Sequence[str]) -> list[str | float]:
     main, (start, end) = gene.transcripts[0], gene.extent
-    codons, spare = divmod(sum(b - a for a, b in main.cds) - main.phase, 3)
+    codons, spare = divmod(main.coding_bases - main.phase, 3)
     return [
         *(gene.id, locus_tag_of(gene), gene.seqid),
         *(start + 1, end, gene.strand, len(main.cds), len(gene.transcripts)),

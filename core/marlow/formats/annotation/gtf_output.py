@@ -50,7 +50,7 @@ def gtf_rows(gene: Gene, table: int = 1, locus_tag: str = "") -> Iterator[str]:
 
 
 def _coding_rows(gene: Gene, transcript: Transcript, ids: str, table: int | None) -> Iterator[str]:
-    length = sum(end - start for start, end in transcript.cds)
+    length = transcript.coding_bases
     coding = length if transcript.partial3 or length <= 3 else length - 3
     # A GTF reader may see no other rows of the gene.
     stated = {**FLAW_TAGS.get(gene.flaw, {}), **cds_tags(transcript)}

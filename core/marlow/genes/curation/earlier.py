@@ -107,7 +107,7 @@ def _saved_sequences(path: Path) -> dict[str, bytes]:
 def _saved(isoform: Transcript, saved: Mapping[str, bytes]) -> bytes:
     """Nothing, if the gene has been edited since."""
     bases = saved.get(fasta_name(isoform), b"")
-    return bases if len(bases) == sum(b - a for a, b in isoform.cds) - isoform.phase else b""
+    return bases if len(bases) == isoform.coding_bases - isoform.phase else b""
 
 
 def _are_saved(genes: list[Gene], saved: Mapping[str, bytes]) -> bool:

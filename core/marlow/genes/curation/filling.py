@@ -19,7 +19,7 @@ from marlow.genes.prediction.decoding import SHORTEST_PROTEIN, decode
 from marlow.genes.prediction.predicting import readable_by
 from marlow.genes.prediction.whole_transcripts import completed, shown_marks
 from marlow.genes.prediction.windows import SMALLEST_CHUNK, Parser, Task, named, vetted
-from marlow.parallel import ordered_map
+from marlow.parallel import bundled, ordered_map
 
 #: How far past a displaced prediction its successor may reach.
 REACH = 5000
@@ -108,17 +108,12 @@ def _parsed(
         for seqid, start, end in free
     }
 
-    def batches() -> Iterator[list[Task]]:
-        batch: list[Task] = []
-        bases = 0
+    def tasks() -> Iterator[Task]:
         for seqid, start, end in parse.bounds:
             piece = Piece(seqid, start, genome[seqid][start:end], evidence.local(seqid, start, end))
-            batch.append((piece, evidence.kinds_on(seqid)))
-            if (bases := bases + end - start) >= SMALLEST_CHUNK:
-                yield batch
-                batch, bases = [], 0
-        yield from [batch] if batch else []
+            yield piece, evidence.kinds_on(seqid)
 
+    batches = bundled(tasks(), lambda task: task[0].end - task[0].start, SMALLEST_CHUNK)
     with threadpool_limits(1):
-        parsed = ordered_map(parse, batches(), threads, fork=True)
+        parsed = ordered_map(parse, batches, threads, fork=True)
         return [gene for batch in parsed for some in batch for gene in some]

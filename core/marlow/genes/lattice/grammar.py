@@ -16,8 +16,6 @@ from marlow.plugin.base import Settings
 
 #: A shorter exon could leave one codon in three pieces.
 SHORTEST_EXON = 3
-#: No exon crosses this many unknown bases in a row, which mark a gap in the assembly.
-SHORTEST_GAP = 10
 
 
 Codon = Annotated[str, StringConstraints(pattern="^[ACGT]{3}$")]

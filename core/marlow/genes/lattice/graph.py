@@ -12,8 +12,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.data.sequences import UNKNOWN
-from marlow.genes.lattice.grammar import SHORTEST_EXON, SHORTEST_GAP, intron_classes
+from marlow.data.sequences import SHORTEST_GAP, UNKNOWN
+from marlow.genes.lattice.grammar import SHORTEST_EXON, intron_classes
 from marlow.genes.lattice.states import SEGMENT_BETWEEN, SIGNALS, Segment, Segments, Site, Sites
 from marlow.genes.lattice.strand import Chunk, Strand
 from marlow_kernels.genes import linking

@@ -11,12 +11,12 @@ import numpy as np
 
 from marlow.data.annotation import Gene, Interval, Transcript
 from marlow.data.genetic_code import coding_sequence, genetic_code
-from marlow.data.sequences import coded
+from marlow.data.sequences import SHORTEST_GAP, coded
 from marlow.evidence.informants import by_nearness
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.lattice.feature import Feature
-from marlow.genes.lattice.grammar import SHORTEST_EXON, SHORTEST_GAP, Grammar
+from marlow.genes.lattice.grammar import SHORTEST_EXON, Grammar
 from marlow.genes.lattice.strand import Chunk, Piece
 from marlow.genes.lattice.truth import Truth
 from marlow.genes.training.unannotated import unannotated_stretches
@@ -118,7 +118,7 @@ def _sort_out(
     """The usable genes, each with its longest usable isoform, and the spans of the others."""
     judged = []
     for gene in genes:
-        isoforms = sorted(gene.transcripts, key=lambda t: -sum(end - start for start, end in t.cds))
+        isoforms = sorted(gene.transcripts, key=lambda t: -t.coding_bases)
         faults = [gene.flaw or _fault(each, gene.strand, letters, grammar) for each in isoforms]
         if all(faults):
             judged.append((gene, faults[0]))
