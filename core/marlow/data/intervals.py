@@ -1,4 +1,4 @@
-"""Merging and joining many intervals, by pyranges.
+"""Merging many intervals, and joining them by pyranges.
 
 pyranges loops over sequence names in Python, so here all sequences lie end to end on one axis.
 It is slow to import, and waits until it is needed.
@@ -40,8 +40,10 @@ class Intervals:
         """Their union."""
         if not len(self):
             return Cover(self.start, self.end)
-        union = self._ranges().merge(strand=False).df
-        return Cover(union["Start"].to_numpy(np.int64), union["End"].to_numpy(np.int64))
+        order = self.start.argsort(kind="stable")
+        start, reached = self.start[order], np.maximum.accumulate(self.end[order])
+        gaps = start[1:] > reached[:-1]
+        return Cover(start[np.append(True, gaps)], reached[np.append(gaps, True)])
 
     def join(self, other: "Intervals") -> tuple[Numbers, Numbers, Numbers]:
         """For each overlapping pair: its index here and in `other`, and the bases shared."""

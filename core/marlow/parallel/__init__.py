@@ -27,6 +27,11 @@ def usable_cpus() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def keep_freed_memory() -> None:
+    """Once it has freed a block this large, glibc keeps one job's memory for the next job."""
+    bytes(31 << 20)
+
+
 def bundled(items: Iterable[Job], size: Callable[[Job], int], enough: int) -> Iterator[list[Job]]:
     """Runs of items, each closed once its sizes add up to `enough`: small ones share a job."""
     bundle, total = [], 0

@@ -15,6 +15,7 @@ import numpy as np
 
 from marlow.evaluation.accuracy import evaluate
 from marlow.evaluation.evaluator import Evaluation, Evaluator
+from marlow.evidence.aligning.raw_files import without_raw
 from marlow.experiments import rna_benchmark, rna_scan
 from marlow.experiments.rna_benchmark import benchmark
 from marlow.experiments.rna_scan import scan_and_report
@@ -24,7 +25,7 @@ from marlow.formats.fasta import read_genome
 from marlow.formats.files import read_text
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.predicting import predict
-from marlow.genes.training.supervised import train
+from marlow.genes.training.supervised import sharing_sieves, train
 from marlow.pipeline.options import ModelFileOption, short_name
 from marlow.pipeline.step import Run, Step, Task
 from marlow.plugin.registry import choose, description_of
@@ -129,7 +130,8 @@ class Train(Step):
         _check_evidence(self.training)
 
     def compute(self, run: Run) -> Seconds:
-        with _timed(f"{self.model.name}: training") as seconds:
+        sieves = run.facts.setdefault("sieves", {})
+        with _timed(f"{self.model.name}: training") as seconds, sharing_sieves(sieves):
             model = train(
                 self.training.sequence,
                 self.training.annotation,
@@ -357,8 +359,9 @@ def _check_genes(part: Sequenced, genes: Path, code: int) -> None:
 
 
 def _check_evidence(part: Sequenced) -> None:
+    """Raw sequences are only recognised: to read them would be to align them."""
     if (evidence := part.evidence()).kinds:
-        evidence.read(dict(read_genome(part.sequence)))
+        without_raw(evidence).read(dict(read_genome(part.sequence)))
     else:
         deque(read_genome(part.sequence), maxlen=0)
 

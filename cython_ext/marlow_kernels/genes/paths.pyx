@@ -7,11 +7,12 @@ is a node or an edge; arrays over parts hold the nodes first. A path scores the 
 
 import numpy as np
 
-from libc.math cimport exp, log, sqrt
+from libc.math cimport exp, fabs, log, sqrt
 from libc.string cimport memcpy
 
 # exp(-40) is below the rounding error of the sum that it would join.
 cdef double NEGLIGIBLE = -40
+cdef double LARGEST_FACTOR = 8
 
 
 def best_path(const int[::1] first_edge, const int[::1] source, const double[::1] score):
@@ -42,31 +43,42 @@ def best_path(const int[::1] first_edge, const int[::1] source, const double[::1
 
 def marginals(const int[::1] first_edge, const int[::1] source, const double[::1] score):
     cdef Py_ssize_t nodes = first_edge.shape[0] - 1, v, e, first, last
-    cdef double[::1] alpha = np.empty(nodes)
+    cdef double[::1] alpha = np.empty(nodes), factor = np.empty(nodes)
     cdef double[::1] arrival = np.empty(source.shape[0])
     cdef double[::1] marginal = np.zeros(score.shape[0])
-    cdef double top, total, value
+    cdef double top, total, value, other
+    cdef Py_ssize_t better
     with nogil:
-        # alpha[v] = score[v] + log sum over e into v of exp(alpha[source[e]] + score[e])
-        alpha[0] = score[0]
+        # The paths up to v sum to factor[v] * exp(alpha[v]). A factor is moved into alpha only
+        # once it is large, so that a node seldom waits for a logarithm.
+        alpha[0], factor[0] = score[0], 1
         for v in range(1, nodes):
             first, last = first_edge[v], first_edge[v + 1]
             top = alpha[source[first]] + score[nodes + first]
             if last - first == 1:
-                arrival[first] = 1
-                alpha[v] = top + score[v]
-                continue
-            for e in range(first, last):
-                arrival[e] = alpha[source[e]] + score[nodes + e]
-                top = max(top, arrival[e])
-            total = 0
-            for e in range(first, last):
-                value = arrival[e] - top
-                arrival[e] = 1 if value == 0 else exp(value) if value > NEGLIGIBLE else 0
-                total += arrival[e]
-            for e in range(first, last):
-                arrival[e] /= total
-            alpha[v] = top + log(total) + score[v]
+                arrival[first], total = 1, factor[source[first]]
+            elif last - first == 2:  # As in most of a chain. A branch would be hard to foresee.
+                other = alpha[source[first + 1]] + score[nodes + first + 1]
+                better = other > top
+                value = factor[source[first + 1 - better]] * exp(max(-fabs(other - top), -200.0))
+                total = factor[source[first + better]] + value
+                arrival[first + better] = factor[source[first + better]] / total
+                arrival[first + 1 - better] = value / total
+                top = max(top, other)
+            else:
+                for e in range(first, last):
+                    arrival[e] = alpha[source[e]] + score[nodes + e]
+                    top = max(top, arrival[e])
+                total = 0
+                for e in range(first, last):
+                    value = arrival[e] - top
+                    arrival[e] = factor[source[e]] * exp(value) if value > NEGLIGIBLE else 0
+                    total += arrival[e]
+                for e in range(first, last):
+                    arrival[e] /= total
+            if total > LARGEST_FACTOR:
+                top, total = top + log(total), 1
+            alpha[v], factor[v] = top + score[v], total
         # arrival[e] is now P(e | its end node), so the way back needs no exponentials.
         marginal[nodes - 1] = 1
         for v in range(nodes - 1, 0, -1):
@@ -75,7 +87,7 @@ def marginals(const int[::1] first_edge, const int[::1] source, const double[::1
                 for e in range(first_edge[v], first_edge[v + 1]):
                     marginal[nodes + e] = value * arrival[e]
                     marginal[source[e]] += value * arrival[e]
-    return alpha[nodes - 1], np.asarray(marginal), np.asarray(arrival)
+    return alpha[nodes - 1] + log(factor[nodes - 1]), np.asarray(marginal), np.asarray(arrival)
 
 
 def marginal_derivative(

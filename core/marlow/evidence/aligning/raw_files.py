@@ -10,7 +10,7 @@ from contextvars import Context, copy_context
 from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from marlow.errors import file_error
 from marlow.evidence.aligning.job import AlignmentJob
@@ -100,6 +100,17 @@ def raw_files(files: EvidenceFiles) -> dict[Kind, list[FilePath]]:
     for path in [*raw["transcripts"], *raw["alignments"]]:
         mappy_for(path)
     return raw
+
+
+def without_raw(files: Files) -> Files:
+    """Those that can be read as they are."""
+    rest: dict[str, Any] = {
+        kind: [path for _, path in files.named(kind) if path not in raw]
+        for kind, raw in raw_files(files).items()
+    }
+    return replace(
+        files, **rest, tree=files.tree if rest["alignments"] == [*files.alignments] else None
+    )
 
 
 def alignment_names(kind: Kind, raw: Sequence[FilePath]) -> list[str]:

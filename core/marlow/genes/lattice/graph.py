@@ -123,10 +123,16 @@ class Lattice:
     def parts(self) -> int:
         return len(self.slot) + len(self.source)
 
+    @cached_property
+    def sites(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The nodes that have a site, and their slots."""
+        nodes = np.flatnonzero(self.slot >= 0)
+        return nodes, self.slot.take(nodes).astype(np.intp)
+
     def to_parts(self, by_slot: NDArray[np.float64]) -> NDArray[np.float64]:
         """Spread a value per site and phase over the parts: on its node, and 0 elsewhere."""
-        values = np.zeros(self.parts)
-        np.append(by_slot, 0.0).take(self.slot, out=values[: self.nodes], mode="wrap")
+        values, (nodes, slots) = np.zeros(self.parts), self.sites
+        values[nodes] = by_slot.take(slots)
         return values
 
     def to_slots(self, by_part: NDArray[Scalar]) -> NDArray[Scalar]:

@@ -33,7 +33,7 @@ def maximise(
     prior = problem.initial if centre is None else centre
     moving = np.eye(len(start))[:, slice(None) if free is None else free]
     for _ in range(rounds if moving.size else 0):
-        covariance = moving.T @ problem.covariance(weights, floor=1e-6) @ moving
+        covariance = moving.T @ problem.covariance(weights, floor=1e-4) @ moving
         variances, axes = np.linalg.eigh(covariance)
         basis = moving @ axes / np.sqrt(np.maximum(variances, 0) + max(ridge, 0.1))
 
@@ -55,4 +55,7 @@ def maximise(
 
 def maximum_likelihood(problem: TrainingProblem, ridge: float) -> Vector:
     """The weights of conditional maximum likelihood."""
-    return maximise(problem.log_likelihood, problem, problem.initial, ridge=ridge)
+    start = problem.initial
+    if pilot := problem.pilot():  # There is one maximum, and the first steps to it need few genes.
+        start = maximise(pilot.log_likelihood, pilot, start, ridge=ridge, rounds=2)
+    return maximise(problem.log_likelihood, problem, start, ridge=ridge)

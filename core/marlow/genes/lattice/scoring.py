@@ -53,24 +53,48 @@ class LatticeTerms:
                 terms |= _checked(feature, values, (len(segments),))
             self.segments.append((parts, terms))
         self._track_names = {name for strand in self.tracks for terms in strand for name in terms}
-        self.names = self._track_names.union(*(terms for _, terms in self.sites + self.segments))
+        self._node_names = self._track_names.union(*(terms for _, terms in self.sites))
+        self.names = self._node_names.union(*(terms for _, terms in self.segments))
 
     def scores(self, weights: Weights) -> NDArray[np.float64]:
         """The weighted sum on each part."""
-        candidates = self.lattice.candidates
-        by_slot = site_sums(self.sites, weights, len(candidates))
-        if not self._track_names.isdisjoint(weights):
-            _add_track_sums(by_slot, candidates, self.tracks, weights)
-        scores = self.lattice.to_parts(by_slot)
+        scores = self.lattice.to_parts(self._by_slot(weights))
         for parts, terms in self.segments:
             if weighted := _weighted(terms, weights):
                 scores[parts] = sum(weighted)
         if not np.isfinite(scores.sum()):
             names = sorted(self.names.intersection(weights))
-            for name in names if len(names) > 1 else ():
-                self.scores({name: 1.0})
-            raise MarlowError(f"the feature {', '.join(names)} gave a value that is not finite")
+            for name in names:
+                self.column(name)
+            raise _not_finite(names)
         return scores
+
+    def column(self, name: str) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """The parts on which one weight has a value, and those values."""
+        found = [
+            (parts, np.broadcast_to(each, parts.shape))
+            for parts, terms in self.segments
+            for each in _weighted(terms, {name: 1.0})
+        ]
+        if name in self._node_names:
+            nodes, slots = self.lattice.sites
+            found.append((nodes, self._by_slot({name: 1.0}).take(slots)))
+        parts, values = map(np.concatenate, zip(*found, strict=True))
+        if not np.isfinite(values.sum()):
+            raise _not_finite([name])
+        kept = np.flatnonzero(values != 0)  # Far quicker on booleans.
+        return parts.take(kept).astype(np.int32), values.take(kept)
+
+    def _by_slot(self, weights: Weights) -> NDArray[np.float64]:
+        candidates = self.lattice.candidates
+        by_slot = site_sums(self.sites, weights, len(candidates))
+        if not self._track_names.isdisjoint(weights):
+            _add_track_sums(by_slot, candidates, self.tracks, weights)
+        return by_slot
+
+
+def _not_finite(names: Sequence[str]) -> MarlowError:
+    return MarlowError(f"the feature {', '.join(names)} gave a value that is not finite")
 
 
 def site_terms(features: Sequence[Fitted], candidates: Candidates) -> list[tuple[slice, Terms]]:

@@ -70,9 +70,9 @@ class Strand:
 
     def cached(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """Compute something once for this strand. Start `key` with your feature."""
-        if key not in self._cache:
-            self._cache[key] = compute()
-        return cast(Value, self._cache[key])
+        if (value := self._cache.get(key, self)) is self:  # One look, as a thread may `forget`.
+            value = self._cache[key] = compute()
+        return cast(Value, value)
 
     def for_both(self, key: Hashable, compute: Callable[[Sequence["Strand"]], Value]) -> Value:
         """Compute something from the plus and the minus strand together, once for all passes.

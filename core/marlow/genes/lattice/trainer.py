@@ -1,6 +1,7 @@
 """The trainer plugin kind, and the problem that it is given."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
@@ -76,10 +77,23 @@ class TrainingProblem:
         known = {name.partition(".")[0] for name in start or ()}
         #: Multiplies the prior's precision. Features that the start lacks must be free to move.
         self.firmness = TRAINED_FIRMNESS if known >= {own for own, _, _ in owners.values()} else 1.0
-        self._blocks = []
-        for _, lattice, truth in chunks:
-            values = _matrix(columns.pop(0), self.names, lattice.parts)
-            self._blocks.append(_Block(lattice, truth, values, truth.parts(lattice) @ values))
+
+        def block(number: int) -> _Block:
+            _, lattice, truth = chunks[number]
+            values = _matrix(columns[number], self.names, lattice.parts)
+            columns[number].clear()
+            on_path = np.flatnonzero(truth.parts(lattice) > 0)
+            return _Block(lattice, truth, values, values[on_path].sum(axis=0))
+
+        self._blocks = list(ordered_map(block, range(len(chunks)), threads))
+
+    def pilot(self) -> "TrainingProblem | None":
+        """The same on a quarter of the chunks, if they are many."""
+        if len(self._blocks) < 8:
+            return None
+        pilot = copy(self)
+        pilot._blocks = self._blocks[: len(self._blocks) // 8 * 2]  # Even, for two threads.
+        return pilot
 
     def log_likelihood(self, weights: Vector) -> tuple[float, Vector]:
         """log P(true parse | genome), and its gradient: true less expected feature sums."""
@@ -131,11 +145,7 @@ def _columns(
 ) -> dict[str, tuple[NDArray[np.int32], Vector]]:
     """For each weight, the parts on which it has a value, and those values."""
     terms = LatticeTerms(features, lattice)
-    columns = {}
-    for name in terms.names:
-        values = terms.scores({name: 1.0})
-        parts = np.flatnonzero(values != 0)  # Far quicker on booleans.
-        columns[name] = parts.astype(np.int32), values[parts]
+    columns = {name: terms.column(name) for name in terms.names}
     lattice.candidates.chunk.forget()
     return columns
 

@@ -24,7 +24,7 @@ from marlow.genes.prediction.decoding import decode
 from marlow.genes.prediction.evidence_sample import spread, touched_sample
 from marlow.genes.prediction.rare_motifs import with_rare_motifs
 from marlow.genes.prediction.weighing import check_evidence, weighed
-from marlow.parallel import ordered_map
+from marlow.parallel import keep_freed_memory, ordered_map
 from marlow.progress import progress, silently
 
 #: Bases in a chunk, for compact genes and for the longest.
@@ -95,8 +95,7 @@ def find_genes(
     overlap = min(max(2 * model.longest_gene, 10_000), 200_000)
     size = max(chunk or min(max(20 * overlap, SMALLEST_CHUNK), LARGEST_CHUNK), 3 * overlap)
 
-    # Once it has freed a block this large, glibc keeps a chunk's memory for the next chunk.
-    np.empty(31 << 20, np.uint8)
+    keep_freed_memory()
 
     # Workers get only the pieces; the windows hold whole chromosomes.
     queued: deque[list[_Window]] = deque()
@@ -177,7 +176,7 @@ def moved(gene: Gene, seqid: str, offset: int) -> Gene:
 
 
 def _chunks(records: Iterable[Record], size: int, overlap: int) -> Iterator[list[_Window]]:
-    """Long sequences in overlapping windows, and short ones in batches."""
+    """Long sequences in overlapping windows, and short ones in batches that threads can share."""
     batch: list[_Window] = []
     bases = 0
     for record in records:
@@ -185,7 +184,7 @@ def _chunks(records: Iterable[Record], size: int, overlap: int) -> Iterator[list
         count = max(1, -(-(length - overlap) // (size - overlap)))
         for i in range(count):
             start, end = (j * (length - overlap) // count for j in (i, i + 1))
-            if batch and bases + end + overlap - start > size:
+            if batch and bases + end + overlap - start > min(size, SMALLEST_CHUNK):
                 yield batch
                 batch, bases = [], 0
             batch.append(_Window(record, start, end + overlap))

@@ -2,10 +2,10 @@
 
 import logging
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -33,7 +33,7 @@ from marlow.genes.model.shipped import load_model
 from marlow.genes.model.trained import Model, Weighting
 from marlow.genes.training.pinned import Pinned
 from marlow.genes.training.training_set import TrainingSet, training_set
-from marlow.parallel import Result, ordered_map
+from marlow.parallel import Result, keep_freed_memory, ordered_map
 from marlow.plugin.base import Learned
 from marlow.plugin.registry import version_of
 from marlow.progress import progress
@@ -43,6 +43,10 @@ FEWEST_GENES = 10
 #: With 60, self-training is a quarter quicker but loses about a point of gene F1.
 SIEVE_GENES = 400
 SIEVE_BASES = 4_000_000
+#: Most sites are so unlikely that they teach it nothing. Weights from a few genes tell which.
+ROUGH_GENES, HOPELESS = 70, 1e-6
+
+_sieves: ContextVar[dict[Hashable, Sieve]] = ContextVar("sieves")
 
 log = logging.getLogger(__name__)
 
@@ -158,6 +162,19 @@ def train_alike(data: TrainingSet, configs: Sequence[ModelFile], seed: int) -> I
     return map(trained, configs)
 
 
+@contextmanager
+def sharing_sieves(known: dict[Hashable, Sieve]) -> Iterator[None]:
+    """Model files that differ only in their trainer have one sieve, which is then trained once.
+
+    `known` collects them. It holds for one set of training data, and one seed.
+    """
+    token = _sieves.set(known)
+    try:
+        yield
+    finally:
+        _sieves.reset(token)
+
+
 def _plain_and_informed(
     config: ModelFile, data: TrainingSet
 ) -> tuple[list[Feature], list[Feature]]:
@@ -172,6 +189,7 @@ def _training(
 ) -> Iterator["Training"]:
     import scipy.optimize  # noqa: F401  Its BLAS must be loaded before it can be limited.
 
+    keep_freed_memory()
     data = data.withholding(config.withheld, np.random.default_rng([seed, 1]))
     # Sums inside BLAS would depend on its number of threads.
     with threadpool_limits(1):
@@ -256,14 +274,18 @@ class Training:
         self, features: Sequence[Feature], config: ModelFile
     ) -> tuple[Sieve | None, list[tuple[list[Fitted], Lattice, Truth]]]:
         """Fit more features. Gives the sieve, and all that it takes to train weights."""
-        for part in self.parts:
-            part.candidates = find_candidates(part.truth.chunk)
+        found = ordered_map(find_candidates, [p.truth.chunk for p in self.parts], self.threads)
+        for part, candidates in zip(self.parts, found, strict=True):
+            part.candidates = candidates
         self.fit([each for each in features if not each.costly])
         costly = [each for each in features if each.costly]
         if config.pruning:
             prune_edges = bool(costly) or any(each.costly for each, _ in self.parts[0].features)
+            known = _sieves.get({})
+            key = config.model_dump_json(exclude={"trainer", "description"}), *self.learned
             with progress("Training the sieve"):
-                sieve, lattices = self.sift(config.pruning, prune_edges=prune_edges)
+                sieve, lattices = self.sift(config.pruning, known.get(key), prune_edges=prune_edges)
+            known[key] = sieve
         else:
             sieve, lattices = None, [build_lattice(part.candidates) for part in self.parts]
         self.fit(costly)
@@ -278,54 +300,91 @@ class Training:
         examples = [(part.fold, part.truth.examples(part.candidates)) for part in self.parts]
         seed = self.seed  # `fit` may be sent to a cluster, and `self` should not go with it.
 
+        last = None
+
         def fit(feature: Feature, held_out: int | None) -> Learned:
+            nonlocal last
+            if feature is not last:  # Or the caches of all features would add up.
+                for example in (each for _, both in examples for each in both):
+                    example.strand.forget()
+            last = feature
             name = zlib.crc32(feature.name.encode())
             rng = np.random.default_rng([seed, name, 0 if held_out is None else held_out + 1])
             return feature.fit([e for k, both in examples if k != held_out for e in both], rng)
 
-        inherited = self.start.features if self.start else []
-        with progress("Fitting features", len(features)) as advance:
-            for feature in features:
-                folds = range(self.folds if feature.cross_fit and self.folds > 1 else 0)
-                fits = list(ordered_map(partial(fit, feature), folds, self.threads, fork=True))
-                # If the feature can combine fits, the start's joins them.
-                old = [learned for each, learned in inherited if each == feature]
-                whole = feature.combine([*fits, *old]) if fits or old else None
-                if whole and old:
-                    # Repeated, so that the start has the same share as it will in prediction.
-                    fits = [feature.combine([each] * len(fits) + old) or each for each in fits]
-                whole = whole or fit(feature, None)
-                self.learned[feature.name] = whole
-                for part in self.parts:
-                    part.features.append(Fitted(feature, fits[part.fold] if fits else whole))
-                    part.truth.chunk.forget()
+        folds = range(self.folds if self.folds > 1 else 0)
+        crossed = [n for n, each in enumerate(features) if each.cross_fit and folds]
+        # The fit to everything is the longest, so it goes first.
+        jobs = [
+            (n, fold)
+            for n in crossed
+            for fold in (*[None] * (type(features[n]).combine is Feature.combine), *folds)
+        ]
+        results = ordered_map(
+            lambda job: fit(features[job[0]], job[1]), jobs, self.threads, fork=True
+        )
+        done = {}
+        with progress("Fitting features", len(jobs)) as advance:
+            for job, learned in zip(jobs, results, strict=True):
+                done[job] = learned
                 advance()
+        inherited = self.start.features if self.start else []
+        for n, feature in enumerate(features):
+            fits = [done[n, fold] for fold in folds if n in crossed]
+            # If the feature can combine fits, the start's joins them.
+            old = [learned for each, learned in inherited if each == feature]
+            whole = feature.combine([*fits, *old]) if fits or old else None
+            if whole and old:
+                # Repeated, so that the start has the same share as it will in prediction.
+                fits = [feature.combine([each] * len(fits) + old) or each for each in fits]
+            self.learned[feature.name] = whole = whole or done.get((n, None)) or fit(feature, None)
+            for part in self.parts:
+                part.features.append(Fitted(feature, fits[part.fold] if fits else whole))
+                part.truth.chunk.forget()
 
-    def sift(self, pruning: Pruning, *, prune_edges: bool) -> tuple[Sieve, list[Lattice]]:
-        """Train the sieve, and pass every part through it."""
-        genes = np.cumsum([sum(map(len, part.truth.genes)) for part in self.parts])
-        bases = np.cumsum([len(part.truth.chunk) for part in self.parts])
-        enough = 1 + np.count_nonzero((genes < SIEVE_GENES) & (bases < SIEVE_BASES))
-        sample = self.parts[:enough]
-
-        def weights_on(candidates: Iterable[Candidates], explicit: bool) -> dict[str, float]:
-            chunks = [
-                (sieve_features(part.features), build_lattice(each, explicit=explicit), part.truth)
-                for part, each in zip(sample, candidates, strict=False)
-            ]
-            problem = TrainingProblem(chunks, self.threads)
-            return dict(zip(problem.names, maximum_likelihood(problem, 1.0).tolist(), strict=True))
-
-        # Floors need weights and the weights need floors, so start from the initial weights.
-        sieve = self._sieve(self._initial_site_weights(), pruning)
-        sieve = self._sieve(weights_on(self._map(sieve.above_floor, sample), False), pruning)
+    def sift(
+        self, pruning: Pruning, known: Sieve | None = None, *, prune_edges: bool
+    ) -> tuple[Sieve, list[Lattice]]:
+        """Train the sieve, unless it is known, and pass every part through it."""
+        sample = self._first_parts(SIEVE_GENES)
+        sieve = known or self._site_sieve(sample, pruning)
         for step in (sieve.above_floor, sieve.likely_sites):
             for part, kept in zip(self.parts, self._map(step, self.parts), strict=True):
                 part.candidates = kept
-        if prune_edges:
-            weights = weights_on((part.candidates for part in sample), True)
+        if prune_edges and not known:
+            weights = self._sieve_weights(sample, lambda _, sites, __: build_lattice(sites))
             sieve = sieve.model_copy(update={"edge_weights": weights})
         return sieve, list(self._map(sieve.likely_edges, self.parts))
+
+    def _first_parts(self, genes: int) -> list[_Part]:
+        counts = np.cumsum([sum(map(len, part.truth.genes)) for part in self.parts])
+        bases = np.cumsum([len(part.truth.chunk) for part in self.parts])
+        return self.parts[: 1 + np.count_nonzero((counts < genes) & (bases < SIEVE_BASES))]
+
+    def _site_sieve(self, sample: Sequence[_Part], pruning: Pruning) -> Sieve:
+        # Floors need weights and the weights need floors, so start from the initial weights.
+        first = self._sieve(self._initial_site_weights(), pruning)
+        rough = None
+
+        def link(features: Sequence[Fitted], sites: Candidates, truth: Truth) -> Lattice:
+            sites = first.above_floor(features, sites, truth)
+            sites = rough.likely_sites(features, sites, truth) if rough else sites
+            return build_lattice(sites, explicit=False)
+
+        if 3 * len(few := self._first_parts(ROUGH_GENES)) <= len(sample):
+            update = {"site_weights": self._sieve_weights(few, link), "posterior": HOPELESS}
+            rough = first.model_copy(update=update)
+        return self._sieve(self._sieve_weights(sample, link), pruning)
+
+    def _sieve_weights(
+        self, parts: Sequence[_Part], link: Callable[[Sequence[Fitted], Candidates, Truth], Lattice]
+    ) -> dict[str, float]:
+        chunks = [
+            (sieve_features(part.features), lattice, part.truth)
+            for part, lattice in zip(parts, self._map(link, parts), strict=True)
+        ]
+        problem = TrainingProblem(chunks, self.threads)
+        return dict(zip(problem.names, maximum_likelihood(problem, 1.0).tolist(), strict=True))
 
     def _map(
         self, step: Callable[[Sequence[Fitted], Candidates, Truth], Result], parts: Sequence[_Part]

@@ -133,20 +133,22 @@ def train(
     # Matches are all positive. Centring them makes the steps far better conditioned.
     first = inputs[batches[0]]
     centre = best_matches(first.words, first.sites, first.bins, _tables(network)).mean(axis=0)
-    mean = {name: np.zeros_like(values) for name, values in network.items()}
-    square = {name: np.zeros_like(values) for name, values in network.items()}
+    # The layers are views of one vector, so that a step is a few calls and not a few for each.
+    sizes = [each.size for each in network.values()]
+    flat = np.concatenate(list(network.values()), axis=None)
+    layers = zip(network.items(), np.split(flat, np.cumsum(sizes)[:-1]), strict=True)
+    network = {name: view.reshape(each.shape) for (name, each), view in layers}
+    decays = np.repeat([not name.endswith("bias") for name in network], sizes)
+    mean, square = np.zeros((2, len(flat)), np.float32)
     for step, rows in enumerate(batches, 1):
         slopes, matches = gradient(network, inputs[rows], true[rows], centre)
+        slope = np.concatenate([slopes[name] for name in network], axis=None)
         centre += 0.05 * (matches - centre)
         rate = LEARNING_RATE * min(step / 20, 1, 2 * (1 - step / steps))
-        for name, slope in slopes.items():
-            mean[name] += 0.1 * (slope - mean[name])
-            square[name] += 0.01 * (slope * slope - square[name])
-            if not name.endswith("bias"):
-                network[name] *= 1 - rate * WEIGHT_DECAY
-            network[name] -= (
-                rate * (1 - 0.99**step) ** 0.5 * mean[name] / (np.sqrt(square[name]) + 1e-6)
-            )
+        mean += 0.1 * (slope - mean)
+        square += 0.01 * (slope * slope - square)
+        np.multiply(flat, 1 - rate * WEIGHT_DECAY, out=flat, where=decays)
+        flat -= rate * (1 - 0.99**step) ** 0.5 * mean / (np.sqrt(square) + 1e-6)
     network["hidden_bias"] -= centre @ network["from_bins"]
     return network
 
