@@ -51,9 +51,9 @@ _SUMMARY = (
 )
 _BY_REGION = (
     " A window belongs to the region of its middle base. The strand opposite a gene is in no "
-    "region, so the regions add up to less than all windows. An annotation without UTRs leaves them "
-    "in intergenic sequence. In a chart of excess, bars that rise on the right "
-    "mean more high scores than shuffles have."
+    "region, so the regions add up to less than all windows. An annotation without UTRs leaves "
+    "them in intergenic sequence. In a chart of excess, bars that rise on the right mean "
+    "more high scores than shuffles have."
 )
 
 
