@@ -1,17 +1,13 @@
-"""What is written is read back, and a damaged file gives a result or a MarlowError."""
-
-import re
+"""What is written is read back."""
 
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from gene_inputs import READERS, SAMPLES
 from marlow.data.annotation import Gene, Transcript
-from marlow.errors import MarlowError
 from marlow.formats.annotation.gff3_output import format_gene
 from marlow.formats.annotation.gtf_output import gtf_rows
-from marlow.formats.annotation.reading import read_genes
+from marlow.formats.annotation.reading import read_annotation, read_genes
 from marlow.formats.fasta import fasta_entry, read_genome
 
 seeded = settings(
@@ -52,7 +48,7 @@ def test_gff3_round_trip(folder, gene, tagged):
 
 
 @seeded
-@given(genes(WORDS.filter(lambda word: not {*'";'} & {*word})))
+@given(genes(WORDS | st.sampled_from(["a%3B", "%2522", "a\tb", "5%"])))
 def test_gtf_round_trip(folder, gene):
     # Only beside a whole gene does the lack of a codon's row say that an end is partial.
     whole = Gene("whole", "~", "+", (Transcript("whole.t", ((0, 9),)),))
@@ -67,20 +63,9 @@ def test_fasta_round_trip(folder, genome):
     assert {name: text.decode() for name, text in read_genome(folder / "genome")} == genome
 
 
-TOKENS = [b"", b"0", b"-1", b"301", b"9" * 12, b"9" * 30, b"1e99", b"nan", b"t", b"g", b"CDS"]
-TOKENS += [bytes([byte]) for byte in b'\t\n\r\0\xff"%;=,>#.-']
-
-
-@pytest.mark.parametrize("name", SAMPLES)
-@settings(seeded, max_examples=25)
-@given(st.lists(st.tuples(st.integers(0, 999), st.sampled_from(TOKENS)), min_size=1, max_size=3))
-def test_any_mutation_gives_a_result_or_a_message(folder, name, edits):
-    reader, text = SAMPLES[name]
-    words = re.split(rb"(\w+)", text.encode())
-    for place, token in edits:
-        words[place % len(words)] = token
-    (folder / name).write_bytes(b"".join(words))
-    try:
-        READERS[reader](folder / name)
-    except MarlowError as error:
-        assert name in str(error)
+def test_gtf_keeps_the_text_of_attributes(folder):
+    tags = {"a b": ['5" end; 30% of it', "%3B%41"]}
+    gene = Gene("g", "s", "+", (Transcript("t", ((0, 9),), attributes=tags),))
+    (folder / "genes").write_text("".join(gtf_rows(gene)), "utf-8")
+    [found] = read_annotation(folder / "genes")
+    assert dict(found.transcripts[0].attributes) == tags

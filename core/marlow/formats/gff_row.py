@@ -10,6 +10,9 @@ from marlow.formats.rows import whole_number
 
 _GFF3_TAG = re.compile(r'[^=;"]+=')
 _GTF_PAIR = re.compile(r'([^\s;"]+)\s*(?:"([^"]*)"|([^\s;]*))')
+#: GTF has no escapes. These are the ones that Marlow writes, and any other `%` is only text.
+GTF_ESCAPE = re.compile("%(?=22|25|3B|[01][0-9A-F]|7F)")
+_GTF_ESCAPED = re.compile(f"{GTF_ESCAPE.pattern}..")
 #: GFF2's ninth column may be a bare name.
 _GROUP = re.compile(r'"?([^\s;"]+)"?;?')
 #: GFF3 allows a Sequence Ontology accession in place of a type's name.
@@ -78,10 +81,20 @@ def attribute_lists(column: str) -> dict[str, list[str]]:
             if values:
                 tags.setdefault(unquote(tag.strip()), []).extend(map(unquote, values.split(",")))
     else:
-        for tag, quoted, bare in _GTF_PAIR.findall(column):
-            if quoted or bare:
-                tags.setdefault(tag, []).append(quoted or bare)
+        for tag, value in _gtf_pairs(column):
+            if value:
+                tags.setdefault(tag, []).append(value)
     return tags
+
+
+def _gtf_pairs(column: str) -> list[tuple[str, str]]:
+    pairs = [(tag, quoted or bare) for tag, quoted, bare in _GTF_PAIR.findall(column)]
+    if "%" not in column:
+        return pairs
+    return [
+        (unquote(tag), _GTF_ESCAPED.sub(lambda found: unquote(found[0]), value))
+        for tag, value in pairs
+    ]
 
 
 def _attributes(column: str) -> tuple[dict[str, str], list[str]]:
@@ -89,7 +102,7 @@ def _attributes(column: str) -> tuple[dict[str, str], list[str]]:
     if not _GFF3_TAG.match(column):
         if column != "." and (group := _GROUP.fullmatch(column)):
             return {"group": group[1]}, []
-        pairs = [(tag, quoted or bare) for tag, quoted, bare in _GTF_PAIR.findall(column)]
+        pairs = _gtf_pairs(column)
         if column.count("transl_except") > 1:  # GTF repeats a tag for each of its values.
             pairs.append(("transl_except", ",".join(v for t, v in pairs if t == "transl_except")))
         return dict(pairs), []

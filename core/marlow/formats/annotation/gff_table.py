@@ -56,7 +56,8 @@ class GffTable:
         self.kind = kinds[self.type]
         # Parts without a parent are tied together by tags that have no column here.
         orphans = (self.kind <= _STOP) & (self.parent == 0)
-        self.tokenized = not (orphans.any() or (self.kind == _DIALECT).any())
+        escaped = self.gtf and any("%" in word for word in self.words)
+        self.tokenized = not (escaped or orphans.any() or (self.kind == _DIALECT).any())
 
     def rows(self) -> Iterator[Row]:
         """Every row, split as any dialect may need."""

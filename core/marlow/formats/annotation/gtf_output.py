@@ -17,9 +17,10 @@ from marlow.formats.annotation.gff3_output import (
     stated_code,
     values_of,
 )
+from marlow.formats.gff_row import GTF_ESCAPE
 
-_RESERVED = re.compile(r'[";\x00-\x1f\x7f]')
-_RESERVED_IN_TAG = re.compile(r'[";= \x00-\x1f\x7f]')
+_RESERVED = re.compile(rf'[";\x00-\x1f\x7f]|{GTF_ESCAPE.pattern}')
+_RESERVED_IN_TAG = re.compile(r'[";=% \x00-\x1f\x7f]')
 
 
 def gtf_lines(annotation: Annotation) -> list[str]:
