@@ -28,6 +28,7 @@ READERS = {
     "models": read_some_genes,
     "transcripts": lambda path: listed(transcripts=[path]),
     "proteins": lambda path: listed(proteins=[path]),
+    "genes": lambda path: listed(genes=[path]),
     "track": lambda path: listed(tracks={"t": path}),
 }
 
@@ -68,6 +69,7 @@ SQ   Sequence 300 BP;
 """
 BED12 = tabbed("track~name=x\none 10 70 t 0 + 10 70 0 2 9,21, 0,39,\n")
 PSL = tabbed("30 0 0 0 0 0 1 30 + q 30 0 30 one 300 10 70 2 9,21, 0,9, 10,49,\n")
+PAF = tabbed("q 30 0 30 + one 300 10 70 30 30 60 tp:A:P ts:A:+ cg:Z:9M30N21M\n")
 HINTS = tabbed("one x ep 11 19 0 + . src=E\none x intron 20 49 0 + . mult=3;src=E\n")
 MINIPROT = tabbed("""\
 one miniprot mRNA 11 70 9 + . ID=a;Identity=0.5;Target=p~1~9
@@ -89,10 +91,13 @@ SAMPLES = {
     "transcripts.gtf": ("transcripts", GTF),
     "transcripts.bed": ("transcripts", BED12),
     "transcripts.psl": ("transcripts", PSL),
+    "transcripts.paf": ("transcripts", PAF),
     "hints.gff": ("transcripts", HINTS),
     "SJ.out.tab": ("transcripts", tabbed("one 20 49 1 1 0 7 0 9\none 120 149 0 0 0 2 0 9\n")),
     "reads.sam": ("transcripts", tabbed("@SQ SN:one LN:300\nr 0 one 11 60 9M30N21M * 0 0 * *\n")),
     "miniprot.gff": ("proteins", MINIPROT),
+    "other.gtf": ("genes", GTF),
+    "other.gb": ("genes", GENBANK),
     "track.bed": ("track", tabbed("one 10 70 a 0 -\none 100 200 b 0 +\n")),
     "track.bedgraph": ("track", tabbed("one 10 70 0.5\none 100 200 -2\n")),
     "track.wig": ("track", WIGGLE),

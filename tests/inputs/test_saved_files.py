@@ -128,4 +128,5 @@ def test_an_endless_line_is_refused(read, monkeypatch, name):
         monkeypatch.setattr(module, "LONGEST_LINE", 1000)
     with pytest.raises(MarlowError, match="line 2: is longer than 1,000 characters"):
         # An evidence option would say at once that FASTA belongs to another.
-        read(name, ("\n" if name.startswith(("miniprot", "track")) else "\n>") + "A" * 2000)
+        takes_no_fasta = name.startswith(("miniprot", "track", "other"))
+        read(name, ("\n" if takes_no_fasta else "\n>") + "A" * 2000)

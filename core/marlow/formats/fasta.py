@@ -17,7 +17,7 @@ _BLOCK = 1 << 18
 _LINE_WIDTH = 60
 _HEADER = re.compile(">(.*)")
 _ANNOTATION = re.compile(r"##gff|#!|#gtf|LOCUS |ID   |([^\t\n]*\t){8}")
-_NUCLEOTIDES = b"ACGTURYSWKMBDHVNX-acgturyswkmbdhvnx"
+NUCLEOTIDES = b"ACGTURYSWKMBDHVNX-acgturyswkmbdhvnx"
 _WHITESPACE = b" \t\n"
 _AS_DNA = bytes.maketrans(b"Uu", b"Tt")
 
@@ -55,7 +55,7 @@ def parse_entries(
             seen.add(seqid)
             description = "".join(words[1:])
         bases = text.encode().translate(_AS_DNA, _WHITESPACE)
-        if bases and (seqid is None or bases.translate(None, _NUCLEOTIDES)):
+        if bases and (seqid is None or bases.translate(None, NUCLEOTIDES)):
             offset, cause = _diagnose(text, seqid)
             raise file_error(path, line + text.count("\n", 0, offset), cause)
         letters.write(bases)
@@ -70,14 +70,14 @@ def _pieces(stream: TextIO) -> Iterator[tuple[str | None, str]]:
     while block := stream.read(_BLOCK):
         if block.rfind(">") > block.rfind("\n"):
             block += stream.readline(LONGEST_LINE)
-        parts = _HEADER.split(block)
+        parts = _HEADER.split(block.replace("\ufeff", ""))  # Joined files have such a mark each.
         yield None, parts[0]
         yield from zip(parts[1::2], parts[2::2], strict=True)
 
 
 def _diagnose(text: str, seqid: str | None) -> tuple[int, str]:
     """Where `text` stops being a genome, and why."""
-    allowed = _WHITESPACE if seqid is None else _WHITESPACE + _NUCLEOTIDES
+    allowed = _WHITESPACE if seqid is None else _WHITESPACE + NUCLEOTIDES
     offset = len(text) - len(text.lstrip(allowed.decode()))
     letter = text[offset]
     if seqid is None:

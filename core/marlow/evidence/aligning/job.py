@@ -1,10 +1,15 @@
 """What an aligner is given."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from marlow.formats.files import FilePath
+
+#: What the genome is called in its alignment with a relative.
+REFERENCE = "reference"
+_ENDINGS = re.compile(r"(\.(fa|fna|fas|fsa|fasta|gz|bgz|bz2|xz|zst))+$", re.IGNORECASE)
 
 
 class AlignmentJob(NamedTuple):
@@ -17,3 +22,9 @@ class AlignmentJob(NamedTuple):
     threads: int | None
     #: NCBI's number.
     genetic_code: int = 1
+
+
+def relative_name(path: FilePath) -> str:
+    """A related genome's species is named after its file."""
+    species = re.sub(r"[^\w-]", "_", _ENDINGS.sub("", Path(path).name))
+    return "relative" if species in ("", REFERENCE) else species

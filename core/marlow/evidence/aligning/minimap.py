@@ -20,11 +20,17 @@ def mappy_for(raw: FilePath) -> Any:
     return mappy
 
 
+_LONGEST_SEQUENCE = 2**31 - 1
+
+
 def indexed(sequences: Iterable[bytes], job: AlignmentJob, **options: object) -> Any:
     """A `mappy.Aligner`, which knows each sequence by its number."""
     mappy = mappy_for(job.raw)
     with tempfile.NamedTemporaryFile(suffix=".fa") as file:
         for number, letters in enumerate(sequences):
+            if len(letters) > _LONGEST_SEQUENCE:
+                cause = f"minimap2 cannot align to a sequence of over {_LONGEST_SEQUENCE:,} bases"
+                raise file_error(job.raw, None, cause)
             file.writelines([b">%d\n" % number, letters or b"N", b"\n"])
         file.flush()
         return mappy.Aligner(file.name, n_threads=job.threads or usable_cpus(), **options)

@@ -9,6 +9,7 @@ from marlow.errors import file_error
 from marlow.evidence.aligning.job import AlignmentJob
 from marlow.evidence.aligning.protein_search.residues import ProteinSet
 from marlow.evidence.aligning.protein_search.search import aligned_proteins
+from marlow.formats.evidence.fasta_records import from_first_header
 from marlow.formats.evidence.forms import is_nucleotides
 from marlow.formats.evidence.miniprot import miniprot_rows
 from marlow.formats.evidence.proteins import parse_proteins
@@ -23,7 +24,7 @@ def align_proteins(job: AlignmentJob) -> None:
     rest = read_lines(job.raw)
     first = list(islice(rest, _FIRST_LINES))
     lines: Iterator[str] = chain(first, rest)
-    if "".join(first).lstrip().startswith(">"):
+    if from_first_header("".join(first)):
         if is_nucleotides(b"".join(each for _, each in parse_proteins(first, job.raw)).decode()):
             cause = "this is nucleotide FASTA, which belongs to --transcripts or --alignment"
             raise file_error(job.raw, None, cause)

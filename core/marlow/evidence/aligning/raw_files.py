@@ -13,7 +13,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple, TypeVar
 
 from marlow.errors import file_error
-from marlow.evidence.aligning.job import AlignmentJob
+from marlow.evidence.aligning.job import AlignmentJob, relative_name
 from marlow.evidence.aligning.minimap import mappy_for
 from marlow.evidence.kinds import OPTIONS, EvidenceFiles, Kind
 from marlow.formats.evidence.forms import Form, form_of, is_pipe
@@ -99,6 +99,7 @@ def raw_files(files: EvidenceFiles) -> dict[Kind, list[FilePath]]:
                 raw[kind] += [path] if kind == name and takes else []
     for path in [*raw["transcripts"], *raw["alignments"]]:
         mappy_for(path)
+    _refuse_namesakes(raw["alignments"])
     return raw
 
 
@@ -111,6 +112,16 @@ def without_raw(files: Files) -> Files:
     return replace(
         files, **rest, tree=files.tree if rest["alignments"] == [*files.alignments] else None
     )
+
+
+def _refuse_namesakes(relatives: Sequence[FilePath]) -> None:
+    """Two relatives of one name would be taken for one species."""
+    first: dict[str, FilePath] = {}
+    for path in relatives:
+        other = first.setdefault(name := relative_name(path), path)
+        if Path(other).resolve() != Path(path).resolve():
+            cause = f"a relative is named after its file, and {other} is '{name}' too; rename one"
+            raise file_error(path, None, cause)
 
 
 def alignment_names(kind: Kind, raw: Sequence[FilePath]) -> list[str]:

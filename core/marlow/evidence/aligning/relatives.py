@@ -5,15 +5,13 @@ best match, and the blocks come in the genome's order.
 """
 
 import logging
-import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from marlow.data.alignment import GAP, Row
 from marlow.data.sequences import reverse_complement
 from marlow.errors import file_error
-from marlow.evidence.aligning.job import AlignmentJob
+from marlow.evidence.aligning.job import REFERENCE, AlignmentJob, relative_name
 from marlow.evidence.aligning.minimap import indexed
 from marlow.formats.alignment.maf import MAF_HEADER, format_block
 from marlow.formats.fasta import read_genome
@@ -21,22 +19,18 @@ from marlow.formats.files import write_text
 from marlow.parallel import ordered_map
 from marlow.progress import progress
 
-REFERENCE = "reference"
 #: The presets for assemblies give up near 80% identity, where relatives tell the most.
 _OPTIONS = {"preset": "map-ont", "bw_long": 2000, "best_n": 1}
 _PIECE = 200_000
 #: A longer gap ends a block: its bases are unaligned, not deleted.
 _LONGEST_GAP = 100
 _ONLY_OURS, _ONLY_THEIRS = 1, 2
-_ENDINGS = re.compile(r"(\.(fa|fna|fas|fsa|fasta|gz|bgz|bz2|xz|zst))+$", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
 
 def align_relative(job: AlignmentJob) -> None:
-    """The relative's species is named after its file."""
-    species = re.sub(r"[^\w-]", "_", _ENDINGS.sub("", Path(job.raw).name), flags=re.ASCII)
-    species = "relative" if species in ("", REFERENCE) else species
+    species = relative_name(job.raw)
     theirs: list[tuple[str, int]] = []
 
     def sequences() -> Iterator[bytes]:

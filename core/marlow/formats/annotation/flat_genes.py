@@ -15,7 +15,13 @@ from marlow.data.annotation import (
     outside,
     rna_class,
 )
-from marlow.formats.annotation.genbank import circle_of, kept_id, pieces_of, qualifiers_of
+from marlow.formats.annotation.genbank import (
+    circle_of,
+    kept_id,
+    own_parts,
+    pieces_of,
+    qualifiers_of,
+)
 from marlow.formats.annotation.gff3_output import escape_seqid, with_tags
 from marlow.formats.annotation.stated_cds import StatedCds
 
@@ -47,14 +53,13 @@ def other_features(record: Any, seqid: str) -> Iterator[FlatFeature]:
     for feature in record.features:
         if feature.type == "source" and "organelle" in feature.qualifiers:
             whole["genome"] = [feature.qualifiers["organelle"][0].rpartition(":")[2]]
-        if feature.location and (feature.type in ("gene", "mRNA") or rna_class(feature.type)):
-            parts = [part for part in feature.location.parts if not part.ref]
-            if parts:
-                trans = "trans_splicing" in feature.qualifiers or not feature.location.strand
-                pieces = joined(pieces_of(parts, 0 if trans else circle))
-                strand: Literal["+", "-"] = "-" if feature.location.strand == -1 else "+"
-                tags = qualifiers_of(feature)
-                yield FlatFeature(feature.type, seqid, strand, pieces, kept_id(feature), tags)
+        is_read = feature.type in ("gene", "mRNA") or rna_class(feature.type)
+        if is_read and (parts := own_parts(feature)):
+            trans = "trans_splicing" in feature.qualifiers or not feature.location.strand
+            pieces = joined(pieces_of(parts, 0 if trans else circle))
+            strand: Literal["+", "-"] = "-" if feature.location.strand == -1 else "+"
+            tags = qualifiers_of(feature)
+            yield FlatFeature(feature.type, seqid, strand, pieces, kept_id(feature), tags)
     if whole:
         yield FlatFeature("source", seqid, "+", [(0, len(record))], "", whole)
 
@@ -65,13 +70,14 @@ def flat_annotation(
     """Complete the `coding` genes, which were settled from `stated`, and add all else."""
     loci: dict[tuple[str, str], list[FlatFeature]] = defaultdict(list)
     for feature in features:
-        loci[feature.locus].append(feature)
+        if _label(feature.tags):
+            loci[feature.locus].append(feature)
     tags = {(cds.seqid, cds.id): cds.attributes or {} for cds in stated}
     genes: dict[tuple[str, str], Gene] = {}
     used = set()
 
     def parent(seqid: str, attributes: Attributes, span: Interval) -> FlatFeature | None:
-        for each in loci.get((seqid, label), ()) if (label := _label(attributes)) else ():
+        for each in loci.get((seqid, _label(attributes)), ()):
             if each.key == "gene" and each.pieces[0][0] < span[1] and span[0] < each.pieces[-1][1]:
                 used.add(id(each))
                 return each
@@ -81,7 +87,6 @@ def flat_annotation(
     for gene in coding:
         first = tags[gene.seqid, gene.transcripts[0].id]
         mrnas = [each for each in loci.get((gene.seqid, _label(first)), ()) if each.key == "mRNA"]
-        mrnas = mrnas if _label(first) else []
         isoforms = [_with_utrs(t, tags[gene.seqid, t.id], mrnas) for t in gene.transcripts]
         row = parent(gene.seqid, first, gene.span)
         gene = replace(

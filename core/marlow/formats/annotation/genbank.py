@@ -1,6 +1,7 @@
 """Reading genes from GenBank and EMBL flat files."""
 
 import io
+import re
 import warnings
 from collections.abc import Callable, Container, Iterator
 from itertools import pairwise
@@ -24,28 +25,48 @@ T = TypeVar("T")
 _STRUCTURAL = {"translation", "codon_start", "transl_table"}
 #: A space in these is where a long line was broken.
 _ONE_WORD = {"anticodon", "transl_except", "protein_id", "transcript_id"}
+_END = re.compile(r"^//", re.MULTILINE)
+_LEADING = re.compile(r"[\s\ufeff]*")
+_BLANK_LINES = re.compile(r"\n[^\S\n]*(?=\n)")
+#: By layout: the lines that a record has once, from its first on.
+_SECTIONS = {"genbank": ("LOCUS ", "FEATURES ", "ORIGIN"), "embl": ("ID   ", "FH   Key", "SQ   ")}
 
 
 def read_flat_file(
     text: str, path: FilePath, seqids: Container[str], take: Callable[[Any, str], Iterator[T]]
 ) -> list[T]:
     """What `take` finds in each record, on sequences named as in `seqids` where it allows that."""
-    layout = "genbank" if text.lstrip().startswith("LOCUS") else "embl"
     from Bio import BiopythonParserWarning, SeqIO
 
-    if not text.rstrip().endswith("//"):
-        raise file_error(path, None, "cut short: the last record does not end with '//'")
-    try:
-        with warnings.catch_warnings(action="ignore", category=BiopythonParserWarning):
-            return [
-                each
-                for record in SeqIO.parse(io.StringIO(text), layout)
-                for each in take(record, _seqid(record, seqids))
-            ]
-    except MemoryError:
-        raise
-    except Exception as error:  # Biopython's parser fails in many ways on a damaged record.
-        raise file_error(path, None, f"cannot be read as {layout}: {error!s:.300}") from error
+    found: list[T] = []
+    with warnings.catch_warnings(action="ignore", category=BiopythonParserWarning):
+        for line, layout, entry in _entries(text.replace("\xa0", " "), path):
+            try:
+                record = SeqIO.read(io.StringIO(entry), layout)
+                found += take(record, _seqid(record, seqids))
+            except MemoryError:
+                raise
+            except Exception as error:  # Biopython's parser fails in many ways on a damaged record.
+                cause = " ".join(f"{error!s:.300}".split())
+                cause = f"this record cannot be read as {layout}: {cause}"
+                raise file_error(path, line, cause) from error
+    return found
+
+
+def _entries(text: str, path: FilePath) -> Iterator[tuple[int, str, str]]:
+    """Each record's first line, layout and text. Biopython would pass over a damaged one."""
+    start, line = 0, 1
+    while (first := _LEADING.match(text, start).end()) < len(text):  # type: ignore[union-attr]
+        line += text.count("\n", start, first)
+        end = _END.search(text, first)
+        entry = text[first : (start := end.end() if end else len(text))]
+        layout = "genbank" if entry.startswith("LOCUS") else "embl"
+        if not entry.startswith(_SECTIONS[layout][0]):
+            raise file_error(path, line, "expected a record that starts with LOCUS or ID")
+        if not end or any(f"\n{entry}".count(f"\n{each}") > 1 for each in _SECTIONS[layout]):
+            raise file_error(path, line, "cut short: this record does not end with '//'")
+        yield line, layout, _BLANK_LINES.sub("", entry) + "\n"
+        line += entry.count("\n")
 
 
 def _seqid(record: Any, seqids: Container[str]) -> str:
@@ -56,6 +77,16 @@ def _seqid(record: Any, seqids: Container[str]) -> str:
     unnamed = record.id.partition(".")[0].lower() in ("", "unknown", "xxx")
     default = record.name if dotted or unnamed else record.id
     return str(next((name for name in names if name in seqids), default))
+
+
+def own_parts(feature: Any) -> list[Any]:
+    """The parts of its location that are on its own record."""
+    if feature.location is None:
+        raise ValueError(f"the location of one {feature.type} is malformed")
+    parts = [part for part in feature.location.parts if not part.ref]
+    if not all(0 <= part.start < part.end <= LARGEST_NUMBER for part in parts):
+        raise ValueError(f"one {feature.type} has the impossible location {feature.location}")
+    return parts
 
 
 def pieces_of(parts: list[Any], circle: int) -> list[Interval]:
@@ -98,18 +129,14 @@ def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
     """Every CDS."""
     from Bio.SeqFeature import AfterPosition, BeforePosition
 
-    features = [feature for feature in record.features if feature.type == "CDS"]
-    if any(feature.location is None for feature in features):
-        raise ValueError(f"a CDS of '{seqid}' has a malformed location")
+    features = [(each, own_parts(each)) for each in record.features if each.type == "CDS"]
+    features.sort(key=lambda pair: int(pair[0].location.start))
     circle = circle_of(record)
     genes: dict[str, tuple[str, int]] = {}
-    for number, feature in enumerate(sorted(features, key=lambda f: int(f.location.start)), 1):
+    for number, (feature, parts) in enumerate(features, 1):
         tags = {tag: values[0] for tag, values in feature.qualifiers.items()}
-        parts = [part for part in feature.location.parts if not part.ref]
         if not parts:
             continue
-        if not all(0 <= part.start < part.end <= LARGEST_NUMBER for part in parts):
-            raise ValueError(f"a CDS of '{seqid}' has the impossible location {feature.location}")
         name = kept_id(feature) or tags.get("protein_id", f"{seqid}.cds{number}")
         trans = "trans_splicing" in tags or not feature.location.strand
         pieces = pieces_of(parts, 0 if trans else circle)

@@ -37,7 +37,7 @@ _GENES_TO_JUDGE_FIT = 5
 _SHORTEST_INTRON = 4
 #: The longest known has 137,000 bases.
 LONGEST_CDS = 10_000_000
-_FLAT_FILE = re.compile(rb"(\s*\n)?(LOCUS |ID   )")
+_FLAT_FILE = re.compile(rb"(\s*\n)?(LOCUS( |\xc2\xa0)|ID( |\xc2\xa0){3})")  # Or no-break spaces.
 _REGION_CODE = re.compile(rb"\tregion\t[^\n]*;transl_table=(\d\d?)\b")
 
 log = logging.getLogger(__name__)

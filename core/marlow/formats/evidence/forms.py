@@ -5,6 +5,7 @@ from enum import Enum
 from pathlib import Path
 
 from marlow.formats.bed import is_bed12
+from marlow.formats.evidence.fasta_records import from_first_header
 from marlow.formats.evidence.paf import is_paf
 from marlow.formats.evidence.psl import is_psl
 from marlow.formats.files import FilePath, first_bytes, input_path, read_text, reading
@@ -58,9 +59,10 @@ def form_of(path: FilePath) -> Form | None:
         if first_bytes(path).startswith((b"BAM\1", b"CRAM")):
             return Form.BAM
     with read_text(path) as stream:
-        text = stream.read(_START).lstrip()
-    if text.startswith(">"):
-        return _of_fasta(text)
+        text = stream.read(_START)
+    if fasta := from_first_header(text):
+        return _of_fasta(fasta, cut=len(text) == _START)
+    text = text.lstrip()
     lines = (line for line in text.splitlines() if not re.match(r"\s*$|#|(track|browser)\s", line))
     columns = (line := next(lines, "")).split("\t")
     if is_paf(columns):
@@ -79,13 +81,14 @@ def is_nucleotides(letters: str) -> bool:
     return sum(map(letters.count, "ACGTUNX-")) > 0.7 * len(letters)
 
 
-def _of_fasta(text: str) -> Form:
+def _of_fasta(text: str, *, cut: bool) -> Form:
     parts = _HEADER.split(text)
     headers, sequences = parts[1::2], parts[2::2]
     letters = "".join("".join(sequences).split()).upper()
     if letters and not is_nucleotides(letters):
         return Form.PROTEINS
-    if letters.count("-") > 0 and len(sequences) > 1 and len(set(map(len, sequences[:-1]))) == 1:
+    lengths = {len("".join(each.split())) for each in sequences[: -1 if cut else None]}
+    if "-" in letters and len(sequences) > 1 and len(lengths) == 1:
         return Form.ALIGNMENT
     if max(map(len, sequences)) > _START / 2:
         return Form.GENOME

@@ -12,8 +12,8 @@ _CS = re.compile(r":(\d+)|[=-]([A-Za-z]+)|(\*)|~[a-z]{2}(\d+)")
 
 
 def is_paf(columns: list[str]) -> bool:
-    numbers = columns[1:4] + columns[6:12]
-    return len(columns) >= 12 and columns[4] in ("+", "-", "*") and all(map(str.isdecimal, numbers))
+    numbers = (column[:1].isdecimal() for column in columns[1:4] + columns[6:12])
+    return len(columns) >= 12 and columns[4] in ("+", "-", "*") and all(numbers)
 
 
 def read_paf(rows: Iterator[Row], path: FilePath, lengths: Mapping[str, int]) -> Iterator[Spliced]:

@@ -6,10 +6,14 @@ from itertools import chain
 from typing import NamedTuple
 
 from marlow.errors import file_error
+from marlow.formats.evidence.fasta_records import COMMENT_MARKS, Molecule, fasta_records
+from marlow.formats.fasta import NUCLEOTIDES
 from marlow.formats.files import FilePath, read_lines
 
 #: How Illumina's programs and the read archives mark a second mate.
 _SECOND_MATE = re.compile(r"\S+/2(\s|$)|\S+\s(\S+/2$|2:[YN]:)")
+#: Titin's has 110,000 bases.
+_TRANSCRIPT = Molecule("transcript", "a nucleotide", NUCLEOTIDES + b"*.", 1_000_000)
 
 _Lines = Iterator[tuple[int, str]]
 
@@ -21,25 +25,20 @@ class Read(NamedTuple):
 
 def read_reads(path: FilePath) -> Iterator[Read]:
     """Of two reads in a row with one name, the later is a second mate too."""
-    lines: _Lines = enumerate(map(str.strip, read_lines(path)), 1)
-    if not (first := next((each for each in lines if each[1]), None)):
+    # Joined files have a byte-order mark each.
+    lines: _Lines = enumerate((line.lstrip("\ufeff").strip() for line in read_lines(path)), 1)
+    filled = (each for each in lines if each[1] and not each[1].startswith(COMMENT_MARKS))
+    if not (first := next(filled, None)):
         return
-    lines, previous = chain([first], lines), ""
-    for header, letters in _fasta(lines) if first[1][0] == ">" else _fastq(lines, path):
-        name = header.split(maxsplit=1)[0]
+    records, previous = _fasta if first[1][0] == ">" else _fastq, None
+    for header, letters in records(chain([first], lines), path):
+        name = header.split(maxsplit=1)[:1]
         yield Read(letters, name == previous or bool(_SECOND_MATE.match(header)))
         previous = name
 
 
-def _fasta(lines: _Lines) -> Iterator[tuple[str, str]]:
-    header, parts = next(lines)[1], list[str]()
-    for _, line in lines:
-        if line.startswith(">"):
-            yield header, "".join(parts)
-            header, parts = line, []
-        else:
-            parts += line.split()
-    yield header, "".join(parts)
+def _fasta(lines: _Lines, path: FilePath) -> Iterator[tuple[str, str]]:
+    return ((header, bases.decode()) for header, bases in fasta_records(lines, path, _TRANSCRIPT))
 
 
 def _fastq(lines: _Lines, path: FilePath) -> Iterator[tuple[str, str]]:
@@ -51,6 +50,8 @@ def _fastq(lines: _Lines, path: FilePath) -> Iterator[tuple[str, str]]:
             if line.startswith("+"):
                 break
             letters += line
+            if len(letters) > _TRANSCRIPT.longest:
+                raise file_error(path, number, _TRANSCRIPT.too_long)
         missing = len(letters)
         while missing > 0 and (qualities := next(lines, None)):
             missing -= len(qualities[1])
