@@ -1,5 +1,6 @@
 import gzip
 import io
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from marlow.errors import MarlowError
 from marlow.experiments.screening import _known_families
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.rna.homology import searching
-from marlow.rna.homology.families import for_organelle, read_families
+from marlow.rna.homology.families import BUNDLE, for_organelle, read_families
 from marlow.rna.homology.genes import find_rna_genes, on_rrnas
 from marlow.rna.scan.output import write_loci
 from marlow.rna.scan.results import Locus
@@ -177,6 +178,12 @@ def test_a_kept_rna_keeps_its_place_and_its_name(tmp_path):
         (lambda text: text.replace(b"CLEN ", b"CLEN x"), "damaged"),
         (lambda text: text.replace(b"\nW        ", b"\nW        900000"), "damaged"),
         (lambda text: text.replace(b"GA       44.00", b"GA       nan"), "damaged"),
+        # Infernal would end the process on each of these.
+        (lambda text: re.sub(rb".*\[ MAT. +9 \].*\n", b"", text), "a node is missing"),
+        (lambda text: re.sub(rb"( D +7 +)\d+", rb"\g<1>1", text), "state 7 is not sound"),
+        (lambda text: re.sub(rb"( IL +1 .*)0\.000", rb"\g<1>1e99", text), "state 1 is not sound"),
+        (lambda text: text.replace(b"NULL     0.000", b"NULL   999.000"), "sound NULL line"),
+        (lambda text: text.replace(b"PBEGIN   0.05", b"PBEGIN   1.00"), "sound PBEGIN line"),
         (lambda text: text.replace(b"\nECM", b"\n#ECM"), "cmcalibrate"),
     ],
 )
@@ -184,6 +191,10 @@ def test_a_damaged_model_is_refused(tmp_path, damage, message):
     (tmp_path / "my.cm").write_bytes(damage(FAMILIES["U6"].text))
     with pytest.raises(MarlowError, match=message):
         read_families([tmp_path / "my.cm"])
+
+
+def test_the_bundled_models_pass_as_a_user_s_would():
+    assert read_families([BUNDLE]) == read_families()
 
 
 def test_annotate_writes_bundled_and_given_families(tmp_path):

@@ -19,6 +19,8 @@ Profile: TypeAlias = "HMM[Any]"
 
 #: HMMER's limit. The rest of a longer protein is not searched.
 LONGEST_PROTEIN = 100_000
+#: In lines. A profile has three for each of its columns, which are under 100,000.
+_LONGEST_PROFILE = 310_000
 _REQUIRED = {"LENG": r"[1-9]\d{0,4}\s", "ALPH": r"\w", "STATS": "LOCAL"}
 
 
@@ -64,28 +66,39 @@ def parse_profiles(lines: Iterable[str], path: FilePath) -> Iterator[Profile]:
         if line.startswith("//"):
             yield _profile("".join(record), path, first)
             record = []
+        elif len(record) > _LONGEST_PROFILE:
+            break
     if record:
         raise file_error(path, first, "this profile is cut short: it lacks its last line, '//'")
     if not first:
         raise file_error(path, None, "holds no profile HMMs")
 
 
-def _profile(text: str, path: FilePath, line: int) -> Profile:
+def checked_profile(text: str) -> Profile:
+    """One profile, of any alphabet. A ValueError names any damage."""
     header, _, body = text.partition("\nHMM ")
     # pyhmmer would crash on some such profiles, or fail only in the search.
     for tag, value in _REQUIRED.items():
         if not re.search(rf"^{tag} +{value}", header, re.MULTILINE):
-            raise file_error(path, line, f"this profile is damaged: it lacks a sound {tag} line")
-    if "nan" in body.lower():
-        raise file_error(path, line, "this profile is damaged: a probability is not a number")
+            raise ValueError(f"it lacks a sound {tag} line")
+    if "nan" in body.lower() or not body.isascii():
+        raise ValueError("a probability is not a number")
     try:
         with HMMFile(io.BytesIO(text.encode())) as file:
             profile = next(file)
         # HMMER reads a word that is no number as 0; then the probabilities do not add up.
         profile.validate(tolerance=0.01)
     except (ValueError, EOFError, RuntimeError, StopIteration) as error:
-        cause = getattr(error, "message", error)  # pyhmmer's InvalidHMM cannot be printed.
-        raise file_error(path, line, f"this profile is damaged: {cause}") from None
+        # pyhmmer's InvalidHMM cannot be printed.
+        raise ValueError(getattr(error, "message", error)) from None
+    return profile
+
+
+def _profile(text: str, path: FilePath, line: int) -> Profile:
+    try:
+        profile = checked_profile(text)
+    except ValueError as error:
+        raise file_error(path, line, f"this profile is damaged: {error}") from None
     if not profile.alphabet.is_amino():
         raise file_error(path, line, f"'{profile.name}' is a profile of DNA or RNA, not of protein")
     if profile.consensus is None:

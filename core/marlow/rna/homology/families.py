@@ -11,6 +11,7 @@ from typing import Any
 
 from marlow.errors import MarlowError
 from marlow.formats.files import FilePath, read_text
+from marlow.rna.homology.damage import check_model
 
 BUNDLE = Path(__file__).with_name("housekeeping.cm.gz")
 MITOCHONDRIAL = Path(__file__).parents[2] / "configs" / "organelles" / "rnas.hmm.gz"
@@ -26,6 +27,9 @@ _CLADES = dict.fromkeys((2, 5, 9, 13, 24), ("mammalia", "insecta")) | {
 LONG = 1000
 #: No family's reach comes near it.
 _LONGEST_HIT = 100_000
+#: In characters. The file is held whole, and Rfam.cm has some 330 million.
+_LARGEST_FILE = 1_000_000_000
+_FIRST_WORD = "INFERNAL1/a"
 
 #: Sequence Ontology types, by the first pattern that a family's name and description match.
 _TYPES = {
@@ -93,12 +97,23 @@ def read_families(files: Iterable[FilePath] = ()) -> list[Family]:
     for path in files:
         for family in _read(path):
             try:
-                if not family.model().filter_hmm.M == family.profile().M == family.columns:
-                    raise ValueError("its lengths disagree")
+                _check(family)
             except (ValueError, EOFError, OSError, RuntimeError) as error:
                 raise MarlowError(f"{path}: the model {family.name} is damaged: {error}") from error
             families[family.name] = family
     return list(families.values())
+
+
+def _check(family: Family) -> None:
+    from marlow.homology.profiles import checked_profile
+
+    text = family.text.decode()
+    check_model(_header(text, "\nCM"), text)
+    profile = checked_profile(text[text.index("\nHMMER3/") + 1 :])
+    if not profile.alphabet.is_rna():
+        raise ValueError("its profile is not of RNA")
+    if not ((model := family.model()) and model.filter_hmm.M == profile.M == family.columns):
+        raise ValueError("its lengths disagree")
 
 
 def for_organelle(families: Iterable[Family], table: int) -> list[Family]:
@@ -128,10 +143,18 @@ def _bundled() -> list[Family]:
 
 def _read(path: FilePath) -> list[Family]:
     with read_text(path) as stream:
-        before, *models = stream.read().split("INFERNAL1/a")
-    if before.strip() or not models:
-        raise MarlowError(f"{path} is not a text file of Infernal 1.1's models, such as Rfam.cm")
-    return [_family(f"INFERNAL1/a{text.rstrip()}\n", path) for text in models]
+        blocks = [stream.read(1 << 20).lstrip()]
+        if not blocks[0].startswith(_FIRST_WORD):
+            raise MarlowError(
+                f"{path} is not a text file of Infernal 1.1's models, such as Rfam.cm"
+            )
+        while block := stream.read(1 << 20):
+            blocks.append(block)
+            if len(blocks) << 20 > _LARGEST_FILE:
+                raise MarlowError(f"{path} has over {_LARGEST_FILE:,} characters")
+    models = "".join(blocks).split(_FIRST_WORD)[1:]
+    blocks.clear()
+    return [_family(f"{_FIRST_WORD}{text.rstrip()}\n", path) for text in models]
 
 
 def _header(text: str, end: str) -> dict[str, str]:
