@@ -4,6 +4,7 @@ import pytest
 
 from marlow.errors import MarlowError
 from marlow.formats.yaml_file import MAX_CHARACTERS, load_yaml
+from marlow.genes.model.model_file import load_model_file
 from marlow.plugin.base import Settings
 
 
@@ -82,3 +83,9 @@ def test_text_stays_as_typed(load, text):
 def test_mistakes_name_file_line_and_cause(load, text, message):
     with pytest.raises(MarlowError, match=rf"plan\.yaml.*{message}"):
         load(text)
+
+
+def test_a_path_that_the_system_refuses_is_blamed_on_the_file(tmp_path):
+    (tmp_path / "model.yaml").write_text("extends: " + "x" * 300)
+    with pytest.raises(MarlowError, match=r"model\.yaml: .*too long"):
+        load_model_file(tmp_path / "model.yaml")

@@ -42,6 +42,8 @@ def load_yaml(
     except ValidationError as error:
         problem = first_problem(error, form)
         raise file_error(path, _line_of(root, problem.location), str(problem)) from error
+    except OSError as error:  # A path in it is too long, or leads through a closed folder.
+        raise file_error(path, None, f"{error.filename!s:.200}: {error.strerror}") from error
 
 
 def read_yaml(path: FilePath) -> Any:
