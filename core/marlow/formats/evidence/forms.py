@@ -83,7 +83,7 @@ def is_nucleotides(letters: str) -> bool:
 
 def _of_fasta(text: str, *, cut: bool) -> Form:
     parts = _HEADER.split(text)
-    headers, sequences = parts[1::2], parts[2::2]
+    headers, sequences = [header[:200] for header in parts[1::2]], parts[2::2]
     letters = "".join("".join(sequences).split()).upper()
     if letters and not is_nucleotides(letters):
         return Form.PROTEINS
