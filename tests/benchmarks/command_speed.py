@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, cycle, islice
 from pathlib import Path
@@ -20,11 +20,16 @@ from marlow.errors import MarlowError
 from marlow.formats.alignment.maf import MAF_HEADER, format_block
 from marlow.formats.alignment.reading import read_alignment
 from marlow.formats.fasta import read_genome
-from marlow.formats.files import read_text
+from marlow.formats.files import read_lines, read_text
 
 DOCS = Path(__file__).parents[2] / "docs"
 MARLOW = Path(sys.executable).with_name("marlow")
 MB = 1_000_000
+#: It has each step of a run log its time.
+PREAMBLE = (
+    "import logging, marlow; logging.basicConfig(format='%(message)s');"
+    "logging.getLogger('marlow.pipeline.engine').setLevel('DEBUG')"
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Case:
     unit: str = "Mb"
     #: The input that gffread reads and writes, as a yardstick.
     yardstick: str = ""
+    #: Whether it is run only from Python and at its one size, as it is slow.
+    once: bool = False
 
 
 CASES = (
@@ -52,8 +59,10 @@ CASES = (
         "annotate",
         "{genome} -o out --threads 1",
         "annotate('{genome}', 'out', threads=1)",
+        "genome: {{sequence: {genome}}}",
         size=0.15,
     ),
+    Case("annotate", "{plant}", "annotate('{plant}', 'out', threads=1)", size=6.4, once=True),
     Case(
         "annotate --model fungi",
         "{genome} -o out --threads 1",
@@ -69,7 +78,14 @@ CASES = (
     ),
     Case(
         "predict",
-        "{genome} -m fungi -o out --threads 1",
+        "{genome} -o out --threads 1",
+        "predict('{genome}', 'eukaryote', 'out', threads=1)",
+        "genome: {{sequence: {genome}}}\ntrained_models: eukaryote",
+        size=0.3,
+    ),
+    Case(
+        "predict -m fungi",
+        "{genome} -o out --threads 1",
         "predict('{genome}', 'fungi', 'out', threads=1)",
         "genome: {{sequence: {genome}}}\ntrained_models: fungi",
         size=0.5,
@@ -159,6 +175,9 @@ class Inputs:
             letters = self._chromosome[:length].decode()
             yield from (letters[start : start + 80] + "\n" for start in range(0, length, 80))
 
+    def plant(self, _):
+        return read_lines(self.data / "arabidopsis/test.fa.gz")
+
     def genes(self, megabases):
         return self._copied_rows(self.data / "pombe/train.gff3.gz", megabases)
 
@@ -225,33 +244,47 @@ def _first_columns(rows, columns):
 
 def routes(case, files, folder):
     """The command for each route that a case has."""
-    yield "cli", [MARLOW, *f"{case.name} {case.arguments}".format(**files).split()]
+    if not case.once:
+        yield "cli", [MARLOW, *f"{case.name} {case.arguments}".format(**files).split()]
     if case.run_file:
         (folder / "run.yaml").write_text(case.run_file.format(**files))
         yield "run", [MARLOW, "run", folder / "run.yaml", "-o", "out", "--threads", "1"]
     if case.python:
-        yield "api", [sys.executable, "-c", f"import marlow; marlow.{case.python.format(**files)}"]
+        yield "api", [sys.executable, "-c", f"{PREAMBLE}; marlow.{case.python.format(**files)}"]
 
 
 def measure(case, size, inputs):
+    """A row of the table of commands, and the seconds of each step as Python ran them."""
     files = {kind: inputs.file(kind, size) for kind in re.findall(r"{(\w+)}", case.arguments)}
     row = {"command": case.name, **({"size": size, "unit": case.unit} if size else {})}
     for route, command in routes(case, files, inputs.folder):
         with tempfile.TemporaryDirectory() as folder:
             meter = Meter(Path(folder))
             meter.run(*command)
+            log = Path(folder, "stderr.log").read_text()
         row |= {f"{route}_cpu_seconds": meter.cpu_seconds, f"{route}_peak_mb": meter.peak_mb}
     if case.yardstick:
         meter = Meter(inputs.folder)
         meter.run("gffread", files[case.yardstick], "-o", "gffread.gff3")
         row["cli_cpu_over_gffread"] = row["cli_cpu_seconds"] / meter.cpu_seconds
-    return row
+    steps = {name: float(took) for name, took in re.findall(r"(?m)^(.+): (\S+) CPU-s$", log)}
+    return row, steps
+
+
+def step_table(runs):
+    """The steps that took a twentieth of a second, from each size's row and steps."""
+    steps = {name: None for _, each in runs for name, took in each.items() if took >= 0.05}
+    lines = [["Step", *(f"{row['size']:g} Mb" for row, _ in runs)], ["---", *["---:"] * len(runs)]]
+    lines += [[f"`{name}`", *(f"{each.get(name, 0):.2f}" for _, each in runs)] for name in steps]
+    rest = (row["api_cpu_seconds"] - sum(each.get(n, 0) for n in steps) for row, each in runs)
+    lines.append(["start-up, report and other steps", *(f"{took:.2f}" for took in rest)])
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
 def main():
-    names = [case.name for case in CASES]
+    names = sorted({case.name for case in CASES})
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds pombe/ and cerevisiae/")
+    parser.add_argument("--data", type=Path, required=True, help="holds the species' folders")
     parser.add_argument("--only", action="append", choices=names, help="repeatable")
     parser.add_argument("--write-docs", action="store_true", help="update docs/results/speed.md")
     options = parser.parse_args()
@@ -260,16 +293,22 @@ def main():
     os.environ.pop("OPENBLAS_NUM_THREADS", None)
     for package in marlow, marlow_plugins:
         compileall.compile_dir(Path(package.__file__).parent, quiet=1)
-    rows = []
+    rows, annotations = [], []
     with tempfile.TemporaryDirectory() as folder:
         inputs = Inputs(options.data.resolve(), Path(folder))
         for case in (each for each in CASES if each.name in (options.only or names)):
-            for size in sorted({case.size, 10 * case.size}):
-                rows.append(measure(case, size, inputs))
+            for size in sorted({case.size, case.size * (1 if case.once else 10)}):
+                row, steps = measure(case, size, inputs)
+                rows.append(row)
+                annotations += [(row, steps)] * (case.name == "annotate")
                 print(markdown(rows[-1:]).splitlines()[-1], file=sys.stderr)
                 if options.write_docs:
                     table.record(rows[-1])
     print(markdown(rows))
+    if annotations:
+        print(step_table(annotations))
+        if options.write_docs:
+            replace(table, name="steps").show(step_table(annotations))
 
 
 if __name__ == "__main__":

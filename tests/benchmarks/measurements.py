@@ -71,9 +71,12 @@ class DocsTable:
         rows = {_subject(each): each for each in tables.get(self.name, [])}
         rows[_subject(row)] = {key: shown[key] for key in COLUMNS if key in shown}
         tables[self.name] = [rows[subject] for subject in sorted(rows)]
-        before, after = self._around()
         save(self.store, json.dumps(tables, indent=1) + "\n")
-        save(self.page, f"{before}\n\n{markdown(tables[self.name])}\n{after}")
+        self.show(markdown(tables[self.name]))
+
+    def show(self, table):
+        before, after = self._around()
+        save(self.page, f"{before}\n\n{table}\n{after}")
 
     def _around(self):
         begin, end = f"<!-- begin {self.name} -->", f"<!-- end {self.name} -->"

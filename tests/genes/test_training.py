@@ -77,6 +77,18 @@ def test_threads_do_not_change_the_model(tmp_path):
     assert (tmp_path / "1.zip").read_bytes() == (tmp_path / "3.zip").read_bytes()
 
 
+def test_the_shortcuts_of_training_lead_to_the_same_sieve(tmp_path, monkeypatch):
+    files = write_genome(tmp_path, *synthetic_genome(0, 80))
+    monkeypatch.setattr("marlow.genes.training.training_set.CHUNK_BASES", 8000)
+    monkeypatch.setattr("marlow.genes.training.supervised.ROUGH_GENES", 15)
+    quick = train(*files, config="conrad-g", threads=1).sieve.site_weights
+    monkeypatch.setattr("marlow.genes.training.supervised.ROUGH_GENES", 1000)
+    monkeypatch.setattr("marlow.api.TrainingProblem.pilot", lambda _: None)
+    plain = train(*files, config="conrad-g", threads=1).sieve.site_weights
+    assert quick != plain
+    assert quick == pytest.approx(plain, abs=0.1)
+
+
 def test_another_genetic_code(tmp_path):
     model = train(*write_genome(tmp_path, *synthetic_genome(0, 60, code=6)), genetic_code=6)
     assert (model.genetic_code, model.training) == (6, {"used": 60})

@@ -3,7 +3,9 @@ import json
 import pytest
 
 import marlow
+from marlow.evidence.aligning import raw_files
 from marlow.formats.yaml_file import load_yaml
+from marlow.genes.training.supervised import Training
 from marlow.pipeline.keys import paths_in
 from marlow.runs.run_file import RunFile
 from marlow.runs.running import DEMO
@@ -85,6 +87,23 @@ def test_each_model_gets_its_evidence_and_transcripts_judge_them_all(tmp_path):
     for model, kinds in zip(results.models, [(), ("transcripts",)], strict=True):
         assert model.evidence == model.prediction.evidence == kinds
         assert list(model.prediction.evaluations) == ["transcript-agreement"]
+
+
+def test_a_model_is_the_same_whether_or_not_it_shares_a_sieve(finished, inputs, monkeypatch):
+    trained, usual = [], Training._site_sieve
+    monkeypatch.setattr(Training, "_site_sieve", lambda *args: trained.append(1) or usual(*args))
+    run_text(inputs, RUN.replace("[conrad-g]", "[conrad-c, conrad-g]"))
+    name = "models/conrad-g.marlow"
+    assert (inputs / "out" / name).read_bytes() == (finished.folder / name).read_bytes()
+    assert len(trained) == 1
+
+
+def test_checking_a_run_aligns_nothing(inputs, monkeypatch):
+    monkeypatch.setattr(raw_files, "align", lambda *_: pytest.fail("aligned"))
+    (inputs / "near.faa").write_text(">p\n" + "MKLVEFQHIP" * 10 + "\n")
+    text = "genome: {sequence: test.fa, proteins: near.faa}\ntrained_models: fungi\noutput: out\n"
+    (inputs / "run.yaml").write_text(text)
+    assert "to do" in marlow.dry_run(inputs / "run.yaml").values()
 
 
 def test_the_seed_of_the_call_replaces_that_of_the_file(inputs):

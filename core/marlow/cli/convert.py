@@ -37,13 +37,18 @@ def convert(
     force: options.Force = False,
 ) -> None:
     """Write an annotation in another format, or for submission."""
-    genes = marlow.convert(
-        annotation,
-        output,
-        genome=genome,
-        genetic_code=genetic_code,
-        locus_tag=locus_tag,
-        organism=organism,
-        force=force,
-    )
-    logging.getLogger(__name__).info("Genes written: %d", len(genes))
+    from marlow.formats.annotation.reading import collection_paused
+
+    with collection_paused():  # Until the genes are freed, or they would all be searched once.
+        genes = len(
+            marlow.convert(
+                annotation,
+                output,
+                genome=genome,
+                genetic_code=genetic_code,
+                locus_tag=locus_tag,
+                organism=organism,
+                force=force,
+            )
+        )
+    logging.getLogger(__name__).info("Genes written: %d", genes)

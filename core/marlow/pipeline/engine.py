@@ -1,6 +1,7 @@
 """Carrying out the steps of a run in a folder."""
 
 import logging
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -100,7 +101,9 @@ class Engine:
                             self._sparing_other_groups(task),
                             journal.publishing(self._owner, kept),
                         ):
+                            started = sum(os.times()[:4])
                             self._run(task, journal)
+                            _log.debug("%s: %.2f CPU-s", task.name, sum(os.times()[:4]) - started)
                 # If nothing new was made, a group that failed keeps what it had.
                 kept += [p for t in self.tasks if t.group in self.failed for p in self.outputs[t]]
                 with journal.publishing(self._owner, kept):

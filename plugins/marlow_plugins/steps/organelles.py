@@ -24,7 +24,9 @@ class Organelles(Step):
         return [
             gene
             for seqid, organelle in run.genome.organelles.items()
-            for gene in organelle_genes(seqid, run.genome.sequences[seqid], organelle)
+            for gene in organelle_genes(
+                seqid, run.genome.sequences[seqid], organelle, threads=run.threads
+            )
         ]
 
     def apply(self, run: Run, result: list[Gene]) -> None:

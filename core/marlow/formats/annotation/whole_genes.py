@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from marlow.data.annotation import (
@@ -73,6 +73,9 @@ class _Tags(Mapping[str, Sequence[str]]):
     def __getitem__(self, tag: str) -> Sequence[str]:
         return self._tags()[tag]
 
+    def get(self, tag: str, default: Any = None) -> Any:
+        return self._tags().get(tag, default)
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._tags())
 
@@ -96,8 +99,8 @@ def whole_annotation(
     table: GffTable, path: FilePath, stated: list[StatedCds], coding: list[Gene]
 ) -> Annotation:
     """Complete the `coding` genes, which were settled from `stated`, and add all else."""
-    rows = _rows(table, path)
-    family = _Families(rows)
+    lengths, comments = _directives(table.text)
+    family = _Families(_rows(table, path))
     by_name = {(cds.seqid, str(cds.strand), cds.gene, cds.id): cds for cds in stated}
     rnas = family.noncoding({(cds.seqid, cds.names[0]) for cds in stated})
     genes, names = [], []
@@ -119,7 +122,7 @@ def whole_annotation(
         if is_gff3(_ninth(lines[0] if lines else "")) and is_gff3(_ninth(lines[-1])):
             object.__setattr__(gene, "rows", tuple(lines))
     genes.sort(key=lambda gene: (gene.seqid, gene.span, gene.strand, gene.id))
-    lengths, comments = _directives(table.text)
+    del family
     return Annotation(genes, lengths, other_rows=tuple(map(_as_gff3, rest)), comments=comments)
 
 
@@ -326,14 +329,16 @@ def _class_of(row: _Row) -> str:
 def _other_type(row: _Row, tags: Attributes) -> str:
     if row.type in ("pseudogenic_trna", "pseudogenic_rrna"):
         return row.type.replace("rna", "RNA")
-    names = *tags.get(_BIOTYPES[0], ()), row.type
+    names = *(tags.get(_BIOTYPES[0], ()) if _BIOTYPES[0] in row.text else ()), row.type
     usual = "pseudogenic_transcript" if "pseudo" in row.type else "transcript"
     return next((name for name in names if name.endswith("_transcript")), usual)
 
 
 def _is_pseudo(row: _Row) -> bool:
-    tags = _Tags(row.text)
-    return "pseudogen" in "".join([row.type, *_biotypes(tags)]) or "true" in tags.get("pseudo", ())
+    if "pseudogen" in row.type:
+        return True
+    tags = _Tags(row.text) if "pseudo" in row.text else {}
+    return "pseudogen" in "".join(_biotypes(tags)) or "true" in tags.get("pseudo", ())
 
 
 def _ninth(line: str) -> str:

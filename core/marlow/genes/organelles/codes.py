@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from marlow.data.genetic_code import genetic_code
 from marlow.genes.organelles.families import Family
 from marlow.genes.organelles.matches import Circle, column_scores
+from marlow.parallel import ordered_map
 
 #: The usual code comes first.
 CODES = {"mitochondrion": (1, 4, 2, 5, 3, 9, 13, 24), "plastid": (11, 4)}
@@ -31,13 +32,17 @@ _STOP_BONUS = 6.0
 _MARGIN = 8
 
 
-def organelle_code(letters: bytes, organelle: str, families: Mapping[str, Family]) -> int:
+def organelle_code(
+    letters: bytes, organelle: str, families: Mapping[str, Family], threads: int | None = 1
+) -> int:
     """The number of NCBI's table."""
     circle = Circle(letters, _OPEN_CODE)
     bits = {table: _STOP_BONUS * len(genetic_code(table).stops) for table in CODES[organelle]}
     seen = False
-    for profile in (families[gene].profile for gene in _CONSERVED if gene in families):
-        for match in circle.matches(profile, 40):
+    conserved = [families[gene] for gene in _CONSERVED if gene in families]
+    found = ordered_map(lambda f: (f.profile, circle.matches(f.profile, 40)), conserved, threads)
+    for profile, matches in found:
+        for match in matches:
             seen, bases, inner = True, circle.strands[match.strand], slice(_MARGIN, -_MARGIN)
             codons = b"".join(bases[at : at + 3] for at in match.places[inner].tolist())
             for table in bits:

@@ -3,7 +3,7 @@
 import gzip
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -25,12 +25,15 @@ class Family:
     #: The lengths of its first exon, in the species that give it introns.
     first_exons: frozenset[int]
 
-    @cached_property
+    # Before Python 3.12, `cached_property` lets only one thread compute at a time.
+    @property
+    @cache  # noqa: B019
     def members(self) -> list[Any]:
         """A profile of each protein. A near relative shows best where a gene begins and ends."""
         return [_builder().build(each, plan7.Background(AMINO))[0] for each in self._sequences]
 
-    @cached_property
+    @property
+    @cache  # noqa: B019
     def profile(self) -> Any:
         """One of them all, which finds distant relatives."""
         profile = sorted(self.members, key=lambda each: each.M)[len(self.members) // 2]

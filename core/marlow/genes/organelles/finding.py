@@ -15,6 +15,7 @@ from marlow.genes.organelles.ends import End, end_of, start_of
 from marlow.genes.organelles.families import Family, families
 from marlow.genes.organelles.matches import Circle, Match, repeated_end
 from marlow.genes.organelles.trnas import trna_spans
+from marlow.parallel import ordered_map
 
 #: An animal's genes, and what zoologists call them.
 ANIMAL_GENES = {
@@ -54,7 +55,11 @@ class _Candidate:
 
 
 def organelle_genes(
-    seqid: str, letters: bytes, organelle: str, without: Collection[str] = ()
+    seqid: str,
+    letters: bytes,
+    organelle: str,
+    without: Collection[str] = (),
+    threads: int | None = 1,
 ) -> list[Gene]:
     """The genes of a "mitochondrion" or a "plastid". One across the origin ends past the end."""
     if len(letters) < _SHORTEST:
@@ -66,15 +71,12 @@ def organelle_genes(
             twice,
             seqid,
         )
-    circle = Circle(letters, organelle_code(letters, organelle, known), closed=not twice)
+    circle = Circle(letters, organelle_code(letters, organelle, known, threads), closed=not twice)
     animal = circle.table in ANIMAL_CODES and len(letters) <= _LONGEST_ANIMAL
     trnas = trna_spans(circle) if animal else {"+": [], "-": []}
-    candidates = [
-        each
-        for family in known.values()
-        if not animal or family.gene in ANIMAL_GENES
-        for each in _candidates(circle, family, trnas, animal)
-    ]
+    sought = [family for family in known.values() if not animal or family.gene in ANIMAL_GENES]
+    found = ordered_map(lambda each: [*_candidates(circle, each, trnas, animal)], sought, threads)
+    candidates = [each for some in found for each in some]
     chosen = sorted(_chosen(circle, candidates), key=lambda each: _forward(circle, each))
     return [_gene(circle, each, seqid, n, animal) for n, each in enumerate(chosen, 1)]
 
