@@ -36,8 +36,21 @@ def test_a_profile_s_own_cutoff_decides_where_it_has_one(tmp_path, threads):
         (re.sub("LENG.*", "LENG 90000000", TEXT), "lacks a sound LENG line"),
         (re.sub(r"(\n +5 +)\S+", r"\1nan", TEXT), "not a number"),
         (re.sub(r"(?m) \w( - - -)$", r" é\1", TEXT), "damaged"),
+        (TEXT.replace("DESC  First", "GA    20 20"), "cutoffs come before"),
     ],
-    ids=["empty", "fasta", "cut", "hole", "word", "uncalibrated", "alphabet", "huge", "nan", "é"],
+    ids=[
+        "empty",
+        "fasta",
+        "cut",
+        "hole",
+        "word",
+        "uncalibrated",
+        "alphabet",
+        "huge",
+        "nan",
+        "é",
+        "order",
+    ],
 )
 def test_a_damaged_file_is_refused(tmp_path, text, cause):
     (tmp_path / "bad.hmm").write_text(text)

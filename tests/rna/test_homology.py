@@ -184,6 +184,7 @@ def test_a_kept_rna_keeps_its_place_and_its_name(tmp_path):
         (lambda text: re.sub(rb"( IL +1 .*)0\.000", rb"\g<1>1e99", text), "state 1 is not sound"),
         (lambda text: text.replace(b"NULL     0.000", b"NULL   999.000"), "sound NULL line"),
         (lambda text: text.replace(b"PBEGIN   0.05", b"PBEGIN   1.00"), "sound PBEGIN line"),
+        (lambda text: text.replace(b"CONS  yes", b"CONS  no"), "no consensus"),
         (lambda text: text.replace(b"\nECM", b"\n#ECM"), "cmcalibrate"),
     ],
 )

@@ -21,7 +21,7 @@ Profile: TypeAlias = "HMM[Any]"
 LONGEST_PROTEIN = 100_000
 #: In lines. A profile has three for each of its columns, which are under 100,000.
 _LONGEST_PROFILE = 310_000
-_REQUIRED = {"LENG": r"[1-9]\d{0,4}\s", "ALPH": r"\w", "STATS": "LOCAL"}
+_REQUIRED = {"NAME": r"\S", "LENG": r"[1-9]\d{0,4}\s", "ALPH": r"\w", "STATS": "LOCAL"}
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,8 @@ def checked_profile(text: str) -> Profile:
     for tag, value in _REQUIRED.items():
         if not re.search(rf"^{tag} +{value}", header, re.MULTILINE):
             raise ValueError(f"it lacks a sound {tag} line")
+    if re.search(r"^[ \t]*(GA|TC|NC)\s", header.partition("\nALPH")[0], re.MULTILINE):
+        raise ValueError("its cutoffs come before its ALPH line")
     if "nan" in body.lower() or not body.isascii():
         raise ValueError("a probability is not a number")
     try:

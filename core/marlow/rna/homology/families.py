@@ -110,8 +110,8 @@ def _check(family: Family) -> None:
     text = family.text.decode()
     check_model(_header(text, "\nCM"), text)
     profile = checked_profile(text[text.index("\nHMMER3/") + 1 :])
-    if not profile.alphabet.is_rna():
-        raise ValueError("its profile is not of RNA")
+    if not (profile.alphabet.is_rna() and profile.consensus):
+        raise ValueError("its profile is not of RNA, or has no consensus")
     if not ((model := family.model()) and model.filter_hmm.M == profile.M == family.columns):
         raise ValueError("its lengths disagree")
 
