@@ -122,4 +122,7 @@ def test_trained_weights_count_by_how_much_of_their_evidence_is_there(given):
     assert weighed(model, kinds, vetting(GENES[:1])).weights == model.given(()).given(kinds).weights
     noisy = Vetting([], {"transcripts": 1}, {**model.profile, "transcripts.intron": 0.5})
     assert trained_share(model, kinds, noisy) == 0
-    assert trained_share(replace(model, profile={}), kinds, vetting(GENES)) == 1
+    format_1 = replace(model, profile={})
+    assert trained_share(format_1, kinds, vetting(GENES[::2])) == 1
+    assert trained_share(format_1, kinds, vetting(GENES[:1])) == 0
+    assert trained_share(format_1, kinds, noisy) == 0

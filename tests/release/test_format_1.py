@@ -1,4 +1,4 @@
-"""What Marlow 0.2.0 wrote must open in every later version. Never make the archive again.
+"""What Marlow 0.1.0 wrote must open in every later version. Never make the archive again.
 
 It holds two genomes from `synthetic.py`, the folder `out` of `marlow run run.yaml`, and the folder
 `annotated` of `marlow annotate test/genome.fa --model out/models/default.marlow`.

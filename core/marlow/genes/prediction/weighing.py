@@ -23,6 +23,8 @@ SPARSE, AMPLE = 0.3, 0.85
 #: Junctions that cover coding bases are false, and trained weights would follow them.
 _EXCESS, _EXCESS_OF_JUNCTIONS = 0.4, 0.15
 _LEAST_TRUST = 0.8
+#: The share of coding bases or introns that evidence usually reaches.
+_MIDDLING = 0.65
 
 
 def weighed(model: Model, kinds: Collection[Kind], vetting: Vetting | None) -> Model:
@@ -49,8 +51,8 @@ def typical_kinds(model: Model) -> frozenset[Kind]:
 def trained_share(model: Model, kinds: Collection[Kind], vetting: Vetting) -> float:
     if not model.evidence:
         return 0.0
-    trained = model.profile or _assumed_profile(model)
     given = {name: value for name, value in vetting.profile.items() if _kind(name) in kinds}
+    trained = model.profile or _assumed_profile(model, given)
     for name, value in given.items():
         if _kind(name) in SPLICED and _kind(name) in model.evidence:
             junctions = name in (TRANSCRIPT_INTRONS, PROTEIN_INTRONS)
@@ -90,12 +92,19 @@ def _sources(model: Model, kind: Kind) -> set[str]:
     return {name for feature, learned in readers for name in feature.sources(learned)}
 
 
-def _assumed_profile(model: Model) -> Mapping[str, float]:
-    """Models of format 1 do not say what their evidence was like: take it as clean and middling."""
+def _assumed_profile(model: Model, given: Mapping[str, float]) -> Mapping[str, float]:
+    """Models of format 1 do not say what their evidence was like.
+
+    They keep their genes if it is taken to be like that given, unless this is sparse or noisy.
+    """
     profile: dict[str, float] = {}
     for kind in model.evidence:
         if kind in SPLICED:
             exons, introns = SPLICED[kind]
-            profile |= {kind: 0.65, exons: 0.65, introns: 0.05}
-        profile |= {f"{kind}.{name}": 0.5 for name in _sources(model, kind)}
+            for name in kind, exons:
+                is_sparse = given.get(name, 0) < SPARSE * _MIDDLING
+                profile[name] = _MIDDLING if is_sparse else given[name]
+            profile[introns] = 0.05
+        for name in (f"{kind}.{source}" for source in _sources(model, kind)):
+            profile[name] = given.get(name, _MIDDLING)
     return profile
