@@ -200,6 +200,13 @@ def test_the_end_of_every_job_is_an_error(one_job, tmp_path, monkeypatch):
     assert not list(tmp_path.glob(".marlow-keys-*"))
 
 
+def test_a_job_that_ends_before_it_connects_is_an_error(one_job, tmp_path):
+    one_job.write_text(one_job.read_text() + "prologue: [sleep 1, exit 1]\n")
+    with pytest.raises(marlow.MarlowError, match="before its workers"), marlow.cluster(one_job):
+        list(ordered_map(abs, [-1, -2], 1, fork=True))
+    assert not list(tmp_path.glob(".marlow-keys-*"))
+
+
 def test_neither_an_address_nor_a_file():
     with pytest.raises(marlow.MarlowError, match="HOST:PORT"), marlow.cluster("slurm"):
         pass

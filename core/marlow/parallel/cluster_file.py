@@ -1,5 +1,6 @@
 """Cluster files: how to ask a batch system for Dask workers."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,6 +11,8 @@ from marlow.plugin.base import Settings
 
 #: These go into the job script unquoted.
 _Word = Annotated[str, Field(pattern=r"^[\w.@:/+-]+$")]
+#: Each job leaves a file with this prefix as it ends, even if its workers never connected.
+_ENDED = "ended-"
 
 
 class ClusterFile(Settings):
@@ -36,8 +39,8 @@ class ClusterFile(Settings):
             raise ValueError("give at least 100 MB, with a unit, such as 8 GB")
         return memory
 
-    def batch_cluster(self, key_folder: Path) -> Any:
-        """A scheduler in this process. No job is submitted until it is scaled."""
+    def batch_cluster(self, folder: Path) -> Any:
+        """A scheduler in this process, to be scaled. Its jobs must see `folder`."""
         import dask_jobqueue
 
         # Dask serves HTTP even without a dashboard.
@@ -48,6 +51,7 @@ class ClusterFile(Settings):
         }
         if self.system == "lsf":
             own["use_stdin"] = True
+        farewell = shlex.join(["mktemp", f"{folder}/{_ENDED}XXXXXX"]) + " >/dev/null 2>&1"
         kind = getattr(dask_jobqueue, f"{self.system.upper()}Cluster")
         return kind(
             cores=self.cores,
@@ -58,12 +62,17 @@ class ClusterFile(Settings):
             interface=self.interface,
             job_name="marlow",
             job_extra_directives=self.directives,
-            job_script_prologue=self.prologue,
-            security=_new_keys(key_folder),
+            job_script_prologue=[f"trap {shlex.quote(farewell)} EXIT", *self.prologue],
+            security=_new_keys(folder),
             scheduler_options={"dashboard": False, "dashboard_address": private},
             worker_extra_args=["--no-dashboard", "--dashboard-address", private, *preloads],
             **own,
         )
+
+
+def ended_jobs(folder: Path) -> int:
+    """How many jobs have said that they ended. One that is killed outright cannot."""
+    return len(list(folder.glob(f"{_ENDED}*")))
 
 
 def _new_keys(folder: Path) -> Any:

@@ -23,7 +23,7 @@ from marlow.errors import MarlowError, file_error
 from marlow.formats.files import FilePath
 from marlow.formats.yaml_file import load_yaml
 from marlow.parallel import Job, Result, cluster_map
-from marlow.parallel.cluster_file import ClusterFile
+from marlow.parallel.cluster_file import ClusterFile, ended_jobs
 from marlow.parallel.cluster_sockets import independent_sockets
 
 _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
@@ -77,10 +77,11 @@ def _connect(stack: ExitStack, scheduler: Any) -> Any:
 
 
 def _submit_jobs(stack: ExitStack, path: FilePath, plan: ClusterFile) -> Any:
-    # Nodes share the home folder more often than the temporary one.
-    keys = stack.enter_context(TemporaryDirectory(prefix=".marlow-keys-", dir=Path.home()))
+    # Nodes share the home folder more often than the temporary one. Cancelled jobs may still write.
+    shared = TemporaryDirectory(prefix=".marlow-keys-", dir=Path.home(), ignore_cleanup_errors=True)
+    folder = Path(stack.enter_context(shared))
     try:
-        batch = stack.enter_context(plan.batch_cluster(Path(keys)))
+        batch = stack.enter_context(plan.batch_cluster(folder))
         stack.callback(_drop_refused_jobs, batch)
         if not shutil.which(command := batch.job_cls.submit_command):
             raise file_error(path, None, f"{plan.system} needs `{command}`, which is not on PATH")
@@ -92,26 +93,27 @@ def _submit_jobs(stack: ExitStack, path: FilePath, plan: ClusterFile) -> Any:
     if sum(bool(job.job_id) for job in batch.workers.values()) < plan.jobs:
         raise file_error(path, None, f"`{command}` refused a job")
     client = _connect(stack, batch)
-    stack.enter_context(_while_jobs_last(batch.scheduler, client, path, plan))
+    stack.enter_context(_while_jobs_last(batch.scheduler, client, path, plan, folder))
     return client
 
 
 @contextmanager
 def _while_jobs_last(
-    scheduler: Any, client: Any, path: FilePath, plan: ClusterFile
+    scheduler: Any, client: Any, path: FilePath, plan: ClusterFile, folder: Path
 ) -> Iterator[None]:
     """Cancel the work once every job has come and gone. Dask would wait for ever for another."""
     finished, deserted = threading.Event(), threading.Event()
+    started: set[str] = set()
 
     def watch() -> None:
-        started: set[str] = set()
         last_seen = time.monotonic()
         while not finished.wait(0.5):
             workers = list(scheduler.workers.values())
             started.update(worker.name.split("-")[1] for worker in workers)  # SLURMCluster-JOB-CORE
             if workers or len(started) < plan.jobs:
                 last_seen = time.monotonic()
-            elif time.monotonic() - last_seen > _SECONDS_TO_RETURN:
+            is_silent = time.monotonic() - last_seen > _SECONDS_TO_RETURN
+            if is_silent or (not workers and ended_jobs(folder) >= plan.jobs):
                 deserted.set()
                 client.close()
                 return
@@ -124,6 +126,8 @@ def _while_jobs_last(
         if not deserted.is_set():
             raise
         cause = f"every job ended before the work did; is a walltime of {plan.walltime} too short?"
+        if not started:
+            cause = "every job ended before its workers connected; the jobs' logs say why"
         raise file_error(path, None, cause) from error
     finally:
         finished.set()
