@@ -52,6 +52,9 @@ def placeholder(name):
                 )
                 for g in GENES[::2]
             )
+        case ".fq":
+            reads = [_LETTERS[g.span[0] :][:100] for g in GENES]
+            text = "".join(f"@{n}\n{read}\n+\n{'F' * 100}\n" for n, read in enumerate(reads))
         case ".gff3":
             text = _gff3(GENES) + _rna_genes()
         case ".gff":

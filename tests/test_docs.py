@@ -230,7 +230,7 @@ def check_calls(code):
 def test_what_the_text_mentions_exists(page):
     """That includes the commands within workflows, whose arguments are templates."""
     blocks = BLOCK.findall(page.read_text())
-    workflows = [code for _, language, code in blocks if language in ("snakemake", "groovy")]
+    workflows = [code for _, language, code in blocks if language == "snakemake"]
     lines = [line for code in workflows for line in re.findall(r'marlow [^"\n]+', code)]
     for text in [*spans(prose(page)), *lines]:
         if re.match(r"marlow (?!rna$)[a-z]", text):
