@@ -1,5 +1,6 @@
 """Spreading independent jobs over the CPUs."""
 
+import gc
 import os
 import signal
 import sys
@@ -17,6 +18,7 @@ from marlow.errors import MarlowError
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _work_of_this_process: Callable[[Any], Any]
 #: Set within `marlow.cluster`.
 cluster_map: ContextVar[Callable[..., Iterator[Any]] | None] = ContextVar("map", default=None)
@@ -107,6 +109,7 @@ def _forked(
 
 
 def _start_worker(work: Callable[[Any], Any]) -> None:
+    import ctypes
     from multiprocessing import parent_process
 
     def end_with_parent() -> None:
@@ -116,6 +119,11 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
 
     global _work_of_this_process
     _work_of_this_process = work
+    gc.freeze()  # A collection would write to each of the parent's objects, and so copy them.
+    # glibc would hand back each job's memory, and the next would wait for every page anew.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 512 << 20)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=end_with_parent, daemon=True).start()
 

@@ -94,12 +94,13 @@ class Truth:
         labels = np.full(len(self.chunk), UNLABELLED, np.uint8)
         for start, end in self.chunk.strands[strand].pieces:
             labels[start:end] = Label.INTERGENIC
+        frames = np.tile(np.arange(3, dtype=np.uint8), len(labels) // 3 + 2)
         for sites in self.genes[1 - strand]:
             labels[::-1][sites[0].position : sites[-1].position] = UNLABELLED
         for sites in self.genes[strand]:
             for (kind, start, phase), (_, end, _) in pairwise(sites):
                 exon = REGIONS[kind][1] == EXON
-                labels[start:end] = (np.arange(end - start) + phase) % 3 if exon else Label.INTRON
+                labels[start:end] = frames[phase : phase + end - start] if exon else Label.INTRON
         return labels
 
     def _segments(self, strand: int) -> dict[Segment, Segments]:

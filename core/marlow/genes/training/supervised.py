@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, S
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -236,10 +237,6 @@ class _Part:
     #: Those that are cross-fitted have not seen this chunk.
     features: list[Fitted] = field(default_factory=list)
 
-    @property
-    def true_sites(self) -> Candidates:
-        return self.candidates.keep(self.truth.slots(self.candidates))
-
 
 class Training:
     """Training chunks, and the features that have been fitted to them so far."""
@@ -397,21 +394,25 @@ class Training:
         return ordered_map(take, parts, self.threads)
 
     def _initial_site_weights(self) -> dict[str, float]:
-        weights = {}
-        for part in self.parts:
-            for fitted in sieve_features(part.features):
-                for _, terms in site_terms([fitted], part.true_sites):
-                    for name in terms:
-                        weights[name] = fitted.feature.initial_weight(name.partition(".")[2])
-            part.truth.chunk.forget()
-        return weights
+        def of_part(
+            features: Sequence[Fitted], sites: Candidates, truth: Truth
+        ) -> dict[str, float]:
+            true = sites.keep(truth.slots(sites))
+            return {
+                name: fitted.feature.initial_weight(name.partition(".")[2])
+                for fitted in sieve_features(features)
+                for _, terms in site_terms([fitted], true)
+                for name in terms
+            }
+
+        return {name: w for each in self._map(of_part, self.parts) for name, w in each.items()}
 
     def _sieve(self, weights: dict[str, float], pruning: Pruning) -> Sieve:
-        kinds, scores = [], []
-        for part in self.parts:
-            true = part.true_sites
-            kinds.append(true.role[np.nonzero(true.phases)[0]] % len(Site))
-            scores.append(site_scores(part.features, weights, true)[true.phases])
-            part.truth.chunk.forget()
-        floors = floors_for(np.concatenate(kinds), np.concatenate(scores), pruning.site_recall)
+        def of_part(features: Sequence[Fitted], sites: Candidates, truth: Truth) -> tuple[Any, Any]:
+            true = sites.keep(truth.slots(sites))
+            kinds = true.role[np.nonzero(true.phases)[0]] % len(Site)
+            return kinds, site_scores(features, weights, true)[true.phases]
+
+        kinds, scores = map(np.concatenate, zip(*self._map(of_part, self.parts), strict=True))
+        floors = floors_for(kinds, scores, pruning.site_recall)
         return Sieve(floors=tuple(floors), site_weights=weights, posterior=pruning.posterior)

@@ -15,7 +15,7 @@ from marlow.rna.homology.families import Family
 from marlow.rna.homology.sieve import Lanes, Sieve
 
 #: Bases in one job. They are not set by the threads, so neither are the results.
-_BATCH = 2_000_000
+_BATCH = 1_000_000
 #: Infernal's filters are stricter for more bases. tRNAs need looser ones, organelles' the loosest.
 _SPACE, _TRNA_SPACE, _ORGANELLE_SPACE = 3_000_000_000, 1_000_000_000, 10_000_000
 #: The E-value in `_SPACE` that a model without a threshold must reach.
@@ -112,7 +112,7 @@ def search(
     jobs = [
         (family, batch, _SPACE if sieves[n] else trna_space)
         for n, family in enumerate(families)
-        for batch in bundled((part for each in sifted for part in each[n]), _length, _BATCH // 4)
+        for batch in bundled((part for each in sifted for part in each[n]), _length, _BATCH // 2)
     ]
     found = ordered_map(lambda job: _hits(*job, genome), jobs, threads)
     hits = sorted((hit for each in found for hit in each), key=lambda h: (h.seqid, h.start))
