@@ -147,18 +147,19 @@ def test_bad_cluster_files(text, message, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
-def test_a_refused_job_is_an_error_and_leaves_no_keys(tmp_path, monkeypatch):
-    (tmp_path / "sbatch").write_text("#!/bin/sh\nexit 1\n")
+def test_a_refused_job_is_an_error_and_leaves_no_keys(tmp_path, monkeypatch, caplog):
+    (tmp_path / "sbatch").write_text("#!/bin/sh\necho no such queue >&2\nexit 1\n")
     (tmp_path / "sbatch").chmod(0o755)
     (tmp_path / "jobs.yaml").write_text(f"system: slurm\n{JOBS}")
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("HOME", str(tmp_path))
     with (
-        pytest.raises(marlow.MarlowError, match=r"refused|cannot start"),
+        pytest.raises(marlow.MarlowError, match=r"refused a job: no such queue$"),
         marlow.cluster(tmp_path / "jobs.yaml"),
     ):
         list(ordered_map(abs, [1], 1, fork=True))
     assert not list(tmp_path.glob(".marlow-keys-*"))
+    assert "Exception" not in caplog.text
 
 
 @pytest.fixture

@@ -60,6 +60,7 @@ class ClusterFile(Settings):
             walltime=self.walltime[:-3] if self.system == "lsf" else self.walltime,
             queue=self.queue,
             interface=self.interface,
+            job_cls=_keeping_refusal(kind.job_cls),
             job_name="marlow",
             job_extra_directives=self.directives,
             job_script_prologue=[f"trap {shlex.quote(farewell)} EXIT", *self.prologue],
@@ -73,6 +74,23 @@ class ClusterFile(Settings):
 def ended_jobs(folder: Path) -> int:
     """How many jobs have said that they ended. One that is killed outright cannot."""
     return len(list(folder.glob(f"{_ENDED}*")))
+
+
+def _keeping_refusal(usual: Any) -> type:
+    """Jobs with a `refusal`: what the batch system said against them. Dask would only log it."""
+    from distributed.core import Status
+
+    class Job(usual):  # type: ignore[misc]
+        refusal: str | None = None
+
+        async def start(self) -> None:
+            try:
+                await super().start()
+            except (RuntimeError, ValueError) as error:
+                self.refusal = " ".join(str(error).rpartition("stderr:")[2].split())
+                self.status = Status.running  # Dask insists on it.
+
+    return Job
 
 
 def _new_keys(folder: Path) -> Any:

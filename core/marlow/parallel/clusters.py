@@ -82,16 +82,16 @@ def _submit_jobs(stack: ExitStack, path: FilePath, plan: ClusterFile) -> Any:
     folder = Path(stack.enter_context(shared))
     try:
         batch = stack.enter_context(plan.batch_cluster(folder))
-        stack.callback(_drop_refused_jobs, batch)
         if not shutil.which(command := batch.job_cls.submit_command):
             raise file_error(path, None, f"{plan.system} needs `{command}`, which is not on PATH")
         batch.scale(jobs=plan.jobs)
         batch.sync(asyncio.wait_for, batch, None)
     except (RuntimeError, ValueError) as error:
         raise file_error(path, None, f"cannot start the jobs: {error}") from error
-    # Dask only logs a refusal, and would wait for ever.
-    if sum(bool(job.job_id) for job in batch.workers.values()) < plan.jobs:
-        raise file_error(path, None, f"`{command}` refused a job")
+    if refusals := [job.refusal for job in batch.workers.values() if not job.job_id]:
+        raise file_error(
+            path, None, f"`{command}` refused a job: {refusals[0] or 'no reason given'}"
+        )
     client = _connect(stack, batch)
     stack.enter_context(_while_jobs_last(batch.scheduler, client, path, plan, folder))
     return client
@@ -132,15 +132,6 @@ def _while_jobs_last(
     finally:
         finished.set()
         watcher.join()
-
-
-def _drop_refused_jobs(batch: Any) -> None:
-    """Dask cannot close a cluster that has a job which never started."""
-    from distributed.core import Status
-
-    for job in batch.workers.values():
-        if not job.job_id:
-            job.status = Status.closed
 
 
 class _Parcel:
