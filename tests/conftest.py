@@ -28,6 +28,12 @@ def default_model():
 
 
 @pytest.fixture
+def unsanitized(monkeypatch):
+    """Other people's programs run without AddressSanitizer, which would stop at their faults."""
+    monkeypatch.delenv("LD_PRELOAD", raising=False)
+
+
+@pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
     """Runs a command line in a folder of small inputs, and gives its exit code and output."""
     monkeypatch.chdir(write_small_inputs(tmp_path))

@@ -135,6 +135,7 @@ def test_qualifiers(files, name, layout):
 
 
 @pytest.mark.skipif(not shutil.which("tbl2asn"), reason="needs NCBI's tbl2asn")
+@pytest.mark.usefixtures("unsanitized")
 def test_tbl2asn_finds_no_error(files):
     (files / "a.fa").write_text(re.sub(" .*", "", (files / "a.fsa").read_text()))
     (files / "a.fsa").unlink()

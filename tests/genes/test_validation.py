@@ -170,6 +170,7 @@ def feature_table(name, case):
 
 
 @pytest.mark.skipif(not shutil.which("tbl2asn"), reason="needs NCBI's tbl2asn")
+@pytest.mark.usefixtures("unsanitized")
 def test_tbl2asn_agrees(tmp_path):
     with (tmp_path / "a.fsa").open("w") as fasta:
         for name, case in CASES.items():

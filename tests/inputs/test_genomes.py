@@ -186,6 +186,7 @@ def test_a_run_writes_only_its_output_and_its_report_keeps_ids_as_text(tmp_path,
         (tmp_path / folder).mkdir()
     before = set(tmp_path.rglob("*"))
     places = {"HOME": tmp_path / "home", "TMPDIR": tmp_path / "scratch", "PATH": os.defpath}
+    places |= {key: os.environ[key] for key in ("LD_PRELOAD", "ASAN_OPTIONS") if key in os.environ}
     command = [Path(sys.executable).with_name("marlow"), "run", "run.yaml", "-o", "out"]
     done = subprocess.run(command, cwd=tmp_path, env=places, capture_output=True, text=True)
     assert done.returncode == 0 and "warning" not in done.stderr.lower(), done.stderr
