@@ -32,7 +32,7 @@ LOCI_FILE, TRACK_FILE = "rna.gff3", "windows.bedgraph"
 DEFAULT_TOOLS = default_plugins("scan_rna")
 MAX_CONTROLS = 100
 #: The default second tool scores about this many windows, which is enough to compare regions.
-_COMPARED_WINDOWS = 150_000
+_COMPARED_WINDOWS = 75_000
 #: The bar and the ranks of conservation are set from about this many scores.
 _SAMPLED_SCORES = 2_000_000
 
