@@ -37,8 +37,8 @@ def sensitivity(scan: ScanResults) -> Evaluation:
         summary += f"With so few controls, a scan calls at least {fewest} loci or none. "
     if scan.usual_scores:
         summary += (
-            "The percentages are of Rfam's pairs, in cross-validation by family (tRNA, being one "
-            "family, by sequence). They are a guide: your RNAs and relatives may differ from those."
+            "The percentages are of known RNAs that the tool was tried on. "
+            "They are a guide: your RNAs and relatives may differ from those."
         )
     tables = (
         [Table("By the conservation of the place", columns, rows)] if math.isfinite(rank) else []

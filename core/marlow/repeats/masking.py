@@ -1,7 +1,7 @@
 """Finding what to mask in an assembly that nobody has masked."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
@@ -13,7 +13,7 @@ from marlow.genes.assembly.copies import Copies
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
 from marlow.genes.prediction.finding_code import with_found_code
 from marlow.genes.prediction.windows import find_genes
-from marlow.progress import silently
+from marlow.progress import progress, silently
 
 #: A repeat has this many dispersed copies. Hardly a gene family has `COUNTLESS` so alike.
 MANY, COUNTLESS = 10, 100
@@ -36,15 +36,18 @@ def repeats_to_mask(
     certain = {name: copies.repeats(genome[name], COUNTLESS) for name in repeats}
     places: list[tuple[str, int]] = []
 
-    def doubtful() -> Iterator[Record]:
+    def doubtful(advance: Callable[[], None]) -> Iterator[Record]:
         for name, spans in repeats.items():
             letters = soft_masked(genome[name], certain[name])
             for start, end in _surroundings(spans, certain[name], len(letters)):
                 places.append((name, start))
                 yield Record(str(len(places) - 1), letters[start:end])
+            advance()
 
     exons: dict[str, list[Interval]] = {name: [] for name in repeats}
-    for gene in _likely_genes(doubtful(), genome, table, threads):
+    with progress("Looking for genes among the repeats", len(repeats)) as advance:
+        genes = _likely_genes(doubtful(advance), genome, table, threads)
+    for gene in genes:
         name, shift = places[int(gene.seqid)]
         exons[name] += [(start + shift, end + shift) for start, end in gene.transcripts[0].cds]
     found = {}

@@ -110,6 +110,13 @@ def test_files_may_be_split_by_chromosome_and_call_the_reference_by_other_names(
     assert {len(locus.rows) for locus in found.candidates} == {3}
 
 
+def test_two_names_for_one_chromosome_are_refused(tmp_path):
+    pair = random_pair(np.random.default_rng(1), 200)
+    files = [write_maf(tmp_path / f"{name}.maf", [rows_of(pair, name)]) for name in ("chr1", "1")]
+    with pytest.raises(MarlowError, match="'1' is called 'chr1'"):
+        marlow.scan_rna(files, tmp_path / "out", tool="mfe")
+
+
 def test_any_part_of_a_control_can_be_made_again():
     random = np.random.default_rng(2)
     codes = relatives(random, random.integers(4, size=700, dtype=np.uint8), 2)

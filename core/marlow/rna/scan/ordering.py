@@ -55,6 +55,7 @@ def ordered_pieces(
             records = _records(number, reference, counts, known, within)
             database.executemany("INSERT INTO blocks VALUES (?,?,?,?,?,?,?,?)", records)
         _require_one_reference(references)
+        _require_one_naming(references)
         database.execute(f"CREATE INDEX places ON blocks ({_ORDER})")
         for sequence, start, end, depth, file, line, informants, letters in database.execute(
             f"SELECT * FROM blocks ORDER BY {_ORDER}, rowid"
@@ -109,3 +110,15 @@ def _require_one_reference(references: Sequence[_Reference]) -> None:
                 "all files must align one assembly, which --reference names"
             )
             raise file_error(each.source.path, None, cause)
+
+
+def _require_one_naming(references: Sequence[_Reference]) -> None:
+    """`chr1` in one file and `1` in another would be scanned apart, and each locus found twice."""
+    earlier: dict[str, tuple[str, FilePath]] = {}
+    for source, _, sequences in references:
+        own = {name.lower().removeprefix("chr"): (name, source.path) for name in sorted(sequences)}
+        for key in sorted(own.keys() & earlier.keys()):
+            if (other := earlier[key])[0] not in sequences:
+                cause = f"'{own[key][0]}' is called '{other[0]}' in {other[1]}; give it one name"
+                raise file_error(source.path, None, cause)
+        earlier |= own
