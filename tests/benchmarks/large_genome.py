@@ -65,7 +65,7 @@ def annotate(folder, pause_after=""):
     with log.open("w") as written, log.open() as read:
         process, peak = psutil.Popen(command, cwd=folder, stderr=written), 0
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            time.sleep(1)
+            time.sleep(2)
             peak = max(peak, memory(process))
             for line in read:
                 if not line.rstrip().endswith("%") and ", bases: " not in line:

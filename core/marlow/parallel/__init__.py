@@ -95,6 +95,7 @@ def _interrupt_deferred() -> Iterator[None]:
 def _forked(
     work: Callable[[Job], Result], workers: int
 ) -> tuple[Executor | None, Callable[[Job], Result]]:
+    import ctypes
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
@@ -104,6 +105,9 @@ def _forked(
     # Unlike `threading`, this also sees threads that were started by other means.
     if len(sys._current_frames()) > 1:
         return None, work
+    # Freed memory that glibc holds on to would be copied by each worker that uses it.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
     context = multiprocessing.get_context("fork")
     return ProcessPoolExecutor(workers, context, _start_worker, (work,)), _do_job
 
