@@ -58,7 +58,7 @@ def scan_and_report(
     seed: int = 0,
     **options: Any,
 ) -> tuple[ScanResults, ScanReport]:
-    inputs = [Path(each) for each in (*(source.path for source in sources), annotation) if each]
+    inputs = [each for each in (*(source.path for source in sources), annotation) if each]
     refuse_overwrite([Path(output, name) for name in OUTPUTS], inputs)
     sources = _distinct(sources)
     alignments = [Path(source.path) for source in sources]
@@ -83,10 +83,10 @@ def scan_and_report(
     }
     more = f" and {len(alignments) - 1} more" * (len(alignments) > 1)
     report = ScanReport(
-        title=f"Structured RNA in {alignments[0].name}{more}",
+        title=f"Structured RNA in {Path(str(sources[0].path)).name}{more}",
         version=version("marlow"),
         seed=seed,
-        inputs=inputs,
+        inputs=[Path(str(each)) for each in inputs],  # What was aligned prints as its raw file.
         folder=Path(output),
         outputs=[LOCI_FILE, CANDIDATES_FILE, TRACK_FILE],
         tools=found.tools,

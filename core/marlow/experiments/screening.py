@@ -74,7 +74,7 @@ def screen(
     loci = [locus for locus in found.loci if locus.sequence in genome]
     with write_text(folder / LOCI_FILE) as stream:
         write_loci(stream, loci, _known_families(loci, rnas))
-    first, page = Path(plan.sources[0].path), f"{_FOLDER}/{HTML_REPORT}"
+    first, page = Path(str(plan.sources[0].path)), f"{_FOLDER}/{HTML_REPORT}"
     return RnaScreen(first, page, found.counts.windows, found.max_qvalue, len(loci))
 
 
