@@ -1,5 +1,6 @@
 """The `marlow` command. Each subcommand is a thin shell over a function of the `marlow` package."""
 
+import gc
 import io
 import os
 import sys
@@ -11,6 +12,7 @@ def main() -> None:
     """Run the command line. What the user can mend ends in a message, not a traceback."""
     # Marlow runs its own threads, and OpenBLAS reads this only once, when NumPy loads.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.set_threshold(10_000)  # Imports and genes make many objects, and few cycles.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A file name need not be UTF-8.
             stream.reconfigure(errors="backslashreplace")
