@@ -77,9 +77,11 @@ def _connect(stack: ExitStack, scheduler: Any) -> Any:
 
 
 def _submit_jobs(stack: ExitStack, path: FilePath, plan: ClusterFile) -> Any:
-    # Nodes share the home folder more often than the temporary one. Cancelled jobs may still write.
+    # Nodes share the home folder more often than the temporary one.
     shared = TemporaryDirectory(prefix=".marlow-keys-", dir=Path.home(), ignore_cleanup_errors=True)
-    folder = Path(stack.enter_context(shared))
+    (folder := Path(stack.enter_context(shared), "open")).mkdir(0o700)
+    # Cancelled jobs still write there, which would stop its removal. So it is first renamed.
+    stack.callback(folder.rename, folder.with_name("closed"))
     try:
         batch = stack.enter_context(plan.batch_cluster(folder))
         if not shutil.which(command := batch.job_cls.submit_command):
