@@ -77,10 +77,8 @@ class CandidateFinder:
         places, promised = windows[::2], promise(windows, self.ranking)
         choices: list[list[_Choice]] = []
         for stretch in stretches:
-            versions, end = (
-                Versions(stretch, self.tiling.window, self.seed),
-                stretch.start + stretch.codes.shape[1],
-            )
+            versions = Versions(stretch, self.tiling.window, self.seed)
+            end = stretch.start + stretch.codes.shape[1]
             inside = (places["start"] >= stretch.start) & (places["end"] <= end)
             inside &= places["sequence"] == self.sequences[stretch.sequence]
             for version, values in enumerate(promised.T):
@@ -106,15 +104,11 @@ class CandidateFinder:
         first, last = spans.min(), spans.max()
         [codes] = versions.cut(range(version, version + 1), first, last)
         conserved = float(self.ranking.share(passing["conservation"][peak]))
-        for (left, right), rows in zip(
-            spans.tolist(), filled_rows(codes, *(spans - first).T), strict=True
-        ):
+        filled = filled_rows(codes, *(spans - first).T)
+        for (left, right), rows in zip(spans.tolist(), filled, strict=True):
             if rows[0]:
-                plus, start, end = (
-                    codes[rows, left - first : right - first],
-                    origin + left,
-                    origin + right,
-                )
+                plus = codes[rows, left - first : right - first]
+                start, end = origin + left, origin + right
                 count = int(np.count_nonzero((passing["start"] < end) & (passing["end"] > start)))
                 for strand, own in (("+", plus), ("-", other_strand(plus))):
                     found = Candidate(
@@ -128,9 +122,8 @@ class CandidateFinder:
         for length, move in _SPANS if type(self.tool).screen is not RnaTool.screen else ():
             width = min(round(length * window), columns, self.tool.max_columns)
             for shift in (-move, 0, move):
-                start = min(
-                    max((left + right - width) // 2 + round(shift * window), 0), columns - width
-                )
+                start = (left + right - width) // 2 + round(shift * window)
+                start = min(max(start, 0), columns - width)
                 spans.add((start, start + width))
         return spans
 
@@ -150,7 +143,6 @@ def _peaks(windows: Windows, promised: NDArray[np.float64]) -> Iterator[int]:
     free = np.ones(len(windows), bool)
     for peak in np.argsort(-promised, kind="stable").tolist():
         if free[peak]:
-            free &= (windows["end"] <= windows["start"][peak]) | (
-                windows["start"] >= windows["end"][peak]
-            )
+            start, end = windows["start"][peak], windows["end"][peak]
+            free &= (windows["end"] <= start) | (windows["start"] >= end)
             yield peak
