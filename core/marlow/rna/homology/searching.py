@@ -10,7 +10,7 @@ import numpy as np
 
 from marlow.data.annotation import Interval
 from marlow.data.sequences import UNKNOWN, coded
-from marlow.parallel import bundled, ordered_map
+from marlow.parallel import bundled, ordered_map, release_freed_memory
 from marlow.rna.homology.families import Family
 from marlow.rna.homology.sieve import Lanes, Sieve
 
@@ -26,6 +26,8 @@ _SPACER = 100
 _LONGEST_INSERT = 3000
 #: A long RNA is drawn out to its profile's ends if it stops within so many columns of them.
 _FRAYED = 30
+#: Infernal leaves the heap in fragments, which would add up to 2 GB for each Gb.
+_JOBS_A_RELEASE = 20
 
 
 @dataclass(frozen=True)
@@ -114,8 +116,12 @@ def search(
         for n, family in enumerate(families)
         for batch in bundled((part for each in sifted for part in each[n]), _length, _BATCH // 2)
     ]
-    found = ordered_map(lambda job: _hits(*job, genome), jobs, threads)
-    hits = sorted((hit for each in found for hit in each), key=lambda h: (h.seqid, h.start))
+    hits: list[Hit] = []
+    for number, found in enumerate(ordered_map(lambda job: _hits(*job, genome), jobs, threads), 1):
+        hits += found
+        if number % _JOBS_A_RELEASE == 0:
+            release_freed_memory()
+    hits.sort(key=lambda hit: (hit.seqid, hit.start))
     return [hit for _, some in groupby(hits, lambda hit: hit.seqid) for hit in _best(list(some))]
 
 
