@@ -1,5 +1,6 @@
 """The search of a genome for families: a sieve, then Infernal or, for long RNAs, nhmmer."""
 
+import threading
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ import numpy as np
 
 from marlow.data.annotation import Interval
 from marlow.data.sequences import UNKNOWN, coded
-from marlow.parallel import bundled, ordered_map, release_freed_memory
+from marlow.parallel import bundled, ordered_map
 from marlow.rna.homology.families import Family
 from marlow.rna.homology.sieve import Lanes, Sieve
 
@@ -26,8 +27,6 @@ _SPACER = 100
 _LONGEST_INSERT = 3000
 #: A long RNA is drawn out to its profile's ends if it stops within so many columns of them.
 _FRAYED = 30
-#: Infernal leaves the heap in fragments, which would add up to 2 GB for each Gb.
-_JOBS_A_RELEASE = 20
 
 
 @dataclass(frozen=True)
@@ -70,6 +69,24 @@ class _Joined:
             left, right = max(each.start, start + shift), min(each.end, end + shift)
             if left < right:
                 yield _Stretch(each.seqid, left, right)
+
+
+class _Pipelines(threading.local):
+    """Infernal's, kept by each thread. One holds 25 MB until Python next collects old cycles."""
+
+    def __init__(self) -> None:
+        self._by_space: dict[int, Any] = {}
+
+    def cleared(self, space: int, threshold: float | None) -> Any:
+        from pyhmmer.easel import Alphabet
+        from pyinfernal.cm import Pipeline
+
+        if space not in self._by_space:
+            self._by_space[space] = Pipeline(Alphabet.rna(), space)
+        pipeline = self._by_space[space]
+        pipeline.clear()
+        pipeline.T = threshold
+        return pipeline
 
 
 def search(
@@ -116,11 +133,9 @@ def search(
         for n, family in enumerate(families)
         for batch in bundled((part for each in sifted for part in each[n]), _length, _BATCH // 2)
     ]
-    hits: list[Hit] = []
-    for number, found in enumerate(ordered_map(lambda job: _hits(*job, genome), jobs, threads), 1):
-        hits += found
-        if number % _JOBS_A_RELEASE == 0:
-            release_freed_memory()
+    pipelines = _Pipelines()
+    found = ordered_map(lambda job: _hits(*job, genome, pipelines), jobs, threads)
+    hits = [hit for some in found for hit in some]
     hits.sort(key=lambda hit: (hit.seqid, hit.start))
     return [hit for _, some in groupby(hits, lambda hit: hit.seqid) for hit in _best(list(some))]
 
@@ -130,7 +145,11 @@ def _length(stretch: _Stretch) -> int:
 
 
 def _hits(
-    family: Family, stretches: list[_Stretch], space: int, genome: Mapping[str, bytes]
+    family: Family,
+    stretches: list[_Stretch],
+    space: int,
+    genome: Mapping[str, bytes],
+    pipelines: _Pipelines,
 ) -> list[Hit]:
     from pyhmmer.easel import Alphabet, DigitalSequenceBlock, TextSequence
 
@@ -139,7 +158,10 @@ def _hits(
     rna = Alphabet.rna()
     target = DigitalSequenceBlock(rna, [TextSequence(name="joined", sequence=text).digitize(rna)])
     hits = []
-    found = _by_profile(family, target) if family.by_profile else _by_model(family, target, space)
+    if family.by_profile:
+        found = _by_profile(family, target)
+    else:
+        found = _by_model(family, target, pipelines.cleared(space, family.threshold))
     for hit in found:
         if parts := list(whole.parts(hit.start, hit.end)):
             part = max(parts, key=_length)
@@ -161,10 +183,7 @@ def _passes(family: Family, hit: Any) -> bool:
     )
 
 
-def _by_model(family: Family, target: Any, space: int) -> Iterator[Hit]:
-    from pyinfernal.cm import Pipeline
-
-    pipeline = Pipeline(target.alphabet, space, T=family.threshold)
+def _by_model(family: Family, target: Any, pipeline: Any) -> Iterator[Hit]:
     for hit in pipeline.search_cm(family.model(), target):
         if not hit.duplicate and _passes(family, hit):
             each = hit.alignment
