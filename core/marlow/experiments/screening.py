@@ -17,9 +17,9 @@ from marlow.report.results import RnaScreen
 from marlow.report.writing import HTML_REPORT
 from marlow.rna.alignment.blocks import Source
 from marlow.rna.scan.output import write_loci
-from marlow.rna.scan.results import Locus, ScanCounts
+from marlow.rna.scan.results import Locus
 from marlow.rna.scan.scanning import LOCI_FILE
-from marlow.rna.scan.tiling import Tiling, stretches
+from marlow.rna.scan.tiling import Tiling, count_windows
 
 #: Roughly, with the default tool and one control.
 WINDOWS_PER_CPU_SECOND = 4000
@@ -40,16 +40,13 @@ class Screen(NamedTuple):
 
 def plan_screen(alignments: Sequence[FilePath], genome: Mapping[str, bytes]) -> Screen:
     """Check the alignments, and say how long they will take."""
-    sources, tiling = [_source(path, genome) for path in alignments], Tiling()
-    sequences, windows = set(), 0
-    for stretch in stretches(sources, tiling, ScanCounts(), genome):
-        sequences.add(stretch.sequence)
-        windows += tiling.windows_in(stretch)
-    if windows:
+    sources = [_source(path, genome) for path in alignments]
+    by_sequence = count_windows(sources, Tiling(), genome)
+    if windows := by_sequence.total():
         log.info("After the genes, the RNA screen will take %s; %s", _cost(windows), _SKIP)
     else:
         log.warning("%s: its blocks are too short to screen for RNA", alignments[0])
-    return Screen(sources, sequences, windows)
+    return Screen(sources, set(by_sequence), windows)
 
 
 def screen(

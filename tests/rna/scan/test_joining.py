@@ -13,7 +13,7 @@ from marlow.rna.alignment.blocks import Source
 from marlow.rna.alignment.cutting import turned
 from marlow.rna.scan.conservation import conservation
 from marlow.rna.scan.results import ScanCounts
-from marlow.rna.scan.tiling import Stretch, Tiling, stretches
+from marlow.rna.scan.tiling import Stretch, Tiling, count_windows, stretches
 from marlow.rna.scan.versions import Versions
 from planted_rna import Stability, hairpin, random_pair, rows_of, write_maf
 
@@ -53,6 +53,19 @@ def test_every_base_of_every_file_is_laid_under_its_own_reference_base(tmp_path,
         assert sorted(codes[1:].tolist()) == sorted(r.tolist() for r in part[1:] if r.min() < 4)
         seen[start : start + codes.shape[1]] = True
     assert seen[expected[0] < 4].all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_windows_are_counted_without_joining(tmp_path, seed):
+    random, tiling = np.random.default_rng(seed), Tiling(50, 2)
+    whole = relatives(random, random.integers(4, size=9000, dtype=np.uint8), 1)
+    blocks, left = [], 0
+    for size in random.choice([20, 39, 40, 51, 1100], 8).tolist():
+        blocks.append(rows_of(whole[:, left : left + size], start=left))
+        left += size + int(random.choice([-10, 30, 31]))
+    sources = [Source(write_maf(tmp_path / f"{n}.maf", blocks[n::2])) for n in range(2)]
+    joined = sum(map(tiling.windows_in, stretches(sources, tiling, ScanCounts())))
+    assert count_windows(sources, tiling) == {"chr1": joined}
 
 
 def test_files_in_any_order_a_concatenation_and_one_deep_file_scan_alike(tmp_path):

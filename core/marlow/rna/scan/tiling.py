@@ -1,14 +1,15 @@
 """From the blocks of genome alignments to stretches that windows can tile."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
+from marlow.data.annotation import Interval, joined
 from marlow.errors import file_error
-from marlow.rna.alignment.blocks import Source
+from marlow.rna.alignment.blocks import Source, placed_blocks
 from marlow.rna.alignment.cutting import MAX_SKIP
 from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, Codes
 from marlow.rna.scan.ordering import Piece, ordered_pieces
@@ -70,6 +71,22 @@ def stretches(
                 counts.short_blocks += 1
             else:
                 yield Stretch(sequence, left, _laid_out(rows, left, right))
+
+
+def count_windows(
+    sources: Sequence[Source], tiling: Tiling, known: Collection[str] = ()
+) -> Counter[str]:
+    """The windows of the `stretches` on each sequence, from the blocks' places alone."""
+    spans: dict[str, list[Interval]] = defaultdict(list)
+    for source in sources:
+        for _, sequence, start, end in placed_blocks(*source, known):
+            spans[sequence].append((start, end))
+    windows = Counter[str]()
+    for sequence, own in spans.items():
+        for start, end in joined(own, MAX_SKIP + 1):
+            if end - start >= MIN_COLUMNS:
+                windows[sequence] += 2 * len(tiling.starts(end - start))
+    return windows
 
 
 def _checked(pieces: Iterable[Piece]) -> Iterator[Piece]:
