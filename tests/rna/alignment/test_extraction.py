@@ -32,6 +32,14 @@ def test_another_locus_is_not_joined(tmp_path):
     assert (summary.partial, rows[1].name, rows[1].letters) == (1, "q.e", b"TAGC")
 
 
+def test_a_species_that_jumps_keeps_its_left_part_and_a_new_one_is_added(tmp_path):
+    first = FIRST.rstrip() + "\ns j.a 0 4 + 99 AA-CG\n\n"
+    second = SECOND.rstrip() + "\ns j.a 90 4 + 99 TTGC\ns n.a 0 4 + 9 TTGA\n\n"
+    summary, [rows] = run(tmp_path, first + second, "c 10 18\n")
+    assert summary.whole == 1
+    assert [row.letters for row in rows[2:]] == [b"AA-CG-----", b"------TTGA"]
+
+
 def test_types_and_names(tmp_path):
     gff = "c . tRNA_gene 11 14 . + . ID=a%20b\nc . gene 11 14 . + . ID=g\n"
     assert run(tmp_path, FIRST, gff, types=["tRNA"])[0] == (1, 0, 0)

@@ -49,26 +49,21 @@ def longest_join(pieces: Iterable[Piece]) -> tuple[Piece, int]:
     for piece in sorted(pieces, key=lambda piece: piece[0].start):
         for index, (run, covered) in enumerate(runs):
             start, end = max(run[0].end, piece[0].start), piece[0].end
-            if start < end and (longer := joined(run, cut(piece, [(start, end)])[0])):
-                # A species that jumps elsewhere keeps only its left part.
-                seen = {row.species for row in run}
-                new = [row for row in longer[len(run) :] if row.species not in seen]
-                runs[index] = (*longer[: len(run)], *new), covered + end - start
+            if start < end and (longer := _joined(run, cut(piece, [(start, end)])[0])):
+                runs[index] = longer, covered + end - start
                 break
         else:
             runs.append((piece, piece[0].size))
     return max(runs, key=lambda run: run[1])
 
 
-def joined(left: Piece, right: Piece) -> Piece | None:
+def _joined(left: Piece, right: Piece) -> Piece | None:
     """Both pieces as one, if the reference and another row carry on. Skipped bases become N.
 
-    A row that does not carry on from one on the left is added at the end, so that coordinates
-    stay true. Where one piece has only the reference, that need only be adjacent.
+    A species that jumps elsewhere keeps only its left part, so that coordinates stay true.
     """
     following = _following(left, right)
-    alone = min(len(left), len(right)) == 1 and left[0].end == right[0].start
-    if 0 not in following or (len(following) < 2 and not alone):
+    if 0 not in following or len(following) < 2:
         return None
     between = max(right[other].start - left[index].end for index, other in following.items())
     columns = len(left[0].letters) + between + len(right[0].letters)
@@ -80,8 +75,8 @@ def joined(left: Piece, right: Piece) -> Piece | None:
             letters += (b"N" * (rest.start - end)).ljust(between, GAP) + rest.letters
             end = rest.end
         rows.append(row._replace(size=end - row.start, letters=letters.ljust(columns, GAP)))
-    taken = set(following.values())
-    new = [row for index, row in enumerate(right) if index not in taken]
+    seen = {row.species for row in left}
+    new = [row for row in right if row.species not in seen]
     return (*rows, *(row._replace(letters=row.letters.rjust(columns, GAP)) for row in new))
 
 
