@@ -15,7 +15,7 @@ from marlow.api import (
     Track,
     Trainer,
 )
-from marlow.plugin.registry import create, plugin_names
+from marlow.plugin.registry import create, list_plugins
 from marlow.testing import check_evaluator, check_feature, check_rna_tool, check_trainer
 
 CHECKS = {
@@ -31,10 +31,10 @@ CALLS = count()
 @pytest.mark.parametrize(
     ("kind", "name"),
     [
-        (kind, name)
+        (kind, each.name)
+        for each in list_plugins().plugins
         for kind in CHECKS
-        for name in plugin_names(kind)
-        if name not in OUTSIDE_PROGRAMS
+        if each.kind == kind.kind and each.name not in OUTSIDE_PROGRAMS
     ],
 )
 def test_a_built_in_passes(kind, name, monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 import marlow
 from marlow.api import RnaTool
 from marlow.experiments.rna_benchmark import PANEL
-from marlow.plugin.registry import plugin_names
+from marlow.plugin.registry import list_plugins
 from marlow.rna.benchmark.labels import Label
 
 FAMILIES = [f"RF{number:05}" for number in range(1, 13)]
@@ -120,7 +120,7 @@ def test_mistakes_leave_nothing(folder, classes, options, message):
 
 
 def test_the_default_tools_are_installed():
-    assert set(PANEL) <= set(plugin_names(RnaTool))
+    assert set(PANEL) <= {each.name for each in list_plugins().plugins if each.kind == RnaTool.kind}
 
 
 def test_a_run_file_extracts_features_from_the_data_folder(folder):

@@ -152,11 +152,6 @@ def missing_package(versions: object) -> str | None:
     return None
 
 
-def plugin_names(kind: type[Plugin]) -> list[str]:
-    """The names of the installed plugins of one kind."""
-    return _names(kind.kind, map(_load, _entry_points_for(kind.kind)))
-
-
 def list_plugins() -> PluginList:
     """Load every installed plugin and describe it."""
     found: dict[tuple[str, str], PluginInfo] = {}
