@@ -5,6 +5,7 @@ import numpy as np
 import pysam
 import pytest
 
+from marlow.data.sequences import reverse_complement
 from marlow.errors import MarlowError
 from marlow.evidence.sources import Evidence
 
@@ -157,6 +158,20 @@ def test_proteins(write):
         "start": [(10, 13, 1, 0.5, 0)],
         "stop": [(67, 70, 1, 0.5, 0), (100, 103, -1, 0.75, 0)],
     }
+
+
+@pytest.mark.parametrize(("table", "stops"), [(1, "TAA TAG TGA"), (6, "TGA"), (10, "TAA TAG")])
+@pytest.mark.parametrize("codon", ["TAA", "TAG", "TGA"])
+def test_a_proteins_last_codon_is_a_stop_only_in_its_code(write, table, stops, codon):
+    gene = f"atgccc{codon.lower()}".encode()
+    text = "".join(
+        gff("mRNA", at, at + 9, f"ID={at};Identity=1", strand)
+        + gff("CDS", at, at + 9, f"Parent={at};StopCodon=1", strand, 0)
+        for at, strand in [(0, "+"), (9, "-")]
+    )
+    read = Evidence(proteins=[write(text)]).read({"one": gene + reverse_complement(gene)}, 1, table)
+    found = read.marks["one"].get("proteins.stop")
+    assert (found.start.tolist() if found else []) == ([6, 9] if codon in stops else [])
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import logging
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import pairwise
 from operator import itemgetter
 from typing import TypeAlias, TypeVar
@@ -11,6 +12,8 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from marlow.data.annotation import Interval
+from marlow.data.genetic_code import genetic_code
+from marlow.data.sequences import reverse_complement
 from marlow.errors import file_error
 from marlow.evidence.kinds import EvidenceFiles
 from marlow.evidence.marks import (
@@ -37,14 +40,12 @@ Record = TypeVar("Record", Spliced, ProteinAlignment, TrackRow)
 #: Sequence, channel, span, strand, value, and GFF's phase.
 _Mark: TypeAlias = tuple[str, str, Interval, int, float, int]
 
-_STOPS = {1: (b"TAA", b"TAG", b"TGA"), -1: (b"TTA", b"CTA", b"TCA")}
 
-
-def read_sources(files: EvidenceFiles, genome: Mapping[str, bytes]) -> list[Source]:
+def read_sources(files: EvidenceFiles, genome: Mapping[str, bytes], table: int) -> list[Source]:
     """A source for each file, and another for the gene models in a file of transcripts."""
-    readers = {
+    readers: dict[str, Callable[..., Iterator[Source]]] = {
         "transcripts": _transcripts,
-        "proteins": _proteins,
+        "proteins": partial(_proteins, table=table),
         "genes": _genes,
         "tracks": _track,
     }
@@ -124,17 +125,19 @@ def _protein_spans(alignment: ProteinAlignment) -> Iterable[Interval]:
     return [alignment.stop_codon or (0, 0), *(exon.span for exon in alignment.exons)]
 
 
-def _proteins(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iterator[Source]:
+def _proteins(
+    name: str, path: FilePath, genome: Mapping[str, bytes], table: int
+) -> Iterator[Source]:
     marks = (
         (each.seqid, channel, span, each.strand, each.identity, phase)
         for each in _on_genome(read_miniprot(path), _protein_spans, path, genome)
-        for channel, span, phase in _protein_parts(each, genome[each.seqid])
+        for channel, span, phase in _protein_parts(each, genome[each.seqid], table)
     )
     yield Source(str(path), "proteins", _tabled(marks))
 
 
 def _protein_parts(
-    alignment: ProteinAlignment, letters: bytes
+    alignment: ProteinAlignment, letters: bytes, table: int
 ) -> Iterator[tuple[str, Interval, int]]:
     exons, strand = alignment.exons, alignment.strand
     if not exons:
@@ -147,12 +150,14 @@ def _protein_parts(
     first, last = (exons[0], exons[-1])[::strand]
     if alignment.from_first_residue:
         yield PROTEIN_STARTS, _end_codon(first.span, left=strand > 0), 0
-    start, end = _end_codon(last.span, left=strand < 0)
     if alignment.stop_codon:
         yield PROTEIN_STOPS, alignment.stop_codon, 0
-    elif last.has_stop and letters[start:end].upper() in _STOPS[strand]:
+    elif last.has_stop:
         # A protein that ends in `*` has it aligned like a residue, and gets no stop_codon row.
-        yield PROTEIN_STOPS, (start, end), 0
+        start, end = _end_codon(last.span, left=strand < 0)
+        codon = letters[start:end] if strand > 0 else reverse_complement(letters[start:end])
+        if codon.upper().decode() in genetic_code(table).stops:
+            yield PROTEIN_STOPS, (start, end), 0
 
 
 def _end_codon(exon: Interval, *, left: bool) -> Interval:

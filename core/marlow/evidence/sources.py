@@ -25,15 +25,15 @@ class Evidence(EvidenceFiles):
         from marlow.evidence.aligning.raw_files import all_aligned
 
         with all_aligned(self, genome, threads, genetic_code) as aligned:
-            return aligned._read(genome)
+            return aligned._read(genome, genetic_code)
 
-    def _read(self, genome: Mapping[str, bytes]) -> "GenomeEvidence":
+    def _read(self, genome: Mapping[str, bytes], genetic_code: int) -> "GenomeEvidence":
         files: list[Source] = []
         projection = None
         if self.kinds - {"alignments"}:
             from marlow.evidence.mark_files import read_sources
 
-            files = read_sources(self, genome)
+            files = read_sources(self, genome, genetic_code)
         if self.alignments:
             from marlow.evidence.projection import project
 
