@@ -190,6 +190,17 @@ def test_flat_files(read, layout, strand):
     assert read(text) == read(text, genome_of(strand)) == expected(strand)
 
 
+@pytest.mark.parametrize("name", ["NODE_1_length_44796_cov_57.856817", "scaffold_00000000000001"])
+def test_a_name_run_into_the_length_ends_where_the_letters_say(read, name):
+    text = flat_file("genbank", SeqFeature(SimpleLocation(0, 9, 1), "CDS"))
+    head = f"LOCUS       {name}{len(LETTERS)} bp   DNA linear\nACCESSION   \nVERSION\n"
+    text = head + text[text.index("FEATURES") :]
+    assert [(gene.seqid, gene.span) for gene in read(text)] == [(name, (0, 9))]
+    for unclear in text.replace(" bp", "1 bp"), text[: text.index("ORIGIN")] + "ORIGIN\n//\n":
+        with pytest.raises(MarlowError, match=r"line 1: .*a space between a name and a length"):
+            read(unclear)
+
+
 def test_flat_file_namesakes_and_partial_ends(read):
     features = [
         SeqFeature(SimpleLocation(*span, -1), "CDS", qualifiers={"gene": ["x"]})

@@ -28,6 +28,7 @@ _ONE_WORD = {"anticodon", "transl_except", "protein_id", "transcript_id"}
 _END = re.compile(r"^//", re.MULTILINE)
 _LEADING = re.compile(r"[\s\ufeff]*")
 _BLANK_LINES = re.compile(r"\n[^\S\n]*(?=\n)")
+_NAME_AND_LENGTH = re.compile(r"LOCUS +(\S{16,200}\d) bp\b(.*)")
 #: By layout: the lines that a record has once, from its first on.
 _SECTIONS = {"genbank": ("LOCUS ", "FEATURES ", "ORIGIN"), "embl": ("ID   ", "FH   Key", "SQ   ")}
 
@@ -42,7 +43,7 @@ def read_flat_file(
     with warnings.catch_warnings(action="ignore", category=BiopythonParserWarning):
         for line, layout, entry in _entries(text.replace("\xa0", " "), path):
             try:
-                record = SeqIO.read(io.StringIO(entry), layout)
+                record = SeqIO.read(io.StringIO(_with_length_apart(entry)), layout)
                 found += take(record, _seqid(record, seqids))
             except MemoryError:
                 raise
@@ -67,6 +68,19 @@ def _entries(text: str, path: FilePath) -> Iterator[tuple[int, str, str]]:
             raise file_error(path, line, "cut short: this record does not end with '//'")
         yield line, layout, _BLANK_LINES.sub("", entry) + "\n"
         line += entry.count("\n")
+
+
+def _with_length_apart(entry: str) -> str:
+    """Prokka runs a long name into the length. The record's letters tell where the name ends."""
+    if not (first := _NAME_AND_LENGTH.match(entry)):
+        return entry
+    origin = entry.partition("\nORIGIN")[2].partition("\n")[2]
+    length = str(len(origin.encode().translate(None, b"0123456789 \t\r\n/")))
+    if length == "0" or not first[1][1:].endswith(length):
+        raise ValueError(f"the LOCUS line needs a space between a name and a length: {first[1]}")
+    name, shape = first[1].removesuffix(length), "circular" if "circular" in first[2] else "linear"
+    # Clear of the standard's columns, Biopython splits the line at its spaces.
+    return f"LOCUS       {name:40} {length} bp DNA {shape} UNK 01-JAN-1980{entry[first.end() :]}"
 
 
 def _seqid(record: Any, seqids: Container[str]) -> str:
