@@ -114,9 +114,15 @@ def test_kept_genes_come_through_a_pipe_whatever_the_code(genome):
     assert files.genes(1).genes == files.genes(12).genes != ()
 
 
-def test_a_kept_selenoprotein_is_translated():
-    isoform = Transcript("t", attributes={"transl_except": ["(pos:4..6,aa:Sec)"]})
-    assert translation(b"ATGTGAGCTTAA", isoform, 1) == "MUA"
+@pytest.mark.parametrize(("residue", "protein"), [("Sec", "MUA"), ("Pyl", "MOA"), ("OTHER", "MXA")])
+def test_a_recoded_codon_is_translated_as_stated(residue, protein):
+    for strand, letters, place in [
+        ("+", b"ATGTGAGCTTAA", "4..6"),
+        ("-", b"TTAAGCTCACAT", "complement(7..9)"),
+    ]:
+        tags = {"transl_except": [f"(pos:{place},aa:{residue})"]}
+        isoform = Transcript("t", ((0, 12),), attributes=tags)
+        assert translation(letters, strand, isoform, 1) == protein
 
 
 def test_kept_rows_get_the_parents_that_they_lack():

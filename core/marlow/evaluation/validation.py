@@ -18,7 +18,7 @@ from marlow.formats.annotation.reading import (
     require_genes,
     stated_transcript,
 )
-from marlow.formats.annotation.stated_cds import StatedCds
+from marlow.formats.annotation.stated_cds import StatedCds, codon_number
 from marlow.formats.files import FilePath
 from marlow.formats.genomes import GenomeSource, genome_sequences, path_of
 from marlow.formats.overwriting import refuse_overwrite
@@ -183,11 +183,9 @@ def _coding_faults(
     bases = bases[phase:]
     residues, spare = code.translate(bases), len(bases) % 3
     for codon, residue in cds.recoded.items():
-        offset = _offset(cds, transcript, codon)
-        if offset is None or (offset - phase) % 3:
+        if (at := codon_number(codon, transcript, cds.strand, phase, cds.circle)) is None:
             yield "bad-transl-except", f"no codon of the CDS lies at {codon[0] + 1}"
             continue
-        at = (offset - phase) // 3
         starts = starts or at == 0
         spare = 0 if at == len(residues) else spare  # The poly(A) tail may complete a stop.
         letter = "*" if residue.upper() == "TERM" else "U"
@@ -228,15 +226,3 @@ def _at_edges(cds: StatedCds, transcript: Transcript, letters: bytes) -> tuple[b
     ].upper() == gap
     right = end == len(letters) or letters[end : end + SHORTEST_GAP].upper() == gap
     return (left, right) if cds.strand == "+" else (right, left)
-
-
-def _offset(cds: StatedCds, transcript: Transcript, codon: Interval) -> int | None:
-    """How many bases of the CDS come before this codon, if it begins in the CDS."""
-    first = codon[0] if cds.strand == "+" else codon[1] - 1
-    before = 0
-    for start, end in transcript.cds[:: 1 if cds.strand == "+" else -1]:
-        for place in first, first + cds.circle:
-            if start <= place < end:
-                return before + (place - start if cds.strand == "+" else end - 1 - place)
-        before += end - start
-    return None

@@ -17,9 +17,11 @@ from marlow.formats.annotation.gff3_output import (
     in_order,
     region_rows,
     sequence_region,
+    values_of,
 )
 from marlow.formats.annotation.gtf_output import gtf_rows
 from marlow.formats.annotation.locus_tags import LocusTags, locus_tag_of
+from marlow.formats.annotation.stated_cds import codon_number, recoded_codons
 from marlow.formats.authorship import write_sealed
 from marlow.formats.fasta import fasta_entry
 from marlow.formats.files import FilePath, write_text
@@ -66,11 +68,13 @@ def write_genes(
                     lines = (_rows(gene, table, is_gtf, bool(locus_tag)) for gene in genes)
                     file.writelines(in_order(chain.from_iterable(lines)))
             for gene in genes if protein_fasta or cds_fasta else ():
-                for header, each, bases in _coding_entries(gene, letters):
+                for header, each in _coding_entries(gene):
                     if protein_fasta:
-                        residues = translation(bases, each, gene.genetic_code or table)
+                        code = gene.genetic_code or table
+                        residues = translation(letters, gene.strand, each, code)
                         protein_fasta.write(fasta_entry(header, residues))
                     if cds_fasta:
+                        bases = whole_codons(letters, gene.strand, each)
                         cds_fasta.write(fasta_entry(header, bases.decode()))
         rows.seek(0)
         shutil.copyfileobj(rows, stream)
@@ -85,11 +89,11 @@ def _rows(gene: Gene, table: int, gtf: bool, for_ncbi: bool) -> Iterable[str]:
     return gene.rows or gff3_rows(gene, tag if for_ncbi else None, table)
 
 
-def _coding_entries(gene: Gene, letters: bytes) -> Iterator[tuple[str, Transcript, bytes]]:
+def _coding_entries(gene: Gene) -> Iterator[tuple[str, Transcript]]:
     tag = f" [locus_tag={_word(tag)}]" if (tag := locus_tag_of(gene)) else ""
     for each in gene.transcripts:
         if each.cds and _is_translated(gene):
-            yield fasta_name(each) + tag, each, whole_codons(letters, gene.strand, each)
+            yield fasta_name(each) + tag, each
 
 
 def _is_translated(gene: Gene) -> bool:
@@ -113,15 +117,24 @@ def whole_codons(letters: bytes, strand: str, isoform: Transcript) -> bytes:
     return coding_sequence(letters, strand, isoform)[isoform.phase :]
 
 
-def translation(codons: bytes, isoform: Transcript, table: int) -> str:
-    """Of its `whole_codons`, without the stop. Any start codon is methionine."""
-    residues = genetic_code(table).translate(codons).removesuffix("*")
-    if "*" in residues and "aa:Sec" in "".join(isoform.attributes.get("transl_except", ())):
-        residues = residues.replace("*", "U")
-    if residues[:1] in "M" or isoform.partial5:
-        return residues
-    stated = "aa:Met" in "".join(isoform.attributes.get("transl_except", ()))
-    return "M" + residues[1:] if stated or codons[:3].decode() in start_codons(table) else residues
+def translation(letters: bytes, strand: str, isoform: Transcript, table: int) -> str:
+    """Its protein, with what `transl_except` states and without the stop. A start codon is M."""
+    codons = whole_codons(letters, strand, isoform)
+    residues = genetic_code(table).translate(codons)
+    if not (residues[:1] in "M" or isoform.partial5) and codons[:3].decode() in start_codons(table):
+        residues = "M" + residues[1:]
+    stated = ",".join(values_of(isoform.attributes.get("transl_except", ())))
+    for codon, residue in recoded_codons(stated).items():
+        at = codon_number(codon, isoform, strand, isoform.phase, len(letters))
+        if at is not None and at < len(residues):
+            residues = residues[:at] + _letter(residue) + residues[at + 1 :]
+    return residues.removesuffix("*")
+
+
+def _letter(residue: str) -> str:
+    from Bio.SeqUtils import seq1
+
+    return "*" if residue.upper() == "TERM" else str(seq1(residue[:3]))
 
 
 def main_proteins(genes: Annotation, genome: Mapping[str, bytes]) -> dict[str, str]:
@@ -130,8 +143,7 @@ def main_proteins(genes: Annotation, genome: Mapping[str, bytes]) -> dict[str, s
     for gene in genes.coding():
         if _is_translated(gene):
             main, table = gene.transcripts[0], gene.genetic_code or genes.genetic_code
-            codons = whole_codons(genome[gene.seqid], gene.strand, main)
-            proteins[gene.id] = translation(codons, main, table)
+            proteins[gene.id] = translation(genome[gene.seqid], gene.strand, main, table)
     return proteins
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from marlow.data.annotation import Attributes, Interval
+from marlow.data.annotation import Attributes, Interval, Transcript
 
 #: A reader's flaw for a CDS whose name is also on the other strand, until the cause is settled.
 BOTH_STRANDS = "on both strands"
@@ -79,6 +79,21 @@ def recoded_codons(text: str) -> dict[Interval, str]:
         if places := [int(place) for place in re.findall(r"\d{1,13}", location)]:
             found[min(places) - 1, max(places)] = residue
     return found
+
+
+def codon_number(
+    codon: Interval, transcript: Transcript, strand: str, phase: int, circle: int
+) -> int | None:
+    """Which whole codon of the CDS begins where this one does, if any. `circle` is a length."""
+    first = codon[0] if strand == "+" else codon[1] - 1
+    before = -phase
+    for start, end in transcript.cds[:: 1 if strand == "+" else -1]:
+        for place in first, first + circle:
+            if start <= place < end:
+                before += place - start if strand == "+" else end - 1 - place
+                return None if before % 3 else before // 3
+        before += end - start
+    return None
 
 
 def flaw_of_exception(exception: str) -> str | None:

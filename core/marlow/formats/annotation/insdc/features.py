@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeAlias
 from urllib.parse import quote
 
 from marlow.data.annotation import Attributes, Gene, Interval, Transcript, rna_class
-from marlow.data.genetic_code import coding_sequence, genetic_code
+from marlow.data.genetic_code import coding_sequence
 from marlow.formats.annotation.bare_genes import NO_TRANSCRIPT
+from marlow.formats.annotation.gene_files import translation
 from marlow.formats.annotation.gff3_output import values_of
 from marlow.formats.annotation.insdc.entries import Entry, text_of
 from marlow.formats.annotation.insdc.vocabulary import ID_NOTE, NCRNA_CLASSES, PSEUDOGENES
-from marlow.formats.annotation.stated_cds import recoded_codons
 
 #: A qualifier with an empty value is a flag.
 Qualifiers: TypeAlias = list[tuple[str, str]]
@@ -158,28 +158,9 @@ def _coding(gene: Gene, transcript: Transcript, entry: Entry, translated: bool) 
     found += _copied(transcript.attributes, _OF_PROTEIN)
     # With an exception such as RNA editing, the genome does not spell the protein.
     if translated and set(reasons) <= _FLAGS.keys():
-        residues = _translation(gene, transcript, entry)
+        residues = translation(entry.letters, gene.strand, transcript, gene.genetic_code or 1)
         found += [("translation", residues)] if residues and "*" not in residues else []
     return found
-
-
-def _translation(gene: Gene, transcript: Transcript, entry: Entry) -> str:
-    from Bio.SeqUtils import seq1
-
-    bases = _bases(transcript.cds, gene, entry)[transcript.phase :]
-    residues = list(genetic_code(gene.genetic_code or 1).translate(bases))
-    if residues and not transcript.partial5:
-        residues[0] = "M"
-    for (start, end), residue in recoded_codons(
-        text_of(transcript.attributes, "transl_except")
-    ).items():
-        first = end - 1 if gene.strand == "-" else start
-        first += len(entry.letters) * (first < transcript.cds[0][0])
-        left = sum(min(b, first) - a for a, b in transcript.cds if a < first)
-        before = len(bases) - 1 - left if gene.strand == "-" else left - transcript.phase
-        if before % 3 == 0 and 0 <= before // 3 < len(residues):
-            residues[before // 3] = "*" if residue == "TERM" else seq1(residue)
-    return "".join(residues).removesuffix("*")
 
 
 def _bases(spans: Sequence[Interval], gene: Gene, entry: Entry) -> bytes:
