@@ -42,8 +42,6 @@ class ProfileHit:
     profile_start: int
     profile_end: int
     profile_length: int
-    #: The bounds within which the stretch probably lies: a little wider than what is aligned.
-    envelope: tuple[int, int]
 
 
 def read_profiles(path: FilePath) -> Iterator[Profile]:
@@ -151,7 +149,6 @@ def search_profiles(
                     profile_start=domain.alignment.hmm_from - 1,
                     profile_end=domain.alignment.hmm_to,
                     profile_length=profile.M,
-                    envelope=(domain.env_from - 1, domain.env_to),
                 )
                 for hit in found.reported
                 for domain in hit.domains.reported
