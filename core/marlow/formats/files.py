@@ -117,7 +117,7 @@ def read_whole(path: FilePath, until: str | None) -> bytes:
         while block := stream.read(1 << 20):
             block += stream.readline(LONGEST_LINE + 1)
             # A chromosome may be on one line.
-            sequences = sequences or (not until and "\n>" in f"\n{block}")
+            sequences = sequences or (not until and ">" in block and "\n>" in f"\n{block}")
             if not sequences and len(block) - block.rfind("\n", 0, -1) - 1 > LONGEST_LINE:
                 number = text.getvalue().count(b"\n") + block.count("\n", 0, -1) + 1
                 raise file_error(path, number, f"is longer than {LONGEST_LINE:,} characters")

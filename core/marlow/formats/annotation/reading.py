@@ -72,13 +72,19 @@ def read_annotation(
 @collection_paused()
 def read_with_fasta(path: FilePath, genome: Mapping[str, bytes], genetic_code: int) -> Annotation:
     """`read_annotation`, with the sequences that end a GFF3 file. `##FASTA` is optional."""
-    text, fasta = annotation_text(path, until=None), ""
-    if (start := text.find(b"\n>")) >= 0:
-        text, fasta = text[: start + 1], text[start + 1 :].decode().rstrip() + "\n"
-    return replace(parse_annotation(text, path, genome, genetic_code), fasta=fasta)
+    fasta = ""
+
+    def before_fasta(text: bytes) -> bytes:
+        nonlocal fasta
+        if b">" not in text or not (start := text.find(b"\n>") + 1):  # One byte is found sooner.
+            return text
+        fasta = text[start:].decode().rstrip() + "\n"
+        return text[:start]
+
+    genes = parse_annotation(before_fasta(annotation_text(path, None)), path, genome, genetic_code)
+    return replace(genes, fasta=fasta)
 
 
-@collection_paused()
 def parse_annotation(
     text: bytes,
     path: FilePath,
@@ -86,7 +92,10 @@ def parse_annotation(
     genetic_code: int,
     code_of: Callable[[str], int | None] = lambda _: None,
 ) -> Annotation:
-    """`read_annotation`, from the file's text. `code_of` a sequence comes before `genetic_code`."""
+    """`read_annotation`, from the file's text. `code_of` a sequence comes before `genetic_code`.
+
+    Unless the caller holds the text, it is freed before the genes are completed.
+    """
     first, rows = with_first(rows_of(io.TextIOWrapper(io.BytesIO(text), "utf-8")))
     if flat := _FLAT_FILE.match(text):
         stated = read_flat_file(text.decode(), path, genome, coding_features)
@@ -102,6 +111,7 @@ def parse_annotation(
     genes = settled_genes(stated.copy(), path, genome, genetic_code)
     genes = _with_stated_ends(genes, stated, genome, genetic_code)
     if not flat:
+        del text, rows
         return replace(whole_annotation(table, path, stated, genes), genetic_code=genetic_code)
     others = read_flat_file(text.decode(), path, genome, other_features)
     whole = flat_annotation(others, stated, genes)

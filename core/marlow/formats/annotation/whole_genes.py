@@ -98,9 +98,13 @@ def _attributes(line: str, cds: str) -> Attributes:
 def whole_annotation(
     table: GffTable, path: FilePath, stated: list[StatedCds], coding: list[Gene]
 ) -> Annotation:
-    """Complete the `coding` genes, which were settled from `stated`, and add all else."""
+    """Complete the `coding` genes, which were settled from `stated`, and add all else.
+
+    The table is emptied, to make room.
+    """
     lengths, comments = _directives(table.text)
     family = _Families(_rows(table, path))
+    vars(table).clear()
     by_name = {(cds.seqid, str(cds.strand), cds.gene, cds.id): cds for cds in stated}
     rnas = family.noncoding({(cds.seqid, cds.names[0]) for cds in stated})
     genes, names = [], []

@@ -10,7 +10,12 @@ from marlow.data.annotation import Annotation, Gene, Interval, Transcript, joine
 from marlow.errors import file_error
 from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.gff3_output import gff3_rows
-from marlow.formats.annotation.reading import MISFIT, annotation_text, parse_annotation
+from marlow.formats.annotation.reading import (
+    MISFIT,
+    annotation_text,
+    collection_paused,
+    parse_annotation,
+)
 from marlow.formats.files import FilePath
 from marlow.formats.gff_row import attribute_lists
 from marlow.formats.sequence_names import some_names
@@ -26,6 +31,7 @@ class CuratedFiles:
         self._code_of = cache(self._organelle_code)
         self._latest: Annotation | None = None
 
+    @collection_paused()
     def genes(self, table: int) -> Annotation:
         """Each has the rows of GFF3 that it will be written as. `table` is the nuclear code."""
         if self._latest is None or self._latest.genetic_code != table:
