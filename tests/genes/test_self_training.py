@@ -1,8 +1,10 @@
 from dataclasses import replace
 from importlib.resources import files
+from types import SimpleNamespace
 
 import pytest
 
+from marlow.data.annotation import Gene, Transcript
 from marlow.formats.fasta import read_genome
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.model.blending import blended
@@ -10,6 +12,7 @@ from marlow.genes.model.trained import Model
 from marlow.genes.training import self_training
 from marlow.genes.training.relatives import close_relative
 from marlow.genes.training.seeds import Repeats, open_frames
+from marlow.genes.training.training_set import TrainingSet
 from synthetic import predicted, reverse_complement, share_found, synthetic_genome
 
 
@@ -81,3 +84,31 @@ def test_a_shipped_model_is_taken_for_a_relative_only_if_it_finds_the_spliced_ge
     genes = predicted(genome, model := self_training.load_model("zymoseptoria"))
     assert close_relative(genome, genes, 1, 1).weights == model.weights
     assert close_relative(genome, [replace(gene, seqid="other") for gene in genes], 1, 1) is None
+
+
+@pytest.mark.parametrize(("sureness", "bonuses"), [(0.75, [0, 0, 1, 1]), (0.25, [0, 0, 1, 0, 0])])
+def test_a_bonus_for_introns_is_withdrawn_if_it_makes_the_exons_less_sure(
+    monkeypatch, sureness, bonuses
+):
+    def genes(introns, probability):
+        cds = tuple((100 * n, 100 * n + 30) for n in range(introns + 1))
+        transcript = Transcript("", cds, exon_probabilities=(probability,) * len(cds))
+        return [Gene("", "s", "+", (transcript,))]
+
+    def predict(bonus):
+        given.append(bonus)
+        return genes(2 ** len(given), sureness if bonus else 0.5)
+
+    given, data = [], TrainingSet([], {"used": 100})
+    learner = SimpleNamespace(
+        start=self_training.load_model("fungi"),
+        wary=False,
+        train=lambda *_: 0,
+        examples=lambda *_: data,
+        predict=predict,
+    )
+    monkeypatch.setattr(self_training, "MOST_ROUNDS", 4)
+    monkeypatch.setattr(self_training, "favouring_introns", lambda *_: 1)
+    last = self_training._Learner.rounds(learner, genes(3, 0.5), data, 60, lambda: None)
+    assert given == bonuses
+    assert last == genes(2 ** len(given), max(sureness, 0.5))

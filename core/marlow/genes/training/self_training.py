@@ -8,7 +8,7 @@ intron lengths. In the end the start is blended back in, as far as it has proved
 import json
 import logging
 from bisect import bisect_left
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -49,7 +49,8 @@ LONG_GENE = 10_000
 #: It is stable when this share of the genes is as in the round before.
 STABLE = 0.92
 #: A missed intron teaches the next round to miss it. So while their number grows by this factor,
-#: introns get a bonus. Given in every round, it would end in nothing but introns.
+#: introns get a bonus. It is withdrawn for good if it makes the exons less sure, as it then adds
+#: false introns, which would earn the next bonus.
 GAINING, INTRON_BONUS = 1.2, 2.0
 #: A gene is learned from if each of its exons has this probability.
 LIKELY = 0.1
@@ -102,25 +103,14 @@ def self_train(
         if data.counts["used"] < fewest:
             log.info("The genome has too few genes to learn from, so the starting model is kept")
             return start
-        quick = _pinned(load_model_file(DEFAULT_CONFIG), start).model_copy(update={"folds": 2})
         # Where genes are long, only the network can tell an intron from the space between genes.
         compact = np.mean([gene.span[1] - gene.span[0] for gene in genes]) < LONG_GENE
         if not (compact or must_train or curated or _is_general(start.config)):
             log.info("Self-training does not improve on the network where genes are so long")
             # The same best parse. Weights that are pooled over species are too unsure of it.
             return replace(start, weights={n: BLEND_SCALE * w for n, w in start.weights.items()})
-        bonus = 0.0
-        for _ in range(MOST_ROUNDS if compact else 0):
-            model = favouring_introns(learner.train(data, quick), bonus)
-            before, genes = genes, learner.predict(model)
-            advance()
-            kept = _share_among(structures(genes), structures(before))
-            log.info("Self-training: %d genes, %.0f%% as before", len(genes), 100 * kept)
-            data = learner.examples(genes, ROUND_GENES)
-            if (kept >= STABLE and not bonus) or data.counts["used"] < fewest:
-                break
-            bonus = INTRON_BONUS * (_introns(genes) > GAINING * _introns(before))
-            learner.wary |= bool(bonus)
+        if compact:
+            genes = learner.rounds(genes, data, fewest, advance)
         if not (must_train or curated or _is_general(start.config)) and (
             relative := close_relative(learner.sample.sequences, genes, start.genetic_code, threads)
         ):
@@ -151,7 +141,7 @@ class _Learner:
         curated: Sequence[Gene] = (),
     ) -> None:
         self.start, self.threads = start, threads
-        #: Set once introns have had a bonus, which can start false genes multiplying.
+        #: Set once introns have grown fast. The start was then poor, and false genes can multiply.
         self.wary = False
         self.rng = np.random.default_rng(seed)
         self.sample = Sample(genome, SAMPLE_BASES, self.rng, curated)
@@ -166,7 +156,7 @@ class _Learner:
         if evidence.kinds:
             sure = list(map(self.sample.placed, confident(self.first)))
             self.evidence = vet(evidence, sure, quietly=True)
-        repeats = Repeats(genome)
+        repeats = Repeats(genome, threads)
         self.repeats = {n: repeats.positions(each) for n, each in self.sample.sequences.items()}
 
     def missed_frames(self) -> list[Gene]:
@@ -180,6 +170,30 @@ class _Learner:
             for frame in open_frames(name, letters, self.start.config.grammar, known[name])
         ]
         return frames if len(frames) > 2 * len(self.first) else []
+
+    def rounds(
+        self, genes: list[Gene], data: TrainingSet, fewest: int, advance: Callable[[], None]
+    ) -> list[Gene]:
+        """Learn from `data`, which is of these genes, and predict anew, until little changes."""
+        quick = _pinned(load_model_file(DEFAULT_CONFIG), self.start).model_copy(update={"folds": 2})
+        bonus, harmful = False, False
+        for _ in range(MOST_ROUNDS):
+            model, before = self.train(data, quick), genes
+            if bonus:
+                genes = self.predict(favouring_introns(model, INTRON_BONUS))
+                harmful = _sureness(genes) < _sureness(before)
+            if not (bonus := bonus and not harmful):
+                genes = self.predict(model)
+            advance()
+            kept = _share_among(structures(genes), structures(before))
+            log.info("Self-training: %d genes, %.0f%% as before", len(genes), 100 * kept)
+            data = self.examples(genes, ROUND_GENES)
+            if (kept >= STABLE and not bonus) or data.counts["used"] < fewest:
+                break
+            gaining = _introns(genes) > GAINING * _introns(before)
+            bonus = gaining and not harmful
+            self.wary |= gaining
+        return genes
 
     def predict(self, model: Model) -> list[Gene]:
         """With the evidence that needs no training."""
@@ -299,6 +313,12 @@ def _starts_share(first: Sequence[Gene], own: Sequence[Gene], learned_from: int)
     log.debug("The start had found %.0f%% of the sure exons", 100 * agreement)
     curves = (agreement, BY_AGREEMENT), (learned_from, BY_GENES)
     return float(np.prod([np.interp(x, list(at), list(at.values())) for x, at in curves]))
+
+
+def _sureness(genes: Collection[Gene]) -> float:
+    """The mean probability of an exon."""
+    chances = [each for gene in genes for each in gene.transcripts[0].exon_probabilities]
+    return sum(chances) / max(len(chances), 1)
 
 
 def _introns(genes: Collection[Gene]) -> int:
