@@ -6,7 +6,7 @@ import pytest
 from marlow.api import Segment, Segments, Site, Sites
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.strand import SPACER, Chunk, Piece
-from marlow.genes.model.model_file import load_model_file
+from marlow.genes.model.model_file import ModelFile, load_model_file
 from marlow.genes.model.trained import Model
 from marlow.genes.training.supervised import train_on
 from marlow_plugins.features.curves import curve
@@ -117,3 +117,13 @@ def test_an_intron_is_readable_if_it_keeps_the_frame_and_has_no_stop():
     start, end, phase = np.array([[3, 12, 0], [3, 12, 2], [3, 11, 0]]).T
     introns = Segments(Segment.INTRON, start + SPACER, end + SPACER, phase)
     assert ReadingFrames().segments(strand, introns, {})["readable"].tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize(("usual", "ramp"), [(25, 1), (60, 0.2)])
+def test_an_intron_of_25_bases_is_short_only_where_most_are_longer(usual, ramp):
+    config = ModelFile(features=["length-scores"], trainer="fixed")
+    model = train_on(*synthetic_genome(0, 12, intron=(usual, usual)), config, threads=1)
+    [(feature, learned)] = model.features
+    intron = Segments(Segment.INTRON, *np.array([[SPACER], [SPACER + 25], [0]]))
+    table, index = feature.segments(strand_of("A" * 50), intron, learned)["intron_45"]
+    assert table[index] == pytest.approx([ramp])

@@ -67,8 +67,6 @@ class Feature(Plugin):
     #: If set, weights are trained on values from fits that never saw the genes in question.
     #: Set it on any feature that can memorise its training data.
     cross_fit: ClassVar[bool] = False
-    #: Its weights describe one species' gene structure, so self-training fits them anew.
-    structural: ClassVar[bool] = False
 
     def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
         """Learn what the other methods need. They get it back as `learned`."""

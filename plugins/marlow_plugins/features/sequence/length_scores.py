@@ -31,7 +31,6 @@ class LengthScores(Feature):
 
     name: ClassVar[str] = "length-scores"
     cross_fit: ClassVar[bool] = True
-    structural: ClassVar[bool] = True
 
     def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
         limit = examples[0].strand.grammar.explicit_intron
@@ -47,7 +46,11 @@ class LengthScores(Feature):
         density = np.array([(np.exp(-0.5 * ((at - x) / width) ** 2) / width).mean() for at in grid])
         log_length = np.log(np.maximum(np.arange(limit + 1), 1))
         table = np.interp(log_length, grid, np.log(density + 0.3 / len(x))) - log_length
-        return {"intron": table - table[-1]}
+        learned = {"intron": table - table[-1]}
+        # Weights from other species punish the shortest introns, which are the usual in ciliates.
+        if len(lengths) and (shift := INTRON_KNOTS[1] - int(np.median(lengths))) > 0:
+            learned["shift"] = np.array(shift)
+        return learned
 
     def tracks(self, strand: Strand, learned: Learned) -> Iterable[Track]:
         yield from (Track("exon_base", label, 0.01) for label in CODING)
@@ -62,7 +65,8 @@ class LengthScores(Feature):
             return {name: 1.0, **curve(name, length, EXON_KNOTS)}
         if segments.kind == Segment.INTRON:
             density = Lookup(learned["intron"], length)
-            return {name: 1.0, "density": density, **curve(name, length, INTRON_KNOTS)}
+            shifted = length + int(learned["shift"]) if "shift" in learned else length
+            return {name: 1.0, "density": density, **curve(name, shifted, INTRON_KNOTS)}
         return {name: 1.0}
 
     def initial_weight(self, name: str) -> float:
