@@ -175,7 +175,8 @@ def test_hostile_ids_stay_text(marlow, predict, tmp_path):
     assert not any(cell.startswith("=") for row in faults for cell in row.split("\t"))
 
 
-def test_a_run_writes_only_its_output_and_its_report_keeps_ids_as_text(tmp_path, small_model):
+@pytest.mark.parametrize("job", ["run run.yaml", "annotate genome.fa --model m.marlow"])
+def test_a_run_writes_only_its_output_and_its_report_keeps_ids_as_text(tmp_path, small_model, job):
     name = "../<script>alert(1)</script>"
     write_genome(tmp_path, *synthetic_genome(5, 8, seqid=name))
     small_model.save(tmp_path / "m.marlow")
@@ -187,7 +188,7 @@ def test_a_run_writes_only_its_output_and_its_report_keeps_ids_as_text(tmp_path,
     before = set(tmp_path.rglob("*"))
     places = {"HOME": tmp_path / "home", "TMPDIR": tmp_path / "scratch", "PATH": os.defpath}
     places |= {key: os.environ[key] for key in ("LD_PRELOAD", "ASAN_OPTIONS") if key in os.environ}
-    command = [Path(sys.executable).with_name("marlow"), "run", "run.yaml", "-o", "out"]
+    command = [Path(sys.executable).with_name("marlow"), *job.split(), "-o", "out"]
     done = subprocess.run(command, cwd=tmp_path, env=places, capture_output=True, text=True)
     assert done.returncode == 0 and "warning" not in done.stderr.lower(), done.stderr
     assert {p.relative_to(tmp_path).parts[0] for p in set(tmp_path.rglob("*")) - before} == {"out"}

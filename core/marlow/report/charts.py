@@ -58,6 +58,15 @@ def draw(chart: Chart) -> str:
     return "<svg" + svg.getvalue().partition("<svg")[2]
 
 
+def round_ticks(start: int, end: int) -> list[int]:
+    """A few round numbers above `start`, up to `end`."""
+    _keep_matplotlib_out_of_home()
+    from matplotlib.ticker import MaxNLocator
+
+    scale = MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]).tick_values(start, end)
+    return [int(tick) for tick in scale if start < tick <= end]
+
+
 def _keep_matplotlib_out_of_home() -> None:
     """Call before importing it, or it makes folders in the home, and warns if it cannot."""
     if "matplotlib" not in sys.modules and "MPLCONFIGDIR" not in os.environ:

@@ -11,6 +11,7 @@ from marlow.data.annotation import Gene, Interval, between
 from marlow.evidence import marks as channels
 from marlow.evidence.marks import SPLICED, Marks
 from marlow.evidence.sources import GenomeEvidence
+from marlow.report.charts import round_ticks
 from marlow.report.locus_choice import Place
 
 _BINS = 300
@@ -73,12 +74,9 @@ class LocusDrawing:
 def draw_locus(
     place: Place, genes: Sequence[Gene], genome: Mapping[str, bytes], evidence: GenomeEvidence
 ) -> LocusDrawing:
-    from matplotlib.ticker import MaxNLocator
-
     title, seqid, start, end = place
     shown = [g for g in genes if g.seqid == seqid and g.extent[0] < end and start < g.extent[1]]
-    scale = MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]).tick_values(start, end)
-    ticks = [int(tick) for tick in scale if start < tick <= end]
+    ticks = round_ticks(start, end)
     introns = {
         intron for gene in shown for each in gene.transcripts for intron in between(each.exons)
     }

@@ -198,7 +198,7 @@ class CrossvalResults:
 
 @dataclass(frozen=True)
 class RnaScreen:
-    """The scan of one of an annotation's alignments."""
+    """The scan of an annotation's alignments."""
 
     alignment: Path
     #: Its own page, relative to the annotation's folder.
