@@ -32,11 +32,12 @@ class ReadEvidence(Step):
 
     name = "read-evidence"
     needs = ("genome", "evidence")
-    uses = ALIGNED
+    uses = (*ALIGNED, "genetic code")
     gives = ("marks",)
 
     def apply(self, run: Run, result: None) -> None:
-        run.marks = aligned_evidence(run).read(run.genome.sequences, run.threads)
+        table = run.get("genetic code", 1)
+        run.marks = aligned_evidence(run).read(run.genome.sequences, run.threads, table)
 
 
 class Predict(Step):
