@@ -51,6 +51,7 @@ def ordered_map(
 ) -> Iterator[Result]:
     """Like `map`, on threads. It reads only a few jobs ahead, so that memory stays flat.
 
+    A list is in memory anyway and is read whole, so that no long job holds up the others.
     Features are NumPy code, which holds the GIL between its many small calls. For such work, `fork`
     uses forked processes where that is safe. Jobs and results are then copied, and `work` is not.
     Within `marlow.cluster` such work goes to Dask, with one copy of `work` and all it refers to.
@@ -58,6 +59,7 @@ def ordered_map(
     if fork and (elsewhere := cluster_map.get()):
         yield from elsewhere(work, jobs)
         return
+    listed = len(jobs) if isinstance(jobs, list) else 0
     jobs = iter(jobs)
     first = list(islice(jobs, threads or usable_cpus()))
     if len(first) < 2:
@@ -71,7 +73,7 @@ def ordered_map(
             pending = deque(pool.submit(call, job) for job in first)
         for job in jobs:
             pending.append(pool.submit(call, job))
-            if len(pending) > 2 * len(first):
+            if len(pending) > max(2 * len(first), listed):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -92,7 +94,7 @@ def _interrupt_deferred() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
-def release_freed_memory() -> None:
+def _release_freed_memory() -> None:
     """Give back what glibc holds on to. Other C libraries have no such call."""
     import ctypes
 
@@ -112,7 +114,7 @@ def _forked(
     # Unlike `threading`, this also sees threads that were started by other means.
     if len(sys._current_frames()) > 1:
         return None, work
-    release_freed_memory()  # Or each worker would copy what it touches of it.
+    _release_freed_memory()  # Or each worker would copy what it touches of it.
     context = multiprocessing.get_context("fork")
     return ProcessPoolExecutor(workers, context, _start_worker, (work,)), _do_job
 

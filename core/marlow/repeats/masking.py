@@ -30,10 +30,11 @@ def repeats_to_mask(
     Copy number cannot tell a gene family from a transposon. So such a gene is left to be
     predicted, and is then judged by its protein. `table` is the genetic code, if it is stated.
     """
-    copies = Copies(genome.values())
+    copies = Copies(genome.values(), threads=threads)
     repeats = {name: copies.repeats(letters, MANY) for name, letters in genome.items()}
     repeats = {name: spans for name, spans in repeats.items() if len(spans)}
     certain = {name: copies.repeats(genome[name], COUNTLESS) for name in repeats}
+    del copies  # Its table is large, and the genes are yet to be sought.
     places: list[tuple[str, int]] = []
 
     def doubtful(advance: Callable[[], None]) -> Iterator[Record]:

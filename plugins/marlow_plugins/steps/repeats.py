@@ -65,7 +65,7 @@ class Transposons(Step):
     def compute(self, run: Run) -> tuple[list[str], list[str], int]:
         """The IDs of the genes that go, and of those that are flagged; and the bases in repeats."""
         genes, genome = run.genes, run.genome.nuclear
-        copies = Copies(genome.values())
+        copies = Copies(genome.values(), threads=run.threads)
         found, suspects = transposon_genes(genes, genome, copies, run.threads)
         moved = [as_transposon(gene, found[gene.id]) for gene in genes if gene.id in found]
         rows, bases = repeat_rows(genome, copies)

@@ -1,11 +1,12 @@
 """How many copies a genome has of each stretch of itself, told from a sample of its words."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data.sequences import coded
+from marlow.parallel import Result, bundled, ordered_map
 from marlow_kernels.genes import counting
 
 WORD = 20
@@ -26,15 +27,25 @@ class Copies:
     A word that recurs within `apart` bases counts once, so that a tandem array is one copy.
     """
 
-    def __init__(self, genome: Collection[bytes], word: int = WORD, apart: int = 10_000) -> None:
+    def __init__(
+        self,
+        genome: Collection[bytes],
+        word: int = WORD,
+        apart: int = 10_000,
+        threads: int | None = 1,
+    ) -> None:
         bases = sum(map(len, genome))
-        self._word = word
+        self._word, self._threads = word, threads
         self._one_in = max(ONE_IN, -(-bases * _CELLS_A_WORD // MOST_CELLS))
         self._table = np.zeros(max(bases * _CELLS_A_WORD // self._one_in, _FEWEST_CELLS), np.uint8)
-        for letters in genome:
-            for start, at, words in self._blocks(letters, apart):
-                new = _not_seen_within(apart, at, words) if apart else True
-                counting.add(self._table, words[new & (at >= start)])
+
+        def new_words(letters: bytes, start: int) -> NDArray[np.uint64]:
+            at, words = self._words(letters, start, apart)
+            new = _not_seen_within(apart, at, words) if apart else True
+            return words[new & (at >= start)]
+
+        for words in self._by_block(new_words, genome):
+            counting.add(self._table, words)
         # Where the assembly holds several haplotypes, even a plain gene has several copies.
         used = self._table[:_FEWEST_CELLS][self._table[:_FEWEST_CELLS] > 0]
         self._typical = int(np.median(used)) if len(used) else 1
@@ -42,7 +53,7 @@ class Copies:
     def repeated(self, letters: bytes, times: int) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """The starts of the sampled words, and whether each has `times` the usual copies."""
         starts, flags = [np.zeros(0, np.int64)], [np.zeros(0, np.bool_)]
-        for _, at, words in self._blocks(letters):
+        for at, words in self._by_block(self._words, [letters]):
             starts.append(at)
             flags.append(self._has(words, times))
         return np.concatenate(starts), np.concatenate(flags)
@@ -55,24 +66,35 @@ class Copies:
     def repeats(self, letters: bytes, times: int) -> NDArray[np.int64]:
         """The start and the end of each stretch of such words, in order."""
         gap = WIDEST_GAP * self._one_in // ONE_IN
-        found = [np.zeros((0, 2), np.int64)]
-        for _, at, words in self._blocks(letters):  # A chromosome's words would not fit in memory.
-            found.append(_joined(at[self._has(words, times), None].repeat(2, axis=1), gap))
+
+        def stretches(letters: bytes, start: int) -> NDArray[np.int64]:
+            at, words = self._words(letters, start)
+            return _joined(at[self._has(words, times), None].repeat(2, axis=1), gap)
+
+        found = [np.zeros((0, 2), np.int64), *self._by_block(stretches, [letters])]
         spans = _joined(np.concatenate(found), gap) + np.array([0, self._word])
         return np.asarray(spans[spans[:, 1] - spans[:, 0] >= SHORTEST_REPEAT])
 
     def _has(self, words: NDArray[np.uint64], times: int) -> NDArray[np.bool_]:
         return counting.counts(self._table, words) >= min(times * self._typical, _MOST_COPIES)
 
-    def _blocks(
-        self, letters: bytes, before: int = 0
-    ) -> Iterator[tuple[int, NDArray[np.int64], NDArray[np.uint64]]]:
-        """Each block's start, and the places and codes of its words and of those just before."""
-        for start in range(0, len(letters), _BLOCK):
-            first = max(start - before, 0)
-            bases = coded(letters[first : start + _BLOCK + self._word - 1])
-            at, words = counting.sampled_words(bases, self._word, self._one_in)
-            yield start, at + first, words
+    def _by_block(
+        self, work: Callable[[bytes, int], Result], genome: Iterable[bytes]
+    ) -> Iterator[Result]:
+        """Given a sequence and a block's start. A chromosome's words would not fit in memory."""
+        blocks = ((each, start) for each in genome for start in range(0, len(each), _BLOCK))
+        jobs = bundled(blocks, lambda block: len(block[0]), _BLOCK)
+        for some in ordered_map(lambda job: [work(*block) for block in job], jobs, self._threads):
+            yield from some
+
+    def _words(
+        self, letters: bytes, start: int, before: int = 0
+    ) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+        """The places and codes of a block's words, and of those just before it."""
+        first = max(start - before, 0)
+        bases = coded(letters[first : start + _BLOCK + self._word - 1])
+        at, words = counting.sampled_words(bases, self._word, self._one_in)
+        return at + first, words
 
 
 def _joined(spans: NDArray[np.int64], gap: int) -> NDArray[np.int64]:

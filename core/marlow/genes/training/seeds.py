@@ -43,9 +43,9 @@ def open_frames(seqid: str, letters: bytes, grammar: Grammar, known: Sequence[Ge
 class Repeats:
     """Tells transposons, masked or not, by words of 24 bases that the genome has many times."""
 
-    def __init__(self, genome: Mapping[str, bytes]) -> None:
+    def __init__(self, genome: Mapping[str, bytes], threads: int | None = 1) -> None:
         # Tandem copies count too: an array of one gene would swamp the training set.
-        self._copies = Copies(genome.values(), word=24, apart=0)
+        self._copies = Copies(genome.values(), word=24, apart=0, threads=threads)
 
     def positions(self, letters: bytes) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """A sample of places along a sequence, and whether each lies in a repeat."""
