@@ -16,8 +16,15 @@ from marlow.genes.training import self_training
 SPECIES = ["arabidopsis", "fly", "plasmodium", "celegans", "human20", "cryptococcus", "pombe"]
 
 
-def scores(folder, genes):
-    verdicts = marlow.evaluate(folder / "test.gff3.gz", genes)
+def files_of(folder):
+    """The sequence and its genes. A species without a test part is taken whole."""
+    if (folder / "test.fa.gz").exists():
+        return folder / "test.fa.gz", folder / "test.gff3.gz"
+    return folder / "genome.fa.gz", folder / "genes.gff3.gz"
+
+
+def scores(reference, genes):
+    verdicts = marlow.evaluate(reference, genes)
     return verdicts["burset-guigo"].metrics, verdicts["calibration"].metrics
 
 
@@ -25,25 +32,30 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--species", nargs="+", default=SPECIES)
-    parser.add_argument("--start-from", type=Path)
+    parser.add_argument("--start-from")
     parser.add_argument("--weights", type=Path)
     parser.add_argument("--predict", action="store_true", help="also with the start as it is")
+    parser.add_argument("--junctions", action="store_true", help="with the species' RNA-seq")
     options = parser.parse_args()
     if options.weights:
         self_training._general_weights = lambda: json.loads(options.weights.read_text())
     print("| Species | Gene F1 | Exon F1 | Calibration error | CPU-s | `predict`: gene, exon F1 |")
     for species in options.species:
         folder = options.data / species
+        genome, reference = files_of(folder)
+        evidence = marlow.Evidence(transcripts=[folder / "junctions.gff.gz"] * options.junctions)
         with tempfile.TemporaryDirectory() as scratch:
-            genome, out, began = folder / "test.fa.gz", Path(scratch), time.process_time()
-            marlow.annotate(genome, out, start_from=options.start_from, threads=1)
+            out, began = Path(scratch), time.process_time()
+            marlow.annotate(
+                genome, out, evidence=evidence, start_from=options.start_from, threads=1
+            )
             seconds = time.process_time() - began
-            accuracy, calibration = scores(folder, out / "genes.gff3")
+            accuracy, calibration = scores(reference, out / "genes.gff3")
             cells = [f"{accuracy[level]:.1f}" for level in ("gene_f1", "exon_f1")]
             cells += [f"{calibration['gene_calibration_error']:.3f}", f"{seconds:.0f}"]
             if options.predict:
                 marlow.predict(genome, options.start_from or "eukaryote", out / "start", threads=1)
-                accuracy, _ = scores(folder, out / "start")
+                accuracy, _ = scores(reference, out / "start")
                 cells.append(f"{accuracy['gene_f1']:.1f}, {accuracy['exon_f1']:.1f}")
         print(f"| {species} | {' | '.join(cells)} |", flush=True)
 
