@@ -25,6 +25,7 @@ from marlow.formats.fasta import fasta_entry, read_genome
 
 SPECIES = ("worm", "fly", "human")
 TOOLS = ("augustus", "marlow")
+WITHOUT_NETWORK = Path(__file__).with_name("without-network.yaml")
 #: The genome, its genes, and the sequences that are held out.
 SETS = {
     "worm": ("worm/genome.fa.gz", "worm/genes.gff3.gz", {"II", "V"}),
@@ -43,7 +44,7 @@ def parse_arguments():
     add("--tutorial", type=Path, default=Path("/usr/share/doc/augustus/tutorial"), metavar="DIR")
     add("--species", nargs="+", choices=SPECIES, default=SPECIES)
     add("--tools", nargs="+", choices=TOOLS, default=TOOLS)
-    add("--config", help="Marlow's model file, by name or path")
+    add("--config", default=str(WITHOUT_NETWORK), help="Marlow's model file, by name or path")
     add("--write-docs", action="store_true", help="update docs/results/genes.{md,json}")
     add("--marlow", default=f"{sysconfig.get_path('scripts')}/marlow", metavar="EXECUTABLE")
     add("--augustus-home", type=Path, default=Path("/usr/share/augustus"), metavar="DIR")
