@@ -58,7 +58,8 @@ def align_relative(job: AlignmentJob) -> None:
             rows += _gapped(one, two, hit.cigar[:: hit.strand])
         return sorted(rows, key=lambda pair: pair[0].start)
 
-    pieces = [(name, at) for name, each in job.genome.items() for at in range(0, len(each), _PIECE)]
+    # Not a list, or finished blocks could pile up in memory while they wait to be written.
+    pieces = ((name, at) for name, each in job.genome.items() for at in range(0, len(each), _PIECE))
     aligned = 0
     with write_text(job.output) as stream, progress("Aligning, pieces") as advance:
         stream.write(MAF_HEADER)
