@@ -103,6 +103,15 @@ def test_only_the_transcripts_of_a_pipelines_output_count(given):
         assert marks.depth(10**5).tolist() == mixed[channel].depth(10**5).tolist()
 
 
+def test_an_empty_file_is_not_said_to_be_used(tmp_path, caplog):
+    caplog.set_level("INFO", "marlow")
+    (tmp_path / "none.faa").touch()
+    vet(Evidence(proteins=[tmp_path / "none.faa"]).read(GENOME), GENES)
+    assert [each.partition(": ")[2] for each in caplog.messages] == [
+        "holds no usable evidence on this genome"
+    ]
+
+
 def test_gene_models_alone_count_for_little(given):
     models = matches("mine", "mRNA", "exon") + matches("mine", "mRNA", "CDS")
     assert vet(given(models), GENES).vetting.trust == {"transcripts": TRUST_IN_MODELS}

@@ -76,8 +76,11 @@ def vet(
     for species, share in _aligned(evidence, genes).items():
         profile[f"alignments.{species}"] = share
         verdicts.append(Verdict(f"aligned {species}", share, np.nan, np.nan, 1.0, ""))
+    # Of a file with nothing in it, its reader has warned.
+    empty = {each.name for each in files} - {each.name for each in files if each.marks}
     for each in () if quietly else verdicts:
-        _report(each)
+        if each.source not in empty:
+            _report(each)
     vetting = Vetting(verdicts, trust, profile)
     return replace(evidence, marks=marks, files=tuple(kept), vetting=vetting)
 
