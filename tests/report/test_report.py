@@ -1,5 +1,6 @@
 import json
 import math
+import re
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 from marlow.evaluation.evaluator import Chart, Evaluation, Table
 from marlow.report.cells import format_cell
+from marlow.report.charts import draw
 from marlow.report.comparison import merged_charts, side_by_side
 from marlow.report.results import ModelResults, Prediction, RnaResults, RunResults, Seconds
 from marlow.report.writing import write_report
@@ -87,3 +89,8 @@ def test_each_model_keeps_its_own_points_in_a_merged_chart():
 
     (chart,) = merged_charts({"a": verdict([0.4]), "b": verdict([0.6])})
     assert (chart.exact_x, chart.diagonal) == ({"a": [0.4], "b": [0.6]}, True)
+
+
+def test_long_numbers_on_an_axis_have_room():
+    svg = draw(Chart("Lengths", [200.0, 600.0, 16_500.0], {"count": [1, 2, 3]}, "bases", "count"))
+    assert re.findall(r">(\d{4,})</text>", svg) == ["5000", "10000", "15000"]

@@ -94,6 +94,8 @@ def _plot(axes: "Axes", chart: Chart) -> list[Any]:
         axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
     if not labels and chart.kind == "line" and positions.dtype.kind == "i":
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    elif not labels and chart.kind != "rows" and positions.max(initial=0) >= 5000:
+        axes.locator_params("x", nbins=5)  # Or such long numbers would touch.
     if chart.diagonal:
         axes.plot([0, 1], [0, 1], color="#8a939e", linestyle="--", linewidth=1)
     if chart.kind == "scatter":
