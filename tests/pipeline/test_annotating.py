@@ -1,6 +1,7 @@
 import json
 import logging
 import sys
+from functools import partial
 from itertools import pairwise
 from statistics import median
 
@@ -11,6 +12,7 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 import marlow
 from marlow.cli import main
 from marlow.experiments import screening
+from marlow.experiments.rna_scan import scan_and_report
 from marlow.formats.annotation.reading import read_genes
 from synthetic import reverse_complement, structures, synthetic_genome, write_genome
 from transcript_files import write_transcripts
@@ -129,8 +131,45 @@ def test_alignments_are_screened(genome, default_model, tmp_path, monkeypatch, c
     assert (everything.count("\tncRNA\t"), everything.count("\tgene\t")) == (2, report.genes)
     assert [row[3] for row in merged] == ["1", "201"]
     assert [lane.name for lane in report.loci[0].lanes] == ["kin"]
+    assert report.evaluations["RNA genes"].summary == "Rfam's models found none."
     found = marlow.annotate(fasta, model=default_model, evidence=evidence, threads=1)
     assert [each.extent[0] for each in found.rna] == [0, 200]
+
+
+@pytest.mark.parametrize("fault", ["other bases", "other length", "other names"])
+def test_the_screen_skips_blocks_that_do_not_fit_the_genome(
+    genome, default_model, tmp_path, monkeypatch, fault
+):
+    monkeypatch.setattr(screening, "scan_and_report", partial(scan_and_report, max_qvalue=1))
+    letters = (hairpin(STEM).ljust(200, "A") * 2).encode() + genome[0][NAME]
+    fasta, _ = write_genome(tmp_path, {NAME: letters})
+    files = [write_alignment(tmp_path / f"{start}.maf", letters, start) for start in (0, 200)]
+    older, start = {
+        "other bases": (letters[200:0:-1] + letters[200:], 0),
+        "other length": (letters * 2, len(letters)),
+        "other names": (letters, 0),
+    }[fault]
+    misfit = write_alignment(tmp_path / "older.maf", older, start).read_text()
+    for path, name in zip(files, ("chrM", "M"), strict=True):
+        more = misfit.replace(NAME, name) if fault == "other names" else misfit
+        path.write_text(f"{path.read_text()}\n{more}")
+    evidence = marlow.Evidence(alignments=files)
+    found = marlow.annotate(fasta, model=default_model, evidence=evidence, threads=1)
+    assert [each.extent[0] for each in found.rna] == [0, 200]
+    assert screening.plan_screen(files, {NAME: letters}).windows == 4
+
+
+def test_an_alignment_beside_a_relative_is_checked_first(genome, default_model, tmp_path, caplog):
+    pytest.importorskip("mappy")
+    caplog.set_level(logging.INFO, "marlow")
+    fasta, _ = write_genome(tmp_path, genome[0])
+    text, axt, kin = genome[0][NAME].decode(), tmp_path / "pairs.axt", tmp_path / "kin.fa"
+    axt.write_text(f"0 x 1 80 {NAME} 1 80 + 0\n{text[:80]}\n{text[:80]}\n")
+    kin.write_text(f">x\n{text}\n")
+    evidence = marlow.Evidence(alignments=[kin, axt])
+    with pytest.raises(marlow.MarlowError, match="first row"):
+        marlow.annotate(fasta, model=default_model, evidence=evidence, threads=1)
+    assert "Aligning" not in caplog.text
 
 
 def test_the_command_on_a_genome_without_genes(tmp_path, monkeypatch):

@@ -154,18 +154,8 @@ class AlignmentFile:
 
     def _locate(self, row: Row, seqid: str, source: Reference, line: int) -> int | None:
         """Where a row starts on the plus strand, or None, with a note, if it is not there."""
-        letters = self.genome[seqid]
-        start = row.start if row.strand == "+" else len(letters) - row.start - row.size
-        if row.source_size not in (None, len(letters)):
-            cause = f"{row.name} is {row.source_size} bases long, and the genome's {len(letters)}"
-        elif row.end > len(letters):
-            cause = f"the row runs past the end of the genome's {seqid}"
-        else:
-            ours = _coded(letters[start : start + row.size], "+")
-            theirs = _coded(row.letters.replace(GAP, b""), row.strand)
-            if ours == theirs or _differences(ours, theirs) <= MOST_DIFFERENT * row.size:
-                return start
-            cause = f"the row's bases are not those of the genome's {seqid}"
+        if not (cause := _misfit(row, seqid, self.genome[seqid])):
+            return _start(row, self.genome[seqid])
         self._misfits[source] += 1
         self._first_misfit.setdefault(source, (line, f"{cause}; is this another assembly?"))
         return None
@@ -205,6 +195,28 @@ class AlignmentFile:
             alone,
             self._blocks - used - alone,
         )
+
+
+def fits(genome: Mapping[str, bytes], row: Row, seqid: str) -> bool:
+    """Whether a row holds the bases that the genome has at its place on this sequence."""
+    return seqid in genome and not _misfit(row, seqid, genome[seqid])
+
+
+def _misfit(row: Row, seqid: str, letters: bytes) -> str | None:
+    if row.source_size not in (None, len(letters)):
+        return f"{row.name} is {row.source_size} bases long, and the genome's {len(letters)}"
+    if row.end > len(letters):
+        return f"the row runs past the end of the genome's {seqid}"
+    start = _start(row, letters)
+    ours = _coded(letters[start : start + row.size], "+")
+    theirs = _coded(row.letters.replace(GAP, b""), row.strand)
+    if ours == theirs or _differences(ours, theirs) <= MOST_DIFFERENT * row.size:
+        return None
+    return f"the row's bases are not those of the genome's {seqid}"
+
+
+def _start(row: Row, letters: bytes) -> int:
+    return row.start if row.strand == "+" else len(letters) - row.start - row.size
 
 
 def _coded(letters: bytes, strand: str) -> bytes:

@@ -18,7 +18,7 @@ from marlow.formats.sequence_names import require_shared_names
 from marlow.journal import holding_output
 from marlow.report.results import PlacedLocus, ScanReport
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
-from marlow.rna.alignment.blocks import Source, placed_blocks
+from marlow.rna.alignment.blocks import Source
 from marlow.rna.scan.output import write_candidates
 from marlow.rna.scan.region_map import NO_REGION, REGIONS, RegionMap
 from marlow.rna.scan.results import Locus, Places, ScanResults
@@ -105,7 +105,7 @@ def require_annotated(sources: Sequence[Source], annotation: str, sequences: Ite
     """Refuse alignments with none of the `sequences`. Reading stops at the first of them."""
     wanted, seen = set(sequences), set()
     for source in sources:
-        for placed in placed_blocks(*source, wanted):
+        for placed in source.placed(wanted):
             if placed.sequence in wanted:
                 return
             seen.add(placed.sequence)

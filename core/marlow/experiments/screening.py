@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from marlow.data.annotation import Attributes, Gene
 from marlow.errors import file_error
 from marlow.evaluation.known_rnas import KnownRnas
-from marlow.evidence.anchoring import AlignmentFile
+from marlow.evidence.anchoring import AlignmentFile, fits
 from marlow.experiments.rna_scan import OUTPUTS, scan_and_report
 from marlow.formats.alignment.axt import TARGET
 from marlow.formats.files import FilePath, write_text
@@ -38,13 +39,16 @@ class Screen(NamedTuple):
     windows: int
 
 
-def plan_screen(alignments: Sequence[FilePath], genome: Mapping[str, bytes]) -> Screen:
-    """Check the alignments, and say how long they will take."""
+def plan_screen(
+    alignments: Sequence[FilePath], genome: Mapping[str, bytes], *, quietly: bool = False
+) -> Screen:
+    """Check the alignments and, unless `quietly`, say how long they will take."""
     sources = [_source(path, genome) for path in alignments]
     by_sequence = count_windows(sources, Tiling(), genome)
-    if windows := by_sequence.total():
+    windows = by_sequence.total()
+    if windows and not quietly:
         log.info("After the genes, the RNA screen will take %s; %s", _cost(windows), _SKIP)
-    else:
+    elif not quietly:
         log.warning("%s: its blocks are too short to screen for RNA", alignments[0])
     return Screen(sources, set(by_sequence), windows)
 
@@ -68,11 +72,10 @@ def screen(
     found, _ = scan_and_report(
         plan.sources, folder / _FOLDER, compared, sequences=genome, seed=seed, threads=threads
     )
-    loci = [locus for locus in found.loci if locus.sequence in genome]
     with write_text(folder / LOCI_FILE) as stream:
-        write_loci(stream, loci, _known_families(loci, rnas))
+        write_loci(stream, found.loci, _known_families(found.loci, rnas))
     first, page = Path(str(plan.sources[0].path)), f"{_FOLDER}/{HTML_REPORT}"
-    return RnaScreen(first, page, found.counts.windows, found.max_qvalue, len(loci))
+    return RnaScreen(first, page, found.counts.windows, found.max_qvalue, len(found.loci))
 
 
 def _known_families(loci: Sequence[Locus], rnas: Sequence[Gene]) -> list[Attributes]:
@@ -102,7 +105,7 @@ def _source(path: FilePath, genome: Mapping[str, bytes]) -> Source:
         raise file_error(
             path, None, f"in axt the genome must be the first row of each pair; {_SKIP}"
         )
-    return Source(path, file.source)
+    return Source(path, file.source, partial(fits, genome))
 
 
 def _cost(windows: int) -> str:

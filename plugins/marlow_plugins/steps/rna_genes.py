@@ -89,4 +89,5 @@ def _section(rnas: list[Gene], nuclear: list[Gene], removed: int) -> Evaluation:
         "genes_on_rrnas": removed,
     }
     summary = f"Found by Rfam's models. Coding genes dropped for lying on an rRNA: {removed}."
+    summary = summary if rnas else "Rfam's models found none."
     return Evaluation(dict(metrics), [table for table in tables if table.rows], summary=summary)

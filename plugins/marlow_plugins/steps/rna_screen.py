@@ -23,7 +23,12 @@ class ScreenRna(Step):
         return list(SCREEN_OUTPUTS)
 
     def check(self, run: Run) -> object:
-        return None if "raw alignments" in run else self._plan(run)
+        if "raw alignments" not in run:
+            return self._plan(run)
+        # The plan must wait for the relatives to be aligned, but a refusal need not.
+        given = [path for path in run.evidence.alignments if path not in run["raw alignments"]]
+        plan_screen(given, run.genome.sequences, quietly=True)
+        return None
 
     def compute(self, run: Run) -> list[RnaScreen]:
         if not (plan := run.checked or self._plan(run)).windows:

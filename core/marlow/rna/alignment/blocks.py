@@ -1,7 +1,7 @@
 """The blocks of an alignment file, as the RNA commands take them."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -27,6 +27,14 @@ class Source(NamedTuple):
 
     path: FilePath
     reference: str | Reference | None = None
+    #: Where the genome is at hand: whether a row holds its bases, given the row's sequence.
+    fits: Callable[[Row, str], bool] | None = None
+
+    def placed(self, known: Collection[str]) -> Iterator["Placed"]:
+        """Its `placed_blocks`. One that does not fit the genome has no place."""
+        for each in placed_blocks(self.path, self.reference, known):
+            fits = not self.fits or self.fits(each.block.rows[0], each.sequence)
+            yield each if fits else Placed(each.block, "", 0, 0)
 
 
 class Placed(NamedTuple):

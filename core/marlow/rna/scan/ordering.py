@@ -11,7 +11,7 @@ from marlow.data.sequences import other_strand
 from marlow.errors import file_error
 from marlow.formats.alignment.axt import TARGET
 from marlow.formats.files import FilePath
-from marlow.rna.alignment.blocks import Source, placed_blocks
+from marlow.rna.alignment.blocks import Source
 from marlow.rna.alignment.encoding import GAP_CODE, Codes, encode
 from marlow.rna.scan.results import ScanCounts
 from marlow.rna.scan.scratch import scratch_database
@@ -54,8 +54,9 @@ def ordered_pieces(
         for number, reference in enumerate(references):
             records = _records(number, reference, counts, known, within)
             database.executemany("INSERT INTO blocks VALUES (?,?,?,?,?,?,?,?)", records)
-        _require_one_reference(references)
-        _require_one_naming(references)
+        if not of_one_genome(sources):
+            _require_one_reference(references)
+            _require_one_naming(references)
         database.execute(f"CREATE INDEX places ON blocks ({_ORDER})")
         for sequence, start, end, depth, file, line, informants, letters in database.execute(
             f"SELECT * FROM blocks ORDER BY {_ORDER}, rowid"
@@ -66,10 +67,15 @@ def ordered_pieces(
             )
 
 
+def of_one_genome(sources: Sequence[Source]) -> bool:
+    """Files whose blocks are compared with the genome need not be compared with each other."""
+    return all(source.fits for source in sources)
+
+
 def _records(
     file: int, reference: _Reference, counts: ScanCounts, known: Collection[str], within: Selection
 ) -> Iterator[tuple[object, ...]]:
-    for block, sequence, start, end in placed_blocks(*reference.source, known):
+    for block, sequence, start, end in reference.source.placed(known):
         if not sequence:
             counts.blocks_without_reference += 1
             continue

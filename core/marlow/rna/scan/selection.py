@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from marlow.errors import file_error
 from marlow.formats.sequence_names import some_names
-from marlow.rna.alignment.blocks import Source, placed_blocks
+from marlow.rna.alignment.blocks import Source
 
 _RANGE = re.compile(r"(.+):(\d[\d,]*)-(\d[\d,]*)")
 
@@ -25,7 +25,7 @@ class Selection:
         """Read the files whole, and refuse a place that no block touches."""
         unmet, seen = set(self._spans), set()
         for source in sources:
-            for _, sequence, start, end in placed_blocks(*source, self.sequences):
+            for _, sequence, start, end in source.placed(self.sequences):
                 seen.add(sequence)
                 unmet -= self._touched(sequence, start, end)
         if unmet:

@@ -9,10 +9,10 @@ import numpy as np
 
 from marlow.data.annotation import Interval, joined
 from marlow.errors import file_error
-from marlow.rna.alignment.blocks import Source, placed_blocks
+from marlow.rna.alignment.blocks import Source
 from marlow.rna.alignment.cutting import MAX_SKIP
 from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, Codes
-from marlow.rna.scan.ordering import Piece, ordered_pieces
+from marlow.rna.scan.ordering import Piece, of_one_genome, ordered_pieces
 from marlow.rna.scan.results import ScanCounts
 from marlow.rna.scan.selection import Selection
 
@@ -65,8 +65,9 @@ def stretches(
     """Files as one alignment, in the reference's order. What is left out is added to `counts`."""
     chosen = Selection(within)
     pieces = ordered_pieces(sources, counts, {*known, *chosen.sequences}, chosen)
+    checked = iter if of_one_genome(sources) else _checked
     for sequence, own in groupby(pieces, lambda piece: piece.sequence):
-        for left, right, rows in _parts(_checked(own), tiling, counts):
+        for left, right, rows in _parts(checked(own), tiling, counts):
             if right - left < MIN_COLUMNS:
                 counts.short_blocks += 1
             else:
@@ -79,7 +80,7 @@ def count_windows(
     """The windows of the `stretches` on each sequence, from the blocks' places alone."""
     spans: dict[str, list[Interval]] = defaultdict(list)
     for source in sources:
-        for _, sequence, start, end in placed_blocks(*source, known):
+        for _, sequence, start, end in source.placed(known):
             spans[sequence].append((start, end))
     windows = Counter[str]()
     for sequence, own in spans.items():
