@@ -51,9 +51,8 @@ class Predict(Step):
     cds_only: bool = False
 
     def compute(self, run: Run) -> tuple[list[Gene], Vetting | None]:
-        return predict_genes(
-            run.genome.searched, run.model, run.marks, run.threads, cds_only=self.cds_only
-        )
+        with run.genome.only_searched() as genome:  # The workers need the room.
+            return predict_genes(genome, run.model, run.marks, run.threads, cds_only=self.cds_only)
 
     def apply(self, run: Run, result: tuple[list[Gene], Vetting | None]) -> None:
         genes, run["vetting"] = result

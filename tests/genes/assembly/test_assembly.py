@@ -146,3 +146,14 @@ def test_a_sample_is_drawn_from_all_over_the_genome():
     assert len(names) == 15
     assert {name[0] for name in names} == set("abcd")
     assert Sample({"a": b"ACGT"}, 10, np.random.default_rng(0)).sequences == {"a": b"ACGT"}
+
+
+def test_the_files_letters_come_back_after_only_the_searched_ones_were_held():
+    plain = synthetic_genome(0, 3)[0]["chr"]
+    genome = {"plain": plain, "satellite": plain + b"ACGTTGA" * 9000}
+    found = assembly(genome | {"empty": b""})
+    found.searched["plain"] = plain[:500].lower() + plain[500:]
+    with pytest.raises(KeyboardInterrupt), found.only_searched() as searched:
+        assert all(found.sequences[name] is searched[name] != genome[name] for name in genome)
+        raise KeyboardInterrupt
+    assert list(found.sequences.items()) == [*genome.items(), ("empty", b"")]

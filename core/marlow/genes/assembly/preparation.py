@@ -2,9 +2,10 @@
 
 import logging
 import tempfile
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,6 +51,23 @@ class Assembly:
         masked = _is_soft_masked(whole.values())
         searched = dict(_searched(Record(*each), masked, self.foreign) for each in whole.items())
         return Assembly(whole, searched, self.foreign)
+
+    @contextmanager
+    def only_searched(self) -> Iterator[dict[str, bytes]]:
+        """Gives `searched`. Meanwhile `sequences` is the same, so that one genome is held, not two.
+
+        They differ only in long runs, so their difference packs into next to nothing.
+        """
+        differences = {}
+        try:
+            for name, letters in self.searched.items():
+                if letters is not self.sequences[name]:
+                    differences[name] = zlib.compress(_xor(letters, self.sequences[name]), 1)
+                    self.sequences[name] = letters
+            yield self.searched
+        finally:
+            for name, packed in differences.items():
+                self.sequences[name] = bytes(_xor(self.searched[name], zlib.decompress(packed)))
 
     @property
     def nuclear(self) -> dict[str, bytes]:
@@ -99,6 +117,10 @@ def _searched(record: Record, masked: bool, foreign: Mapping[str, Origin]) -> Re
     if not masked and not letters.isupper():
         letters = letters.upper()
     return Record(name, without_satellites(letters))
+
+
+def _xor(one: bytes, other: bytes) -> memoryview:
+    return (np.frombuffer(one, np.uint8) ^ np.frombuffer(other, np.uint8)).data
 
 
 def _is_soft_masked(sequences: Iterable[bytes]) -> bool:
