@@ -211,3 +211,16 @@ def test_annotate_writes_bundled_and_given_families(tmp_path):
 
 def test_the_step_keeps_to_what_it_declares():
     check_step(RnaGenes())
+
+
+def test_jobs_share_their_threads_pipelines(monkeypatch):
+    made = []
+    for name in "_model_pipeline", "_profile_pipeline":
+        make = getattr(searching, name)
+        monkeypatch.setattr(
+            searching, name, lambda *a, make=make, **k: made.append(make) or make(*a, **k)
+        )
+    names = ["U1", "U2", "SSU_rRNA_eukarya", "SSU_rRNA_bacteria"]
+    hits = searching.search({"s": planted(*map(consensus, names))}, [FAMILIES[n] for n in names], 1)
+    assert [hit.family.name for hit in hits] == names
+    assert len(made) == 2

@@ -4,6 +4,7 @@ import threading
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import accumulate, groupby
 from typing import Any, Literal
 
@@ -72,21 +73,38 @@ class _Joined:
 
 
 class _Pipelines(threading.local):
-    """Infernal's, kept by each thread. One holds 25 MB until Python next collects old cycles."""
+    """Each thread reuses its own.
+
+    One holds up to 300 MB and is part of a cycle, so used ones would pile up between collections.
+    """
 
     def __init__(self) -> None:
-        self._by_space: dict[int, Any] = {}
+        self._of_models, self._of_profiles = cache(_model_pipeline), cache(_profile_pipeline)
 
-    def cleared(self, space: int, threshold: float | None) -> Any:
-        from pyhmmer.easel import Alphabet
-        from pyinfernal.cm import Pipeline
-
-        if space not in self._by_space:
-            self._by_space[space] = Pipeline(Alphabet.rna(), space)
-        pipeline = self._by_space[space]
+    def cleared(self, family: Family, space: int) -> Any:
+        if family.by_profile:
+            pipeline = self._of_profiles(strict=family.type != "tRNA")
+        else:
+            pipeline = self._of_models(space)
+            pipeline.T = family.threshold
         pipeline.clear()
-        pipeline.T = threshold
         return pipeline
+
+
+def _model_pipeline(space: int) -> Any:
+    from pyhmmer.easel import Alphabet
+    from pyinfernal.cm import Pipeline
+
+    return Pipeline(Alphabet.rna(), space)
+
+
+def _profile_pipeline(*, strict: bool) -> Any:
+    from pyhmmer.easel import Alphabet
+    from pyhmmer.plan7 import LongTargetsPipeline
+
+    # With the usual filters, a long RNA would spend seconds on weak hits in AT-rich sequence.
+    filters: dict[str, Any] = {"F2": 1e-5, "F3": 1e-10} if strict else {}
+    return LongTargetsPipeline(Alphabet.rna(), **filters)
 
 
 def search(
@@ -158,11 +176,8 @@ def _hits(
     rna = Alphabet.rna()
     target = DigitalSequenceBlock(rna, [TextSequence(name="joined", sequence=text).digitize(rna)])
     hits = []
-    if family.by_profile:
-        found = _by_profile(family, target)
-    else:
-        found = _by_model(family, target, pipelines.cleared(space, family.threshold))
-    for hit in found:
+    find = _by_profile if family.by_profile else _by_model
+    for hit in find(family, target, pipelines.cleared(family, space)):
         if parts := list(whole.parts(hit.start, hit.end)):
             part = max(parts, key=_length)
             rows = hit.rows if _length(part) == hit.end - hit.start else ("", "")
@@ -194,12 +209,7 @@ def _by_model(family: Family, target: Any, pipeline: Any) -> Iterator[Hit]:
             yield Hit(family, *place, hit.score, columns, (each.cm_sequence, each.target_sequence))
 
 
-def _by_profile(family: Family, target: Any) -> Iterator[Hit]:
-    from pyhmmer.plan7 import LongTargetsPipeline
-
-    # With the usual filters, it would spend seconds on weak hits in AT-rich sequence.
-    filters: dict[str, Any] = {} if family.type == "tRNA" else {"F2": 1e-5, "F3": 1e-10}
-    pipeline = LongTargetsPipeline(target.alphabet, **filters)
+def _by_profile(family: Family, target: Any, pipeline: Any) -> Iterator[Hit]:
     for hit in pipeline.search_hmm(family.profile(), target):
         if not hit.duplicate and _passes(family, hit):
             each = hit.best_domain.alignment
