@@ -45,8 +45,9 @@ class RnaGenes(Step):
         foreign = run.genome.foreign
         codes = {name: _CODES[kind] for name, kind in foreign.items() if kind in _CODES}
         codes |= {g.seqid: g.genetic_code for g in run.genes if g.seqid in codes and g.genetic_code}
-        own = {k: v for k, v in run.genome.sequences.items() if k in codes or k not in foreign}
-        return find_rna_genes(own, run.checked, run.genes.genetic_code, codes, run.threads)
+        with run.genome.only_sequences() as genome:  # Infernal takes up to 800 MB a thread.
+            own = {k: v for k, v in genome.items() if k in codes or k not in foreign}
+            return find_rna_genes(own, run.checked, run.genes.genetic_code, codes, run.threads)
 
     def apply(self, run: Run, result: list[Gene]) -> None:
         if earlier := run.get("earlier"):

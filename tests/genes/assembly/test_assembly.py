@@ -157,3 +157,7 @@ def test_the_files_letters_come_back_after_only_the_searched_ones_were_held():
         assert all(found.sequences[name] is searched[name] != genome[name] for name in genome)
         raise KeyboardInterrupt
     assert list(found.sequences.items()) == [*genome.items(), ("empty", b"")]
+    searched = dict(searched)
+    with found.only_sequences() as sequences:
+        assert found.searched == sequences != searched
+    assert found.searched == searched

@@ -5,7 +5,7 @@ import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,22 +52,13 @@ class Assembly:
         searched = dict(_searched(Record(*each), masked, self.foreign) for each in whole.items())
         return Assembly(whole, searched, self.foreign)
 
-    @contextmanager
-    def only_searched(self) -> Iterator[dict[str, bytes]]:
-        """Gives `searched`. Meanwhile `sequences` is the same, so that one genome is held, not two.
+    def only_searched(self) -> AbstractContextManager[dict[str, bytes]]:
+        """Gives `searched`. Meanwhile `sequences` is the same, so that one genome is held."""
+        return _only(self.searched, self.sequences)
 
-        They differ only in long runs, so their difference packs into next to nothing.
-        """
-        differences = {}
-        try:
-            for name, letters in self.searched.items():
-                if letters is not self.sequences[name]:
-                    differences[name] = zlib.compress(_xor(letters, self.sequences[name]), 1)
-                    self.sequences[name] = letters
-            yield self.searched
-        finally:
-            for name, packed in differences.items():
-                self.sequences[name] = bytes(_xor(self.searched[name], zlib.decompress(packed)))
+    def only_sequences(self) -> AbstractContextManager[dict[str, bytes]]:
+        """The reverse of `only_searched`."""
+        return _only(self.sequences, self.searched)
 
     @property
     def nuclear(self) -> dict[str, bytes]:
@@ -117,6 +108,21 @@ def _searched(record: Record, masked: bool, foreign: Mapping[str, Origin]) -> Re
     if not masked and not letters.isupper():
         letters = letters.upper()
     return Record(name, without_satellites(letters))
+
+
+@contextmanager
+def _only(kept: dict[str, bytes], other: dict[str, bytes]) -> Iterator[dict[str, bytes]]:
+    """The two differ only in long runs, so their difference packs into next to nothing."""
+    differences = {}
+    try:
+        for name, letters in kept.items():
+            if letters is not other[name]:
+                differences[name] = zlib.compress(_xor(letters, other[name]), 1)
+                other[name] = letters
+        yield kept
+    finally:
+        for name, packed in differences.items():
+            other[name] = bytes(_xor(kept[name], zlib.decompress(packed)))
 
 
 def _xor(one: bytes, other: bytes) -> memoryview:
