@@ -1,8 +1,10 @@
+import gc
 import random
 
 import pytest
 from Bio import SeqIO
 from Bio.Data.CodonTable import unambiguous_dna_by_id as tables
+from pyhmmer.plan7 import Pipeline
 
 import marlow
 from marlow.data.sequences import Record, reverse_complement
@@ -136,3 +138,18 @@ def test_no_gene_is_read_across_an_end_that_is_there_twice(twice, caplog):
 )
 def test_no_genes_where_there_are_none(letters):
     assert organelle_genes("m", letters, "mitochondrion") == []
+
+
+def test_used_pipelines_do_not_pile_up():
+    def pipelines():
+        return sum(type(each) is Pipeline for each in gc.get_objects())
+
+    gc.collect()
+    before = pipelines()
+    gc.disable()  # A large genome's run seldom collects by itself.
+    try:
+        for _ in range(3):
+            organelle_genes("m", mitochondrion(4, CORE[:2]), "mitochondrion")
+        assert 0 < pipelines() - before <= 2
+    finally:
+        gc.enable()

@@ -1,5 +1,6 @@
 """From an organelle's sequence to its genes."""
 
+import gc
 import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -77,6 +78,7 @@ def organelle_genes(
     sought = [family for family in known.values() if not animal or family.gene in ANIMAL_GENES]
     found = ordered_map(lambda each: [*_candidates(circle, each, trnas, animal)], sought, threads)
     candidates = [each for some in found for each in some]
+    gc.collect()  # Used pipelines hold hundreds of MB, and an assembly may have many organelles.
     chosen = sorted(_chosen(circle, candidates), key=lambda each: _forward(circle, each))
     return [_gene(circle, each, seqid, n, animal) for n, each in enumerate(chosen, 1)]
 

@@ -1,6 +1,7 @@
 """Where a circular sequence's reading frames match a profile."""
 
 import re
+import threading
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -38,6 +39,15 @@ class Match:
     places: NDArray[np.intp]
 
 
+class _Pipelines(threading.local):
+    """Each thread reuses its own. They are part of cycles, so used ones would pile up."""
+
+    def __init__(self) -> None:
+        # Membrane proteins are all of biased composition, so that filter would lose them.
+        self.quick: Any = plan7.Pipeline(AMINO, bias_filter=False)
+        self.thorough: Any = plan7.Pipeline(AMINO, bias_filter=False, F1=1.0, F2=1.0, F3=0.01)
+
+
 class Circle:
     """A sequence under a genetic code. Each strand is written three times, from 5' to 3'.
 
@@ -50,6 +60,7 @@ class Circle:
         letters = np.frombuffer(b"ACGTN", np.uint8)[coded(letters)].tobytes()
         bases = letters * 3 if closed else letters.center(3 * self.length, b"N")
         self.strands = {"+": bases, "-": reverse_complement(bases)}
+        self._pipelines = _Pipelines()
         self._frames: list[tuple[str, int, int]] = []
         self._proteins: list[Any] = []
         for strand, bases in self.strands.items():
@@ -66,13 +77,13 @@ class Circle:
 
     def matches(self, profile: Any, bits: float, frames: Collection[int] = ()) -> list[Match]:
         """Those that score so many bits: quickly in all frames, or thoroughly in some."""
-        # Membrane proteins are all of biased composition, so that filter would lose them.
-        options: dict[str, Any] = {"bias_filter": False, "T": bits, "domT": bits}
         targets = self._all
         if frames:
             targets = easel.DigitalSequenceBlock(AMINO, [self._proteins[n] for n in sorted(frames)])
-            options |= {"F1": 1.0, "F2": 1.0, "F3": 0.01}
-        hits = plan7.Pipeline(AMINO, **options).search_hmm(profile, targets)
+        pipeline = self._pipelines.thorough if frames else self._pipelines.quick
+        pipeline.clear()
+        pipeline.T = pipeline.domT = bits
+        hits = pipeline.search_hmm(profile, targets)
         return [
             self._match(int(hit.name), domain)
             for hit in hits

@@ -1,5 +1,6 @@
 """The search of a genome for families: a sieve, then Infernal or, for long RNAs, nhmmer."""
 
+import gc
 import threading
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
@@ -127,10 +128,10 @@ def search(
         counts += np.bincount(
             coded(genome[each.seqid][each.start : each.end : 7]), None, len(counts)
         )
-    gc = float(counts[1:3].sum() / counts[:UNKNOWN].sum())
+    gc_share = float(counts[1:3].sum() / counts[:UNKNOWN].sum())
     # Too little of a tRNA is in its sequence alone for the sieve.
     sieves = [
-        Sieve(family, gc) if family.type != "tRNA" or family.name == "tRNA-Sec" else None
+        Sieve(family, gc_share) if family.type != "tRNA" or family.name == "tRNA-Sec" else None
         for family in families
     ]
 
@@ -151,15 +152,22 @@ def search(
         for n, family in enumerate(families)
         for batch in bundled((part for each in sifted for part in each[n]), _length, _BATCH // 2)
     ]
-    pipelines = _Pipelines()
-    found = ordered_map(lambda job: _hits(*job, genome, pipelines), jobs, threads)
-    hits = [hit for some in found for hit in some]
+    hits = _all_hits(jobs, genome, threads)
+    gc.collect()  # Or the next search's pipelines would come on top of this one's.
     hits.sort(key=lambda hit: (hit.seqid, hit.start))
     return [hit for _, some in groupby(hits, lambda hit: hit.seqid) for hit in _best(list(some))]
 
 
 def _length(stretch: _Stretch) -> int:
     return stretch.end - stretch.start
+
+
+def _all_hits(
+    jobs: list[tuple[Family, list[_Stretch], int]], genome: Mapping[str, bytes], threads: int | None
+) -> list[Hit]:
+    pipelines = _Pipelines()
+    found = ordered_map(lambda job: _hits(*job, genome, pipelines), jobs, threads)
+    return [hit for some in found for hit in some]
 
 
 def _hits(
