@@ -93,7 +93,7 @@ def main():
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--folder", type=Path, required=True, help="a new one, to work in")
     parser.add_argument("--megabases", type=int, default=1000)
-    parser.add_argument("--after", default="RNA genes", help="the words in the log to pause after")
+    parser.add_argument("--after", default="Predicting", help="the words in the log to pause after")
     options = parser.parse_args()
     (folder := options.folder).mkdir()
     write_genome(folder / "genome.fa", options.data, options.megabases)
