@@ -94,17 +94,10 @@ def _interrupt_deferred() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
-def _release_freed_memory() -> None:
-    """Give back what glibc holds on to. Other C libraries have no such call."""
-    import ctypes
-
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
-
-
 def _forked(
     work: Callable[[Job], Result], workers: int
 ) -> tuple[Executor | None, Callable[[Job], Result]]:
+    import ctypes
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
@@ -114,7 +107,9 @@ def _forked(
     # Unlike `threading`, this also sees threads that were started by other means.
     if len(sys._current_frames()) > 1:
         return None, work
-    _release_freed_memory()  # Or each worker would copy what it touches of it.
+    # Freed memory that glibc holds on to would be copied by each worker that uses it.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
     context = multiprocessing.get_context("fork")
     return ProcessPoolExecutor(workers, context, _start_worker, (work,)), _do_job
 

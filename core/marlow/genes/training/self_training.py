@@ -182,7 +182,8 @@ class _Learner:
             if bonus:
                 genes = self.predict(favouring_introns(model, INTRON_BONUS))
                 harmful = _sureness(genes) < _sureness(before)
-            if not (bonus := bonus and not harmful):
+                bonus = not harmful
+            if not bonus:
                 genes = self.predict(model)
             advance()
             kept = _share_among(structures(genes), structures(before))

@@ -44,7 +44,10 @@ class Tiling(NamedTuple):
 
     def windows_in(self, stretch: Stretch) -> int:
         """The windows of a stretch, each strand counted."""
-        return 2 * len(self.starts(stretch.codes.shape[1]))
+        return self.windows_over(stretch.codes.shape[1])
+
+    def windows_over(self, bases: int) -> int:
+        return 2 * len(self.starts(bases))
 
 
 class _Row(NamedTuple):
@@ -86,7 +89,7 @@ def count_windows(
     for sequence, own in spans.items():
         for start, end in joined(own, MAX_SKIP + 1):
             if end - start >= MIN_COLUMNS:
-                windows[sequence] += 2 * len(tiling.starts(end - start))
+                windows[sequence] += tiling.windows_over(end - start)
     return windows
 
 
