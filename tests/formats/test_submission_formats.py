@@ -11,6 +11,7 @@ from Bio import SeqIO
 from Bio.Seq import reverse_complement
 
 import marlow
+from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.errors import MarlowError
 from marlow.formats.fasta import read_genome
 
@@ -202,3 +203,15 @@ def test_a_fasta_section_comes_through_a_pipe(files):
     threading.Thread(target=pipe.write_text, args=[text], daemon=True).start()
     marlow.convert(pipe, files / "b.gff3")
     assert (files / "b.gff3").read_text().endswith(section)
+
+
+@pytest.mark.parametrize("name", ["b.gff3", "b.gtf", "b.embl", "b.gbk"])
+@pytest.mark.parametrize("strand", "+-")
+def test_a_cut_rna_stays_cut(files, name, strand):
+    cut = Transcript("r.t", partial5=True, untranslated=((800, 920),))
+    genes = Annotation([Gene("r", "s.01", strand, (cut,), biotype="rRNA")])
+    for output in name, "b.tbl":
+        marlow.convert(genes, files / output, genome=files / "a.fsa")
+    assert list(marlow.read_annotation(files / name)) == list(genes)
+    place = "<801\t920" if strand == "+" else "<920\t801"
+    assert re.findall(r"(.*)\t(?:gene|rRNA)\n", (files / "b.tbl").read_text()) == [place] * 2

@@ -18,6 +18,7 @@ from marlow.data.annotation import (
 from marlow.formats.annotation.genbank import (
     circle_of,
     kept_id,
+    open_sides,
     own_parts,
     pieces_of,
     qualifiers_of,
@@ -36,6 +37,8 @@ class FlatFeature(NamedTuple):
     #: The ID that Marlow kept in a note, if any.
     id: str
     tags: Attributes
+    #: Whether its 5' end is open, and its 3' end.
+    partial: tuple[bool, ...] = (False, False)
 
     @property
     def locus(self) -> tuple[str, str]:
@@ -58,8 +61,8 @@ def other_features(record: Any, seqid: str) -> Iterator[FlatFeature]:
             trans = "trans_splicing" in feature.qualifiers or not feature.location.strand
             pieces = joined(pieces_of(parts, 0 if trans else circle))
             strand: Literal["+", "-"] = "-" if feature.location.strand == -1 else "+"
-            tags = qualifiers_of(feature)
-            yield FlatFeature(feature.type, seqid, strand, pieces, kept_id(feature), tags)
+            tags, ends = qualifiers_of(feature), open_sides(parts)[:: -1 if strand == "-" else 1]
+            yield FlatFeature(feature.type, seqid, strand, pieces, kept_id(feature), tags, ends)
     if whole:
         yield FlatFeature("source", seqid, "+", [(0, len(record))], "", whole)
 
@@ -147,7 +150,12 @@ def _rna_gene(rna: FlatFeature, row: FlatFeature | None, default: str) -> Gene:
         kind = "transcript"
     name = (row and row.id) or default
     isoform = Transcript(
-        rna.id or f"{name}.t1", untranslated=tuple(rna.pieces), type=kind, attributes=rna.tags
+        rna.id or f"{name}.t1",
+        partial5=rna.partial[0],
+        partial3=rna.partial[1],
+        untranslated=tuple(rna.pieces),
+        type=kind,
+        attributes=rna.tags,
     )
     flaw, tags = "pseudogene" if pseudo else None, row.tags if row else {}
     return Gene(name, rna.seqid, rna.strand, (isoform,), flaw, None, flaw or kind, tags, ".")

@@ -114,6 +114,14 @@ def pieces_of(parts: list[Any], circle: int) -> list[Interval]:
     return pieces
 
 
+def open_sides(parts: list[Any]) -> tuple[bool, bool]:
+    """Whether a feature runs on past its left end, and past its right end."""
+    from Bio.SeqFeature import AfterPosition, BeforePosition
+
+    left = any(isinstance(part.start, BeforePosition) for part in parts)
+    return left, any(isinstance(part.end, AfterPosition) for part in parts)
+
+
 def circle_of(record: Any) -> int:
     """Its length, if it is circular."""
     return len(record) if record.annotations.get("topology") == "circular" else 0
@@ -141,8 +149,6 @@ def kept_id(feature: Any) -> str:
 
 def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
     """Every CDS."""
-    from Bio.SeqFeature import AfterPosition, BeforePosition
-
     features = [(each, own_parts(each)) for each in record.features if each.type == "CDS"]
     features.sort(key=lambda pair: int(pair[0].location.start))
     circle = circle_of(record)
@@ -170,6 +176,7 @@ def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
             flaw = "trans-spliced"
         elif len(parts) < len(feature.location.parts):
             flaw = "continues on another sequence"
+        open_left, open_right = open_sides(parts)
         yield StatedCds(
             id=name,
             gene=gene,
@@ -177,8 +184,8 @@ def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
             strand="-" if parts[0].strand == -1 else "+",
             pieces=sorted(pieces),
             phase=(int(tags.get("codon_start", 1)) - 1) % 3,
-            open_left=any(isinstance(part.start, BeforePosition) for part in parts),
-            open_right=any(isinstance(part.end, AfterPosition) for part in parts),
+            open_left=open_left,
+            open_right=open_right,
             flaw=flaw,
             mrnas=[(min(pieces)[0], max(end for _, end in pieces))],  # A join is one protein.
             locus_tag=tags.get("locus_tag", ""),

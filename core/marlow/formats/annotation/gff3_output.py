@@ -203,9 +203,9 @@ def open_ends(transcripts: Sequence[Transcript], strand: str, span: Interval) ->
     tags = {}
     for each in transcripts:
         left, right = (each.partial5, each.partial3)[:: 1 if strand == "+" else -1]
-        if left and each.cds and each.cds[0][0] == span[0]:
+        if left and (each.cds or each.exons)[0][0] == span[0]:
             tags["start_range"] = [".", str(span[0] + 1)]
-        if right and each.cds and each.cds[-1][1] == span[1]:
+        if right and (each.cds or each.exons)[-1][1] == span[1]:
             tags["end_range"] = [str(span[1]), "."]
     return {"partial": ["true"], **dict(sorted(tags.items(), reverse=True))} if tags else {}
 

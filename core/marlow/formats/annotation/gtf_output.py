@@ -41,8 +41,8 @@ def gtf_rows(gene: Gene, table: int = 1, locus_tag: str = "") -> Iterator[str]:
             tag: v for tag, v in each.attributes.items() if not (locus_tag and tag == "locus_tag")
         }
         kind = gene.type_of(each)
-        biotype = {} if each.cds else {"transcript_biotype": [kind]}
-        tags = ids + _tags({**biotype, **own})
+        of_rna = {"transcript_biotype": [kind], **open_ends([each], gene.strand, each.extent)}
+        tags = ids + _tags(own if each.cds else {**of_rna, **own})
         yield feature_row(gene, "transcript", each.extent, each.probability, ".", tags)
         scores = dict(zip(each.cds, each.exon_probabilities, strict=False))
         for exon in each.exons:

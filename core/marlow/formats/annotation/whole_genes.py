@@ -247,7 +247,11 @@ class _Families:
                 exons = tuple(joined(part.span for part in parts if part.strand == strand))
                 tags = _Tags(row.text)
                 kind = _class_of(row) or _other_type(row, tags)
-                isoform = Transcript(name or scope, untranslated=exons, type=kind, attributes=tags)
+                ends = "start_range" in row.text, "end_range" in row.text
+                five, three = ends[:: -1 if strand == "-" else 1]
+                isoform = Transcript(
+                    name or scope, (), 0, five, three, None, (), exons, type=kind, attributes=tags
+                )
                 found[seqid, strand, gene or name].append((isoform, row))
         return found
 

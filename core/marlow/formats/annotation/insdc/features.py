@@ -74,7 +74,7 @@ def gene_features(gene: Gene, entry: Entry, *, flat: bool) -> Iterator[Feature]:
         product = text_of(each.attributes, "product") or text_of(gene.attributes, "product")
         if not each.cds:
             key, more = _rna(gene, each, product, entry)
-            yield feature(key, each.exons, [], each.id, more)
+            yield feature(key, each.exons, [each], each.id, more)
         elif gene.flaw in _UNWRITABLE:
             log.warning("The CDS of '%s' is written as a misc_feature: %s", each.id, gene.flaw)
             note = f"{product or 'coding region'}; {gene.flaw}"
@@ -124,10 +124,10 @@ def _on_the_circle(spans: Sequence[Interval], strand: str, length: int) -> list[
 def _open_ends(
     spans: Sequence[Interval], isoforms: Sequence[Transcript], strand: str
 ) -> tuple[bool, bool]:
-    """Whether a CDS is open where these spans begin, 5', and where they end."""
+    """Whether a CDS or an RNA is open where these spans begin, 5', and where they end."""
     step = -1 if strand == "-" else 1
     five, three = (spans[0][0], spans[-1][1])[::step]
-    ends = [(t, (t.cds[0][0], t.cds[-1][1])[::step]) for t in isoforms if t.cds]
+    ends = [(t, (own[0][0], own[-1][1])[::step]) for t in isoforms for own in [t.cds or t.exons]]
     return (
         any(each.partial5 and at[0] == five for each, at in ends),
         any(each.partial3 and at[1] == three for each, at in ends),
