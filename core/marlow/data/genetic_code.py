@@ -6,12 +6,10 @@ from itertools import product
 import numpy as np
 
 from marlow.data.annotation import Transcript
-from marlow.data.sequences import reverse_complement
+from marlow.data.sequences import base_sets, reverse_complement
 from marlow.errors import MarlowError
 
 _CODONS = tuple("".join(bases) for bases in product("ACGT", repeat=3))
-# A letter's place in this string is the set of bases it stands for: a bit each for A, C, G, T.
-_BASE_SETS = bytes(max(0, b"-ACMGRSVTWYHKDBN".find(byte)) for byte in bytes(range(256)).upper())
 
 
 class GeneticCode:
@@ -33,8 +31,13 @@ class GeneticCode:
 
     def translate(self, cds: bytes) -> str:
         """A letter for each whole codon: "*" for a stop, "X" where the bases leave it open."""
-        bases = np.frombuffer(cds.translate(_BASE_SETS), np.uint8)[: len(cds) // 3 * 3]
+        bases = base_sets(cds)[: len(cds) // 3 * 3]
         return bytes(self._residues[bases[0::3], bases[1::3], bases[2::3]]).decode()
+
+    def is_stop(self, codon: bytes) -> bool:
+        """Whichever bases are meant, as in TAR."""
+        word = codon.upper().decode()
+        return word in self.stops or (bool(word.strip("ACGT")) and self.translate(codon) == "*")
 
 
 @cache

@@ -15,6 +15,9 @@ UNKNOWN_GAP = 100
 _COMPLEMENTS = bytes.maketrans(b"ACGTURYKMBVDHacgturykmbvdh", b"TGCAAYRMKVBHDtgcaayrmkvbhd")
 _CODES = bytes(b"ACGT".find(letter) % 5 for letter in bytes(range(256)).upper().replace(b"U", b"T"))
 _ROW_CODES = bytes(GAP_CODE if letter == ord("-") else code for letter, code in enumerate(_CODES))
+# A letter's place in this string is the set of bases it stands for: a bit each for A, C, G, T.
+_BASE_SETS = bytes(max(0, b"-ACMGRSVTWYHKDBN".find(byte)) for byte in bytes(range(256)).upper())
+_GUESSES = bytes.maketrans(b"RYKMSW", b"GCGCGA")
 _CODE_COMPLEMENTS = bytes(3 - code if code < UNKNOWN else code for code in range(256))
 
 
@@ -34,6 +37,16 @@ def reverse_complement(letters: bytes) -> bytes:
 def coded(letters: bytes) -> NDArray[np.uint8]:
     """The code of each letter of a genome."""
     return np.frombuffer(letters.translate(_CODES), np.uint8)
+
+
+def base_sets(letters: bytes) -> NDArray[np.uint8]:
+    """The bases that each letter may stand for, with a bit each for A, C, G and T."""
+    return np.frombuffer(letters.translate(_BASE_SETS), np.uint8)
+
+
+def one_reading(letters: bytes) -> bytes:
+    """With a base for each IUPAC code of two: C or G, which make fewest stops, but GT over GC."""
+    return letters.upper().replace(b"GY", b"GT").replace(b"RC", b"AC").translate(_GUESSES)
 
 
 def coded_row(letters: bytes) -> NDArray[np.uint8]:

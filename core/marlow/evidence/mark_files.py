@@ -156,7 +156,7 @@ def _protein_parts(
         # A protein that ends in `*` has it aligned like a residue, and gets no stop_codon row.
         start, end = _end_codon(last.span, left=strand < 0)
         codon = letters[start:end] if strand > 0 else reverse_complement(letters[start:end])
-        if codon.upper().decode() in genetic_code(table).stops:
+        if genetic_code(table).is_stop(codon):
             yield PROTEIN_STOPS, (start, end), 0
 
 

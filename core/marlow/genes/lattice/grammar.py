@@ -1,6 +1,6 @@
 """What counts as a gene: the genetic code, the motifs and the shortest lengths."""
 
-from functools import cache
+from functools import cache, reduce
 from itertools import product
 from typing import Annotated
 
@@ -61,6 +61,15 @@ def word_table(words: tuple[str, ...]) -> NDArray[np.uint8]:
     """1 at the index that `Strand.kmers` gives each of these equally long words, else 0."""
     every = ["".join(word) for word in product("ACGT", repeat=len(words[0]))]
     return np.array([word in words for word in [*every, "unknown"]], np.uint8)
+
+
+@cache
+def agreed_table(words: tuple[str, ...]) -> NDArray[np.bool_]:
+    """By the `base_sets` of its letters, whether every reading of a word is one of these."""
+    members = np.arange(16)[:, None] >> np.arange(4) & 1
+    readings = reduce(np.kron, [members] * len(words[0]))
+    agreed = readings @ word_table(words)[:-1] == readings.sum(axis=1)
+    return np.reshape(agreed, (16,) * len(words[0]))
 
 
 @cache

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.data.sequences import coded, other_strand
+from marlow.data.sequences import base_sets, coded, one_reading, other_strand
 from marlow.evidence.local import NO_EVIDENCE, LocalEvidence, laid_out
 from marlow.evidence.marks import Marks
-from marlow.genes.lattice.grammar import Grammar, word_table
+from marlow.genes.lattice.grammar import Grammar, agreed_table, word_table
 from marlow.genes.lattice.states import Site
 from marlow_kernels.genes import scanning
 
@@ -21,6 +21,7 @@ SPACER = 32
 
 # From a site's position to the last base of its motif.
 _MOTIF_END = {Site.START: 2, Site.STOP: -1, Site.DONOR: 1, Site.ACCEPTOR: -1}
+_OPPOSITE_SETS = base_sets(b"-TGKCYSBAWRDMHVN")
 
 
 def with_reverse_strand(counts: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -51,7 +52,7 @@ class Strand:
     that no piece's genes depend on its neighbours.
     """
 
-    #: 0 to 3 for A, C, G and T, and 4 for anything else.
+    #: 0 to 3 for A, C, G and T, and 4 for anything else. An IUPAC code of two bases has one.
     bases: NDArray[np.uint8]
     #: Whether each base is soft-masked, that is, in lower case.
     masked: NDArray[np.bool_]
@@ -62,6 +63,8 @@ class Strand:
     reverse: bool
     #: In this strand's coordinates. Any of it may be missing, and a feature must then give zeros.
     evidence: LocalEvidence
+    #: The `base_sets` of its letters, if any of `bases` is only one reading of two.
+    sets: NDArray[np.uint8] | None = None
     _cache: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     _both: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
@@ -112,9 +115,15 @@ class Strand:
 
     def signals(self, kind: Site) -> NDArray[np.intp]:
         """The position of every start, stop, donor or acceptor motif, however unlikely."""
-        motifs = self.grammar.motifs(kind)
-        words, wanted = self.kmers(len(motifs[0])), word_table(motifs)
-        return self.cached(kind, lambda: scanning.find_words(words, wanted) - _MOTIF_END[kind])
+        return self.cached(kind, lambda: self._ends(self.grammar.motifs(kind)) - _MOTIF_END[kind])
+
+    def _ends(self, motifs: tuple[str, ...]) -> NDArray[np.intp]:
+        """The last base of each word that is one of these, however its IUPAC codes are read."""
+        ends = scanning.find_words(self.kmers(len(motifs[0])), word_table(motifs))
+        if self.sets is None:
+            return ends
+        letters = self.sets[np.arange(1 - len(motifs[0]), 1)[:, None] + ends]
+        return ends.compress(agreed_table(motifs)[tuple(letters)])
 
     def reading_frames(self, shortest: int) -> NDArray[np.intp]:
         """Shape (frames, 2): from the end of one stop codon to that of the next in its frame."""
@@ -136,7 +145,8 @@ def _opposite(strand: Strand, evidence: LocalEvidence) -> Strand:
     bases = other_strand(strand.bases)
     masked, pieces = strand.masked[::-1], len(strand) - strand.pieces[::-1, ::-1]
     reverse = not strand.reverse
-    return Strand(bases, masked, pieces, strand.grammar, reverse, evidence, _both=strand._both)
+    sets = None if strand.sets is None else _OPPOSITE_SETS[strand.sets[::-1]]
+    return Strand(bases, masked, pieces, strand.grammar, reverse, evidence, sets, {}, strand._both)
 
 
 class Chunk:
@@ -152,7 +162,9 @@ class Chunk:
         masked = np.frombuffer(letters, np.uint8) >= ord("a")
         length = len(letters)
         evidence = laid_out([piece.evidence for piece in pieces], bounds[:, 0].tolist(), length)
-        forward = Strand(coded(letters), masked, bounds, grammar, False, evidence)
+        sets = base_sets(letters) if letters.translate(None, b"ACGTNacgtn") else None
+        bases = coded(letters if sets is None else one_reading(letters))
+        forward = Strand(bases, masked, bounds, grammar, False, evidence, sets)
         self.strands = forward, _opposite(forward, evidence.mirrored(length))
 
     def __len__(self) -> int:

@@ -164,7 +164,7 @@ class _Locus:
         first = None
         for at in range(donor - phase - 3, max(donor - LONGEST_EXON, 0), -3):
             codon = self.bases[at : at + 3].decode()
-            if codon in self.code.stops:
+            if self.code.is_stop(codon.encode()):
                 break
             first = at if codon in self.starts else first
         if first is not None:
