@@ -56,7 +56,7 @@ def test_unknown_bases_and_sequences_too_short_for_a_gene(predict):
     odd = b">empty\n>gap\n" + b"N" * 5000 + b"\n>short\n" + b"TTAA" * 12 + b"CC\n"
     spots = re.compile(b"CCCC")
     expected = predict(b">chr\n" + spots.sub(b"CCCN", LETTERS))
-    assert expected == predict(odd + b">chr\n" + spots.sub(b"CCCY", LETTERS)) != []
+    assert expected == predict(odd + b">chr\n" + spots.sub(b"CCCH", LETTERS)) != []
 
 
 def test_no_exon_holds_an_assembly_gap(predict):
