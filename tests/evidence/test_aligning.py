@@ -4,10 +4,12 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pysam
 import pytest
 
 import marlow
 from marlow import Evidence, MarlowError
+from marlow.data.genetic_code import genetic_code
 from marlow.data.sequences import coded, reverse_complement
 from marlow.evidence.aligning import transcripts
 from marlow.evidence.kinds import OPTIONS
@@ -89,6 +91,29 @@ def test_stranded_mates_keep_their_strand(genome, genes, layout, monkeypatch):
         for start, _, strand, _ in runs
     )
     assert right > 0.97 * len(runs) > 100
+
+
+@pytest.mark.parametrize(("length", "copies"), [(100, 2), (None, 6)])
+def test_each_haplotype_gets_the_evidence_that_it_would_alone(genome, genes, length, copies):
+    [letters] = genome.values()
+    whole = [messenger(gene, genome) for gene in genes]
+    reads = [each[at:][:length] for each in whole for at in range(0, len(each) - 99, 25)]
+    evidence = Evidence(transcripts=fasta("t.fa", reads if length else whole))
+    haplotypes = {str(n): mutated(letters, 0.004 * n) for n in range(copies)}
+    together = evidence.read(haplotypes, 1).marks
+    for name in "0", str(copies - 1):
+        alone = evidence.read({name: haplotypes[name]}, 1).marks[name]
+        for channel, marks in alone.items():
+            one, other = marks.depth(len(letters)), together[name][channel].depth(len(letters))
+            assert np.abs(one - other).sum() < 0.05 * one.sum()
+
+
+def test_a_retrocopy_does_not_get_its_parents_transcript(genome, genes):
+    rna = messenger(max(genes, key=lambda gene: len(gene.transcripts[0].cds)), genome)
+    read = Evidence(transcripts=fasta("t.fa", [rna])).read(
+        genome | {"retro": mutated(rna, 0.04)}, 1
+    )
+    assert read.marks.keys() == genome.keys()
 
 
 def test_a_cut_fastq_is_refused():
@@ -185,4 +210,15 @@ def test_a_rerun_keeps_the_alignments_when_other_options_change(genome, genes, m
     annotate(files, threads=1)
     assert aligned[2:] == ["alignments"]
     kept = sorted(path.name for path in Path("out/aligned").iterdir())
-    assert kept == ["alignments-1-near.maf.gz", "transcripts-1-t.bam"]
+    assert kept == ["alignments-1-near.maf.gz", "transcripts-1-t.bam", "transcripts-1-t.bam.csi"]
+
+
+def test_a_browser_can_open_the_alignments(genome, genes):
+    [name] = genome
+    whole = [messenger(gene, genome) for gene in genes][::-1]
+    Path("p.faa").write_text(f">a;b a kinase\n{genetic_code(1).translate(whole[0][:-3])}\n")
+    evidence = Evidence(transcripts=fasta("t.fa", whole), proteins="p.faa")
+    marlow.annotate("test.fa", "out", evidence=evidence, model="fungi", threads=1)
+    with pysam.AlignmentFile("out/aligned/transcripts-1-t.bam") as bam:
+        assert "s0" in [each.query_name for each in bam.fetch(name, *genes[-1].span)]
+    assert b"Name=a%3Bb;" in gzip.decompress(Path("out/aligned/proteins-1-p.gff.gz").read_bytes())

@@ -112,9 +112,29 @@ def test_strand_tags(write, flag, tag, strand):
     assert {row[2] for row in found["exon"] + found["intron"]} == {strand}
 
 
-def test_doubtful_reads_are_skipped(write):
-    reads = read(0, "9M", 256) + read(0, "9M", 4) + read(0, "9M", quality=3) + read(5, "9M", 2048)
-    assert listed(transcripts=[write(HEADER + reads)]) == {"exon": [(5, 14, 0, 1, 0)]}
+@pytest.mark.parametrize(
+    ("flag", "quality", "tag", "depth"),
+    [
+        (4, 60, "", 0),
+        (512, 60, "", 0),
+        (2048, 60, "", 1),
+        (0, 0, "", 1),
+        (256, 3, "NH:i:2", 1),
+        (0, 0, "NH:i:32", 0.25),
+        (256, 0, "NM:i:1", 1),
+        (256, 0, "NM:i:5", 0),
+    ],
+)
+def test_a_read_counts_wherever_it_fits_best(write, flag, quality, tag, depth):
+    reads = read(10, "10M30N20M", flag, quality, tag) + read(200, "30M", flag, quality, tag)
+    found = listed(transcripts=[write(HEADER + reads)])
+    assert [row[3] for rows in found.values() for row in rows] == [depth] * 4 * bool(depth)
+
+
+@pytest.mark.parametrize(("kind", "matches"), [("P", 25), ("S", 30), ("S", 25)])
+def test_so_it_does_in_paf(write, kind, matches):
+    row = f"q 30 0 30 + one 300 10 70 {matches} 30 0 tp:A:{kind} cg:Z:10M30N20M\n"
+    assert listed(transcripts=[write(row)]) == ({} if (kind, matches) == ("S", 25) else EXPECTED)
 
 
 def test_coverage_is_that_of_the_reads(write):
@@ -127,13 +147,13 @@ def test_coverage_is_that_of_the_reads(write):
 
 def test_junction_support_sums_over_files(write):
     texts = [
-        "one 121 150 0 2 0 1 50 30\none 201 250 1 0 0 0 50 30\n",
+        "one 121 150 0 2 0 1 50 30\none 201 250 1 0 0 0 0 30\n",
         gff("intron", 120, 150, "mult=2;src=E", "."),
         gff("intron", 120, 150, "Name=x", "-", score=4),
         "one 110 160 JUNC01 8 - 110 160 0 2 10,10 0,40\n",
     ]
     paths = [write(text, str(i)) for i, text in enumerate(texts)]
-    assert listed(transcripts=paths) == {"intron": [(120, 150, -1, 15, 0)]}
+    assert listed(transcripts=paths) == {"intron": [(120, 150, -1, 65, 0)]}
 
 
 def test_a_gap_in_both_sequences_is_no_junction(write):
@@ -215,7 +235,7 @@ def test_refusals(write, kind, text, message):
         listed(**{kind: {"mine": path} if kind == "tracks" else [path]})
 
 
-@pytest.mark.parametrize("text", ["", HEADER + read(5, "9M", quality=0)])
+@pytest.mark.parametrize("text", ["", HEADER + read(5, "9M", 4)])
 def test_a_file_with_nothing_usable_is_named(write, caplog, text):
     assert listed(transcripts=[write(text)]) == {}
     assert "evidence: holds no usable evidence" in caplog.text

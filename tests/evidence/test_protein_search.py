@@ -44,7 +44,7 @@ def mutated(protein, share, seed=0):
 
 def found(proteins, genome, threads=1):
     proteins = ProteinSet.of(each.encode() for each in proteins)
-    return list(search.aligned_proteins(proteins, genome, genetic_code(1), threads))
+    return [each for _, each in search.aligned_proteins(proteins, genome, genetic_code(1), threads)]
 
 
 def spans(alignment):
@@ -115,7 +115,7 @@ def test_threads_and_windows_change_nothing(monkeypatch):
 def test_what_is_written_is_read_back(tmp_path):
     letters, protein, _ = planted(1)
     [alignment] = found([protein], {"one": reverse_complement(letters)})
-    (path := tmp_path / "a.gff").write_text("".join(miniprot_rows(alignment, "a")))
+    (path := tmp_path / "a.gff").write_text("".join(miniprot_rows(alignment, "a", "p")))
     assert list(read_miniprot(path)) == [alignment._replace(line=1)]
 
 
@@ -152,7 +152,7 @@ def piped(text, path):
 
 def test_a_pipe_may_hold_proteins_or_their_alignments(tmp_path):
     letters, protein, _ = planted(1)
-    rows = "".join(miniprot_rows(found([protein], {"one": letters})[0], "a"))
+    rows = "".join(miniprot_rows(found([protein], {"one": letters})[0], "a", "p"))
     from_fasta = marks(piped(f">p\n{protein}\n", tmp_path / "a"), letters)
     assert len(from_fasta) == 4
     assert from_fasta == marks(piped(rows, tmp_path / "b"), letters)

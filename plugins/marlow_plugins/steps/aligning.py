@@ -13,7 +13,9 @@ from marlow.api import (
     alignment_names,
     with_alignments,
 )
+from marlow.formats.staging import writing
 
+_INDEX = ".csi"
 _KINDS: tuple[Kind, ...] = ("transcripts", "proteins", "alignments")
 #: What a step that calls `aligned_evidence` uses.
 ALIGNED = tuple(f"aligned {kind}" for kind in _KINDS)
@@ -35,17 +37,20 @@ class _Align(Step):
         return f"raw {self.of}" not in run
 
     def outputs(self, run: Run) -> list[str]:
+        return self._alignments(run)
+
+    def _alignments(self, run: Run) -> list[str]:
         return [f"aligned/{name}" for name in alignment_names(self.of, run[f"raw {self.of}"])]
 
     def compute(self, run: Run) -> None:
-        for raw, name in zip(run[f"raw {self.of}"], self.outputs(run), strict=True):
+        for raw, name in zip(run[f"raw {self.of}"], self._alignments(run), strict=True):
             align(self.of, self._job(run, raw, name))
 
     def _job(self, run: Run, raw: str, name: str) -> AlignmentJob:
         return AlignmentJob(raw, run.genome.sequences, run.new_file(name), run.threads)
 
     def apply(self, run: Run, result: None) -> None:
-        files = map(run.file, self.outputs(run))
+        files = map(run.file, self._alignments(run))
         run[f"aligned {self.of}"] = list(map(Aligned, run[f"raw {self.of}"], files))
 
 
@@ -54,6 +59,17 @@ class AlignTranscripts(_Align):
 
     name, of = "align-transcripts", "transcripts"
     needs, gives = ("genome", "raw transcripts"), ("aligned transcripts",)
+
+    def outputs(self, run: Run) -> list[str]:
+        return [name + ending for name in self._alignments(run) for ending in ("", _INDEX)]
+
+    def compute(self, run: Run) -> None:
+        from marlow.evidence.aligning.transcripts import write_index
+
+        super().compute(run)
+        for name in self._alignments(run):
+            with writing(index := run.new_file(name + _INDEX)):
+                write_index(run.file(name), index)
 
 
 class AlignProteins(_Align):

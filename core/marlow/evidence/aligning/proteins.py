@@ -1,7 +1,7 @@
 """Aligning a file of proteins, to the GFF that miniprot would write."""
 
 import gzip
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from marlow.data.genetic_code import genetic_code
@@ -28,13 +28,21 @@ def align_proteins(job: AlignmentJob) -> None:
         if is_nucleotides(b"".join(each for _, each in parse_proteins(first, job.raw)).decode()):
             cause = "this is nucleotide FASTA, which belongs to --transcripts or --alignment"
             raise file_error(job.raw, None, cause)
-        lines = _rows(ProteinSet.of(each for _, each in parse_proteins(lines, job.raw)), job)
+        lines = _rows(parse_proteins(lines, job.raw), job)
     with job.output.open("wb") as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
         packed.writelines(map(str.encode, lines))
 
 
-def _rows(proteins: ProteinSet, job: AlignmentJob) -> Iterator[str]:
+def _rows(records: Iterable[tuple[str, bytes]], job: AlignmentJob) -> Iterator[str]:
+    names: list[str] = []
+
+    def residues() -> Iterator[bytes]:
+        for header, letters in records:
+            names.append("".join(header.split()[:1]))
+            yield letters
+
     yield "##gff-version 3\n"
-    found = aligned_proteins(proteins, job.genome, genetic_code(job.genetic_code), job.threads)
-    for number, alignment in enumerate(found, 1):
-        yield from miniprot_rows(alignment, f"match{number}")
+    code = genetic_code(job.genetic_code)
+    found = aligned_proteins(ProteinSet.of(residues()), job.genome, code, job.threads)
+    for number, (protein, alignment) in enumerate(found, 1):
+        yield from miniprot_rows(alignment, f"match{number}", names[protein])

@@ -10,17 +10,15 @@ from typing import TYPE_CHECKING
 
 from marlow.data.annotation import Interval
 from marlow.errors import file_error
-from marlow.formats.evidence.spliced import Spliced, exons_and_introns
+from marlow.formats.evidence.spliced import ALIKE, FULL_PLACES, Spliced, exons_and_introns
 from marlow.formats.files import FilePath
 
 if TYPE_CHECKING:
     from pysam import AlignedSegment, AlignmentHeader
 
-#: STAR and TopHat give 3 to a read with two places; HISAT2 and minimap2 give 0 or 1.
-LEAST_QUALITY = 4
-_UNMAPPED, REVERSED, _SECONDARY, _FAILED = 0x4, 0x10, 0x100, 0x200
+_UNMAPPED, REVERSED, SECONDARY, _FAILED = 0x4, 0x10, 0x100, 0x200
 SECOND_MATE = 0x80
-_SKIPPED = _UNMAPPED | _SECONDARY | _FAILED
+_SKIPPED = _UNMAPPED | _FAILED
 #: Flag, sequence name, position, quality, CIGAR and tags. Without the bases, htslib needs no
 #: reference for a CRAM file, and so does not go looking for one.
 _WITHOUT_BASES = ["required_fields=0x83e", "decode_md=0"]
@@ -30,7 +28,7 @@ _ON_REFERENCE = re.compile(r"(\d+)([MDN=X])")
 
 
 def read_bam(file: Path, path: FilePath, lengths: Mapping[str, int]) -> Iterator[Spliced]:
-    """The well-placed primary alignments of `file`, which the user knows as `path`."""
+    """The alignments of `file`, which the user knows as `path`."""
     import pysam
 
     try:
@@ -105,11 +103,11 @@ def _checked(
 def _alignments(reads: Iterator["AlignedSegment"], names: Sequence[str]) -> Iterator[Spliced]:
     """Batches keep the work on each read small: most are unspliced, and many are alike."""
     while True:
-        unspliced: dict[tuple[int, int, int], list[Interval]] = defaultdict(list)
-        spliced: Counter[tuple[int, int, int, int, str]] = Counter()
+        unspliced: dict[tuple[int, int, int, float], list[Interval]] = defaultdict(list)
+        spliced: Counter[tuple[int, int, int, float, int, str]] = Counter()
         read = None
         for read in islice(reads, _BATCH):
-            if read.flag & _SKIPPED or read.mapping_quality < LEAST_QUALITY:
+            if read.flag & _SKIPPED or not (share := _share(read)):
                 continue
             if (end := read.reference_end) is None or read.reference_id < 0:
                 continue
@@ -118,17 +116,33 @@ def _alignments(reads: Iterator["AlignedSegment"], names: Sequence[str]) -> Iter
             if not strand and read.has_tag("ts"):
                 strand = _SIGNS.get(read.get_tag("ts"), 0) * (-1 if read.flag & REVERSED else 1)
             pointing = -1 if bool(read.flag & REVERSED) != bool(read.flag & SECOND_MATE) else 1
+            key = read.reference_id, strand, pointing, share
             if "N" in (cigar := read.cigarstring or ""):
-                spliced[read.reference_id, strand, pointing, read.reference_start, cigar] += 1
+                spliced[*key, read.reference_start, cigar] += 1
             else:
-                unspliced[read.reference_id, strand, pointing].append((read.reference_start, end))
+                unspliced[key].append((read.reference_start, end))
         if read is None:
             return
-        for (index, strand, pointing), spans in unspliced.items():
-            yield Spliced(None, names[index], spans, (), strand, direction=pointing)
-        for (index, strand, pointing, start, cigar), count in spliced.items():
+        for (index, strand, pointing, share), spans in unspliced.items():
+            yield Spliced(None, names[index], spans, (), strand, share, pointing)
+        for (index, strand, pointing, share, start, cigar), count in spliced.items():
             exons, introns = exons_and_introns(cigar_blocks(start, cigar))
-            yield Spliced(None, names[index], exons, introns, strand, count, pointing)
+            yield Spliced(None, names[index], exons, introns, strand, share * count, pointing)
+
+
+def _share(read: "AlignedSegment") -> float:
+    """How much of the read counts here. Mapping quality only says that it has other places."""
+    if read.has_tag("NH") and isinstance(places := read.get_tag("NH"), int):
+        return FULL_PLACES / max(places, FULL_PLACES)
+    # An aligner that does not count a read's best places lists worse ones too.
+    if (
+        read.flag & SECONDARY
+        and read.has_tag("NM")
+        and isinstance(edits := read.get_tag("NM"), int)
+    ):
+        aligned = sum(end - start for start, end in read.get_blocks())
+        return float(aligned - edits >= ALIKE * aligned)
+    return 1
 
 
 def cigar_blocks(start: int, cigar: str) -> Iterator[Interval]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
+from urllib.parse import quote
 
 from marlow.data.annotation import Interval
 from marlow.errors import file_error
@@ -88,17 +89,18 @@ def _alignment(line: int, head: GffRow, identity: float, parts: list[GffRow]) ->
     return ProteinAlignment(line, head.seqid, strand, identity, sorted(exons), from_first, stop)
 
 
-def miniprot_rows(alignment: ProteinAlignment, name: str) -> Iterator[str]:
-    """Lines that `read_miniprot` reads back."""
+def miniprot_rows(alignment: ProteinAlignment, name: str, protein: str) -> Iterator[str]:
+    """Lines that `read_miniprot` reads back. `name` is the alignment's own ID."""
 
     def row(kind: str, span: Interval, phase: int | str, tags: str) -> str:
         strand = "+" if alignment.strand > 0 else "-"
         cells = alignment.seqid, "marlow", kind, span[0] + 1, span[1], ".", strand, phase, tags
         return "\t".join(map(str, cells)) + "\n"
 
-    exons = alignment.exons
-    target = f";Target={name} 1 {sum(b - a for (a, b), *_ in exons) // 3}"
-    tags = f"ID={name};Identity={alignment.identity}{target * alignment.from_first_residue}"
+    exons, protein = alignment.exons, quote(protein or name, safe="|:/")
+    target = f";Target={protein} 1 {sum(b - a for (a, b), *_ in exons) // 3}"
+    tags = f"ID={name};Name={protein};Identity={alignment.identity}"
+    tags += target * alignment.from_first_residue
     yield row("mRNA", (exons[0].span[0], exons[-1].span[1]), ".", tags)
     for exon in exons:
         yield row("CDS", exon.span, exon.phase, f"Parent={name}")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from marlow.formats.evidence.bam import LEAST_QUALITY, cigar_blocks
-from marlow.formats.evidence.spliced import Spliced, exons_and_introns
+from marlow.formats.evidence.bam import cigar_blocks
+from marlow.formats.evidence.spliced import ALIKE, Spliced, exons_and_introns
 from marlow.formats.files import FilePath
 from marlow.formats.rows import Row, parsed, require_columns, strand_sign, whole_number
 
@@ -17,7 +17,6 @@ def is_paf(columns: list[str]) -> bool:
 
 
 def read_paf(rows: Iterator[Row], path: FilePath, lengths: Mapping[str, int]) -> Iterator[Spliced]:
-    """The well-placed primary alignments."""
     found = parsed(rows, path, lambda line, columns: _alignment(line, columns, lengths))
     return (each for each in found if each.seqid != "*")
 
@@ -25,7 +24,7 @@ def read_paf(rows: Iterator[Row], path: FilePath, lengths: Mapping[str, int]) ->
 def _alignment(line: int, columns: list[str], lengths: Mapping[str, int]) -> Spliced:
     require_columns(columns, 12, "PAF")
     seqid, tags = columns[5], {tag[:2]: tag[5:] for tag in columns[12:]}
-    length, start, end, _, _, quality = map(whole_number, columns[6:12])
+    length, start, end, matches, aligned, _ = map(whole_number, columns[6:12])
     if seqid == "*":
         return Spliced(line, seqid)
     if "fs" in tags and "st" in tags:
@@ -38,7 +37,7 @@ def _alignment(line: int, columns: list[str], lengths: Mapping[str, int]) -> Spl
             "PAF without a CIGAR does not say where the introns are; "
             "run minimap2 with -c -x splice, or give the transcripts' FASTA or FASTQ itself"
         )
-    if tags.get("tp") == "S" or quality < LEAST_QUALITY:
+    if tags.get("tp") == "S" and matches < ALIKE * aligned:
         return Spliced(line, seqid)
     exons, introns = exons_and_introns(cigar_blocks(start, cigar))
     if not exons or exons[-1][1] != end:

@@ -19,6 +19,7 @@ _Lines = Iterator[tuple[int, str]]
 
 
 class Read(NamedTuple):
+    name: str
     letters: str
     second_mate: bool
 
@@ -33,7 +34,8 @@ def read_reads(path: FilePath) -> Iterator[Read]:
     records, previous = _fasta if first[1][0] == ">" else _fastq, None
     for header, letters in records(chain([first], lines), path):
         name = header.split(maxsplit=1)[:1]
-        yield Read(letters, name == previous or bool(_SECOND_MATE.match(header)))
+        second_mate = name == previous or bool(_SECOND_MATE.match(header))
+        yield Read("".join(name), letters, second_mate)
         previous = name
 
 
@@ -57,4 +59,4 @@ def _fastq(lines: _Lines, path: FilePath) -> Iterator[tuple[str, str]]:
             missing -= len(qualities[1])
         if missing or header[0] != "@" or not line.startswith("+"):
             raise file_error(path, number, "this is not a whole FASTQ record; is the file damaged?")
-        yield header, letters
+        yield header[1:], letters

@@ -7,6 +7,12 @@ from marlow.data.annotation import Interval
 
 #: A shorter gap in an alignment is a deletion. The shortest introns known, Stentor's, have 15.
 SHORTEST_INTRON = 15
+#: Places are copies of each other if a read matches each this well. Haplotypes, and the
+#: subgenomes of most polyploids, are more alike; and such copies are still spliced alike.
+ALIKE = 0.95
+#: A read counts in full in as many places as an octoploid has, since each would get it if it were
+#: alone. More places, as in a transposon, share that much between them.
+FULL_PLACES = 8
 
 
 class Spliced(NamedTuple):

@@ -113,9 +113,9 @@ def _bed12(line: int, columns: list[str]) -> Spliced:
 
 def _star_junction(line: int, columns: list[str]) -> Spliced:
     require_columns(columns, 9, "SJ.out.tab")
-    first, last, strand, _, _, unique = map(whole_number, columns[1:7])
+    first, last, strand, _, _, unique, shared = map(whole_number, columns[1:8])
     sign = {1: 1, 2: -1}.get(strand, 0)
-    return Spliced(line, columns[0], (), [checked_span(first - 1, last)], sign, unique)
+    return Spliced(line, columns[0], (), [checked_span(first - 1, last)], sign, unique + shared)
 
 
 def _support(text: str) -> float:

@@ -37,7 +37,8 @@ _HITS_AT_ONCE = 2_000_000
 
 def aligned_proteins(
     proteins: ProteinSet, genome: Mapping[str, bytes], code: GeneticCode, threads: int | None
-) -> Iterator[ProteinAlignment]:
+) -> Iterator[tuple[int, ProteinAlignment]]:
+    """Each with its protein's number."""
     best = np.zeros(len(proteins), np.int32)
     layout = list(stretches_by_window(genome))
     found = [_chains(proteins, Window(each, genome, code), best, threads) for each in layout]
@@ -73,14 +74,14 @@ def _thinned(hits: NDArray[np.int32], best: NDArray[np.int32], window: Window) -
 
 def _aligned(
     proteins: ProteinSet, window: Window, chains: list[NDArray[np.int32]]
-) -> list[ProteinAlignment]:
+) -> list[tuple[int, ProteinAlignment]]:
     aligner = SplicedAligner(window.bases, window.text, window.code, substitution_scores())
-    alignments: list[ProteinAlignment] = []
+    alignments: list[tuple[int, ProteinAlignment]] = []
     for hits in chains:
         piece = window.piece_at(at := int(hits[0, PLACE]))
         start, end = window.stretches[piece // 2].core
         if start <= window.on_genome(piece, (at, at + 1))[0] < end:
-            protein = proteins[hits[0, PROTEIN]]
+            protein = proteins[number := int(hits[0, PROTEIN])]
             placed = aligner.align(protein, hits[:, PLACE:], *window.bounds(piece))
-            alignments += trusted_parts(protein, placed, window, piece)
+            alignments += ((number, part) for part in trusted_parts(protein, placed, window, piece))
     return alignments
