@@ -233,10 +233,11 @@ if TYPE_CHECKING:
     from marlow.formats.annotation.gene_table import write_gene_table
     from marlow.formats.annotation.gff3_merging import merge_gff3
     from marlow.formats.annotation.locus_tags import LocusTags, locus_tag_of
+    from marlow.formats.annotation.misfits import mostly_misfit
     from marlow.formats.fasta import read_genome
     from marlow.formats.tables import write_table
     from marlow.genes.assembly.copies import Copies
-    from marlow.genes.curation.curated import Claims, CuratedFiles, is_same_gene, mostly_misfit
+    from marlow.genes.curation.curated import Claims, CuratedFiles, is_same_gene
     from marlow.genes.curation.earlier import EARLIER_IDS, names_of, read_earlier
     from marlow.genes.curation.filling import filled_in
     from marlow.genes.curation.naming import rnas_with_lasting_ids, with_lasting_ids
@@ -316,6 +317,7 @@ else:
         "homology.naming",
         "homology.products",
         "formats.tables",
+        "formats.annotation.misfits",
     )
 
     def __getattr__(name: str) -> object:

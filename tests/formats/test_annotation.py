@@ -7,7 +7,8 @@ from Bio.SeqRecord import SeqRecord
 
 from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError
-from marlow.formats.annotation.reading import MISFIT, read_genes
+from marlow.formats.annotation.misfits import MISFIT
+from marlow.formats.annotation.reading import read_genes
 
 # Exons at 4-10, 21-26 and 37-38: an intron splits the stop codon, T|AA.
 LETTERS = "CCC" + "ATGAAAC" + "GTCCCCCCAG" + "CCGGGT" + "GTCCCCCCAG" + "AA" + "CCCC"
@@ -150,8 +151,32 @@ def test_a_sequence_whose_genes_do_not_translate_is_named(read, caplog):
     genome = {"s": b"ATGTAACCCTGA" * 6}
     assert {gene.flaw for gene in read(text, genome, genetic_code=6)} == {None}
     shifted = {"s": b"C" + genome["s"]}
-    assert {gene.flaw for gene in read(text, shifted, genetic_code=6)} == {MISFIT}
-    assert "most genes on 's' do not translate" in caplog.text
+    flaws = [gene.flaw for gene in read(text, shifted, genetic_code=6)]
+    assert flaws[1:-1] == [MISFIT] * 4
+    assert "genes on 's' do not translate: 't1', 't2', 't3', 't4'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("bases", "tags", "other", "fits"),
+    [
+        ("ATGTAGCCCTGA", "", "", False),
+        ("ATGTAGCCCTGA", ";transl_except=(pos:122..124%2Caa:Pyl)", "", True),
+        ("ATGTAGCCCTGA", ";pseudo=true", "", True),
+        ("CTGCCCCCCTGA", "", ";end_range=15,.", True),
+        ("ATGCCCCCCCCC", "", "", True),
+        ("ATGCCCCCCCCC", "", ";end_range=15,.", False),
+        ("ATGCCCCCCCCCNN", "", ";end_range=15,.", True),
+        ("ATGCCCCCCCCC", ";end_range=130,.", "", True),
+        ("CCCCCCCCCCCC", "", "", True),
+        ("CCCATGCCCCCCTAA", "", "", False),
+    ],
+)
+def test_one_gene_that_does_not_fit_is_named(read, caplog, bases, tags, other, fits):
+    """A missing codon contradicts a file that marks the open ends of its `other` genes."""
+    text = text_of([("CDS", 4, 15, f"ID=good{other}"), ("CDS", 119, 130, f"ID=odd{tags}")])
+    _, odd = read(text, {"s": f"CCCATGCCCCCCTAA{'C' * 103}{bases}CCCCCC".encode()})
+    assert (odd.flaw != MISFIT) == fits
+    assert ("translate: 'odd'." in caplog.text) != fits
 
 
 @pytest.mark.parametrize(

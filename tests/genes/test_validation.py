@@ -241,3 +241,47 @@ def test_a_linear_sequence_has_no_origin(tmp_path):
 def test_a_file_without_genes_is_refused(tmp_path):
     with pytest.raises(marlow.MarlowError, match="genes: holds no CDS"):
         check(tmp_path, SOUND, "##gff-version 3\n")
+
+
+def written(folder, letters, rows):
+    lines = (f"s\t.\t{k}\t{a}\t{b}\t.\t{strand}\t.\t{tags}\n" for k, a, b, strand, tags in rows)
+    (folder / "a.gff3").write_text("".join(lines))
+    (folder / "a.fa").write_text(f">s\n{letters}\n")
+    return folder / "a.fa", folder / "a.gff3"
+
+
+@pytest.mark.parametrize("turned", ["gene", "mRNA", "exon", "CDS"])
+@pytest.mark.parametrize("stated", ["", ";exception=trans-splicing"])
+def test_rows_on_both_strands_need_trans_splicing(tmp_path, turned, stated):
+    rows = [("CDS", 61, 117, "+", f"ID=c;Parent=t{stated}")] + [
+        (kind, start, 204, "-" if kind == turned else "+", tags)
+        for kind, start, tags in [
+            ("gene", 61, "ID=g"),
+            ("mRNA", 61, "ID=t;Parent=g"),
+            ("exon", 61, "Parent=t"),
+            ("CDS", 148, f"ID=c;Parent=t{stated}"),
+        ]
+    ]
+    faults = marlow.validate(*written(tmp_path, FLANK + between("C" * 30) + FLANK, rows))
+    assert ("mixed-strands" in {fault.rule for fault in faults}) != bool(stated)
+
+
+@pytest.mark.parametrize("strand", "+-")
+def test_a_row_says_that_a_stop_is_read_through_even_across_an_intron(tmp_path, strand):
+    letters = FLANK + between(f"T{INTRON.strip('|')}GA") + FLANK
+    rows = [("gene", 61, 201, "ID=g"), ("stop_codon_read_through", 118, 144, "Parent=long.c")]
+    for name, end in ("long", 201), ("short", 144):
+        rows += [("mRNA", 61, end, f"ID={name};Parent=g")]
+        rows += [("CDS", *at, f"ID={name}.c;Parent={name}") for at in [(61, 118), (143, end)]]
+    if strand == "-":
+        letters, rows = (
+            reverse_complement(letters),
+            [(k, 262 - b, 262 - a, t) for k, a, b, t in rows],
+        )
+    genome, path = written(tmp_path, letters, [(k, a, b, strand, t) for k, a, b, t in rows])
+    assert "inner-stop" not in {fault.rule for fault in marlow.validate(genome, path)}
+    [gene] = marlow.read_annotation(path, genome)
+    place = "join(118,143..144)" if strand == "+" else "complement(join(118..119,144))"
+    stated = [each.attributes.get("transl_except") for each in gene.transcripts]
+    assert stated == [[f"(pos:{place},aa:OTHER)"], None]
+    assert len(gene.rows) == len(rows) and not gene.flaw

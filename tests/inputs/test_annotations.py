@@ -103,7 +103,7 @@ def test_another_version_of_a_chromosome_and_unusable_genes(marlow, tmp_path):
     _, gff3 = write_genome(tmp_path, genome | {"old": b"C" + old["old"]}, genes + misfits)
     gff3.write_text(gff3.read_text().replace("ID=chr-9\n", "ID=chr-9;pseudo=true\n"))
     printed = marlow(TRAIN)
-    assert "most genes on 'old' do not translate" in printed
+    assert "genes on 'old' do not translate" in printed
     assert Model.load("new.marlow").training == {
         "used": 37,
         "annotation does not fit the sequence": 6,
@@ -112,7 +112,7 @@ def test_another_version_of_a_chromosome_and_unusable_genes(marlow, tmp_path):
         "pseudogene": 1,
     }
     printed = marlow("evaluate reference.gff3 reference.gff3 --genome genome.fa")
-    assert "most genes on 'old' do not translate" in printed
+    assert "genes on 'old' do not translate" in printed
 
 
 def test_a_sequence_without_evidence_is_predicted_as_if_there_were_none(predict, tmp_path):

@@ -1,6 +1,8 @@
 import csv
 import gzip
 import os
+import re
+import shutil
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +21,7 @@ from marlow.genes.assembly.preparation import Assembly
 from marlow.genes.curation.curated import Claims, CuratedFiles, Places
 from marlow.genes.curation.earlier import Earlier, names_of, sequences_of
 from marlow.genes.curation.filling import filled_in
-from marlow.genes.curation.naming import rnas_with_lasting_ids, with_lasting_ids
+from marlow.genes.curation.naming import forerunners, rnas_with_lasting_ids, with_lasting_ids
 from marlow.genes.model.shipped import load_model
 from marlow.genes.training.self_training import _Learner
 from small_inputs import write_small_inputs
@@ -275,3 +277,44 @@ def test_predict_puts_locus_tags_in_gtf_and_fasta():
     rows = [row for row in Path("g.gtf").read_text().splitlines() if row[0] != "#"]
     assert rows and all(row.count('locus_tag "ABC_') == 1 for row in rows)
     assert next(SeqIO.parse("p.faa", "fasta")).description.endswith(".t1 [locus_tag=ABC_000001]")
+
+
+@pytest.mark.parametrize("moved", [0, 7000])
+def test_the_larger_part_of_an_edited_gene_has_its_tag(moved):
+    letters = np.random.default_rng(0).choice(list(b"ACGT"), 9000).astype(np.uint8).tobytes()
+    old = [
+        replace(gene_at(name, span), attributes={"locus_tag": [f"ABC_{name}"]})
+        for name, span in [("1", (100, 1900)), ("2", (3000, 3900))]
+    ]
+    earlier = Earlier(old, [sequences_of(gene, {"s": letters}) for gene in old], set())
+    spans = {"small": (100, 700), "large": (800, 1900), "late": (3090, 3900), "new": (5000, 5600)}
+    kept = [gene_at(name, (a + moved, b + moved)) for name, (a, b) in spans.items()]
+    genome = {"s": b"N" * moved + letters}
+    assert forerunners(kept, [], genome, earlier) == [
+        replace(old[0], id="large"),
+        replace(old[1], id="late"),
+    ]
+    assert [gene.id for gene in forerunners(kept, old[:1], genome, earlier)] == ["late"]
+
+
+def test_a_kept_gene_that_does_not_fit_displaces_nothing(caplog):
+    first = annotate("a")
+    gene = max(marlow.read_annotation("a/genes.gff3"), key=lambda g: g.transcripts[0].coding_bases)
+    cds = ((a + 100, b + 100) for a, b in gene.transcripts[0].cds)
+    Annotation([gene_at("off", *cds, strand=gene.strand, seqid=gene.seqid)]).write("keep.gff3")
+    second = annotate("b", keep="keep.gff3")
+    assert caplog.text.count("do not translate: 'off'") == 1
+    assert "misfit" in second.pop("off")["flags"]
+    assert second == first
+    assert Path("b/proteins.faa").read_text() == Path("a/proteins.faa").read_text()
+
+
+def test_files_beside_earlier_genes_are_followed_for_changes(genome):
+    annotate("a")
+    [(seqid, letters)] = genome.items()
+    Path("b.fa").write_bytes(f">{seqid}\n".encode() + letters[:-9000] + b"A" + letters[-9000:])
+    Path("named.faa").write_text(re.sub(">.*", ">P enolase", Path("a/proteins.faa").read_text()))
+    options = {"ids_from": shutil.copy("a/genes.gff3", "."), "names": "named.faa"}
+    before = annotate("b", "b.fa", **options)
+    shutil.copy("a/cds.fna", ".")
+    assert before != annotate("b", "b.fa", **options) == annotate("c", "b.fa", **options)

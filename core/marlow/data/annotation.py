@@ -92,6 +92,18 @@ class Transcript:
         exons = self.exons
         return exons[0][0], exons[-1][1]
 
+    def stretch(self, strand: str, first: int, last: int) -> list[Interval]:
+        """Where the bases from `first` to `last` of the spliced CDS, or else of the RNA, lie."""
+        pieces, before = [], 0
+        for start, end in (self.cds or self.exons)[:: -1 if strand == "-" else 1]:
+            low, high = max(first - before, 0), min(last - before, end - start)
+            if low < high:
+                pieces.append(
+                    (end - high, end - low) if strand == "-" else (start + low, start + high)
+                )
+            before += end - start
+        return sorted(pieces)
+
     def utrs(self, strand: str) -> tuple[tuple[Interval, ...], tuple[Interval, ...]]:
         """The pieces of the 5' UTR, and of the 3' UTR."""
         if not self.cds:

@@ -111,6 +111,11 @@ def _faults(cds: StatedCds, letters: bytes | None, table: int, lists_codons: boo
     exceptions = {text.strip().lower() for text in cds.exception.split(",") if text.strip()}
     for text in sorted(exceptions - _EXCEPTIONS):
         yield "unknown-exception", f"submissions may not have the exception '{text}'"
+    if cds.mixes_strands and not cds.reused_id:
+        yield (
+            "mixed-strands",
+            "its rows lie on both strands, and it is not said to be trans-spliced",
+        )
     if cds.flaw in ("pseudogene", "trans-spliced", "continues on another sequence"):
         return
     if not exceptions:

@@ -61,7 +61,8 @@ class Engine:
         by_value = {name: keys.of(each) for name, each in (given or {}).items()}
         for task in self.tasks:
             read = [by_value.get(name) for name in sorted({*task.needs, *task.uses})]
-            self._keys[task] = keys.of(task.step, shared.seed, read)
+            beside = [path for path in task.step.reads(self._runs[task]) if path.exists()]
+            self._keys[task] = keys.of(task.step, shared.seed, [*read, *beside])
             by_value |= dict.fromkeys(task.gives, self._keys[task])
 
         #: The cause, by group.

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import uuid
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
@@ -41,7 +42,9 @@ class Keys:
         if path not in self._checksums:
             with reading(path):
                 Path(input_path(path)).stat()
-            inside = [each for each in sorted(path.rglob("*")) if each.is_file()]
+            walk = os.walk(path, followlinks=True)
+            files = sorted(Path(folder, name) for folder, _, names in walk for name in names)
+            inside = [(str(f.relative_to(path).parent), f) for f in files if f.is_file()]
             self._checksums[path] = self.of(inside) if inside else checksum(path)
         return self._checksums[path]
 

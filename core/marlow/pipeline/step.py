@@ -34,6 +34,10 @@ class Step(Plugin):
         """The files that it may write, relative to the folder."""
         return ()
 
+    def reads(self, run: "Run") -> Sequence[Path]:
+        """The files that it reads if they are there, besides those that its options name."""
+        return ()
+
     def check(self, run: "Run") -> Any:
         """Refuse bad input before any step works. What it returns becomes `run.checked`."""
 

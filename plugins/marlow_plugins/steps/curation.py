@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -29,6 +30,7 @@ from marlow.api import (
     with_lasting_ids,
     write_gene_files,
 )
+from marlow.genes.curation.earlier import files_beside
 
 REJECTED = "rejected.gff3"
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -50,7 +52,7 @@ class ReadKept(Step):
 
     def check(self, run: Run) -> CuratedFiles:
         files = CuratedFiles(self.keep, run.genome)
-        files.genes(run.option("genetic_code") or 1)
+        files.genes(run.option("genetic_code") or 1, quiet=True)
         return files
 
     def apply(self, run: Run, result: None) -> None:
@@ -102,6 +104,9 @@ class Ids(Step):
 
     def outputs(self, run: Run) -> list[str]:
         return [EARLIER_IDS] if self.ids_from else []
+
+    def reads(self, run: Run) -> list[Path]:
+        return files_beside(self.ids_from) if self.ids_from else []
 
     def check(self, run: Run) -> object:
         table = run.option("genetic_code") or 1

@@ -12,13 +12,13 @@ from marlow.api import (
     Step,
     Vetting,
     in_file_order,
-    locus_tag_of,
     merge_gff3,
     predict_genes,
     support_shares,
     write_gene_files,
     write_gene_table,
 )
+from marlow.genes.curation.naming import forerunners
 from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
 GENES, GTF, MERGED = "genes.gff3", "genes.gtf", "merged.gff3"
@@ -90,10 +90,7 @@ class WriteGenes(Step):
         every += [gene for gene in run.genes if gene.id not in names]
         used = run.get("used names", ())
         earlier = run.get("earlier")
-        before = [*earlier.genes, *earlier.rnas] if earlier else []
-        # Predictions have their earlier tags by now, and no kept gene's own tag is given twice.
-        own = set(map(locus_tag_of, kept))
-        before = [gene for gene in before if gene.id in names and locus_tag_of(gene) not in own]
+        before = forerunners(kept, every, genome, earlier) if earlier and self.locus_tag else []
         tags = LocusTags(self.locus_tag, used, before)
         genes = list(map(tags.tagged, in_file_order(every, genome)))
         run["kept rnas"] = [tags.tagged(gene) for gene in kept if not gene.transcripts[0].cds]

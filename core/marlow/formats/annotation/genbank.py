@@ -12,6 +12,7 @@ from marlow.data.annotation import Attributes, Interval
 from marlow.errors import file_error
 from marlow.formats.annotation.insdc.vocabulary import ID_NOTE
 from marlow.formats.annotation.stated_cds import (
+    FLAT,
     StatedCds,
     flaw_of_exception,
     recoded_codons,
@@ -158,8 +159,8 @@ def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
         if not parts:
             continue
         name = kept_id(feature) or tags.get("protein_id", f"{seqid}.cds{number}")
-        trans = "trans_splicing" in tags or not feature.location.strand
-        pieces = pieces_of(parts, 0 if trans else circle)
+        trans = "trans_splicing" in tags or "trans-splicing" in tags.get("exception", "")
+        pieces = pieces_of(parts, circle if feature.location.strand and not trans else 0)
         # Paralogues may share a name, so only overlapping namesakes are isoforms.
         label = tags.get("locus_tag") or tags.get("gene") or name
         gene, end = genes.get(label, (label, 0))
@@ -172,7 +173,11 @@ def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
             flaw = "pseudogene"
         elif "ribosomal_slippage" in tags:
             flaw = "frameshifted"
-        elif trans or any(right[1] <= left[0] for left, right in pairwise(pieces)):
+        elif (
+            trans
+            or not feature.location.strand
+            or any(right[1] <= left[0] for left, right in pairwise(pieces))
+        ):
             flaw = "trans-spliced"
         elif len(parts) < len(feature.location.parts):
             flaw = "continues on another sequence"
@@ -184,9 +189,11 @@ def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
             strand="-" if parts[0].strand == -1 else "+",
             pieces=sorted(pieces),
             phase=(int(tags.get("codon_start", 1)) - 1) % 3,
+            source=FLAT,
             open_left=open_left,
             open_right=open_right,
             flaw=flaw,
+            mixes_strands=not (trans or feature.location.strand),
             mrnas=[(min(pieces)[0], max(end for _, end in pieces))],  # A join is one protein.
             locus_tag=tags.get("locus_tag", ""),
             table=stated_table(tags.get("transl_table", "")),

@@ -21,6 +21,7 @@ from marlow.formats.annotation.gff3_output import (
 )
 from marlow.formats.annotation.gtf_output import gtf_rows
 from marlow.formats.annotation.locus_tags import LocusTags, locus_tag_of
+from marlow.formats.annotation.misfits import MISFIT
 from marlow.formats.annotation.stated_cds import codon_number, recoded_codons
 from marlow.formats.authorship import write_sealed
 from marlow.formats.fasta import fasta_entry
@@ -98,7 +99,7 @@ def _coding_entries(gene: Gene) -> Iterator[tuple[str, Transcript]]:
 
 def _is_translated(gene: Gene) -> bool:
     """The record lacks the order of a trans-spliced gene's pieces, and so its protein."""
-    return gene.biotype != "pseudogene" and gene.flaw != "trans-spliced"
+    return gene.biotype != "pseudogene" and gene.flaw not in ("trans-spliced", MISFIT)
 
 
 def fasta_name(isoform: Transcript) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from marlow.data.annotation import Gene
 from marlow.formats.annotation.gff3_output import stated_attribute, values_of
 from marlow.formats.annotation.locus_tags import locus_tag_of
+from marlow.formats.annotation.misfits import MISFIT
 from marlow.formats.files import FilePath
 from marlow.formats.tables import write_table
 
@@ -44,6 +45,7 @@ def _flags(gene: Gene, support: float | None) -> list[str]:
         "low_probability": main.probability is not None and main.probability < LOW_PROBABILITY,
         "unsupported": support == 0,
         "pseudogene": gene.biotype == "pseudogene",
+        "misfit": gene.flaw == MISFIT,
     }
     stated = ",".join(values_of(gene.attributes.get("flags", ()))).split(",")
     return list(dict.fromkeys(filter(None, [*filter(holds.get, holds), *stated])))

@@ -100,6 +100,7 @@ def read_gff(
         if flaw != "trans-spliced":
             _refuse_reused_id(ancestors, path, circles.get(seqid))
         strands = sorted({row.strand for row in coding})
+        mixes = flaw != "trans-spliced" and {row.strand for row in parts + ancestors} >= {"+", "-"}
         for strand in strands:
             products = _products([row for row in coding if row.strand == strand])
             others = _other_parts(parts, strand)
@@ -111,6 +112,7 @@ def read_gff(
                 cds.gene = gene or (cds.id if pieces[0].protein else "")
                 cds.names = name, gene
                 cds.flaw = flaw or (BOTH_STRANDS if len(strands) > 1 else None)
+                cds.mixes_strands = mixes
                 cds.mrnas = sorted(mrnas.get((seqid, strand, name, scope), ()))
                 cds.gene_spans = sorted(genes.get((seqid, strand, gene or name, ""), ()))
                 cds.circle = circles.get(seqid, 0)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from marlow.data.annotation import Annotation, Attributes, Gene, Interval, Transcript
+from marlow.data.annotation import Annotation, Attributes, Gene, Transcript
 from marlow.formats.annotation.gff3_output import (
     FLAW_TAGS,
     SOURCE,
@@ -63,7 +63,7 @@ def _coding_rows(gene: Gene, transcript: Transcript, ids: str, table: int | None
         ("start_codon", 0, 0 if transcript.partial5 else 3, 0),
         ("stop_codon", length if transcript.partial3 else length - 3, length, 0),
     ]:
-        pieces = _stretch(transcript, gene.strand, first, last)
+        pieces = transcript.stretch(gene.strand, first, last)
         tags = ids + of_cds if kind == "CDS" else ids
         for piece, frame in zip(pieces, phases(pieces, gene.strand, phase), strict=True):
             ends = (
@@ -80,14 +80,3 @@ def _tags(attributes: Attributes) -> str:
         for tag, values in attributes.items()
         for value in values_of(values)
     )
-
-
-def _stretch(transcript: Transcript, strand: str, first: int, last: int) -> list[Interval]:
-    """Where the bases from `first` to `last` of the spliced CDS lie. An intron may part them."""
-    pieces, before = [], 0
-    for start, end in transcript.cds[:: 1 if strand == "+" else -1]:
-        if before < last and first < before + end - start and first < last and start < end:
-            low, high = max(first - before, 0), min(last - before, end - start)
-            pieces.append((start + low, start + high) if strand == "+" else (end - high, end - low))
-        before += end - start
-    return sorted(pieces)

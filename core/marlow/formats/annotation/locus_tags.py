@@ -16,7 +16,7 @@ def locus_tag_of(gene: Gene) -> str:
 class LocusTags:
     """Numbers the genes that have no tag, from past the highest number that is `taken`.
 
-    A gene that has the ID and the exons' lengths of an `earlier` one gets that one's tag.
+    A gene that has the ID of an `earlier` one gets that one's tag, if it has the prefix.
     """
 
     def __init__(
@@ -24,7 +24,7 @@ class LocusTags:
     ) -> None:
         ours = re.compile(rf"{prefix}_(\d{{1,18}})", re.IGNORECASE)
         self._prefix = prefix
-        self._earlier = {_mark(g): tag for g in earlier if ours.fullmatch(tag := locus_tag_of(g))}
+        self._earlier = {g.id: tag for g in earlier if ours.fullmatch(tag := locus_tag_of(g))}
         self._last = max(
             (int(found[1]) for found in map(ours.fullmatch, taken) if found), default=0
         )
@@ -32,17 +32,12 @@ class LocusTags:
     def tagged(self, gene: Gene) -> Gene:
         if not self._prefix or locus_tag_of(gene):
             return gene
-        if not (name := self._earlier.pop(_mark(gene), None)):
+        if not (name := self._earlier.pop(gene.id, None)):
             self._last += 1
             name = f"{self._prefix}_{self._last:06}"
         tag = {"locus_tag": [name]}
         rows = [row if "Parent=" in row else _with(row, tag) for row in gene.rows]
         return replace(gene, attributes={**gene.attributes, **tag}).with_rows(rows)
-
-
-def _mark(gene: Gene) -> tuple[str, frozenset[int]]:
-    pieces = [piece for each in gene.transcripts for piece in each.cds] or gene.transcripts[0].exons
-    return gene.id, frozenset(end - start for start, end in pieces)
 
 
 def _with(row: str, tag: dict[str, list[str]]) -> str:

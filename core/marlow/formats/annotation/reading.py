@@ -4,7 +4,7 @@ import gc
 import io
 import logging
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,27 +14,27 @@ from urllib.parse import unquote
 
 from marlow.data import genetic_code as codes
 from marlow.data.annotation import Annotation, Gene, Interval, Transcript, joined, outside
-from marlow.data.genetic_code import GeneticCode, coding_sequence, protein
+from marlow.data.genetic_code import GeneticCode, coding_sequence
 from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.circular import rewind, twice_around, unroll
 from marlow.formats.annotation.flat_genes import flat_annotation, other_features
 from marlow.formats.annotation.genbank import coding_features, read_flat_file
 from marlow.formats.annotation.gene_pred import gene_pred, is_gene_pred, named_apart
-from marlow.formats.annotation.gff3_output import gff3_lines
+from marlow.formats.annotation.gff3_output import SOURCE, gff3_lines
 from marlow.formats.annotation.gff_table import GffTable
+from marlow.formats.annotation.misfits import MISFIT, is_misfit, is_whole, name_misfits
+from marlow.formats.annotation.read_through import add_read_through, read_through_rows
 from marlow.formats.annotation.reused_ids import split_genes, split_transcripts
-from marlow.formats.annotation.stated_cds import StatedCds
+from marlow.formats.annotation.stated_cds import FLAT, StatedCds
 from marlow.formats.annotation.whole_genes import whole_annotation
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath, read_whole
 from marlow.formats.rows import parsed, rows_of, with_first
 from marlow.formats.sequence_names import require_shared_names, some_names
 
-#: The flaw of every gene on a sequence where most genes do not translate.
-MISFIT = "annotation does not fit the sequence"
-_GENES_TO_JUDGE_FIT = 5
 # A shorter gap in a CDS is an annotator's way to step over a frameshift.
 _SHORTEST_INTRON = 4
+_PAST_THE_END = "past the end of the sequence"
 #: The longest known has 137,000 bases.
 LONGEST_CDS = 10_000_000
 _FLAT_FILE = re.compile(rb"(\s*\n)?(LOCUS( |\xc2\xa0)|ID( |\xc2\xa0){3})")  # Or no-break spaces.
@@ -91,10 +91,13 @@ def parse_annotation(
     genome: Mapping[str, bytes],
     genetic_code: int,
     code_of: Callable[[str], int | None] = lambda _: None,
+    *,
+    quiet: bool = False,
 ) -> Annotation:
     """`read_annotation`, from the file's text. `code_of` a sequence comes before `genetic_code`.
 
-    Unless the caller holds the text, it is freed before the genes are completed.
+    Unless the caller holds the text, it is freed before the genes are completed. If the code is
+    only a guess, the reading is `quiet` about genes that do not fit.
     """
     first, rows = with_first(rows_of(io.TextIOWrapper(io.BytesIO(text), "utf-8")))
     if flat := _FLAT_FILE.match(text):
@@ -107,8 +110,9 @@ def parse_annotation(
     of_regions = _region_codes(text)
     for cds in stated:
         cds.table = cds.table or of_regions.get(cds.seqid) or code_of(cds.seqid)
+    add_read_through(stated, read_through_rows(text))
     stated = _told_apart(stated, path, genome, genetic_code)
-    genes = settled_genes(stated.copy(), path, genome, genetic_code)
+    genes = settled_genes(stated.copy(), path, genome, genetic_code, quiet=quiet)
     genes = _with_stated_ends(genes, stated, genome, genetic_code)
     if not flat:
         del text, rows
@@ -214,6 +218,7 @@ def settled_genes(
     table: int,
     *,
     utrs: bool = False,
+    quiet: bool = False,
 ) -> list[Gene]:
     """The genes that `read_stated` found in this file. `table` is for those that state no code.
 
@@ -222,32 +227,38 @@ def settled_genes(
     genome = twice_around(genome, stated)
     _find_missing_genes(stated)
     _report_reused_ids(stated, path)
-    _add_implied_stops(stated, genome, table)
-
     lists_starts = {cds.source for cds in stated if cds.start_codon}
     lists_stops = {cds.source for cds in stated if cds.stop_codon}
+    marks = {cds.source for cds in stated if cds.open_left or cds.open_right} | {SOURCE, FLAT}
+    _add_implied_stops(stated, genome, table)
+
     loci: dict[tuple[str, str, Literal["+", "-"]], list[tuple[Transcript, str | None]]] = {}
-    tables = {}
+    tables, misfits = {}, set()
     stated.reverse()
     while stated:
         cds = stated.pop()
         transcript = stated_transcript(cds)
-        if cds.seqid in genome:
-            code = codes.genetic_code(cds.table or table)
-            transcript = _settle_ends(transcript, cds.strand, genome[cds.seqid], code)
-        elif transcript.phase or (
-            (lists_starts and not cds.start_codon) or (lists_stops and not cds.stop_codon)
-        ):
-            transcript = replace(
-                transcript,
-                partial5=transcript.partial5
-                or bool(transcript.phase)
-                or (cds.source in lists_starts and not cds.start_codon),
-                partial3=transcript.partial3 or (cds.source in lists_stops and not cds.stop_codon),
-            )
+        letters, code = genome.get(cds.seqid), cds.table or table
+        flaw = cds.flaw or _flaw(transcript, letters, cds.circle)
+        open5 = transcript.partial5 or (cds.source in lists_starts and not cds.start_codon)
+        open3 = transcript.partial3 or (cds.source in lists_stops and not cds.stop_codon)
+        if letters is None:
+            ends = open5 or bool(transcript.phase), open3
+            if ends != (transcript.partial5, transcript.partial3):
+                transcript = replace(transcript, partial5=ends[0], partial3=ends[1])
+        elif is_whole(transcript, cds.strand, letters, code):
+            transcript = replace(transcript, phase=0) if transcript.phase else transcript
+        else:
+            transcript = _settle_ends(transcript, cds.strand, letters, codes.genetic_code(code))
+            said = [
+                is_open or (False if cds.source in marks or cds.source in lists else None)
+                for is_open, lists in ((open5, lists_starts), (open3, lists_stops))
+            ]
+            flaw = flaw or (MISFIT if is_misfit(cds, transcript, letters, code, said) else None)
+        if flaw in (MISFIT, _PAST_THE_END):
+            misfits.add((cds.seqid, cds.gene))
         if utrs and cds.exons and (pieces := outside(joined(cds.exons), transcript.cds)):
             transcript = replace(transcript, untranslated=pieces)
-        flaw = cds.flaw or _flaw(transcript, genome.get(cds.seqid), cds.circle)
         if cds.table:
             tables[cds.gene, cds.seqid, cds.strand] = cds.table
         loci.setdefault((cds.gene, cds.seqid, cds.strand), []).append((transcript, flaw))
@@ -259,7 +270,8 @@ def settled_genes(
         transcripts, flaws = zip(*isoforms, strict=True)
         genes.append(Gene(*locus, transcripts, flaws[0] if all(flaws) else None, tables.get(locus)))
     genes.sort(key=_place)
-    return _flag_misfits(genes, genome, table, path)
+    name_misfits(path, () if quiet else misfits)
+    return genes
 
 
 def _place(gene: Gene) -> tuple[object, ...]:
@@ -279,10 +291,12 @@ def read_stated(
     if _FLAT_FILE.match(text):
         stated = read_flat_file(text.decode(), path, genome, coding_features)
     else:
-        of_regions, columns, text = _region_codes(text), GffTable(text), b""
+        of_regions, read_through = _region_codes(text), read_through_rows(text)
+        columns, text = GffTable(text), b""
         stated = columns.stated(path, genome, keep_text=False)
         for cds in stated if of_regions else ():
             cds.table = cds.table or of_regions.get(cds.seqid)
+        add_read_through(stated, read_through)
     return _told_apart(stated, path, genome, table)
 
 
@@ -419,8 +433,6 @@ def _settle_ends(
     """Take the phase and the partial ends from the sequence, since files often get them wrong."""
     bases = coding_sequence(letters, strand, transcript)
     starts = bases.startswith(b"ATG") and not transcript.partial5
-    if starts and len(bases) % 3 == 0 and code.translate(bases).find("*") == len(bases) // 3 - 1:
-        return replace(transcript, phase=0) if transcript.phase else transcript
     frames = [code.translate(bases[phase:]) for phase in range(3)]
     open_frames = [phase for phase in range(3) if "*" not in frames[phase][:-1]]
     stopping = [p for p in range(3) if (len(bases) - p) % 3 == 0 and frames[p].endswith("*")]
@@ -436,41 +448,10 @@ def _settle_ends(
 
 def _flaw(transcript: Transcript, letters: bytes | None, circle: int) -> str | None:
     if letters is not None and transcript.cds[-1][1] > len(letters):
-        return "past the end of the sequence"
+        return _PAST_THE_END
     if circle and transcript.cds[-1][1] > circle:
         return "crosses the origin"
     for left, right in pairwise(transcript.cds):
         if right[0] - left[1] < _SHORTEST_INTRON:
             return "frameshifted"
     return None
-
-
-def _flag_misfits(
-    genes: list[Gene], genome: Mapping[str, bytes], table: int, path: FilePath
-) -> list[Gene]:
-    """Mark the genes of sequences whose annotation seems made for another assembly."""
-    broken: dict[str, list[bool]] = defaultdict(list)
-    for gene in genes:
-        if gene.seqid in genome and not gene.flaw:
-            code = codes.genetic_code(gene.genetic_code or table)
-            # A CDS that is off by a base or two has an open frame, but neither start nor stop.
-            broken[gene.seqid].append(
-                all(
-                    (t.partial5 and t.partial3)
-                    or "*" in protein(genome[gene.seqid], gene.strand, t, code)
-                    for t in gene.transcripts
-                )
-            )
-    misfits = {
-        seqid
-        for seqid, verdicts in broken.items()
-        if len(verdicts) >= _GENES_TO_JUDGE_FIT and sum(verdicts) > len(verdicts) / 2
-    }
-    if misfits:
-        log.warning(
-            "%s: most genes on %s do not translate; is this annotation for another version of the "
-            "genome, or for another genetic code?",
-            path,
-            some_names(misfits),
-        )
-    return [replace(gene, flaw=MISFIT) if gene.seqid in misfits else gene for gene in genes]

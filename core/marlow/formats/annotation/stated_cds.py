@@ -9,6 +9,8 @@ from marlow.data.annotation import Attributes, Interval, Transcript
 
 #: A reader's flaw for a CDS whose name is also on the other strand, until the cause is settled.
 BOTH_STRANDS = "on both strands"
+#: The source of a CDS in GenBank or EMBL.
+FLAT = "INSDC"
 _NONE: Mapping[Interval, Any] = {}
 _RECODED = re.compile(r"pos:(.*?),\s*aa:\s*(\w+)")
 
@@ -42,6 +44,8 @@ class StatedCds:
     open_left: bool = False
     open_right: bool = False
     flaw: str | None = None
+    #: Whether its rows, or those of its exons and parents, lie on both strands.
+    mixes_strands: bool = False
     #: A flat file's qualifiers.
     attributes: Attributes | None = None
     #: Whether `exons` may be another protein's.

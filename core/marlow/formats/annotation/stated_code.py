@@ -3,8 +3,11 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import groupby
 
 from marlow.data.annotation import Annotation, Gene
+from marlow.formats.annotation.misfits import MISFIT, mostly_misfit
 from marlow.formats.annotation.reading import name_of, read_stated, require_genes, settled_genes
 from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.files import FilePath
@@ -37,7 +40,10 @@ def read_training_genes(
             cds.table = table
         elif cds.table not in (None, table):
             cds.flaw = "another genetic code"
-    return settled_genes(stated, path, genome, table), table
+    genes = settled_genes(stated, path, genome, table)
+    # Where most genes are off their places, what lies between the others is not intergenic.
+    off = {seqid for seqid, own in groupby(genes, lambda gene: gene.seqid) if mostly_misfit(own)}
+    return [replace(gene, flaw=MISFIT) if gene.seqid in off else gene for gene in genes], table
 
 
 def _usual_code(stated: list[StatedCds], unstated: int) -> int:

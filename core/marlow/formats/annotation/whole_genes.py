@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
@@ -21,7 +21,8 @@ from marlow.data.annotation import (
 from marlow.formats.annotation.gff3_output import CDS_TAGS, GENE_SUFFIX, MAIN_TAG, with_tags
 from marlow.formats.annotation.gff_dialects import CODING_EXONS, shared_name, stated_transcripts
 from marlow.formats.annotation.gff_table import GffTable
-from marlow.formats.annotation.stated_cds import StatedCds
+from marlow.formats.annotation.read_through import transl_excepts
+from marlow.formats.annotation.stated_cds import StatedCds, recoded_codons
 from marlow.formats.files import FilePath
 from marlow.formats.gff_row import attribute_lists, gff_row, is_gff3, type_name
 from marlow.formats.rows import checked_span, parsed
@@ -211,7 +212,11 @@ class _Families:
                 exons = joined(row.span for row in parts if row.strand == cds.strand)
             row = self._row(cds.seqid, name, scope)
             first = next((each.text for each in parts or () if each.type == "cds"), "")
-            tags = _Tags(row.text if row else "", "" if cds.shares_exons else first)
+            tags: Attributes = _Tags(row.text if row else "", "" if cds.shares_exons else first)
+            if cds.recoded and len(recoded_codons(",".join(tags.get("transl_except", ())))) < len(
+                cds.recoded
+            ):
+                tags = {**tags, "transl_except": transl_excepts(cds)}
             utrs = outside(joined(exons), transcript.cds)
             isoforms.append(replace(transcript, untranslated=utrs, attributes=tags))
         row = self._gene_row(gene.seqid, stated[0].names[1] or stated[0].names[0])
@@ -303,9 +308,17 @@ class _Families:
                 hands[min(found, key=lambda n: _distance(genes[n], row))].append(row.text)
         return hands, rest
 
+    @cached_property
+    def _named_parts(self) -> dict[_Key, _Row]:
+        """A CDS may have children too, such as a codon that is read through."""
+        orphans = {(row.seqid, row.parent, "") for row in self.rows if not _is_part(row.type)}
+        keyed = (((row.seqid, row.id, ""), row) for row in self.rows if row.id)
+        return {key: row for key, row in keyed if key in orphans}
+
     def _inherited(self, row: _Row, owners: dict[tuple[str, str], list[int]]) -> list[int] | None:
         for _ in range(_GENERATIONS):
-            row = self.named.get((row.seqid, row.parent, ""), row)
+            key = row.seqid, row.parent, ""
+            row = self.named.get(key) or self._named_parts.get(key, row)
             if found := owners.get((row.seqid, row.parent)) or owners.get((row.seqid, row.scope)):
                 return found
         return None

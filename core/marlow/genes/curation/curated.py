@@ -10,12 +10,8 @@ from marlow.data.annotation import Annotation, Gene, Interval, Transcript, joine
 from marlow.errors import file_error
 from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.gff3_output import gff3_rows
-from marlow.formats.annotation.reading import (
-    MISFIT,
-    annotation_text,
-    collection_paused,
-    parse_annotation,
-)
+from marlow.formats.annotation.misfits import MISFIT
+from marlow.formats.annotation.reading import annotation_text, collection_paused, parse_annotation
 from marlow.formats.files import FilePath
 from marlow.formats.gff_row import attribute_lists
 from marlow.formats.sequence_names import some_names
@@ -29,19 +25,19 @@ class CuratedFiles:
         self._texts = [(path, annotation_text(path)) for path in paths]
         self._genome = genome
         self._code_of = cache(self._organelle_code)
-        self._latest: Annotation | None = None
 
     @collection_paused()
-    def genes(self, table: int) -> Annotation:
-        """Each has the rows of GFF3 that it will be written as. `table` is the nuclear code."""
-        if self._latest is None or self._latest.genetic_code != table:
-            sequences = self._genome.sequences
-            parsed = (
-                (path, parse_annotation(text, path, sequences, table, self._code_of))
-                for path, text in self._texts
-            )
-            self._latest = Annotation(_checked(parsed, self._genome, table), genetic_code=table)
-        return self._latest
+    def genes(self, table: int, *, quiet: bool = False) -> Annotation:
+        """Each has the rows of GFF3 that it will be written as. `table` is the nuclear code.
+
+        While that is a guess, be `quiet` about the genes that do not translate.
+        """
+        sequences = self._genome.sequences
+        parsed = (
+            (path, parse_annotation(text, path, sequences, table, self._code_of, quiet=quiet))
+            for path, text in self._texts
+        )
+        return Annotation(_checked(parsed, self._genome, table), genetic_code=table)
 
     def _organelle_code(self, seqid: str) -> int | None:
         if not (organelle := self._genome.organelles.get(seqid)):
@@ -96,12 +92,6 @@ def _named(rows: Iterable[str], tag: str) -> set[str]:
 
 def _is_beyond(gene: Gene, genome: Mapping[str, bytes]) -> bool:
     return gene.extent[1] > len(genome[gene.seqid]) and gene.flaw != "crosses the origin"
-
-
-def mostly_misfit(genes: Iterable[Gene]) -> bool:
-    """Whether they seem made for another assembly."""
-    misfit = [gene.flaw == MISFIT for gene in genes if gene.transcripts[0].cds]
-    return 2 * sum(misfit) > len(misfit)
 
 
 class Places:
@@ -174,5 +164,7 @@ def is_same_gene(found: Gene, curated: Gene) -> bool:
 
 
 def _claimed(gene: Gene) -> list[Interval]:
+    if gene.flaw == MISFIT:  # The true gene lies elsewhere, and is left to be predicted.
+        return []
     is_pseudogene = gene.biotype == "pseudogene"
     return joined(p for t in gene.transcripts for p in t.cds or (t.exons if is_pseudogene else ()))

@@ -12,10 +12,10 @@ from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.gene_files import fasta_name, whole_codons
 from marlow.formats.annotation.locus_tags import locus_tag_of
+from marlow.formats.annotation.misfits import mostly_misfit
 from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import read_lines
-from marlow.genes.curation.curated import mostly_misfit
 
 #: The names that annotations before this one have used, one a line.
 EARLIER_IDS = "earlier-ids.txt"
@@ -30,6 +30,12 @@ class Earlier(NamedTuple):
     sequences: list[list[bytes]]
     names: set[str]
     rnas: Sequence[Gene] = ()
+
+
+def files_beside(path: Path) -> list[Path]:
+    """Those that `read_earlier` also reads, if it is given a file."""
+    names = "cds.fna", "merged.gff3", *_SET_ASIDE, EARLIER_IDS
+    return [] if path.is_dir() else [path.parent / name for name in names]
 
 
 def read_earlier(path: Path, genome: Mapping[str, bytes], table: int) -> Earlier:

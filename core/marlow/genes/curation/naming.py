@@ -13,6 +13,8 @@ from marlow.genes.curation.earlier import Earlier, names_of, sequences_of
 
 #: An ID of ours, such as `chr1.g12`, or that of one of its parts.
 _NUMBERED = re.compile(r"(.+\.[gr])(\d{1,18})(\..*)?")
+#: Samples words that are too long to be shared by chance, wherever a sequence begins.
+_WORD = re.compile(rb"(?=(GA.{22}))")
 
 
 def with_lasting_ids(
@@ -28,6 +30,50 @@ def with_lasting_ids(
     """
     sequences = [sequences_of(gene, genome) for gene in genes] if earlier else []
     return _named(genes, sequences, curated, earlier, prefix)
+
+
+def forerunners(
+    kept: Sequence[Gene], others: Iterable[Gene], genome: Mapping[str, bytes], earlier: Earlier
+) -> list[Gene]:
+    """The earlier genes that kept genes were made from, each under the kept one's ID.
+
+    One has its ID and exons, or else the most of its coding sequence. Each serves one gene, and
+    none if its locus tag lives on, among these or the `others`.
+    """
+    taken = set(map(locus_tag_of, [*kept, *others]))
+    free = {g.id: g for g in (*earlier.genes, *earlier.rnas) if locus_tag_of(g) not in taken}
+    found = {}
+    for gene in (gene for gene in kept if not locus_tag_of(gene)):
+        if gene.id in free and _lengths(gene) == _lengths(free[gene.id]):
+            found[gene.id] = free.pop(gene.id)
+    edited = [gene for gene in kept if gene.id not in found and not locus_tag_of(gene)]
+    words = [_words(sequences_of(gene, genome)) for gene in edited]
+    owners = defaultdict(list)
+    for row, own in enumerate(words):
+        for word in own:
+            owners[word].append(row)
+    offers = []
+    for old, sequences in zip(earlier.genes, earlier.sequences, strict=True):
+        theirs = _words(sequences) if owners and old.id in free else set()
+        for row, shared in Counter(n for word in theirs for n in owners.get(word, ())).items():
+            gene = edited[row]
+            overlap = min(gene.span[1], old.span[1]) > max(gene.span[0], old.span[0])
+            in_place = overlap and (gene.seqid, gene.strand) == (old.seqid, old.strand)
+            if in_place or 2 * shared > min(len(theirs), len(words[row])):
+                offers.append((not in_place, -shared, gene.id, old.id))
+    for *_, name, before in sorted(offers):
+        if name not in found and before in free:
+            found[name] = free.pop(before)
+    return [replace(gene, id=name) for name, gene in found.items()]
+
+
+def _lengths(gene: Gene) -> set[int]:
+    pieces = [piece for each in gene.transcripts for piece in each.cds] or gene.transcripts[0].exons
+    return {end - start for start, end in pieces}
+
+
+def _words(sequences: Iterable[bytes]) -> set[bytes]:
+    return {word for bases in sequences for word in _WORD.findall(bases)}
 
 
 def rnas_with_lasting_ids(

@@ -1,0 +1,78 @@
+"""Genes that the assembly contradicts, as when they were made for another version of it."""
+
+import logging
+from collections.abc import Collection, Iterable, Sequence
+
+from marlow.data.annotation import Gene, Transcript
+from marlow.data.genetic_code import coding_sequence, genetic_code, start_codons
+from marlow.formats.annotation.stated_cds import StatedCds, codon_number
+from marlow.formats.files import FilePath
+from marlow.formats.sequence_names import some_names
+
+MISFIT = "annotation does not fit the sequence"
+#: Fewer genes may all be broken on purpose, as when a curator has marked a frameshift.
+_FEWEST_TO_JUDGE = 5
+#: A CDS that is further off its place takes in a stop, its own or a chance one.
+_FARTHEST_SLIP = 60
+
+log = logging.getLogger(__name__)
+
+
+def is_misfit(
+    cds: StatedCds, settled: Transcript, letters: bytes, table: int, ends: Sequence[bool | None]
+) -> bool:
+    """Whether it has a stop inside, or lacks a codon at an end, for no reason that its file gives.
+
+    `ends` says whether the file has the 5' end open, and the 3' end; None if it would not say.
+    In such a file, a CDS without either codon is a fragment, unless it is whole a little way off.
+    """
+    bases = coding_sequence(letters, cds.strand, settled)
+    phase = 0 if bases.startswith(b"ATG") and not (ends[0] or cds.phase) else settled.phase
+    residues = genetic_code(table).translate(bases[phase:])
+    recoded = {codon_number(each, settled, cds.strand, phase, cds.circle) for each in cds.recoded}
+    inner = residues if (len(bases) - phase) % 3 else residues[:-1]
+    if inner.count("*") > sum(inner[at : at + 1] == "*" for at in recoded if at is not None):
+        return True
+    starts = 0 in recoded or bases[:3].decode() in start_codons(table)
+    stops = "TERM" in cds.recoded.values() or residues.endswith("*")
+    places = (settled.cds[0][0], settled.cds[-1][1])[:: 1 if cds.strand == "+" else -1]
+    lacking = [
+        said
+        for said, has_codon, at in zip(ends, (starts, stops), places, strict=True)
+        if not (said or has_codon or _is_edge(letters, at))
+    ]
+    if False in lacking or len(lacking) < 2:
+        return False in lacking
+    slips = range(max(-_FARTHEST_SLIP, -settled.cds[0][0]), _FARTHEST_SLIP + 1)
+    moved = (Transcript("", tuple((a + by, b + by) for a, b in settled.cds)) for by in slips)
+    return any(is_whole(each, cds.strand, letters, table) for each in moved)
+
+
+def is_whole(transcript: Transcript, strand: str, letters: bytes, table: int) -> bool:
+    """Whether it runs from ATG to its first stop, as nearly all do."""
+    bases = coding_sequence(letters, strand, transcript)
+    starts = bases.startswith(b"ATG") and not transcript.partial5
+    return starts and 3 * genetic_code(table).translate(bases).find("*") == len(bases) - 3
+
+
+def _is_edge(letters: bytes, at: int) -> bool:
+    """Whether a codon there could run off the sequence, or into unknown bases."""
+    return not 3 <= at <= len(letters) - 3 or b"N" in letters[at - 3 : at + 3].upper()
+
+
+def mostly_misfit(genes: Iterable[Gene]) -> bool:
+    """Whether they seem made for another assembly."""
+    misfit = [gene.flaw == MISFIT for gene in genes if gene.transcripts[0].cds]
+    return len(misfit) >= _FEWEST_TO_JUDGE and 2 * sum(misfit) > len(misfit)
+
+
+def name_misfits(path: FilePath, misfits: Collection[tuple[str, str]]) -> None:
+    """Each is a sequence and a gene."""
+    if misfits:
+        log.warning(
+            "%s: genes on %s do not translate: %s. Is the file for another version of the genome, "
+            "or for another genetic code? `marlow validate` lists the faults",
+            path,
+            some_names({seqid for seqid, _ in misfits}),
+            some_names({gene for _, gene in misfits}),
+        )

@@ -1,0 +1,54 @@
+"""Stop codons that a row of their own says are read through, as Apollo and GENCODE write them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from marlow.data.annotation import Interval, Transcript
+from marlow.formats.annotation.insdc.vocabulary import location
+from marlow.formats.annotation.stated_cds import StatedCds, codon_number
+
+#: The amino acid of `transl_except`, by the row's type. Apollo does not say which it is.
+READ_AS = {
+    "stop_codon_read_through": "OTHER",
+    "stop_codon_redefined_as_selenocysteine": "Sec",
+    "stop_codon_redefined_as_pyrrolysine": "Pyl",
+    "Selenocysteine": "Sec",
+}
+_ROW = re.compile(rf'\t"?({"|".join(READ_AS)})"?\t(\d+)\t(\d+)\t[^\t]*\t"?([+-])'.encode())
+
+#: Spans and amino acids, by sequence and strand.
+ReadThrough = dict[tuple[str, str], list[tuple[Interval, str]]]
+
+
+def read_through_rows(text: bytes) -> ReadThrough:
+    found: ReadThrough = defaultdict(list)
+    for row in _ROW.finditer(text):
+        before = text[text.rfind(b"\n", 0, row.start()) + 1 : row.start()]
+        place = unquote(before.partition(b"\t")[0].strip(b'"').decode()), row[4].decode()
+        found[place].append(((int(row[2]) - 1, int(row[3])), READ_AS[row[1].decode()]))
+    return found
+
+
+def add_read_through(stated: Iterable[StatedCds], rows: ReadThrough) -> None:
+    """Recode each CDS that goes on past such a codon. An isoform that ends there stops there."""
+    for cds in stated if rows else ():
+        for (start, end), residue in rows.get((cds.seqid, cds.strand), ()):
+            if cds.pieces[0][0] < start and end < cds.pieces[-1][1]:
+                whole = Transcript("", tuple(cds.pieces))
+                at = codon_number((start, end), whole, cds.strand, cds.phase, 0)
+                if at is not None:  # An intron may part the codon, and its row.
+                    codon = whole.stretch(cds.strand, cds.phase + 3 * at, cds.phase + 3 * at + 3)
+                    cds.recoded = {(codon[0][0], codon[-1][1]): residue, **cds.recoded}
+
+
+def transl_excepts(cds: StatedCds) -> list[str]:
+    """Its recoded codons, as values of `transl_except`."""
+    return [
+        f"(pos:{location(pieces, cds.strand)},aa:{residue})"
+        for (start, end), residue in sorted(cds.recoded.items())
+        if (
+            pieces := [(max(a, start), min(b, end)) for a, b in cds.pieces if a < end and start < b]
+        )
+    ]
