@@ -38,12 +38,12 @@ __all__ = [
 if TYPE_CHECKING:
     from marlow.data.annotation import Annotation
     from marlow.evaluation.accuracy import evaluate
-    from marlow.evaluation.validation import validate
     from marlow.evidence.sources import Evidence
     from marlow.experiments.crossval import crossval
     from marlow.experiments.rna_benchmark import benchmark as benchmark_rna
     from marlow.experiments.rna_scan import scan_rna
     from marlow.formats.annotation.reading import read_annotation
+    from marlow.formats.annotation.validation import validate
     from marlow.formats.annotation.writing import convert
     from marlow.genes.model.shipped import list_models
     from marlow.genes.model.trained import Model
@@ -81,7 +81,7 @@ else:
         "score_rna": "rna.scoring:score",
         "shuffle": "rna.shuffle.shuffling:shuffle",
         "train": "genes.training.supervised:train",
-        "validate": "evaluation.validation:validate",
+        "validate": "formats.annotation.validation:validate",
     }
 
     def __getattr__(name: str) -> object:

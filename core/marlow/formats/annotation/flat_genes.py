@@ -26,9 +26,12 @@ from marlow.formats.annotation.genbank import (
 from marlow.formats.annotation.gff3_output import escape_seqid, with_tags
 from marlow.formats.annotation.stated_cds import StatedCds
 
+#: These are read elsewhere, or follow from the genes and the sequence.
+_IMPLIED = {"source", "CDS", "exon", "intron", "5'UTR", "3'UTR", "gap", "assembly_gap"}
+
 
 class FlatFeature(NamedTuple):
-    """A gene, an mRNA or another RNA, or the `source` of a circle or an organelle."""
+    """Any but a CDS. A `source` is that of a circle or an organelle."""
 
     key: str
     seqid: str
@@ -56,8 +59,7 @@ def other_features(record: Any, seqid: str) -> Iterator[FlatFeature]:
     for feature in record.features:
         if feature.type == "source" and "organelle" in feature.qualifiers:
             whole["genome"] = [feature.qualifiers["organelle"][0].rpartition(":")[2]]
-        is_read = feature.type in ("gene", "mRNA") or rna_class(feature.type)
-        if is_read and (parts := own_parts(feature)):
+        if feature.type not in _IMPLIED and feature.location and (parts := own_parts(feature)):
             trans = "trans_splicing" in feature.qualifiers or not feature.location.strand
             pieces = joined(pieces_of(parts, 0 if trans else circle))
             strand: Literal["+", "-"] = "-" if feature.location.strand == -1 else "+"
@@ -116,9 +118,11 @@ def flat_annotation(
     # Marlow writes the main isoform first.
     ranks = {(each.seqid, each.id): n for n, each in enumerate(features) if each.key != "gene"}
     for gene in genes.values():
-        isoforms = sorted(gene.transcripts, key=lambda t: ranks.get((gene.seqid, t.id), 0))
+        isoforms = sorted(
+            gene.transcripts, key=lambda t: ranks.get((gene.seqid, t.id), len(features))
+        )
         found.append(replace(gene, transcripts=tuple(isoforms)))
-    rest = [each for each in features if each.key in ("source", "gene") and id(each) not in used]
+    rest = [f for f in features if not (f.key == "mRNA" or rna_class(f.key) or id(f) in used)]
     return Annotation(found, other_rows=tuple(map(_row, rest)))
 
 
@@ -162,8 +166,12 @@ def _rna_gene(rna: FlatFeature, row: FlatFeature | None, default: str) -> Gene:
 
 
 def _row(feature: FlatFeature) -> str:
-    """A line of GFF3 for a whole sequence, or for a gene without a transcript."""
-    kind = "region" if feature.key == "source" else "pseudogene" if _is_pseudo(feature) else "gene"
+    """A line of GFF3 for a whole sequence, a gene without a transcript, or what is no gene."""
+    kinds = {"source": "region", "gene": "pseudogene" if _is_pseudo(feature) else "gene"}
+    kind, key = (
+        kinds.get(feature.key, "sequence_feature"),
+        [feature.key] * (feature.key not in kinds),
+    )
     place = f"{feature.pieces[0][0] + 1}\t{feature.pieces[-1][1]}\t.\t{feature.strand}\t."
-    tags = with_tags("", {"ID": [feature.id], **feature.tags})[1:] or "."
+    tags = with_tags("", {"ID": [feature.id], "gbkey": key, **feature.tags})[1:] or "."
     return f"{escape_seqid(feature.seqid)}\t.\t{kind}\t{place}\t{tags}\n"

@@ -129,7 +129,7 @@ def circle_of(record: Any) -> int:
 
 
 def qualifiers_of(feature: Any) -> Attributes:
-    """As the attributes of a gene or a transcript."""
+    """As attributes. A protein is among them if an exception says that the genome's is another."""
     found = {
         tag: [
             (value.replace(" ", "") if tag in _ONE_WORD else value) or "true"
@@ -137,7 +137,7 @@ def qualifiers_of(feature: Any) -> Attributes:
             if not value.startswith(ID_NOTE)
         ]
         for tag, values in feature.qualifiers.items()
-        if tag not in _STRUCTURAL
+        if tag not in _STRUCTURAL or (tag == "translation" and "exception" in feature.qualifiers)
     }
     return {tag: values for tag, values in found.items() if values}
 
@@ -164,9 +164,10 @@ def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
         # Paralogues may share a name, so only overlapping namesakes are isoforms.
         label = tags.get("locus_tag") or tags.get("gene") or name
         gene, end = genes.get(label, (label, 0))
-        if label in genes and min(pieces)[0] >= end and not kept_id(feature):
+        if label in genes and (trans or min(pieces)[0] >= end) and not kept_id(feature):
             gene = f"{label}.{number}"
-        genes[label] = gene, max(end, max(pieces)[1] if max(pieces)[1] <= len(record) else 0)
+        reach = 0 if trans or max(pieces)[1] > len(record) else max(pieces)[1]
+        genes[label] = gene, max(end, reach)
 
         flaw = flaw_of_exception(tags.get("exception", ""))
         if "pseudo" in tags or "pseudogene" in tags:

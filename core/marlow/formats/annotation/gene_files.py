@@ -120,6 +120,8 @@ def whole_codons(letters: bytes, strand: str, isoform: Transcript) -> bytes:
 
 def translation(letters: bytes, strand: str, isoform: Transcript, table: int) -> str:
     """Its protein, with what `transl_except` states and without the stop. A start codon is M."""
+    if "exception" in isoform.attributes and "translation" in isoform.attributes:
+        return "".join(isoform.attributes["translation"])
     codons = whole_codons(letters, strand, isoform)
     residues = genetic_code(table).translate(codons)
     if not (residues[:1] in "M" or isoform.partial5) and codons[:3].decode() in start_codons(table):

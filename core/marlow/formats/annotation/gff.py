@@ -66,6 +66,7 @@ class _Row(NamedTuple):
     table: int | None
     exception: str
     transl_except: str
+    has_protein: bool
     circular: bool
 
 
@@ -189,6 +190,7 @@ def _add_qualifiers(cds: StatedCds, pieces: list[_Row], ancestors: list[_Row]) -
     cds.table = next((row.table for row in rows if row.table is not None), None)
     cds.exception = next((row.exception for row in rows if row.exception), "")
     cds.locus_tag = next((row.locus_tag for row in rows if row.locus_tag), "")
+    cds.has_protein = any(row.has_protein for row in rows)
     cds.recoded = recoded_codons(",".join({row.transl_except for row in pieces}))
 
 
@@ -303,6 +305,7 @@ def _row(number: int, columns: list[str]) -> _Row:
         table=stated_table(tags.get("transl_table", "")),
         exception=tags.get("exception", ""),
         transl_except=tags.get("transl_except", ""),
+        has_protein="translation" in tags,
         circular=first_of(tags, "Is_circular", "is_circular").lower() == "true",
     )
 

@@ -24,7 +24,7 @@ FLAW_TAGS: dict[str | None, Attributes] = {
     "trans-spliced": {"exception": ["trans-splicing"]},
 }
 #: The attributes of a transcript that its CDS rows carry too.
-CDS_TAGS = ("product", "protein_id", "exception", "transl_except")
+CDS_TAGS = ("product", "protein_id", "exception", "transl_except", "translation")
 #: Sorting by start may put another isoform before the main one, so the gene's row names it.
 MAIN_TAG = "main_transcript"
 #: GTF may give a gene and its transcript one name. GFF3 may not, and keeps it as `gene_id`.

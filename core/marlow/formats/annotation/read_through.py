@@ -10,13 +10,13 @@ from marlow.formats.annotation.insdc.vocabulary import location
 from marlow.formats.annotation.stated_cds import StatedCds, codon_number
 
 #: The amino acid of `transl_except`, by the row's type. Apollo does not say which it is.
-READ_AS = {
+_READ_AS = {
     "stop_codon_read_through": "OTHER",
     "stop_codon_redefined_as_selenocysteine": "Sec",
     "stop_codon_redefined_as_pyrrolysine": "Pyl",
     "Selenocysteine": "Sec",
 }
-_ROW = re.compile(rf'\t"?({"|".join(READ_AS)})"?\t(\d+)\t(\d+)\t[^\t]*\t"?([+-])'.encode())
+_ROW = re.compile(rf'\t"?({"|".join(_READ_AS)})"?\t(\d+)\t(\d+)\t[^\t]*\t"?([+-])'.encode())
 
 #: Spans and amino acids, by sequence and strand.
 ReadThrough = dict[tuple[str, str], list[tuple[Interval, str]]]
@@ -27,7 +27,7 @@ def read_through_rows(text: bytes) -> ReadThrough:
     for row in _ROW.finditer(text):
         before = text[text.rfind(b"\n", 0, row.start()) + 1 : row.start()]
         place = unquote(before.partition(b"\t")[0].strip(b'"').decode()), row[4].decode()
-        found[place].append(((int(row[2]) - 1, int(row[3])), READ_AS[row[1].decode()]))
+        found[place].append(((int(row[2]) - 1, int(row[3])), _READ_AS[row[1].decode()]))
     return found
 
 

@@ -5,7 +5,7 @@ import io
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sized
+from collections.abc import Callable, Container, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
@@ -29,6 +29,7 @@ from marlow.formats.annotation.stated_cds import FLAT, StatedCds
 from marlow.formats.annotation.whole_genes import whole_annotation
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath, read_whole
+from marlow.formats.modifiers import Modifiers
 from marlow.formats.rows import parsed, rows_of, with_first
 from marlow.formats.sequence_names import require_shared_names, some_names
 
@@ -70,8 +71,17 @@ def read_annotation(
 
 
 @collection_paused()
-def read_with_fasta(path: FilePath, genome: Mapping[str, bytes], genetic_code: int) -> Annotation:
-    """`read_annotation`, with the sequences that end a GFF3 file. `##FASTA` is optional."""
+def read_to_convert(
+    path: FilePath,
+    genome: Mapping[str, bytes],
+    titles: Mapping[str, str],
+    genetic_code: int,
+    with_fasta: bool,
+) -> Annotation:
+    """`read_annotation`, by the codes and the topology that the genome's headers state.
+
+    It may come `with_fasta`, the sequences that end a GFF3 file. `##FASTA` is optional.
+    """
     fasta = ""
 
     def before_fasta(text: bytes) -> bytes:
@@ -81,7 +91,15 @@ def read_with_fasta(path: FilePath, genome: Mapping[str, bytes], genetic_code: i
         fasta = text[start:].decode().rstrip() + "\n"
         return text[:start]
 
-    genes = parse_annotation(before_fasta(annotation_text(path, None)), path, genome, genetic_code)
+    headers = {name: Modifiers.of(name, title) for name, title in titles.items()}
+    genes = parse_annotation(
+        before_fasta(annotation_text(path, None)) if with_fasta else annotation_text(path),
+        path,
+        genome,
+        genetic_code,
+        {name: each.code for name, each in headers.items()}.get,
+        circles={name for name, each in headers.items() if each.circular},
+    )
     return replace(genes, fasta=fasta)
 
 
@@ -92,6 +110,7 @@ def parse_annotation(
     genetic_code: int,
     code_of: Callable[[str], int | None] = lambda _: None,
     *,
+    circles: Container[str] = (),
     quiet: bool = False,
 ) -> Annotation:
     """`read_annotation`, from the file's text. `code_of` a sequence comes before `genetic_code`.
@@ -110,6 +129,7 @@ def parse_annotation(
     of_regions = _region_codes(text)
     for cds in stated:
         cds.table = cds.table or of_regions.get(cds.seqid) or code_of(cds.seqid)
+        cds.circle = len(genome[cds.seqid]) if cds.seqid in circles else cds.circle
     add_read_through(stated, read_through_rows(text))
     stated = _told_apart(stated, path, genome, genetic_code)
     genes = settled_genes(stated.copy(), path, genome, genetic_code, quiet=quiet)

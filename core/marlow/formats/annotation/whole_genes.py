@@ -36,6 +36,10 @@ _REWRITTEN = ("##gff-version", "#gtf-version", "###\n", "#!marlow-checksum")
 #: What the record holds in fields of its own.
 _STRUCTURAL = {"ID", "Parent", "partial", "start_range", "end_range"}
 _STRUCTURAL_IN_GTF = _STRUCTURAL | {"gene_id", "transcript_id", "exon_number", "exon_id", "group"}
+#: What a CDS's row may add to what its transcript's says.
+_OF_PROTEIN = re.compile(
+    r"(?i)note|db_?xref|ec_number|ontology_term|go_\w+|inference|experiment|function|gene"
+)
 _STRANDS: dict[str, Literal["+", "-"]] = {"+": "+", "-": "-"}
 #: Rows of one gene are at most so many parents apart.
 _GENERATIONS = 5
@@ -93,6 +97,8 @@ def _attributes(line: str, cds: str) -> Attributes:
     own = _STRUCTURAL if is_gff3(column) else _STRUCTURAL_IN_GTF
     found = {tag: values for tag, values in attribute_lists(column).items() if tag not in own}
     of_cds = attribute_lists(_ninth(cds)) if cds else {}
+    for tag in filter(_OF_PROTEIN.fullmatch, of_cds):
+        found[tag] = list(dict.fromkeys([*found.get(tag, ()), *of_cds[tag]]))
     return found | {tag: of_cds[tag] for tag in CDS_TAGS if tag in of_cds}
 
 

@@ -10,14 +10,15 @@ from marlow.data.annotation import Annotation
 from marlow.errors import file_error
 from marlow.formats.annotation.gff3_output import gff3_lines
 from marlow.formats.annotation.gtf_output import gtf_lines
-from marlow.formats.annotation.insdc.entries import entries_of
+from marlow.formats.annotation.insdc.entries import Entry, entries_of
 from marlow.formats.annotation.insdc.feature_table import (
     advise_on_headers,
     write_feature_table,
     write_fsa,
 )
 from marlow.formats.annotation.insdc.flat_files import write_flat_file
-from marlow.formats.annotation.reading import collection_paused, read_annotation, read_with_fasta
+from marlow.formats.annotation.reading import collection_paused, read_to_convert
+from marlow.formats.annotation.rejections import warn_of_rejections
 from marlow.formats.annotation.submission import check_prefix
 from marlow.formats.authorship import write_sealed
 from marlow.formats.fasta import read_entries
@@ -52,21 +53,26 @@ def _sealed(lines: Callable[[Annotation], Iterable[str]]) -> Writer:
     return write
 
 
+def _entries(annotation: Annotation, context: Context) -> list[Entry]:
+    entries = entries_of(annotation, context.genome, context.titles, context.locus_tag)
+    warn_of_rejections(entries)
+    return entries
+
+
 def _flat(layout: str) -> Writer:
     def write(annotation: Annotation, context: Context, path: FilePath) -> None:
-        entries = entries_of(annotation, context.genome, context.locus_tag)
-        write_flat_file(entries, path, layout, context.organism or "unidentified")
+        write_flat_file(_entries(annotation, context), path, layout, context.organism)
 
     return write
 
 
 def _table(annotation: Annotation, context: Context, path: FilePath) -> None:
-    entries = entries_of(annotation, context.genome, context.locus_tag)
-    write_feature_table(entries, path)
+    entries = _entries(annotation, context)
+    write_feature_table(entries, path, _beside(Path(path), ".pep"))
     if context.fsa:
         write_fsa(entries, context.titles, context.organism, context.fsa)
     else:
-        advise_on_headers(entries, context.titles)
+        advise_on_headers(entries)
 
 
 _GFF3, _GTF = _sealed(gff3_lines), _sealed(gtf_lines)
@@ -99,7 +105,7 @@ def convert(
     The genome settles stop codons, phases and partial ends, under `genetic_code` for the genes
     that state none. EMBL, GenBank and the feature table need it. For those, `locus_tag` is the
     prefix of genes that have no tag, and `organism` names the species. A table `X.tbl`
-    comes with its sequences, as `X.fsa`.
+    comes with its sequences, as `X.fsa`, and with any edited proteins, as `X.pep`.
     `force` replaces a file that Marlow did not write.
     """
     write = _writer(output)
@@ -111,27 +117,33 @@ def convert(
     source = None if isinstance(annotation, Annotation) else annotation
     check_outputs([output], [source, genome], force)
     fsa = _fsa_beside(Path(output), genome) if write is _table and genome else None
-    check_outputs([fsa], [source, genome, output], force=True)
+    pep = _beside(Path(output), ".pep") if write is _table else None
+    check_outputs([fsa, pep], [source, genome, output], force=True)
     records = [] if genome is None else list(read_entries(genome))
     sequences = dict(record for record, _ in records)
     titles = {name: title for (name, _), title in records}
     if not isinstance(annotation, Annotation):
-        read = read_with_fasta if write is _GFF3 else read_annotation
-        annotation = read(annotation, sequences, genetic_code)
+        annotation = read_to_convert(annotation, sequences, titles, genetic_code, write is _GFF3)
     lengths = {name: len(letters) for name, letters in sequences.items()}
     annotation = replace(annotation, lengths={**lengths, **annotation.lengths})
     write(annotation, Context(sequences, locus_tag, organism, titles, fsa), output)
     # FASTA has no place for a checksum, so a file is known as ours by being the same.
-    if fsa and fsa.is_file() and not force and fingerprint(fsa) != fingerprint(staged(fsa)):
-        cause = f"{NOT_OURS}, or has other sequences or headers"
-        raise file_error(fsa, None, f"{cause}; name the table otherwise, or use --force")
+    for fasta in filter(None, [fsa, pep]):
+        if fasta.is_file() and not force and fingerprint(fasta) != fingerprint(staged(fasta)):
+            cause = f"{NOT_OURS}, or has other sequences or headers"
+            raise file_error(fasta, None, f"{cause}; name the table otherwise, or use --force")
     return annotation
 
 
-def _fsa_beside(table: Path, genome: FilePath) -> Path | None:
-    """table2asn pairs the files by name. None if that is the genome's own file."""
+def _beside(table: Path, suffix: str) -> Path:
+    """table2asn pairs the files by name."""
     plain = table.with_suffix("") if table.suffix.lower() in _COMPRESSED else table
-    fsa = table.with_name(f"{plain.stem}.fsa{table.name.removeprefix(plain.name)}")
+    return table.with_name(f"{plain.stem}{suffix}{table.name.removeprefix(plain.name)}")
+
+
+def _fsa_beside(table: Path, genome: FilePath) -> Path | None:
+    """None if that is the genome's own file."""
+    fsa = _beside(table, ".fsa")
     return None if fsa.exists() and Path(genome).exists() and fsa.samefile(genome) else fsa
 
 

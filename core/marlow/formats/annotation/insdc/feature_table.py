@@ -3,7 +3,9 @@
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
+from marlow.data.annotation import Gene, joined
 from marlow.formats.annotation.insdc.entries import Entry
 from marlow.formats.annotation.insdc.features import Feature, gene_features
 from marlow.formats.authorship import BLANK_STAMP, write_stamped
@@ -14,35 +16,60 @@ from marlow.formats.sequence_names import some_names
 log = logging.getLogger(__name__)
 
 
-def write_feature_table(entries: Sequence[Entry], path: FilePath) -> None:
-    """The format has no comments, so the checksum is the first table's name."""
+def write_feature_table(entries: Sequence[Entry], path: FilePath, pep: FilePath) -> None:
+    """The format has no comments, so the checksum is the first table's name.
+
+    Nor does it hold proteins: any that the genome does not spell go to the FASTA file `pep`.
+    """
+    proteins = []
     with write_stamped(path) as stream:
         for number, entry in enumerate(each for each in entries if each.genes):
             stream.write(f">Feature {entry.name}{'' if number else ' ' + BLANK_STAMP}\n")
             for gene in entry.genes:
-                for feature in gene_features(gene, entry, flat=False):
+                for feature in gene_features(_with_whole_stop(gene, entry), entry, flat=False):
+                    if "translation" in (tags := dict(feature.qualifiers)):
+                        proteins.append(fasta_entry(tags["protein_id"], tags["translation"]))
                     stream.write("".join(_lines(feature)))
+    if proteins:
+        with write_text(pep) as stream:
+            stream.writelines(proteins)
 
 
 def write_fsa(
     entries: Sequence[Entry], titles: Mapping[str, str], organism: str | None, path: FilePath
 ) -> None:
     """The sequences, whose headers have their `titles` and what the table cannot say."""
-    if not (organism or all("[org" in titles[entry.name].lower() for entry in entries)):
+    if not (organism or all(entry.modifiers.keys() & {"organism", "org"} for entry in entries)):
         log.warning("table2asn needs the species: give --organism NAME")
     with write_text(path) as stream:
         for entry in entries:
-            title = titles[entry.name]
-            words = filter(None, [entry.name, _modifiers(entry, title, organism), title])
+            words = filter(None, [entry.name, _modifiers(entry, organism), titles[entry.name]])
             stream.write(fasta_entry(" ".join(words), entry.letters.decode()))
 
 
-def advise_on_headers(entries: Sequence[Entry], titles: Mapping[str, str]) -> None:
+def advise_on_headers(entries: Sequence[Entry]) -> None:
     """For a FASTA file that is the user's own."""
-    needs = [(e.name, words) for e in entries if (words := _modifiers(e, titles[e.name], None))]
+    needs = [(e.name, words) for e in entries if (words := _modifiers(e, None))]
     for words in dict.fromkeys(words for _, words in needs):
         names = some_names({name for name, own in needs if own == words})
         log.warning("For table2asn, add %s to the FASTA header of %s", words, names)
+
+
+def _with_whole_stop(gene: Gene, entry: Entry) -> Gene:
+    """Where the genome has the bases that a poly(A) tail adds, NCBI rejects the `transl_except`."""
+    isoforms = []
+    for each in gene.transcripts:
+        stated, missing = each.attributes.get("transl_except", ()), -each.coding_bases % 3
+        if missing and "TERM" in "".join(stated) and not (each.untranslated or each.phase):
+            (start, _), (_, end) = each.cds[0], each.cds[-1]
+            more = (max(start - missing, 0), start) if gene.strand == "-" else (end, end + missing)
+            cds = tuple(joined([*each.cds, more]))
+            if entry.bases(cds, gene.strand).endswith(b"TAA") and cds[-1][1] <= len(entry.letters):
+                others = re.sub(r"\(pos:[^:]*aa:TERM\)", "", ",".join(stated))
+                tags = {**each.attributes, "transl_except": [others]}
+                each = replace(each, cds=cds, attributes=tags)
+        isoforms.append(each)
+    return replace(gene, transcripts=tuple(isoforms))
 
 
 def _lines(feature: Feature) -> Iterator[str]:
@@ -53,11 +80,12 @@ def _lines(feature: Feature) -> Iterator[str]:
         after = ">" * (feature.partial3 and number == last)
         yield f"{before}{five}\t{after}{three}" + ("\n" if number else f"\t{feature.key}\n")
     for tag, value in feature.qualifiers:
-        yield f"\t\t\t{tag}\t{value}\n" if value else f"\t\t\t{tag}\n"
+        if tag != "translation":
+            yield f"\t\t\t{tag}\t{value}\n" if value else f"\t\t\t{tag}\n"
 
 
-def _modifiers(entry: Entry, title: str, organism: str | None) -> str:
-    """What NCBI must know of a sequence, and neither the table nor its `title` says."""
+def _modifiers(entry: Entry, organism: str | None) -> str:
+    """What NCBI must know of a sequence, and neither the table nor its header says."""
     modifiers = {
         "organism": " ".join(re.sub(r"[][]", "'", organism or "").split()),
         "location": entry.organelle,
@@ -68,5 +96,6 @@ def _modifiers(entry: Entry, title: str, organism: str | None) -> str:
         modifiers["mgcode"] = str(code)
     elif code and code != 1:
         modifiers["gcode"] = str(code)
-    stated = re.findall(r"\[\s*(\w+)\s*=", title.lower())
-    return " ".join(f"[{key}={v}]" for key, v in modifiers.items() if v and key not in stated)
+    return " ".join(
+        f"[{key}={v}]" for key, v in modifiers.items() if v and key not in entry.modifiers
+    )

@@ -4,31 +4,31 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 from urllib.parse import quote
 
-from marlow.data.annotation import Attributes, Gene, Interval, Transcript, rna_class
-from marlow.data.genetic_code import coding_sequence
+from marlow.data.annotation import Attributes, Gene, Interval, Transcript
+from marlow.data.genetic_code import genetic_code
 from marlow.formats.annotation.bare_genes import NO_TRANSCRIPT
 from marlow.formats.annotation.gene_files import translation
-from marlow.formats.annotation.gff3_output import values_of
-from marlow.formats.annotation.insdc.entries import Entry, text_of
-from marlow.formats.annotation.insdc.vocabulary import ID_NOTE, NCRNA_CLASSES, PSEUDOGENES
+from marlow.formats.annotation.insdc.entries import Entry, Qualifiers, editing, obstacle, text_of
+from marlow.formats.annotation.insdc.rnas import rna_feature
+from marlow.formats.annotation.insdc.vocabulary import (
+    ARTIFICIAL,
+    ID_NOTE,
+    PSEUDOGENES,
+    as_ascii,
+    placed,
+)
 
-#: A qualifier with an empty value is a flag.
-Qualifiers: TypeAlias = list[tuple[str, str]]
-
-#: The record keeps neither the order of such a gene's pieces, nor those that lie elsewhere.
-_UNWRITABLE = ("trans-spliced", "continues on another sequence")
-_FLAGS = {"ribosomal slippage": "ribosomal_slippage"}
-#: Qualifiers, and the attributes that they come from, with a value each.
-_COPIED = {"db_xref": ("Dbxref", "dbxref", "db_xref"), "note": ("Note", "note")}
-_OF_GENE = {"gene_synonym": ("gene_synonym",), "old_locus_tag": ("old_locus_tag",), **_COPIED}
-_OF_PRODUCT = {tag: (tag,) for tag in ("function", "inference", "experiment")} | _COPIED
-_OF_PROTEIN = {"EC_number": ("EC_number", "ec_number"), **_OF_PRODUCT}
-#: NCBI adds these cross-references itself, and rejects them in a submission.
-_REFSEQ_ONLY = re.compile(r"(genbank|gi|refseq|ccds|cgnc|hprd):", re.IGNORECASE)
-_PLACED = re.compile(r"\(pos:([a-z(]*\d+(?:[.,]+\d+)*)\)*(?:,\s*aa:\s*(\w+))?")
+#: Qualifiers that stay with the gene or the transcript that has them; that go to the gene; and
+#: that go to the RNA or the protein.
+_IN_PLACE = ("standard_name", "inference", "experiment", "db_xref", "note")
+_OF_GENE = ("gene_synonym", "old_locus_tag")
+_OF_PRODUCT = ("EC_number", "function", "go_function", "go_process", "go_component")
+_UNNAMED = "hypothetical protein"
+_SAYS_NOTHING = re.compile("(?i)(hypothetical|unknown) protein")
+_FLAGS = ("pseudo", "ribosomal_slippage")
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +38,7 @@ class Feature(NamedTuple):
     #: From 5' to 3', all within the sequence.
     pieces: list[Interval]
     strand: str
+    #: One with an empty value is a flag.
     qualifiers: Qualifiers
     partial5: bool = False
     partial3: bool = False
@@ -46,79 +47,85 @@ class Feature(NamedTuple):
 def gene_features(gene: Gene, entry: Entry, *, flat: bool) -> Iterator[Feature]:
     """A gene of the entry, then each isoform's RNA and CDS.
 
-    A `flat` file has translations, and notes that keep IDs. A table has IDs for every product.
+    A `flat` file has translations, and notes that keep IDs. A table has IDs for every product,
+    and only the translations that the genome does not spell.
     """
     gene = replace(gene, strand="+") if gene.strand == "." else gene
     tag = text_of(gene.attributes, "locus_tag")
-    everywhere = gene.attributes, gene.transcripts[0].attributes
-    symbols = (text_of(each, name) for each in everywhere for name in ("gene", "gene_name"))
-    symbol = next(filter(None, symbols), "")
-    names = [("gene", symbol)] * (symbol not in ("", tag)) + [("locus_tag", tag)]
-    pseudo = _pseudo(gene)
+    everywhere = gene.attributes, *(each.attributes for each in gene.transcripts)
+    symbols = list(dict.fromkeys(name for _, name in _copied(["gene"], *everywhere) if name != tag))
+    names = [("gene", symbol) for symbol in symbols[:1]] + [("locus_tag", tag)]
 
     def feature(
         key: str, spans: Sequence[Interval], of: Sequence[Transcript], name: str, more: Qualifiers
     ) -> Feature:
-        own = names if flat or key == "gene" else names[-1:]
-        note = [("note", ID_NOTE + quote(name, safe=":|()"))] if flat else []
-        qualifiers = [(tag, _plain(value)) for tag, value in (*own, *pseudo, *more, *note)]
-        pieces = _on_the_circle(spans, gene.strand, len(entry.letters))
-        return Feature(key, pieces, gene.strand, qualifiers, *_open_ends(spans, of, gene.strand))
+        own = [*(names if flat or key == "gene" else names[-1:]), *_pseudo(gene, of), *more]
+        own += [("note", ID_NOTE + quote(name, safe=":|()"))] * flat
+        qualifiers = dict.fromkeys(_as_written(*pair, key, flat) for pair in own)
+        kept = [(tag, value) for tag, value in qualifiers if value or tag in _FLAGS]
+        pieces = entry.pieces(spans)[:: -1 if gene.strand == "-" else 1]
+        return Feature(key, pieces, gene.strand, kept, *_open_ends(spans, of, gene.strand))
 
-    yield feature(
-        "gene", [gene.extent], gene.transcripts, gene.id, _copied(gene.attributes, _OF_GENE)
-    )
+    more = [("gene_synonym", symbol) for symbol in symbols] + _copied(_OF_GENE, *everywhere)
+    more = [pair for pair in more if pair[1] not in symbols[:1]]
+    products = {text_of(each.attributes, "product") for each in gene.transcripts}
+    if products.isdisjoint(["", described := text_of(gene.attributes, "product")]):
+        more.append(("note", described))
+    if gene.transcripts[0].type == NO_TRANSCRIPT:
+        more += [("note", described), *_without_enzyme(_copied(_OF_PRODUCT, gene.attributes))]
+    more += _copied(_IN_PLACE, gene.attributes)
+    yield feature("gene", [gene.extent], gene.transcripts, gene.id, more)
     for number, each in enumerate(gene.transcripts, 1):
+        product = text_of(each.attributes, "product") or text_of(gene.attributes, "product")
+        more = _copied(_OF_PRODUCT, each.attributes, gene.attributes)
+        more += _copied(_IN_PLACE, each.attributes)
+        if not (each.cds and product) or obstacle(gene, each) or _SAYS_NOTHING.match(product):
+            more = _without_enzyme(more)
+        is_pseudo = bool(_pseudo(gene, [each]))
         if each.type == NO_TRANSCRIPT:
             continue
-        product = text_of(each.attributes, "product") or text_of(gene.attributes, "product")
         if not each.cds:
-            key, more = _rna(gene, each, product, entry)
-            yield feature(key, each.exons, [each], each.id, more)
-        elif gene.flaw in _UNWRITABLE:
-            log.warning("The CDS of '%s' is written as a misc_feature: %s", each.id, gene.flaw)
-            note = f"{product or 'coding region'}; {gene.flaw}"
-            yield feature("misc_feature", each.cds, [], each.id, [("note", note)])
+            key, own = rna_feature(gene, each, product, entry)
+            yield feature(key, each.exons, [each], each.id, own + more)
+        elif why := obstacle(gene, each):
+            note = f"{product or 'coding region'}; {why}"
+            log.warning("The CDS of '%s' is written as a misc_feature: %s", each.id, why)
+            yield feature("misc_feature", each.cds, [], each.id, [("note", note), *more])
         else:
-            named = [("product", product or "hypothetical protein")]
-            ids = [] if pseudo else _product_ids(tag, number, each, flat)
-            if pseudo:
-                named = [("note", product)] * bool(product)
+            named = [("note", product) if is_pseudo else ("product", product or _UNNAMED)]
+            ids = [] if is_pseudo else _product_ids(tag, number, each, flat)
             of_mrna = [pair for pair in ids if not flat or pair[0] == "transcript_id"]
             yield feature("mRNA", each.exons, [each], each.id, named + of_mrna)
-            more = named + [pair for pair in ids if not flat or pair[0] == "protein_id"]
-            more += _coding(gene, each, entry, translated=flat and not pseudo)
+            named += [pair for pair in ids if not flat or pair[0] == "protein_id"]
+            more = [*named, *_coding(gene, each, entry, flat), *more]
+            if (flat or editing(each)) and not is_pseudo:
+                more.append(("translation", _protein(gene, each, entry)))
             yield feature("CDS", each.cds, [each], each.id, more)
 
 
-def _plain(text: str) -> str:
+def _as_written(tag: str, value: str, key: str, flat: bool) -> tuple[str, str]:
     """The formats cannot hold tabs or line ends, and NCBI makes double quotes single."""
-    return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", text).replace('"', "'").split())
+    value = " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", as_ascii(value)).replace('"', "'").split())
+    if tag.startswith("go_") and (flat or key == "gene"):  # Only NCBI's products have these.
+        return "db_xref", "GO:" + re.findall(r"\|(?:GO:)?(\d{7})\|", value, re.I)[0]
+    return tag, value
 
 
-def _copied(attributes: Attributes, sources: dict[str, tuple[str, ...]]) -> Qualifiers:
-    return [
-        (qualifier, value)
-        for qualifier, tags in sources.items()
-        for tag in tags
-        for value in values_of(attributes.get(tag, ()))
-        if value.strip() and not (qualifier == "db_xref" and _REFSEQ_ONLY.match(value))
-    ]
+def _without_enzyme(qualifiers: Qualifiers) -> Qualifiers:
+    """Only a named protein may have an EC number."""
+    return [("note", f"EC {v}") if tag == "EC_number" else (tag, v) for tag, v in qualifiers]
 
 
-def _pseudo(gene: Gene) -> Qualifiers:
+def _copied(tags: Sequence[str], *holders: Attributes) -> Qualifiers:
+    return [(tag, value) for tag in tags for each in holders for value in each.get(tag, ())]
+
+
+def _pseudo(gene: Gene, isoforms: Sequence[Transcript]) -> Qualifiers:
+    is_broken = bool(isoforms) and all("pseudo" in each.attributes for each in isoforms)
     if "pseudogene" not in (gene.flaw, gene.biotype):
-        return []
+        return [("pseudo", ""), ("note", "has a stop codon in its reading frame")] * is_broken
     kind = text_of(gene.attributes, "pseudogene")
     return [("pseudogene", kind) if kind in PSEUDOGENES else ("pseudo", "")]
-
-
-def _on_the_circle(spans: Sequence[Interval], strand: str, length: int) -> list[Interval]:
-    pieces = []
-    for start, end in spans:
-        pieces += [(start, min(end, length))] * (start < length)
-        pieces += [(max(start - length, 0), end - length)] * (end > length)
-    return pieces[:: -1 if strand == "-" else 1]
 
 
 def _open_ends(
@@ -141,86 +148,32 @@ def _product_ids(tag: str, number: int, transcript: Transcript, flat: bool) -> Q
         name = text_of(transcript.attributes, kind)
         if not flat and "|" not in name:
             name = f"gnl|{tag.partition('_')[0]}|{name or f'{tag}.{kind[0]}{number}'}"
-        ids += [(kind, name)] * bool(name)
+        ids.append((kind, name))
     return ids
 
 
-def _coding(gene: Gene, transcript: Transcript, entry: Entry, translated: bool) -> Qualifiers:
-    found = [("codon_start", str(transcript.phase + 1))]
-    if gene.genetic_code != 1:
-        found.append(("transl_table", str(gene.genetic_code)))
-    for spans, residue in _placed(text_of(transcript.attributes, "transl_except")):
+def _coding(gene: Gene, each: Transcript, entry: Entry, flat: bool) -> Iterator[tuple[str, str]]:
+    yield "codon_start", str(each.phase + 1)
+    yield "transl_table", str(gene.genetic_code) * (gene.genetic_code != 1)
+    for spans, residue in placed(text_of(each.attributes, "transl_except")):
         if residue:
-            found.append(("transl_except", f"(pos:{_location(spans, gene, entry)},aa:{residue})"))
-    reasons = values_of(transcript.attributes.get("exception", ()))
-    found += [(_FLAGS[why], "") if why in _FLAGS else ("exception", why) for why in reasons]
-    found += [("ribosomal_slippage", "")] * ("ribosomal_slippage" in transcript.attributes)
-    found += _copied(transcript.attributes, _OF_PROTEIN)
-    # With an exception such as RNA editing, the genome does not spell the protein.
-    if translated and set(reasons) <= _FLAGS.keys():
-        residues = translation(entry.letters, gene.strand, transcript, gene.genetic_code or 1)
-        found += [("translation", residues)] if residues and "*" not in residues else []
-    return found
+            yield "transl_except", f"(pos:{entry.location(spans, gene.strand)},aa:{residue})"
+    reasons = each.attributes.get("exception", ())
+    if "ribosomal slippage" in reasons or "ribosomal_slippage" in each.attributes:
+        yield "ribosomal_slippage", ""
+    for why in (why for why in reasons if why != "ribosomal slippage"):
+        of_flat = "artificial_location" if why in ARTIFICIAL else "note"
+        yield "exception" if not flat or why == editing(each) else of_flat, why
 
 
-def _bases(spans: Sequence[Interval], gene: Gene, entry: Entry) -> bytes:
-    pieces = tuple(_on_the_circle(spans, "+", len(entry.letters)))
-    return coding_sequence(entry.letters, gene.strand, Transcript("", pieces))
-
-
-def _placed(text: str) -> Iterator[tuple[list[Interval], str]]:
-    """The places and amino acids of `transl_except` or `anticodon`."""
-    for location, residue in _PLACED.findall(text):
-        ends = re.findall(r"(\d{1,13})(?:\.\.(\d{1,13}))?", location)
-        places = [sorted((int(first), int(last or first))) for first, last in ends]
-        yield [(first - 1, last) for first, last in places], residue
-
-
-def _location(spans: list[Interval], gene: Gene, entry: Entry) -> str:
-    pieces = _on_the_circle(spans, "+", len(entry.letters))
-    text = ",".join(f"{start + 1}..{end}" if end - start > 1 else str(end) for start, end in pieces)
-    text = f"join({text})" if len(pieces) > 1 else text
-    return f"complement({text})" if gene.strand == "-" else text
-
-
-def _rna(gene: Gene, transcript: Transcript, product: str, entry: Entry) -> tuple[str, Qualifiers]:
-    """The key and the qualifiers of a transcript without a CDS."""
-    kind, tags = (
-        rna_class(gene.type_of(transcript).removeprefix("pseudogenic_")),
-        transcript.attributes,
-    )
-    more = _copied(tags, _OF_PRODUCT)
-    if kind.endswith("tRNA") or (not kind and product.startswith("tRNA-")):
-        return "tRNA", _trna(gene, transcript, product, entry) + more
-    named = [("product", product)] * bool(product)
-    if kind.endswith("rRNA") or kind == "tmRNA":
-        key = "tmRNA" if kind == "tmRNA" else "rRNA"
-        return key, (named or [("product", "ribosomal RNA" if key == "rRNA" else key)]) + more
-    stated = text_of(tags, "ncRNA_class")
-    if not (kind or stated):
-        return "misc_RNA", named + more
-    known = (NCRNA_CLASSES.get(name.replace("_", "").lower()) for name in (stated, kind))
-    of_class = next(filter(None, known), "other")
-    if of_class == "other":  # Which must be explained.
-        named = named or [("product", kind or stated)]
-    return "ncRNA", [("ncRNA_class", of_class), *named, *more]
-
-
-def _trna(gene: Gene, transcript: Transcript, product: str, entry: Entry) -> Qualifiers:
-    from Bio.Data.IUPACData import protein_letters_3to1_extended as residues
-
-    anticodon = text_of(transcript.attributes, "anticodon")
-    spans, residue = next(_placed(anticodon), ([], ""))
-    if not residue and (named := re.match(r"tRNA-([fi]?[A-Z][a-z]{2})", product)):
-        residue = named[1]
-    known = residue in residues or residue in ("fMet", "iMet")
-    found = [("product", f"tRNA-{residue if known else 'Xxx'}")]
-    found += [("note", product)] * (product not in ("", found[0][1]))
-    if spans:
-        place, bases = _location(spans, gene, entry), _bases(spans, gene, entry).lower().decode()
-        found.append(
-            ("anticodon", f"(pos:{place},aa:{residue[-3:] if known else 'OTHER'},seq:{bases})")
-        )
-    elif anticodon:
-        found.append(("note", f"anticodon {anticodon}"))
-    return found
+def _protein(gene: Gene, each: Transcript, entry: Entry) -> str:
+    """As the databases reckon it. Empty if it has a stop that nothing explains."""
+    table = gene.genetic_code or 1
+    residues = translation(entry.letters, gene.strand, each, table)
+    if editing(each):
+        # Such a CDS must have one. Unless it was stated, the genome's is the nearest.
+        return (residues if each.partial5 else "M" + residues[1:]).replace("*", "X")
+    if each.partial3 and (each.coding_bases - each.phase) % 3 == 2:
+        cut = each.stretch(gene.strand, each.coding_bases - 2, each.coding_bases)
+        residues += genetic_code(table).translate(entry.bases(cut, gene.strand) + b"N").strip("X")
+    return "" if "*" in residues else residues

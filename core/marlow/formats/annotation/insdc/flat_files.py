@@ -14,9 +14,15 @@ from marlow.formats.files import FilePath
 
 _GAP = re.compile(b"N" * SHORTEST_GAP + b"N*")
 _AS_IUPAC = bytes.maketrans(b"X-", b"NN")
+#: What INSDC puts before an organelle's name, unless that is "plastid:".
+_WITHIN = {"mitochondrion": "", "plastid": "", "kinetoplast": "mitochondrion:"}
+#: The modifiers of a header that are also qualifiers of `source`.
+_OF_SOURCE = {"chromosome", "strain", "isolate", "cultivar", "ecotype"}
 
 
-def write_flat_file(entries: Sequence[Entry], path: FilePath, layout: str, organism: str) -> None:
+def write_flat_file(
+    entries: Sequence[Entry], path: FilePath, layout: str, organism: str | None
+) -> None:
     """`layout` is "genbank" or "embl". No date is written, so that every run gives one file."""
     from Bio import BiopythonWarning, SeqIO
 
@@ -26,7 +32,10 @@ def write_flat_file(entries: Sequence[Entry], path: FilePath, layout: str, organ
         warnings.catch_warnings(action="ignore", category=BiopythonWarning),
     ):
         for number, entry in enumerate(entries):
-            record = _record(entry, layout, " ".join(organism.replace('"', "'").split()))
+            name = organism or entry.modifiers.get("organism") or entry.modifiers.get("org")
+            record = _record(
+                entry, layout, " ".join((name or "unidentified").replace('"', "'").split())
+            )
             if not number:
                 record.annotations["comment"] = BLANK_STAMP
             SeqIO.write(record, stream, layout)
@@ -41,11 +50,15 @@ def _record(entry: Entry, layout: str, organism: str) -> Any:
     letters = entry.letters.upper().translate(_AS_IUPAC)
     source = [("organism", organism), ("mol_type", "genomic DNA")]
     if place := entry.organelle:
-        source.append(("organelle", f"plastid:{place}" if place.endswith("plast") else place))
+        source.append(("organelle", _WITHIN.get(place, "plastid:") + place))
+    source += [(tag, text) for tag, text in entry.modifiers.items() if tag in _OF_SOURCE and text]
     groups = [(gene.extent[0], [*gene_features(gene, entry, flat=True)]) for gene in entry.genes]
     groups += [(gap.pieces[0][0], [gap]) for gap in _gaps(letters)]
     features = [Feature("source", [(0, len(letters))], "+", source)]
     features += [each for _, group in sorted(groups, key=lambda pair: pair[0]) for each in group]
+    if layout == "embl":  # ENA rejects a second mRNA with the same exons.
+        first = {(f.strand, *f.pieces): f for f in reversed(features) if f.key == "mRNA"}
+        features = [f for f in features if f.key != "mRNA" or first[f.strand, *f.pieces] is f]
     annotations: dict[str, str | int] = {
         "accession": entry.name,  # Or Biopython would take what follows a dot for a version.
         "molecule_type": "genomic DNA",

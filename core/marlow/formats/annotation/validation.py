@@ -1,7 +1,7 @@
 """Finding the faults in coding genes for which NCBI's table2asn rejects a submission."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from marlow.data.annotation import Annotation, Interval, Transcript, joined
 from marlow.data.sequences import SHORTEST_GAP, UNKNOWN_GAP
 from marlow.formats.annotation.circular import twice_around
 from marlow.formats.annotation.gff3_output import phases
+from marlow.formats.annotation.insdc.vocabulary import EXCEPTIONS, OTHER_PROTEIN
 from marlow.formats.annotation.reading import (
     collection_paused,
     name_of,
@@ -27,25 +28,8 @@ from marlow.formats.rows import spreadsheet_text
 SHORTEST_INTRON = 10
 SHORTEST_PROTEIN = 4
 _UNKNOWN_GAP = re.compile(rb"(?<!N)N{%d}(?!N)" % UNKNOWN_GAP)
-#: The exceptions which say that the protein is not the translation of the CDS.
-_OTHER_PROTEIN = {
-    "rna editing",
-    "reasons given in citation",
-    "rearrangement required for product",
-    "annotated by transcript or proteomic data",
-}
-_EXCEPTIONS = _OTHER_PROTEIN | {
-    "alternative processing",
-    "alternative start codon",
-    "artificial frameshift",
-    "genetic code exception",
-    "heterogeneous population sequenced",
-    "low-quality sequence region",
-    "nonconsensus splice site",
-    "ribosomal slippage",
-    "trans-splicing",
-    "unextendable partial coding region",
-}
+_OTHER_PROTEIN = set(map(str.lower, OTHER_PROTEIN))
+_EXCEPTIONS = set(map(str.lower, EXCEPTIONS))
 #: A rule and its detail.
 _Findings = Iterator[tuple[str, str]]
 
@@ -74,7 +58,13 @@ def validate(
     sequences = genome_sequences(genome)
     stated = read_stated(annotation, sequences, genetic_code)
     require_genes(stated, name_of(annotation, "the annotation"))
-    sequences = twice_around(sequences, stated)
+    return faults_of(stated, sequences, genetic_code)
+
+
+def faults_of(
+    stated: list[StatedCds], genome: Mapping[str, bytes], genetic_code: int
+) -> list[Fault]:
+    sequences = twice_around(genome, stated)
     lists_codons = {cds.source for cds in stated if cds.start_codon or cds.stop_codon}
     faults = []
     earlier: dict[object, StatedCds] = {}
