@@ -81,7 +81,6 @@ pytestmark = pytest.mark.usefixtures("unsanitized")
         ),
         ("mrna", "Dbxref=PANTHER:PTHR43571", "CDS", "note", ["PANTHER:PTHR43571"]),
         ("gene", "product=kinase;EC_number=1.4.1", "CDS", "EC_number", ["1.4.1.-"]),
-        ("mrna", "EC_number=1.4.1.4", "CDS", "note", ["EC 1.4.1.4"]),
         ("cds", "go_function=DNA binding|0003677||IEA", "CDS", "db_xref", ["GO:0003677"]),
         ("cds", "inference=protein motif:Pfam:PF00208,a guess", "CDS", "note", ["a guess"]),
         ("cds", "exception=alternative start codon", "CDS", "exception", []),
@@ -94,10 +93,13 @@ def test_an_attribute_becomes_its_qualifier(caplog, row, tags, key, qualifier, e
 
 
 def test_what_has_no_qualifier_is_named(caplog):
-    rows = gene_rows("Name=maker-s-snap-gene-0.1;owner=me", "valid_ORF=True", "colour=3")
+    rows = gene_rows(
+        "Name=maker-s-snap-gene-0.1;owner=me", "valid_ORF=True;EC_number=1.1.1.1", "colour=3"
+    )
     rows += [("non_canonical_five_prime_splice_site", 70, 70, "Parent=g.t")]
     write([*rows, ("insertion_artifact", 9, 9, "ID=i")], FLANK + SOUND + FLANK)
     assert values(submitted(), "gene", "gene") == []
+    assert "EC_number without" in caplog.text
     for word in "Name", "owner", "valid_ORF", "colour", "splice_site rows", "insertion_artifact":
         assert f"{word} (1)" in caplog.text
 

@@ -25,9 +25,8 @@ from marlow.formats.annotation.insdc.vocabulary import (
 #: that go to the RNA or the protein.
 _IN_PLACE = ("standard_name", "inference", "experiment", "db_xref", "note")
 _OF_GENE = ("gene_synonym", "old_locus_tag")
-_OF_PRODUCT = ("EC_number", "function", "go_function", "go_process", "go_component")
+_OF_PRODUCT = ("function", "go_function", "go_process", "go_component")
 _UNNAMED = "hypothetical protein"
-_SAYS_NOTHING = re.compile("(?i)(hypothetical|unknown) protein")
 _FLAGS = ("pseudo", "ribosomal_slippage")
 
 log = logging.getLogger(__name__)
@@ -72,15 +71,13 @@ def gene_features(gene: Gene, entry: Entry, *, flat: bool) -> Iterator[Feature]:
     if products.isdisjoint(["", described := text_of(gene.attributes, "product")]):
         more.append(("note", described))
     if gene.transcripts[0].type == NO_TRANSCRIPT:
-        more += [("note", described), *_without_enzyme(_copied(_OF_PRODUCT, gene.attributes))]
+        more += [("note", described), *_copied(_OF_PRODUCT, gene.attributes)]
     more += _copied(_IN_PLACE, gene.attributes)
     yield feature("gene", [gene.extent], gene.transcripts, gene.id, more)
     for number, each in enumerate(gene.transcripts, 1):
         product = text_of(each.attributes, "product") or text_of(gene.attributes, "product")
         more = _copied(_OF_PRODUCT, each.attributes, gene.attributes)
         more += _copied(_IN_PLACE, each.attributes)
-        if not (each.cds and product) or obstacle(gene, each) or _SAYS_NOTHING.match(product):
-            more = _without_enzyme(more)
         is_pseudo = bool(_pseudo(gene, [each]))
         if each.type == NO_TRANSCRIPT:
             continue
@@ -97,7 +94,8 @@ def gene_features(gene: Gene, entry: Entry, *, flat: bool) -> Iterator[Feature]:
             of_mrna = [pair for pair in ids if not flat or pair[0] == "transcript_id"]
             yield feature("mRNA", each.exons, [each], each.id, named + of_mrna)
             named += [pair for pair in ids if not flat or pair[0] == "protein_id"]
-            more = [*named, *_coding(gene, each, entry, flat), *more]
+            enzymes = _copied(["EC_number"], each.attributes)
+            more = [*named, *_coding(gene, each, entry, flat), *enzymes, *more]
             if (flat or editing(each)) and not is_pseudo:
                 more.append(("translation", _protein(gene, each, entry)))
             yield feature("CDS", each.cds, [each], each.id, more)
@@ -109,11 +107,6 @@ def _as_written(tag: str, value: str, key: str, flat: bool) -> tuple[str, str]:
     if tag.startswith("go_") and (flat or key == "gene"):  # Only NCBI's products have these.
         return "db_xref", "GO:" + re.findall(r"\|(?:GO:)?(\d{7})\|", value, re.I)[0]
     return tag, value
-
-
-def _without_enzyme(qualifiers: Qualifiers) -> Qualifiers:
-    """Only a named protein may have an EC number."""
-    return [("note", f"EC {v}") if tag == "EC_number" else (tag, v) for tag, v in qualifiers]
 
 
 def _copied(tags: Sequence[str], *holders: Attributes) -> Qualifiers:

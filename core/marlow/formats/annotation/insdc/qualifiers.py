@@ -69,6 +69,7 @@ _OUR_OWN = {"family", "bit_score", "domains", "flags", "support"}
 _STRUCTURAL_ROW = re.compile(
     r"(?i).*(gene|rna|transcript|exon|utr|intron|_frameshift)|cds|st(art|op)_codon.*|selenocysteine"
 )
+_UNNAMED = re.compile("(?i)$|(hypothetical|unknown) protein")
 _TAG = re.compile(r"[\t;] ?([^\t;=]+)=[^;\n]")
 
 
@@ -85,6 +86,12 @@ def in_insdc_terms(gene: Gene) -> tuple[Gene, set[str]]:
     for each in gene.transcripts:
         # A transcript's name is as a rule its gene's, with a number.
         qualifiers, more = _qualifiers({**each.attributes, "Name": ()}, names)
+        product = "".join(qualifiers.get("product") or own.get("product", ()))
+        if enzymes := [*qualifiers.pop("EC_number", ()), *own.get("EC_number", ())]:
+            if each.cds and not _UNNAMED.match(product):
+                qualifiers["EC_number"] = enzymes
+            else:
+                lost.add("EC_number without a protein's name")
         isoforms.append(replace(each, attributes=qualifiers))
         lost |= more
     lost |= set(_TAG.findall("".join(gene.rows))).difference(*holders, ["Name"])
