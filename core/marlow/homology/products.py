@@ -1,62 +1,87 @@
 """Product names in the form that NCBI asks for, from FASTA headers and profiles' descriptions."""
 
 import re
-import unicodedata
+
+from marlow.formats.annotation.insdc.vocabulary import as_ascii
 
 #: NCBI queries a longer name.
 _LONGEST = 100
 _PUTATIVE = "putative "
-#: Where a header has the name: NCBI's copy of Swiss-Prot, NCBI's translated CDS, and Ensembl.
-_FIELD = re.compile(r"RecName: Full=([^;]*)|\[protein=(.*?)\](?= \[|$)| description:(.*)")
+#: Where a header with fields has the name. The first that is there decides.
+_FIELDS = [
+    re.compile(pattern)
+    for pattern in [
+        r"RecName: Full=([^;]*)",  # NCBI's copy of Swiss-Prot
+        r"\[protein=(.*?)\](?= \[|$)",  # NCBI's translated CDS
+        r'"description": ?"([^"]+)"',  # OrthoDB
+        r'"og_name": ?"([^"]+)"',
+        r" description:(.*)",  # Ensembl
+        r'[ |](?:gene_)?product="?([^"|]*)',  # VEuPathDB, WormBase
+        r"\| Symbols:[^|]*\|([^|]*)",  # TAIR
+        r"^\S+ (.*)",
+    ]
+]
 #: What follows a name: the fields of UniProt and others, or NCBI's organism and further headers.
 _TAIL = re.compile(
     r"(^| )(\w+=|(gene|chromosome|scaffold):|pep[ :]|\[(\w+=|Source:)).*"
-    r"|(^| )\[(\[\w+\]|[A-Z][a-z]{3}|[A-Za-z]+\.? )[^][]*\]$"
+    r"|(^| )\[(\[\w+\]|[A-Z][a-z]{3}|[A-Za-z]+\.? )[^][]*\]$| \([A-Z][a-z]+ [a-z]+\)$"
 )
+#: A name is words. Other signs, and `key:value`, are those of fields that were not understood.
+_WORDS = re.compile(r"([A-Za-z0-9 ()\[\],.'+/-]|->|(?<!type):(?=[A-Za-z(]|\d\D*[A-Za-z]{4}))*")
 _SAYS_NOTHING = re.compile(
-    r"hypothetical|uncharacteri[sz]ed|unnamed|unknown|unassigned|predicted protein|pseudogene"
-    r"|dubious|^(putative |conserved |expressed |domain-containing )*"
-    r"(protein|orf ?\w*|)(-like protein)?$",
+    r"hypothetical|uncharacteri[sz]ed|unnamed|unknown|unassigned|predicted (protein|gene)"
+    r"|pseudogene|dubious|similar to|open reading frame|, mrna$"
+    r"|\b(cdna|clone|contig|shotgun|wgs|genomic|unplaced)\b"
+    r"|^(putative |conserved |expressed |novel |domain-containing )*"
+    r"(protein|gene|orf ?\w*|)(-like protein)?( \d+)?$",
     re.IGNORECASE,
 )
 #: Locus tags, clones and accessions belong to the other species.
 _IDENTIFIER = (
-    r"[A-Za-z0-9]+_\w*\d[\w.]*|At[1-5CM]g\d{5}|Y[A-P][LR]\d{3}[WC](-[A-Z])?|C\w{1,2}orf\d+\w*"
-    r"|(?!DUF|UPF)[A-Za-z]+\d{4,}[\w.]*|C\w*\d\w*\.\d+c?"
+    r"[A-Za-z0-9]+_\w*\d[\w.-]*|Y[A-P][LR]\d{3}[WCwc](-[A-Za-z])?p?|C\w{1,2}orf\d+\w*"
+    r"|(?i:si|zgc):\S+"
+    r"|(?!DUF|UPF)[A-Za-z][\w.]*\d{4}[\w.-]*|(C\w*\d|SP[A-Z]{2}|[A-Z]\d\d[A-Z])\w*\.\d+c?"
 )
+#: A place in the source's cells, which a sequence's likeness says little about.
+_PLACE = r"mitochondri|chloropl|cytopl|cytosol|peroxis|plastid|[a-z]+oplast|organell|gly[cox]+y?som"
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        (r"^((PREDICTED|LOW QUALITY PROTEIN|MULTISPECIES|MAG|TPA\w*): )+", ""),
-        (r"(?i) ?\((fragments?|EC [^)]*|plasmid|mitochondrion|chloroplast|\d+ copies)\)", ""),
-        (r"(?i),? (isoform \S+|transcript variant \S+|partial$|precursor\b|fragment$)", ""),
-        (r", (mitochondri|chloropl|cytopl|cytosol|peroxis|plastid|amylopl|organell|glyoxy).*", ""),
-        (rf"(?<!\S)({_IDENTIFIER})(/({_IDENTIFIER}))*(?![^\s,])", ""),
+        (r"^((PREDICTED|LOW QUALITY PROTEIN|MULTISPECIES|MAG|TPA\w*|Cluster): )+", ""),
+        (r"(?i)^(isoform .*? of|truncated) ", ""),
+        (
+            r"(?i) ?[(\[](fragments?|EC[ :][^])]*|plasmid|mitochondrion|chloroplast"
+            r"|\d+ copies)[])]",
+            "",
+        ),
+        (rf"(?i), ({_PLACE}).*", ""),
+        (
+            r"(?i),? ((isoform|transcript variant) [^\s,]+|precursor\b|(partial|fragment)$)"
+            r"|, expressed$",
+            "",
+        ),
+        (rf"(?<![^\s(])({_IDENTIFIER})(/({_IDENTIFIER}))*(?![^\s,)])", ""),
         (r"(?i)^((probable|possible|potential|predicted|putative|likely) )+", _PUTATIVE),
         (r"(?i)^(.*), putative$", rf"{_PUTATIVE}\1"),
-        (r"(?i)^(similar to|homolog(ue)? of) ", _PUTATIVE),
+        (r"(?i)^homolog(ue)? of ", _PUTATIVE),
         (r"(?i)( protein)?[ -](homolog|ortholog|paralog)(ue)?$", "-like"),
         (r"(?i)( protein)?[ -](homolog|ortholog|paralog)(ue)?\b", "-like protein"),
         (r"(?i)(-like)+$", "-like protein"),
         (r"(?i)^(protein .*-like) protein$", r"\1"),
         (r"(?i)\b(domain|repeat|motif|fold)s?$", r"\1-containing protein"),
         (r"(?i)(family|binding|containing|related|associated|finger|barrel)$", r"\1 protein"),
-        (r"(?i)\bgene\b( protein| product)?", "protein"),
+        (r"(?i)\bgene (protein|product)$", "protein"),
         (r"(?i)\bprotein protein\b", "protein"),
-        (r"(?i)^truncated ", ""),
         (r"([Ss])ulph", r"\1ulf"),
         (r"([Hh])aem", r"\1em"),
         (r"([Tt])umour", r"\1umor"),
         (r"isation\b", "ization"),
-        (r"_", "-"),
-        (r"[^A-Za-z0-9 ()\[\],.:'+/>-]|\(\s*\)|\[\s*\]", " "),
-        (r"(?<!-)>", " "),
-        (r" +", " "),
+        (r"_|(?<=\d);(?=\d)", "-"),
+        (r"(\(\s*\)|\[\s*\]| )+", " "),
         (r" (?=,|-like)|^[ ,.:'+/>-]+|[ ,.:/-]+$", ""),
         (r"\[([^][]*)\]$", r"(\1)"),  # NCBI takes a last bracket for an organism.
     ]
 ]
-_GREEK = re.compile("[\u03b1-\u03c9]")
 #: A word whose capital is only that of a sentence or a title. `Ras` and `RecA` keep theirs.
 _CAPITALISED = r"(?!Golgi|Rieske|Holliday|Fanconi|Rossmann|Willebrand)[A-Z][a-z]{3,}\b"
 _FIRST_WORD = re.compile(rf"^((?:putative )?(?:[\dA-Z,']+-)*)({_CAPITALISED})")
@@ -67,9 +92,8 @@ _UNKNOWN_FAMILY = re.compile(r"\b(DUF|UPF)\d+")
 def product_of_header(header: str) -> str:
     """The name in a FASTA header. Empty if it has none that says anything."""
     header = " ".join(header[:1000].partition("\1")[0].split())
-    field = _FIELD.search(header)
-    text = field[field.lastindex or 0] if field else header.partition(" ")[2]
-    return cleaned(_TAIL.sub("", text))
+    field = next(filter(None, (each.search(header) for each in _FIELDS)), None)
+    return cleaned(_TAIL.sub("", field[1].strip())) if field else ""
 
 
 def product_of_domain(name: str, description: str) -> str:
@@ -94,13 +118,13 @@ def putative(product: str) -> str:
 
 def cleaned(name: str) -> str:
     """Without what is true only of the source, and what NCBI's discrepancy report objects to."""
-    name = _GREEK.sub(lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), name)
-    name = re.sub("[\u2010-\u2015]", "-", name).replace("\u2032", "'")
-    name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    name = as_ascii(name)
     for pattern, replacement in _REWRITES:
         name = pattern.sub(replacement, name)
     is_balanced = all(name.count(left) == name.count(right) for left, right in ("()", "[]"))
-    if _SAYS_NOTHING.search(name) or not re.search("[A-Za-z]{2}", name) or not is_balanced:
+    if _SAYS_NOTHING.search(name) or not (
+        is_balanced and _WORDS.fullmatch(name) and re.search("[A-Za-z]{2}", name)
+    ):
         return ""
     name = _FIRST_WORD.sub(lambda word: word[1] + word[2].lower(), name)
     return name if len(putative(name)) <= _LONGEST else ""
