@@ -48,9 +48,34 @@ def test_dispersed_copies_are_a_repeat_and_tandem_ones_are_not():
     assert not len(counted.repeats(tandem, 10))
 
 
-def test_haplotypes_are_not_repeats():
-    haplotype = bases(3, 20_000)
-    assert Copies([haplotype] * 4).share(haplotype, 3) < 0.01
+def diverged(letters, seed, share=0.02):
+    rng, changed = np.random.default_rng(seed), np.frombuffer(letters, np.uint8).copy()
+    at = rng.random(len(changed)) < share
+    changed[at] = rng.choice(list(b"ACGT"), at.sum())
+    return changed.tobytes()
+
+
+@pytest.mark.parametrize("ploidy", [1, 2, 6, 12])
+def test_each_haplotype_has_the_repeats_that_it_would_alone(ploidy):
+    letters = scattered(bases(1, 2000), 4, 13_000)
+    haplotypes = [diverged(letters, n, 0.01) for n in range(ploidy)]
+    counted = Copies(haplotypes)
+    assert counted.ploidy(haplotypes[0]) == pytest.approx(ploidy, abs=ploidy // 6)
+    assert np.diff(counted.repeats(haplotypes[0], 3)).sum() == pytest.approx(8000, rel=0.1)
+
+
+def test_a_region_with_haplotigs_has_a_ploidy_of_its_own():
+    region, rest = bases(3, 150_000), bases(4, 1_000_000)
+    counted = Copies([rest, *(diverged(region, n, 0.002) for n in range(4))])
+    assert (counted.ploidy(rest), counted.ploidy(region)) == (1, 4)
+    assert counted.share(region, 3) < 0.02
+
+
+def test_a_genome_or_a_contig_that_is_mostly_repeats_is_haploid():
+    unit = bases(1, 10_000)
+    letters = scattered(unit, 20, 12_000)
+    counted = Copies([letters, unit])
+    assert counted.ploidy(letters) == counted.ploidy(unit) == 1
 
 
 def test_blocks_change_nothing(monkeypatch):

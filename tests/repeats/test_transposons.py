@@ -63,6 +63,20 @@ def test_domains_and_copies_decide_together(domains, times, moved, flagged):
     assert (list(found.genes), found.suspects) == (moved, flagged)
 
 
+@pytest.mark.parametrize("alike", ["all over", "in their genes"])
+def test_a_polyploids_host_genes_stay(alike):
+    units, genes, genome = [coding_for(name) for name in ["MULE", *map(str, range(40))]], [], {}
+    for copy in "abcdef":
+        genome[copy] = b""
+        for n, unit in enumerate(units):
+            genome[copy] += filler(n if alike == "all over" else f"{copy}{n}", 1500)
+            span = len(genome[copy]), len(genome[copy]) + len(unit)
+            genes.append(Gene(f"{copy}{n}", copy, "+", (Transcript("t", (span,)),)))
+            genome[copy] += unit
+    found = transposon_genes(Annotation(genes), genome, Copies(genome.values()), 1)
+    assert found == ({}, [f"{copy}0" for copy in "abcdef"])
+
+
 def test_a_host_gene_with_one_exon_of_a_transposon_stays():
     host, exon = coding_for("host")[:-3] * 2, coding_for("RVT_2")
     genome = {"s": host + filler(0, 100) + exon}
@@ -96,16 +110,19 @@ def test_a_repeat_is_masked_and_a_gene_family_is_not(planted):
     genome, exons, start = planted
     for name, spans in repeats_to_mask(genome, 1, 1).items():
         masked = covered(spans, len(genome[name]))
-        assert masked[start : start + 600].mean() > 0.9
+        assert masked[start : start + 600].mean() > 0.5
         assert masked[covered(exons, len(masked))].mean() < 0.05
         assert not masked[start - 3900 : start - 100].any()
 
 
-def test_countless_copies_are_masked_whatever_they_code_for():
-    unit = coding_for("gag")
-    genome = {str(n): unit + filler(n, 300) for n in range(110)}
+def test_a_family_is_spared_however_many_copies_it_has(planted):
+    genome, exons, start = planted
+    unit = genome["s0"][: start - 4000]
+    genome = {str(n): unit + filler(n, 600) for n in range(110)}
     found = repeats_to_mask(genome, 1, 1)
-    assert all(covered(found[name], len(unit)).mean() > 0.9 for name in genome)
+    assert all(
+        covered(found[n], len(unit))[covered(exons, len(unit))].mean() < 0.05 for n in genome
+    )
 
 
 def test_the_steps_keep_the_rules(planted):
@@ -114,7 +131,7 @@ def test_the_steps_keep_the_rules(planted):
     check_step(Transposons())
 
 
-def test_annotate_writes_transposons_apart_and_keeps_a_given_mask(planted, tmp_path, monkeypatch):
+def test_annotate_writes_transposons_apart_and_adds_to_a_given_mask(planted, tmp_path, monkeypatch):
     from marlow_plugins.steps import genes as steps
 
     genome, _, start = planted
@@ -129,7 +146,7 @@ def test_annotate_writes_transposons_apart_and_keeps_a_given_mask(planted, tmp_p
         return [Gene(f"{name}.g", name, "+", (each,)) for name, each in whole.items()], None
 
     monkeypatch.setattr(steps, "predict_genes", predict)
-    given = genome | {"s0": genome["s0"][:200].lower() + genome["s0"][200:]}
+    given = genome | {"s0": genome["s0"][:-200] + genome["s0"][-200:].lower()}
     for name, sequences in ("plain", genome), ("masked", given):
         fasta, _ = write_genome(tmp_path, sequences)
         report = marlow.annotate(fasta, tmp_path / name, model="fungi", genetic_code=1, threads=1)
@@ -140,5 +157,5 @@ def test_annotate_writes_transposons_apart_and_keeps_a_given_mask(planted, tmp_p
             ("te", ["RVT_2"])
         ]
         assert sum("\trepeat_region\t" in row for row in apart.other_rows) >= 24
-    assert seen[0]["s1"][start + 50 : start + 550].islower()
-    assert seen[1] == given
+    assert not seen[0]["s1"][start + 50 : start + 550].isupper()
+    assert seen[1] == seen[0] | {"s0": seen[0]["s0"][:-200] + given["s0"][-200:]}

@@ -1,62 +1,65 @@
-"""Finding what to mask in an assembly that nobody has masked."""
+"""Finding what to mask in an assembly."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
+from string import ascii_lowercase
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from marlow.data.annotation import Gene, Interval
+from marlow.data.annotation import Gene, Interval, joined
 from marlow.data.sequences import Record
 from marlow.genes.assembly.copies import Copies
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
 from marlow.genes.prediction.finding_code import with_found_code
+from marlow.genes.prediction.priors import SHORTEST_TRANSPOSON, with_priors
 from marlow.genes.prediction.windows import find_genes
 from marlow.progress import progress, silently
 
-#: A repeat has this many dispersed copies. Hardly a gene family has `COUNTLESS` so alike.
-MANY, COUNTLESS = 10, 100
-#: A gene in a repeat is spared if it is expected to have this many coding bases.
-FEWEST_CODING = 150
+#: A repeat has this many dispersed copies in each haplotype.
+MANY = 10
+#: A gene is spared at odds of 1 to 150, since the model that is used in the end may be surer.
+BENEFIT_OF_DOUBT = 5.0
+#: What the gene finder sees on each side of a repeat.
 _FLANK = 1000
+_LOWER_CASE = ascii_lowercase.encode()
 
 
 def repeats_to_mask(
     genome: Mapping[str, bytes], table: int | None = None, threads: int | None = None
 ) -> dict[str, list[Interval]]:
-    """The repeats, less the exons of any gene that shows in those of moderate copy number.
+    """The repeats that are not masked yet, less the exons of any gene that shows in them.
 
     Copy number cannot tell a gene family from a transposon. So such a gene is left to be
     predicted, and is then judged by its protein. `table` is the genetic code, if it is stated.
     """
     copies = Copies(genome.values(), threads=threads)
-    repeats = {name: copies.repeats(letters, MANY) for name, letters in genome.items()}
-    repeats = {name: spans for name, spans in repeats.items() if len(spans)}
-    certain = {name: copies.repeats(genome[name], COUNTLESS) for name in repeats}
+    repeats = {}
+    for name, letters in genome.items():
+        spans = copies.repeats(letters, MANY)
+        unmasked = [len(letters[a:b].translate(None, _LOWER_CASE)) for a, b in spans.tolist()]
+        if len(spans := spans[np.greater_equal(unmasked, SHORTEST_TRANSPOSON)]):
+            repeats[name] = spans
     del copies  # Its table is large, and the genes are yet to be sought.
     places: list[tuple[str, int]] = []
 
-    def doubtful(advance: Callable[[], None]) -> Iterator[Record]:
+    def surroundings(advance: Callable[[], None]) -> Iterator[Record]:
         for name, spans in repeats.items():
-            letters = soft_masked(genome[name], certain[name])
-            for start, end in _surroundings(spans, certain[name], len(letters)):
+            for start, end in joined((max(a - _FLANK, 0), b + _FLANK) for a, b in spans.tolist()):
                 places.append((name, start))
-                yield Record(str(len(places) - 1), letters[start:end])
+                yield Record(str(len(places) - 1), genome[name][start:end])
             advance()
 
     exons: dict[str, list[Interval]] = {name: [] for name in repeats}
     with progress("Looking for genes among the repeats", len(repeats)) as advance:
-        genes = _likely_genes(doubtful(advance), genome, table, threads)
+        genes = _genes(surroundings(advance), genome, table, threads)
     for gene in genes:
         name, shift = places[int(gene.seqid)]
         exons[name] += [(start + shift, end + shift) for start, end in gene.transcripts[0].cds]
     found = {}
     for name, spans in repeats.items():
-        masked = covered(spans, len(genome[name]))
-        for some, value in (exons[name], False), (certain[name].tolist(), True):
-            for start, end in some:
-                masked[start:end] = value
+        masked = covered(spans, len(genome[name])) & ~covered(exons[name], len(genome[name]))
         found[name] = [(start, end) for start, end in runs(masked).tolist()]
     return found
 
@@ -87,17 +90,7 @@ def runs(inside: NDArray[np.bool_]) -> NDArray[np.intp]:
     return np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
 
 
-def _surroundings(
-    repeats: NDArray[np.int64], certain: NDArray[np.int64], length: int
-) -> list[list[int]]:
-    """The repeats that have room for a gene beside their certain parts, with flanks."""
-    owners = np.searchsorted(repeats[:, 0], certain[:, 0], "right") - 1
-    room = np.diff(repeats).ravel() - np.bincount(owners, np.diff(certain).ravel(), len(repeats))
-    spans = np.maximum(repeats[room >= FEWEST_CODING] + np.array([-_FLANK, _FLANK]), 0)
-    return list(runs(covered(spans, length)).tolist())
-
-
-def _likely_genes(
+def _genes(
     pieces: Iterator[Record], genome: Mapping[str, bytes], table: int | None, threads: int | None
 ) -> list[Gene]:
     if (first := next(pieces, None)) is None:
@@ -106,11 +99,7 @@ def _likely_genes(
     if table:
         model = model.with_genetic_code(table)
     model, _ = with_found_code(model, map(Record._make, genome.items()), threads, quietly=True)
+    model = with_priors(model, BENEFIT_OF_DOUBT)
     with silently():
-        return [
-            gene
-            for _, genes in find_genes(chain([first], pieces), model, threads=threads)
-            for gene in genes
-            for each in gene.transcripts
-            if np.diff(each.cds).ravel() @ each.exon_probabilities >= FEWEST_CODING
-        ]
+        found = find_genes(chain([first], pieces), model, threads=threads)
+        return [gene for _, genes in found for gene in genes]

@@ -13,7 +13,7 @@ from marlow.data.annotation import Annotation, Gene, joined
 from marlow.data.genetic_code import coding_sequence
 from marlow.formats.annotation.gene_files import main_proteins
 from marlow.formats.annotation.gff3_output import SOURCE, escape_seqid
-from marlow.genes.assembly.copies import SHORTEST_REPEAT, Copies
+from marlow.genes.assembly.copies import REPEATED_SHARE, SHORTEST_REPEAT, WINDOW, Copies
 from marlow.homology.profiles import Profile, ProfileHit, read_profiles, search_profiles
 from marlow.repeats.masking import MANY, lower_case
 
@@ -36,8 +36,8 @@ ALSO_IN_HOSTS = frozenset().union(
 _POLYMERASE, _PARTNERS = "RVT_1", frozenset({"rve", "Integrase_H2C2", "zf-RVT", "Exo_endo_phos_2"})
 #: If the exons with a domain hold less of its CDS, a host's gene may have run into a transposon.
 EXON_SHARE = 0.4
-#: A gene is repeated if this share of its words have so many copies.
-FEW, REPEATED_SHARE = 3, 0.3
+#: A gene is repeated if it has so many copies in each haplotype. Many a host gene has two.
+FEW = 3
 #: A gene without a domain, such as many a gag, belongs to a transposon gene this near if one
 #: repeat holds it and reaches that gene.
 NEAR = 2000
@@ -68,24 +68,37 @@ def transposon_genes(
     for hit in search_profiles(transposon_profiles(), proteins, threads=threads):
         hits.setdefault(hit.protein, []).append(hit)
 
+    def bases(gene: Gene) -> bytes:
+        return coding_sequence(genome[gene.seqid], gene.strand, gene.transcripts[0])
+
+    # The subgenomes of an old polyploid are alike only in their genes.
+    of_genes = copies.ploidy(b"".join(bases(gene) for gene in own if gene.id not in hits))
+
+    def ploidy(gene: Gene) -> int:
+        start = max(gene.span[0] - WINDOW // 2, 0)
+        return max(copies.ploidy(genome[gene.seqid][start : start + WINDOW]), of_genes)
+
+    ploidies = {gene.id: ploidy(gene) for gene in own if gene.id in hits}
+
     def is_repeated(gene: Gene) -> bool:
-        bases = coding_sequence(genome[gene.seqid], gene.strand, gene.transcripts[0])
-        return copies.share(bases, FEW) >= REPEATED_SHARE
+        return copies.share(bases(gene), FEW, ploidies[gene.id]) >= REPEATED_SHARE
 
     found = {
-        gene.id
+        gene.id: ploidies[gene.id]
         for gene in own
         if gene.id in hits and (_is_decisive(gene, hits[gene.id]) or is_repeated(gene))
     }
     by_sequence: dict[str, list[Gene]] = {}
     for gene in sorted(own, key=lambda gene: gene.span):
         by_sequence.setdefault(gene.seqid, []).append(gene)
+    companions: set[str] = set()
     for seqid, some in by_sequence.items():
-        found |= _companions(some, found, genome[seqid], copies)
+        companions |= _companions(some, found, genome[seqid], copies)
+    moved = companions.union(found)
     domains = {name: sorted({hit.profile for hit in some}) for name, some in hits.items()}
     return TransposonGenes(
-        {gene.id: domains.get(gene.id, []) for gene in own if gene.id in found},
-        sorted(hits.keys() - found),
+        {gene.id: domains.get(gene.id, []) for gene in own if gene.id in moved},
+        sorted(hits.keys() - moved),
     )
 
 
@@ -100,8 +113,13 @@ def _is_decisive(gene: Gene, hits: Sequence[ProfileHit]) -> bool:
     return bool(lengths @ np.any(touched, axis=0) >= EXON_SHARE * ends[-1])
 
 
-def _companions(genes: Sequence[Gene], found: set[str], letters: bytes, copies: Copies) -> set[str]:
-    """The other genes of the same elements. The genes are those of one sequence, in order."""
+def _companions(
+    genes: Sequence[Gene], found: Mapping[str, int], letters: bytes, copies: Copies
+) -> set[str]:
+    """The other genes of the same elements. The genes are those of one sequence, in order.
+
+    `found` has the ploidy at each transposon gene.
+    """
     starts, companions = [gene.span[0] for gene in genes], set()
     for gene in (gene for gene in genes if gene.id in found):
         start, end = gene.span
@@ -110,7 +128,8 @@ def _companions(genes: Sequence[Gene], found: set[str], letters: bytes, copies: 
             # From its far end to a little way into the transposon's gene.
             left = min(other.span[0], max(end - SHORTEST_REPEAT, 0))
             right = max(other.span[1], start + SHORTEST_REPEAT)
-            if np.diff(copies.repeats(letters[left:right], FEW)).sum() >= 0.8 * (right - left):
+            repeats = copies.repeats(letters[left:right], FEW, found[gene.id])
+            if np.diff(repeats).sum() >= 0.8 * (right - left):
                 companions.add(other.id)
     return companions
 

@@ -26,7 +26,7 @@ log = logging.getLogger("marlow")
 
 
 class MaskRepeats(Step):
-    """Soft-mask the repeats for gene finding, unless the assembly is masked already."""
+    """Soft-mask the repeats for gene finding, besides any that are masked already."""
 
     name = "mask-repeats"
     needs = ("genome",)
@@ -35,10 +35,7 @@ class MaskRepeats(Step):
     genetic_code: GeneticCodeOption | None = None
 
     def compute(self, run: Run) -> dict[str, list[tuple[int, int]]]:
-        genome = run.genome.nuclear
-        if any(letters and not letters.isupper() for letters in genome.values()):
-            return {}
-        return repeats_to_mask(genome, self.genetic_code, run.threads)
+        return repeats_to_mask(run.genome.nuclear, self.genetic_code, run.threads)
 
     def apply(self, run: Run, result: dict[str, list[tuple[int, int]]]) -> None:
         # Only gene finding sees the mask: what is written keeps the case of the user's file.

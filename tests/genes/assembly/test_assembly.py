@@ -12,7 +12,7 @@ from marlow.genes.lattice.strand import Chunk, Piece
 from marlow.genes.model.shipped import load_model
 from marlow.genes.training.sampling import Sample
 from marlow.runs.annotating import annotate
-from synthetic import predicted, structures, synthetic_genome, write_genome
+from synthetic import predicted, synthetic_genome, write_genome
 
 CODONS = dict(
     zip(
@@ -103,14 +103,13 @@ def test_masking_is_judged_over_the_genome():
     assert assembly({"a": long.lower(), "b": long}).searched == {"a": long, "b": long}
 
 
-def test_no_gene_inside_a_masked_run_but_one_that_overlaps_it_stays(small_model):
-    genome, _ = synthetic_genome(5, 12)
-    genes = predicted(genome, small_model)
-    letters = bytearray(genome["chr"])
-    for start, end in np.array([genes[3].span, genes[7].span]) + np.array([[-99, 99], [-200, -60]]):
-        letters[start:end] = letters[start:end].lower()
-    found = structures(predicted({"chr": bytes(letters)}, small_model))
-    assert found == structures(genes[:3] + genes[4:])
+def test_stray_lower_case_is_no_mask():
+    one, other = dna(0, 1000), dna(1, 1000)
+    polished = b"".join(
+        one[at : at + 97] + one[at + 97 : at + 100].lower() for at in range(0, 1000, 100)
+    )
+    assert assembly({"a": polished}).searched == {"a": one}
+    assert assembly({"a": polished, "b": other.lower()}).searched == {"a": one, "b": other}
 
 
 def test_no_gene_of_a_few_residues(small_model):

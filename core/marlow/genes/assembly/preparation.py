@@ -18,6 +18,8 @@ from marlow.genes.assembly.satellites import without_satellites
 
 #: No genome has this share of repeats, so such a file is just written in lower case.
 NEARLY_ALL = 0.95
+#: Lower case that comes in shorter runs on average is a polisher's, not a masker's.
+SHORTEST_MASK = 10
 _IN_MEMORY = 1 << 24
 _BLOCK = 1 << 22
 
@@ -138,7 +140,9 @@ def _is_soft_masked(sequences: Iterable[bytes]) -> bool:
         for start in range(0, len(letters), _BLOCK):
             codes = np.frombuffer(letters[start : start + _BLOCK].translate(None, b"Nn"), np.uint8)
             own["known"] += len(codes)
-            own["lower"] += int(np.count_nonzero(codes >= ord("a")))
+            own["lower"] += int(np.count_nonzero(small := codes >= ord("a")))
+            own["runs"] += int(np.count_nonzero(small[1:] > small[:-1]) + small[:1].sum())
+        own["lower"] *= own["lower"] >= SHORTEST_MASK * own["runs"]
         lower, known = lower + own["lower"], known + own["known"]
         mixed |= 0 < own["lower"] < NEARLY_ALL * own["known"]
     # With each sequence in one case, much lower case is the trace of files that were joined.

@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from marlow.data.annotation import Gene, Interval, Transcript
 from marlow.genes.lattice.graph import (
@@ -21,12 +20,11 @@ from marlow.genes.lattice.scoring import LatticeTerms
 from marlow.genes.lattice.states import Site
 from marlow.genes.lattice.strand import Chunk
 from marlow.genes.model.trained import Model
+from marlow.genes.prediction.priors import unmasked_by_evidence, with_priors
 from marlow_kernels.genes import paths
 
 #: Fewer residues are chance, or a scrap of a gene at a sequence's end that nobody could use.
 SHORTEST_PROTEIN = 10
-#: A gene belongs to a transposon if one soft-masked run of this length holds all of it.
-SHORTEST_TRANSPOSON = 200
 
 
 class _Step(NamedTuple):
@@ -49,6 +47,8 @@ def decode(
 
     `within` has for each piece the stretch of its sequence that its genes must lie in.
     """
+    model, (plus, minus) = with_priors(model), map(unmasked_by_evidence, chunk.strands)
+    chunk.strands = plus, minus
     candidates = find_candidates(chunk)
     forward = chunk.strands[0]
     shifts = np.array([piece.start for piece in chunk.pieces]) - forward.pieces[:, 0]
@@ -79,28 +79,20 @@ def decode(
         np.cumsum(np.log(arrival[edges] + 1e-300))[is_site],
     )
     genes: list[list[Gene]] = [[] for _ in chunk.pieces]
-    runs = np.flatnonzero(np.diff(forward.masked, prepend=False, append=False)).reshape(-1, 2)
-    transposons = runs[runs[:, 1] - runs[:, 0] >= SHORTEST_TRANSPOSON]
     steps = []
     for piece, role, *rest in zip(*(column.tolist() for column in columns), strict=True):
         steps.append(step := _Step(*ROLES[role], *rest))
         if REGIONS[step.kind][1 - step.strand] == INTERGENIC:
             transcript = _transcript(steps)
-            if transcript and _is_gene(transcript, transposons, shifts[piece]):
+            if transcript and _residues(transcript) >= SHORTEST_PROTEIN:
                 seqid = chunk.pieces[piece].seqid
                 genes[piece].append(Gene("", seqid, "-" if step.strand else "+", (transcript,)))
             steps = []
     return genes
 
 
-def _is_gene(transcript: Transcript, transposons: NDArray[np.intp], shift: int) -> bool:
-    """This holds for every model, whatever weight its training gave to masking."""
-    bases = sum(end - start for start, end in transcript.cds) - transcript.phase
-    if bases // 3 - (not transcript.partial3) < SHORTEST_PROTEIN:
-        return False
-    start, end = transcript.cds[0][0] - shift, transcript.cds[-1][1] - shift
-    run = np.searchsorted(transposons[:, 0], start, side="right") - 1
-    return bool(run < 0 or transposons[run, 1] < end)
+def _residues(transcript: Transcript) -> int:
+    return (transcript.coding_bases - transcript.phase) // 3 - (not transcript.partial3)
 
 
 def _transcript(steps: list[_Step]) -> Transcript | None:

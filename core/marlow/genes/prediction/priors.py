@@ -1,0 +1,62 @@
+"""What counts for or against a gene in every model: a mask does, unless evidence outweighs it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from marlow.evidence.marks import Marks
+from marlow.evidence.support import SUPPORTING
+from marlow.genes.lattice.feature import Feature, Track, Values
+from marlow.genes.lattice.states import CODING, Site, Sites
+from marlow.genes.lattice.strand import Strand
+from marlow.genes.model.trained import Model
+from marlow.plugin.base import Learned
+
+#: A shorter repeat holds no transposon's gene, and real exons often lie in one.
+SHORTEST_TRANSPOSON = 500
+#: For each coding base in a masked transposon. It is about what a good gene earns, and training
+#: cannot find it, as it meets few transposons that are masked and not annotated as genes.
+MASKED = -0.02
+
+
+class _Priors(Feature):
+    name: ClassVar[str] = "priors"
+
+    def tracks(self, strand: Strand, learned: Learned) -> Iterable[Track]:
+        runs = np.flatnonzero(np.diff(strand.masked, prepend=False, append=False)).reshape(-1, 2)
+        if len(long := runs[runs[:, 1] - runs[:, 0] >= SHORTEST_TRANSPOSON]):
+            inside = Marks.of(*long.T).depth(len(strand))
+            yield from (Track("masked", label, inside) for label in CODING)
+
+    def sites(self, strand: Strand, sites: Sites, learned: Learned) -> Values:
+        return {"gene": 1.0} if sites.kind == Site.START else {}
+
+
+def with_priors(model: Model, gene: float = 0) -> Model:
+    """The model as the decoder uses it. `gene` is added to the log-odds of every gene."""
+    if "priors.masked" in model.weights:
+        return model
+    added = {"priors.masked": MASKED, "priors.gene": gene}
+    config = model.config.model_copy(update={"features": (*model.config.features, _Priors())})
+    sieve = model.sieve.with_weights(added) if model.sieve else None
+    return replace(model, config=config, weights=model.weights | added, sieve=sieve)
+
+
+def unmasked_by_evidence(strand: Strand) -> Strand:
+    """With no mask on the exons that evidence shows, or on a reading frame that is spliced.
+
+    The frames stand in for exons, of which a list of junctions has none.
+    """
+    if not (strand.evidence.marks and strand.masked.any()):
+        return strand
+    exons, introns = (
+        Marks.joined([marks[marks.strand >= 0] for marks in map(strand.marks, channels)])
+        for channels in zip(*SUPPORTING.values(), strict=True)
+    )
+    frames = strand.reading_frames(0)
+    exon_ends = np.sort(np.append(introns.start - 1, introns.end))
+    spliced = frames[np.diff(exon_ends.searchsorted(frames)).ravel() > 0]
+    shown = Marks.joined([exons, Marks.of(*spliced.T)]).depth(len(strand)) > 0
+    return replace(strand, masked=strand.masked & ~shown)
