@@ -1,17 +1,19 @@
 """Poor evidence is recognised for what it is, and leaves the genes as they are without it."""
 
+import csv
 from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 
+from marlow import annotate
 from marlow.evidence.sources import Evidence
 from marlow.evidence.verdicts import Vetting
-from marlow.evidence.vetting import TRUST_IN_MODELS, vet
+from marlow.evidence.vetting import TRUST_IN_MODELS, as_vetted, vet
 from marlow.genes.model.model_file import ModelFile
 from marlow.genes.prediction.weighing import trained_share, weighed
 from marlow.genes.training.supervised import train_on
-from synthetic import predicted, structures, synthetic_genome
+from synthetic import predicted, structures, synthetic_genome, write_genome
 
 GENOME, GENES = synthetic_genome(1, 90)
 HEADER = f"@SQ\tSN:chr\tLN:{len(GENOME['chr'])}\n"
@@ -67,6 +69,24 @@ def test_a_poor_source_is_left_out_and_a_sound_one_beside_it_kept(given, default
     assert predicted(GENOME, default_model, evidence=given(POOR[remark])) == alone
 
 
+def test_a_source_that_was_left_out_supports_no_gene(default_model, tmp_path):
+    fasta, _ = write_genome(tmp_path, GENOME)
+    (tmp_path / "poor.sam").write_text(POOR["spliced aligner"])
+    (tmp_path / "sound.sam").write_text(HEADER + "".join(map(read, exons_of(GENES[:20]))))
+    evidence = Evidence(transcripts=[tmp_path / "poor.sam", tmp_path / "sound.sam"])
+
+    def support(**options):
+        annotate(
+            fasta, tmp_path / "out", model=default_model, evidence=evidence, threads=1, **options
+        )
+        rows = csv.DictReader((tmp_path / "out/genes.tsv").read_text().splitlines(), delimiter="\t")
+        return [float(row["support"]) for row in rows]
+
+    every = support()
+    assert len(every) > 60
+    assert len(support(min_support=0.1)) == sum(map(bool, every)) == pytest.approx(20, abs=2)
+
+
 def test_long_false_junctions_fuse_no_genes(given, default_model):
     spliced = [gene for gene in GENES if gene.strand == "+" and len(gene.transcripts[0].cds) > 1]
     false = [
@@ -84,7 +104,8 @@ def test_wrong_strand_tags_are_ignored(given):
     tags = {"+": "\tXS:A:-", "-": "\tXS:A:+"}
     text = "".join(read(gene.transcripts[0].cds[:1], tag=tags[gene.strand]) for gene in GENES)
     evidence = vet(given(HEADER + text), GENES)
-    assert not evidence.marks["chr"]["transcripts.exon"].strand.any()
+    for each in evidence, as_vetted(given(HEADER + text), evidence.vetting):
+        assert not each.marks["chr"]["transcripts.exon"].strand.any()
 
 
 def test_motifs_show_that_a_library_is_stranded(given):

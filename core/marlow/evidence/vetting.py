@@ -32,6 +32,7 @@ _BENEFIT_OF_DOUBT = 3
 _NEAR = 120
 #: Informants are measured on at most this many genes.
 _GENES_FOR_INFORMANTS = 500
+_WRONG_STRANDS = "its strands are wrong, and were ignored"
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def vet(
     `doubt` is the model's in its own genes. Without it, other tools' get no typical weights.
     """
     parts = _Parts(genes)
-    files = [each for each in evidence.files or _by_kind(evidence) if each.kind in evidence.kinds]
+    files = _sources(evidence)
     judged = [_judge(source, parts) for source in files if source.kind != "genes"]
     trust, profile = {}, {}
     if others := [source for source in files if source.kind == "genes"]:
@@ -85,6 +86,25 @@ def vet(
     return replace(evidence, marks=marks, files=tuple(kept), vetting=vetting)
 
 
+def as_vetted(evidence: GenomeEvidence, vetting: Vetting | None) -> GenomeEvidence:
+    """What an earlier `vet` kept of the same evidence. Only that can support a gene."""
+    if not vetting:
+        return evidence
+    kept = tuple(
+        _unstranded(source) if verdict.remark == _WRONG_STRANDS else source
+        for source, verdict in zip(_sources(evidence), vetting.verdicts, strict=False)
+        if verdict.trust
+    )
+    marks = evidence.marks if kept == evidence.files else pooled(kept)
+    return replace(evidence, marks=marks, files=kept, vetting=vetting)
+
+
+def _sources(evidence: GenomeEvidence) -> list[Source]:
+    """In the order of their verdicts."""
+    given = (each for each in evidence.files or _by_kind(evidence) if each.kind in evidence.kinds)
+    return sorted(given, key=lambda source: source.kind == "genes")
+
+
 def _by_kind(evidence: GenomeEvidence) -> Iterator[Source]:
     """Marks that came from no file."""
     for kind in sorted(evidence.kinds - {"alignments"}):
@@ -103,7 +123,7 @@ def _judge(source: Source, parts: "_Parts") -> tuple[Source, Verdict]:
     exons, introns = SPLICED[source.kind]
     remark = ""
     if source.kind == "transcripts" and parts.antisense(source.marks) > ANTISENSE:
-        source, remark = _unstranded(source), "its strands are wrong, and were ignored"
+        source, remark = _unstranded(source), _WRONG_STRANDS
     agreed, contested = parts.contest(source.marks, exons, introns)
     agreement = (agreed + _BENEFIT_OF_DOUBT) / (agreed + contested + _BENEFIT_OF_DOUBT)
     trust = float(np.clip((agreement - DOUBTFUL) / (SOUND - DOUBTFUL), 0, 1))

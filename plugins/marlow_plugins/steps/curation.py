@@ -30,6 +30,7 @@ from marlow.api import (
     with_lasting_ids,
     write_gene_files,
 )
+from marlow.evidence.vetting import as_vetted
 from marlow.genes.curation.earlier import files_beside
 
 REJECTED = "rejected.gff3"
@@ -132,7 +133,7 @@ class Choose(Step):
 
     name = "choose"
     needs = ("genome", "evidence", "marks", "genes")
-    uses = ("curated",)
+    uses = ("curated", "vetting")
     gives = ("genes",)
 
     min_probability: Share = 0
@@ -158,7 +159,8 @@ class Choose(Step):
             if (probability := gene.transcripts[0].probability) is not None
             if round(probability, 3) < self.min_probability
         }
-        shares = support_shares(judged, run.marks) if self.min_support else []
+        marks = as_vetted(run.marks, run.get("vetting"))
+        shares = support_shares(judged, marks) if self.min_support else []
         pairs = zip(judged, shares, strict=False)
         unsupported = {g.id for g, each in pairs if round(each["support"], 3) < self.min_support}
         failed = improbable | unsupported

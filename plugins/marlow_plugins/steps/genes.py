@@ -18,6 +18,7 @@ from marlow.api import (
     write_gene_files,
     write_gene_table,
 )
+from marlow.evidence.vetting import as_vetted
 from marlow.genes.curation.naming import forerunners
 from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
@@ -67,7 +68,7 @@ class WriteGenes(Step):
 
     name = "write-genes"
     needs = ("genome", "genes")
-    uses = ("marks", "kept genes", "used names", "earlier")
+    uses = ("marks", "vetting", "kept genes", "used names", "earlier")
     gives = ("gene file", "kept rnas")
 
     gtf: bool = False
@@ -109,7 +110,8 @@ class WriteGenes(Step):
             else gene
             for gene in Annotation(genes).coding()
         ]
-        support = support_shares(listed, run.marks) if "marks" in run else [{}] * len(listed)
+        marks = as_vetted(run.marks, run.get("vetting")) if "marks" in run else None
+        support = support_shares(listed, marks) if marks else [{}] * len(listed)
         write_gene_table(table, listed, support)
         run["gene file"] = paths[0]
 

@@ -17,6 +17,7 @@ from marlow.api import (
     parse_locus,
     summarise,
 )
+from marlow.evidence.vetting import as_vetted
 from marlow_plugins.evaluators.transcript_agreement import TranscriptAgreement
 
 
@@ -28,7 +29,7 @@ class Summary(Step):
     uses = ("vetting",)
 
     def apply(self, run: Run, result: None) -> None:
-        marks = replace(run.marks, vetting=run["vetting"]) if "vetting" in run else run.marks
+        marks = as_vetted(run.marks, run.get("vetting"))
         genes = run.genes.coding()
         run.sections.update(summarise(genes, run.genome.sequences, marks, run.genome.foreign))
         if genes and "transcripts" in marks.kinds:
@@ -43,7 +44,7 @@ class Draw(Step):
 
     name = "draw"
     needs = ("genome", "marks", "genes")
-    uses = ("rnas",)
+    uses = ("rnas", "vetting")
 
     draw: Several[str] = Field(default=[])
 
@@ -55,7 +56,8 @@ class Draw(Step):
         genes, genome = run.genes.coding(), run.genome.sequences
         loci, run.facts["not_drawn"] = choose_loci(run.checked, genes, genome)
         shown = [*genes, *run.get("rnas", ())]
-        run.facts["loci"] = [draw_locus(each, shown, genome, run.marks) for each in loci]
+        marks = as_vetted(run.marks, run.get("vetting"))
+        run.facts["loci"] = [draw_locus(each, shown, genome, marks) for each in loci]
 
 
 class Verdicts(Step):
