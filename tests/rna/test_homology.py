@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from pyhmmer.easel import Alphabet, TextSequence
+from pyhmmer.plan7 import Background, Builder
 
 import marlow
 from marlow.data.annotation import Annotation, Gene, Transcript
@@ -136,6 +138,149 @@ def test_an_rna_may_fill_its_sequence_and_none_spans_two():
     first, *others = find_rna_genes(genome, list(FAMILIES.values()))
     assert (first.seqid, first.extent, first.biotype) == ("a", (0, 73), "tRNA")
     assert not others
+
+
+def mutated(letters, share, seed):
+    bases = np.frombuffer(letters, "u1").copy()
+    changed = np.random.default_rng(seed).random(len(bases)) < share
+    bases[changed] = np.frombuffer(noise(changed.sum(), seed), "u1")
+    return bases.tobytes()
+
+
+def shapes(genes):
+    ends = ((gene, gene.transcripts[0]) for gene in genes)
+    return [(gene.seqid, gene.strand, x.exons, x.partial5, x.partial3) for gene, x in ends]
+
+
+def test_copies_of_an_rrna_are_placed_without_a_search(monkeypatch):
+    small = consensus("SSU_rRNA_eukarya")
+    unit = noise(3000, 1) + small + noise(3000, 2)
+    units = [mutated(unit, 0.004, n) for n in range(30)]
+    units[20] = units[20][:3500] + units[20][3502:]
+    genome = {"array": b"".join(units), "cut": reverse_complement(unit[:4000])}
+    searched, found = [], searching._found
+    monkeypatch.setattr(
+        searching, "_found", lambda *given: searched.append(len(given[2][0])) or found(*given)
+    )
+    genes = find_rna_genes(genome, [FAMILIES["SSU_rRNA_eukarya"]], threads=1)
+    starts = np.cumsum([3000, *map(len, units[:-1])]).tolist()
+    ends = (np.cumsum([*map(len, units)]) - 3000).tolist()
+    whole = [("array", "+", (span,), False, False) for span in zip(starts, ends, strict=True)]
+    assert shapes(genes) == [*whole, ("cut", "-", ((0, 1000),), False, True)]
+    assert sum(searched) < len(genome["array"]) / 4
+
+
+@pytest.mark.parametrize("minus", [False, True])
+@pytest.mark.parametrize(
+    ("before", "size"), [(b"GGAAGGGCACCACCAGGAGT", 400), (b"AAGTCGTAACAAGGT", 900)]
+)
+def test_an_rrnas_intron(before, size, minus):
+    small = consensus("SSU_rRNA_eukarya")
+    at = small.index(before) + len(before)
+    letters = (
+        noise(500) + small[:at] + b"A" + noise(size - 2, 1) + b"G" + small[at:] + noise(500, 2)
+    )
+    [gene] = find(reverse_complement(letters) if minus else letters, "SSU_rRNA_eukarya")
+    edges = [500, 500 + at, 500 + at + size, len(letters) - 500]
+    expected = sorted(len(letters) - edge for edge in edges) if minus else edges
+    assert np.ravel(gene.transcripts[0].exons).tolist() == expected
+
+
+def test_an_insert_in_a_diverged_part_is_noted():
+    small = consensus("SSU_rRNA_eukarya")
+    [gene] = find(planted(small[:700] + noise(500, 1) + small[800:]), "SSU_rRNA_eukarya")
+    assert len(gene.transcripts[0].exons) == 1
+    assert "400 inserted bases" in gene.transcripts[0].attributes["Note"][0]
+
+
+def test_an_rna_that_an_end_or_a_gap_cuts_is_partial_and_no_pseudogene():
+    u1, five, small = map(consensus, ("U1", "5S_rRNA", "SSU_rRNA_eukarya"))
+    genome = {
+        "a": noise(300) + five[:95],
+        "b": noise(300) + b"N" * 50 + u1[60:] + noise(300, 1),
+        "c": reverse_complement(noise(300) + small[:-100]),
+        "d": noise(3000) + small[600:] + noise(300, 1),
+        "e": noise(300) + PHE[:-6],
+        "whole": planted(u1, five),
+    }
+    genes = find_rna_genes(
+        genome, [*map(FAMILIES.get, ("U1", "5S_rRNA", "SSU_rRNA_eukarya", "tRNA"))]
+    )
+    assert [gene.biotype for gene in genes] == "rRNA snRNA rRNA rRNA tRNA snRNA rRNA".split()  # noqa: SIM905
+    assert shapes(genes)[:3] == [
+        ("a", "+", ((300, 395),), False, True),
+        ("b", "+", ((350, 290 + len(u1)),), True, False),
+        ("c", "-", ((0, len(small) - 100),), False, True),
+    ]
+    assert [each[3:] for each in shapes(genes)[3:]] == [(True, False), (False, True)] + 2 * [
+        (False, False)
+    ]
+    assert genes[4].attributes["Name"] == ["tRNA-Phe-GAA"]
+
+
+def test_an_rna_across_the_origin_of_a_circle():
+    [gene] = find(PHE[20:] + noise(1000) + PHE[:20], "tRNA", circles=["c"])
+    assert (gene.extent, gene.attributes["Name"]) == ((1053, 1126), ["tRNA-Phe-GAA"])
+
+
+@pytest.mark.parametrize(
+    ("words", "kind"),
+    [
+        ("Intron_gpII Group II catalytic intron", "group_II_intron"),
+        ("Intron_gpI Group I catalytic intron", "group_I_intron"),
+        ("SECIS_1 Selenocysteine insertion sequence 1", "regulatory_region"),
+        ("K_chan_RES Potassium channel RNA editing signal", "regulatory_region"),
+        ("psaA psaA RNA", "regulatory_region"),
+        ("Fungi_SRP Fungal signal recognition particle RNA", "SRP_RNA"),
+        ("SL1 SL1 spliced leader RNA", "ncRNA"),
+        ("Hairpin Hairpin ribozyme", "ribozyme"),
+    ],
+)
+def test_a_familys_type(words, kind):
+    name, description = words.split(" ", 1)
+    assert replace(FAMILIES["U6"], name=name, description=description).type == kind
+
+
+def unpaired_model(bases, threshold):
+    """Each column gives its base 1.9 bits, and a match follows a match 98 times in 100."""
+    size, rna = len(bases), Alphabet.rna()
+    rows = ["[ ROOT 0 ] - - - - - -", "S 0 -1 0 1 4 0 0 90 99 -8 -8 -0.017 -8"]
+    rows += [
+        "IL 1 1 2 1 4 1 1 90 99 -2 -2 -2 -2 0 0 0 0",
+        "IR 2 2 3 2 3 1 1 90 99 -2 -1 -2 0 0 0 0",
+    ]
+    for node, base in enumerate(bases.decode(), 1):
+        at, is_last = 3 * node, node == size
+        on = (
+            f"{at + 2} 2 0 0 90 99 * 0" if is_last else f"{at + 2} 3 0 0 90 99 -6.644 -0.029 -6.644"
+        )
+        emitted = " ".join("1.9" if each == base else "-3.486" for each in "ACGT")
+        rows += [f"[ MATL {node} ] {node} - {base.replace('T', 'U')} - - -"]
+        rows += [f"ML {at} {at - 1} 3 {on} {emitted}", f"D {at + 1} {at - 1} 3 {on}"]
+        rows += [f"IL {at + 2} {at + 2} 3 {on} 0 0 0 0"]
+    rows += [f"[ END {size + 1} ] - - - - - -", f"E {3 * size + 3} {3 * size + 2} 3 -1 0 0 0 0 0"]
+    head = FAMILIES["U6"].text.decode().partition("\nCM\n")[0]
+    sizes = {"STATES": 3 * size + 4, "NODES": size + 2, "CLEN": size, "W": 90, "GA": threshold}
+    for tag, value in sizes.items():
+        head = re.sub(rf"(?m)^{tag} .*", f"{tag} {value}", head)
+    sequence = TextSequence(name="U6", sequence=bases.decode().replace("T", "U")).digitize(rna)
+    Builder(rna).build(sequence, Background(rna))[0].write(profile := io.BytesIO())
+    text = "".join([head, "\nCM\n", *(f" {row}\n" for row in rows), "//\n"])
+    return replace(
+        FAMILIES["U6"],
+        columns=size,
+        reach=90,
+        threshold=threshold,
+        text=text.encode() + profile.getvalue(),
+    )
+
+
+def test_a_model_without_pairs_gets_its_own_score_and_not_its_profiles():
+    bases = noise(50, 7)
+    [gene] = find_rna_genes({"c": planted(bases)}, [unpaired_model(bases, 85.0)])
+    assert gene.extent == (1000, 1050)
+    score = float(gene.transcripts[0].attributes["bit_score"][0])
+    assert score == pytest.approx(50 * (1.9 - 0.029), abs=0.5)
 
 
 def test_a_gene_that_codes_from_an_rrna_is_false():

@@ -21,7 +21,7 @@ from marlow.formats.authorship import write_sealed
 from marlow.formats.files import FilePath, read_text
 
 #: These are parts of other transcripts, and no genes.
-_ELEMENTS = ("riboswitch", "regulatory_region")
+ELEMENTS = ("riboswitch", "regulatory_region", "group_I_intron", "group_II_intron", "direct_repeat")
 _NAME = re.compile(r"[\t;](?:ID|locus_tag)=([^;\n]*)")
 
 
@@ -48,7 +48,7 @@ def merge_gff3(
     spent = taken.union(used)
     tags = (tag for number in count(1) if (tag := f"{prefix}_R{number:06}") not in spent)
     for gene in _beside(found, kept, taken):
-        if gene.biotype in _ELEMENTS:
+        if gene.biotype in ELEMENTS:
             attributes = {"ID": [gene.id], **gene.attributes, **gene.transcripts[0].attributes}
             text = with_tags("", attributes)[1:]
             rows.append(feature_row(gene, gene.biotype, gene.extent, None, ".", text))

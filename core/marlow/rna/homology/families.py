@@ -12,13 +12,14 @@ from typing import Any
 from marlow.errors import MarlowError
 from marlow.formats.files import FilePath, read_text
 from marlow.rna.homology.damage import check_model
+from marlow.rna.homology.unpaired import with_one_pair
 
 BUNDLE = Path(__file__).with_name("housekeeping.cm.gz")
 MITOCHONDRIAL = Path(__file__).parents[2] / "configs" / "organelles" / "rnas.hmm.gz"
 #: The bits that a hit of one of those needs.
 _MITOCHONDRIAL_BITS = {"tRNA": 25.0, "rRNA": 50.0}
 #: Whose profiles suit each genetic code.
-_CLADES = dict.fromkeys((2, 5, 9, 13, 24), ("mammalia", "insecta")) | {
+_CLADES = dict.fromkeys((2, 5, 9, 13, 14, 21, 24, 33), ("mammalia", "insecta")) | {
     1: ("dikarya",),
     3: ("dikarya",),
     4: ("dikarya", "mammalia", "insecta"),
@@ -35,8 +36,14 @@ _FIRST_WORD = "INFERNAL1/a"
 _TYPES = {
     "tRNA": r"^tRNA(-Sec)? |^mt-tRNA",
     "rRNA": r"^\S*_rRNA",
-    "riboswitch": r"riboswitch",
-    "regulatory_region": r"\b(element|leader(?! RNA)|UTR|IRES|entry site|SECIS|stem-loop)\b",
+    "group_II_intron": r"group II\b.*\bintron",
+    "group_I_intron": r"group I\b.*\bintron",
+    "direct_repeat": r"CRISPR.*repeat",
+    "riboswitch": r"riboswitch|aptamer",
+    "ribozyme": r"ribozyme",
+    "regulatory_region": r"\b(element|(?<!spliced )leader|[35]?UTR|IRES|site|SECIS|signal(?! recog)"
+    r"|stem.loop|hairpin|pseudo-?knot|insertion sequence|frameshift|motif|promoter|enhancer|dr1"
+    r"|thermo(meter|regulator)|mRNA|cis-\w+|CAESAR)\b|(?-i: [a-z]{3}[A-Z]\S* RNA$)",
     "snRNA": r"spliceosomal|^U\d+(atac)? (?!.*nucleolar)|^7SK ",
     "snoRNA": r"nucleolar|snoRNA|Cajal|^sno|^snR\d",
     "RNase_P_RNA": r"^RNaseP|^RNase_P",
@@ -46,7 +53,6 @@ _TYPES = {
     "vault_RNA": r"^Vault ",
     "Y_RNA": r"^Y_RNA ",
     "pre_miRNA": r"microRNA|^mir-?\d|^let-7",
-    "ribozyme": r"ribozyme",
 }
 
 
@@ -80,7 +86,9 @@ class Family:
         from pyhmmer.easel import Alphabet
         from pyinfernal.cm import CMFile
 
-        with CMFile(io.BytesIO(self.text), alphabet=Alphabet.rna()) as file:
+        with CMFile(
+            io.BytesIO(with_one_pair(self.text.decode()).encode()), alphabet=Alphabet.rna()
+        ) as file:
             return file.read()
 
     def profile(self) -> Any:

@@ -1,7 +1,7 @@
 """Hits as genes, with Sequence Ontology types and the products that NCBI expects."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from marlow.data.annotation import Gene, Interval, Transcript
@@ -9,7 +9,8 @@ from marlow.data.genetic_code import genetic_code
 from marlow.data.intervals import Axis
 from marlow.data.sequences import reverse_complement
 from marlow.rna.homology.families import Family, for_organelle
-from marlow.rna.homology.searching import Hit, search
+from marlow.rna.homology.hits import FRAYED, LONGEST_INSERT, Hit
+from marlow.rna.homology.searching import search
 from marlow.rna.homology.trnas import anticodon_arm
 
 #: A nuclear tRNA with fewer bits is a pseudogene. One with an intron pays for that, and is spared.
@@ -17,8 +18,8 @@ _WORKING_TRNA = 40.0
 #: A mammal has thousands of dead copies of these, made by reverse transcription. A copy with under
 #: this share of the bits of the genome's best is taken for one.
 _RETROPOSED, _INTACT = ("snRNA", "SRP_RNA", "Y_RNA", "vault_RNA", "5S_rRNA", "U3"), 0.75
-#: An rRNA that covers less of its model is a fragment.
-_WHOLE = 0.8
+#: An rRNA that covers less of its model is a fragment. OatkDB's profiles run past the RNAs' ends.
+_WHOLE, _WHOLE_IN_OATKDB = 0.8, 0.7
 #: A CDS with so many bases on an rRNA is false.
 _SHARED = 30
 _RRNAS = {
@@ -37,14 +38,30 @@ def find_rna_genes(
     table: int = 1,
     organelles: Mapping[str, int] | None = None,
     threads: int | None = None,
+    circles: Collection[str] = (),
 ) -> list[Gene]:
-    """In the order of the genome. `organelles` gives those sequences' own genetic codes."""
+    """In the order of the genome. `organelles` gives those sequences' own genetic codes.
+
+    An RNA across the origin of one of the `circles` ends past its end.
+    """
     genes, counts, organelles = [], Counter[str](), organelles or {}
+    lengths = {name: len(genome[name]) for name in genome if name in circles}
+    genome = {
+        **genome,
+        **{name: genome[name] + genome[name][: 2 * LONGEST_INSERT] for name in lengths},
+    }
     hits = search({k: v for k, v in genome.items() if k not in organelles}, families, threads)
     best = {hit.family.name: hit.score for hit in sorted(hits, key=lambda hit: hit.score)}
     for code in set(organelles.values()):
         some = {name: genome[name] for name in organelles if organelles[name] == code}
         hits += search(some, for_organelle(families, code), threads, organelles=True)
+    for name, length in lengths.items():
+        over = max(
+            (x.end - length for x in hits if x.seqid == name and x.start < length), default=0
+        )
+        hits = [
+            x for x in hits if x.seqid != name or (x.start < length and x.start + x.end > 2 * over)
+        ]
     ranks = {name: rank for rank, name in enumerate(genome)}
     for hit in sorted(hits, key=lambda hit: ranks[hit.seqid]):
         counts[hit.seqid] += 1
@@ -77,17 +94,26 @@ def _gene(hit: Hit, name: str, in_organelle: bool) -> Gene:
     tags = {"product": [product], "family": [family.name], "bit_score": [f"{hit.score:.1f}"]}
     if family.accession.startswith("RF"):
         tags["Dbxref"] = [f"RFAM:{family.accession}"]
-    if family.type == "rRNA" and hit.columns[1] - hit.columns[0] < _WHOLE * family.columns:
-        tags["Note"] = ["only part of the RNA was found"]
-    exons = ((hit.start, hit.end),)
-    transcript = Transcript(f"{name}.t1", untranslated=exons, attributes=tags)
+    whole = _WHOLE_IN_OATKDB if "_mito_" in family.name else _WHOLE
+    is_fragment = family.type == "rRNA" and sum(hit.missing) > (1 - whole) * family.columns
+    five, three = (
+        cut or (is_fragment and missing > min(FRAYED, family.columns // 10))
+        for cut, missing in zip(hit.cut, hit.missing, strict=True)
+    )
+    notes = ["only part of the RNA was found"] * is_fragment
+    if hit.inserted:
+        notes.append(f"has {hit.inserted} inserted bases: introns or expansion segments")
+    tags |= {"Note": notes} if notes else {}
+    transcript = Transcript(
+        f"{name}.t1", (), 0, five, three, untranslated=hit.exons, attributes=tags
+    )
     named = {"Name": [family.name]}
     return Gene(name, hit.seqid, hit.strand, (transcript,), biotype=family.type, attributes=named)
 
 
 def _is_decayed(hit: Hit, best: float) -> bool:
     is_prone = hit.family.type in _RETROPOSED or hit.family.name in _RETROPOSED
-    return is_prone and hit.score < _INTACT * best
+    return is_prone and not any(hit.cut) and hit.score < _INTACT * best
 
 
 def _as_pseudogene(gene: Gene) -> Gene:
@@ -125,7 +151,7 @@ def _as_trna(gene: Gene, hit: Hit, letters: bytes, table: int, in_organelle: boo
         if arm.intron:
             left, right = placed(*arm.intron)
             transcript = replace(transcript, untranslated=((hit.start, left), (right, hit.end)))
-    works = in_organelle or (arm and (arm.intron or hit.score >= _WORKING_TRNA))
+    works = in_organelle or any(hit.cut) or (arm and (arm.intron or hit.score >= _WORKING_TRNA))
     transcript = replace(transcript, attributes=tags)
     gene = replace(gene, transcripts=(transcript,), attributes={"Name": [name]})
     return gene if works else _as_pseudogene(gene)

@@ -1,20 +1,23 @@
 """The search of a genome for families: a sieve, then Infernal or, for long RNAs, nhmmer."""
 
 import gc
+import re
 import threading
 from bisect import bisect
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, groupby
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from marlow.data.annotation import Interval
 from marlow.data.sequences import UNKNOWN, coded
 from marlow.parallel import bundled, ordered_map
+from marlow.rna.homology.copies import Words
 from marlow.rna.homology.families import Family
+from marlow.rna.homology.hits import LONGEST_INSERT, Hit, Places, chained, spliced, with_ends
 from marlow.rna.homology.sieve import Lanes, Sieve
 
 #: Bases in one job. They are not set by the threads, so neither are the results.
@@ -25,24 +28,9 @@ _SPACE, _TRNA_SPACE, _ORGANELLE_SPACE = 3_000_000_000, 1_000_000_000, 10_000_000
 _EXPECTED = 0.01
 #: Between stretches that are searched as one sequence.
 _SPACER = 100
-#: Pieces of a long RNA are joined over so many bases that its profile does not explain.
-_LONGEST_INSERT = 3000
-#: A long RNA is drawn out to its profile's ends if it stops within so many columns of them.
-_FRAYED = 30
-
-
-@dataclass(frozen=True)
-class Hit:
-    family: Family
-    seqid: str
-    start: int
-    end: int
-    strand: Literal["+", "-"]
-    score: float
-    #: The columns of the model that it covers.
-    columns: Interval
-    #: The model's row and the genome's, as Infernal prints them. Empty for a profile's hit.
-    rows: tuple[str, str] = ("", "")
+#: rRNAs are sought so many bases at a time, so that the copies of what is found need no search.
+_STEP = 10_000
+_COLUMN = re.compile(r"[*<]\[ *(\d+)\][*>]|.")
 
 
 @dataclass(frozen=True)
@@ -55,14 +43,22 @@ class _Stretch:
 class _Joined:
     """Stretches end to end, as Infernal would seek truncated RNAs at the ends of each."""
 
-    def __init__(self, stretches: list[_Stretch], genome: Mapping[str, bytes], margin: int) -> None:
+    def __init__(self, stretches: list[_Stretch], genome: Mapping[str, bytes]) -> None:
         self.stretches = stretches
         letters = [genome[each.seqid][each.start : each.end] for each in stretches]
-        self.offsets = list(accumulate((len(each) + _SPACER for each in letters), initial=margin))
-        self.codes = coded(b"N" * margin + (b"N" * _SPACER).join(letters) + b"N" * margin)
+        self.offsets = list(accumulate((len(each) + _SPACER for each in letters), initial=0))
+        self.codes = coded((b"N" * _SPACER).join(letters))
 
-    def parts(self, start: int, end: int) -> Iterator[_Stretch]:
-        """What lies between two of its positions."""
+    def placed(self, hit: Hit) -> Hit | None:
+        """In the stretch that has most of it."""
+        if not (parts := list(self.parts(hit.start, hit.end))):
+            return None
+        part, shift = max(parts, key=lambda each: _length(each[0]))
+        hit = replace(hit.moved(lambda x: x + shift), seqid=part.seqid)
+        return hit.between(part.start, part.end)
+
+    def parts(self, start: int, end: int) -> Iterator[tuple[_Stretch, int]]:
+        """What lies between two of its positions, and the shift from those to the genome's."""
         for n in range(max(bisect(self.offsets, start) - 1, 0), len(self.stretches)):
             if self.offsets[n] >= end:
                 break
@@ -70,7 +66,7 @@ class _Joined:
             shift = each.start - self.offsets[n]
             left, right = max(each.start, start + shift), min(each.end, end + shift)
             if left < right:
-                yield _Stretch(each.seqid, left, right)
+                yield _Stretch(each.seqid, left, right), shift
 
 
 class _Pipelines(threading.local):
@@ -117,7 +113,7 @@ def search(
     """The hits that reach their family's threshold, and that no better one overlaps."""
     if not any(genome.values()):
         return []
-    overlap = 2 * max(family.reach for family in families)
+    overlap = max(family.reach for family in families) + LONGEST_INSERT
     stretches = [
         _Stretch(name, start, min(start + _BATCH + overlap, len(letters)))
         for name, letters in genome.items()
@@ -136,10 +132,10 @@ def search(
     ]
 
     def sift(batch: list[_Stretch]) -> list[list[_Stretch]]:
-        whole = _Joined(batch, genome, 0)
+        whole = _Joined(batch, genome)
         lanes = Lanes(whole.codes)
         return [
-            [part for span in sieve.windows(lanes) for part in whole.parts(*span)]
+            [part for span in sieve.windows(lanes) for part, _ in whole.parts(*span)]
             if sieve
             else batch
             for sieve in sieves
@@ -148,11 +144,15 @@ def search(
     sifted = list(ordered_map(sift, bundled(stretches, _length, _BATCH), threads))
     trna_space = _ORGANELLE_SPACE if organelles else _TRNA_SPACE
     jobs = [
-        (family, batch, _SPACE if sieves[n] else trna_space)
+        (family, sieves[n], batch, _SPACE if sieves[n] else trna_space)
         for n, family in enumerate(families)
-        for batch in bundled((part for each in sifted for part in each[n]), _length, _BATCH // 2)
+        for size in [4 * _BATCH if family.type == "rRNA" else _BATCH // 2]
+        for batch in bundled((part for each in sifted for part in each[n]), _length, size)
     ]
-    hits = _all_hits(jobs, genome, threads)
+    pipelines = _Pipelines()
+    found = ordered_map(partial(_hits, genome, pipelines), jobs, threads)
+    hits = [with_ends(hit, genome[hit.seqid]) for some in found for hit in some]
+    del found, pipelines
     gc.collect()  # Or the next search's pipelines would come on top of this one's.
     hits.sort(key=lambda hit: (hit.seqid, hit.start))
     return [hit for _, some in groupby(hits, lambda hit: hit.seqid) for hit in _best(list(some))]
@@ -162,88 +162,93 @@ def _length(stretch: _Stretch) -> int:
     return stretch.end - stretch.start
 
 
-def _all_hits(
-    jobs: list[tuple[Family, list[_Stretch], int]], genome: Mapping[str, bytes], threads: int | None
-) -> list[Hit]:
-    pipelines = _Pipelines()
-    found = ordered_map(lambda job: _hits(*job, genome, pipelines), jobs, threads)
-    return [hit for some in found for hit in some]
-
-
 def _hits(
-    family: Family,
-    stretches: list[_Stretch],
-    space: int,
     genome: Mapping[str, bytes],
     pipelines: _Pipelines,
+    job: tuple[Family, Sieve | None, list[_Stretch], int],
 ) -> list[Hit]:
     from pyhmmer.easel import Alphabet, DigitalSequenceBlock, TextSequence
 
-    whole = _Joined(stretches, genome, 0 if family.by_profile else 2 * family.reach)
-    text = np.frombuffer(b"ACGUN", np.uint8)[whole.codes].tobytes().decode()
-    rna = Alphabet.rna()
-    target = DigitalSequenceBlock(rna, [TextSequence(name="joined", sequence=text).digitize(rna)])
-    hits = []
-    find = _by_profile if family.by_profile else _by_model
-    for hit in find(family, target, pipelines.cleared(family, space)):
-        if parts := list(whole.parts(hit.start, hit.end)):
-            part = max(parts, key=_length)
-            rows = hit.rows if _length(part) == hit.end - hit.start else ("", "")
-            hits.append(replace(hit, seqid=part.seqid, start=part.start, end=part.end, rows=rows))
-    if family.by_profile:
-        hits = hits if family.type == "tRNA" else _chained(hits)
-        return [_drawn_out(hit, len(genome[hit.seqid])) for hit in hits]
+    family, sieve, stretches, space = job
+    whole, rna = _Joined(stretches, genome), Alphabet.rna()
+    query = family.profile() if family.by_profile else family.model()
+    margin = b"" if family.by_profile else b"N" * 2 * family.reach
+
+    def find(codes: NDArray[np.uint8], start: int) -> list[Hit]:
+        text = margin + np.frombuffer(b"ACGUN", np.uint8)[codes].tobytes() + margin
+        target = TextSequence(name="joined", sequence=text.decode()).digitize(rna)
+        pipeline = pipelines.cleared(family, space)
+        hits = list(_found(family, query, DigitalSequenceBlock(rna, [target]), pipeline))
+        if family.by_profile and family.type != "tRNA":
+            odds = np.array(query.match_emissions)[1:].clip(1e-6) * 4
+            bits = np.pad(np.log2(odds), ((0, 0), (0, 1)))
+            hits = [replace(x, seqid=str(bisect(whole.offsets, start + x.start))) for x in hits]
+            hits = [spliced(each, codes, bits) for each in chained(hits)]
+        return [hit.moved(lambda x: x + start - len(margin)) for hit in hits]
+
+    if sieve and family.type == "rRNA":
+        hits = _with_copies(whole.codes, find, sieve)
+    else:
+        hits = find(whole.codes, 0)
+    return [*filter(None, map(whole.placed, hits))]
+
+
+def _with_copies(
+    codes: NDArray[np.uint8], find: Callable[[NDArray[np.uint8], int], list[Hit]], sieve: Sieve
+) -> list[Hit]:
+    """Each hit and its copies are blanked out, and the search goes on in what the sieve leaves."""
+    left, words = codes.copy(), cache(lambda: Words(codes))
+    hits: list[Hit] = []
+    windows = [(0, len(codes))]
+    while windows:
+        start = windows[0][0]
+        done, end = start + _STEP, start + _STEP + sieve.reach + LONGEST_INSERT
+        done = done if end < len(codes) else end
+        found = [hit for hit in find(left[start:end], start) if hit.start < done]
+        count = len(hits) + len(found)
+        for hit in sorted(found, key=lambda hit: -hit.score):
+            if left[max(hit.start, 0) : hit.end].min() < UNKNOWN:  # Or it is a better one's copy.
+                left[max(hit.start, 0) : hit.end] = UNKNOWN
+                hits.append(hit)
+                for each in words().copies(hit, left) if done < len(codes) else ():
+                    left[each.start : each.end] = UNKNOWN
+                    hits.append(each)
+        windows = sieve.windows(Lanes(left)) if len(hits) > count else windows
+        windows = [(max(start, done), end) for start, end in windows if end > done]
     return hits
 
 
-def _placed(first: int, last: int) -> tuple[str, int, int, Literal["+", "-"]]:
-    return "", min(first, last) - 1, max(first, last), "+" if first < last else "-"
+def _found(family: Family, query: Any, target: Any, pipeline: Any) -> Iterator[Hit]:
+    for hit in (pipeline.search_hmm if family.by_profile else pipeline.search_cm)(query, target):
+        bar = family.threshold
+        if hit.duplicate or (hit.evalue > _EXPECTED if bar is None else hit.score < bar):
+            continue
+        if family.by_profile:
+            rows = hit.best_domain.alignment
+            model, columns = rows.hmm_sequence, (rows.hmm_from - 1, rows.hmm_to)
+        else:
+            rows = hit.alignment
+            model, columns = rows.cm_sequence, (rows.cm_from - 1, rows.cm_to)
+        first, last = sorted((rows.target_from, rows.target_to))
+        aligned = _aligned(model, rows.target_sequence) + np.array([[columns[0]], [first - 1]])
+        found = Hit(family, "", ((first - 1, last),), "+", hit.score, columns, aligned)
+        is_minus = rows.target_from > rows.target_to
+        yield found.moved(partial(np.subtract, first - 1 + last)) if is_minus else found
 
 
-def _passes(family: Family, hit: Any) -> bool:
-    return bool(
-        hit.evalue <= _EXPECTED if family.threshold is None else hit.score >= family.threshold
+def _aligned(model: str, genome: str) -> Places:
+    """The columns that have a base, and those bases. Infernal's `*[34]*` stands for so many."""
+    columns, bases = (
+        np.array(
+            [
+                int(each[1] or each[0] != gap) * (each[0][0] != unseen)
+                for each in _COLUMN.finditer(row)
+            ]
+        )
+        for row, gap, unseen in ((model, ".", "<"), (genome, "-", ""))
     )
-
-
-def _by_model(family: Family, target: Any, pipeline: Any) -> Iterator[Hit]:
-    for hit in pipeline.search_cm(family.model(), target):
-        if not hit.duplicate and _passes(family, hit):
-            each = hit.alignment
-            place, columns = (
-                _placed(each.target_from, each.target_to),
-                (each.cm_from - 1, each.cm_to),
-            )
-            yield Hit(family, *place, hit.score, columns, (each.cm_sequence, each.target_sequence))
-
-
-def _by_profile(family: Family, target: Any, pipeline: Any) -> Iterator[Hit]:
-    for hit in pipeline.search_hmm(family.profile(), target):
-        if not hit.duplicate and _passes(family, hit):
-            each = hit.best_domain.alignment
-            place = _placed(each.target_from, each.target_to)
-            yield Hit(family, *place, hit.score, (each.hmm_from - 1, each.hmm_to))
-
-
-def _chained(hits: list[Hit]) -> list[Hit]:
-    """Pieces that follow each other in both the genome and the profile, made one."""
-    chains: list[Hit] = []
-    for hit in sorted(hits, key=lambda hit: (hit.seqid, hit.strand, hit.start)):
-        if chains and ((last := chains[-1]).seqid, last.strand) == (hit.seqid, hit.strand):
-            five, three = (last, hit) if hit.strand == "+" else (hit, last)
-            skipped = three.columns[0] - five.columns[1]
-            if skipped > -_SPACER and hit.start - last.end - skipped < _LONGEST_INSERT:
-                columns, score = (five.columns[0], three.columns[1]), last.score + hit.score
-                chains[-1] = replace(last, end=max(last.end, hit.end), score=score, columns=columns)
-                continue
-        chains.append(hit)
-    return chains
-
-
-def _drawn_out(hit: Hit, length: int) -> Hit:
-    missing = hit.columns[0], hit.family.columns - hit.columns[1]
-    left, right = (n * (n <= _FRAYED) for n in missing[:: 1 if hit.strand == "+" else -1])
-    return replace(hit, start=max(hit.start - left, 0), end=min(hit.end + right, length))
+    both: Places = np.cumsum([columns, bases], axis=1) - 1
+    return both.compress((columns == 1) & (bases == 1), axis=1)
 
 
 def _best(hits: list[Hit]) -> list[Hit]:

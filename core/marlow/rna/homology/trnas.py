@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from marlow.data.annotation import Interval
-from marlow.rna.homology.searching import Hit
+from marlow.rna.homology.hits import Hit
 
 #: The model's columns: all of them, and those at which its anticodon arm begins and ends.
 _COLUMNS, _ARM_START, _ARM_END = 71, 25, 42
@@ -15,7 +15,6 @@ _SHORTEST_INTRON = 5
 _PAIRS = {"AT": 2, "TA": 2, "GC": 2, "CG": 2, "GT": 1, "TG": 1}
 #: What an arm must score: five pairs are 10, and the loop's usual bases 6.
 _SOUND_ARM = 8
-_SKIPPED = re.compile(r"[*<]\[ *(\d+)\][*>]|.")
 
 
 class Arm(NamedTuple):
@@ -36,7 +35,8 @@ def anticodon_arm(hit: Hit, bases: str, spliced: bool) -> Arm | None:
         starts = [each.start() - _ANTICODON for each in loops]
         best = max(starts, key=lambda at: _score(bases[at : at + _ARM]), default=None)
         return None if best is None else Arm(best + _ANTICODON)
-    places = _places(hit)
+    offsets = hit.aligned[1] - hit.start if hit.strand == "+" else hit.end - 1 - hit.aligned[1]
+    places = dict(zip(hit.aligned[0].tolist(), offsets.tolist(), strict=True))
     before = max((column for column in places if column <= _ARM_START), default=None)
     after = min((column for column in places if column >= _ARM_END - 1), default=None)
     if hit.family.columns != _COLUMNS or before is None or after is None:
@@ -69,17 +69,3 @@ def anticodon_arm(hit: Hit, bases: str, spliced: bool) -> Arm | None:
 def _score(arm: str) -> int:
     stem = sum(_PAIRS.get(arm[n] + arm[-1 - n], -1) for n in range(5))
     return stem + (arm[5] in "CT") + 3 * (arm[6] == "T") + 2 * (arm[10] in "AG")
-
-
-def _places(hit: Hit) -> dict[int, int]:
-    """The base in each of the model's columns that has one. `*[34]*` stands for so many."""
-    places, column, base = {}, hit.columns[0], 0
-    for model, genome in zip(*(_SKIPPED.finditer(row) for row in hit.rows), strict=True):
-        if model[1]:
-            column += 0 if model[0][0] == "<" else int(model[1])
-            base += int(genome[1])
-            continue
-        if model[0] != "." and genome[0] != "-":
-            places[column] = base
-        column, base = column + (model[0] != "."), base + (genome[0] != "-")
-    return places

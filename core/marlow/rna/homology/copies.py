@@ -1,0 +1,67 @@
+"""The copies of a hit. An assembly has hundreds of rDNA units, and each would take a second."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.data.sequences import SHORTEST_GAP, UNKNOWN, other_strand
+from marlow.rna.homology.hits import FRAYED, Hit, Places
+from marlow_kernels.genes import scanning
+
+#: A copy has this share of the words, and so differs in 2% of its bases at most.
+SAME = 0.75
+#: It has so much of the flanks too. Else a fragment would be found within each whole RNA.
+FLANK = FRAYED + 10
+_WORD = 14
+
+
+class Words:
+    """Where each word of a sequence is."""
+
+    def __init__(self, codes: NDArray[np.uint8]) -> None:
+        words = scanning.kmers(codes, _WORD)[_WORD - 1 :]
+        self._codes, self._places = codes, np.argsort(words, kind="stable")
+        self._words = words[self._places]
+        runs = np.flatnonzero(np.diff(codes == UNKNOWN, prepend=False, append=False)).reshape(-1, 2)
+        gaps = runs[runs[:, 1] - runs[:, 0] >= SHORTEST_GAP]
+        self._contigs = np.array([0, *gaps.ravel(), len(codes)]).reshape(-1, 2)
+
+    def copies(self, hit: Hit, left: NDArray[np.uint8]) -> Iterator[Hit]:
+        """Those not blanked out of `left`. One that a gap cuts has its share of the score."""
+        first, end = hit.start - FLANK, hit.end + FLANK
+        if first < 0 or end > len(self._codes) or UNKNOWN in self._codes[first:end]:
+            return
+        codes = self._codes[first:end]
+        yield from self._like(hit.moved(lambda x: x - first), codes, left)
+        yield from self._like(hit.moved(lambda x: end - x), other_strand(codes), left)
+
+    def _like(self, hit: Hit, codes: NDArray[np.uint8], left: NDArray[np.uint8]) -> Iterator[Hit]:
+        words = scanning.kmers(codes, _WORD)[_WORD - 1 :]
+        words, own, times = np.unique(words, return_index=True, return_counts=True)
+        words, own = words[times == 1], own[times == 1]
+        first = self._words.searchsorted(words)
+        counts = self._words.searchsorted(words, "right") - first
+        rows = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
+        places, offsets = self._places[rows], np.repeat(own, counts)
+        is_left = left[places] < UNKNOWN
+        offsets, shifts = offsets[is_left], (places - offsets)[is_left]
+        order = np.argsort(shifts, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(shifts[order]) > FRAYED) + 1)
+        for group in (each[np.argsort(offsets[each])] for each in groups if len(each) > FLANK):
+            at, shift = offsets[group], shifts[group]
+            contig = self._contigs[self._contigs[:, 0].searchsorted(at[0] + shift[0], "right") - 1]
+            low, high = max(0, contig[0] - shift[0]), min(len(codes), contig[1] - shift[-1])
+            is_whole = at[0] - low <= FRAYED and abs(high - _WORD - at[-1]) <= FRAYED
+            if is_whole and len(at) >= SAME * np.sum((own >= low) & (own <= high - _WORD)):
+                copy = hit.moved(partial(_shifted, at, shift))
+                start, end = max(copy.start, int(contig[0])), min(copy.end, int(contig[1]))
+                if any(a < end and start < b for a, b in copy.exons):
+                    share = (end - start) / (copy.end - copy.start)
+                    yield replace(copy.between(start, end), score=hit.score * share)
+
+
+def _shifted(at: Places, shifts: Places, places: Places) -> Places:
+    return places + shifts.take(at.searchsorted(places), mode="clip")
