@@ -146,11 +146,14 @@ def rna_profile(profile: Any, clade: str) -> bytes:
 
 
 def main(folder: Path, rfam: Path) -> None:
-    entries, rnas = [], []
+    entries, rnas, rrnas = [], [], []
     for path in sorted(folder.glob("*.gb.gz")):
         source, kind = path.name.removesuffix(".gb.gz").split("-")
         kind = "mitochondrion" if kind == "mito" else kind
         entries += [(kind, name, source, *rest) for name, *rest in genbank_proteins(path)]
+        record = named_genes(path)[0]
+        own = {str(each.extract(record.seq)) for each in record.features if each.type == "rRNA"}
+        rrnas += [f">{kind}/rRNA/{source}\n{bases}\n" for bases in sorted(own)]
     for clade, table in CLADES.items():
         with gzip.open(folder / f"oatk-{clade}-mito.dna.hmm.gz") as stream:
             profiles = list(HMMFile(io.BytesIO(stream.read())))
@@ -165,6 +168,7 @@ def main(folder: Path, rfam: Path) -> None:
         if product(name)
     )
     (OUTPUT / "proteins.faa.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+    (OUTPUT / "rrnas.fa.gz").write_bytes(gzip.compress("".join(rrnas).encode(), mtime=0))
     (OUTPUT / "rnas.hmm.gz").write_bytes(gzip.compress(b"".join(rnas), mtime=0))
     models = gzip.decompress(rfam.read_bytes()).split(b"INFERNAL1/")
     [trna] = (each for each in models if re.search(rb"NAME +tRNA\n", each))

@@ -156,8 +156,9 @@ class Experiment:
             )
         shares = share_evidence(models, evidence.kinds)
         assembly = Assembly.of(read_entries(genome))
+        table = genetic_code or assembly.genetic_code or grammars[0].genetic_code
         genes, table = read_training_genes(
-            annotation, assembly.sequences, grammars[0].genetic_code, forced=bool(genetic_code)
+            annotation, assembly.sequences, table, forced=bool(genetic_code)
         )
         models = {name: config.with_genetic_code(table) for name, config in models.items()}
         grammar = next(iter(models.values())).grammar

@@ -179,7 +179,9 @@ class Annotating:
 def _checksums(assembly: Assembly) -> tuple[str, str]:
     """One that holds however the file is ordered or masked, and one that does not."""
     content, exactly = hashlib.sha256(), hashlib.sha256()
-    exactly.update(repr([list(assembly.sequences), assembly.foreign]).encode())
+    exactly.update(
+        repr([list(assembly.sequences), assembly.foreign, *assembly.headers.items()]).encode()
+    )
     for name, letters in sorted(assembly.sequences.items()):
         content.update(f">{name}\n".encode())
         content.update(letters.upper())

@@ -53,7 +53,7 @@ class ReadKept(Step):
 
     def check(self, run: Run) -> CuratedFiles:
         files = CuratedFiles(self.keep, run.genome)
-        files.genes(run.option("genetic_code") or 1, quiet=True)
+        files.genes(run.option("genetic_code") or run.genome.genetic_code or 1, quiet=True)
         return files
 
     def apply(self, run: Run, result: None) -> None:
@@ -110,7 +110,7 @@ class Ids(Step):
         return files_beside(self.ids_from) if self.ids_from else []
 
     def check(self, run: Run) -> object:
-        table = run.option("genetic_code") or 1
+        table = run.option("genetic_code") or run.genome.genetic_code or 1
         return self.ids_from and read_earlier(self.ids_from, run.genome.sequences, table)
 
     def apply(self, run: Run, result: None) -> None:

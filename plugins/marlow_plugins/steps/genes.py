@@ -100,7 +100,7 @@ class WriteGenes(Step):
             genome,
             *paths,
             locus_tag=self.locus_tag,
-            organelles=run.genome.organelles,
+            regions=run.genome.regions(),
         )
         listed = [
             replace(

@@ -27,7 +27,7 @@ class LoadModel(Step):
     """Load the model that self-training starts from, or `model`, which is used as it is."""
 
     name = "load-model"
-    needs = ("evidence",)
+    needs = ("genome", "evidence")
     gives = ("model", "genetic code")
 
     model: ModelOption | None = None
@@ -47,7 +47,7 @@ class LoadModel(Step):
         chosen = self.model or self.start_from or GeneModel.load(DEFAULT_MODEL)
         config = run.option("config")
         stated = config.config.stated_code if config else None
-        table = self.genetic_code or stated
+        table = self.genetic_code or stated or run.genome.genetic_code
         model = chosen.trained.with_genetic_code(table) if table else chosen.trained
         run.model, run["genetic code"] = model, model.genetic_code
         run.facts["model"] = chosen.label

@@ -4,6 +4,7 @@ import logging
 from dataclasses import replace
 
 from marlow.api import Evaluation, Gene, Run, Step, Table
+from marlow.genes.assembly.headers import Header
 
 log = logging.getLogger("marlow")
 
@@ -19,13 +20,21 @@ class Organelles(Step):
         return not run.genome.organelles
 
     def compute(self, run: Run) -> list[Gene]:
-        from marlow.api import organelle_genes  # Late, so that other runs need not load HMMER.
+        # Late, so that other runs need not load HMMER.
+        from marlow.genes.organelles.codes import organelle_codes
+        from marlow.genes.organelles.finding import organelle_genes
 
+        genome, codes = run.genome, organelle_codes(run.genome, run.threads)
         return [
             gene
-            for seqid, organelle in run.genome.organelles.items()
+            for seqid, organelle in genome.organelles.items()
             for gene in organelle_genes(
-                seqid, run.genome.sequences[seqid], organelle, threads=run.threads
+                seqid,
+                genome.sequences[seqid],
+                organelle,
+                threads=run.threads,
+                table=codes[seqid],
+                circular=genome.headers.get(seqid, Header()).circular,
             )
         ]
 

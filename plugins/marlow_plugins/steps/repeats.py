@@ -35,7 +35,8 @@ class MaskRepeats(Step):
     genetic_code: GeneticCodeOption | None = None
 
     def compute(self, run: Run) -> dict[str, list[tuple[int, int]]]:
-        return repeats_to_mask(run.genome.nuclear, self.genetic_code, run.threads)
+        table = self.genetic_code or run.genome.genetic_code
+        return repeats_to_mask(run.genome.nuclear, table, run.threads)
 
     def apply(self, run: Run, result: dict[str, list[tuple[int, int]]]) -> None:
         # Only gene finding sees the mask: what is written keeps the case of the user's file.

@@ -20,8 +20,9 @@ from marlow.api import (
     read_families,
     rnas_with_lasting_ids,
 )
+from marlow.formats.annotation.gff3_merging import ELEMENTS
 
-#: The genetic codes of organelles whose genes state none.
+#: The genetic codes of organelles of which nothing states one.
 _CODES = {"mitochondrion": 4, "plastid": 11}
 
 log = logging.getLogger("marlow")
@@ -42,12 +43,14 @@ class RnaGenes(Step):
         return read_families(self.rfam)
 
     def compute(self, run: Run) -> list[Gene]:
-        foreign = run.genome.foreign
-        codes = {name: _CODES[kind] for name, kind in foreign.items() if kind in _CODES}
-        codes |= {g.seqid: g.genetic_code for g in run.genes if g.seqid in codes and g.genetic_code}
-        with run.genome.only_sequences() as genome:  # Infernal takes up to 800 MB a thread.
-            own = {k: v for k, v in genome.items() if k in codes or k not in foreign}
-            return find_rna_genes(own, run.checked, run.genes.genetic_code, codes, run.threads)
+        assembly, codes = run.genome, _organelle_codes(run)
+        with assembly.only_sequences() as genome:  # Infernal takes up to 800 MB a thread.
+            own = {k: v for k, v in genome.items() if k in codes or k not in assembly.foreign}
+            table, threads = run.genes.genetic_code, run.threads
+            circles = {*assembly.circles} | {
+                gene.seqid for gene in run.genes if gene.extent[1] > len(genome[gene.seqid])
+            }
+            return find_rna_genes(own, run.checked, table, codes, threads, circles)
 
     def apply(self, run: Run, result: list[Gene]) -> None:
         if earlier := run.get("earlier"):
@@ -59,7 +62,20 @@ class RnaGenes(Step):
         false = on_rrnas(run.genes, nuclear)
         run.genes = replace(run.genes, genes=[gene for gene in run.genes if gene.id not in false])
         run.sections["RNA genes"] = _section(result, nuclear, len(false))
-        log.info("Found %d RNA genes", len(result))
+        log.info("Found %d RNA genes", sum(rna.biotype not in ELEMENTS for rna in result))
+
+
+def _organelle_codes(run: Run) -> dict[str, int]:
+    """That of each one's genes, or of its header, or of its kind's other genes."""
+    kinds = run.genome.organelles
+    own = {g.seqid: g.genetic_code for g in run.genes if g.seqid in kinds and g.genetic_code}
+    usual = _CODES | {kinds[name]: table for name, table in own.items()}
+    stated = {
+        name: x.code_of(kinds[name], True)
+        for name, x in run.genome.headers.items()
+        if name in kinds
+    }
+    return {name: own.get(name) or stated.get(name) or usual[kind] for name, kind in kinds.items()}
 
 
 def _section(rnas: list[Gene], nuclear: list[Gene], removed: int) -> Evaluation:
@@ -73,7 +89,7 @@ def _section(rnas: list[Gene], nuclear: list[Gene], removed: int) -> Evaluation:
     ]
     tables = [Table("Families", ["Type", "Product", "Nuclear", "In organelles"], rows)]
     names = [gene.attributes["Name"][0].split("-") for gene in nuclear if gene.biotype == "tRNA"]
-    anticodons = Counter((residue, anticodon) for _, residue, anticodon in names)
+    anticodons = Counter((residue, anticodon) for _, residue, *rest in names for anticodon in rest)
     residues = sorted({residue for residue, _ in anticodons})
     rows = [
         [residue, sum(own.values()), ", ".join(f"{key} {own[key]}" for key in sorted(own))]
@@ -83,7 +99,7 @@ def _section(rnas: list[Gene], nuclear: list[Gene], removed: int) -> Evaluation:
     tables.append(Table("Nuclear tRNAs", ["Amino acid", "Genes", "Anticodons"], rows))
     types = Counter(gene.biotype for gene in rnas)
     metrics = {
-        "rna_genes": len(rnas) - types["pseudogene"],
+        "rna_genes": len(rnas) - sum(types[kind] for kind in ("pseudogene", *ELEMENTS)),
         **{f"{kind.lower()}s": types[kind] for kind in ("tRNA", "rRNA", "snRNA", "snoRNA")},
         "rna_pseudogenes": types["pseudogene"],
         "amino_acids": len({*residues} - {"Sec", "Xxx"}),

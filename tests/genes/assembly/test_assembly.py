@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 
+from marlow import convert, predict
 from marlow.data.sequences import Record
 from marlow.formats.fasta import read_entries
 from marlow.genes.assembly.preparation import Assembly, for_gene_finding
@@ -13,14 +14,6 @@ from marlow.genes.model.shipped import load_model
 from marlow.genes.training.sampling import Sample
 from marlow.runs.annotating import annotate
 from synthetic import predicted, synthetic_genome, write_genome
-
-CODONS = dict(
-    zip(
-        "ACDEFGHIKLMNPQRSTVWY",
-        "GCT TGT GAT GAA TTT GGT CAT ATT AAA TTA ATG AAT CCT CAA CGT TCT ACT GTT TGG TAT".split(),  # noqa: SIM905
-        strict=True,
-    )
-)
 
 
 def dna(seed, length, weights=(1, 1, 1, 1)):
@@ -51,6 +44,10 @@ def intronless(seed, genes, before):
         ("NC_001224.1 Saccharomyces cerevisiae mitochondrion, complete genome", "mitochondrion"),
         ("c7 [location=chloroplast]", "plastid"),
         ("Pt", "plastid"),
+        ("c7 [organelle=plastid:chromoplast]", "plastid"),
+        ("c7 [ Location = Mitochondrion ]", "mitochondrion"),
+        ("c7 [mgcode=2]", None),
+        ("MT [location=genomic]", None),
         ("c7 nuclear copy of the mitochondrial genome", None),
         ("c7 mitochondrial carrier protein gene", None),
         ("c7 chloroplast envelope protein", None),
@@ -67,24 +64,28 @@ def test_declared_organelles(tmp_path, header, origin):
     assert dict(for_gene_finding(read_entries(tmp_path / "genome.fa"))) == found.searched
 
 
-def test_an_undeclared_organelle_but_not_its_nuclear_copy():
-    proteins = "".join(CODONS[each] for each in "FGHPEVYILGQMSFW").encode()
-    organelle = dna(1, 8000, (4, 1, 1, 4)) + proteins + dna(2, 8000, (4, 1, 1, 4))
-    genome = {
-        "host": dna(0, 200_000),
-        "a": organelle,
-        "copy": dna(3, 40_000) + organelle,
-        "isochore": dna(4, 20_000, (1, 4, 4, 1)),
-    }
-    assert assembly(genome).foreign == {"a": "mitochondrion"}
-
-
 def test_a_bacterium_and_its_short_contigs_but_not_an_intronless_nucleus(caplog):
     host, dense = dna(0, 200_000, (3, 2, 2, 3)), intronless(1, 40, b"CTTCTC")
     assert assembly({"host": host, "dense": dense}).foreign == {}
     genome = {"host": host, "b": intronless(1, 40, b"AGGAGG"), "c": intronless(2, 4, b"AGGAGG")}
     assert assembly(genome).foreign == {"b": "bacterium", "c": "bacterium"}
     assert "b, c: bacterium" in caplog.text.replace("'", "")
+
+
+@pytest.mark.parametrize("command", ["annotate", "predict"])
+def test_a_contaminant_is_not_submitted(small_model, tmp_path, caplog, command):
+    fasta, _ = write_genome(
+        tmp_path, synthetic_genome(1, 5)[0] | {"b": intronless(1, 40, b"AGGAGG")}
+    )
+    if command == "annotate":
+        annotate(fasta, tmp_path / "out", model=small_model, skip="rna-genes", threads=1)
+    genes = tmp_path / "out/merged.gff3" if command == "annotate" else predict(fasta, small_model)
+    for name in "genes.tbl", "genes.embl":
+        caplog.clear()
+        convert(genes, tmp_path / name, genome=fasta)
+        assert "Left out as contaminants, not to be submitted: 'b'" in caplog.text
+    assert [record.id for record, _ in read_entries(tmp_path / "genes.fsa")] == ["chr"]
+    assert (tmp_path / "genes.embl").read_text().count("\n//") == 1
 
 
 def test_the_report_names_a_mitochondrion_which_has_no_genes(small_model, tmp_path):

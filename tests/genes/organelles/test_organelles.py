@@ -9,7 +9,7 @@ from pyhmmer.plan7 import Pipeline
 import marlow
 from marlow.data.sequences import Record, reverse_complement
 from marlow.genes.assembly.preparation import Assembly
-from marlow.genes.organelles.codes import organelle_code
+from marlow.genes.organelles.codes import organelle_code, organelle_codes
 from marlow.genes.organelles.families import families
 from marlow.genes.organelles.finding import organelle_genes
 from synthetic import synthetic_genome, write_genome
@@ -48,6 +48,32 @@ def test_a_lone_organelle_is_known_but_not_a_copy_in_a_lone_nuclear_sequence():
     letters = mitochondrion(2)
     for sequence, found in (letters, {"a": "mitochondrion"}), (spacer(9, 40_000) + letters, {}):
         assert Assembly.of([(Record("a", sequence), "")]).foreign == found
+
+
+def test_pieces_share_their_code_unless_they_state_or_clearly_have_another():
+    entries = [
+        (Record("whole", mitochondrion(5)), "mitochondrion"),
+        (Record("geneless", spacer(1, 900)), "mitochondrion"),
+        (Record("parasite", mitochondrion(3)), "mitochondrion"),
+    ]
+    assert organelle_codes(Assembly.of(entries)) == {"whole": 5, "geneless": 5, "parasite": 3}
+    entries[2] = entries[2][0], "[location=mitochondrion] [mgcode=14]"
+    assert organelle_codes(Assembly.of(entries[1:])) == {"geneless": 14, "parasite": 14}
+
+
+def test_only_a_circle_has_a_genes_last_codons_across_the_origin():
+    cox1 = encoded(protein("cox1"), 4) + b"TAA"
+    letters = cox1[-15:] + spacer(1, 300) + cox1[:-15]
+    for circular in None, False, True:
+        [found] = organelle_genes("m", letters, "mitochondrion", table=4, circular=circular)
+        expected = (len(letters) + 15, False) if circular else (len(letters), True)
+        assert (found.span[1], found.transcripts[0].partial3) == expected
+
+
+def test_a_heterozygous_stop_ends_a_gene():
+    cox1 = encoded(protein("cox1"), 4) + b"TAR"
+    [found] = organelle_genes("m", STOPS + cox1 + b"GCA" * 20 + STOPS, "mitochondrion", table=4)
+    assert found.span == (len(STOPS), len(STOPS + cox1))
 
 
 def test_genes_across_the_origin_and_an_incomplete_stop_are_written_rightly(small_model, tmp_path):

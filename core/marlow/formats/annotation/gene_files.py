@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from itertools import chain, groupby
 
-from marlow.data.annotation import Annotation, Gene, Transcript
+from marlow.data.annotation import Annotation, Attributes, Gene, Transcript
 from marlow.data.genetic_code import coding_sequence, genetic_code, start_codons
 from marlow.data.sequences import Record
 from marlow.formats.annotation.gff3_output import (
@@ -40,7 +40,7 @@ def write_genes(
     gtf: bool = False,
     gtf_copy: FilePath | None = None,
     locus_tag: str | None = None,
-    organelles: Mapping[str, str] | None = None,
+    regions: Mapping[str, Attributes] | None = None,
 ) -> int:
     """Write what `find_genes` streams, under a genetic code. Returns how many genes there are.
 
@@ -62,8 +62,8 @@ def write_genes(
             count += len(genes)
             stream.write("" if gtf else sequence_region(seqid, len(letters)))
             if not gtf:
-                kind = (organelles or {}).get(seqid, "")
-                rows.writelines(region_rows(seqid, len(letters), genes, kind, table))
+                known = (regions or {}).get(seqid, {})
+                rows.writelines(region_rows(seqid, len(letters), genes, known, table))
             for file, is_gtf in (rows, gtf), (copy, True):
                 if file:
                     lines = (_rows(gene, table, is_gtf, bool(locus_tag)) for gene in genes)
@@ -164,7 +164,7 @@ def write_gene_files(
     gtf: FilePath | None = None,
     *,
     locus_tag: str | None = None,
-    organelles: Mapping[str, str] | None = None,
+    regions: Mapping[str, Attributes] | None = None,
 ) -> None:
     """`write_genes`, for genes in memory and in any order."""
     found: dict[str, list[Gene]] = {seqid: [] for seqid in genome}
@@ -179,5 +179,5 @@ def write_gene_files(
         cds,
         gtf_copy=gtf,
         locus_tag=locus_tag,
-        organelles=organelles,
+        regions=regions,
     )

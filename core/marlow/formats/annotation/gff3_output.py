@@ -29,6 +29,8 @@ CDS_TAGS = ("product", "protein_id", "exception", "transl_except", "translation"
 MAIN_TAG = "main_transcript"
 #: GTF may give a gene and its transcript one name. GFF3 may not, and keeps it as `gene_id`.
 GENE_SUFFIX = ".gene"
+#: On a `region` row: what the sequence was taken for, if it is not of the organism.
+CONTAMINANT = "contaminant"
 
 # The specification would also escape rarer punctuation in sequence names, but then the tools
 # that read GFF3 beside a FASTA file no longer find the sequence.
@@ -61,13 +63,13 @@ def sequence_region(seqid: str, length: int) -> str:
 
 
 def region_rows(
-    seqid: str, length: int, genes: Sequence[Gene], organelle: str = "", table: int = 1
+    seqid: str, length: int, genes: Sequence[Gene], known: Attributes, table: int = 1
 ) -> list[str]:
-    """The row that says of a sequence that it is an organelle, or that genes cross its origin.
+    """The row that says what is `known` of a sequence, and whether genes cross its origin.
 
     It also states the genetic code of genes whose own rows, which must not change, do not.
     """
-    tags = {"genome": [organelle]} if organelle else {}
+    tags = dict(known)
     silent = (gene for gene in genes if gene.rows and "transl_table=" not in "".join(gene.rows))
     if code := next(filter(None, (stated_code(gene, table) for gene in silent)), None):
         tags["transl_table"] = [str(code)]

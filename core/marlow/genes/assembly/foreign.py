@@ -1,272 +1,197 @@
 """Recognising the sequences of an assembly that are not nuclear: organelles and bacteria.
 
-Losing a nuclear sequence is the worse mistake, so an odd composition or a lack of introns is never
-enough. A sequence must say what it is, or show something that no nucleus has.
+What a header declares holds. Else sequences with an organelle's genes, or a bacterium's signs,
+show what that genome looks like in this file, and its other pieces are known by their likeness.
+Losing a nuclear sequence is the worse mistake, so an odd composition is never enough.
 """
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.data.genetic_code import genetic_code
-from marlow.data.sequences import UNKNOWN, Record, coded
-from marlow.genes.lattice.grammar import Grammar, word_table
-from marlow.genes.lattice.states import Site
-from marlow.genes.lattice.strand import Chunk, Piece, Strand, with_reverse_strand
+from marlow.data.sequences import Record, coded, other_strand
+from marlow.genes.assembly.bacteria import is_bacterial, is_dense
+from marlow.genes.assembly.headers import Header, Organelle
+from marlow.genes.assembly.markers import NO_MARKERS, Markers, find_markers
+from marlow.genes.lattice.strand import with_reverse_strand
 from marlow_kernels.genes import scanning
 
 Origin: TypeAlias = Literal["mitochondrion", "plastid", "bacterium"]
+_Floats: TypeAlias = NDArray[np.float64]
 
-#: Shorter sequences show too little, and are nuclear unless they are declared.
-SHORTEST = 2000
-#: Shorter ones have no room for an organelle.
-SHORTEST_ORGANELLE = 5000
-#: No organelle or bacterium is known to be longer.
-LONGEST = 16_000_000
-#: Past this, a sequence with an organelle's genes is more likely nuclear with a copy of them.
-LONGEST_UNDECLARED_ORGANELLE = 1_000_000
-#: Longer organelles are mostly spacers, so they do not look like bacteria.
-LONGEST_DENSE_ORGANELLE = 300_000
-#: With no more bases, there may be no nucleus to compare an organelle with.
-SMALL_INPUT = 1_500_000
-#: Long reading frames cover this share of a bacterium.
-DENSE = 0.55
-#: Of those, at least these shares are coupled to the next, or follow a ribosome binding site.
-COUPLED_SHARE, BOUND_SHARE, FEWEST_SIGNS = 0.06, 0.12, 7
-#: A longer sequence that shows neither is no bacterium, whatever its composition.
-LONGEST_WITHOUT_SIGNS = 100_000
-#: One composition fits a stretch clearly better than another if it gains this, in nats per base.
-CLEAR_GAIN = 0.005
-
-_NAMES: dict[Origin, str] = {
-    "mitochondrion": r"(chr_?)?(m|mt)|(.*[_.|-])?(chr_?)?(mit|mito|mtdna|mitogenome|mitochondri"
-    r"(on|a|al))([_.|-].*)?",
-    "plastid": r"chr_?c|(chr_?)?(pt|cp)|(.*[_.|-])?(chr_?)?(pltd|cpdna|plastid|plastome|chloroplast"
-    r"|apicoplast)([_.|-].*)?|.*_api_v\d+",
-}
-_DESCRIPTIONS: dict[Origin, str] = {
-    "mitochondrion": r"\b(mitochondrion|mitogenome|mtdna|kinetoplast|location=mitochondrial"
-    r"|mitochondrial[ _](genome|dna|chromosome|contig|scaffold|sequence))\b|^mitochondria?l?$",
-    "plastid": r"\b(chloroplast|plastid|apicoplast|plastome|cpdna)"
-    r"($|[,;\]]| (complete|genome|dna|chromosome|contig|scaffold|sequence)\b)",
-}
-_DENIAL = re.compile(r"\b(nuclear|numts?|nupts?|insertions?|no|non|not|without|removed|filtered)\b")
-#: Where chromosomes are lettered, these are nuclear if the letter before them is there too.
-_LETTER_BEFORE = {"m": "l", "c": "b"}
-#: The best conserved peptides of proteins that only organelles encode.
-_PEPTIDES: dict[Origin, dict[str, bytes]] = {
-    "mitochondrion": {
-        "cox1": rb"FGH[PS]EVY|W[AS]HHM[FY]",
-        "cob": rb"GQMS[FHLY]W|PEWYF[LT]",
-        "cox3": rb"WYWHFV|YWHFVD",
-        "nad5": rb"AM..PTPVS",
-        "cox2": rb"G[QA]C[SA]E[IL]CG",
-        "atp6": rb"RL[AFGST][AS]N[ILM][ILMT][AS]GH",
-    },
-    "plastid": {
-        "psaA": rb"CDGPGRGGTC",
-        "psbA": rb"HNFPLDLA",
-        "psbD": rb"AAEDPEFETF",
-        "rbcL": rb"DFTKDDEN",
-        "psbB": rb"WYRVHTV",
-        "petB": rb"GYSLPWDQ",
-    },
-}
-_WORD, _STRETCH, _STRETCHES = 4, 5000, 40
-_SHORTEST_FRAME = 360
+#: Sequence is judged in windows of this size. A shorter one is nuclear unless it is declared.
+WINDOW = 1000
+#: An organelle's genes lie in this share of its windows, or more: a plant's mitochondrion has few.
+SPARSEST = 0.03
+#: A piece with more windows would show genes or signs, so its composition is not asked.
+LONGEST_BARE = 100
+#: A plant's mitochondrion takes up plastid DNA, but not the other way round.
+MITOCHONDRIAL_SHARE = 0.2
+#: In nats per window: a clear gain of one composition over another.
+CLEAR = 10.0
+#: So far may a genome's composition fall short of a piece's own, in nats per window.
+SHORTFALL = 25.0
+#: A stretch is nuclear if the nucleus's composition gains so many nats, and one for each window.
+NUCLEAR = 40.0
+#: A window with these shares of an organelle's words differs from it by under 14%, or under 4%.
+AKIN, SAME = 0.12, 0.6
+#: Genes work if under this share of their codons are stops, as sequencing errors leave them.
+INTACT = 0.002
+#: Words of composition and of likeness; and the stretches that stand for a long sequence.
+_WORD, _LONG_WORD, _STRETCH, _STRETCHES = 4, 14, 10_000, 40
+#: What a composition gains on the very bases that it was counted in: half its parameters.
+_OVERFIT = 100
+#: Each round takes what it finds out of the host's composition, which makes the rest clearer.
+_ROUNDS = 4
 
 
-def foreign_sequences(entries: Callable[[], Iterable[tuple[Record, str]]]) -> dict[str, Origin]:
-    """What each foreign sequence is. `entries` gives the records and their descriptions anew."""
-    found: dict[str, Origin] = {}
-    short_names = set()
-    host, bacteria = np.zeros((2, 4**_WORD))
-    for (name, letters), description in entries():
-        if len(name) <= len("chr_m"):
-            short_names.add(name.lower())
-        if len(letters) <= LONGEST and (origin := _declared(name, description)):
-            found[name] = origin
-        elif len(letters) >= SHORTEST:
-            sample = _sample(letters)
-            if len(letters) <= LONGEST and _is_bacterial(sample):
-                is_short = len(letters) <= LONGEST_DENSE_ORGANELLE  # Organelles were once bacteria.
-                found[name] = (_by_peptides(letters, 3) if is_short else None) or "bacterium"
-                bacteria += _word_counts(sample) * (found[name] == "bacterium")
-            else:
-                host += _word_counts(sample) * len(letters) / sum(map(len, sample))
-    for name in [name for name in found if _is_lettered(name.lower(), short_names)]:
-        del found[name]
-    shortest = SHORTEST if bacteria.any() else SHORTEST_ORGANELLE
-    for (name, letters), _ in entries():
-        if name not in found and shortest <= len(letters) <= LONGEST_UNDECLARED_ORGANELLE:
-            origin = _by_composition(letters, host, bacteria)
-            if not origin and host.sum() <= 2 * SMALL_INPUT:  # Words count on both strands.
-                origin = _by_spread(letters)
-            if origin:
-                found[name] = origin
-    return found
+class _Sample:
+    """A sequence, or stretches from all along it, so that the cost of a chromosome is bounded."""
+
+    def __init__(self, record: Record, markers: Markers | None = None) -> None:
+        self.name, letters = record
+        if len(letters) > _STRETCH * _STRETCHES:
+            starts = np.linspace(0, len(letters) - _STRETCH, _STRETCHES, dtype=np.int64).tolist()
+            letters = b"".join(letters[start : start + _STRETCH] for start in starts)
+        self.letters, self.bases, self.size = letters, coded(letters), len(letters) // WINDOW
+        words = np.array_split(scanning.kmers(self.bases, _WORD), self.size)
+        self.counts = np.array(
+            [np.bincount(each, None, 4**_WORD + 1)[:-1] for each in words], float
+        )
+        self.total: _Floats = self.counts.sum(axis=0)
+        self.whole = self.total * len(record.letters) / len(letters)
+        self.markers = markers or find_markers(self.bases)
+        self.marked = self._in_windows(self.markers.place) > 0
+
+    def _in_windows(self, places: NDArray[np.intp]) -> NDArray[np.intp]:
+        return np.bincount(places * self.size // len(self.bases), minlength=self.size)
+
+    def kind(self) -> Organelle:
+        """By the best match in each window."""
+        best = dict(zip(self.markers.place // WINDOW, self.markers.is_plastids, strict=True))
+        return "plastid" if np.mean([*best.values()]) > 1 - MITOCHONDRIAL_SHARE else "mitochondrion"
+
+    def has_genes(self) -> bool:
+        """Whether an organelle's own genes are there, and are too spread out for one copy."""
+        spread = self.markers.codons and np.ptp(self.markers.place) / WINDOW + 2 >= self.size / 4
+        return bool(spread and self.marked.mean() >= SPARSEST)
+
+    def shared(self, words: NDArray[np.int32]) -> _Floats:
+        """The share of each window that is among these sorted words. A repeat's count once."""
+        own, at = np.unique(scanning.kmers(self.bases, _LONG_WORD)[::_LONG_WORD], return_index=True)
+        known = _among(own, words) & (own < 4**_LONG_WORD)
+        return self._in_windows(_LONG_WORD * at[known]) * _LONG_WORD * self.size / len(self.bases)
+
+    def is_like(self, chain: _Floats, host: _Floats) -> bool:
+        """Whether a composition fits it clearly better than the host's, and nearly as its own."""
+        shortfall = self.total @ (_chain(self.total) - chain) - _OVERFIT
+        gains = self.counts @ (chain - host)
+        clear = gains.sum() > NUCLEAR + CLEAR * self.size and np.mean(gains > 0) >= 0.75
+        return bool(clear and shortfall < SHORTFALL * self.size)
+
+    def is_copy(self, shared: _Floats, chain: _Floats, host: _Floats) -> bool:
+        """Whether it is a nuclear copy of an organelle: decayed, or with a nuclear part."""
+        is_akin = np.mean((shared >= AKIN) & (shared < SAME)) > 0.5
+        if is_akin and self.markers.stops + 1 > INTACT * self.markers.codons:
+            return True
+        gains, known = self.counts @ (host - chain), self.marked | (shared >= AKIN)
+        # Twice over, so that both flanks count together.
+        sums = np.cumsum(np.tile(np.where(known, np.minimum(gains, -CLEAR), gains), 2))
+        return bool((sums - np.minimum.accumulate(sums.clip(max=0))).max() > NUCLEAR + self.size)
 
 
-def _declared(name: str, description: str) -> Origin | None:
-    name, description = name.lower(), description.lower().strip()
-    for origin, pattern in _NAMES.items():
-        if len(name) < 200 and re.fullmatch(pattern, name):
-            return origin
-        if re.search(_DESCRIPTIONS[origin], description) and not _DENIAL.search(description):
-            return origin
-    return None
+class _Genomes:
+    """What each genome in a file looks like, from the sequences that are known to be its."""
+
+    def __init__(self) -> None:
+        self.found: dict[str, Origin] = {}
+        self.host, self._hosts = np.zeros(4**_WORD), set[str]()
+        self.counts: dict[Origin, _Floats] = {}
+        self.words = dict.fromkeys(get_args(Organelle), np.array([-1], np.int32))
+
+    def add_to_host(self, sample: _Sample) -> None:
+        self._hosts.add(sample.name)
+        self.host += sample.whole
+
+    def add(self, sample: _Sample, kind: Origin) -> None:
+        self.host -= sample.whole * (sample.name in self._hosts)
+        self.found[sample.name] = kind
+        self.counts[kind] = self.counts.get(kind, 0) + sample.total
+        if kind != "bacterium":
+            both, old = np.append(sample.bases, other_strand(sample.bases)), self.words[kind]
+            new = np.sort(scanning.kmers(both, _LONG_WORD))
+            self.words[kind] = np.sort(np.append(old, new[~_among(new, old)]), kind="stable")
+
+    def add_organelle(self, candidates: list[_Sample], kind: Organelle) -> None:
+        """Those of the candidates, which have its genes, that are no copies and no bacteria."""
+        host = _chain(self.host)
+        chain = _chain(
+            self.counts.get(kind, 0 * host) + sum(x.marked @ x.counts for x in candidates), host
+        )
+        bacteria = _chain(self.counts["bacterium"]) if "bacterium" in self.counts else host
+        for each in sorted(candidates, key=lambda x: (x.markers.stops + 1) / x.markers.codons):
+            is_copy = each.is_copy(each.shared(self.words[kind]), chain, host)
+            if not (is_copy or each.is_like(bacteria, host)):
+                self.add(each, kind)
+
+    def judge(self, sample: _Sample) -> bool:
+        """Add it to the genome that it is a piece of. True if it only leans to one, so far."""
+        host = _chain(self.host)
+        chains = {kind: _chain(counts, host) for kind, counts in self.counts.items()}
+        shared = {kind: sample.shared(self.words[kind]) for kind in chains if kind != "bacterium"}
+        known = [kind for kind in shared if np.mean(shared[kind] >= SAME) > 0.5]
+        if not known and sample.marked.mean() > 0.5 and (own := sample.kind()) in shared:
+            known = [own]
+        kind = max(known or chains, key=lambda kind: float(sample.total @ chains[kind]))
+        if not known and (sample.size > LONGEST_BARE or sample.total @ (chains[kind] - host) <= 0):
+            return False
+        fits = bool(known) or sample.is_like(chains[kind], host)
+        if kind == "bacterium":
+            fits = fits and is_dense(sample.letters)
+        elif fits:
+            fits = not sample.is_copy(shared[kind], chains[kind], host)
+        if fits:
+            self.add(sample, kind)
+        return not fits
 
 
-def _is_lettered(name: str, names: Collection[str]) -> bool:
-    return name[-1] in _LETTER_BEFORE and name[:-1] + _LETTER_BEFORE[name[-1]] in names
+def foreign_sequences(
+    records: Callable[[], Iterable[Record]], headers: Mapping[str, Header]
+) -> dict[str, Origin]:
+    """What each foreign sequence is. `records` gives them anew."""
+    declared = {name: each.location for name, each in headers.items() if each.location}
+    genomes, candidates, undecided = _Genomes(), list[_Sample](), dict[str, Markers]()
+    for each in (_Sample(record) for record in records() if len(record.letters) >= WINDOW):
+        if not (stated := declared.get(each.name)):
+            undecided[each.name] = each.markers if each.marked.any() else NO_MARKERS
+        if stated and stated != "nucleus":
+            genomes.add(each, stated)
+        elif not stated and each.has_genes():
+            candidates.append(each)
+        elif not stated and is_bacterial(each.letters):
+            genomes.add(each, "bacterium")
+        else:
+            genomes.add_to_host(each)
+    for kind in get_args(Organelle):
+        genomes.add_organelle([each for each in candidates if each.kind() == kind], kind)
+    for _ in range(_ROUNDS if genomes.found else 0):
+        before = len(genomes.found)
+        left = (each for each in records() if each.id in undecided and each.id not in genomes.found)
+        samples = (_Sample(each, undecided[each.id]) for each in left)
+        undecided = {each.name: each.markers for each in samples if genomes.judge(each)}
+        if not undecided or len(genomes.found) == before:
+            break
+    return genomes.found | {name: at for name, at in declared.items() if at != "nucleus"}
 
 
-def _sample(letters: bytes) -> list[bytes]:
-    """Stretches from all along it, so that one inserted piece cannot decide for the whole."""
-    count = min(max(len(letters) // _STRETCH, 1), _STRETCHES)
-    step = len(letters) // count
-    return [letters[i * step : i * step + min(step, 2 * _STRETCH)] for i in range(count)]
+def _among(words: NDArray[np.int32], in_order: NDArray[np.int32]) -> NDArray[np.bool_]:
+    return np.asarray(in_order.take(in_order.searchsorted(words), mode="clip") == words)
 
 
-def _is_bacterial(sample: list[bytes]) -> bool:
-    """It is dense in long frames, and these begin as only a prokaryote's do."""
-    if sum(map(len, sample)) < FEWEST_SIGNS * 1000:  # It has a gene in each kilobase.
-        return False
-    frames, covered = _long_frames(sample)
-    count = sum(map(len, frames.values()))
-    if covered < DENSE or count < FEWEST_SIGNS:
-        return False
-    coupled = {each for strand, spans in frames.items() for each in _couplings(strand, spans)}
-    bound, expected = set(), 0.0
-    for strand, spans in frames.items():
-        sites, by_chance = _ribosome_sites(strand, spans)
-        bound.update(sites)
-        expected += by_chance
-    # Sets, because the copies of a tandem repeat or a transposon are not separate evidence.
-    return len(coupled) >= max(FEWEST_SIGNS, COUPLED_SHARE * count) or len(bound) >= max(
-        FEWEST_SIGNS, BOUND_SHARE * count + expected, 3 * expected
-    )
-
-
-def _long_frames(sample: list[bytes]) -> tuple[dict[Strand, NDArray[np.intp]], float]:
-    """Each strand's, in order and without the shadows of longer ones; and the share they cover."""
-    chunk = Chunk([Piece("", 0, b"".join(sample))], Grammar())
-    covered = np.zeros(len(chunk), bool)
-    kept: dict[Strand, list[tuple[int, int]]] = {strand: [] for strand in chunk.strands}
-    frames = [
-        (start, end, strand)
-        for strand in chunk.strands
-        for start, end in strand.reading_frames(_SHORTEST_FRAME).tolist()
-    ]
-    for start, end, strand in sorted(frames, key=lambda each: each[0] - each[1]):
-        taken = (covered[::-1] if strand.reverse else covered)[start:end]
-        if 2 * np.count_nonzero(taken) < end - start and strand.bases[start:end].max() < UNKNOWN:
-            taken[:] = True
-            kept[strand].append((start, end))
-    spans = {strand: np.array(sorted(kept[strand]), np.intp).reshape(-1, 2) for strand in kept}
-    return spans, float(covered.mean())
-
-
-def _couplings(strand: Strand, frames: NDArray[np.intp]) -> Iterator[bytes]:
-    """Where a stop codon overlaps the next gene's start, as in an operon's ATGA."""
-    stops, starts = frames[:-1, 1], frames[1:, 0]
-    for at in (stops - 1, stops - 4):
-        is_start = word_table(("ATG", "GTG"))[strand.kmers(3)[at + 2]] > 0
-        for x in at[is_start & (at >= starts) & ((at - starts) % 3 == 0)].tolist():
-            yield strand.bases[x - 9 : x + 9].tobytes()
-
-
-def _ribosome_sites(strand: Strand, frames: NDArray[np.intp]) -> tuple[list[bytes], float]:
-    """Shine-Dalgarno motifs before each frame's first ATG, and how many chance would give."""
-    starts = strand.signals(Site.START)
-    words = strand.kmers(5)[starts[:, None] - np.arange(4, 11)]
-    bound = word_table(("AAGGA", "AGGAG", "GGAGG", "GAGGT", "CAGGA"))[words].any(axis=1)
-    sites, expected = [], 0.0
-    chance = float(bound.mean()) if len(bound) else 0.0
-    for phase in range(3):
-        own, spans = np.flatnonzero(starts % 3 == phase), frames[frames[:, 0] % 3 == phase]
-        first = np.searchsorted(starts[own], spans[:, 0])
-        first = own[first[first < np.searchsorted(starts[own], spans[:, 1])]]
-        sites += [strand.bases[x - 18 : x].tobytes() for x in starts[first[bound[first]]].tolist()]
-        expected += chance * len(first)
-    return sites, expected
-
-
-def _by_composition(
-    letters: bytes, host: NDArray[np.float64], bacteria: NDArray[np.float64]
-) -> Origin | None:
-    """A short contig of a bacterium that is known from longer ones, or an organelle."""
-    stretches = np.array([_word_counts([each]) for each in _sample(letters)])
-    own = stretches.sum(axis=0)
-    rest = host - own * len(letters) / sum(map(len, _sample(letters)))
-    if rest.sum() < SHORTEST:
-        return None
-
-    def fits(counts: NDArray[np.float64], gain: float) -> bool:
-        gains = stretches @ (_log_chain(counts) - _log_chain(rest))
-        return bool(np.mean(gains > gain * stretches.sum(axis=1)) >= 0.75)
-
-    # Its own chain shows how well any could fit; the bacterium's must come close to that.
-    if len(letters) <= LONGEST_WITHOUT_SIGNS and bacteria.any() and fits(bacteria, 2 * CLEAR_GAIN):
-        shortfall = own @ (_log_chain(own) - _log_chain(bacteria)) / own.sum()
-        if shortfall < 0.025 + 100 / own.sum() and _long_frames(_sample(letters))[1] >= DENSE:
-            return "bacterium"
-    return _by_peptides(letters, 2) if fits(own, CLEAR_GAIN + 100 / max(own.sum(), 1)) else None
-
-
-def _by_peptides(letters: bytes, fewest: int) -> Origin | None:
-    """The organelle that has at least `fewest` of its proteins here."""
-    if len(letters) > LONGEST_UNDECLARED_ORGANELLE:
-        return None
-    hits = {origin: len(places) for origin, places in _peptide_places(letters).items()}
-    if hits["mitochondrion"] >= 3:  # A plant's takes up plastid DNA, but not the other way round.
-        return "mitochondrion"
-    best = max(hits, key=lambda origin: hits[origin])
-    return best if hits[best] >= fewest else None
-
-
-def _by_spread(letters: bytes) -> Origin | None:
-    """The organelle whose proteins lie too far apart for a copy in a nuclear sequence."""
-    for origin, places in _peptide_places(letters).items():
-        if len(places) >= (2 if len(letters) <= 30_000 else 3):
-            widest = np.diff(sorted(places), append=min(places) + len(letters)).max()
-            if widest <= 0.75 * len(letters):
-                return origin
-    return None
-
-
-def _peptide_places(letters: bytes) -> dict[Origin, list[int]]:
-    """About where each organelle's proteins are encoded: one place for each that is found."""
-    # Most mitochondria read TGA as tryptophan, as code 4 does.
-    residues = genetic_code(4).amino_acids + "X"
-    table = np.frombuffer(residues.encode(), np.uint8)
-    strands = Chunk([Piece("", 0, letters)], Grammar()).strands
-    frames = [(s.reverse, table[s.kmers(3)[i::3]].tobytes()) for s in strands for i in range(3)]
-
-    def places(peptide: bytes) -> list[int]:
-        return [
-            3 * (len(text) - found.start() if reverse else found.start())
-            for reverse, text in frames
-            if (found := re.search(peptide, text))
-        ]
-
-    return {
-        origin: [place for peptide in peptides.values() for place in places(peptide)[:1]]
-        for origin, peptides in _PEPTIDES.items()
-    }
-
-
-def _word_counts(sample: list[bytes]) -> NDArray[np.float64]:
-    """On both strands."""
-    words = scanning.kmers(coded(b"N".join(sample)), _WORD)
-    counts = np.bincount(words, minlength=4**_WORD + 1)[:-1].astype(np.float64)
-    return with_reverse_strand(counts)
-
-
-def _log_chain(counts: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Log P(a word's last base | the others)."""
-    table = np.maximum(counts, 0).reshape(-1, 4) + 1
+def _chain(counts: _Floats, prior: _Floats | None = None) -> _Floats:
+    """Log P(a word's last base | the others), on both strands. Few counts stay near the `prior`."""
+    extra = 1 if prior is None else 32 * np.exp(prior)
+    table = (with_reverse_strand(np.maximum(counts, 0)) + extra).reshape(-1, 4)
     return np.asarray(np.log(table / table.sum(axis=1, keepdims=True)).ravel())

@@ -2,18 +2,22 @@
 
 import logging
 import tempfile
+import weakref
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from marlow.data.annotation import Gene
+from marlow.data.annotation import Attributes, Gene
 from marlow.data.sequences import Record
+from marlow.errors import MarlowError
+from marlow.formats.annotation.gff3_output import CONTAMINANT
 from marlow.formats.sequence_names import some_names
 from marlow.genes.assembly.foreign import Origin, foreign_sequences
+from marlow.genes.assembly.headers import Header, read_headers
 from marlow.genes.assembly.satellites import without_satellites
 
 #: No genome has this share of repeats, so such a file is just written in lower case.
@@ -27,32 +31,83 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Assembly:
+class Survey:
+    """What an assembly's sequences are."""
+
+    foreign: dict[str, Origin]
+    #: Those that state anything.
+    headers: dict[str, Header]
+
+    @staticmethod
+    def _of(
+        entries: Callable[[], Iterable[tuple[Record, str]]],
+    ) -> tuple[dict[str, Origin], dict[str, Header]]:
+        headers = read_headers({record.id: description for record, description in entries()})
+        foreign = foreign_sequences(lambda: (record for record, _ in entries()), headers)
+        for origin in sorted(set(foreign.values())):
+            names = some_names([name for name in foreign if foreign[name] == origin])
+            log.warning("No nuclear genes are sought or learned on %s: %s", names, origin)
+        return foreign, headers
+
+    @property
+    def organelles(self) -> dict[str, Origin]:
+        """The mitochondria and plastids."""
+        return {name: origin for name, origin in self.foreign.items() if origin != "bacterium"}
+
+    @property
+    def circles(self) -> list[str]:
+        """The sequences that are stated to be circular."""
+        return [name for name, header in self.headers.items() if header.circular]
+
+    @property
+    def genetic_code(self) -> int | None:
+        """That of the nucleus, if headers state it."""
+        stated = {x.gcode: name for name, x in self.headers.items() if name not in self.foreign}
+        stated.pop(None, None)
+        if len(stated) > 1:
+            names = some_names(stated.values())
+            raise MarlowError(f"the headers of {names} differ in [gcode=]: give --genetic-code")
+        return next(iter(stated), None)
+
+    def regions(self) -> dict[str, Attributes]:
+        """What GFF3's `region` rows say of whole sequences."""
+        tags: dict[str, Attributes] = {
+            name: {CONTAMINANT if origin == "bacterium" else "genome": [origin]}
+            for name, origin in self.foreign.items()
+        }
+        return tags | {
+            name: {**tags.get(name, {}), "Is_circular": ["true"]} for name in self.circles
+        }
+
+
+@dataclass(frozen=True)
+class Assembly(Survey):
     """A genome in memory."""
 
     #: As in the file.
     sequences: dict[str, bytes]
     #: The same, as `for_gene_finding` gives them.
     searched: dict[str, bytes]
-    foreign: dict[str, Origin]
 
     @classmethod
     def of(cls, entries: Iterable[tuple[Record, str]]) -> "Assembly":
         """From the records and their descriptions."""
         entries = list(entries)
         sequences = dict(record for record, _ in entries)
-        foreign = foreign_sequences(lambda: entries)
+        foreign, headers = cls._of(lambda: entries)
         masked = _is_soft_masked(sequences.values())
-        _report(foreign)
         searched = dict(_searched(record, masked, foreign) for record, _ in entries)
-        return cls(sequences, searched, foreign)
+        return cls(foreign, headers, sequences, searched)
+
+    def __iter__(self) -> Iterator[Record]:
+        return map(Record._make, self.searched.items())
 
     def with_sequences(self, sequences: Mapping[str, bytes]) -> "Assembly":
         """With other letters for some of its sequences, such as masked ones."""
         whole = {**self.sequences, **sequences}
         masked = _is_soft_masked(whole.values())
         searched = dict(_searched(Record(*each), masked, self.foreign) for each in whole.items())
-        return Assembly(whole, searched, self.foreign)
+        return replace(self, sequences=whole, searched=searched)
 
     def only_searched(self) -> AbstractContextManager[dict[str, bytes]]:
         """Gives `searched`. Meanwhile `sequences` is the same, so that one genome is held."""
@@ -67,11 +122,6 @@ class Assembly:
         """What there is to learn from."""
         return {name: each for name, each in self.searched.items() if name not in self.foreign}
 
-    @property
-    def organelles(self) -> dict[str, Origin]:
-        """The mitochondria and plastids."""
-        return {name: origin for name, origin in self.foreign.items() if origin != "bacterium"}
-
     def flagged(self, genes: Iterable[Gene]) -> list[Gene]:
         """The genes, with those on foreign sequences marked as unfit for training."""
         return [
@@ -80,27 +130,43 @@ class Assembly:
         ]
 
 
-def for_gene_finding(entries: Iterable[tuple[Record, str]]) -> Iterator[Record]:
+@dataclass(frozen=True)
+class Streamed(Survey):
+    """A genome whose records can be read once."""
+
+    records: Iterator[Record]
+
+    def __iter__(self) -> Iterator[Record]:
+        return self.records
+
+
+def for_gene_finding(entries: Iterable[tuple[Record, str]]) -> Streamed:
     """The records with only repeats in lower case, and satellites and foreign sequences as gaps.
 
     The entries may come from a pipe, so they wait in a temporary file until all have been seen.
     """
-    with closing(tempfile.SpooledTemporaryFile(_IN_MEMORY)) as spool:
-        for (name, letters), description in entries:
-            spool.write(f"{len(letters)} {name} {description}\n".encode())
-            spool.write(letters)
-        letters = b""  # Or the last chromosome would be held to the end.
+    spool = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
 
-        def again() -> Iterator[tuple[Record, str]]:
-            spool.seek(0)
-            while line := spool.readline():
-                length, name, description = line[:-1].decode().split(" ", 2)
-                yield Record(name, spool.read(int(length))), description
+    def again() -> Iterator[tuple[Record, str]]:
+        spool.seek(0)
+        while line := spool.readline():
+            length, name, description = line[:-1].decode().split(" ", 2)
+            yield Record(name, spool.read(int(length))), description
 
-        foreign = foreign_sequences(again)
-        masked = _is_soft_masked(record.letters for record, _ in again())
-        _report(foreign)
-        yield from (_searched(record, masked, foreign) for record, _ in again())
+    weakref.finalize(again, spool.close)
+    for (name, letters), description in entries:
+        spool.write(f"{len(letters)} {name} {description}\n".encode())
+        spool.write(letters)
+    letters = b""  # Or the last chromosome would be held meanwhile.
+    foreign, headers = Survey._of(again)
+    masked = _is_soft_masked(record.letters for record, _ in again())
+    return Streamed(foreign, headers, _streamed(again, masked, foreign))
+
+
+def _streamed(
+    entries: Callable[[], Iterable[tuple[Record, str]]], masked: bool, foreign: Mapping[str, Origin]
+) -> Iterator[Record]:
+    yield from (_searched(record, masked, foreign) for record, _ in entries())
 
 
 def _searched(record: Record, masked: bool, foreign: Mapping[str, Origin]) -> Record:
@@ -147,9 +213,3 @@ def _is_soft_masked(sequences: Iterable[bytes]) -> bool:
         mixed |= 0 < own["lower"] < NEARLY_ALL * own["known"]
     # With each sequence in one case, much lower case is the trace of files that were joined.
     return 0 < lower < (NEARLY_ALL if mixed else 0.25) * known
-
-
-def _report(foreign: Mapping[str, Origin]) -> None:
-    for origin in sorted(set(foreign.values())):
-        names = [name for name in foreign if foreign[name] == origin]
-        log.warning("No nuclear genes are sought or learned on %s: %s", some_names(names), origin)

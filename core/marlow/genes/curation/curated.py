@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cached_property
 
 from marlow.data.annotation import Annotation, Gene, Interval, Transcript, joined
 from marlow.errors import file_error
@@ -24,7 +24,6 @@ class CuratedFiles:
     def __init__(self, paths: Sequence[FilePath], genome: Assembly) -> None:
         self._texts = [(path, annotation_text(path)) for path in paths]
         self._genome = genome
-        self._code_of = cache(self._organelle_code)
 
     @collection_paused()
     def genes(self, table: int, *, quiet: bool = False) -> Annotation:
@@ -39,14 +38,15 @@ class CuratedFiles:
         )
         return Annotation(_checked(parsed, self._genome, table), genetic_code=table)
 
-    def _organelle_code(self, seqid: str) -> int | None:
-        if not (organelle := self._genome.organelles.get(seqid)):
-            return None
-        # Late, so that other runs need not load HMMER.
-        from marlow.genes.organelles.codes import organelle_code
-        from marlow.genes.organelles.families import families
+    def _code_of(self, seqid: str) -> int | None:
+        return self._codes[seqid] if seqid in self._genome.organelles else None
 
-        return organelle_code(self._genome.sequences[seqid], organelle, families(organelle, ()))
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        # Late, so that other runs need not load HMMER.
+        from marlow.genes.organelles.codes import organelle_codes
+
+        return organelle_codes(self._genome)
 
 
 def _checked(

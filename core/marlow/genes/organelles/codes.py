@@ -1,29 +1,24 @@
 """An organelle's genetic code: the one under which its best conserved genes fit their profiles."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from marlow.data.genetic_code import genetic_code
-from marlow.genes.organelles.families import Family
+from marlow.genes.assembly.preparation import Assembly
+from marlow.genes.organelles.families import Family, families
 from marlow.genes.organelles.matches import Circle, column_scores
 from marlow.parallel import ordered_map
 
 #: The usual code comes first.
 CODES = {"mitochondrion": (1, 4, 2, 5, 3, 9, 13, 24), "plastid": (11, 4)}
-ANIMAL_CODES = (2, 5, 9, 13, 24)
-_CONSERVED = [
-    "cox1",
-    "cox2",
-    "cox3",
-    "cob",
-    "nad1",
-    "nad4",
-    "nad5",
-    "psaA",
-    "psbA",
-    "rbcL",
-    "rpoB",
-    "rpl2",
-]
+ANIMAL_CODES = (2, 5, 9, 13, 14, 21, 24, 33)
+_CONSERVED = ["cox1", "cox2", "cox3", "cob", "atp6", "nad1", "nad2", "nad4", "nad5"]
+_CONSERVED += ["psaA", "psbA", "rbcL", "rpoB", "rpl2"]
+#: The bits by which a sequence must prefer another code than its kind's: it may be a parasite's.
+_OWN_CODE = 30.0
 #: It has only the stops that all of those codes have.
 _OPEN_CODE = 4
 #: A codon that the genes never use is likelier a stop. This is the bits that each one earns.
@@ -32,20 +27,45 @@ _STOP_BONUS = 6.0
 _MARGIN = 8
 
 
+def organelle_codes(genome: Assembly, threads: int | None = 1) -> dict[str, int]:
+    """Each organelle's: as its header states, or else its kind's, unless it clearly differs."""
+    codes: dict[str, int] = {}
+    for kind in CODES:
+        names = [name for name, origin in genome.organelles.items() if origin == kind]
+        stated = {name: x.code_of(kind, name in names) for name, x in genome.headers.items()}
+        codes |= {name: table for name in names if (table := stated.get(name))}
+        others = [name for name in names if name not in codes]
+        usual = Counter(filter(None, stated.values())).most_common(1)
+        tables = tuple(dict.fromkeys(CODES[kind] + tuple(table for table, _ in usual)))
+        bits = [_bits(genome.sequences[x], tables, families(kind, ()), threads) for x in others]
+        table = usual[0][0] if usual else _likeliest(tables, np.sum(bits, axis=0))
+        for name, own in zip(others, bits, strict=True):
+            codes[name] = _likeliest(tables, own + _OWN_CODE * np.equal(tables, table))
+    return codes
+
+
 def organelle_code(
     letters: bytes, organelle: str, families: Mapping[str, Family], threads: int | None = 1
 ) -> int:
-    """The number of NCBI's table."""
-    circle = Circle(letters, _OPEN_CODE)
-    bits = {table: _STOP_BONUS * len(genetic_code(table).stops) for table in CODES[organelle]}
-    seen = False
+    """The number of NCBI's table, from one sequence alone."""
+    return _likeliest(CODES[organelle], _bits(letters, CODES[organelle], families, threads))
+
+
+def _likeliest(tables: Sequence[int], bits: NDArray[np.float64]) -> int:
+    stops = np.array([len(genetic_code(table).stops) for table in tables])
+    return tables[int(np.argmax(bits + _STOP_BONUS * stops * bits.any()))]
+
+
+def _bits(
+    letters: bytes, tables: Sequence[int], families: Mapping[str, Family], threads: int | None
+) -> NDArray[np.float64]:
+    circle, bits = Circle(letters, _OPEN_CODE), np.zeros(len(tables))
     conserved = [families[gene] for gene in _CONSERVED if gene in families]
     found = ordered_map(lambda f: (f.profile, circle.matches(f.profile, 40)), conserved, threads)
     for profile, matches in found:
         for match in matches:
-            seen, bases, inner = True, circle.strands[match.strand], slice(_MARGIN, -_MARGIN)
+            bases, inner = circle.strands[match.strand], slice(_MARGIN, -_MARGIN)
             codons = b"".join(bases[at : at + 3] for at in match.places[inner].tolist())
-            for table in bits:
-                residues = genetic_code(table).translate(codons)
-                bits[table] += column_scores(profile, match.columns[inner], residues).sum()
-    return max(bits, key=bits.__getitem__) if seen else CODES[organelle][0]
+            residues = (genetic_code(table).translate(codons) for table in tables)
+            bits += [column_scores(profile, match.columns[inner], each).sum() for each in residues]
+    return bits

@@ -51,7 +51,7 @@ def start_of(circle: Circle, match: Match, gene: str, trnas: Sequence[Interval])
 def end_of(circle: Circle, match: Match, columns: int, trnas: Sequence[Interval]) -> End:
     """After the stop codon; or, in an animal, after a T or TA that the poly(A) tail completes."""
     bases, last = circle.strands[match.strand], int(match.places[-1]) + 3
-    if bases[match.closes : match.closes + 3].decode() not in circle.code.stops:
+    if not circle.code.is_stop(bases[match.closes : match.closes + 3]):
         return End(last, partial=True)
     whole = End(match.closes + 3)
     if circle.table not in ANIMAL_CODES:

@@ -14,7 +14,7 @@ from marlow.genes.organelles import introns
 from marlow.genes.organelles.codes import ANIMAL_CODES, organelle_code
 from marlow.genes.organelles.ends import End, end_of, start_of
 from marlow.genes.organelles.families import Family, families
-from marlow.genes.organelles.matches import Circle, Match, repeated_end
+from marlow.genes.organelles.matches import Circle, repeated_end
 from marlow.genes.organelles.trnas import trna_spans
 from marlow.parallel import ordered_map
 
@@ -61,18 +61,25 @@ def organelle_genes(
     organelle: str,
     without: Collection[str] = (),
     threads: int | None = 1,
+    *,
+    table: int | None = None,
+    circular: bool | None = None,
 ) -> list[Gene]:
-    """The genes of a "mitochondrion" or a "plastid". One across the origin ends past the end."""
+    """The genes of a "mitochondrion" or a "plastid". One across the origin ends past the end.
+
+    The genetic code, and whether it is circular, are found unless they are given.
+    """
     if len(letters) < _SHORTEST:
         return []
     known = families(organelle, tuple(without))
-    if twice := repeated_end(letters):
+    if circular is not False and (twice := repeated_end(letters)):
+        circular = False
         log.warning(
             "The last %d bases of %s repeat its first. Trim them, or genes there are split",
             twice,
             seqid,
         )
-    circle = Circle(letters, organelle_code(letters, organelle, known, threads), closed=not twice)
+    circle = Circle(letters, table or organelle_code(letters, organelle, known, threads), circular)
     animal = circle.table in ANIMAL_CODES and len(letters) <= _LONGEST_ANIMAL
     trnas = trna_spans(circle) if animal else {"+": [], "-": []}
     sought = [family for family in known.values() if not animal or family.gene in ANIMAL_GENES]
@@ -134,7 +141,8 @@ def _completed(
     strong = may_be_split and any(
         each.bits >= _STRONG * len(each.columns) for each in chain.matches
     )
-    cut5, cut3 = (None, None) if inner else _cuts(circle, first, last, profile.M)
+    cut5, cut3 = _cuts(circle, chain, (start, end), (missing5, missing3))
+    cut5 = None if len(inner) > len(chain.introns) else cut5
     start, end = cut5 or start, cut3 or end
     columns = profile.M
     if chain.bits >= 2 * _BITS:  # It need not have what lies past the contig's end.
@@ -157,14 +165,21 @@ def _completed(
     return _Candidate(family, chain.bits, first.strand, exons, start.partial, end.partial)
 
 
-def _cuts(circle: Circle, first: Match, last: Match, columns: int) -> tuple[End | None, End | None]:
-    """Each end of a gene whose match stops at the origin: the sequence is then no whole circle."""
+def _cuts(
+    circle: Circle, chain: introns.Chain, ends: tuple[End, End], missing: tuple[int, int]
+) -> tuple[End | None, End | None]:
+    """Each end of a gene that runs into the origin. Only a match across that shows a circle."""
+    if circle.closed:
+        return None, None
+    first, last, length = chain.matches[0], chain.matches[-1], circle.length
     left, right = int(first.places[0]), int(last.places[-1]) + 3
-    before, after = (round(place / circle.length) * circle.length for place in (left, right))
+    before, after = (left + _EDGE) // length * length, -((_EDGE - right) // length) * length
     start = end = None
-    if abs(left - before) < _EDGE and first.columns[0] > _CUT:
+    runs_off = ends[0].place < before or (ends[0].partial and first.opens < before + 3)
+    if runs_off or (left - before < _EDGE and missing[0] > _CUT):
         start = End(max(first.opens, before + (left - before) % 3), partial=True)
-    if abs(right - after) < _EDGE and columns - last.columns[-1] > _CUT:
+    runs_off = ends[1].place > after or (ends[1].partial and last.closes > after - 3)
+    if runs_off or (after - right < _EDGE and missing[1] > _CUT):
         end = End(min(last.closes, after - (after - right) % 3), partial=True)
     return start, end
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pyhmmer import easel, plan7
 
 from marlow.data.genetic_code import genetic_code
-from marlow.data.sequences import coded, reverse_complement
+from marlow.data.sequences import base_sets, reverse_complement
 from marlow.genes.organelles.families import AMINO, digital
 
 #: In codons, from stop to stop.
@@ -52,13 +52,14 @@ class Circle:
     """A sequence under a genetic code. Each strand is written three times, from 5' to 3'.
 
     Reading frames begin in the middle copy, so all near one can be read across the origin.
-    If it is not `closed`, the outer copies are gaps.
+    If it is known not to be `closed`, the outer copies are gaps.
     """
 
-    def __init__(self, letters: bytes, table: int, closed: bool = True) -> None:
+    def __init__(self, letters: bytes, table: int, closed: bool | None = None) -> None:
         self.length, self.table, self.code = len(letters), table, genetic_code(table)
-        letters = np.frombuffer(b"ACGTN", np.uint8)[coded(letters)].tobytes()
-        bases = letters * 3 if closed else letters.center(3 * self.length, b"N")
+        letters = np.frombuffer(b"NACMGRSVTWYHKDBN", np.uint8)[base_sets(letters)].tobytes()
+        self.closed = closed
+        bases = letters * 3 if closed is not False else letters.center(3 * self.length, b"N")
         self.strands = {"+": bases, "-": reverse_complement(bases)}
         self._pipelines = _Pipelines()
         self._frames: list[tuple[str, int, int]] = []

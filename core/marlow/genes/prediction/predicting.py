@@ -1,7 +1,7 @@
 """`marlow.predict`: from a genome and a model to genes."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, overload
@@ -12,6 +12,7 @@ from marlow.errors import MarlowError
 from marlow.evidence.sources import Evidence, GenomeEvidence
 from marlow.evidence.verdicts import Vetting
 from marlow.formats.annotation.gene_files import write_genes
+from marlow.formats.annotation.gff3_output import region_rows
 from marlow.formats.annotation.submission import check_prefix
 from marlow.formats.files import FilePath
 from marlow.formats.genomes import GenomeSource, genome_entries, path_of
@@ -82,14 +83,15 @@ def predict(
 
         raw_files(evidence)  # A file of the wrong kind is the likelier mistake.
     model.given(evidence.kinds)  # Evidence that it cannot use is refused before it is read.
-    records: Iterable[Record] = for_gene_finding(genome_entries(genome))
-    if evidence.kinds:  # It is checked against the whole genome before any work.
-        assembly = Assembly.of(genome_entries(genome))
-        records = map(Record._make, assembly.searched.items())
+    # Evidence is checked against the whole genome before any work.
+    assembly = (Assembly.of if evidence.kinds else for_gene_finding)(genome_entries(genome))
+    if genetic_code is None and assembly.genetic_code:
+        model = model.with_genetic_code(assembly.genetic_code)
+    records = iter(assembly)
     model, records = with_found_code(model, records, threads)
-    read = (
-        evidence.read(assembly.sequences, threads, model.genetic_code) if evidence.kinds else None
-    )
+    read, regions = None, assembly.regions()
+    if isinstance(assembly, Assembly):
+        read = evidence.read(assembly.sequences, threads, model.genetic_code)
     find = find_genes if cds_only else find_whole_genes
     found = find(records, model, evidence=read, threads=threads)
     if output is None:
@@ -97,7 +99,8 @@ def predict(
         for record, some in found:
             genes += some
             lengths[record.id] = len(record.letters)
-        return Annotation(genes, lengths, model.genetic_code)
+        rows = [row for x in regions for row in region_rows(x, lengths.get(x, 0), [], regions[x])]
+        return Annotation(genes, lengths, model.genetic_code, rows)
     return write_genes(
         found,
         model.genetic_code,
@@ -107,6 +110,7 @@ def predict(
         gtf=gtf,
         gtf_copy=gtf_copy,
         locus_tag=locus_tag,
+        regions=regions,
     )
 
 

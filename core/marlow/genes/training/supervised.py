@@ -79,8 +79,9 @@ def train(
     check_evidence(config, evidence.kinds)
     assembly = Assembly.of(genome_entries(genome))
     sequences = assembly.sequences
+    table = genetic_code or assembly.genetic_code or config.grammar.genetic_code
     genes, table = read_training_genes(
-        annotation, sequences, config.grammar.genetic_code, forced=genetic_code is not None
+        annotation, sequences, table, forced=genetic_code is not None
     )
     config = config.with_genetic_code(table)
     read = evidence.read(sequences, threads, table)

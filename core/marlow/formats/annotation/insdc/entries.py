@@ -12,7 +12,7 @@ from marlow.data.annotation import Annotation, Attributes, Gene, Interval, Trans
 from marlow.data.genetic_code import coding_sequence
 from marlow.errors import MarlowError
 from marlow.formats.annotation.bare_genes import bare_genes
-from marlow.formats.annotation.gff3_output import values_of
+from marlow.formats.annotation.gff3_output import CONTAMINANT, values_of
 from marlow.formats.annotation.insdc.qualifiers import in_insdc_terms
 from marlow.formats.annotation.insdc.vocabulary import OTHER_PROTEIN, location
 from marlow.formats.gff_row import attribute_lists, gff_row
@@ -39,6 +39,8 @@ class Entry:
     circular: bool = False
     #: "mitochondrion", "chloroplast" and so on.
     organelle: str = ""
+    #: Whether its `region` row says that it is not of the organism.
+    contaminant: bool = False
     #: That of its first coding gene.
     genetic_code: int = 1
 
@@ -108,7 +110,24 @@ def entries_of(
         _check_places(entry)
         codes = (gene.genetic_code for gene in entry.genes if gene.transcripts[0].cds)
         entry.genetic_code = next(codes, None) or annotation.genetic_code
-    return list(entries.values())
+    return _without_contaminants(list(entries.values()))
+
+
+def _without_contaminants(entries: list[Entry]) -> list[Entry]:
+    """One that has genes stays, as someone has put them there."""
+    advice = f"If that is wrong, delete their rows with {CONTAMINANT}= from the annotation"
+    if stay := [each.name for each in entries if each.contaminant and each.genes]:
+        log.warning(
+            "These were called contaminants, but have genes, and stay: %s", some_names(stay)
+        )
+    kept = [each for each in entries if each.genes or not each.contaminant]
+    if gone := [each.name for each in entries if each.contaminant and not each.genes]:
+        if not kept:
+            raise MarlowError(f"every sequence was called a contaminant. {advice}")
+        log.warning(
+            "Left out as contaminants, not to be submitted: %s. %s", some_names(gone), advice
+        )
+    return kept
 
 
 def _entry(name: str, letters: bytes, title: str) -> Entry:
@@ -178,8 +197,10 @@ def _read_other_rows(lines: Iterable[str], entries: Mapping[str, Entry]) -> None
         circular = text_of(tags, "Is_circular").lower() == "true"
         if entry and (circular or (row.type in _WHOLE_SEQUENCE and row.span[0] == 0)):
             entry.circular |= circular
+            entry.contaminant |= CONTAMINANT in tags
             if ORGANELLE.fullmatch(place := text_of(tags, "genome")):
-                entry.organelle = place
+                # The header may say which kind of plastid it is.
+                entry.organelle = (entry.organelle if place == "plastid" else "") or place
         else:
             left_out[text_of(tags, "gbkey") or columns[2]] += 1
     if left_out:
