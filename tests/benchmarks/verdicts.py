@@ -41,8 +41,8 @@ PIECES = {
     "Arabidopsis": Piece("arabidopsis", (3000, 2000), 200),
     "Arabidopsis, 20 kb contigs": Piece("arabidopsis", (5000, 3000), 200, "draft"),
     "fly": Piece("fly", (8000, 5000), 250),
-    "Arabidopsis, pericentromere": Piece("arabidopsis", (13_900, None), 500),
-    "the same, unmasked": Piece("arabidopsis", (15_400, None), 500, "unmasked"),
+    "Arabidopsis, pericentromere": Piece("arabidopsis", (13_300, None), 1500),
+    "the same, unmasked": Piece("arabidopsis", (15_000, None), 1500, "unmasked"),
     "human": Piece("human20", (2500, 5000), 600),
     "human, with transcripts": Piece("human20", (1400, 1580), 330, "transcripts"),
     "fission yeast, 1 kb contigs": Piece("pombe", (1000, 600), 100, "shattered"),
@@ -69,12 +69,14 @@ def contigs(letters: bytes, change: str) -> dict[str, bytes]:
 
 
 def transcripts(genes: list[Gene], letters: bytes) -> Iterator[str]:
-    for each, gene in ((each, gene) for gene in genes for each in gene.transcripts):
-        bases = coding_sequence(letters, gene.strand, Transcript("", each.exons)).decode()
+    for each, strand in ((each, gene.strand) for gene in genes for each in gene.transcripts):
+        bases = coding_sequence(letters, strand, Transcript("", each.exons)).decode()
         yield from (fasta_entry(f"{each.id}.{copy}", bases) for copy in range(5))
 
 
-def judged(piece: Piece, start: int, data: Path, part: str, folder: Path) -> tuple[float, AnnotationReport]:
+def judged(
+    piece: Piece, start: int, data: Path, part: str, folder: Path
+) -> tuple[float, AnnotationReport]:
     """The gene F1 of its run, and the report."""
     records = read_genome(data / piece.species / f"{part}.fa.gz")
     seqid, letters = max(records, key=lambda record: len(record.letters))

@@ -5,6 +5,7 @@ import pytest
 from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Verdict, Vetting
+from marlow.formats.annotation.misfits import MISFIT
 from marlow.report.findings import findings
 from marlow.report.locus_drawing import draw_locus
 
@@ -19,8 +20,12 @@ def genes(cds=((0, 100), (200, 400)), count=50, **fields):
     ]
 
 
-def problems(some, foreign=None, **more):
-    found = findings(Annotation(some), GENOME, foreign or {}, **more)
+def changed(some, count, **fields):
+    return [replace(gene, **fields) for gene in some[:count]] + some[count:]
+
+
+def problems(some, foreign=None, genome=GENOME, **more):
+    found = findings(Annotation(some), genome, foreign or {}, **more)
     return [each.topic for each in found if each.advice]
 
 
@@ -35,6 +40,13 @@ def problems(some, foreign=None, **more):
         (genes(exon_probabilities=(0.2, 0.3)), {}, ["Confidence"]),
         (genes(probability=0.35, exon_probabilities=(0.9, 0.8)), {}, ["Whole genes"]),
         (genes(probability=0.8, exon_probabilities=(0.9, 0.9)), {}, []),
+        (genes(count=3, probability=0.23), {}, ["Whole genes"]),
+        (genes(count=1, partial5=True) + genes(count=2), {}, []),
+        (genes(count=5, partial5=True), {}, ["Partial genes"]),
+        (changed(genes(), 10, attributes={"flags": ["transposon-domain"]}), {}, ["Transposons"]),
+        (genes(), {"genome": {"chr": b"acgt" * 5_000 + b"ACGT" * 20_000}}, ["Transposons"]),
+        (genes(), {"genome": {"chr": b"acgt" * 1_000 + b"ACGT" * 24_000}}, []),
+        (changed(genes(partial5=True), 50, flaw=MISFIT) + genes(), {}, ["Kept genes"]),
         (genes(), {"foreign": {"b": "bacterium"}}, ["Contamination"]),
         (genes(), {"completeness": 60.0}, ["Completeness"]),
         (
@@ -47,6 +59,13 @@ def problems(some, foreign=None, **more):
 )
 def test_problems(some, more, expected):
     assert problems(some, **more) == expected
+
+
+@pytest.mark.parametrize("given", [[], ["transcripts"], ["proteins"], ["transcripts", "proteins"]])
+def test_only_evidence_that_was_not_given_is_advised(given):
+    unsure = Annotation(genes([(0, 300)], probability=0.1, exon_probabilities=(0.1,)))
+    advice = " ".join(each.advice for each in findings(unsure, GENOME, {}, None, 10, given))
+    assert {kind for kind in ("transcripts", "proteins") if kind not in advice} == set(given)
 
 
 def test_isoforms_and_nested_rnas_are_drawn_in_rows_of_their_own():

@@ -1,25 +1,32 @@
 """The report's first screen: what was checked, and what to do where something looks wrong."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
 from marlow.data.annotation import Annotation, Gene
 from marlow.evidence.verdicts import Vetting
+from marlow.formats.annotation.misfits import MISFIT
 from marlow.formats.sequence_names import some_names
 
 #: Mammals have 7 to 10 genes in a Mb. The largest plant genomes have fewer, and get a false alarm.
 FEWEST_PER_MB = 2
-#: Shares of the genes, and a mean probability, past which there is a problem.
-MOST_PARTIAL, MOST_ONE_EXON, LEAST_PROBABILITY = 0.25, 0.55, 0.5
+#: Mean probabilities. Under the first, most genes are wrong. Short pieces of broken genes can be
+#: sure as wholes, but a sound run's exons have about 0.9.
+LEAST_WHOLE, LEAST_EXON = 0.5, 0.8
+#: Shares of the genes. Of a host's own, a few in a hundred have a transposon's domain or a mask.
+MOST_PARTIAL, MOST_ONE_EXON, MOST_TRANSPOSONS = 0.25, 0.55, 0.1
 #: Genomes that have lost their introns are denser than this, in the share that codes.
 COMPACT = 0.35
 #: In percent of a lineage's genes.
 LEAST_COMPLETE = 80
-#: Shares of the genes mean little in fewer.
-_FEWEST_TO_JUDGE = 20
+_EVIDENCE = {
+    "transcripts": "transcripts (--transcripts)",
+    "proteins": "a relative's proteins (--proteins)",
+}
 
 
 @dataclass(frozen=True)
@@ -36,16 +43,27 @@ def findings(
     foreign: Mapping[str, str],
     vetting: Vetting | None = None,
     completeness: float | None = None,
+    given: Collection[str] = (),
 ) -> list[Finding]:
-    """`foreign` says what the sequences are that are not nuclear. `completeness` is in percent."""
+    """`foreign` says what the sequences are that are not nuclear. `completeness` is in percent.
+
+    The genome's repeats are in lower case. The kinds of evidence that were `given` are not advised.
+    """
+    wanted = " or ".join(text for kind, text in _EVIDENCE.items() if kind not in given)
+    remedy = f"Add {wanted}." if wanted else "Use only the surer genes (--min-probability)."
     genes = [gene for gene in annotation.coding() if gene.seqid not in foreign]
-    bases = sum(
-        len(each) - each.count(b"N") for name, each in genome.items() if name not in foreign
-    )
-    found = [*_foreign(foreign), *_genes(genes, bases, annotation.genetic_code)]
+    nuclear = {name: each for name, each in genome.items() if name not in foreign}
+    code = annotation.genetic_code
+    name = "the standard code" if code == 1 else f"NCBI's table {code}, not the standard code"
+    found = [*_foreign(foreign), Finding("Genetic code", f"The nuclear genes are read in {name}.")]
+    if misfits := [gene.id for gene in annotation if gene.flaw == MISFIT]:
+        advice = "Check that they are of this version of the assembly."
+        found.append(Finding("Kept genes", f"Do not translate: {some_names(misfits)}.", advice))
+    found += _genes([gene for gene in genes if gene.flaw != MISFIT], nuclear, remedy)
     found += _evidence(vetting) if vetting else ()
     if completeness is not None:
-        advice = "Check that the lineage suits the species and the assembly is whole; add proteins."
+        advice = "Check that the lineage suits the species and the assembly is whole."
+        advice += f" {remedy}" * bool(wanted)
         fact = f"{completeness:.1f}% of the lineage's genes are complete."
         found.append(Finding("Completeness", fact, advice * (completeness < LEAST_COMPLETE)))
     return found
@@ -63,39 +81,46 @@ def _foreign(foreign: Mapping[str, str]) -> Iterator[Finding]:
         yield Finding("Contamination", "No sequence looks bacterial.")
 
 
-def _genes(genes: Sequence[Gene], bases: int, code: int) -> Iterator[Finding]:
-    doubt = "Check the genetic code (--genetic-code), and add transcripts or proteins."
-    name = "the standard code" if code == 1 else f"NCBI's table {code}, not the standard code"
-    yield Finding("Genetic code", f"The nuclear genes are read in {name}.")
-    if not bases:
+def _genes(genes: Sequence[Gene], genome: Mapping[str, bytes], remedy: str) -> Iterator[Finding]:
+    if not (bases := sum(len(each) - each.count(b"N") for each in genome.values())):
         return
+    doubt = f"Check the genetic code (--genetic-code), and that the assembly is polished. {remedy}"
     density = 1e6 * len(genes) / bases
     yield Finding("Genes", f"{density:.0f} in a Mb.", doubt * (density < FEWEST_PER_MB))
-    if len(genes) < _FEWEST_TO_JUDGE:
+    if not genes:
         return
     mains = [gene.transcripts[0] for gene in genes]
-    coding = sum(each.coding_bases for each in mains) / bases
-    single = float(np.mean([len(each.cds) == 1 for each in mains]))
-    advice = (
-        "So many in so sparse a genome are mostly transposons or broken genes. "
-        "Soft-mask the assembly with a repeat library, and add transcripts."
-    )
-    many = single > MOST_ONE_EXON and coding < COMPACT
-    fact = f"{single:.0%}, in a genome of which {coding:.0%} codes."
-    yield Finding("Genes of one exon", fact, advice * many)
-    partial = float(np.mean([each.partial5 or each.partial3 for each in mains]))
-    advice = "The contigs are short for these genes. Scaffold the assembly first."
-    yield Finding("Partial genes", f"{partial:.0%}.", advice * (partial > MOST_PARTIAL))
-    if chances := [chance for each in mains for chance in each.exon_probabilities]:
-        sure = float(np.mean(chances))
-        fact = f"An exon's mean probability is {sure:.2f}."
-        yield Finding("Confidence", fact, doubt * (sure < LEAST_PROBABILITY))
-    # Genes of many exons can each have a wrong one, though most exons are right.
     if chances := [each.probability for each in mains if each.probability is not None]:
-        whole = float(np.mean(chances))
-        fact = f"By the model's own estimate, {whole:.0%} are right in every exon."
-        advice = "Add transcripts (--transcripts) or a relative's proteins (--proteins)."
-        yield Finding("Whole genes", fact, advice * (whole < LEAST_PROBABILITY))
+        fact = f"By the model's own estimate, {fmean(chances):.0%} are right in every exon."
+        yield Finding("Whole genes", fact, remedy * (fmean(chances) < LEAST_WHOLE))
+    if chances := [chance for each in mains for chance in each.exon_probabilities]:
+        fact = f"An exon's mean probability is {fmean(chances):.2f}."
+        yield Finding("Confidence", fact, doubt * (fmean(chances) < LEAST_EXON))
+
+    def share(topic: str, holds: list[bool], of_what: str, most: float, advice: str) -> Finding:
+        """Among few genes, a share must pass the `most` by more than its standard error."""
+        is_many = fmean(holds) > most + (most * (1 - most) / len(holds)) ** 0.5
+        return Finding(topic, f"{fmean(holds):.0%}{of_what}.", advice * is_many)
+
+    masking = "Soft-mask the assembly with a repeat library."
+    suspects = [_is_like_transposon(gene, genome[gene.seqid]) for gene in genes]
+    of_what = " of the genes have a transposon's domain, or lie in repeats"
+    advice = f"Many may not be the host's. {masking}"
+    yield share("Transposons", suspects, of_what, MOST_TRANSPOSONS, advice)
+    coding = sum(each.coding_bases for each in mains) / bases
+    advice = f"So many in so sparse a genome are mostly transposons or broken genes. {masking}"
+    single = [len(each.cds) == 1 for each in mains]
+    of_what = f", in a genome of which {coding:.0%} codes"
+    yield share("Genes of one exon", single, of_what, MOST_ONE_EXON, advice * (coding < COMPACT))
+    advice = "The contigs are short for these genes. Scaffold the assembly first."
+    partial = [each.partial5 or each.partial3 for each in mains]
+    yield share("Partial genes", partial, "", MOST_PARTIAL, advice)
+
+
+def _is_like_transposon(gene: Gene, letters: bytes) -> bool:
+    bases = b"".join(letters[start:end] for start, end in gene.transcripts[0].cds)
+    is_masked = 2 * len(bases.translate(None, b"acgt")) < len(bases)
+    return is_masked or "transposon-domain" in gene.attributes.get("flags", ())
 
 
 def _evidence(vetting: Vetting) -> Iterator[Finding]:

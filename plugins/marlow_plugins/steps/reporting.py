@@ -65,12 +65,13 @@ class Verdicts(Step):
 
     name = "verdicts"
     needs = ("genome", "genes")
-    uses = ("vetting", "completeness")
+    uses = ("evidence", "vetting", "completeness")
 
     def apply(self, run: Run, result: None) -> None:
         vetting, completeness = run.get("vetting"), run.get("completeness")
+        given = run.evidence.kinds if "evidence" in run else ()
         run.facts["findings"] = findings(
-            run.genes, run.genome.sequences, run.genome.foreign, vetting, completeness
+            run.genes, run.genome.searched, run.genome.foreign, vetting, completeness, given
         )
 
 
