@@ -4,6 +4,7 @@ import pytest
 
 import marlow
 from marlow import Evidence, MarlowError
+from marlow.evidence.other_genes import STRONGEST, least_disputed
 from marlow.evidence.vetting import vet
 from marlow.formats.annotation.gff3_output import format_gene
 from marlow.formats.fasta import read_genome
@@ -52,6 +53,13 @@ def test_votes_follow_agreement_and_doubt(genome, genes, written):
     best, worse, misplaced = (each.trust for each in sure.verdicts)
     assert best == 1 > worse > misplaced == 0
     assert sure.trust["genes"] < 0.01 < 1 < unsure.trust["genes"]
+
+
+def test_a_file_adds_only_what_it_is_worth_beyond_the_model(genome, genes, written):
+    read = Evidence(genes=written("flawed", shifted(genes[:10]) + genes[10:])).read(genome)
+    errors = least_disputed(read.files, genes)
+    better, alike, worse = (vet(read, genes, doubt=errors * x).vetting.trust for x in (0.5, 1, 1.5))
+    assert better["genes"] == alike["genes"] == 0 < worse["genes"] < STRONGEST
 
 
 def test_a_few_genes_have_a_say_only_where_they_lie(genome, genes, written):

@@ -17,17 +17,12 @@ from marlow.evidence.marks import (
     Marks,
 )
 from marlow.evidence.pooling import Source
-from marlow.evidence.verdicts import Verdict
+from marlow.evidence.verdicts import Verdict, worth
 
 #: A file that has a gene at this share of the confident ones also says where there is none.
 COMPLETE = 0.8
-#: A file that disputes this share of their exons is left out.
-UNFIT = 0.6
-#: The typical weights count once if the model's doubt, squared, over the best file's disputed share
-#: is `EVEN`. The rise is steep, as a worse tool can do no good unless it only breaks ties.
-EVEN, STRONGEST = 0.33, 4.0
-#: A model that doubts more of its exons, or has more disputed, may be a poor judge of others.
-POOR_JUDGE = 0.2
+#: At so many times their typical weights, the files decide alone.
+STRONGEST = 4.0
 #: A file is taken to have been tried on this many more exons, and to dispute the usual share.
 _FEW_EXONS, _USUAL = 10, 0.2
 
@@ -50,10 +45,14 @@ def gene_parts(gene: Gene) -> Iterator[tuple[str, Interval, int]]:
             yield GENE_STOPS, whole, 0
 
 
-def doubt_in(genes: Sequence[Gene]) -> float:
-    """The share of a prediction's exons that the model itself expects to be wrong."""
-    sure = [each for gene in genes for each in gene.transcripts[0].exon_probabilities]
-    return 1 - float(np.mean(sure)) if sure else 1.0
+def doubt_in(genes: Sequence[Gene], sure: Sequence[Gene]) -> float:
+    """A model's error rate: the share of exons that it doubts, or that it lacks of `sure` genes."""
+    chances = [each for gene in genes for each in gene.transcripts[0].exon_probabilities]
+    own, known = (
+        {(gene.seqid, gene.strand, exon) for gene in some for exon in gene.transcripts[0].cds}
+        for some in (genes, sure)
+    )
+    return max(1 - sum(chances) / max(len(chances), 1), len(known - own) / max(len(known), 1))
 
 
 def least_disputed(sources: Sequence[Source], sure: Sequence[Gene]) -> float:
@@ -65,8 +64,9 @@ def judged_genes(
 ) -> tuple[list[tuple[Source, Verdict]], float]:
     """The sources, with their shares of the vote as values, and the strength of the whole vote.
 
-    A file that disputes few of the `sure` genes' exons has a large vote. Its agreement alone would
-    flatter it, so the vote counts only as far as the model is in `doubt` about its own genes.
+    A file's error rate is the share of the `sure` genes' exons that it disputes. It has read the
+    same DNA as the model, whose rate is `doubt`, so the strength is what the best is worth beyond
+    the model, in units of the model's worth.
     """
     measured = [_measured(source, sure) for source in sources]
     votes = np.array([each.verdict.trust / each.disputed for each in measured])
@@ -77,7 +77,8 @@ def judged_genes(
         )
         for source, vote, each in zip(sources, votes, measured, strict=True)
     ]
-    return judged, min((doubt**2 * float(votes.max()) / EVEN) ** 3, STRONGEST)
+    best, own = worth(min(each.disputed for each in measured)), worth(doubt)
+    return judged, float(np.clip(best / own - 1, 0, STRONGEST)) if own > 0 else STRONGEST
 
 
 class _Measured(NamedTuple):
@@ -113,7 +114,7 @@ def _measured(source: Source, sure: Sequence[Gene]) -> _Measured:
         if len(source.marks[gene.seqid][GENE_SCOPE].within(*gene.span)):
             reached, agreed, tried = reached + 1, agreed + len(same), tried + len(cds)
     disputed = (tried - agreed + _USUAL * _FEW_EXONS) / (tried + _FEW_EXONS)
-    fits = disputed < UNFIT
+    fits = worth(disputed) > 0
     remark = "" if fits else "it does not fit the genes; is it of another version of the assembly?"
     shares = bases / max(all_bases, 1), confirmed / max(introns, 1)
     verdict = Verdict(source.name, *shares, agreed / tried if tried else np.nan, fits, remark)

@@ -2,7 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import log
 from typing import NamedTuple
+
+#: No sample shows an error rate to be nearer than this to 0 or 1.
+_LEAST_RATE = 0.01
+
+
+def worth(error_rate: float) -> float:
+    """The log-likelihood ratio of what a source says. It is 0 if that is wrong half the time."""
+    rate = min(max(error_rate, _LEAST_RATE), 1 - _LEAST_RATE)
+    return log((1 - rate) / rate)
 
 
 class Verdict(NamedTuple):

@@ -18,10 +18,10 @@ from marlow.evidence.marks import SPLICED, TRANSCRIPT_EXONS, Marks
 from marlow.evidence.other_genes import judged_genes
 from marlow.evidence.pooling import Source, pooled
 from marlow.evidence.sources import GenomeEvidence
-from marlow.evidence.verdicts import Verdict, Vetting
+from marlow.evidence.verdicts import Verdict, Vetting, worth
 
-#: Trust rises from none to full as a source's agreement with the genes' introns goes between these.
-DOUBTFUL, SOUND = 0.55, 0.85
+#: The error rate of the sources that typical weights suit. A noisier one counts by its worth.
+TYPICAL_ERRORS = 0.15
 #: Gene models err where Marlow does, so they deserve less than their agreement would suggest.
 TRUST_IN_MODELS = 0.15
 #: A source's strands are ignored if more of its stranded coverage of exons is antisense.
@@ -48,7 +48,7 @@ def vet(
     """The evidence without the sources that contradict these genes, and with its `vetting`.
 
     If the genes were taken only from where evidence lies, `spread` is that share, by kind.
-    `doubt` is the model's in its own genes. Without it, other tools' get no typical weights.
+    `doubt` is the model's error rate. Without it, other tools' genes get no typical weights.
     """
     parts = _Parts(genes)
     files = _sources(evidence)
@@ -125,8 +125,8 @@ def _judge(source: Source, parts: "_Parts") -> tuple[Source, Verdict]:
     if source.kind == "transcripts" and parts.antisense(source.marks) > ANTISENSE:
         source, remark = _unstranded(source), _WRONG_STRANDS
     agreed, contested = parts.contest(source.marks, exons, introns)
-    agreement = (agreed + _BENEFIT_OF_DOUBT) / (agreed + contested + _BENEFIT_OF_DOUBT)
-    trust = float(np.clip((agreement - DOUBTFUL) / (SOUND - DOUBTFUL), 0, 1))
+    errors = contested / (agreed + contested + _BENEFIT_OF_DOUBT)
+    trust = float(np.clip(worth(errors) / worth(TYPICAL_ERRORS), 0, 1))
     if not trust:
         spliced = any(introns in each for each in source.marks.values())
         remark = (

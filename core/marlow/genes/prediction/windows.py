@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from marlow.data.annotation import Gene
 from marlow.data.sequences import Record
 from marlow.evidence.kinds import Kind
-from marlow.evidence.other_genes import POOR_JUDGE, doubt_in, least_disputed
+from marlow.evidence.other_genes import doubt_in, least_disputed
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Vetting
 from marlow.evidence.vetting import vet
@@ -144,19 +144,17 @@ def vetted(
     records = [Record(str(i), piece.letters) for i, piece in enumerate(pieces)]
     origins = {str(i): (piece.seqid, piece.start) for i, piece in enumerate(pieces)}
 
-    def judged_by(judge: Model) -> tuple[list[Gene], float]:
+    def found_by(judge: Model) -> list[Gene]:
         with silently():
-            found = [g for _, some in find_genes(records, judge, threads=threads) for g in some]
-        return [moved(gene, *origins[gene.seqid]) for gene in confident(found)], doubt_in(found)
+            found = find_genes(records, judge, threads=threads)
+            return [moved(gene, *origins[gene.seqid]) for _, some in found for gene in some]
 
-    genes, doubt = judged_by(model)
+    sure = confident(genes := found_by(model))
     others = [each for each in evidence.files if each.kind == "genes" and "genes" in evidence.kinds]
-    if others and (worst := max(doubt, disputed := least_disputed(others, genes))) > POOR_JUDGE:
-        # If other tools side with the general model, then it is this one that errs.
-        general, _ = judged_by(load_model(DEFAULT_MODEL).with_genetic_code(model.genetic_code))
-        if least_disputed(others, general) < disputed:
-            genes, doubt = general, worst
-    return vet(evidence, genes, spread(genome, evidence, tile), doubt=doubt)
+    if others:  # If other tools side with the general model, then it is this one that errs.
+        general = found_by(load_model(DEFAULT_MODEL).with_genetic_code(model.genetic_code))
+        sure = min(sure, confident(general), key=partial(least_disputed, others))
+    return vet(evidence, sure, spread(genome, evidence, tile), doubt=doubt_in(genes, sure))
 
 
 def confident(genes: Sequence[Gene]) -> list[Gene]:
