@@ -41,8 +41,9 @@ def foreign(**sequences):
     return Assembly.of((Record(*each), "") for each in {"host": HOST, **sequences}.items()).foreign
 
 
-def test_organelles_in_pieces_even_those_without_genes():
-    pieces = {f"p{at}": PLASTID[at : at + 6000] for at in range(0, len(PLASTID) - 5000, 5000)}
+def test_organelles_in_pieces_and_a_geneless_piece_that_overlaps_one():
+    pieces = {f"p{at}": PLASTID[at : at + 7000] for at in range(0, 16_000, 5000)}
+    pieces["geneless"] = PLASTID[18_000:24_000]
     pieces["p0"] = reverse_complement(pieces["p0"])
     found = foreign(isochore=dna(1, 20_000, (1, 4, 4, 1)), m=MITOCHONDRION[:14_000], **pieces)
     assert found == {"m": "mitochondrion", **dict.fromkeys(pieces, "plastid")}
@@ -67,6 +68,7 @@ def test_nuclear_copies_have_flanks_or_have_decayed():
 
 def test_an_odd_composition_is_not_enough():
     assert foreign(rich=dna(1, 20_000, (2, 1, 1, 2))) == {}
+    assert foreign(rich=dna(1, 4000, (2, 1, 1, 2)), p=PLASTID) == {"p": "plastid"}
 
 
 @pytest.mark.parametrize("length", [50_000, 500_000])

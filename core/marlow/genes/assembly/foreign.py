@@ -27,6 +27,8 @@ WINDOW = 1000
 SPARSEST = 0.03
 #: A piece with more windows would show genes or signs, so its composition is not asked.
 LONGEST_BARE = 100
+#: Nuclei have stretches of any composition, so a piece needs this share of the usual markers too.
+FEWEST_OF_EXPECTED = 1 / 3
 #: A plant's mitochondrion takes up plastid DNA, but not the other way round.
 MITOCHONDRIAL_SHARE = 0.2
 #: In nats per window: a clear gain of one composition over another.
@@ -108,6 +110,7 @@ class _Genomes:
     def __init__(self) -> None:
         self.found: dict[str, Origin] = {}
         self.host, self._hosts = np.zeros(4**_WORD), set[str]()
+        self._marked: dict[Origin, list[NDArray[np.bool_]]] = {}
         self.counts: dict[Origin, _Floats] = {}
         self.words = dict.fromkeys(get_args(Organelle), np.array([-1], np.int32))
 
@@ -115,11 +118,15 @@ class _Genomes:
         self._hosts.add(sample.name)
         self.host += sample.whole
 
-    def add(self, sample: _Sample, kind: Origin) -> None:
+    def add(self, sample: _Sample, kind: Origin, *, is_typical: bool = True) -> None:
+        """One that is known only by its composition must not shift that, or it would drift."""
         self.host -= sample.whole * (sample.name in self._hosts)
         self.found[sample.name] = kind
+        if not is_typical:
+            return
         self.counts[kind] = self.counts.get(kind, 0) + sample.total
         if kind != "bacterium":
+            self._marked.setdefault(kind, []).append(sample.marked)
             both, old = np.append(sample.bases, other_strand(sample.bases)), self.words[kind]
             new = np.sort(scanning.kmers(both, _LONG_WORD))
             self.words[kind] = np.sort(np.append(old, new[~_among(new, old)]), kind="stable")
@@ -151,9 +158,12 @@ class _Genomes:
         if kind == "bacterium":
             fits = fits and is_dense(sample.letters)
         elif fits:
-            fits = not sample.is_copy(shared[kind], chains[kind], host)
+            expected = sample.size * np.concatenate(self._marked[kind]).mean()
+            seen = np.count_nonzero(sample.marked | (shared[kind] >= SAME))
+            fits = seen > FEWEST_OF_EXPECTED * expected
+            fits = fits and not sample.is_copy(shared[kind], chains[kind], host)
         if fits:
-            self.add(sample, kind)
+            self.add(sample, kind, is_typical=bool(known))
         return not fits
 
 
