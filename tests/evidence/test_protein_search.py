@@ -167,3 +167,9 @@ def test_other_letters_are_refused(text, cause, tmp_path):
     for path in file, piped(text, tmp_path / "pipe"):
         with pytest.raises(MarlowError, match=cause):
             marks(path, b"ACGT")
+
+
+def test_every_copy_of_a_gene_gets_its_protein():
+    letters, protein, _ = planted(0)
+    genome = {str(n): letters for n in range(60)}
+    assert {each.seqid for each in found([mutated(protein, 0.1)], genome)} == genome.keys()

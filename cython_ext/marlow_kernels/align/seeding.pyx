@@ -228,7 +228,10 @@ cdef Py_ssize_t best_chains(
         ranked[k] = links[k]
     qsort(ranked, count, sizeof(Link), by_score)
     for k in range(count):
-        if ranked[k].score < weakest or chains == MOST_CHAINS:
+        if ranked[k].score < weakest:
+            break
+        # Chains within a tenth of the best are of copies, and each copy needs its own.
+        if chains >= MOST_CHAINS and 10 * ranked[k].score < 9 * ranked[0].score:
             break
         hit, size = ranked[k].hit, 0
         while hit >= 0 and hits[hit].length:
