@@ -94,14 +94,21 @@ def test_an_attribute_becomes_its_qualifier(caplog, row, tags, key, qualifier, e
 
 def test_what_has_no_qualifier_is_named(caplog):
     rows = gene_rows(
-        "Name=maker-s-snap-gene-0.1;owner=me", "valid_ORF=True;EC_number=1.1.1.1", "colour=3"
+        "Name=maker-s-snap-gene-0.1;owner=me", "valid_ORF=True;EC_number=1.1.1.1", "colour=3;Note=\u0433\u0435\u043d"
     )
     rows += [("non_canonical_five_prime_splice_site", 70, 70, "Parent=g.t")]
     write([*rows, ("insertion_artifact", 9, 9, "ID=i")], FLANK + SOUND + FLANK)
     assert values(submitted(), "gene", "gene") == []
-    assert "EC_number without" in caplog.text
+    assert "EC_number without" in caplog.text and "Note (1)" in caplog.text
     for word in "Name", "owner", "valid_ORF", "colour", "splice_site rows", "insertion_artifact":
         assert f"{word} (1)" in caplog.text
+
+
+@pytest.mark.parametrize(("name", "is_named"), [("kin7-00001", False), ("cek1", True)])
+def test_a_transcripts_name_is_named_unless_it_is_its_genes(caplog, name, is_named):
+    write(gene_rows("Name=kin7", f"Name={name}"), FLANK + SOUND + FLANK)
+    marlow.convert("a.gff3", "b.embl", genome="a.fa", locus_tag="ABC")
+    assert ("Name (1)" in caplog.text) == is_named
 
 
 def test_lifted_copies_get_their_own_names_and_a_broken_one_no_protein():

@@ -44,6 +44,7 @@ from marlow.homology.products import product_of_domain, product_of_header
         ("T1.p1 T1~~T1.p1 ORF type:complete len:300 (+),score=50 T1:1-900(+)", ""),
         ("c_1 # 2 # 400 # 1 # ID=1_1;partial=00", ""),
         ("101m_A mol:protein length:154 MYOGLOBIN", ""),
+        ("P1 \u03949 desaturase", "delta9 desaturase"),
         ("P1 KLLA0F19745p OS=A b", ""),
         ("P1 Os01g0100100 protein (Fragment) OS=A b", ""),
         ("P1 AGAP001234-PA OS=A b", ""),

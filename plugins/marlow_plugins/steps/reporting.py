@@ -18,6 +18,7 @@ from marlow.api import (
     summarise,
 )
 from marlow.evidence.vetting import as_vetted
+from marlow.formats.annotation.reading import read_stated, require_genes
 from marlow_plugins.evaluators.transcript_agreement import TranscriptAgreement
 
 
@@ -88,7 +89,7 @@ class Evaluate(Step):
 
     def check(self, run: Run) -> None:
         if known := self.reference:
-            marlow.evaluate(known, known, genome=run.genome.sequences, evaluators=[])
+            require_genes(read_stated(known, run.genome.sequences, 1), known)
 
     def apply(self, run: Run, result: None) -> None:
         verdicts = marlow.evaluate(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from marlow.data.annotation import Attributes, Gene
 from marlow.formats.annotation.gff3_output import MAIN_TAG, SOURCE, values_of
-from marlow.formats.annotation.insdc.vocabulary import DATABASES, EXCEPTIONS, PSEUDOGENES
+from marlow.formats.annotation.insdc.vocabulary import DATABASES, EXCEPTIONS, PSEUDOGENES, as_ascii
 
 #: Many tools put a running number or their own name where others put a gene's symbol.
 _SYMBOL = r"(?!(?:g|gene|t|mrna|rna)[-_.]?\d|.*(?:\d{5}|\.[gt]\d))([a-z][\w.'()-]{1,11})"
@@ -84,8 +84,11 @@ def in_insdc_terms(gene: Gene) -> tuple[Gene, set[str]]:
     own, lost = _qualifiers(gene.attributes, names)
     isoforms = []
     for each in gene.transcripts:
-        # A transcript's name is as a rule its gene's, with a number.
         qualifiers, more = _qualifiers({**each.attributes, "Name": ()}, names)
+        # A transcript's name is as a rule an ID, or its gene's with a number.
+        stems = *names, *gene.attributes.get("Name", ()), *qualifiers.get("transcript_id", ())
+        if not all(name.startswith(stems) for name in values_of(each.attributes.get("Name", ()))):
+            lost.add("Name")
         product = "".join(qualifiers.get("product") or own.get("product", ()))
         if enzymes := [*qualifiers.pop("EC_number", ()), *own.get("EC_number", ())]:
             if each.cds and not _UNNAMED.match(product):
@@ -117,7 +120,7 @@ def _qualifiers(attributes: Attributes, names: set[str]) -> tuple[dict[str, list
                 qualifier, text = _placed(tag, value, found)
                 if qualifier and text not in found[qualifier]:
                     found[qualifier].append(text)
-                elif not qualifier:
+                if not qualifier or as_ascii(text).count("?") > text.count("?"):
                     lost.add(tag)
     return dict(found), lost
 

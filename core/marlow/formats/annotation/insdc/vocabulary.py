@@ -51,16 +51,19 @@ NCRNA_CLASSES = {name.replace("_", "").lower(): name for name in _CLASSES.split(
     "hacaboxsnorna": "snoRNA",
     **{f"u{name}snrna": "snRNA" for name in (1, 2, 4, 5, 6, 11, 12, "4atac", "6atac")},
 }
+_GREEK = re.compile("[\u0391-\u03a1\u03a3-\u03a9\u03b1-\u03c9]")
 _PLACED = re.compile(r"\(pos:([a-z(]*\d+(?:[.,]+\d+)*)\)*(?:,\s*aa:\s*(\w+))?")
 
 
 def as_ascii(text: str) -> str:
-    """The databases hold nothing else. Greek letters are spelled out, and accents dropped."""
+    """The databases hold nothing else. Greek is spelled out, accents go, and the rest is `?`."""
     if text.isascii():
         return text
-    text = re.sub("[\u03b1-\u03c9]", lambda it: unicodedata.name(it[0]).split()[-1].lower(), text)
-    text = re.sub("[\u2018-\u201f\u2032]", "'", re.sub("[\u2010-\u2015]", "-", text))
-    return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    text = unicodedata.normalize("NFKD", text)
+    text = _GREEK.sub(lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), text)
+    text = re.sub("[\u2018-\u201f\u2032]", "'", re.sub("[\u2010-\u2015\u2212]", "-", text))
+    text = re.sub("[\u0300-\u036f]", "", text.replace("\u2192", "->"))
+    return text.encode("ascii", "replace").decode()
 
 
 def placed(text: str) -> Iterator[tuple[list[Interval], str]]:
