@@ -94,7 +94,9 @@ def test_an_attribute_becomes_its_qualifier(caplog, row, tags, key, qualifier, e
 
 def test_what_has_no_qualifier_is_named(caplog):
     rows = gene_rows(
-        "Name=maker-s-snap-gene-0.1;owner=me", "valid_ORF=True;EC_number=1.1.1.1", "colour=3;Note=\u0433\u0435\u043d"
+        "Name=maker-s-snap-gene-0.1;owner=me",
+        "valid_ORF=True;EC_number=1.1.1.1",
+        "colour=3;Note=\u0433\u0435\u043d",
     )
     rows += [("non_canonical_five_prime_splice_site", 70, 70, "Parent=g.t")]
     write([*rows, ("insertion_artifact", 9, 9, "ID=i")], FLANK + SOUND + FLANK)
@@ -174,7 +176,8 @@ def test_what_a_header_states_holds(caplog):
     assert values(record, "source", "organelle") == ["mitochondrion"]
     assert values(record, "source", "strain") == ["K1"]
     assert values(record, "CDS", "translation") == [f"MAWV{'AEV' * 5}"]
-    assert not caplog.text
+    [warning] = caplog.messages
+    assert warning.endswith("begin the sequence outside 'g'")
 
 
 def test_a_fault_that_would_be_rejected_is_named(caplog):

@@ -1,5 +1,6 @@
 """Writing GenBank and EMBL flat files, through Biopython."""
 
+import logging
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,7 @@ from marlow.formats.annotation.insdc.entries import Entry
 from marlow.formats.annotation.insdc.features import Feature, gene_features
 from marlow.formats.authorship import BLANK_STAMP, write_stamped
 from marlow.formats.files import FilePath
+from marlow.formats.sequence_names import some_names
 
 _GAP = re.compile(b"N" * SHORTEST_GAP + b"N*")
 _AS_IUPAC = bytes.maketrans(b"X-", b"NN")
@@ -19,6 +21,8 @@ _WITHIN = {"mitochondrion": "", "plastid": "", "kinetoplast": "mitochondrion:"}
 #: The modifiers of a header that are also qualifiers of `source`.
 _OF_SOURCE = {"chromosome", "strain", "isolate", "cultivar", "ecotype"}
 
+log = logging.getLogger(__name__)
+
 
 def write_flat_file(
     entries: Sequence[Entry], path: FilePath, layout: str, organism: str | None
@@ -26,7 +30,13 @@ def write_flat_file(
     """`layout` is "genbank" or "embl". No date is written, so that every run gives one file."""
     from Bio import BiopythonWarning, SeqIO
 
-    # It warns of names that are longer than the old fixed columns, which NCBI has given up.
+    across = {gene.id for e in entries for gene in e.genes if gene.extent[1] > len(e.letters)}
+    if across and layout == "embl":
+        log.warning(
+            "ENA's validator sorts the pieces of a gene, so begin the sequence outside %s",
+            some_names(across),
+        )
+    # Biopython warns of names that are longer than the old fixed columns, which NCBI has given up.
     with (
         write_stamped(path) as stream,
         warnings.catch_warnings(action="ignore", category=BiopythonWarning),
