@@ -11,8 +11,8 @@ from marlow.data.sequences import SHORTEST_GAP, UNKNOWN, other_strand
 from marlow.rna.homology.hits import FRAYED, Hit, Places
 from marlow_kernels.genes import scanning
 
-#: A copy has this share of the words, and so differs in 2% of its bases at most.
-SAME = 0.75
+#: A copy has this share of the words, and so differs in under 4% of its bases.
+SAME = 0.6
 #: It has so much of the flanks too. Else a fragment would be found within each whole RNA.
 FLANK = FRAYED + 10
 _WORD = 14
