@@ -26,6 +26,7 @@ __all__ = [
     "list_models",
     "list_plugins",
     "predict",
+    "pretrain",
     "read_annotation",
     "run",
     "scan_rna",
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from marlow.genes.training.supervised import train
     from marlow.parallel.clusters import cluster
     from marlow.plugin.registry import list_plugins
+    from marlow.pretraining.running import pretrain
     from marlow.rna.alignment.extraction import extract
     from marlow.rna.scoring import score as score_rna
     from marlow.rna.shuffle.shuffling import shuffle
@@ -75,6 +77,7 @@ else:
         "list_models": "genes.model.shipped:list_models",
         "list_plugins": "plugin.registry:list_plugins",
         "predict": "genes.prediction.predicting:predict",
+        "pretrain": "pretraining.running:pretrain",
         "read_annotation": "formats.annotation.reading:read_annotation",
         "run": "runs.running:run",
         "scan_rna": "experiments.rna_scan:scan_rna",

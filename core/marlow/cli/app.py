@@ -34,6 +34,7 @@ for command in (
     runs.demo,
     runs.run,
     genes.train,
+    genes.pretrain,
     genes.predict,
     evaluate.evaluate,
     checks.validate,

@@ -1,4 +1,4 @@
-"""`marlow train` and `marlow predict`."""
+"""`marlow train`, `marlow pretrain` and `marlow predict`."""
 
 import logging
 from pathlib import Path
@@ -44,6 +44,46 @@ def train(
     )
     marlow.train(genome, annotation, **chosen, seed=seed, threads=threads).save(output, force=force)
     logging.getLogger(__name__).info("Wrote the model to %s", output)
+
+
+def pretrain(
+    genomes: Annotated[
+        Path,
+        typer.Argument(
+            metavar="GENOMES.yaml", help="The annotated genomes, and how long to train."
+        ),
+    ],
+    output: Annotated[Path, options.output("MODEL", "The trained model to write.")],
+    start_from: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|MODEL", help="Go on from this model's network.  [default: afresh]"
+        ),
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder that the file calls $DATA.")
+    ] = None,
+    work: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="For checkpoints and the learning curve.  [default: MODEL.work]"
+        ),
+    ] = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    force: options.Force = False,
+) -> None:
+    """Train a network and its weights on many annotated genomes."""
+    marlow.pretrain(
+        genomes,
+        output,
+        start_from=start_from,
+        data=data,
+        work=work,
+        seed=seed,
+        threads=threads,
+        force=force,
+    )
 
 
 @options.with_cluster

@@ -1,27 +1,34 @@
-// One block of a convolution: a few rows of inputs times a matrix, with the sums in registers.
+// The product of two matrices, a few rows at a time, with the sums in registers.
 // It is written once and built for each instruction set, whose registers decide the block's shape.
 
 #include <stddef.h>
 #include <string.h>
 
 // Each build's block divides these.
-enum { BLOCK_ROWS = 8, BLOCK_OUTPUTS = 48, MOST_INPUTS = 384 };
+enum { BLOCK_ROWS = 8, BLOCK_OUTPUTS = 48 };
 
-// sums[BLOCK_ROWS][outputs] += inputs[BLOCK_ROWS][MOST_INPUTS] @ weights[count][outputs]
+// A matrix by its steps in memory, so that it may be transposed, or its rows overlap. Its columns
+// come in `taps` runs of `depth`.
+typedef struct {
+    const float *values;
+    size_t rows, row_step, taps, tap_step, depth, depth_step;
+} Strided;
+
+// sums[left.rows][outputs] += left @ right[left.taps * left.depth][outputs]
 #define MULTIPLY(NAME, TARGET, LANES, ROWS)                                                       \
-    TARGET static void NAME(                                                                      \
-        const float *inputs, const float *weights, float *sums, size_t count, size_t outputs      \
-    ) {                                                                                           \
+    TARGET static void NAME(Strided left, const float *right, float *sums, size_t outputs) {      \
         typedef float lanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));       \
         for (size_t first = 0; first < outputs; first += 3 * LANES)                               \
-            for (size_t top = 0; top < BLOCK_ROWS; top += ROWS) {                                 \
+            for (size_t top = 0; top < left.rows; top += ROWS) {                                  \
                 lanes held[ROWS][3];                                                              \
                 _Pragma("GCC unroll 24") for (int i = 0; i < 3 * ROWS; i++)                       \
                     held[i / 3][i % 3] = ((lanes *)(sums + (top + i / 3) * outputs + first))[i % 3]; \
-                for (size_t k = 0; k < count; k++) {                                              \
-                    const lanes *row = (const lanes *)(weights + k * outputs + first);            \
-                    _Pragma("GCC unroll 24") for (int i = 0; i < 3 * ROWS; i++)                   \
-                        held[i / 3][i % 3] += row[i % 3] * inputs[(top + i / 3) * MOST_INPUTS + k]; \
+                const float *row = right + first;                                                 \
+                for (size_t tap = 0; tap < left.taps; tap++) {                                    \
+                    const float *column = left.values + top * left.row_step + tap * left.tap_step; \
+                    for (size_t k = left.depth; k; k--, row += outputs, column += left.depth_step) \
+                        _Pragma("GCC unroll 24") for (int i = 0; i < 3 * ROWS; i++)               \
+                            held[i / 3][i % 3] += ((const lanes *)row)[i % 3] * column[i / 3 * left.row_step]; \
                 }                                                                                 \
                 _Pragma("GCC unroll 24") for (int i = 0; i < 3 * ROWS; i++)                       \
                     ((lanes *)(sums + (top + i / 3) * outputs + first))[i % 3] = held[i / 3][i % 3]; \
@@ -34,7 +41,7 @@ MULTIPLY(multiply_avx2, __attribute__((target("avx2,fma"))), 8, 4)
 MULTIPLY(multiply_avx512, __attribute__((target("avx512f"))), 16, 8)
 #endif
 
-typedef void (*Multiply)(const float *, const float *, float *, size_t, size_t);
+typedef void (*Multiply)(Strided, const float *, float *, size_t);
 
 // The widest build that the CPU has, with vectors of at most so many numbers.
 static Multiply widest_multiply(int lanes) {

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from libc.math cimport fabsf
+from libc.math cimport INFINITY, fabsf
+from libc.string cimport memcpy, memset
 
 from marlow_kernels.cloning cimport cloned
 
@@ -11,61 +12,96 @@ cdef extern from "convolution.h" nogil:
     enum:
         BLOCK_ROWS
         BLOCK_OUTPUTS
-        MOST_INPUTS
         HIDDEN
         LETTERS
-    ctypedef void (*Multiply)(const float*, const float*, float*, size_t, size_t) noexcept
+    ctypedef struct Strided:
+        const float* values
+        size_t rows, row_step, taps, tap_step, depth, depth_step
+    ctypedef void (*Multiply)(Strided, const float*, float*, size_t) noexcept
     Multiply widest_multiply(int lanes)
     void sum_rows(const float* table, const unsigned char* letters, size_t count, float* sums)
 
 cdef enum:
-    MOST_OUTPUTS = 96
+    # So many steps are worked on at a time, to stay in the cache.
+    STEPS = 8 * BLOCK_ROWS
+
+
+cdef struct Layer:
+    Py_ssize_t length, channels, outputs, taps, dilation, reach
+    float floor
+    Multiply multiply
+
+
+cdef Layer layer_of(
+    const float[:, :, ::1] x, Py_ssize_t inputs, Py_ssize_t outputs, Py_ssize_t dilation,
+    bint rectify, int lanes,
+) except *:
+    cdef Py_ssize_t channels = x.shape[2]
+    if not 0 < channels <= inputs or inputs % channels or not inputs // channels % 2:
+        raise ValueError("the weights must be for an odd number of whole steps")
+    if outputs % BLOCK_OUTPUTS or not outputs:
+        raise ValueError(f"the outputs must be a multiple of {BLOCK_OUTPUTS}")
+    if not 0 < dilation <= 1024:
+        raise ValueError("the dilation is out of range")
+    cdef Py_ssize_t taps = inputs // channels
+    return Layer(
+        x.shape[1], channels, outputs, taps, dilation, taps // 2 * dilation,
+        0 if rectify else -INFINITY, widest_multiply(lanes),
+    )
+
+
+cdef float[::1] room(Py_ssize_t count):
+    """It starts on a line of the cache: a vector that straddles two is slow to load."""
+    values = np.empty(count + 16, np.float32)
+    return values[-values.ctypes.data % 64 // 4 :]
+
+
+cdef cloned gather(const Layer* layer, const float* x, Py_ssize_t first, float* seen) noexcept nogil:
+    """What STEPS steps from `first` see: rectified, and with zeros past the ends."""
+    cdef Py_ssize_t i, channels = layer.channels, start = first - layer.reach
+    cdef Py_ssize_t size = (STEPS + 2 * layer.reach) * channels
+    cdef Py_ssize_t low = max(-start, 0) * channels
+    cdef Py_ssize_t high = min((layer.length - start) * channels, size)
+    cdef const float* source = x + max(start, 0) * channels
+    cdef float floor = layer.floor
+    memset(seen, 0, 4 * low)
+    for i in range(high - low):
+        seen[low + i] = source[i] if source[i] > floor else floor
+    memset(seen + high, 0, 4 * (size - high))
 
 
 cdef cloned convolve_row(
+    const Layer* layer,
     const float* x,
-    Py_ssize_t length,
-    Py_ssize_t channels,
     const float* weights,
     const float* bias,
-    Py_ssize_t outputs,
-    Py_ssize_t width,
-    Py_ssize_t dilation,
-    Py_ssize_t stride,
-    float floor,
+    const float* gate,
     const float* residual,
     float* out,
-    Multiply multiply,
+    float* seen,
+    float* sums,
 ) noexcept nogil:
-    cdef float inputs[BLOCK_ROWS * MOST_INPUTS]
-    cdef float sums[BLOCK_ROWS * MOST_OUTPUTS]
-    cdef Py_ssize_t block, first, r, tap, c, at, steps = length // stride
-    cdef Py_ssize_t reach = dilation * (width // 2) if stride == 1 else 0
-    cdef float* into
-    cdef const float* source
-    for block in range((steps + BLOCK_ROWS - 1) // BLOCK_ROWS):
-        first = block * BLOCK_ROWS
-        for r in range(BLOCK_ROWS):
-            for tap in range(width):
-                at = (first + r) * stride + tap * dilation - reach
-                into, source = inputs + r * MOST_INPUTS + tap * channels, x + at * channels
-                if 0 <= at < length:
-                    for c in range(channels):
-                        into[c] = source[c] if source[c] > floor else floor
-                else:
-                    for c in range(channels):
-                        into[c] = 0
-            for c in range(outputs):
-                sums[r * outputs + c] = bias[c]
-        multiply(inputs, weights, sums, width * channels, outputs)
-        into = out + first * outputs
+    cdef Py_ssize_t block, i, at, steps, channels = layer.channels, outputs = layer.outputs
+    cdef float value
+    for block in range((layer.length + STEPS - 1) // STEPS):
+        at, steps = block * STEPS * outputs, min(STEPS, layer.length - block * STEPS)
+        gather(layer, x, block * STEPS, seen)
+        for i in range(STEPS):
+            memcpy(sums + i * outputs, bias, 4 * outputs)
+        i = (steps + BLOCK_ROWS - 1) // BLOCK_ROWS * BLOCK_ROWS
+        layer.multiply(
+            Strided(seen, i, channels, layer.taps, layer.dilation * channels, channels, 1),
+            weights, sums, outputs,
+        )
+        if gate:
+            for i in range(steps * outputs):
+                value = sums[i]
+                sums[i] = value if gate[at + i] > 0 else 0
         if residual:
-            source = residual + first * outputs
-            for c in range(min(BLOCK_ROWS, steps - first) * outputs):
-                into[c] = sums[c] + source[c]
+            for i in range(steps * outputs):
+                out[at + i] = sums[i] + residual[at + i]
         else:
-            for c in range(min(BLOCK_ROWS, steps - first) * outputs):
-                into[c] = sums[c]
+            memcpy(out + at, sums, 4 * steps * outputs)
 
 
 def convolve(
@@ -73,42 +109,80 @@ def convolve(
     const float[:, ::1] weights,
     const float[::1] bias,
     Py_ssize_t dilation=1,
-    Py_ssize_t stride=1,
     bint rectify=False,
     const float[:, :, ::1] residual=None,
+    const float[:, :, ::1] gate=None,
     int lanes=16,
 ):
-    cdef Py_ssize_t row, channels = x.shape[2], outputs = weights.shape[1]
-    if not 0 < channels <= weights.shape[0] <= MOST_INPUTS or weights.shape[0] % channels:
-        raise ValueError(f"the weights must be for whole steps, of {MOST_INPUTS} inputs at most")
-    if outputs % BLOCK_OUTPUTS or not 0 < outputs <= MOST_OUTPUTS or bias.shape[0] != outputs:
-        raise ValueError(f"expected {BLOCK_OUTPUTS} or {MOST_OUTPUTS} outputs, each with a bias")
-    if not 0 < dilation <= 1024 or not 0 < stride <= x.shape[1]:
-        raise ValueError("the dilation or the stride is out of range")
-    result = np.empty((x.shape[0], x.shape[1] // stride, outputs), np.float32)
+    cdef Layer layer = layer_of(x, weights.shape[0], weights.shape[1], dilation, rectify, lanes)
+    if bias.shape[0] != layer.outputs:
+        raise ValueError("expected a bias for each output")
+    result = np.empty((x.shape[0], layer.length, layer.outputs), np.float32)
+    cdef bint adds = residual is not None, gates = gate is not None
+    if (adds and tuple(residual.shape)[:3] != result.shape) or (
+        gates and tuple(gate.shape)[:3] != result.shape
+    ):
+        raise ValueError("the residual and the gate must have the shape of the result")
     cdef float[:, :, ::1] out = result
-    cdef bint adds = residual is not None
-    if adds and tuple(residual.shape)[:3] != result.shape:
-        raise ValueError("the residual must have the shape of the result")
-    cdef Multiply multiply = widest_multiply(lanes)
+    cdef float[::1] seen = room((STEPS + 2 * layer.reach) * layer.channels)
+    cdef float[::1] sums = room(STEPS * layer.outputs), aligned = room(weights.size)
+    cdef Py_ssize_t row
     with nogil:
-        for row in range(x.shape[0]):
+        memcpy(&aligned[0], &weights[0, 0], 4 * weights.shape[0] * layer.outputs)
+        for row in range(x.shape[0] if layer.length else 0):
             convolve_row(
+                &layer,
                 &x[row, 0, 0],
-                x.shape[1],
-                channels,
-                &weights[0, 0],
+                &aligned[0],
                 &bias[0],
-                outputs,
-                weights.shape[0] // channels,
-                dilation,
-                stride,
-                0 if rectify else -1e30,
+                &gate[row, 0, 0] if gates else NULL,
                 &residual[row, 0, 0] if adds else NULL,
                 &out[row, 0, 0],
-                multiply,
+                &seen[0],
+                &sums[0],
             )
     return result
+
+
+cdef cloned add_slopes(
+    const Layer* layer, const float* x, const float* slope, float* weights, float* bias, float* seen
+) noexcept nogil:
+    cdef Py_ssize_t block, tap, i, o, steps, channels = layer.channels, outputs = layer.outputs
+    for block in range((layer.length + STEPS - 1) // STEPS):
+        steps = min(STEPS, layer.length - block * STEPS)
+        gather(layer, x, block * STEPS, seen)
+        for tap in range(layer.taps):
+            layer.multiply(
+                Strided(seen + tap * layer.dilation * channels, channels, 1, 1, 0, steps, channels),
+                slope, weights + tap * channels * outputs, outputs,
+            )
+        for i in range(steps):
+            for o in range(outputs):
+                bias[o] += slope[o]
+            slope += outputs
+
+
+def parameter_slopes(
+    const float[:, :, ::1] x,
+    const float[:, :, ::1] slope,
+    Py_ssize_t taps,
+    Py_ssize_t dilation=1,
+    bint rectify=False,
+    int lanes=16,
+):
+    cdef Layer layer = layer_of(x, taps * x.shape[2], slope.shape[2], dilation, rectify, lanes)
+    if layer.channels % BLOCK_ROWS or (x.shape[0], layer.length) != (slope.shape[0], slope.shape[1]):
+        raise ValueError(f"expected a slope for each step, and a multiple of {BLOCK_ROWS} channels")
+    cdef Py_ssize_t row, inputs = taps * layer.channels, size = (inputs + 1) * layer.outputs
+    cdef float[::1] seen = room((STEPS + 2 * layer.reach) * layer.channels), sums = room(size)
+    sums[:] = 0
+    with nogil:
+        for row in range(x.shape[0] if layer.length else 0):
+            add_slopes(
+                &layer, &x[row, 0, 0], &slope[row, 0, 0], &sums[0], &sums[size - layer.outputs], &seen[0]
+            )
+    found = np.asarray(sums)[:size].reshape(inputs + 1, layer.outputs)
+    return found[:inputs], found[inputs]
 
 
 cdef cloned score_site(

@@ -19,8 +19,8 @@ from marlow.plugin.base import Learned, Settings
 from marlow.plugin.registry import missing_package
 from marlow.plugin.validation import first_problem
 
-#: Format 2 added `profile` and `any_code`.
-FORMAT = 2
+#: Format 2 added `profile` and `any_code`; 3 added `experts`, and networks named by checksum.
+FORMAT = 3
 
 
 class Weighting(Settings):
@@ -42,6 +42,7 @@ class _Manifest(Settings):
     training: dict[str, int]
     profile: dict[str, float] = {}  # noqa: RUF012
     any_code: bool = False
+    experts: tuple[str, ...] = ()
     #: The names of each feature's arrays. A damaged ZIP directory can lose members silently.
     arrays: dict[str, list[str]]
 
@@ -72,6 +73,8 @@ class Model:
     profile: dict[str, float] = field(default_factory=dict)
     #: Whether it is for any species, so that a genome's genetic code has to be found.
     any_code: bool = False
+    #: Shipped models, each for one clade, that take its place on a genome that they know better.
+    experts: tuple[str, ...] = ()
 
     @property
     def genetic_code(self) -> int:

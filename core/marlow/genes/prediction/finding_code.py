@@ -6,7 +6,6 @@ through. CTG is told by its neighbours: those of serine and of leucine differ in
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +13,12 @@ from numpy.typing import NDArray
 from marlow.data.genetic_code import coding_sequence, genetic_code
 from marlow.data.sequences import Record, coded
 from marlow.genes.model.trained import Model
+from marlow.genes.prediction.first_sample import sampled
 from marlow.genes.prediction.windows import find_genes
 from marlow.progress import silently
 
-#: The sample is stretches of the first sequences. Most genomes are settled by a first part of it.
-_STRETCH, _STEP, _SAMPLE, _FIRST_PART = 150_000, 300_000, 3_600_000, 750_000
+#: Most genomes are settled by so much of the sample.
+_FIRST_PART = 750_000
 #: Codes in which TAA and TAG, or TGA, are no stops; and one in which CTG is serine.
 READ_THROUGH, CTG_SERINE = (6, 10), 12
 #: The standard stops hold if they leave this share of the sample surely coding.
@@ -41,31 +41,11 @@ def with_found_code(
     records = iter(records)
     if not model.any_code:
         return model, records
-    sample: list[Record] = []
-    seen, room = [], _SAMPLE
-    for record in records:
-        seen.append(record)
-        for stretch in _stretches(record.letters):
-            if room > 0 and (known := len(stretch) - stretch.count(b"N")):
-                sample.append(Record(str(len(sample)), stretch))
-                room -= known
-        if room <= 0:
-            break
+    sample, records = sampled(records)
     table = _code_of(sample, model, threads)
     if table != 1 and not quietly:
         log.warning("The genome reads as genetic code %d; give --genetic-code to overrule", table)
-    return model.with_genetic_code(table), chain(seen, records)
-
-
-def _stretches(letters: bytes) -> Iterator[bytes]:
-    """Spread along a long sequence, away from its ends, where genes are few."""
-    if len(letters) <= _STEP:
-        yield letters
-        return
-    count = min(len(letters) // _STEP, _SAMPLE // _STRETCH)
-    for i in range(count):
-        start = (2 * i + 1) * (len(letters) - _STRETCH) // (2 * count)
-        yield letters[start : start + _STRETCH]
+    return model.with_genetic_code(table), records
 
 
 def _code_of(whole: Sequence[Record], model: Model, threads: int | None) -> int:

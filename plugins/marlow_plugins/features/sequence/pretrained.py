@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -26,32 +25,27 @@ from marlow.api import (
     Track,
     Value,
     Values,
-    genetic_code,
 )
-from marlow_plugins.features.sequence.pretrained_network import (
-    CELL,
-    FLOOR,
-    GRID,
-    Floats,
-    Network,
-    Reading,
-)
+from marlow.genes.network import store
+from marlow.genes.network.definition import CELL, GRID, INTRON, OUTSIDE, Network, Part
+from marlow.genes.network.reading import FLOOR, Floats, Reading, read
 
-PARAMETERS = Path(__file__).with_suffix(".npz")
-_INTRON, _OUTSIDE = 3, 4
 #: Sequence is sparse, as a vertebrate's is, so far as less than this share of it codes within so
 #: many cells. Most values have a second weight there.
 _DENSE, _AROUND = 0.15, 2000
 #: No label is taken to be less likely than this, as on a new species the network can be too sure.
 _LEAST = -7.0
+#: Training genes choose a network by how well it reads at least so many of their coding bases.
+_TRIED_ON = 30_000
 
 
 @dataclass(frozen=True)
 class _Scores:
     """The network's reading of every piece of a strand."""
 
-    #: The pieces' cells one after another, as in `Reading.labels`.
+    #: The pieces' cells one after another, as in `Reading`.
     labels: NDArray[np.float16]
+    parts: NDArray[np.float16]
     #: By cell, from 0 to 1.
     sparse: NDArray[np.float16]
     #: By piece: what takes a position on the strand to one along the cells.
@@ -63,7 +57,7 @@ class _Scores:
 class Pretrained(Feature):
     """Labels and sites, by a network that was pretrained on many eukaryotes.
 
-    It learns nothing from the training genes, and a model holds its own copy of the network.
+    All that it learns from the training genes is which of the shipped networks suits them.
     """
 
     name: ClassVar[str] = "pretrained"
@@ -75,8 +69,9 @@ class Pretrained(Feature):
         lengths = np.concatenate([each.segments[Segment.INTRON].length for each in examples])
         if lengths.sum() < self.from_intron * max(len(lengths), 1):
             return {}
-        with np.load(PARAMETERS) as arrays:
-            return dict(arrays)
+        coding = np.cumsum([np.count_nonzero(each.labels < INTRON) for each in examples])
+        tried = examples[: 1 + np.count_nonzero(coding < _TRIED_ON)]
+        return max(store.current(), key=lambda kept: sum(_fit(each, kept) for each in tried))
 
     def combine(self, fits: Sequence[Learned]) -> Learned:
         return fits[-1]
@@ -90,15 +85,19 @@ class Pretrained(Feature):
         cell = (along // CELL).clip(0, len(scores.labels) - 1)
         logs = np.maximum(scores.labels.astype(np.float32), _LEAST)
         chances = np.exp(logs)
-        tables = {"odds": logs - logs[:, _OUTSIDE:], "chance": chances - chances[:, _OUTSIDE:]}
+        tables = {"odds": logs - logs[:, OUTSIDE:], "chance": chances - chances[:, OUTSIDE:]}
         tables["odds_sparse"] = tables["odds"] * scores.sparse[:, None]
         flat = {name: table.ravel() / (10 * CELL) for name, table in tables.items()}
-        frame, cell = along % 3, 5 * cell
+        frame, first = along % 3, 5 * cell
         for label in CODING:
-            index = cell + np.roll(frame, label)
+            index = first + np.roll(frame, label)
             yield from (Track(f"coding_{n}", label, Lookup(t, index)) for n, t in flat.items())
-        index = cell + _INTRON
-        yield from (Track(f"intron_{n}", Label.INTRON, Lookup(t, index)) for n, t in flat.items())
+        # An intron across the end of one transcript and the start of the next fuses two genes.
+        of_intron = {name: table[:, INTRON] for name, table in tables.items()}
+        of_intron |= {f"over_{part.name.lower()}": scores.parts[:, part] for part in list(Part)[1:]}
+        for name, values in of_intron.items():
+            table = values.astype(np.float32) / (10 * CELL)
+            yield Track(f"intron_{name}", Label.INTRON, Lookup(table, cell))
 
     def sites(self, strand: Strand, sites: Sites, learned: Learned) -> Values:
         if sites.kind not in SIGNALS or not learned:
@@ -123,7 +122,7 @@ class Pretrained(Feature):
         scores = self._scores(strand, learned)
         start = segments.start + scores.shifts[strand.piece_at(segments.start)]
         intron = segments.kind == Segment.INTRON
-        column = _INTRON if intron else (start - segments.phase) % 3
+        column = INTRON if intron else (start - segments.phase) % 3
 
         def running_sums() -> list[NDArray[np.float64]]:
             logs = np.maximum(scores.labels.astype(float), _LEAST)
@@ -156,8 +155,21 @@ class Pretrained(Feature):
         return both[strand.reverse]
 
 
+def _fit(example: Example, kept: Learned) -> float:
+    """How surely a network finds the true sites, less how many false ones it finds."""
+    key = Pretrained.name, *map(str, kept.values())
+    scores = example.strand.for_both(key, lambda both: _read(both, kept))[example.strand.reverse]
+    total = 0.0
+    for kind, (at, columns) in scores.sites.items():
+        logits, true = columns[:, :3].max(axis=1).astype(float), example.sites[kind].position
+        found = np.isin(at, true)
+        total += logits[found].sum() + FLOOR * (len(true) - found.sum())
+        total -= np.logaddexp(0, logits).sum()
+    return total
+
+
 def _read(strands: Sequence[Strand], learned: Learned) -> list[_Scores]:
-    network = Network(learned, _synonyms(strands[0].grammar.genetic_code))
+    network, table = Network(store.parameters_of(learned)), strands[0].grammar.genetic_code
     labels: list[list[Floats]] = [[], []]
     shifts: list[list[int]] = [[], []]
     found: list[dict[Site, list[tuple[NDArray[np.intp], Floats]]]] = [
@@ -181,11 +193,11 @@ def _read(strands: Sequence[Strand], learned: Learned) -> list[_Scores]:
                     for kind in SIGNALS
                 }
             )
-        readings = network.read(bases, list(candidates))
+        readings = read(network, bases, candidates, table)
         sparse = _sparseness(readings)
         for i, reading in enumerate(readings):
             own = sparse[:: 1 - 2 * i, None]
-            labels[i].append(np.hstack([reading.labels, own]))
+            labels[i].append(np.hstack([reading.labels, reading.parts, own]))
             for kind, (at, logits) in reading.sites.items():
                 by_phase = np.take_along_axis(logits, (at[:, None] - np.arange(3)) % 3, axis=1)
                 columns = np.hstack([by_phase, logits[:, 3:], own[at // CELL]])
@@ -211,27 +223,13 @@ def _joined(
         at, logits = map(np.concatenate, zip(*parts[::step], rest, strict=True))
         sites[kind] = at, np.maximum(logits, FLOOR).astype(np.float16)
     cells = np.concatenate(labels[::step]).astype(np.float16)
-    return _Scores(cells[:, :-1], cells[:, -1], starts + shifts[::step], sites)
+    own, parts = cells[:, : OUTSIDE + 1], cells[:, OUTSIDE + 1 : -1]
+    return _Scores(own, parts, cells[:, -1], starts + shifts[::step], sites)
 
 
 def _sparseness(readings: Sequence[Reading]) -> Floats:
-    plus, minus = (np.exp(each.labels[:, :_INTRON]).sum(axis=1) for each in readings)
+    plus, minus = (np.exp(each.labels[:, :INTRON]).sum(axis=1) for each in readings)
     before = np.append(0, np.cumsum(plus + minus[::-1], dtype=float))
     first, last = ((np.arange(len(plus)) + x).clip(0, len(plus)) for x in (-_AROUND, _AROUND + 1))
     coding = (before[last] - before[first]) / (last - first)
     return np.asarray((1 - coding / _DENSE).clip(0), np.float32)
-
-
-def _synonyms(table: int) -> NDArray[np.intp]:
-    """The network knows the standard stops, so one that codes is shown as its nearest synonym."""
-    standard, own = genetic_code(1).amino_acids, genetic_code(table).amino_acids
-    synonyms = np.arange(65)
-    for codon in range(64):
-        if standard[codon] == "*" != own[codon]:
-            alike = [other for other in range(64) if standard[other] == own[codon]]
-            synonyms[codon] = max(alike, key=lambda other: _shared_bases(codon, other))
-    return synonyms
-
-
-def _shared_bases(one: int, other: int) -> int:
-    return sum(one >> shift & 3 == other >> shift & 3 for shift in (0, 2, 4))

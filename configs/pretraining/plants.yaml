@@ -1,0 +1,26 @@
+# marlow pretrain plants --data DIR --start-from plants -o plants.marlow
+description: Land plants
+steps: 9000
+mutation: 0.25
+drift: 0.8
+genomes:
+  Brazil nut:
+    sequence: $DATA/brazil-nut/genome.fa.gz
+    annotation: $DATA/brazil-nut/genes.gff3.gz
+    share: 5.5
+    validation: Scaffold_47:1-14,000,000
+  Arabidopsis:
+    sequence: $DATA/arabidopsis/train.fa.gz
+    annotation: $DATA/arabidopsis/train.gff3.gz
+    share: 2.2
+    validation: Chr1:1-2,500,000
+  Brassica:
+    sequence: $DATA/brassica/genome.fa.gz
+    annotation: $DATA/brassica/genes.gff3.gz
+    share: 0.7
+  rice:
+    sequence: $DATA/rice/train.fa.gz
+    annotation: $DATA/rice/train.gff3.gz
+    unannotated: $DATA/rice/missing_genes.bed
+    share: 0.35
+    validation: Chr2:1-500,000

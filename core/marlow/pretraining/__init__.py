@@ -1,0 +1,1 @@
+"""`marlow pretrain`: a network and its weights, from many annotated genomes."""

@@ -1,0 +1,129 @@
+"""Reading a plan's genomes, split into what is trained on and what is held out."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.data.annotation import Gene
+from marlow.errors import file_error, unknown_name
+from marlow.formats.annotation.reading import coding_genes, read_annotation
+from marlow.formats.annotation.regions import read_regions
+from marlow.formats.files import fingerprint, write_bytes
+from marlow.formats.genomes import genome_sequences
+from marlow.genes.lattice.strand import Piece
+from marlow.pretraining.labels import by_sequence, has_utrs, label, with_main_isoform
+from marlow.pretraining.plan import AnnotatedGenome
+
+
+class Span(NamedTuple):
+    seqid: str
+    start: int
+    end: int
+
+    def touches(self, piece: Piece) -> bool:
+        return self.seqid == piece.seqid and self.start < piece.end and piece.start < self.end
+
+
+@dataclass(frozen=True)
+class Genome:
+    """An entry of the plan, read."""
+
+    entry: AnnotatedGenome
+    sequences: dict[str, bytes]
+    #: Each has its main isoform first.
+    genes: list[Gene]
+    training: list[Span]
+    validation: list[Span]
+    unannotated: list[Span]
+
+    def labelled(self, spans: list[Span]) -> Iterator[NDArray[np.uint8]]:
+        """As `Labelled.packed` gives them."""
+        genes, utrs = by_sequence(self.genes), has_utrs(self.genes)
+        for seqid, start, end in spans:
+            whole = label(
+                self.sequences[seqid],
+                genes.get(seqid, []),
+                utrs=utrs,
+                flank=self.entry.flank,
+                unannotated=[each[1:] for each in self.unannotated if each.seqid == seqid],
+            )
+            yield whole.packed()[start:end]
+
+
+def read_genome(entry: AnnotatedGenome) -> Genome:
+    """A sequence without genes is not trained on: most likely nobody annotated it."""
+    sequences = genome_sequences(entry.sequence)
+    genes = coding_genes(entry.annotation, sequences, entry.genetic_code, utrs=True)
+    if entry.doubted:
+        doubted = {
+            gene.id
+            for gene in read_annotation(entry.annotation)
+            if any(entry.doubted in values for values in gene.attributes.values())
+        }
+        genes = [gene for gene in genes if gene.id not in doubted]
+    genes = [
+        with_main_isoform(_under(entry.genetic_code, gene))
+        for gene in genes
+        if gene.seqid in sequences
+    ]
+    validation = []
+    for seqid, start, end in entry.validation:
+        if seqid not in sequences:
+            raise file_error(entry.sequence, None, unknown_name("sequence", seqid, sequences))
+        if start >= (length := len(sequences[seqid])):
+            raise file_error(entry.sequence, None, f"{seqid} has only {length:,} bases")
+        validation.append(Span(seqid, start, min(end or length, length)))
+    training = []
+    for seqid in by_sequence(genes):
+        reached, length = 0, len(sequences[seqid])
+        held = sorted(each[1:] for each in validation if each.seqid == seqid)
+        for start, end in [*held, (length, length)]:
+            if reached < start:
+                training.append(Span(seqid, reached, start))
+            reached = max(reached, end)
+    if not training:
+        raise file_error(entry.annotation, None, "has no coding gene on a sequence to train on")
+    regions = read_regions(entry.unannotated) if entry.unannotated else []
+    unannotated = [Span(*region[:3]) for region in regions]
+    return Genome(entry, sequences, genes, training, validation, unannotated)
+
+
+def _under(table: int, gene: Gene) -> Gene:
+    """An organelle's gene is no example of a nuclear one."""
+    return gene if gene.genetic_code in (None, table) else replace(gene, flaw="another code")
+
+
+class Stored(NamedTuple):
+    """A genome's labelled sequences end to end, on disk, so that memory does not limit them."""
+
+    entry: AnnotatedGenome
+    training: NDArray[np.uint8]
+    validation: NDArray[np.uint8]
+
+
+def key_of(entry: AnnotatedGenome) -> str:
+    """All that its labels depend on, wherever its files lie."""
+    contents = [fingerprint(path) for path in entry.files]
+    options = entry.genetic_code, entry.validation, entry.flank, entry.doubted
+    return hashlib.sha256(repr((contents, options)).encode()).hexdigest()[:24]
+
+
+def stored(entry: AnnotatedGenome, stem: Path) -> Stored:
+    """Labelled once, into files whose names start with `stem`."""
+    paths = stem.with_suffix(".training"), stem.with_suffix(".validation")
+    if not all(path.exists() for path in paths):
+        genome = read_genome(entry)
+        for path, spans in zip(paths, (genome.training, genome.validation), strict=True):
+            with write_bytes(path) as stream:
+                stream.writelines(each.tobytes() for each in genome.labelled(spans))
+    return Stored(entry, *map(_mapped, paths))
+
+
+def _mapped(path: Path) -> NDArray[np.uint8]:
+    values = np.memmap(path, mode="r") if path.stat().st_size else np.zeros(0, np.uint8)
+    return values.view(np.ndarray).reshape(-1, 3)

@@ -1,0 +1,94 @@
+"""The YAML file of `marlow pretrain`: which genomes, and how long to train."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field, PlainValidator, model_validator
+
+from marlow.formats.files import FilePath
+from marlow.formats.yaml_file import load_yaml
+from marlow.pipeline.options import GeneticCodeOption, InputFile, Several
+from marlow.plugin.base import Settings
+from marlow.pretraining.shapes import Shape
+
+_PLANS = Path(__file__).parents[1] / "configs" / "pretraining"
+
+
+class Stretch(NamedTuple):
+    seqid: str
+    start: int = 0
+    end: int | None = None
+
+
+def _stretch(text: object) -> Stretch:
+    """`NAME`, or `NAME:FIRST-LAST` as genome browsers write it."""
+    if not (found := re.fullmatch(r"(.+):([\d,]+)-([\d,]+)", str(text))):
+        return Stretch(str(text))
+    first, last = (int(number.replace(",", "")) for number in found.groups()[1:])
+    if not 0 < first <= last:
+        raise ValueError(f"{text} must run from a base, counted from 1, to a later one")
+    return Stretch(found[1], first - 1, last)
+
+
+class AnnotatedGenome(Settings):
+    """One entry of `genomes`."""
+
+    sequence: InputFile
+    annotation: InputFile
+    #: How often it is drawn, beside the others.
+    share: float = Field(1.0, gt=0)
+    genetic_code: GeneticCodeOption = 1
+    #: Never trained on, and what accuracy is measured on.
+    validation: Several[Annotated[Stretch, PlainValidator(_stretch)]] = []  # noqa: RUF012
+    #: If the annotation lacks genes: only so many bases beside each one are known to have none.
+    flank: int | None = Field(None, ge=0)
+    #: BED or GFF3 of places where the annotation lacks genes.
+    unannotated: InputFile | None = None
+    #: A gene with an attribute of this value, such as SGD's `Dubious`, is learned as no gene.
+    doubted: str | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.sequence, self.annotation, *filter(None, [self.unannotated])]
+
+
+class Plan(Settings):
+    """The checked contents of the file."""
+
+    description: str = ""
+    genomes: dict[str, AnnotatedGenome] = Field(min_length=1)
+    steps: int = Field(20_000, ge=0)
+    #: Windows of 15 kb in each step. A GPU needs 64 or more to be busy.
+    windows: int = Field(6, ge=1, le=4096)
+    learning_rate: float = Field(0.002, gt=0, le=0.1)
+    #: By default that of the network that training starts from.
+    shape: Shape | None = None
+    #: The most that a window is mutated, per base that is free to change.
+    mutation: float = Field(0.3, ge=0, le=0.75)
+    #: 0 keeps a window's composition as it mutates, and 1 moves it towards any GC content.
+    drift: float = Field(1.0, ge=0, le=1)
+    #: How many genes the weights are trained on, once the network is.
+    weight_genes: int = Field(2000, ge=20, le=100_000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named(cls, keys: Any) -> Any:
+        """A list of genomes is as good as a mapping: each is named by its place."""
+        if isinstance(keys, list):
+            keys = {"genomes": keys}
+        if isinstance(keys, dict) and isinstance(listed := keys.get("genomes"), list):
+            keys = {**keys, "genomes": {f"genome {n}": e for n, e in enumerate(listed, 1)}}
+        return keys
+
+
+def plan_path(name_or_path: FilePath) -> Path:
+    """Where a plan is. Those of the shipped networks go by their names, unless a file has one."""
+    shipped = {path.stem: path for path in _PLANS.glob("*.yaml")}
+    path = Path(name_or_path)
+    return path if path.is_file() else shipped.get(str(name_or_path), path)
+
+
+def load_plan(path: FilePath, data: FilePath | None = None) -> Plan:
+    """`data` is the folder that it calls $DATA."""
+    return load_yaml(path, Plan, data=data)
