@@ -70,7 +70,7 @@ def training_batch(
         groups.append(
             (group._replace(bases=mutated(group, table, plan.mutation, plan.drift, rng)), table)
         )
-    return _batch(groups)
+    return batch_of(groups)
 
 
 def validation_batches(genome: Stored, windows: int) -> list[Batch]:
@@ -79,7 +79,8 @@ def validation_batches(genome: Stored, windows: int) -> list[Batch]:
     count = min(windows, -(-len(genome.validation) // WINDOW))
     drawn = [_window(genome.validation, WINDOW, rng) for _ in range(count)]
     return [
-        _batch([(Labelled.unpacked(np.stack(drawn[i : i + 8])), table)]) for i in range(0, count, 8)
+        batch_of([(Labelled.unpacked(np.stack(drawn[i : i + 8])), table)])
+        for i in range(0, count, 8)
     ]
 
 
@@ -97,7 +98,7 @@ def _window(packed: NDArray[np.uint8], length: int, rng: np.random.Generator) ->
     return window
 
 
-def _batch(groups: Sequence[tuple[Labelled, int]]) -> Batch:
+def batch_of(groups: Sequence[tuple[Labelled, int]]) -> Batch:
     """From windows, each group under its genetic code."""
     bases, labels, sites = (np.vstack(each) for each in zip(*(g for g, _ in groups), strict=True))
     codons = np.vstack([standard_codons(table).take(codons_of(g.bases)) for g, table in groups])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from marlow.data.annotation import Gene
 from marlow.errors import file_error, unknown_name
-from marlow.formats.annotation.reading import coding_genes, read_annotation
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.annotation.regions import read_regions
 from marlow.formats.files import fingerprint, write_bytes
 from marlow.formats.genomes import genome_sequences
@@ -58,18 +58,11 @@ class Genome:
 def read_genome(entry: AnnotatedGenome) -> Genome:
     """A sequence without genes is not trained on: most likely nobody annotated it."""
     sequences = genome_sequences(entry.sequence)
-    genes = coding_genes(entry.annotation, sequences, entry.genetic_code, utrs=True)
-    if entry.doubted:
-        doubted = {
-            gene.id
-            for gene in read_annotation(entry.annotation)
-            if any(entry.doubted in values for values in gene.attributes.values())
-        }
-        genes = [gene for gene in genes if gene.id not in doubted]
     genes = [
         with_main_isoform(_under(entry.genetic_code, gene))
-        for gene in genes
+        for gene in read_annotation(entry.annotation, sequences, entry.genetic_code).coding()
         if gene.seqid in sequences
+        and not any(entry.doubted in values for values in gene.attributes.values())
     ]
     validation = []
     for seqid, start, end in entry.validation:

@@ -1,5 +1,6 @@
 """The shipped network, on the demo's fungus."""
 
+from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
@@ -8,9 +9,11 @@ import pytest
 import marlow
 from marlow.data.sequences import Record, coded, other_strand
 from marlow.formats.fasta import read_genome
-from marlow.genes.model.shipped import load_model
+from marlow.genes.lattice.states import SIGNALS
+from marlow.genes.model.shipped import load_model, shipped_models
+from marlow.genes.network import reading, store
+from marlow.genes.network.definition import GRID, Network
 from marlow.genes.prediction.finding_code import with_found_code
-from marlow_plugins.features.sequence import pretrained, pretrained_network
 from synthetic import predicted, reverse_complement
 
 DEMO = files("marlow") / "configs" / "demo"
@@ -34,21 +37,33 @@ def test_it_is_the_default_of_predict(command):
     assert marlow.evaluate("test.gff3", "genes.gff3")["burset-guigo"].metrics["base_f1"] > 75
 
 
-def test_the_model_holds_the_shipped_network(model):
-    with np.load(pretrained.PARAMETERS) as arrays:
-        assert all(
-            np.array_equal(arrays[n], each) for n, each in model.learned["pretrained"].items()
-        )
+def test_every_shipped_network_is_named_by_its_checksum():
+    for path in store.NETWORKS.rglob("*.npz"):
+        with np.load(path) as arrays:
+            assert store.named(dict(arrays)) == {"checksum": path.stem}
+    used = [load_model(name).learned.get("pretrained") for name in shipped_models()]
+    assert sorted(map(str, filter(None, used))) == sorted(map(str, store.current()))
+
+
+def test_a_model_may_hold_its_network_or_name_it(model, tmp_path):
+    arrays = store.parameters_of(model.learned["pretrained"])
+    replace(model, learned={**model.learned, "pretrained": arrays}).save(tmp_path / "own")
+    genome = {NAME: LETTERS[:30_000]}
+    assert predicted(genome, load_model(tmp_path / "own")) == predicted(genome, model) != []
+    unknown = {"checksum": np.array("../" + "0" * 16)}
+    replace(model, learned={**model.learned, "pretrained": unknown}).save(tmp_path / "later")
+    with pytest.raises(marlow.MarlowError, match="lacks the network"):
+        load_model(tmp_path / "later")
 
 
 def test_tiles_change_nothing(model, monkeypatch):
-    bases = coded(LETTERS[: 200 * pretrained_network.GRID])
+    bases = coded(LETTERS[: 200 * GRID])
     both = np.stack([bases, other_strand(bases)])
-    sites = [dict.fromkeys(pretrained.SIGNALS, np.arange(0, len(bases), 7))] * 2
-    network = pretrained_network.Network(model.learned["pretrained"], np.arange(65))
-    whole = network.read(both, sites)
-    monkeypatch.setattr(pretrained_network, "_TILE", 70 * pretrained_network.GRID)
-    for tiled, expected in zip(network.read(both, sites), whole, strict=True):
+    sites = [dict.fromkeys(SIGNALS, np.arange(0, len(bases), 7))] * 2
+    network = Network(store.parameters_of(model.learned["pretrained"]))
+    whole = reading.read(network, both, sites, 1)
+    monkeypatch.setattr(reading, "_TILE", 70 * GRID)
+    for tiled, expected in zip(reading.read(network, both, sites, 1), whole, strict=True):
         assert np.allclose(tiled.labels, expected.labels, atol=1e-4)
         for kind, (at, logits) in expected.sites.items():
             assert np.array_equal(tiled.sites[kind][0], at)
