@@ -3,6 +3,7 @@ steps:
   - load-model
   - mask-repeats
   - find-code
+  - choose-expert
   - read-kept
   - align-transcripts
   - align-proteins

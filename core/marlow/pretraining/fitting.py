@@ -31,7 +31,7 @@ VALIDATION_WINDOWS = 480
 #: On a CPU, a step's windows are worked on so many at a time, however many threads there are.
 _SHARD = 3
 _WARM_UP = 100
-#: The result is a running mean over about this share of the steps so far, which cancels their noise.
+#: The result is a running mean over about this share of the steps, which cancels their noise.
 _AVERAGED = 0.05
 _DECAY = 0.08
 

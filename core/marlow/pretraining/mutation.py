@@ -1,4 +1,4 @@
-"""Varying annotated sequence as evolution would, so that a few genomes stand for their relatives."""
+"""Varying annotated sequence as evolution would, so that genomes stand for their relatives."""
 
 import numpy as np
 from numpy.typing import NDArray

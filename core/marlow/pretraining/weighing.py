@@ -27,6 +27,8 @@ from marlow.progress import silently
 
 #: A piece of more bases is mostly a desert without genes, which costs much and teaches little.
 _LONGEST_PIECE = 1_000_000
+#: Windows overlap by twice this. A longer gene is found too, by decoding two windows again as one.
+_LONGEST_GENE = 40_000
 _LETTERS = np.frombuffer(b"ACGT", np.uint8)
 
 Pieces = list[tuple[Piece, list[Gene]]]
@@ -78,7 +80,8 @@ def weighed(
     data = TrainingSet(pieces, {"used": sum(len(genes) for _, genes in pieces)})
     if data.counts["used"] < FEWEST_GENES:
         raise MarlowError(f"the weights need {FEWEST_GENES} usable genes outside `validation`")
-    return train_from(data, config, seed, threads, bare)
+    model = train_from(data, config, seed, threads, bare)
+    return replace(model, longest_gene=_LONGEST_GENE)
 
 
 def held_out(genome: Genome) -> Iterator[tuple[Record, list[Gene]]]:

@@ -19,6 +19,8 @@ from marlow.api import (
     self_train,
     with_found_code,
 )
+from marlow.genes.prediction.experts import as_expert, best_expert
+from marlow.genes.prediction.first_sample import sampled
 
 MODEL = "model.marlow"
 
@@ -69,6 +71,23 @@ class FindCode(Step):
     def apply(self, run: Run, result: int) -> None:
         run.model = run.model.with_genetic_code(result)
         run["genetic code"] = result
+
+
+class ChooseExpert(Step):
+    """Take the model's expert for a clade, if one knows the genome better than the model does."""
+
+    name = "choose-expert"
+    needs = ("genome", "model")
+    gives = ("model",)
+
+    def compute(self, run: Run) -> str:
+        sample, _ = sampled(map(Record._make, run.genome.nuclear.items()))
+        return best_expert(run.model, sample, run.threads)
+
+    def apply(self, run: Run, result: str) -> None:
+        run.model = as_expert(run.model, result)
+        if result:
+            run.facts["model"] = f"{run.facts.get('model')}, with its expert for {result}"
 
 
 class SelfTrain(Step):

@@ -150,9 +150,15 @@ def _opposite(strand: Strand, evidence: LocalEvidence) -> Strand:
 
 
 class Chunk:
-    """Pieces that are scored together, so that many short ones cost no more than one long one."""
+    """Pieces that are scored together, so that many short ones cost no more than one long one.
 
-    def __init__(self, pieces: Sequence[Piece], grammar: Grammar) -> None:
+    `kept` collects what `Strand.for_both` computes, and may come from a chunk of the same letters.
+    """
+
+    def __init__(
+        self, pieces: Sequence[Piece], grammar: Grammar, kept: dict[Hashable, Any] | None = None
+    ) -> None:
+        self.kept = dict(kept or {})
         self.pieces = pieces
         self.grammar = grammar
         letters = (b"N" * SPACER).join([b"", *(piece.letters for piece in pieces), b""])
@@ -164,7 +170,7 @@ class Chunk:
         evidence = laid_out([piece.evidence for piece in pieces], bounds[:, 0].tolist(), length)
         sets = base_sets(letters) if letters.translate(None, b"ACGTNacgtn") else None
         bases = coded(letters if sets is None else one_reading(letters))
-        forward = Strand(bases, masked, bounds, grammar, False, evidence, sets)
+        forward = Strand(bases, masked, bounds, grammar, False, evidence, sets, {}, self.kept)
         self.strands = forward, _opposite(forward, evidence.mirrored(length))
 
     def __len__(self) -> int:

@@ -21,6 +21,7 @@ from marlow.formats.staging import together
 from marlow.genes.assembly.preparation import Assembly, for_gene_finding
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model, model_path
 from marlow.genes.model.trained import Model
+from marlow.genes.prediction.experts import with_expert
 from marlow.genes.prediction.finding_code import with_found_code
 from marlow.genes.prediction.whole_transcripts import find_whole_genes
 from marlow.genes.prediction.windows import find_genes, vetted
@@ -88,7 +89,7 @@ def predict(
     if genetic_code is None and assembly.genetic_code:
         model = model.with_genetic_code(assembly.genetic_code)
     records = iter(assembly)
-    model, records = with_found_code(model, records, threads)
+    model, records = with_expert(*with_found_code(model, records, threads), threads)
     read, regions = None, assembly.regions()
     if isinstance(assembly, Assembly):
         read = evidence.read(assembly.sequences, threads, model.genetic_code)

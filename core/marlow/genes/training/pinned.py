@@ -1,19 +1,14 @@
-"""The weights of self-training: given ones that are kept, and a bonus for introns."""
+"""The trainer of self-training, which keeps the weights that it is given."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
-from marlow.genes.lattice.feature import Feature, Values
 from marlow.genes.lattice.optimisation import maximise
 from marlow.genes.lattice.scoring import Fitted
-from marlow.genes.lattice.states import Site, Sites
-from marlow.genes.lattice.strand import Strand
+from marlow.genes.lattice.sieve import Sieve
 from marlow.genes.lattice.trainer import Trainer, TrainingProblem, Vector
-from marlow.genes.model.trained import Model
-from marlow.plugin.base import Learned
 
 
 class Pinned(Trainer):
@@ -22,6 +17,8 @@ class Pinned(Trainer):
     name: ClassVar[str] = "pinned"
 
     weights: dict[str, float]
+    #: It serves wherever the weights do. One trained on predictions would bar every correction.
+    sieve: Sieve
 
     def knows(self, features: Iterable[Fitted]) -> bool:
         """Whether there is nothing to train."""
@@ -36,18 +33,3 @@ class Pinned(Trainer):
     @property
     def _features(self) -> set[str]:
         return {name.partition(".")[0] for name in self.weights}
-
-
-class _IntronBonus(Feature):
-    name: ClassVar[str] = "bonus"
-
-    def sites(self, strand: Strand, sites: Sites, learned: Learned) -> Values:
-        # A gene's first intron is paid for, or any two motifs would make a gene.
-        return {"intron": {Site.DONOR: 1.0, Site.START: -1.0}.get(sites.kind, 0.0)}
-
-
-def favouring_introns(model: Model, amount: float) -> Model:
-    bonus = {"bonus.intron": amount}
-    config = model.config.model_copy(update={"features": (*model.config.features, _IntronBonus())})
-    sieve = model.sieve.with_weights(bonus) if model.sieve else None
-    return replace(model, config=config, weights=model.weights | bonus, sieve=sieve)

@@ -12,6 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from marlow.data.annotation import Annotation, Gene
+from marlow.data.sequences import Record
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import Evidence, GenomeEvidence
@@ -32,6 +33,7 @@ from marlow.genes.lattice.truth import Truth
 from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
 from marlow.genes.model.shipped import load_model
 from marlow.genes.model.trained import Model, Weighting
+from marlow.genes.prediction.experts import with_expert
 from marlow.genes.training.pinned import Pinned
 from marlow.genes.training.training_set import TrainingSet, training_set
 from marlow.parallel import Result, keep_freed_memory, ordered_map
@@ -41,7 +43,6 @@ from marlow.progress import progress
 
 FEWEST_GENES = 10
 #: The sieve has few weights and a large lattice, so it learns from about this many genes.
-#: With 60, self-training is a quarter quicker but loses about a point of gene F1.
 SIEVE_GENES = 400
 SIEVE_BASES = 4_000_000
 #: Most sites are so unlikely that they teach it nothing. Weights from a few genes tell which.
@@ -85,6 +86,9 @@ def train(
     )
     config = config.with_genetic_code(table)
     read = evidence.read(sequences, threads, table)
+    if start:
+        records = map(Record._make, assembly.searched.items())
+        start, _ = with_expert(start.with_genetic_code(table), records, threads)
     try:
         return train_on(
             assembly.searched,
@@ -281,8 +285,11 @@ class Training:
             prune_edges = bool(costly) or any(each.costly for each, _ in self.parts[0].features)
             known = _sieves.get({})
             key = config.model_dump_json(exclude={"trainer", "description"}), *self.learned
+            given, trainer = known.get(key), config.trainer
+            if isinstance(trainer, Pinned) and trainer.knows(self.parts[0].features):
+                given = trainer.sieve
             with progress("Training the sieve"):
-                sieve, lattices = self.sift(config.pruning, known.get(key), prune_edges=prune_edges)
+                sieve, lattices = self.sift(config.pruning, given, prune_edges=prune_edges)
             known[key] = sieve
         else:
             sieve, lattices = None, [build_lattice(part.candidates) for part in self.parts]

@@ -17,7 +17,7 @@ from marlow.data.genetic_code import coding_sequence
 from marlow.data.sequences import coded
 from marlow.genes.lattice.grammar import Grammar, word_table
 from marlow.genes.lattice.strand import SPACER, Chunk, Piece, with_reverse_strand
-from marlow.genes.training.seeds import Repeats
+from marlow.genes.training.repeated import Repeats
 from marlow_kernels.genes import scanning
 
 #: An annotation that seems to lack less than this is whole: pseudogenes account for so much.
