@@ -24,8 +24,13 @@ log = logging.getLogger(__name__)
 
 
 def expected_right(genes: Iterable[Gene]) -> float:
-    """How many of its predictions a model expects to be exactly right."""
-    return sum(gene.transcripts[0].probability or 0 for gene in genes)
+    """The geometric mean of how many genes, and how many exons, a model expects to have right.
+
+    By genes alone, one that sees no introns would be sure of every open frame.
+    """
+    main = [gene.transcripts[0] for gene in genes]
+    exons = sum(sum(each.exon_probabilities) for each in main)
+    return float(np.sqrt(exons * sum(each.probability or 0 for each in main)))
 
 
 def with_expert(

@@ -2,8 +2,8 @@
 
 Weights that are trained on a model's own predictions only learn to repeat them. So they stay those
 that suit many species, and what is learned anew is what the features know: composition, motifs and
-intron lengths. That is shrunk towards the start by one strength. The strength, and when to stop,
-are chosen by one measure: how many right genes the model expects in windows that it never saw.
+intron lengths. That is shrunk towards the start by one strength: that with which the model expects
+to be most often right in windows that it never saw.
 """
 
 import logging
@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from marlow.data.annotation import Gene, Transcript
+from marlow.data.annotation import Gene, Interval, Transcript
 from marlow.data.sequences import Record
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import GenomeEvidence
@@ -48,8 +48,8 @@ ROUND_GENES, FINAL_GENES = 900, 2500
 MOST_ROUNDS = 8
 #: One batch of the sample in so many is held out.
 HELD_OUT = 3
-#: The rounds end with one that adds less than this share to the expected right genes.
-LEAST_GAIN = 0.04
+#: The rounds end with one that leaves this share of the held-out exons as they were.
+SETTLED = 0.93
 #: The step between the strengths that are tried, from 0 (the start) to 1 (the new model alone).
 STEP = 0.25
 #: A gene is learned from if each of its exons has this probability.
@@ -113,10 +113,12 @@ def self_train(
 
 
 class _Trial(NamedTuple):
-    #: The summed probability of the genes that it finds in the held-out windows.
+    """A model, with what it finds in the held-out windows."""
+
     expected: float
     strength: float
     model: Model
+    exons: set[tuple[str, str, Interval]]
 
 
 def _shrunk(own: Model, start: Model, strength: float) -> Model:
@@ -158,28 +160,28 @@ class _Learner:
         self.repeats = {n: repeats.positions(each) for n, each in self.sample.sequences.items()}
 
     def rounds(self, advance: Callable[[], None]) -> _Trial:
-        """Learn from the best model's genes, while that gives a better one."""
+        """Learn from the last model's genes until little changes, and give the best model."""
         quick = _pinned(load_model_file(DEFAULT_CONFIG), self.start).model_copy(update={"folds": 2})
         held = self.sample.batches[1::HELD_OUT]
         others = [each for each in self.sample.batches if each not in held]
 
         def tried(own: Model, strength: float) -> _Trial:
             model = _shrunk(own, self.start, strength) if strength else self.start
-            return _Trial(expected_right(self.predict(model, held)), strength, model)
+            genes = self.predict(model, held)
+            exons = {(g.seqid, g.strand, exon) for g in genes for exon in g.transcripts[0].cds}
+            return _Trial(expected_right(genes), strength, model, exons)
 
-        best = tried(self.start, 0)
+        best = last = tried(self.start, 0)
         for _ in range(MOST_ROUNDS):
-            data = self.examples(self.predict(best.model, others), ROUND_GENES)
+            data = self.examples(self.predict(last.model, others), ROUND_GENES)
             if data.counts["used"] < FEWEST_GENES // 4:
                 break
-            before, found = best, _climbed(partial(tried, self.train(data, quick)), best.strength)
-            best = found if found.expected > best.expected else best
+            before, last = last, _climbed(partial(tried, self.train(data, quick)), last.strength)
+            best = last if last.expected > best.expected else best
             advance()
-            log.info(
-                "Self-training: %.0f held-out genes should be right, at a strength of %.2f",
-                *best[:2],
-            )
-            if best.expected <= (1 + LEAST_GAIN) * before.expected:
+            log.info("Self-training: a held-out score of %.0f, at a strength of %.2f", *last[:2])
+            # The score cannot say when to stop: a poor start is sure of genes that are wrong.
+            if len(last.exons & before.exons) >= SETTLED * max(len(last.exons), len(before.exons)):
                 break
         return best
 
