@@ -25,7 +25,7 @@ test-oldest:
 	grep -oE '[a-z0-9.-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > $(OLDEST)/bounds.txt
 	$(MAKE) test VENV=$(OLDEST) PIP_OPTIONS='--constraint $(OLDEST)/bounds.txt'
 
-lint: install
+lint: $(VENV)/with-torch
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -45,6 +45,12 @@ sanitize: $(SANITIZED)/installed
 $(INSTALLED): $(COMPILED_FROM)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]' $(PIP_OPTIONS)
+	touch $@
+
+# mypy needs PyTorch, and the tests of `pretrain` are skipped without it. It is large, so the demo
+# does without.
+$(VENV)/with-torch: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.13.0
 	touch $@
 
 $(SANITIZED)/installed: $(COMPILED_FROM)

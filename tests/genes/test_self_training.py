@@ -1,18 +1,13 @@
-from dataclasses import replace
-from importlib.resources import files
-from types import SimpleNamespace
-
+import numpy as np
 import pytest
 
-from marlow.data.annotation import Gene, Transcript
-from marlow.formats.fasta import read_genome
-from marlow.genes.lattice.grammar import Grammar
+from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.model.blending import blended
 from marlow.genes.model.trained import Model
 from marlow.genes.training import self_training
-from marlow.genes.training.relatives import close_relative
-from marlow.genes.training.seeds import Repeats, open_frames
-from marlow.genes.training.training_set import TrainingSet
+from marlow.genes.training.repeated import Repeats
+from marlow.genes.training.sampling import Sample
+from marlow_plugins.features.sequence import pretrained
 from synthetic import predicted, reverse_complement, share_found, synthetic_genome
 
 
@@ -44,17 +39,6 @@ def test_a_blend_is_saved_and_scores_as_its_two_models(default_model, tmp_path):
     assert half[name] == 0.5 * default_model.weights[name] + 0.25 * start.weights[name]
 
 
-def test_open_frames_on_both_strands():
-    frame = "ATG" + "GCA" * 320 + "TAA"
-    letters = ("TAA" + frame + "CCCC" + reverse_complement("TAA" + frame)).encode()
-    found = open_frames("s", letters, Grammar(), [])
-    assert sorted((gene.span, gene.strand) for gene in found) == [
-        ((3, 969), "+"),
-        ((973, 1939), "-"),
-    ]
-    assert open_frames("s", letters, Grammar(), found) == []
-
-
 def test_repeats_are_found_on_either_strand():
     unique, copy = (synthetic_genome(seed, genes)[0]["chr"] for seed, genes in ((0, 20), (1, 2)))
     others = reverse_complement(copy.decode()).encode() * 6
@@ -68,47 +52,28 @@ def test_a_lone_stop_codon_is_no_gene():
     assert predicted({"s": b"TTAA" * 100}, self_training.load_model("fungi")) == []
 
 
-@pytest.mark.parametrize(
-    ("genes", "agreed", "share"), [(90, 90, 0.85), (900, 900, 0.38), (90, 20, 0)]
-)
-def test_the_start_counts_where_it_was_right_and_genes_are_few(genes, agreed, share):
-    _, known = synthetic_genome(0, genes, codons=(9, 9), spacing=(1, 1))
-    own = [
-        replace(g, transcripts=(replace(g.transcripts[0], exon_probabilities=(1,)),)) for g in known
-    ]
-    assert self_training._starts_share(known[:agreed], own, genes) == pytest.approx(share)
+@pytest.mark.parametrize("peak", [0.25, 0.5, 0.75, 1])
+@pytest.mark.parametrize("near", [0, 0.25, 1])
+def test_the_best_strength_is_found_from_anywhere(peak, near):
+    def tried(strength):
+        assert 0 < strength <= 1
+        return self_training._Trial(-abs(strength - peak), strength, None, set())
+
+    assert self_training._climbed(tried, near).strength == peak
 
 
-def test_a_shipped_model_is_taken_for_a_relative_only_if_it_finds_the_spliced_genes():
-    genome = dict(read_genome(files("marlow") / "configs" / "demo" / "test.fa.gz"))
-    genes = predicted(genome, model := self_training.load_model("zymoseptoria"))
-    assert close_relative(genome, genes, 1, 1).weights == model.weights
-    assert close_relative(genome, [replace(gene, seqid="other") for gene in genes], 1, 1) is None
+def test_a_start_that_sees_no_introns_is_outgrown():
+    genome, _ = synthetic_genome(0, 160, codons=(100, 300))
+    start, test = self_training.load_model("cerevisiae"), synthetic_genome(1, 40, codons=(100, 300))
+    model = self_training.self_train(genome, start=start, threads=2)
+    assert share_found(*test, start) < 0.6 < 0.8 < share_found(*test, model)
 
 
-@pytest.mark.parametrize(("sureness", "bonuses"), [(0.75, [0, 0, 1, 1]), (0.25, [0, 0, 1, 0, 0])])
-def test_a_bonus_for_introns_is_withdrawn_if_it_makes_the_exons_less_sure(
-    monkeypatch, sureness, bonuses
-):
-    def genes(introns, probability):
-        cds = tuple((100 * n, 100 * n + 30) for n in range(introns + 1))
-        transcript = Transcript("", cds, exon_probabilities=(probability,) * len(cds))
-        return [Gene("", "s", "+", (transcript,))]
-
-    def predict(bonus):
-        given.append(bonus)
-        return genes(2 ** len(given), sureness if bonus else 0.5)
-
-    given, data = [], TrainingSet([], {"used": 100})
-    learner = SimpleNamespace(
-        start=self_training.load_model("fungi"),
-        wary=False,
-        train=lambda *_: 0,
-        examples=lambda *_: data,
-        predict=predict,
-    )
-    monkeypatch.setattr(self_training, "MOST_ROUNDS", 4)
-    monkeypatch.setattr(self_training, "favouring_introns", lambda *_: 1)
-    last = self_training._Learner.rounds(learner, genes(3, 0.5), data, 60, lambda: None)
-    assert given == bonuses
-    assert last == genes(2 ** len(given), max(sureness, 0.5))
+def test_the_sample_is_read_by_the_network_once(monkeypatch):
+    model, read, calls = self_training.load_model("eukaryote"), pretrained.read, []
+    monkeypatch.setattr(pretrained, "read", lambda *given: calls.append(1) or read(*given))
+    sample = Sample(synthetic_genome(0, 40)[0], 10**6, np.random.default_rng(0))
+    first = sample.cut_after(1000, model, 1)
+    again = sample.predicted(sample.batches, model, GenomeEvidence(), 1)
+    assert [gene for genes in again for gene in genes] == first != []
+    assert len(calls) == len(sample.sequences) > 1

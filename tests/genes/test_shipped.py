@@ -10,18 +10,22 @@ from marlow.genes.model.shipped import load_model, model_path, shipped_models
 from marlow.genes.training.supervised import train_on
 from synthetic import share_found, synthetic_genome
 
-NAMES = ["cerevisiae", "cryptococcus", "eukaryote", "fungi", "pombe", "zymoseptoria"]
+NETWORKS = ["eukaryote", "plants", "vertebrates"]
+NAMES = sorted(["cerevisiae", "cryptococcus", "fungi", "pombe", "zymoseptoria", *NETWORKS])
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_shipped_model_is_small_current_and_agrees_with_its_card(name):
     model, card = load_model(name), marlow.list_models()[name]
     assert card.name == name
-    if name != "eukaryote":  # Its network has learned from more genes than its weights.
-        assert sum(each.training_genes for each in card.data) == model.training["used"]
     assert all(0 < each.gene_f1 <= 100 for each in card.data)
     assert shipped_models()[name].stat().st_size < 1_500_000
-    config = load_model_file(name if name == "eukaryote" else "default")
+    if name in NETWORKS:
+        config = load_model_file("eukaryote")
+        assert (model.config.features, model.config.trainer) == (config.features, config.trainer)
+        return
+    assert sum(each.training_genes for each in card.data) == model.training["used"]
+    config = load_model_file("default")
     # Where introns are short the default has no use for the network, so fungi need not list it.
     features = tuple(each for each in config.features if not getattr(each, "from_intron", 0))
     # Every model takes other tools' genes, whether it lists that feature or not.

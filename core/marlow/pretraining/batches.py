@@ -106,7 +106,7 @@ def batch_of(groups: Sequence[tuple[Labelled, int]]) -> Batch:
     frames = np.where(labels < INTRON, (phases + 3 - labels) % 3, labels)
     cells = np.arange(0, frames.size // CELL * _LABELS, _LABELS).repeat(CELL) + frames.ravel()
     counts = np.bincount(cells, minlength=frames.size // CELL * _LABELS).reshape(-1, _LABELS)
-    shares = counts.astype(np.float32).reshape(len(bases), -1, _LABELS) / CELL
+    shares = (counts / CELL).astype(np.float32).reshape(len(bases), -1, _LABELS)
     shares[:, :, OUTSIDE] += shares[:, :, PARTS:].sum(axis=2)
     return Batch(bases, codons, shares, [_sites(kind, codons, frames, sites) for kind in SIGNALS])
 

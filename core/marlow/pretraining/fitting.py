@@ -175,8 +175,8 @@ def fit(
 @torch.no_grad()
 def _validated(learner: Learner, batches: Sequence[Batch]) -> dict[str, float]:
     judged = [judge(_joined(learner.mean), each, np.random.default_rng(0)) for each in batches]
-    losses = sum(each.losses.cpu().numpy() for each in judged)
-    right, called, true = sum(each.counts for each in judged)
+    losses = np.sum([each.losses.cpu().numpy() for each in judged], axis=0)
+    right, called, true = np.sum([each.counts for each in judged], axis=0).tolist()
     figures = _named(1000 * losses / sum(each.bases.size for each in batches))
     return {**figures, "site_f1": round(200 * right / max(called + true, 1), 2)}
 

@@ -41,7 +41,7 @@ class Labelled(NamedTuple):
         forward, length = windows[:, :, 0], windows.shape[1]
         bases = np.stack([forward, other_strand(forward)], axis=1).reshape(-1, length)
         marks = np.stack([windows[:, :, 1], windows[:, ::-1, 2]], axis=1).reshape(-1, length)
-        return cls(bases, marks & 15, marks >> 4)
+        return cls(bases, marks & np.uint8(15), marks >> np.uint8(4))
 
 
 def with_main_isoform(gene: Gene) -> Gene:

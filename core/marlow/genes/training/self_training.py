@@ -7,7 +7,7 @@ to be most often right in windows that it never saw.
 """
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cache, partial
 from importlib.resources import files
@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from marlow.data.annotation import Gene, Interval, Transcript
+from marlow.data.annotation import Gene, Transcript
 from marlow.data.sequences import Record
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import GenomeEvidence
@@ -118,7 +118,7 @@ class _Trial(NamedTuple):
     expected: float
     strength: float
     model: Model
-    exons: set[tuple[str, str, Interval]]
+    exons: Set[object]
 
 
 def _shrunk(own: Model, start: Model, strength: float) -> Model:

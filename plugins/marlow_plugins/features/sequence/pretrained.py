@@ -70,7 +70,7 @@ class Pretrained(Feature):
         if lengths.sum() < self.from_intron * max(len(lengths), 1):
             return {}
         coding = np.cumsum([np.count_nonzero(each.labels < INTRON) for each in examples])
-        tried = examples[: 1 + np.count_nonzero(coding < _TRIED_ON)]
+        tried = examples[: 1 + int(coding.searchsorted(_TRIED_ON))]
         return max(store.current(), key=lambda kept: sum(_fit(each, kept) for each in tried))
 
     def combine(self, fits: Sequence[Learned]) -> Learned:
@@ -223,8 +223,8 @@ def _joined(
         at, logits = map(np.concatenate, zip(*parts[::step], rest, strict=True))
         sites[kind] = at, np.maximum(logits, FLOOR).astype(np.float16)
     cells = np.concatenate(labels[::step]).astype(np.float16)
-    own, parts = cells[:, : OUTSIDE + 1], cells[:, OUTSIDE + 1 : -1]
-    return _Scores(own, parts, cells[:, -1], starts + shifts[::step], sites)
+    own, of_parts = cells[:, : OUTSIDE + 1], cells[:, OUTSIDE + 1 : -1]
+    return _Scores(own, of_parts, cells[:, -1], starts + shifts[::step], sites)
 
 
 def _sparseness(readings: Sequence[Reading]) -> Floats:
