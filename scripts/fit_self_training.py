@@ -50,7 +50,7 @@ def main():
     features = [each for each in config.features if not each.needs and each.name != "pretrained"]
     runs = []
     for name, genes in GENES.items():
-        pieces = examples(read_genome(plan.genomes[name]), genes, plan, np.random.default_rng(0))
+        pieces = examples(read_genome(plan.named[name]), genes, plan, np.random.default_rng(0))
         truths = TrainingSet(pieces, {}).chunks(config.grammar, FOLDS)
         runs.append(run := supervised.Training(truths, FOLDS, 0, 1, None))
         for part in run.parts:

@@ -2,92 +2,92 @@
 description: Any eukaryote
 steps: 8000
 genomes:
-  Bathycoccus:
+  - name: Bathycoccus
     sequence: $DATA/bathycoccus/genome.fa.gz
     annotation: $DATA/bathycoccus/genes.gff3.gz
     share: 0.4
-  Candida:
+  - name: Candida
     sequence: $DATA/candida/genome.fa.gz
     annotation: $DATA/candida/genes.gff3.gz
     share: 0.25
     genetic_code: 12
-  C. elegans:
+  - name: C. elegans
     sequence: $DATA/celegans/train.fa.gz
     annotation: $DATA/celegans/train.gff3.gz
     share: 2.0
     validation: I:5,000,001-7,500,000
-  S. cerevisiae:
+  - name: S. cerevisiae
     sequence: $DATA/cerevisiae/genome.fa.gz
     annotation: $DATA/cerevisiae/genes.gff3.gz
     share: 0.4
     doubted: Dubious
     validation: [chrXIII, chrXIV, chrXV, chrXVI]
-  Chlamydomonas:
+  - name: Chlamydomonas
     sequence: $DATA/chlamydomonas/genome.fa.gz
     annotation: $DATA/chlamydomonas/genes.gff3.gz
     share: 0.7
     validation: chromosome_1:1-1,000,000
-  Cryptococcus:
+  - name: Cryptococcus
     sequence: $DATA/cryptococcus/train.fa.gz
     annotation: $DATA/cryptococcus/train.gff3.gz
     share: 0.4
     validation: CP003820.1:1-450,000
-  Daphnia:
+  - name: Daphnia
     sequence: $DATA/daphnia/genome.fa.gz
     annotation: $DATA/daphnia/genes.gff3.gz
     share: 1.2
     unannotated: $DATA/daphnia/missing_genes.bed
-  fly:
+  - name: fly
     sequence: $DATA/fly/train.fa.gz
     annotation: $DATA/fly/train.gff3.gz
     share: 2.2
     validation: chr2R_5021858:8,000,001-10,500,000
-  fungal loci:
+  - name: fungal loci
     sequence: $DATA/fungal-loci/genome.fa.gz
     annotation: $DATA/fungal-loci/genes.gff3.gz
     share: 1.0
     flank: 300
-  Paramecium:
+  - name: Paramecium
     sequence: $DATA/paramecium/genome.fa.gz
     annotation: $DATA/paramecium/genes.gff3.gz
     share: 0.1
     genetic_code: 6
-  Plasmodium:
+  - name: Plasmodium
     sequence: $DATA/plasmodium/train.fa.gz
     annotation: $DATA/plasmodium/train.gff3.gz
     share: 0.8
     validation: Pf3D7_09_v3
-  S. pombe:
+  - name: S. pombe
     sequence: $DATA/pombe/train.fa.gz
     annotation: $DATA/pombe/train.gff3.gz
     share: 0.5
-  Trypanosoma:
+  - name: Trypanosoma
     sequence: $DATA/trypanosoma/genome.fa.gz
     annotation: $DATA/trypanosoma/genes.gff3.gz
     share: 0.08
-  Verticillium:
+  - name: Verticillium
     sequence: $DATA/verticillium/genome.fa.gz
     annotation: $DATA/verticillium/genes.gff3.gz
     share: 0.3
-  Zymoseptoria:
+  - name: Zymoseptoria
     sequence: $DATA/zymoseptoria/train.fa.gz
     annotation: $DATA/zymoseptoria/train.gff3.gz
     share: 0.1
-  Arabidopsis:
+  - name: Arabidopsis
     sequence: $DATA/arabidopsis/train.fa.gz
     annotation: $DATA/arabidopsis/train.gff3.gz
     share: 0.8
     validation: Chr1:1-2,500,000
-  Brazil nut:
+  - name: Brazil nut
     sequence: $DATA/brazil-nut/genome.fa.gz
     annotation: $DATA/brazil-nut/genes.gff3.gz
     share: 0.6
     validation: Scaffold_47:1-14,000,000
-  human 19:
+  - name: human 19
     sequence: $DATA/human19/genome.fa.gz
     annotation: $DATA/human19/genes.gff3.gz
     share: 0.6
-  human 15:
+  - name: human 15
     sequence: $DATA/human15/genome.fa.gz
     annotation: $DATA/human15/genes.gff3.gz
     share: 0.5

@@ -1,5 +1,4 @@
-"""A genome chooses among shipped models. The fungal ones stand in for experts, as their genes
-are at hand."""
+"""A genome chooses among shipped models. Only a fungus is at hand, so their roles are swapped."""
 
 from dataclasses import replace
 from importlib.resources import files
@@ -19,7 +18,7 @@ RECORDS = list(read_genome(GENOME))
 
 @pytest.fixture(scope="module")
 def stranger():
-    return replace(load_model("pombe"), experts=("cerevisiae", "zymoseptoria"))
+    return replace(load_model("vertebrates"), experts=("plants", "fungi"))
 
 
 def test_a_fungus_keeps_the_general_model():
@@ -31,12 +30,12 @@ def test_a_fungus_keeps_the_general_model():
 
 def test_predict_and_annotate_take_the_model_that_knows_the_species(stranger, tmp_path):
     stranger.save(tmp_path / "saved.marlow")
-    expected = structures(marlow.predict(GENOME, "zymoseptoria", threads=1))
+    expected = structures(marlow.predict(GENOME, "fungi", threads=1))
     assert structures(marlow.predict(GENOME, tmp_path / "saved.marlow", threads=1)) == expected
     skip = ["rna-genes", "mask-repeats", "transposons"]
     marlow.annotate(GENOME, tmp_path / "out", model=tmp_path / "saved.marlow", skip=skip, threads=1)
     assert structures(marlow.read_annotation(tmp_path / "out/genes.gff3")) == expected
-    assert "its expert for zymoseptoria" in (tmp_path / "out/report.html").read_text()
+    assert "its expert for fungi" in (tmp_path / "out/report.html").read_text()
 
 
 def test_the_genetic_code_carries_over_to_the_expert():
@@ -46,3 +45,8 @@ def test_the_genetic_code_carries_over_to_the_expert():
 @pytest.mark.parametrize("sample", [[], [Record("a", b"A" * 500)]])
 def test_without_genes_the_model_itself_stays(stranger, sample):
     assert best_expert(stranger, sample, 1) == ""
+
+
+def test_an_expert_is_never_a_path():
+    with pytest.raises(marlow.MarlowError, match="lacks"):
+        as_expert(load_model("eukaryote"), "./mine.marlow")

@@ -13,7 +13,7 @@ from synthetic import predicted, reverse_complement, share_found, synthetic_geno
 
 def test_it_learns_another_genetic_code_and_masks_transposons(monkeypatch):
     monkeypatch.setattr(self_training, "MOST_ROUNDS", 1)
-    genome, _ = synthetic_genome(0, 110, code=6, codons=(150, 500))
+    genome, _ = synthetic_genome(0, 170, code=6, codons=(150, 500))
     transposon = synthetic_genome(1, 1, code=6, codons=(400, 400))[0]["chr"]
     genome["mobile"] = transposon * 12
     model = self_training.self_train(genome, genetic_code=6, threads=1)

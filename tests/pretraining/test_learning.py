@@ -86,14 +86,15 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_afresh_it_learns_to_find_genes(folder, caplog):
+def test_afresh_it_learns_to_find_genes(folder, caplog, monkeypatch):
+    monkeypatch.setattr(fitting, "_WARM_UP", 5)
     Path("plan.yaml").write_text(PLAN.format(steps=60) + SMALL_SHAPE)
     with caplog.at_level(logging.INFO):
         marlow.pretrain("plan.yaml", "mine.marlow", threads=1)
     assert share_found(*synthetic_genome(1, 30), marlow.Model.load("mine.marlow")) > 0.6
-    assert "Step 60, genome 1: gene F1" in caplog.text
+    assert "Step 60, genome.fa: gene F1" in caplog.text
     [curve] = Path("mine.marlow.work").glob("*.tsv")
-    assert "60\tgenome 1\tsite_f1\t" in curve.read_text()
+    assert "60\tgenome.fa\tsite_f1\t" in curve.read_text()
 
 
 def test_neither_a_kill_nor_threads_change_the_model(folder, monkeypatch):
@@ -148,4 +149,4 @@ def test_a_faulty_plan_is_refused(folder, old, new, cause):
 
 def test_a_plan_may_be_a_bare_list(folder):
     Path("plan.yaml").write_text("- {sequence: $DATA/genome.fa, annotation: reference.gff3}\n")
-    assert load_plan("plan.yaml", folder).genomes["genome 1"].sequence == folder / "genome.fa"
+    assert load_plan("plan.yaml", folder).genomes[0].sequence == folder / "genome.fa"

@@ -1,6 +1,6 @@
 """What Marlow 0.2.0 wrote must open in every later version. Never make the archive again.
 
-It holds 260 kb of the demo's genome, and the folder of `marlow annotate genome.fa -o annotated`
+It holds 260 kb of the demo, unmasked, and the folder of `marlow annotate genome.fa -o annotated`
 without its run file. The model in there has its own copy of that release's network.
 """
 

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field, PlainValidator, model_validator
+from pydantic import Field, PlainValidator, field_validator, model_validator
 
-from marlow.formats.files import FilePath
+from marlow.formats.files import FilePath, as_text
 from marlow.formats.yaml_file import load_yaml
 from marlow.pipeline.options import GeneticCodeOption, InputFile, Several
 from marlow.plugin.base import Settings
@@ -36,6 +36,8 @@ class AnnotatedGenome(Settings):
 
     sequence: InputFile
     annotation: InputFile
+    #: What the log calls it, in place of its sequence's path.
+    name: str = Field("", pattern=r"^[^\t\r\n]*$")
     #: How often it is drawn, beside the others.
     share: float = Field(1.0, gt=0)
     genetic_code: GeneticCodeOption = 1
@@ -49,6 +51,10 @@ class AnnotatedGenome(Settings):
     doubted: str | None = None
 
     @property
+    def label(self) -> str:
+        return self.name or as_text(str(self.sequence))
+
+    @property
     def files(self) -> list[Path]:
         return [self.sequence, self.annotation, *filter(None, [self.unannotated])]
 
@@ -57,7 +63,7 @@ class Plan(Settings):
     """The checked contents of the file."""
 
     description: str = ""
-    genomes: dict[str, AnnotatedGenome] = Field(min_length=1)
+    genomes: list[AnnotatedGenome] = Field(min_length=1, max_length=10_000)
     steps: int = Field(20_000, ge=0)
     #: Windows of 15 kb in each step. A GPU needs 64 or more to be busy.
     windows: int = Field(6, ge=1, le=4096)
@@ -73,13 +79,20 @@ class Plan(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _named(cls, keys: Any) -> Any:
-        """A list of genomes is as good as a mapping: each is named by its place."""
-        if isinstance(keys, list):
-            keys = {"genomes": keys}
-        if isinstance(keys, dict) and isinstance(listed := keys.get("genomes"), list):
-            keys = {**keys, "genomes": {f"genome {n}": e for n, e in enumerate(listed, 1)}}
-        return keys
+    def _from_list(cls, keys: Any) -> Any:
+        return {"genomes": keys} if isinstance(keys, list) else keys
+
+    @field_validator("genomes")
+    @classmethod
+    def _distinct(cls, genomes: list[AnnotatedGenome]) -> list[AnnotatedGenome]:
+        names = [each.label for each in genomes]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two genomes are called '{twice[0]}': give each a `name`")
+        return genomes
+
+    @property
+    def named(self) -> dict[str, AnnotatedGenome]:
+        return {each.label: each for each in self.genomes}
 
 
 def plan_path(name_or_path: FilePath) -> Path:

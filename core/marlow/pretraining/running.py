@@ -47,7 +47,7 @@ def pretrain(
     checkpoint from which the same call resumes.
     """
     plan = load_plan(path := plan_path(genomes), data)
-    inputs = [file for each in plan.genomes.values() for file in each.files]
+    inputs = [file for each in plan.genomes for file in each.files]
     if start_from is not None and not isinstance(start_from, Model):
         inputs.append(model_path(start_from))
     check_outputs([output], [path, *inputs], force)
@@ -80,7 +80,7 @@ def _trained(
 
     genomes, keys = {}, []
     with progress("Labelling genomes", len(plan.genomes)) as advance:
-        for name, entry in plan.genomes.items():
+        for name, entry in plan.named.items():
             keys.append((key_of(entry), entry.share))
             genomes[name] = stored(entry, folder / keys[-1][0])
             advance()
@@ -95,12 +95,12 @@ def _trained(
 
 def _measured(network: Learned, plan: Plan, curve: Curve, seed: int, threads: int | None) -> Model:
     """With weights from the genomes that are annotated throughout, under the usual genetic code."""
-    whole = {name: e for name, e in plan.genomes.items() if e.flank is None} or plan.genomes
+    whole = {name: e for name, e in plan.named.items() if e.flank is None} or plan.named
     codes = [each.genetic_code for each in whole.values()]
     table = max(codes, key=codes.count)
     shares = {name: each.share for name, each in whole.items() if each.genetic_code == table}
     pieces, validation = [], {}
-    for number, (name, entry) in enumerate(plan.genomes.items()):
+    for number, (name, entry) in enumerate(plan.named.items()):
         if name in shares or entry.validation:
             genome, rng = read_genome(entry), np.random.default_rng([seed, number])
             genes = plan.weight_genes * shares.get(name, 0) / sum(shares.values())
@@ -111,6 +111,6 @@ def _measured(network: Learned, plan: Plan, curve: Curve, seed: int, threads: in
     model = weighed(network, pieces, config, seed, threads)
     for name, stretches in validation.items():
         if any(genes for _, genes in stretches):
-            own = model.with_genetic_code(plan.genomes[name].genetic_code)
+            own = model.with_genetic_code(plan.named[name].genetic_code)
             curve.record(plan.steps, name, accuracy(own, stretches, threads))
     return replace(model, any_code=table == 1)

@@ -8,7 +8,8 @@ import numpy as np
 
 from marlow.data.annotation import Gene
 from marlow.data.sequences import Record
-from marlow.genes.model.shipped import load_model
+from marlow.errors import MarlowError
+from marlow.genes.model.shipped import load_model, shipped_models
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.first_sample import sampled
 from marlow.genes.prediction.windows import find_genes
@@ -47,6 +48,10 @@ def as_expert(model: Model, name: str) -> Model:
     """One of its experts, under its genetic code. Without a name, the model itself."""
     if not name:
         return replace(model, experts=())
+    if name not in shipped_models():
+        raise MarlowError(
+            f"the model names an expert that this version of Marlow lacks: {name!r:.40}"
+        )
     expert = load_model(name)
     return expert if model.any_code else expert.with_genetic_code(model.genetic_code)
 
