@@ -3,6 +3,7 @@ import pytest
 
 from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.model.blending import blended
+from marlow.genes.model.model_file import load_model_file
 from marlow.genes.model.trained import Model
 from marlow.genes.training import self_training
 from marlow.genes.training.repeated import Repeats
@@ -77,3 +78,12 @@ def test_the_sample_is_read_by_the_network_once(monkeypatch):
     again = sample.predicted(sample.batches, model, GenomeEvidence(), 1)
     assert [gene for genes in again for gene in genes] == first != []
     assert len(calls) == len(sample.sequences) > 1
+
+
+def test_a_model_file_without_the_network_is_not_blended_with_what_is_left_of_the_start():
+    config = load_model_file("default")
+    features = tuple(each for each in config.features if each.name != "pretrained")
+    config = config.model_copy(update={"features": features})
+    model = self_training.self_train(synthetic_genome(0, 90)[0], config=config, threads=2)
+    assert not any(name.startswith("pretrained.") for name in model.weights)
+    assert share_found(*synthetic_genome(1, 30), model) > 0.7

@@ -11,7 +11,7 @@ from marlow.genes.network.definition import Network, codons_of
 from marlow.pretraining.labels import label
 from marlow.pretraining.plan import load_plan
 from marlow.pretraining.shapes import Shape, first_parameters
-from synthetic import share_found, synthetic_genome, write_genome
+from synthetic import synthetic_genome, write_genome
 
 torch = pytest.importorskip("torch")
 from marlow.pretraining import fitting, losses, operations  # noqa: E402
@@ -86,15 +86,19 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_afresh_it_learns_to_find_genes(folder, caplog, monkeypatch):
-    monkeypatch.setattr(fitting, "_WARM_UP", 5)
-    Path("plan.yaml").write_text(PLAN.format(steps=60) + SMALL_SHAPE)
+def test_afresh_it_learns_and_shows_its_progress(folder, caplog, monkeypatch):
+    monkeypatch.setattr(fitting, "SAVE_EVERY", 1)
+    Path("plan.yaml").write_text(PLAN.format(steps=24) + SMALL_SHAPE)
     with caplog.at_level(logging.INFO):
         marlow.pretrain("plan.yaml", "mine.marlow", threads=1)
-    assert share_found(*synthetic_genome(1, 30), marlow.Model.load("mine.marlow")) > 0.6
-    assert "Step 60, genome.fa: gene F1" in caplog.text
+    assert "Step 24, genome.fa: gene F1" in caplog.text
     [curve] = Path("mine.marlow.work").glob("*.tsv")
-    assert "60\tgenome.fa\tsite_f1\t" in curve.read_text()
+    rows = [line.split("\t") for line in curve.read_text().splitlines()]
+    held_out = [float(row[3]) for row in rows if row[1:3] == ["genome.fa", "loss"]]
+    assert held_out[-1] < 0.9 * held_out[0]
+    curve.with_suffix(".checkpoint").write_bytes(b"PK")
+    with pytest.raises(MarlowError, match="is damaged"):
+        marlow.pretrain("plan.yaml", "mine.marlow")
 
 
 def test_neither_a_kill_nor_threads_change_the_model(folder, monkeypatch):

@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from marlow.errors import MarlowError
+from marlow.errors import MarlowError, file_error
 from marlow.formats.files import write_bytes
 from marlow.parallel import keep_freed_memory, ordered_map
 from marlow.plugin.base import Learned
@@ -63,7 +63,6 @@ class Learner:
 
     def slopes(self, batch: Batch, rng: np.random.Generator) -> list[Tensor]:
         """The losses in nats per kb, and then their gradient by each tensor."""
-        torch.set_flush_denormal(True)  # It holds for one thread.
         losses = judge(_joined(self.tensors), batch, rng).losses * (1000 / batch.bases.size)
         total = losses @ losses.new_tensor(list(IMPORTANCE.values()))
         return [losses.detach(), *torch.autograd.grad(total, list(self.tensors.values()))]
@@ -139,7 +138,10 @@ def fit(
     keep_freed_memory()
     learner = Learner(first, device := best_device())
     if checkpoint.exists():
-        learner.restore(torch.load(checkpoint, map_location=device))
+        try:
+            learner.restore(torch.load(checkpoint, map_location=device))
+        except Exception as error:  # A damaged archive can fail in any way.
+            raise file_error(checkpoint, None, "is damaged: delete it to start again") from error
         log.info("Resuming after step %d", learner.done)
     held = {name: each for name, each in genomes.items() if len(each.validation)}
     windows = -(-VALIDATION_WINDOWS // max(len(held), 1))
@@ -149,7 +151,12 @@ def fit(
 
     def slopes(step: int, shard: int) -> list[Tensor]:
         rng, size = np.random.default_rng([seed, step, shard]), (plan.windows + shard) // shards
-        return learner.slopes(training_batch(list(genomes.values()), size, plan, rng), rng)
+        batch = training_batch(list(genomes.values()), size, plan, rng)
+        torch.set_flush_denormal(True)  # Such numbers are slow. It holds for this thread alone.
+        try:
+            return learner.slopes(batch, rng)
+        finally:
+            torch.set_flush_denormal(False)
 
     with progress(
         f"Training the network on the {'CPU' if on_cpu else 'GPU'}", plan.steps

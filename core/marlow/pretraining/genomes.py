@@ -15,18 +15,8 @@ from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.annotation.regions import read_regions
 from marlow.formats.files import fingerprint, write_bytes
 from marlow.formats.genomes import genome_sequences
-from marlow.genes.lattice.strand import Piece
-from marlow.pretraining.labels import by_sequence, has_utrs, label, with_main_isoform
+from marlow.pretraining.labels import Span, by_sequence, has_utrs, label, with_main_isoform
 from marlow.pretraining.plan import AnnotatedGenome
-
-
-class Span(NamedTuple):
-    seqid: str
-    start: int
-    end: int
-
-    def touches(self, piece: Piece) -> bool:
-        return self.seqid == piece.seqid and self.start < piece.end and piece.start < self.end
 
 
 @dataclass(frozen=True)
@@ -44,15 +34,16 @@ class Genome:
     def labelled(self, spans: list[Span]) -> Iterator[NDArray[np.uint8]]:
         """As `Labelled.packed` gives them."""
         genes, utrs = by_sequence(self.genes), has_utrs(self.genes)
-        for seqid, start, end in spans:
+        unannotated = by_sequence(self.unannotated)
+        for seqid, some in by_sequence(spans).items():
             whole = label(
                 self.sequences[seqid],
                 genes.get(seqid, []),
                 utrs=utrs,
                 flank=self.entry.flank,
-                unannotated=[each[1:] for each in self.unannotated if each.seqid == seqid],
-            )
-            yield whole.packed()[start:end]
+                unannotated=[each[1:] for each in unannotated.get(seqid, [])],
+            ).packed()
+            yield from (whole[start:end] for _, start, end in some)
 
 
 def read_genome(entry: AnnotatedGenome) -> Genome:
@@ -118,5 +109,7 @@ def stored(entry: AnnotatedGenome, stem: Path) -> Stored:
 
 
 def _mapped(path: Path) -> NDArray[np.uint8]:
-    values = np.memmap(path, mode="r") if path.stat().st_size else np.zeros(0, np.uint8)
+    if (size := path.stat().st_size) % 3:
+        raise file_error(path, None, "is damaged: delete it")
+    values = np.memmap(path, mode="r") if size else np.zeros(0, np.uint8)
     return values.view(np.ndarray).reshape(-1, 3)

@@ -1,8 +1,8 @@
 """An annotated genome as the network learns from it: a label for each base of each strand."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from marlow.data.annotation import Gene, Interval, Transcript
 from marlow.data.sequences import UNKNOWN, coded, other_strand
 from marlow.genes.lattice.states import Site
+from marlow.genes.lattice.strand import Piece
 from marlow.genes.network.definition import INTRON, OUTSIDE, Part
 
 #: Labels beside the three codon positions, INTRON and OUTSIDE. From PARTS on they are kinds of
@@ -21,6 +22,17 @@ ALTERNATIVE = 5
 _DOUBT = 300
 #: The bases before a transcript that hold its core promoter, and at its end its poly-A signal.
 _PROMOTER, _END = 150, 60
+
+Placed = TypeVar("Placed", Gene, "Span")
+
+
+class Span(NamedTuple):
+    seqid: str
+    start: int
+    end: int
+
+    def touches(self, piece: Piece) -> bool:
+        return self.seqid == piece.seqid and self.start < piece.end and piece.start < self.end
 
 
 class Labelled(NamedTuple):
@@ -141,8 +153,8 @@ def _around(isoforms: Sequence[Transcript]) -> Iterator[tuple[Interval, int]]:
             yield (end - _END, end + _DOUBT), OUTSIDE
 
 
-def by_sequence(genes: Sequence[Gene]) -> Mapping[str, list[Gene]]:
-    found: dict[str, list[Gene]] = {}
-    for gene in genes:
-        found.setdefault(gene.seqid, []).append(gene)
+def by_sequence(placed: Iterable[Placed]) -> dict[str, list[Placed]]:
+    found: dict[str, list[Placed]] = {}
+    for each in placed:
+        found.setdefault(each.seqid, []).append(each)
     return found

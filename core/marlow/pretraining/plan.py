@@ -75,7 +75,7 @@ class Plan(Settings):
     #: 0 keeps a window's composition as it mutates, and 1 moves it towards any GC content.
     drift: float = Field(1.0, ge=0, le=1)
     #: How many genes the weights are trained on, once the network is.
-    weight_genes: int = Field(2000, ge=20, le=100_000)
+    weight_genes: int = Field(2000, ge=20, le=20_000)
 
     @model_validator(mode="before")
     @classmethod

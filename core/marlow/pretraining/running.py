@@ -23,7 +23,8 @@ from marlow.pretraining.curve import Curve
 from marlow.pretraining.genomes import key_of, read_genome, stored
 from marlow.pretraining.plan import Plan, load_plan, plan_path
 from marlow.pretraining.shapes import Shape, first_parameters
-from marlow.pretraining.weighing import accuracy, examples, held_out, weighed
+from marlow.pretraining.validating import HeldOut, calibrated
+from marlow.pretraining.weighing import examples, weighed
 from marlow.progress import progress
 
 log = logging.getLogger(__name__)
@@ -105,12 +106,14 @@ def _measured(network: Learned, plan: Plan, curve: Curve, seed: int, threads: in
             genome, rng = read_genome(entry), np.random.default_rng([seed, number])
             genes = plan.weight_genes * shares.get(name, 0) / sum(shares.values())
             pieces += examples(genome, genes, plan, rng) if genes else []
-            validation[name] = list(held_out(genome))
+            validation[name] = HeldOut.of(genome)
     config = load_model_file(DEFAULT_MODEL).with_genetic_code(table)
     config = config.model_copy(update={"description": plan.description})
     model = weighed(network, pieces, config, seed, threads)
-    for name, stretches in validation.items():
-        if any(genes for _, genes in stretches):
-            own = model.with_genetic_code(plan.named[name].genetic_code)
-            curve.record(plan.steps, name, accuracy(own, stretches, threads))
-    return replace(model, any_code=table == 1)
+    predictions = []
+    for name, held in validation.items():
+        if held.genes:
+            predictions.append((held, found := held.predicted(model, threads)))
+            curve.record(plan.steps, name, held.accuracy(found))
+    log.info("The weights were trained on %d genes", model.training["used"])
+    return replace(calibrated(model, predictions, threads), any_code=table == 1)

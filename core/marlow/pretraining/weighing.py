@@ -1,29 +1,26 @@
 """Training the CRF's weights for a network, and measuring the two together."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from marlow.data.annotation import Annotation, Gene
-from marlow.data.sequences import UNKNOWN, Record
+from marlow.data.annotation import Gene
+from marlow.data.sequences import UNKNOWN
 from marlow.errors import MarlowError
-from marlow.evaluation.accuracy import evaluate
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.strand import Piece
 from marlow.genes.model.model_file import ModelFile
 from marlow.genes.model.trained import Model
 from marlow.genes.network import store
-from marlow.genes.prediction.windows import find_genes, moved
+from marlow.genes.prediction.windows import moved
 from marlow.genes.training.supervised import FEWEST_GENES, train_from
 from marlow.genes.training.training_set import TrainingSet, training_set
 from marlow.plugin.base import Learned
 from marlow.plugin.defaults import default_plugins
 from marlow.pretraining.genomes import Genome
-from marlow.pretraining.labels import by_sequence, label
+from marlow.pretraining.labels import label
 from marlow.pretraining.mutation import mutated
 from marlow.pretraining.plan import Plan
-from marlow.progress import silently
 
 #: A piece of more bases is mostly a desert without genes, which costs much and teaches little.
 _LONGEST_PIECE = 1_000_000
@@ -44,7 +41,8 @@ def examples(genome: Genome, genes: float, plan: Plan, rng: np.random.Generator)
     barred = [*genome.validation, *genome.unannotated]
     found: Pieces = []
     grammar = Grammar(genetic_code=genome.entry.genetic_code)
-    for piece, inside in training_set(genome.sequences, main, grammar, rng, whole=True).pieces:
+    whole = genome.entry.flank is None
+    for piece, inside in training_set(genome.sequences, main, grammar, rng, whole=whole).pieces:
         if len(piece.letters) > _LONGEST_PIECE or any(each.touches(piece) for each in barred):
             continue
         found.append((_mutated(piece, inside, grammar.genetic_code, plan, rng), inside))
@@ -82,25 +80,3 @@ def weighed(
         raise MarlowError(f"the weights need {FEWEST_GENES} usable genes outside `validation`")
     model = train_from(data, config, seed, threads, bare)
     return replace(model, longest_gene=_LONGEST_GENE)
-
-
-def held_out(genome: Genome) -> Iterator[tuple[Record, list[Gene]]]:
-    """Each stretch for validation as a sequence of its own, with the genes that lie in it whole."""
-    genes = by_sequence(genome.genes)
-    for number, (seqid, start, end) in enumerate(genome.validation):
-        inside = [g for g in genes.get(seqid, []) if start <= g.span[0] and g.span[1] <= end]
-        record = Record(str(number), genome.sequences[seqid][start:end])
-        yield record, [moved(gene, record.id, -start) for gene in inside]
-
-
-def accuracy(
-    model: Model, stretches: Iterable[tuple[Record, list[Gene]]], threads: int | None
-) -> dict[str, float]:
-    """Gene and exon F1, as `marlow evaluate` gives them."""
-    records, known = zip(*stretches, strict=True)
-    with silently():
-        found = [gene for _, some in find_genes(records, model, threads=threads) for gene in some]
-    [name] = default_plugins("crossval")
-    reference = Annotation([gene for some in known for gene in some])
-    metrics = evaluate(reference, Annotation(found), evaluators=[name])[name].metrics
-    return {level: round(metrics[level], 1) for level in ("gene_f1", "exon_f1")}

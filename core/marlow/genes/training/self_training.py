@@ -86,8 +86,8 @@ def self_train(
         config = config.with_genetic_code(start.genetic_code)
         start = replace(start, config=start.config.model_copy(update={"grammar": config.grammar}))
     evidence = evidence or GenomeEvidence()
-    # A model file, or evidence that has no typical weights, counts only in the new model.
-    least = STEP if config or evidence.kinds - typical_kinds(start) else 0
+    # These count only in the new model: the start has no place for them.
+    least = STEP if config or curated or evidence.kinds - typical_kinds(start) else 0
     keep_freed_memory()
     with (
         progress("Self-training, rounds", MOST_ROUNDS + 2) as advance,
@@ -108,6 +108,8 @@ def self_train(
         model = learner.final(learner.predict(best.model, learner.sample.batches), config)
     if not _is_general(model.config):
         return model
+    if config and not _names(config) >= {each.name for each, learned in start.features if learned}:
+        strength = 1  # What is left of the start is no model.
     log.info("Self-training: the starting model keeps a share of %.0f%%", 100 * (1 - strength))
     return _shrunk(model, _within(start, config) if config else start, strength)
 
@@ -125,7 +127,7 @@ def _shrunk(own: Model, start: Model, strength: float) -> Model:
     """Scaled so that the probabilities hold. Weights that suit many species are too unsure of any
     one, and two models that err differently are surer together than their mean is."""
     scale = 1 + 0.2 * strength + 0.6 * strength * (1 - strength)
-    if strength == 1 or not start.features:
+    if strength == 1:
         return blended(own, 1.2, own, 0)
     return blended(own, scale * strength, start, scale * (1 - strength))
 
