@@ -1,6 +1,8 @@
 # marlow pretrain eukaryote --data DIR --start-from eukaryote -o eukaryote.marlow
 description: Any eukaryote
 steps: 8000
+learning_rate: 0.0014
+weight_genes: 2200
 genomes:
   - name: Bathycoccus
     sequence: $DATA/bathycoccus/genome.fa.gz

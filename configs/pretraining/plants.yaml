@@ -1,6 +1,7 @@
 # marlow pretrain plants --data DIR --start-from plants -o plants.marlow
 description: Land plants
 steps: 9000
+weight_genes: 1500
 mutation: 0.25
 drift: 0.8
 genomes:

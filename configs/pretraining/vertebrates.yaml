@@ -1,6 +1,8 @@
 # marlow pretrain vertebrates --data DIR --start-from vertebrates -o vertebrates.marlow
 description: Vertebrates, learned from human
 steps: 16000
+explicit_intron: 20000
+weight_genes: 900
 mutation: 0.25
 drift: 0.25
 genomes:

@@ -175,7 +175,7 @@ def test_predictions_give_way_as_little_as_they_must():
 def test_curated_genes_replace_predictions_in_training(genome):
     known = marlow.read_annotation("test.gff3", genome).coding()
     learner = _Learner(genome, GenomeEvidence(), load_model("fungi"), 0, 1, known)
-    wrong = [gene_at("", (g.span[0] + 3, g.span[1]), seqid=g.seqid) for g in known]
+    wrong = [gene_at("", (g.span[0] + 3, g.span[1]), seqid=g.seqid) for g in learner.curated]
     learned = {g.id for _, some in learner.examples(wrong, 100).pieces for g in some}
     assert len(learned) > 5 and learned <= {gene.id for gene in known}
 

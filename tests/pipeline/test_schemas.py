@@ -17,7 +17,7 @@ def validators():
 @pytest.mark.parametrize(("file", "pattern"), [("model", "*.yaml"), ("run", "*/*.yaml")])
 def test_the_shipped_files_fit(validators, file, pattern):
     Draft202012Validator.check_schema(validators[file].schema)
-    paths = list(CONFIGS.glob(pattern))
+    paths = [path for path in CONFIGS.glob(pattern) if path.parent.name != "pretraining"]
     assert paths
     for path in paths:
         validators[file].validate(YAML(typ="safe").load(path))

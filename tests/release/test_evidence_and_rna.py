@@ -64,18 +64,24 @@ def probabilities(path):
 def test_a_model_gives_the_same_genes_and_probabilities(genome, model, evidence, genes):
     marlow.predict(genome, model, "new.gff3", evidence=evidence, cds_only=True, threads=1)
     assert genes_of("new.gff3") == genes_of(genes)
-    assert probabilities("new.gff3") == pytest.approx(probabilities(genes), abs=0.002)
+    # Masked rivals of an exon now cost a little more.
+    assert probabilities("new.gff3") == pytest.approx(probabilities(genes), abs=0.005)
 
 
-def test_a_model_that_ignores_repeats_loses_only_the_genes_inside_them():
+def test_a_model_that_ignores_repeats_changes_only_the_genes_that_touch_them():
     marlow.predict("test.fa", "conrad.marlow", "new.gff3", threads=1)
     [(_, letters)] = read_genome("test.fa")
-    repeats = [run.span() for run in re.finditer(rb"[a-z]{200,}", letters)]
-    assert genes_of("new.gff3") == {
-        (seqid, strand, cds)
-        for seqid, strand, cds in genes_of("out/genes/conrad.gff3")
-        if not any(start <= cds[0][0] and cds[-1][1] <= end for start, end in repeats)
-    }
+    repeats = [run.span() for run in re.finditer(rb"[a-z]{500,}", letters)]
+
+    def clear_of_repeats(path):
+        return {
+            (seqid, strand, cds)
+            for seqid, strand, cds in genes_of(path)
+            if not any(start < cds[-1][1] and cds[0][0] < end for start, end in repeats)
+        }
+
+    assert clear_of_repeats("new.gff3") == clear_of_repeats("out/genes/conrad.gff3") != set()
+    assert len(genes_of("new.gff3")) < len(genes_of("out/genes/conrad.gff3"))
 
 
 @pytest.mark.parametrize("folder", ["out", "killed"])

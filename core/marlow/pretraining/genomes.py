@@ -14,7 +14,8 @@ from marlow.errors import file_error, unknown_name
 from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.annotation.regions import read_regions
 from marlow.formats.files import fingerprint, write_bytes
-from marlow.formats.genomes import genome_sequences
+from marlow.formats.genomes import genome_entries
+from marlow.genes.assembly.preparation import Assembly
 from marlow.pretraining.labels import Span, by_sequence, has_utrs, label, with_main_isoform
 from marlow.pretraining.plan import AnnotatedGenome
 
@@ -47,12 +48,14 @@ class Genome:
 
 
 def read_genome(entry: AnnotatedGenome) -> Genome:
-    """A sequence without genes is not trained on: most likely nobody annotated it."""
-    sequences = genome_sequences(entry.sequence)
+    """A sequence without genes is not trained on, as most likely nobody annotated it; nor is an
+    organelle or a contaminant."""
+    assembly = Assembly.of(genome_entries(entry.sequence))
+    sequences, nuclear = assembly.sequences, assembly.nuclear.keys()
     genes = [
         with_main_isoform(_under(entry.genetic_code, gene))
         for gene in read_annotation(entry.annotation, sequences, entry.genetic_code).coding()
-        if gene.seqid in sequences
+        if gene.seqid in nuclear
         and not any(entry.doubted in values for values in gene.attributes.values())
     ]
     validation = []

@@ -74,6 +74,8 @@ class Plan(Settings):
     mutation: float = Field(0.3, ge=0, le=0.75)
     #: 0 keeps a window's composition as it mutates, and 1 moves it towards any GC content.
     drift: float = Field(1.0, ge=0, le=1)
+    #: Introns up to this length are scored as wholes, which pays where most are long.
+    explicit_intron: int = Field(1000, ge=100, le=100_000)
     #: How many genes the weights are trained on, once the network is.
     weight_genes: int = Field(2000, ge=20, le=20_000)
 

@@ -13,6 +13,7 @@ from marlow.errors import MarlowError
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import check_outputs
 from marlow.formats.staging import writing
+from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.model.model_file import load_model_file
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model, model_path
 from marlow.genes.model.trained import Model
@@ -85,7 +86,7 @@ def _trained(
             keys.append((key_of(entry), entry.share))
             genomes[name] = stored(entry, folder / keys[-1][0])
             advance()
-    options = plan.model_dump(exclude={"description", "genomes", "weight_genes"})
+    options = plan.model_dump(exclude={"description", "genomes", "explicit_intron", "weight_genes"})
     run = hashlib.sha256(repr((keys, options, seed, store.checksum(first))).encode()).hexdigest()
     checkpoint = folder / f"{run[:12]}.checkpoint"
     if not checkpoint.exists() and any(folder.glob("*.checkpoint")):
@@ -107,8 +108,9 @@ def _measured(network: Learned, plan: Plan, curve: Curve, seed: int, threads: in
             genes = plan.weight_genes * shares.get(name, 0) / sum(shares.values())
             pieces += examples(genome, genes, plan, rng) if genes else []
             validation[name] = HeldOut.of(genome)
-    config = load_model_file(DEFAULT_MODEL).with_genetic_code(table)
-    config = config.model_copy(update={"description": plan.description})
+    grammar = Grammar(genetic_code=table, explicit_intron=plan.explicit_intron)
+    changes = {"description": plan.description, "grammar": grammar}
+    config = load_model_file(DEFAULT_MODEL).model_copy(update=changes)
     model = weighed(network, pieces, config, seed, threads)
     predictions = []
     for name, held in validation.items():

@@ -2,7 +2,6 @@
 
 from functools import cache
 from itertools import pairwise
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -22,6 +21,8 @@ from marlow.genes.lattice.graph import build_lattice, find_candidates
 from marlow.genes.lattice.scoring import Fitted, LatticeTerms
 from marlow.genes.lattice.states import SEGMENT_BETWEEN
 from marlow.genes.lattice.strand import Chunk, Piece
+from marlow.genes.model.model_file import ModelFile
+from marlow.genes.model.trained import Model
 from marlow.genes.prediction.decoding import decode
 from marlow_kernels.genes import paths
 from synthetic import reverse_complement
@@ -144,7 +145,9 @@ def test_no_stop_hides_across_an_intron(turn, before, after, allowed):
 def test_decoding_gives_the_best_parse_and_its_posteriors(case):
     grammar, extra = CASES[case]
     chunk = chunk_of([dense_sequence(seed, grammar, 12, extra) for seed in range(30)], grammar)
-    decoded = decode(SimpleNamespace(sieve=None, features=FEATURES, weights=WEIGHTS), chunk)
+    config = ModelFile.model_construct(features=tuple(each.feature for each in FEATURES))
+    learned = {feature.name: arrays for feature, arrays in FEATURES}
+    decoded = decode(Model(config, {}, WEIGHTS, None, (), None, 0, {}, learned), chunk)
     assert {gene.strand for genes in decoded for gene in genes} == {"+", "-"}
 
     def exons_of(gene):

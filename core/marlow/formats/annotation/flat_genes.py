@@ -59,7 +59,9 @@ def other_features(record: Any, seqid: str) -> Iterator[FlatFeature]:
     for feature in record.features:
         if feature.type == "source" and "organelle" in feature.qualifiers:
             whole["genome"] = [feature.qualifiers["organelle"][0].rpartition(":")[2]]
-        if feature.type not in _IMPLIED and feature.location and (parts := own_parts(feature)):
+        # A malformed location is refused only where a gene would be lost with it.
+        is_read = feature.location or feature.type in ("gene", "mRNA") or rna_class(feature.type)
+        if is_read and feature.type not in _IMPLIED and (parts := own_parts(feature)):
             trans = "trans_splicing" in feature.qualifiers or not feature.location.strand
             pieces = joined(pieces_of(parts, 0 if trans else circle))
             strand: Literal["+", "-"] = "-" if feature.location.strand == -1 else "+"

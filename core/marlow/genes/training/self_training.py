@@ -7,10 +7,11 @@ to be most often right in windows that it never saw.
 """
 
 import logging
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cache, partial
 from importlib.resources import files
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -175,7 +176,7 @@ class _Learner:
 
         best = last = tried(self.start, 0)
         for _ in range(MOST_ROUNDS):
-            data = self.examples(self.predict(last.model, others), ROUND_GENES)
+            data = self.examples(self.predict(last.model, others), ROUND_GENES, chain(*held))
             if data.counts["used"] < FEWEST_GENES // 4:
                 break
             before, last = last, _climbed(partial(tried, self.train(data, quick)), last.strength)
@@ -193,10 +194,10 @@ class _Learner:
         found = self.sample.predicted(batches, model, evidence, self.threads)
         return [gene for genes in found for gene in genes]
 
-    def examples(self, genes: Sequence[Gene], most: int) -> TrainingSet:
+    def examples(self, genes: Sequence[Gene], most: int, held: Iterable[str] = ()) -> TrainingSet:
         """A fresh random sample of the genes. The doubtful ones are masked."""
-        names = {gene.seqid for gene in genes}
-        judged = [gene for gene in self.curated if gene.seqid in names]
+        barred = set(held)
+        judged = [gene for gene in self.curated if gene.seqid not in barred]
         for gene in genes:
             if not self.curated_spans.touch(gene.seqid, gene.span):
                 judged.append(replace(gene, flaw=self._doubt(gene)))
