@@ -79,12 +79,10 @@ genomes:
     sequence: $DATA/arabidopsis/train.fa.gz
     annotation: $DATA/arabidopsis/train.gff3.gz
     share: 0.8
-    validation: Chr1:1-2,500,000
   - name: Brazil nut
     sequence: $DATA/brazil-nut/genome.fa.gz
     annotation: $DATA/brazil-nut/genes.gff3.gz
     share: 0.6
-    validation: Scaffold_47:1-14,000,000
   - name: human 19
     sequence: $DATA/human19/genome.fa.gz
     annotation: $DATA/human19/genes.gff3.gz
