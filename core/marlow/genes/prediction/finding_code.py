@@ -25,6 +25,8 @@ READ_THROUGH, CTG_SERINE = (6, 10), 12
 PLAINLY_STANDARD = 0.2
 #: Another code must give so many times their coding bases, and at least so many.
 GAIN, FEWEST_BASES = 1.5, 15_000
+#: Reading through the stops of decayed transposons gains less than this share of the sample.
+BY_DECAY = 0.04
 #: CTG is judged from at least so many, by the residues up to this far on each side.
 FEWEST_CODONS, _REACH = 60, 8
 #: And only if there are at most this many for each other codon of leucine.
@@ -59,7 +61,7 @@ def _code_of(whole: Sequence[Record], model: Model, threads: int | None) -> int:
         found = {n: _coding(sample, model.with_genetic_code(n), threads)[0] for n in READ_THROUGH}
         best = max(found, key=found.__getitem__)
         log.debug("Surely coding bases: %d in the standard code; others %s", standard, found)
-        if found[best] >= max(GAIN * standard, FEWEST_BASES):
+        if found[best] >= max(GAIN * standard, standard + BY_DECAY * bases, FEWEST_BASES):
             return best
     if step > 1 and ctg_is_serine(codons, errors=0, way=0.2):
         _, codons = _coding(whole, model.with_genetic_code(1), threads)
