@@ -53,6 +53,11 @@ HELD_OUT = 3
 SETTLED = 0.93
 #: The step between the strengths that are tried, from 0 (the start) to 1 (the new model alone).
 STEP = 0.25
+#: Weights that suit many species are too unsure of any one, and are scaled by this.
+SURER = 1.3
+#: Where two models disagree their blend is unsure, yet mostly right. So that it is not passed over
+#: for that, it competes with its weights scaled up, by a quarter of this at most.
+TOGETHER = 0.5
 #: A gene is learned from if each of its exons has this probability.
 LIKELY = 0.1
 SHORT_CDS = 450
@@ -124,13 +129,10 @@ class _Trial(NamedTuple):
     exons: Set[object]
 
 
-def _shrunk(own: Model, start: Model, strength: float) -> Model:
-    """Scaled so that the probabilities hold. Weights that suit many species are too unsure of any
-    one, and two models that err differently are surer together than their mean is."""
-    scale = 1 + 0.2 * strength + 0.6 * strength * (1 - strength)
-    if strength == 1:
-        return blended(own, 1.2, own, 0)
-    return blended(own, scale * strength, start, scale * (1 - strength))
+def _shrunk(own: Model, start: Model, strength: float, scale: float = 1) -> Model:
+    if strength == 1:  # Without the start's features, which would only cost time.
+        return blended(own, SURER, own, 0)
+    return blended(own, scale * SURER * strength, start, scale * (1 - strength))
 
 
 def check_config(config: ModelFile, kinds: frozenset[Kind]) -> None:
@@ -169,7 +171,8 @@ class _Learner:
         others = [each for each in self.sample.batches if each not in held]
 
         def tried(own: Model, strength: float) -> _Trial:
-            model = _shrunk(own, self.start, strength) if strength else self.start
+            scale = 1 + TOGETHER * strength * (1 - strength)
+            model = _shrunk(own, self.start, strength, scale) if strength else self.start
             genes = self.predict(model, held)
             exons = {(g.seqid, g.strand, exon) for g in genes for exon in g.transcripts[0].cds}
             return _Trial(expected_right(genes), strength, model, exons)
