@@ -52,7 +52,7 @@ def judge(parameters: Mapping[str, Tensor], batch: Batch, rng: np.random.Generat
         # A start or a stop has one frame.
         possible = (every.at[:, None] % 3 == np.arange(3)) | (kind not in (Site.START, Site.STOP))
         true = every.frame[:, None] == np.arange(3)
-        chances = np.asarray(expit(glance.sites(seen, kind, every.strand, every.at)))
+        chances = np.asarray(expit(glance.sites(seen, kind, every.strand, every.at)), np.float32)
         called = possible & (chances[:, :3] > 0.5)
         counts += [np.count_nonzero(each) for each in (called & true, called, true)]
         kept, weights = _sample(every, chances[:, :3] * possible, chances[:, 3], rng)
