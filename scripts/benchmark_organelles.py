@@ -31,8 +31,7 @@ def compare(path: Path) -> None:
             gene
             for gene in genes
             if gene.strand == "-+"[feature.location.parts[-1].strand > 0]
-            if 2 * sum(len(bases.intersection(range(*c))) for c in gene.transcripts[0].cds)
-            >= len(bases)
+            if 2 * sum(len(bases.intersection(range(*c))) for c in gene.main.cds) >= len(bases)
         ]
         for gene in same:
             unmatched.pop(gene.id, None)
@@ -41,7 +40,7 @@ def compare(path: Path) -> None:
             named = [gene for gene in same if gene_name(gene.attributes["gene"][0]) == name]
             if not named:
                 missed.append(name)
-            elif (cds := list(named[0].transcripts[0].cds)) != parts:
+            elif (cds := list(named[0].main.cds)) != parts:
                 inexact.append(f"{name}({cds[0][0] - parts[0][0]},{cds[-1][1] - parts[-1][1]})")
     found = total - len(missed)
     print(

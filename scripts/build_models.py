@@ -125,7 +125,7 @@ def for_short_contigs(model: Model, samples: list[TrainingSet]) -> Model:
     """
     contigs = []
     for piece, genes in (each for sample in samples for each in sample.pieces[:12]):
-        edges = np.array([x for gene in genes for exon in gene.transcripts[0].cds for x in exon])
+        edges = np.array([x for gene in genes for exon in gene.main.cds for x in exon])
         cuts = range(piece.start, piece.end, SHORT_CONTIG)
         for start, end in pairwise(x for x in cuts if not np.any(abs(edges - x) < 6)):
             letters = piece.letters[start - piece.start : end - piece.start]

@@ -48,7 +48,7 @@ def placeholder(name):
             text = "".join(
                 fasta_entry(
                     g.id,
-                    protein(GENOME[g.seqid].encode(), g.strand, g.transcripts[0], genetic_code(1)),
+                    protein(GENOME[g.seqid].encode(), g.strand, g.main, genetic_code(1)),
                 )
                 for g in GENES[::2]
             )
@@ -99,7 +99,7 @@ def _miniprot(gene):
         return "\t".join(map(str, cells)) + f"\t{tags};Rank=1;Identity=0.9\n"
 
     text, done = row("mRNA", *gene.span, ".", f"ID={gene.id}"), 0
-    for start, end in gene.transcripts[0].cds[:: 1 if gene.strand == "+" else -1]:
+    for start, end in gene.main.cds[:: 1 if gene.strand == "+" else -1]:
         text += row("CDS", start, end, -done % 3, f"Parent={gene.id}")
         done += end - start
     return text
@@ -112,7 +112,7 @@ def _bam():
     with tempfile.NamedTemporaryFile(suffix=".bam") as file:
         with pysam.AlignmentFile(file.name, "wb", header={"SQ": lengths}) as bam:
             for gene in GENES[::3] * 3:
-                edges = [edge for exon in gene.transcripts[0].cds for edge in exon]
+                edges = [edge for exon in gene.main.cds for edge in exon]
                 cigar = "".join(f"{b - a}{'MN'[n % 2]}" for n, (a, b) in enumerate(pairwise(edges)))
                 line = f"read 0 {gene.seqid} {edges[0] + 1} 60 {cigar} * 0 0 * * XS:A:{gene.strand}"
                 bam.write(pysam.AlignedSegment.fromstring(line.replace(" ", "\t"), bam.header))

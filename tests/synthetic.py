@@ -69,7 +69,7 @@ def predicted(genome, model, **options):
 
 
 def structures(genes):
-    return [(gene.seqid, gene.strand, gene.transcripts[0].cds) for gene in genes]
+    return [(gene.seqid, gene.strand, gene.main.cds) for gene in genes]
 
 
 def share_found(genome, genes, model):

@@ -62,7 +62,7 @@ def measure(name, training, testing, folder):
             genome, model, folder / "genes.gff3", evidence=evidence, cds_only=True, threads=1
         )
         seconds = time.process_time() - began
-        found = {gene.transcripts[0].cds for gene in read_genes(folder / "genes.gff3")}
+        found = {gene.main.cds for gene in read_genes(folder / "genes.gff3")}
         bare_found.append(sum(any(t.cds in found for t in gene.transcripts) for gene in bare))
         verdict = marlow.evaluate(reference, folder / "genes.gff3", genome=genome)
         return verdict["burset-guigo"].metrics["gene_f1"], seconds / megabases

@@ -47,7 +47,7 @@ class Meter:
 def whole_genes(genome, annotation):
     """What the peers' trainers accept: the first isoform of each sound, complete gene."""
     for gene in read_genes(annotation, dict(read_genome(genome))):
-        transcript = gene.transcripts[0]
+        transcript = gene.main
         if not (gene.flaw or transcript.partial5 or transcript.partial3):
             yield gene, transcript
 

@@ -53,7 +53,7 @@ def spoil(evidence, genome, change):
 def gene_f1(genome, reference, model, evidence=None):
     owners = {(gene.strand, t.cds): gene.id for gene in reference for t in gene.transcripts}
     found = [g for _, some in find_genes(genome, model, evidence=evidence, threads=1) for g in some]
-    right = {owners.get((gene.strand, gene.transcripts[0].cds)) for gene in found} - {None}
+    right = {owners.get((gene.strand, gene.main.cds)) for gene in found} - {None}
     return f"{200 * len(right) / (len(reference) + len(found)):.1f}"
 
 

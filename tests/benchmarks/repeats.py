@@ -72,7 +72,7 @@ def main() -> None:
     known = [
         gene
         for gene in known
-        if gene.seqid in genome and not_host.isdisjoint({gene.id, gene.transcripts[0].id})
+        if gene.seqid in genome and not_host.isdisjoint({gene.id, gene.main.id})
         if part.start <= gene.span[0] and gene.span[1] <= (part.stop or len(genome[gene.seqid]))
     ]
 
@@ -94,9 +94,7 @@ def main() -> None:
     mobile = {name: covered(each, len(genome[name])) for name, each in spans.items()}
 
     def in_elements(some: list[Gene]) -> int:
-        shares = (
-            np.concatenate([mobile[g.seqid][a:b] for a, b in g.transcripts[0].cds]) for g in some
-        )
+        shares = (np.concatenate([mobile[g.seqid][a:b] for a, b in g.main.cds]) for g in some)
         return sum(each.mean() > 0.5 for each in shares)
 
     gone = [gene for gene in found if gene.id in moved]
@@ -110,9 +108,7 @@ def main() -> None:
     print("right before, and lost:", sorted(right[0] - right[2]))
     if tys:
         coding = {
-            name: covered(
-                [p for g in gone if g.seqid == name for p in g.transcripts[0].cds], len(each)
-            )
+            name: covered([p for g in gone if g.seqid == name for p in g.main.cds], len(each))
             for name, each in genome.items()
         }
         caught = sum(coding[row[0]][int(row[3]) : int(row[4])].mean() > 0.5 for row in tys)

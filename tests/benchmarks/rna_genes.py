@@ -36,7 +36,7 @@ def main() -> None:
         residue, anticodon = re.findall(r"t(.)\((...)", unquote(tags))[0]
         for gene in (each for each in trnas if (each.seqid, each.strand) == (seqid, strand)):
             if gene.extent[0] < end and start < gene.extent[1]:
-                exons, name = gene.transcripts[0].exons, gene.attributes["Name"][0]
+                exons, name = gene.main.exons, gene.attributes["Name"][0]
                 facts |= {
                     "found": True,
                     "same ends": gene.extent == (start, end),

@@ -98,7 +98,7 @@ def judged(
     chains = {each.cds: gene.id for gene in known for each in gene.transcripts}
     found = marlow.read_annotation(folder / "run/genes.gff3")
     right = {
-        chains.get(tuple((a + at, b + at) for a, b in gene.transcripts[0].cds))
+        chains.get(tuple((a + at, b + at) for a, b in gene.main.cds))
         for gene in found
         for at in [start + int(gene.seqid.removeprefix("at"))]
     }

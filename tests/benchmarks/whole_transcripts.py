@@ -38,10 +38,10 @@ def measure(files, transcripts, model):
     seconds = time.process_time() - began
     before, after = (marlow.evaluate(reference, each) for each in (plain, genes))
     whole = after["whole-transcripts"].metrics
-    found = {gene.transcripts[0].cds for gene in plain}
+    found = {gene.main.cds for gene in plain}
     known = marlow.read_annotation(reference).coding()
     right = {each.cds for gene in known for each in gene.transcripts}
-    added = [cds in right for gene in genes if (cds := gene.transcripts[0].cds) not in found]
+    added = [cds in right for gene in genes if (cds := gene.main.cds) not in found]
     cells = [
         files.name,
         transcripts,
@@ -53,7 +53,7 @@ def measure(files, transcripts, model):
     print(f"| {' | '.join(cells)} |", flush=True)
     if "both_utrs" in whole:
         print({name: round(value, 1) for name, value in whole.items() if "utr" in name})
-        utrs = [gene.transcripts[0].utrs(gene.strand) for gene in genes]
+        utrs = [gene.main.utrs(gene.strand) for gene in genes]
         for end, each in zip("53", zip(*utrs, strict=True), strict=True):
             lengths = [sum(b - a for a, b in utr) for utr in each if utr]
             spliced = sum(len(utr) > 1 for utr in each)
@@ -70,7 +70,7 @@ def print_distances(genes, known, bam):
         spans = np.array([(each.reference_start, each.reference_end) for each in own])
     distances = {"5'": [], "3'": []}
     for gene in genes:
-        ours, (start, end) = gene.transcripts[0], gene.span
+        ours, (start, end) = gene.main, gene.span
         aligned = spans[(spans[:, 1].clip(max=end) - spans[:, 0].clip(start)).argmax()]
         for side, edge in enumerate((ours.cds[0][0], ours.cds[-1][1])):
             true = theirs[ours.cds].extent[side] if ours.cds in theirs else edge

@@ -33,7 +33,7 @@ def genes(genome):
 
 
 def messenger(gene, genome):
-    letters = b"".join(genome[gene.seqid][a:b] for a, b in gene.transcripts[0].cds)
+    letters = b"".join(genome[gene.seqid][a:b] for a, b in gene.main.cds)
     return letters if gene.strand == "+" else reverse_complement(letters)
 
 
@@ -66,7 +66,7 @@ def test_long_sequences_give_their_introns(genome, genes, caplog, errors, preset
     caplog.set_level("INFO", "marlow")
     file = fasta("long", [mutated(messenger(gene, genome), errors) for gene in genes])
     found = {row[:2] for row in listed(Evidence(transcripts=file), genome, "intron")}
-    true = {(a[1], b[0]) for gene in genes for a, b in pairwise(gene.transcripts[0].cds)}
+    true = {(a[1], b[0]) for gene in genes for a, b in pairwise(gene.main.cds)}
     assert len(found & true) > 0.8 * len(found | true)
     assert f"-x {preset})" in caplog.text
 
@@ -109,7 +109,7 @@ def test_each_haplotype_gets_the_evidence_that_it_would_alone(genome, genes, len
 
 
 def test_a_retrocopy_does_not_get_its_parents_transcript(genome, genes):
-    rna = messenger(max(genes, key=lambda gene: len(gene.transcripts[0].cds)), genome)
+    rna = messenger(max(genes, key=lambda gene: len(gene.main.cds)), genome)
     read = Evidence(transcripts=fasta("t.fa", [rna])).read(
         genome | {"retro": mutated(rna, 0.04)}, 1
     )

@@ -71,7 +71,7 @@ def test_a_few_genes_have_a_say_only_where_they_lie(genome, genes, written):
 def test_good_genes_lift_a_model_of_another_species(genes):
     def right(**evidence):
         found = marlow.predict("train.fa", "cerevisiae", evidence=Evidence(**evidence), threads=1)
-        return len({g.transcripts[0].cds for g in found} & {g.transcripts[0].cds for g in genes})
+        return len({g.main.cds for g in found} & {g.main.cds for g in genes})
 
     assert right(genes="train.gff3") > max(right() + 10, 0.6 * len(genes))
 

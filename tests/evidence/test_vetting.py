@@ -26,7 +26,7 @@ def read(exons, shift=0, flag=0, tag=""):
 
 
 def exons_of(genes):
-    return [gene.transcripts[0].cds for gene in genes]
+    return [gene.main.cds for gene in genes]
 
 
 def matches(source, kind, part="match_part", genes=GENES):
@@ -88,7 +88,7 @@ def test_a_source_that_was_left_out_supports_no_gene(default_model, tmp_path):
 
 
 def test_long_false_junctions_fuse_no_genes(given, default_model):
-    spliced = [gene for gene in GENES if gene.strand == "+" and len(gene.transcripts[0].cds) > 1]
+    spliced = [gene for gene in GENES if gene.strand == "+" and len(gene.main.cds) > 1]
     false = [
         read([a[0], b[-1]]) for a, b in zip(exons_of(spliced), exons_of(spliced[4:]), strict=False)
     ]
@@ -102,15 +102,15 @@ def test_long_false_junctions_fuse_no_genes(given, default_model):
 
 def test_wrong_strand_tags_are_ignored(given):
     tags = {"+": "\tXS:A:-", "-": "\tXS:A:+"}
-    text = "".join(read(gene.transcripts[0].cds[:1], tag=tags[gene.strand]) for gene in GENES)
+    text = "".join(read(gene.main.cds[:1], tag=tags[gene.strand]) for gene in GENES)
     evidence = vet(given(HEADER + text), GENES)
     for each in evidence, as_vetted(given(HEADER + text), evidence.vetting):
         assert not each.marks["chr"]["transcripts.exon"].strand.any()
 
 
 def test_motifs_show_that_a_library_is_stranded(given):
-    spliced = [gene for gene in GENES if len(gene.transcripts[0].cds) > 1] * 2
-    text = "".join(read(g.transcripts[0].cds, flag=16 * (g.strand == "+")) for g in spliced)
+    spliced = [gene for gene in GENES if len(gene.main.cds) > 1] * 2
+    text = "".join(read(g.main.cds, flag=16 * (g.strand == "+")) for g in spliced)
     runs = given(HEADER + read([(0, 20)]) + text).marks["chr"]["transcripts.exon"]
     assert (runs.start[0], runs.strand[0]) == (0, -1)
 

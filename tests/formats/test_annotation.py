@@ -117,7 +117,7 @@ def test_jgi_namesakes_are_not_fused(read):
     first = rows("CDS", [(1, 6), (11, 16)], 'name "x"; proteinId 1; exonNumber 1')
     second = rows("CDS", [(31, 39)], 'name "x"; proteinId 2')
     genes = read(text_of(first + second + rows("stop_codon", [(14, 16), (37, 39)], 'name "x"')))
-    assert [g.transcripts[0].cds for g in genes] == [((0, 6), (10, 16)), ((30, 39),)]
+    assert [g.main.cds for g in genes] == [((0, 6), (10, 16)), ((30, 39),)]
 
 
 def test_one_id_on_two_sequences_is_reported_and_not_fused(read, caplog):
@@ -209,7 +209,7 @@ def flat_file(layout, *features):
 @pytest.mark.parametrize("strand", "+-")
 def test_flat_files(read, layout, strand):
     step = 1 if strand == "+" else -1
-    parts = [SimpleLocation(*piece, step) for piece in expected(strand)[0].transcripts[0].cds]
+    parts = [SimpleLocation(*piece, step) for piece in expected(strand)[0].main.cds]
     tags = {"locus_tag": ["g"], "protein_id": ["t"]}
     text = flat_file(layout, SeqFeature(sum(parts[::step]), "CDS", qualifiers=tags))
     assert read(text) == read(text, genome_of(strand)) == expected(strand)

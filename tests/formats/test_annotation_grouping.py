@@ -165,7 +165,7 @@ def test_a_stated_code_is_used(tmp_path, layout):
     else:
         flat_file(path, layout, SimpleLocation(0, 9, 1), letters, transl_table="4")
     [gene] = read_genes(path, {"s": letters.encode()})
-    assert (gene.genetic_code, gene.transcripts[0].partial3) == (4, True)
+    assert (gene.genetic_code, gene.main.partial3) == (4, True)
 
 
 @pytest.mark.parametrize("table", ["7", "0", "standard"])

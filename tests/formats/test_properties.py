@@ -68,4 +68,4 @@ def test_gtf_keeps_the_text_of_attributes(folder):
     gene = Gene("g", "s", "+", (Transcript("t", ((0, 9),), attributes=tags),))
     (folder / "genes").write_text("".join(gtf_rows(gene)), "utf-8")
     [found] = read_annotation(folder / "genes")
-    assert dict(found.transcripts[0].attributes) == tags
+    assert dict(found.main.attributes) == tags

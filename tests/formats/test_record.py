@@ -45,8 +45,8 @@ def test_whole_genes_come_back(tmp_path, name):
     Annotation(GENES).write(tmp_path / name)
     genes = marlow.read_annotation(tmp_path / name)
     assert tuple(genes) == GENES
-    assert genes[0].transcripts[0].exons == ((10, 15), (27, 39), (70, 99))
-    assert genes[0].transcripts[0].attributes["n"] == ["1"]
+    assert genes[0].main.exons == ((10, 15), (27, 39), (70, 99))
+    assert genes[0].main.attributes["n"] == ["1"]
     assert genes[0].attributes["Note"][1] == "50%"
 
 

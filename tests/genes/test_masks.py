@@ -19,8 +19,8 @@ def masked():
     """A genome in which the surest spliced genes are masked, the model, and those genes."""
     [(name, letters)] = read_genome(Path(marlow.__file__).parent / "configs/demo/test.fa.gz")
     letters, model = bytearray(letters[:80_000].upper()), load_model("fungi")
-    genes = [g for g in predicted({name: bytes(letters)}, model) if g.transcripts[0].introns]
-    genes = sorted(genes, key=lambda gene: -gene.transcripts[0].probability)[:5]
+    genes = [g for g in predicted({name: bytes(letters)}, model) if g.main.introns]
+    genes = sorted(genes, key=lambda gene: -gene.main.probability)[:5]
     for start, end in (gene.span for gene in genes):
         letters[start:end] = letters[start:end].lower()
     return {name: bytes(letters)}, model, genes
@@ -45,11 +45,11 @@ def test_evidence_outweighs_a_mask(masked, tmp_path, kind):
     if kind == "transcripts":
         path = write_transcripts(tmp_path, genes)
     elif kind == "junctions":
-        introns = [(g.strand, *each) for g in genes for each in g.transcripts[0].introns]
+        introns = [(g.strand, *each) for g in genes for each in g.main.introns]
         rows = (f"{name}\tx\tintron\t{a + 1}\t{b}\t9\t{strand}\t.\t.\n" for strand, a, b in introns)
         path.write_text("".join(rows))
     elif kind == "proteins":
-        coding = (coding_sequence(letters, g.strand, g.transcripts[0]) for g in genes)
+        coding = (coding_sequence(letters, g.strand, g.main) for g in genes)
         path.write_text("".join(f">p\n{genetic_code(1).translate(each)}\n" for each in coding))
     else:
         Annotation(genes).write(path)

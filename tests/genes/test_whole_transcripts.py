@@ -102,7 +102,7 @@ def reads_of(genes):
     """Thirty transcripts of each gene, with UTRs of 30 bases, as SAM."""
     rows = []
     for gene in genes:
-        edges = [x for exon in gene.transcripts[0].cds for x in exon]
+        edges = [x for exon in gene.main.cds for x in exon]
         edges[0], edges[-1] = edges[0] - 30, edges[-1] + 30
         cigar = "".join(f"{edges[i + 1] - edges[i]}{'MN'[i % 2]}" for i in range(len(edges) - 1))
         tag = f"XS:A:{gene.strand}"
@@ -113,9 +113,9 @@ def reads_of(genes):
 @pytest.mark.parametrize("motif", ["AT-AC", "GA-AG"])
 def test_files_with_rare_introns_and_utrs(default_model, tmp_path, motif):
     genome, genes = synthetic_genome(5, 40)
-    letters, changed = bytearray(genome["chr"]), [g for g in genes if g.transcripts[0].introns][::3]
+    letters, changed = bytearray(genome["chr"]), [g for g in genes if g.main.introns][::3]
     for gene in changed:
-        start, end = gene.transcripts[0].introns[0]
+        start, end = gene.main.introns[0]
         word = (motif if gene.strand == "+" else reverse_complement(motif)).encode()
         letters[start : start + 2], letters[end - 2 : end] = word[:2], word[3:]
     fasta, reference = write_genome(tmp_path, {"chr": bytes(letters)}, genes)
@@ -127,9 +127,9 @@ def test_files_with_rare_introns_and_utrs(default_model, tmp_path, motif):
     for name in "genes.gff3", "genes.gtf":
         marlow.predict(fasta, default_model, tmp_path / name, **options)
         read = marlow.read_annotation(tmp_path / name)
-        assert [g.transcripts[0].exons for g in read] == [g.transcripts[0].exons for g in found]
+        assert [g.main.exons for g in read] == [g.main.exons for g in found]
     plain = marlow.predict(fasta, default_model, cds_only=True, **options)
-    assert not any(gene.transcripts[0].untranslated for gene in plain)
+    assert not any(gene.main.untranslated for gene in plain)
 
 
 @pytest.mark.parametrize(
@@ -159,23 +159,19 @@ def test_only_a_well_supported_intron_may_use_other_letters(count, rival, cds, k
 
 def test_a_gene_and_its_host_are_found_whatever_the_threads(default_model):
     genome, genes = synthetic_genome(6, 30)
-    host = next(g for g in genes if g.strand == "+" and g.transcripts[0].introns)
+    host = next(g for g in genes if g.strand == "+" and g.main.introns)
     guests, others = synthetic_genome(7, 6, spacing=(250, 300))
-    guest = next(g for g in others if g.transcripts[0].introns)
+    guest = next(g for g in others if g.main.introns)
     insert = guests["chr"][guest.span[0] - 200 : guest.span[1] + 200]
-    at = host.transcripts[0].introns[0][0] + 15
+    at = host.main.introns[0][0] + 15
 
     def moved(gene, shift):
-        cds = tuple((shift(a), shift(b)) for a, b in gene.transcripts[0].cds)
+        cds = tuple((shift(a), shift(b)) for a, b in gene.main.cds)
         return replace(gene, transcripts=(Transcript("", cds),))
 
     genes = [moved(gene, lambda x: x + len(insert) * (x > at)) for gene in genes]
     guest = moved(guest, lambda x: x - guest.span[0] + 200 + at)
-    rows = [
-        (*x, 1 if g.strand == "+" else -1, 30)
-        for g in [*genes, guest]
-        for x in g.transcripts[0].introns
-    ]
+    rows = [(*x, 1 if g.strand == "+" else -1, 30) for g in [*genes, guest] for x in g.main.introns]
     evidence = GenomeEvidence(
         frozenset({"transcripts"}),
         {"chr": {TRANSCRIPT_INTRONS: Marks.of(*zip(*rows, strict=True))}},

@@ -98,8 +98,8 @@ def test_swapped_arguments(marlow, tmp_path, line, message):
 def test_another_version_of_a_chromosome_and_unusable_genes(marlow, tmp_path):
     genome, genes = synthetic_genome(0, 40)
     old, misfits = synthetic_genome(1, 6, seqid="old")
-    genes[0] = replace(genes[0], transcripts=(replace(genes[0].transcripts[0], partial5=True),))
-    genes += [replace(genes[5], id="twin", transcripts=(replace(genes[5].transcripts[0], id="t"),))]
+    genes[0] = replace(genes[0], transcripts=(replace(genes[0].main, partial5=True),))
+    genes += [replace(genes[5], id="twin", transcripts=(replace(genes[5].main, id="t"),))]
     _, gff3 = write_genome(tmp_path, genome | {"old": b"C" + old["old"]}, genes + misfits)
     gff3.write_text(gff3.read_text().replace("ID=chr-9\n", "ID=chr-9;pseudo=true\n"))
     printed = marlow(TRAIN)
@@ -158,7 +158,7 @@ def test_gc_ag_is_on_by_default_and_other_motifs_are_in_the_model_file(marlow, p
     assert motifs(genome["chr"], predict(b">chr\n" + genome["chr"])) == {"GTAG", "GCAG"}
     letters = bytearray(genome["chr"])
     for gene in genes:
-        cds = gene.transcripts[0].cds
+        cds = gene.main.cds
         for (_, a), (b, _) in pairwise(cds):
             ends = (b"AT", b"AC") if gene.strand == "+" else (b"GT", b"AT")
             letters[a : a + 2], letters[b - 2 : b] = ends

@@ -62,10 +62,10 @@ def test_unknown_bases_and_sequences_too_short_for_a_gene(predict):
 def test_no_exon_holds_an_assembly_gap(predict):
     letters = bytearray(LETTERS)
     for number, gene in enumerate(GENES):
-        at = gene.transcripts[0].cds[0][number % 2] - 15 * (number % 3)
+        at = gene.main.cds[0][number % 2] - 15 * (number % 3)
         letters[at : at + 30] = b"N" * 30
     genes = predict(b">chr\n" + letters)
-    exons = [letters[a:b] for gene in genes for a, b in gene.transcripts[0].cds]
+    exons = [letters[a:b] for gene in genes for a, b in gene.main.cds]
     assert exons and not any(b"N" * 10 in exon or b"N" in exon[:1] + exon[-1:] for exon in exons)
 
 
@@ -80,7 +80,7 @@ def test_masking_counts_against_a_gene(predict):
     )
 
     def coding(genes):
-        return {p for g in genes for a, b in g.transcripts[0].cds for p in range(a, b)}
+        return {p for g in genes for a, b in g.main.cds for p in range(a, b)}
 
     assert len(coding([gene]) & coding(masked)) < len(coding([gene]))
 
@@ -149,7 +149,7 @@ def test_genes_that_run_off_a_contig(predict, strand):
         assert ends == [(True, False, -lost % 3), (False, True, 0)][:: 1 if strand == "+" else -1]
         entries = [entry.split() for entry in Path("p.fa").read_text().split(">")[1:]]
         proteins = {name: "".join(lines) for name, *lines in entries}
-        assert all(proteins[g.transcripts[0].id] in residues for g in found)
+        assert all(proteins[g.main.id] in residues for g in found)
 
 
 HOSTILE = ["a;b=c,d", "<script>", "../../up", "=1+1", '"q"', "#x", "50%41", "track", "[/b]"]

@@ -71,7 +71,7 @@ def test_a_header_that_names_the_formats_columns_is_skipped(read, name, header):
 
 def test_whole_numbers_from_r_and_pandas(read):
     [model] = read("models.gff3", tabbed("one x exon 1e+05 100200.0 . + . Parent=t\n"))
-    assert model.transcripts[0].exons == ((99_999, 100_200),)
+    assert model.main.exons == ((99_999, 100_200),)
 
 
 def test_wiggle(read):

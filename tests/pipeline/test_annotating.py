@@ -27,7 +27,7 @@ def read_fasta(path):
 
 
 def introns(gene):
-    return [(a[1], b[0]) for a, b in pairwise(gene.transcripts[0].cds)]
+    return [(a[1], b[0]) for a, b in pairwise(gene.main.cds)]
 
 
 def hairpin(stem):

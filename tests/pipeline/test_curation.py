@@ -66,7 +66,7 @@ def test_kept_genes_are_written_as_given_and_nothing_clashes(genome):
     genes = marlow.read_annotation("out/genes.gff3", genome)
     tags = {row["locus_tag"] for row in table.values()}
     assert len(genes) == len(table) == len(tags) > 5
-    taken = Places((seqid, exon) for gene in curated for exon in gene.transcripts[0].cds)
+    taken = Places((seqid, exon) for gene in curated for exon in gene.main.cds)
     assert sum(taken.touch(seqid, gene.span) for gene in genes) == 2
     for name in "genes.gtf", "proteins.faa", "cds.fna":
         assert all(tag in Path("out", name).read_text() for tag in tags)
@@ -154,11 +154,11 @@ def test_genes_that_cannot_be_kept_are_refused(change, message):
 def test_a_neighbour_that_was_fused_with_a_kept_gene_is_found(genome):
     genes = marlow.predict("test.fa", "fungi", threads=1)
     for kept, lost in (genes[4], genes[5]), (genes[5], genes[4]):
-        cds = genes[4].transcripts[0].cds + genes[5].transcripts[0].cds
+        cds = genes[4].main.cds + genes[5].main.cds
         fused = [*genes[:4], gene_at("x", *cds, seqid=kept.seqid), *genes[6:]]
         found = filled_in(fused, [kept], genome, load_model("fungi"), GenomeEvidence(), 1)
         assert found[:-1] == [*genes[:4], *genes[6:]]
-        assert found[-1].transcripts[0].cds == lost.transcripts[0].cds
+        assert found[-1].main.cds == lost.main.cds
 
 
 def test_predictions_give_way_as_little_as_they_must():
@@ -225,10 +225,10 @@ def test_a_copy_elsewhere_gets_no_earlier_id():
 
 def test_transposons_and_rejected_genes_keep_their_ids(genome, monkeypatch):
     def last_gene(genes, *_):
-        return {max(genes, key=lambda gene: gene.transcripts[0].cds).id: ["rve"]}, []
+        return {max(genes, key=lambda gene: gene.main.cds).id: ["rve"]}, []
 
     def names(path):
-        return [(gene.id, gene.transcripts[0].id) for gene in marlow.read_annotation(path)]
+        return [(gene.id, gene.main.id) for gene in marlow.read_annotation(path)]
 
     monkeypatch.setattr("marlow_plugins.steps.repeats.transposon_genes", last_gene)
     annotate("a", min_probability=0.6)
@@ -299,8 +299,8 @@ def test_the_larger_part_of_an_edited_gene_has_its_tag(moved):
 
 def test_a_kept_gene_that_does_not_fit_displaces_nothing(caplog):
     first = annotate("a")
-    gene = max(marlow.read_annotation("a/genes.gff3"), key=lambda g: g.transcripts[0].coding_bases)
-    cds = ((a + 100, b + 100) for a, b in gene.transcripts[0].cds)
+    gene = max(marlow.read_annotation("a/genes.gff3"), key=lambda g: g.main.coding_bases)
+    cds = ((a + 100, b + 100) for a, b in gene.main.cds)
     Annotation([gene_at("off", *cds, strand=gene.strand, seqid=gene.seqid)]).write("keep.gff3")
     second = annotate("b", keep="keep.gff3")
     assert caplog.text.count("do not translate: 'off'") == 1

@@ -46,11 +46,11 @@ def test_the_outputs_have_domains_products_and_completeness(options):
     report = annotate(locus_tag="ABC", **options)
     first, second, third, *_ = read_annotation("out/genes.gff3")
     assert list(first.attributes["domains"]) == ["Pkinase"]
-    assert list(first.transcripts[0].attributes["Dbxref"]) == ["PFAM:PF00069"]
+    assert list(first.main.attributes["Dbxref"]) == ["PFAM:PF00069"]
     assert list(second.attributes["product"]) == ["SH3 domain-containing protein"]
     assert list(third.attributes["domains"]) == [HOSTILE]
     rows = Path("out/genes.gff3").read_text().splitlines()
-    cds = [row for row in rows if f"ID={first.transcripts[0].id}.cds" in row]
+    cds = [row for row in rows if f"ID={first.main.id}.cds" in row]
     assert {row.partition("product=")[2] for row in cds} == {"enolase"}
     assert f"\t'{HOSTILE}\t" in Path("out/domains.tsv").read_text()
     assert "<script>x" not in Path("out/report.html").read_text()

@@ -68,10 +68,8 @@ def test_what_is_not_known_is_not_taught():
 
 def test_the_main_isoform_is_the_most_typical_and_then_the_longest():
     shorter = Transcript("c", ((1003, 1010), (1100, 1120)))
-    assert (
-        with_main_isoform(replace(GENE, transcripts=(RARE, shorter, MAIN))).transcripts[0] == MAIN
-    )
-    assert with_main_isoform(GENE).transcripts[0] == RARE
+    assert with_main_isoform(replace(GENE, transcripts=(RARE, shorter, MAIN))).main == MAIN
+    assert with_main_isoform(GENE).main == RARE
 
 
 @pytest.mark.parametrize("table", [1, 6])
@@ -84,10 +82,10 @@ def test_mutation_leaves_every_gene_whole(table):
         assert np.array_equal(bases[0], 3 - bases[1, ::-1])
         letters = np.frombuffer(b"ACGT", np.uint8)[bases[0]].tobytes()
         for gene in genes:
-            cds = coding_sequence(letters, gene.strand, gene.transcripts[0])
+            cds = coding_sequence(letters, gene.strand, gene.main)
             protein = genetic_code(table).translate(cds)
             assert (protein[0], protein.index("*")) == ("M", len(protein) - 1)
-            for start, end in gene.transcripts[0].introns:
+            for start, end in gene.main.introns:
                 assert letters[start : start + 2] == genome["chr"][start : start + 2]
                 assert letters[end - 2 : end] == genome["chr"][end - 2 : end]
     assert changed > 0.1
@@ -97,7 +95,7 @@ def test_a_batch_has_every_true_site_in_the_frame_of_its_cells():
     genome, genes = synthetic_genome(0, 12)
     letters = genome["chr"].ljust(-(-len(genome["chr"]) // 192) * 192, b"A")
     batch = batch_of([(label(letters, genes), 1)])
-    introns = sum(len(gene.transcripts[0].introns) for gene in genes)
+    introns = sum(len(gene.main.introns) for gene in genes)
     assert [np.count_nonzero(each.frame >= 0) for each in batch.sites] == [12, 12, introns, introns]
     for kind, (strand, at, frame) in zip(SIGNALS, batch.sites, strict=True):
         true, inside = frame >= 0, at - (not kind.opens_exon)

@@ -94,16 +94,14 @@ def planted():
     """Sequences that each have a real gene with introns, and a repeat that codes for nothing."""
     [(name, letters)] = read_genome(PROFILES.parents[1] / "demo" / "test.fa.gz")
     genes = marlow.predict([SeqRecord(Seq(letters[:60_000].decode()), name)], threads=1)
-    gene = max(
-        (g for g in genes if g.transcripts[0].introns), key=lambda g: g.transcripts[0].probability
-    )
+    gene = max((g for g in genes if g.main.introns), key=lambda g: g.main.probability)
     start, end = gene.span[0] - 300, gene.span[1] + 300
     unit = letters[start:end].upper()
     genome = {
         f"s{n}": unit + filler(n, 4000) + filler("repeat", 600) + filler(-n - 50, 500)
         for n in range(12)
     }
-    return genome, [(a - start, b - start) for a, b in gene.transcripts[0].cds], len(unit) + 4000
+    return genome, [(a - start, b - start) for a, b in gene.main.cds], len(unit) + 4000
 
 
 def test_a_repeat_is_masked_and_a_gene_family_is_not(planted):

@@ -74,11 +74,11 @@ def test_trnas_have_anticodons_and_introns_on_either_strand():
     spliced = PHE[:37] + b"AAAAACTTCGGTCAAGTTA" + PHE[37:]
     plain, plus, minus = find(planted(PHE.lower(), spliced, reverse_complement(spliced)), "tRNA")
     assert {gene.attributes["Name"][0] for gene in (plain, plus, minus)} == {"tRNA-Phe-GAA"}
-    assert plain.transcripts[0].exons == ((1000, 1073),)
-    assert plus.transcripts[0].exons == ((2000, 2037), (2056, 2092))
-    assert minus.transcripts[0].exons == ((3000, 3036), (3055, 3092))
+    assert plain.main.exons == ((1000, 1073),)
+    assert plus.main.exons == ((2000, 2037), (2056, 2092))
+    assert minus.main.exons == ((3000, 3036), (3055, 3092))
     stated = "(pos:complement(3057..3059),aa:Phe,seq:gaa)"
-    assert minus.transcripts[0].attributes["anticodon"] == [stated]
+    assert minus.main.attributes["anticodon"] == [stated]
 
 
 def test_the_amino_acid_follows_the_sequences_code():
@@ -89,14 +89,14 @@ def test_the_amino_acid_follows_the_sequences_code():
 
 def test_a_trna_with_a_broken_arm_is_a_pseudogene():
     (gene,) = find(planted(PHE[:26] + b"CAACACG" + PHE[33:]), "tRNA")
-    assert (gene.biotype, gene.type_of(gene.transcripts[0])) == ("pseudogene", "pseudogenic_tRNA")
+    assert (gene.biotype, gene.type_of(gene.main)) == ("pseudogene", "pseudogenic_tRNA")
 
 
 def test_a_decayed_copy_of_an_snrna_is_a_pseudogene():
     whole = consensus("U6")
     decayed = bytes(b"CATG"[b"ACGT".index(x)] if n % 7 == 5 else x for n, x in enumerate(whole))
     genes = find(planted(whole, decayed, whole), "U6")
-    types = [gene.type_of(gene.transcripts[0]) for gene in genes]
+    types = [gene.type_of(gene.main) for gene in genes]
     assert types == ["snRNA", "pseudogenic_transcript", "snRNA"]
 
 
@@ -148,7 +148,7 @@ def mutated(letters, share, seed):
 
 
 def shapes(genes):
-    ends = ((gene, gene.transcripts[0]) for gene in genes)
+    ends = ((gene, gene.main) for gene in genes)
     return [(gene.seqid, gene.strand, x.exons, x.partial5, x.partial3) for gene, x in ends]
 
 
@@ -183,14 +183,14 @@ def test_an_rrnas_intron(before, size, minus):
     [gene] = find(reverse_complement(letters) if minus else letters, "SSU_rRNA_eukarya")
     edges = [500, 500 + at, 500 + at + size, len(letters) - 500]
     expected = sorted(len(letters) - edge for edge in edges) if minus else edges
-    assert np.ravel(gene.transcripts[0].exons).tolist() == expected
+    assert np.ravel(gene.main.exons).tolist() == expected
 
 
 def test_an_insert_in_a_diverged_part_is_noted():
     small = consensus("SSU_rRNA_eukarya")
     [gene] = find(planted(small[:700] + noise(500, 1) + small[800:]), "SSU_rRNA_eukarya")
-    assert len(gene.transcripts[0].exons) == 1
-    assert "400 inserted bases" in gene.transcripts[0].attributes["Note"][0]
+    assert len(gene.main.exons) == 1
+    assert "400 inserted bases" in gene.main.attributes["Note"][0]
 
 
 def test_an_rna_that_an_end_or_a_gap_cuts_is_partial_and_no_pseudogene():
@@ -279,7 +279,7 @@ def test_a_model_without_pairs_gets_its_own_score_and_not_its_profiles():
     bases = noise(50, 7)
     [gene] = find_rna_genes({"c": planted(bases)}, [unpaired_model(bases, 85.0)])
     assert gene.extent == (1000, 1050)
-    score = float(gene.transcripts[0].attributes["bit_score"][0])
+    score = float(gene.main.attributes["bit_score"][0])
     assert score == pytest.approx(50 * (1.9 - 0.029), abs=0.5)
 
 

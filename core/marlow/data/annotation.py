@@ -136,9 +136,14 @@ class Gene:
     rows: tuple[str, ...] = field(default=(), init=False, compare=False, repr=False)
 
     @property
+    def main(self) -> Transcript:
+        """The main isoform, which stands for the gene wherever only one can."""
+        return self.transcripts[0]
+
+    @property
     def span(self) -> Interval:
         """From the first coding base of any isoform to the last. Without a CDS, `extent`."""
-        if len(self.transcripts) == 1 and (cds := self.transcripts[0].cds):
+        if len(self.transcripts) == 1 and (cds := self.main.cds):
             return cds[0][0], cds[-1][1]
         ends = [(each.cds[0][0], each.cds[-1][1]) for each in self.transcripts if each.cds]
         return _hull(ends) if ends else self.extent

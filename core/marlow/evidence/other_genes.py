@@ -47,9 +47,9 @@ def gene_parts(gene: Gene) -> Iterator[tuple[str, Interval, int]]:
 
 def doubt_in(genes: Sequence[Gene], sure: Sequence[Gene]) -> float:
     """A model's error rate: the share of exons that it doubts, or that it lacks of `sure` genes."""
-    chances = [each for gene in genes for each in gene.transcripts[0].exon_probabilities]
+    chances = [each for gene in genes for each in gene.main.exon_probabilities]
     own, known = (
-        {(gene.seqid, gene.strand, exon) for gene in some for exon in gene.transcripts[0].cds}
+        {(gene.seqid, gene.strand, exon) for gene in some for exon in gene.main.cds}
         for some in (genes, sure)
     )
     return max(1 - sum(chances) / max(len(chances), 1), len(known - own) / max(len(known), 1))
@@ -103,7 +103,7 @@ def _measured(source: Source, sure: Sequence[Gene]) -> _Measured:
     }
     bases = all_bases = confirmed = introns = agreed = tried = reached = genes = 0
     for gene in (each for each in sure if each.seqid in source.marks):
-        cds, sign = gene.transcripts[0].cds, 1 if gene.strand == "+" else -1
+        cds, sign = gene.main.cds, 1 if gene.strand == "+" else -1
         same = [exon for exon in cds if (gene.seqid, sign, *exon) in known[GENE_EXONS]]
         gaps = [(gene.seqid, sign, a[1], b[0]) for a, b in pairwise(cds)]
         bases += sum(end - start for start, end in same)

@@ -19,7 +19,7 @@ def support_shares(genes: Sequence[Gene], evidence: GenomeEvidence) -> list[dict
     tracks, found = sorted(evidence.sources("tracks")), []
     unaligned = {f"aligned_{name}_bases": 0.0 for name in evidence.sources("alignments")}
     for gene in genes:
-        main, shares = gene.transcripts[0], dict(unaligned)
+        main, shares = gene.main, dict(unaligned)
         for source, covered, matched in gene_support(gene, evidence, tracks):
             own = {"bases": covered / main.coding_bases}
             if source in SUPPORTING:
@@ -36,7 +36,7 @@ def gene_support(
     """Each source, with how many of the gene's coding bases it covers and introns it has."""
     if not evidence.kinds:
         return
-    (start, end), main = gene.span, gene.transcripts[0]
+    (start, end), main = gene.span, gene.main
     local = evidence.local(gene.seqid, start, end)
     coding = Marks.of(*np.transpose(main.cds) - start).depth(end - start) > 0
 

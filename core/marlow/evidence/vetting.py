@@ -175,8 +175,8 @@ class _Parts:
             exons, introns = rows.setdefault(
                 (gene.seqid, 1 if gene.strand == "+" else -1), ([], [])
             )
-            exons += gene.transcripts[0].cds
-            introns += [(a[1], b[0]) for a, b in pairwise(gene.transcripts[0].cds)]
+            exons += gene.main.cds
+            introns += [(a[1], b[0]) for a, b in pairwise(gene.main.cds)]
         self._groups: list[tuple[str, int, NDArray[np.intp], NDArray[np.intp]]] = [
             (seqid, sign, _ends(exons), _ends(introns))
             for (seqid, sign), (exons, introns) in rows.items()
@@ -270,7 +270,7 @@ def _aligned(evidence: GenomeEvidence, genes: Sequence[Gene]) -> dict[str, float
         return {}
     aligned, total = np.zeros(len(evidence.projection.species)), 1
     for gene in genes[:: 1 + len(genes) // _GENES_FOR_INFORMANTS]:
-        start, end = max(gene.transcripts[0].cds, key=lambda exon: exon[1] - exon[0])
+        start, end = max(gene.main.cds, key=lambda exon: exon[1] - exon[0])
         if rows := evidence.projection.informants(gene.seqid, start, end):
             aligned += (rows.bases < DELETED).sum(axis=1)
             total += end - start

@@ -24,7 +24,7 @@ def is_judged(predicted: Gene, piece: Piece, genes: Sequence[Gene]) -> bool:
     touched = [gene for gene in genes if gene.span[0] < end and start < gene.span[1]]
     if touched:
         return whole_genes(piece, touched) == touched
-    return not (predicted.transcripts[0].partial5 or predicted.transcripts[0].partial3)
+    return not (predicted.main.partial5 or predicted.main.partial3)
 
 
 def count_genes(data: TrainingSet) -> int:

@@ -71,7 +71,7 @@ def with_main_isoform(gene: Gene) -> Gene:
 
 def has_utrs(genes: Sequence[Gene]) -> bool:
     """Whether an annotation shows where transcripts begin and end."""
-    return 2 * sum(bool(gene.transcripts[0].untranslated) for gene in genes) > len(genes)
+    return 2 * sum(bool(gene.main.untranslated) for gene in genes) > len(genes)
 
 
 def label(

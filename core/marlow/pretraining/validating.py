@@ -53,8 +53,8 @@ class HeldOut(NamedTuple):
     def surplus(self, found: list[Gene]) -> float:
         """How many more of these genes are expected to be right than are."""
         known = {(g.seqid, g.strand, each.cds) for g in self.genes for each in g.transcripts}
-        right = sum((g.seqid, g.strand, g.transcripts[0].cds) in known for g in found)
-        return sum(gene.transcripts[0].probability or 0 for gene in found) - right
+        right = sum((g.seqid, g.strand, g.main.cds) in known for g in found)
+        return sum(gene.main.probability or 0 for gene in found) - right
 
 
 def calibrated(

@@ -56,7 +56,7 @@ def repeats_to_mask(
         genes = _genes(surroundings(advance), genome, table, threads)
     for gene in genes:
         name, shift = places[int(gene.seqid)]
-        exons[name] += [(start + shift, end + shift) for start, end in gene.transcripts[0].cds]
+        exons[name] += [(start + shift, end + shift) for start, end in gene.main.cds]
     found = {}
     for name, spans in repeats.items():
         masked = covered(spans, len(genome[name])) & ~covered(exons[name], len(genome[name]))

@@ -69,7 +69,7 @@ def transposon_genes(
         hits.setdefault(hit.protein, []).append(hit)
 
     def bases(gene: Gene) -> bytes:
-        return coding_sequence(genome[gene.seqid], gene.strand, gene.transcripts[0])
+        return coding_sequence(genome[gene.seqid], gene.strand, gene.main)
 
     # The subgenomes of an old polyploid are alike only in their genes.
     of_genes = copies.ploidy(b"".join(bases(gene) for gene in own if gene.id not in hits))
@@ -107,7 +107,7 @@ def _is_decisive(gene: Gene, hits: Sequence[ProfileHit]) -> bool:
     domains = {hit.profile for hit in hits}
     if domains <= ALSO_IN_HOSTS and not (_POLYMERASE in domains and domains & _PARTNERS):
         return False
-    lengths = np.diff(gene.transcripts[0].cds).ravel()[:: -1 if gene.strand == "-" else 1]
+    lengths = np.diff(gene.main.cds).ravel()[:: -1 if gene.strand == "-" else 1]
     ends = np.cumsum(lengths)
     touched = [(3 * hit.start < ends) & (ends - lengths < 3 * hit.end) for hit in hits]
     return bool(lengths @ np.any(touched, axis=0) >= EXON_SHARE * ends[-1])

@@ -89,7 +89,7 @@ def _genes(genes: Sequence[Gene], genome: Mapping[str, bytes], remedy: str) -> I
     yield Finding("Genes", f"{density:.0f} in a Mb.", doubt * (density < FEWEST_PER_MB))
     if not genes:
         return
-    mains = [gene.transcripts[0] for gene in genes]
+    mains = [gene.main for gene in genes]
     if chances := [each.probability for each in mains if each.probability is not None]:
         fact = f"By the model's own estimate, {fmean(chances):.0%} are right in every exon."
         yield Finding("Whole genes", fact, remedy * (fmean(chances) < LEAST_WHOLE))
@@ -118,7 +118,7 @@ def _genes(genes: Sequence[Gene], genome: Mapping[str, bytes], remedy: str) -> I
 
 
 def _is_like_transposon(gene: Gene, letters: bytes) -> bool:
-    bases = b"".join(letters[start:end] for start, end in gene.transcripts[0].cds)
+    bases = b"".join(letters[start:end] for start, end in gene.main.cds)
     is_masked = 2 * len(bases.translate(None, b"acgt")) < len(bases)
     return is_masked or "transposon-domain" in gene.attributes.get("flags", ())
 

@@ -28,9 +28,9 @@ def summarise(
     sections = {"Counts": _counts(genes, genome)}
     if genes:
         sections["Lengths"] = _lengths(genes)
-        if any(gene.transcripts[0].introns for gene in genes):
+        if any(gene.main.introns for gene in genes):
             sections["Splice motifs"] = _splice_motifs(genes, genome)
-        if scored := [gene for gene in genes if gene.transcripts[0].exon_probabilities]:
+        if scored := [gene for gene in genes if gene.main.exon_probabilities]:
             sections["Confidence"] = _confidence(scored)
         if evidence.kinds:
             sections["Evidence support"] = _support(genes, evidence)
@@ -53,7 +53,7 @@ def _by_sequence(
         letters, some = genome[name], own[name]
         gc, known = (len(letters) - len(letters.translate(None, x)) for x in (b"GCgc", b"ACGTacgt"))
         coding = _percent(sum(map(_coding_bases, some)), len(letters))
-        single = _percent(sum(len(gene.transcripts[0].cds) == 1 for gene in some), len(some))
+        single = _percent(sum(len(gene.main.cds) == 1 for gene in some), len(some))
         kind = foreign.get(name, "nuclear")
         rows.append([name, kind, len(letters), _percent(gc, known), len(some), coding, single])
     columns = ["Sequence", "Kind", "Bases", "GC (%)", "Genes", "Coding (%)", "One exon (%)"]
@@ -67,7 +67,7 @@ def _percent(part: float, whole: float) -> float:
 
 
 def _coding_bases(gene: Gene) -> int:
-    return gene.transcripts[0].coding_bases
+    return gene.main.coding_bases
 
 
 def _counts(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
@@ -75,7 +75,7 @@ def _counts(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
         return sum(len(each) - len(each.translate(None, letters)) for each in genome.values())
 
     bases, known = sum(map(len, genome.values())), count(b"ACGTacgt")
-    transcripts = [gene.transcripts[0] for gene in genes]
+    transcripts = [gene.main for gene in genes]
     introns = sum(len(each.cds) - 1 for each in transcripts)
     groups: dict[str, list[tuple[str, str, float]]] = {
         "Genome": [
@@ -104,7 +104,7 @@ def _counts(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
 
 def _whole_transcripts(genes: Sequence[Gene]) -> list[tuple[str, str, float]]:
     """Only transcripts give these, so without any they are left out."""
-    utrs = [gene.transcripts[0].utrs(gene.strand) for gene in genes]
+    utrs = [gene.main.utrs(gene.strand) for gene in genes]
     rows: list[tuple[str, str, float]] = [
         ("further_isoforms", "Further isoforms", sum(len(g.transcripts) - 1 for g in genes)),
         ("with_utr5", "Genes with a 5' UTR", sum(bool(five) for five, _ in utrs)),
@@ -116,8 +116,8 @@ def _whole_transcripts(genes: Sequence[Gene]) -> list[tuple[str, str, float]]:
 def _lengths(genes: Sequence[Gene]) -> Evaluation:
     kinds = {
         "CDS": [_coding_bases(gene) for gene in genes],
-        "Exon": [end - start for gene in genes for start, end in gene.transcripts[0].cds],
-        "Intron": [end - start for gene in genes for start, end in gene.transcripts[0].introns],
+        "Exon": [end - start for gene in genes for start, end in gene.main.cds],
+        "Intron": [end - start for gene in genes for start, end in gene.main.introns],
     }
     kinds = {name: lengths for name, lengths in kinds.items() if lengths}
     medians = {name: round(float(np.median(lengths))) for name, lengths in kinds.items()}
@@ -125,7 +125,7 @@ def _lengths(genes: Sequence[Gene]) -> Evaluation:
         [name, min(lengths), medians[name], round(float(np.mean(lengths))), max(lengths)]
         for name, lengths in kinds.items()
     ]
-    exons = np.minimum([len(gene.transcripts[0].cds) for gene in genes], _MOST_EXONS)
+    exons = np.minimum([len(gene.main.cds) for gene in genes], _MOST_EXONS)
     labels = [*map(str, range(1, _MOST_EXONS)), f"{_MOST_EXONS}+"]
     by_exons = {"Genes": np.bincount(exons, minlength=_MOST_EXONS + 1)[1:].tolist()}
     return Evaluation(
@@ -150,7 +150,7 @@ def _histogram(name: str, lengths: Sequence[int]) -> Chart:
 def _splice_motifs(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
     donors, acceptors = [], []
     for gene in genes:
-        for start, end in gene.transcripts[0].introns:
+        for start, end in gene.main.introns:
             ends = Transcript("", ((start, start + _INTRON_END), (end - _INTRON_END, end)))
             bases = coding_sequence(genome[gene.seqid], gene.strand, ends).decode()
             donors.append(bases[:_INTRON_END])
@@ -176,8 +176,8 @@ def _splice_motifs(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evalua
 
 def _confidence(genes: Sequence[Gene]) -> Evaluation:
     levels = {
-        "gene": [gene.transcripts[0].probability or 0 for gene in genes],
-        "exon": [each for gene in genes for each in gene.transcripts[0].exon_probabilities],
+        "gene": [gene.main.probability or 0 for gene in genes],
+        "exon": [each for gene in genes for each in gene.main.exon_probabilities],
     }
     metrics: dict[str, float] = {}
     rows: list[list[str | int | float]] = []
@@ -209,7 +209,7 @@ def _support(genes: Sequence[Gene], evidence: GenomeEvidence) -> Evaluation:
     totals = {
         "genes": len(genes),
         "bases": sum(map(_coding_bases, genes)),
-        "introns": sum(len(gene.transcripts[0].introns) for gene in genes),
+        "introns": sum(len(gene.main.introns) for gene in genes),
     }
     shares = {
         source: {

@@ -78,10 +78,10 @@ def choose_loci(
 def _telling(genes: Sequence[Gene]) -> dict[Gene, str]:
     if not genes:
         return {}
-    scored = [gene for gene in genes if gene.transcripts[0].probability is not None]
-    ranked = sorted(scored or genes, key=lambda gene: gene.transcripts[0].probability or 0)
+    scored = [gene for gene in genes if gene.main.probability is not None]
+    ranked = sorted(scored or genes, key=lambda gene: gene.main.probability or 0)
     return {
         ranked[len(ranked) // 2]: "of median probability",
-        max(genes, key=lambda gene: len(gene.transcripts[0].cds)): "with the most exons",
+        max(genes, key=lambda gene: len(gene.main.cds)): "with the most exons",
         ranked[0]: "the least probable",
     }

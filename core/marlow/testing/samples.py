@@ -88,7 +88,7 @@ def _marks(genes: Sequence[Gene]) -> dict[str, Marks]:
     """Evidence that agrees with the genes."""
     exons, introns, starts, stops = [], [], [], []
     for gene in genes:
-        cds, (first, last) = gene.transcripts[0].cds, gene.span
+        cds, (first, last) = gene.main.cds, gene.span
         sign, coding = 1 if gene.strand == "+" else -1, 0
         for start, end in cds[::sign]:
             exons.append((start, end, sign, 1, coding % 3))

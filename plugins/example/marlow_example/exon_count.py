@@ -10,5 +10,5 @@ class ExonCount(Evaluator):
     def evaluate(self, results: Results) -> Evaluation | None:
         if results.predicted is None:
             return None
-        exons = [len(gene.transcripts[0].cds) for gene in results.predicted]
+        exons = [len(gene.main.cds) for gene in results.predicted]
         return Evaluation({"genes": sum(count >= self.at_least for count in exons)})

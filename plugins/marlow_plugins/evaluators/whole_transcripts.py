@@ -44,13 +44,13 @@ class WholeTranscripts(Evaluator):
             for each in gene.transcripts:
                 if each.untranslated:
                     theirs[gene.seqid, gene.strand, each.cds].append(each.utrs(gene.strand))
-        ours = [gene.transcripts[0].utrs(gene.strand) for gene in predicted]
+        ours = [gene.main.utrs(gene.strand) for gene in predicted]
         metrics = {"both_utrs": _percent(sum(map(all, ours)), len(ours))}
         rows: list[_Row] = []
         for side, end in enumerate("53"):
             errors, spliced_alike = [], 0
             for gene, utrs in zip(predicted, ours, strict=True):
-                same_cds = theirs.get((gene.seqid, gene.strand, gene.transcripts[0].cds), ())
+                same_cds = theirs.get((gene.seqid, gene.strand, gene.main.cds), ())
                 rivals = [each[side] for each in same_cds if each[side]]
                 if not (own := utrs[side]) or not rivals:
                     continue
@@ -76,7 +76,7 @@ def _isoforms(known: Sequence[Gene], predicted: Sequence[Gene]) -> tuple[dict[st
         {(gene.seqid, gene.strand, each.cds) for gene in genes for each in gene.transcripts}
         for genes in (known, predicted)
     )
-    main = {(gene.seqid, gene.strand, gene.transcripts[0].cds) for gene in predicted}
+    main = {(gene.seqid, gene.strand, gene.main.cds) for gene in predicted}
     metrics: dict[str, float] = {}
     rows: list[_Row] = []
     for name, ours in ("transcript", every), ("main", main), ("further", every - main):

@@ -13,7 +13,6 @@ from marlow.api import (
     Claims,
     CuratedFiles,
     Evaluation,
-    Gene,
     InputFile,
     InputPath,
     MarlowError,
@@ -21,7 +20,6 @@ from marlow.api import (
     Several,
     Step,
     Table,
-    filled_in,
     is_same_gene,
     mostly_misfit,
     names_of,
@@ -66,29 +64,6 @@ class ReadKept(Step):
         run["curated"] = curated
 
 
-class FillIn(Step):
-    """Predict anew where a prediction is in the way of a curated gene."""
-
-    name = "fill-in"
-    needs = ("genome", "marks", "model", "curated", "genes")
-    uses = ("cds only",)
-    gives = ("genes",)
-
-    def is_idle(self, run: Run) -> bool:
-        return not run.option("keep")
-
-    def compute(self, run: Run) -> list[Gene]:
-        inputs = run.genome.searched, run.model, run.marks, run.threads
-        cds_only = run.get("cds only", False)
-        return filled_in(run.genes, run["curated"], *inputs, cds_only=cds_only)
-
-    def apply(self, run: Run, result: list[Gene]) -> None:
-        before, after = ({gene.id for gene in genes} for genes in (run.genes, result))
-        counts = {"displaced": len(before - after), "predicted_anew": len(after - before)}
-        _report(run, "Kept genes", {"kept": len(run["curated"]), **counts})
-        run.genes = replace(run.genes, genes=result)
-
-
 class Ids(Step):
     """Give unchanged genes the IDs that they have in `ids_from`, and no gene an ID that is used."""
 
@@ -124,7 +99,7 @@ class Ids(Step):
             lines = "".join(f"{name}\n" for name in sorted(earlier.names))
             run.new_file(EARLIER_IDS).write_text(lines, "utf-8")
             counts = {"earlier_genes": len(earlier.genes), "same_id": same}
-            _report(run, "IDs", {**counts, "new_id": len(genes) - same})
+            report_counts(run, "IDs", {**counts, "new_id": len(genes) - same})
             log.info("%d of %d genes have their earlier ID", same, len(genes))
 
 
@@ -156,7 +131,7 @@ class Choose(Step):
         improbable = {
             gene.id
             for gene in judged
-            if (probability := gene.transcripts[0].probability) is not None
+            if (probability := gene.main.probability) is not None
             if round(probability, 3) < self.min_probability
         }
         marks = as_vetted(run.marks, run.get("vetting"))
@@ -168,7 +143,7 @@ class Choose(Step):
         write_gene_files(rejected, run.genome.sequences, run.folder / REJECTED)
         run.genes = replace(run.genes, genes=[g for g in run.genes if g.id not in failed])
         counts = {"improbable": len(improbable), "unsupported": len(unsupported)}
-        _report(run, "Rejected genes", {"rejected": len(failed), **counts})
+        report_counts(run, "Rejected genes", {"rejected": len(failed), **counts})
         log.info("Moved %d genes to %s", len(failed), REJECTED)
 
 
@@ -194,13 +169,13 @@ class Keep(Step):
             for gene in run.genes
             if gene.seqid in organelles and not any(is_same_gene(gene, each) for each in rivals)
         ]
-        genes += [gene for gene in kept if gene.transcripts[0].cds]
+        genes += [gene for gene in kept if gene.main.cds]
         ranks = {name: rank for rank, name in enumerate(run.genome.sequences)}
         genes.sort(key=lambda gene: (ranks[gene.seqid], gene.span))
         run.genes = replace(run.genes, genes=genes)
         run["kept genes"] = kept
 
 
-def _report(run: Run, title: str, counts: dict[str, int]) -> None:
+def report_counts(run: Run, title: str, counts: dict[str, int]) -> None:
     rows = [(name.replace("_id", " ID").replace("_", " "), n) for name, n in counts.items()]
     run.sections[title] = Evaluation(dict(counts), [Table(title, ["Genes", "Number"], rows)])

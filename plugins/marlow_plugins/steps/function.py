@@ -217,7 +217,7 @@ def _curated(run: Run) -> set[str]:
 
 
 def _has_product(gene: Gene) -> bool:
-    return "product" in gene.attributes or "product" in gene.transcripts[0].attributes
+    return "product" in gene.attributes or "product" in gene.main.attributes
 
 
 def _with_product(gene: Gene, product: str) -> Gene:

@@ -1,19 +1,15 @@
 """The steps from evidence files and a model to the files of genes."""
 
-import logging
 from dataclasses import replace
 
 from marlow.api import (
     Annotation,
-    Gene,
     LocusTagOption,
     LocusTags,
     Run,
     Step,
-    Vetting,
     in_file_order,
     merge_gff3,
-    predict_genes,
     support_shares,
     write_gene_files,
     write_gene_table,
@@ -24,8 +20,6 @@ from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
 GENES, GTF, MERGED = "genes.gff3", "genes.gtf", "merged.gff3"
 TABLE = "genes.tsv"
-
-log = logging.getLogger("marlow")
 
 
 class ReadEvidence(Step):
@@ -39,28 +33,6 @@ class ReadEvidence(Step):
     def apply(self, run: Run, result: None) -> None:
         table = run.get("genetic code", 1)
         run.marks = aligned_evidence(run).read(run.genome.sequences, run.threads, table)
-
-
-class Predict(Step):
-    """Predict protein-coding genes."""
-
-    name = "predict"
-    needs = ("genome", "marks", "model")
-    gives = ("genes", "vetting", "cds only")
-
-    #: Leave out what transcripts add: UTRs, further isoforms and overlapping genes.
-    cds_only: bool = False
-
-    def compute(self, run: Run) -> tuple[list[Gene], Vetting | None]:
-        with run.genome.only_searched() as genome:  # The workers need the room.
-            return predict_genes(genome, run.model, run.marks, run.threads, cds_only=self.cds_only)
-
-    def apply(self, run: Run, result: tuple[list[Gene], Vetting | None]) -> None:
-        genes, run["vetting"] = result
-        run["cds only"] = self.cds_only
-        lengths = {name: len(letters) for name, letters in run.genome.sequences.items()}
-        run.genes = Annotation(genes, lengths, run.model.genetic_code)
-        log.info("Found %d genes", len(genes))
 
 
 class WriteGenes(Step):
@@ -87,14 +59,14 @@ class WriteGenes(Step):
         kept = run.get("kept genes", [])
         found = {gene.id: gene.attributes for gene in run.genes}
         names = {gene.id for gene in kept}
-        every = [gene for gene in kept if gene.transcripts[0].cds]
+        every = [gene for gene in kept if gene.main.cds]
         every += [gene for gene in run.genes if gene.id not in names]
         used = run.get("used names", ())
         earlier = run.get("earlier")
         before = forerunners(kept, every, genome, earlier) if earlier and self.locus_tag else []
         tags = LocusTags(self.locus_tag, used, before)
         genes = list(map(tags.tagged, in_file_order(every, genome)))
-        run["kept rnas"] = [tags.tagged(gene) for gene in kept if not gene.transcripts[0].cds]
+        run["kept rnas"] = [tags.tagged(gene) for gene in kept if not gene.main.cds]
         write_gene_files(
             replace(run.genes, genes=genes),
             genome,

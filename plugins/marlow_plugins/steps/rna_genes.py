@@ -80,7 +80,7 @@ def _organelle_codes(run: Run) -> dict[str, int]:
 
 def _section(rnas: list[Gene], nuclear: list[Gene], removed: int) -> Evaluation:
     def count(genes: list[Gene]) -> Counter[tuple[str, str]]:
-        pairs = ((gene.type_of(each := gene.transcripts[0]), each.attributes) for gene in genes)
+        pairs = ((gene.type_of(each := gene.main), each.attributes) for gene in genes)
         return Counter((kind, "" if "tRNA" in kind else tags["product"][0]) for kind, tags in pairs)
 
     every, inside = count(rnas), count(nuclear)

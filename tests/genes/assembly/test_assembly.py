@@ -116,7 +116,7 @@ def test_stray_lower_case_is_no_mask():
 def test_no_gene_of_a_few_residues(small_model):
     letters = synthetic_genome(5, 60)[0]["chr"]
     genes = predicted({str(i): letters[i : i + 300] for i in range(0, 40_000, 170)}, small_model)
-    assert min(sum(b - a for a, b in gene.transcripts[0].cds) for gene in genes) >= 30
+    assert min(sum(b - a for a, b in gene.main.cds) for gene in genes) >= 30
 
 
 @pytest.mark.parametrize(("period", "copies"), [(1, 100_000), (5, 20_000), (171, 600), (1000, 100)])

@@ -34,7 +34,7 @@ def test_heterozygous_stops_and_donors_change_no_gene(small_model):
     genes = predicted(genome, small_model)
     letters = bytearray(genome["chr"])
     for gene in genes:
-        (start, end), introns = gene.span, gene.transcripts[0].introns
+        (start, end), introns = gene.span, gene.main.introns
         stop = slice(end - 3, end) if gene.strand == "+" else slice(start, start + 3)
         word = b"TRA" if letters[stop] in (b"TGA", b"TCA") else b"TAR"
         letters[stop] = word if gene.strand == "+" else reverse_complement(word)
@@ -43,4 +43,4 @@ def test_heterozygous_stops_and_donors_change_no_gene(small_model):
     found = predicted({"chr": bytes(letters)}, small_model)
     assert structures(found) == structures(genes)
     for gene in found:
-        assert "*" not in protein(bytes(letters), gene.strand, gene.transcripts[0], genetic_code(1))
+        assert "*" not in protein(bytes(letters), gene.strand, gene.main, genetic_code(1))

@@ -67,7 +67,7 @@ def test_only_a_circle_has_a_genes_last_codons_across_the_origin():
     for circular in None, False, True:
         [found] = organelle_genes("m", letters, "mitochondrion", table=4, circular=circular)
         expected = (len(letters) + 15, False) if circular else (len(letters), True)
-        assert (found.span[1], found.transcripts[0].partial3) == expected
+        assert (found.span[1], found.main.partial3) == expected
 
 
 def test_a_heterozygous_stop_ends_a_gene():
@@ -122,15 +122,15 @@ def test_a_plastids_intron(gene, first_exon):
     donor = len(before) + first_exon
     exons = (len(before), donor), (donor + len(intron), len(before + cds + intron))
     assert (found.attributes["gene"], found.genetic_code) == ([gene], 11)
-    assert found.transcripts[0].cds == exons
+    assert found.main.cds == exons
 
 
 def test_an_exon_is_no_gene_and_a_gene_cut_by_a_contigs_end_is_partial():
     cob, cox1 = (encoded(protein(name), 4) + b"TAA" for name in ("cob", "cox1"))
     letters = cox1[300:] + spacer(1, 300) + cob[:450] + spacer(2, 900)
     [found] = organelle_genes("m", letters, "mitochondrion")
-    assert (found.attributes["gene"], found.transcripts[0].partial5) == (["cox1"], True)
-    assert found.transcripts[0].cds == ((0, len(cox1) - 300),)
+    assert (found.attributes["gene"], found.main.partial5) == (["cox1"], True)
+    assert found.main.cds == ((0, len(cox1) - 300),)
 
 
 def test_a_fungal_atp8():
@@ -144,8 +144,8 @@ def test_the_short_piece_of_a_cut_gene_keeps_its_name():
     nad5 = encoded(protein("nad5"), 2) + b"TAA"
     letters = nad5[900:] + spacer(1, 300) + mitochondrion(2)
     found = organelle_genes("m", letters, "mitochondrion")[0]
-    assert (found.attributes["gene"], found.transcripts[0].partial5) == (["ND5"], True)
-    assert found.transcripts[0].cds == ((0, len(nad5) - 900),)
+    assert (found.attributes["gene"], found.main.partial5) == (["ND5"], True)
+    assert found.main.cds == ((0, len(nad5) - 900),)
 
 
 @pytest.mark.parametrize("twice", [99, 100])
@@ -153,7 +153,7 @@ def test_no_gene_is_read_across_an_end_that_is_there_twice(twice, caplog):
     whole = mitochondrion(2)
     letters = whole[702:] + whole[: 702 + twice]
     genes = organelle_genes("m", letters, "mitochondrion")
-    halves = [gene.transcripts[0] for gene in genes if gene.attributes["gene"] == ["COX1"]]
+    halves = [gene.main for gene in genes if gene.attributes["gene"] == ["COX1"]]
     assert [(each.partial5, each.partial3) for each in halves] == [(True, False), (False, True)]
     assert max(gene.span[1] for gene in genes) <= len(letters)
     assert f"The last {twice} bases of m repeat its first" in caplog.text

@@ -38,7 +38,7 @@ def random_gene(rng):
 
 
 def units(genes):
-    chains = [(g.seqid, g.strand, g.transcripts[0].cds) for g in genes]
+    chains = [(g.seqid, g.strand, g.main.cds) for g in genes]
     exons = {(*place, exon) for *place, cds in chains for exon in cds}
     return {"gene": chains, "exon": exons, "base": bases_of(exons)}
 

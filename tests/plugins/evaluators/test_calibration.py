@@ -40,7 +40,7 @@ def test_tells_honest_probabilities_from_overconfident_ones(power, error):
     predicted = [
         gene(Transcript("t", ((i, i + 1),), probability=rng.random())) for i in range(9999)
     ]
-    reference = [g for g in predicted if rng.random() < g.transcripts[0].probability ** power]
+    reference = [g for g in predicted if rng.random() < g.main.probability**power]
     metrics = Calibration().evaluate(Results(reference, predicted)).metrics
     assert metrics["gene_calibration_error"] == pytest.approx(error, abs=0.02)
 

@@ -43,9 +43,7 @@ def test_a_reverse_complement_has_mirrored_genes(default_model):
     letters = synthetic_genome(6)[0]["chr"]
     forward = predicted({"chr": letters}, default_model)
     reverse = predicted({"chr": reverse_complement(letters.decode()).encode()}, default_model)[::-1]
-    assert [mirrored(g.transcripts[0].cds, len(letters)) for g in reverse] == [
-        g.transcripts[0].cds for g in forward
-    ]
+    assert [mirrored(g.main.cds, len(letters)) for g in reverse] == [g.main.cds for g in forward]
 
 
 def test_contigs_do_not_see_their_neighbours(default_model):
@@ -55,8 +53,8 @@ def test_contigs_do_not_see_their_neighbours(default_model):
     together = predicted(contigs, default_model)
     alone = [g for name in contigs for g in predicted({name: contigs[name]}, default_model)]
     assert structures(together) == structures(alone) != []
-    assert [g.transcripts[0].probability for g in together] == pytest.approx(
-        [g.transcripts[0].probability for g in alone], abs=1e-4
+    assert [g.main.probability for g in together] == pytest.approx(
+        [g.main.probability for g in alone], abs=1e-4
     )
 
 

@@ -28,7 +28,7 @@ def model():
 
 
 def coding(genes, shift=lambda gene: 0):
-    exons = ((g, exon) for g in genes for exon in g.transcripts[0].cds)
+    exons = ((g, exon) for g in genes for exon in g.main.cds)
     return {(g.strand, shift(g) + at) for g, exon in exons for at in range(*exon)}
 
 
@@ -74,11 +74,11 @@ def test_a_reverse_complement_beside_other_sequences_gives_the_same_genes(model)
     letters = LETTERS[100_000:140_001]
     other = {"b": LETTERS[50_000:51_000], "a": reverse_complement(letters.decode()).encode()}
     mirrored = {
-        tuple((len(letters) - b, len(letters) - a) for a, b in gene.transcripts[0].cds[::-1])
+        tuple((len(letters) - b, len(letters) - a) for a, b in gene.main.cds[::-1])
         for gene in predicted(other, model)
         if gene.seqid == "a"
     }
-    assert mirrored == {gene.transcripts[0].cds for gene in predicted({"a": letters}, model)}
+    assert mirrored == {gene.main.cds for gene in predicted({"a": letters}, model)}
     assert len(mirrored) > 3
 
 
@@ -92,12 +92,10 @@ def test_short_contigs_keep_their_coding_bases(model):
 def recoded(changes, share):
     """The demo's sequence, with a share of some codons of its genes swapped for others."""
     bases, rng = list(LETTERS.decode()), np.random.default_rng(0)
-    for gene in (each for each in GENES if not each.transcripts[0].partial5):
+    for gene in (each for each in GENES if not each.main.partial5):
         plus = gene.strand == "+"
         turn = str if plus else reverse_complement
-        places = [at for exon in gene.transcripts[0].cds for at in range(*exon)][
-            :: 1 if plus else -1
-        ]
+        places = [at for exon in gene.main.cds for at in range(*exon)][:: 1 if plus else -1]
         for codon in zip(places[::3], places[1::3], places[2::3], strict=False):
             old = "".join(turn(bases[at]) for at in codon)
             if old in changes and (old not in share or rng.random() < share[old]):

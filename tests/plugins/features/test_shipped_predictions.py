@@ -17,9 +17,9 @@ def test_a_shipped_model_predicts_what_it_did_when_it_was_built():
     genome = read_genome(str(files("marlow") / "configs/demo/test.fa.gz"))
     genes = [g for _, some in find_genes(genome, load_model("fungi"), threads=1) for g in some]
     places = " ".join(
-        f"{gene.strand}{start}-{end}" for gene in genes for start, end in gene.transcripts[0].cds
+        f"{gene.strand}{start}-{end}" for gene in genes for start, end in gene.main.cds
     )
-    probability = sum(gene.transcripts[0].probability for gene in genes)
+    probability = sum(gene.main.probability for gene in genes)
     found = len(genes), zlib.crc32(places.encode()), round(float(probability), 3)
     assert found == pytest.approx(RECORDED, abs=0.02), (
         "If a feature's values changed, rebuild the shipped models with scripts/build_models.py. "

@@ -92,7 +92,7 @@ def flat_annotation(
 
     found = []
     for gene in coding:
-        first = tags[gene.seqid, gene.transcripts[0].id]
+        first = tags[gene.seqid, gene.main.id]
         mrnas = [each for each in loci.get((gene.seqid, _label(first)), ()) if each.key == "mRNA"]
         isoforms = [_with_utrs(t, tags[gene.seqid, t.id], mrnas) for t in gene.transcripts]
         row = parent(gene.seqid, first, gene.span)

@@ -145,7 +145,7 @@ def main_proteins(genes: Annotation, genome: Mapping[str, bytes]) -> dict[str, s
     proteins = {}
     for gene in genes.coding():
         if _is_translated(gene):
-            main, table = gene.transcripts[0], gene.genetic_code or genes.genetic_code
+            main, table = gene.main, gene.genetic_code or genes.genetic_code
             proteins[gene.id] = translation(genome[gene.seqid], gene.strand, main, table)
     return proteins
 

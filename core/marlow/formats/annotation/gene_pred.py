@@ -20,7 +20,7 @@ def named_apart(genes: Iterable[Gene]) -> list[Gene]:
         seen[gene.id] += 1
         if seen[gene.id] > 1:
             name = f"{gene.id}_{seen[gene.id]}"
-            gene = replace(gene, id=name, transcripts=(replace(gene.transcripts[0], id=name),))
+            gene = replace(gene, id=name, transcripts=(replace(gene.main, id=name),))
         found.append(gene)
     return found
 

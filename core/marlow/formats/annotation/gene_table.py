@@ -24,7 +24,7 @@ def write_gene_table(
 
 
 def _row(gene: Gene, shares: Mapping[str, float], columns: Sequence[str]) -> list[str | float]:
-    main, (start, end) = gene.transcripts[0], gene.extent
+    main, (start, end) = gene.main, gene.extent
     codons, spare = divmod(main.coding_bases - main.phase, 3)
     return [
         *(gene.id, locus_tag_of(gene), gene.seqid),
@@ -38,7 +38,7 @@ def _row(gene: Gene, shares: Mapping[str, float], columns: Sequence[str]) -> lis
 
 
 def _flags(gene: Gene, support: float | None) -> list[str]:
-    main = gene.transcripts[0]
+    main = gene.main
     holds = {
         "partial": main.partial5 or main.partial3,
         "one_exon": len(main.cds) == 1,

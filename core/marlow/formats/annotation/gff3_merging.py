@@ -49,7 +49,7 @@ def merge_gff3(
     tags = (tag for number in count(1) if (tag := f"{prefix}_R{number:06}") not in spent)
     for gene in _beside(found, kept, taken):
         if gene.biotype in ELEMENTS:
-            attributes = {"ID": [gene.id], **gene.attributes, **gene.transcripts[0].attributes}
+            attributes = {"ID": [gene.id], **gene.attributes, **gene.main.attributes}
             text = with_tags("", attributes)[1:]
             rows.append(feature_row(gene, gene.biotype, gene.extent, None, ".", text))
         else:
@@ -72,14 +72,14 @@ def _beside(found: Sequence[Gene], kept: Sequence[Gene], taken: set[str]) -> Ite
     """Those that are not mostly within a kept gene's exons, under names that are free."""
     axis = Axis()
     theirs, ours = (
-        axis.lay([(g.seqid, g.strand) for g in some], [g.transcripts[0].exons for g in some])
+        axis.lay([(g.seqid, g.strand) for g in some], [g.main.exons for g in some])
         for some in (kept, found)
     )
     covered = set(ours[1][2 * theirs[0].merged().bases_in(ours[0]) > ours[0].lengths].tolist())
     for number, gene in enumerate(found):
         if number not in covered:
             name = _free(gene.id, taken)
-            renamed = (replace(gene.transcripts[0], id=f"{name}.t1"),)
+            renamed = (replace(gene.main, id=f"{name}.t1"),)
             yield gene if name == gene.id else replace(gene, id=name, transcripts=renamed)
 
 

@@ -131,13 +131,13 @@ def gene_tags(gene: Gene) -> Attributes:
     biotype = {} if gene.biotype == PROTEIN_CODING else {"gene_biotype": [gene.biotype]}
     tags = {**biotype, **FLAW_TAGS.get(gene.flaw, {}), **gene.attributes}
     if len(gene.transcripts) > 1:
-        tags[MAIN_TAG] = [gene.transcripts[0].id]
+        tags[MAIN_TAG] = [gene.main.id]
     return tags
 
 
 def stated_attribute(gene: Gene, tag: str) -> Sequence[str]:
     """The gene's values, or else its main isoform's."""
-    return values_of(gene.attributes.get(tag) or gene.transcripts[0].attributes.get(tag, ()))
+    return values_of(gene.attributes.get(tag) or gene.main.attributes.get(tag, ()))
 
 
 def cds_tags(transcript: Transcript) -> Attributes:

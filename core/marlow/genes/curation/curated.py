@@ -134,7 +134,7 @@ class Claims:
         """A prediction without the isoforms and UTRs that are in the way; None if it all is."""
         if not self.pieces.touch(gene.seqid, gene.extent):
             return gene
-        if self._bars(gene, gene.transcripts[0]):
+        if self._bars(gene, gene.main):
             return None
         isoforms = (self._trimmed(gene, t) for t in gene.transcripts if not self._bars(gene, t))
         return replace(gene, transcripts=tuple(isoforms))
@@ -158,7 +158,7 @@ def is_same_gene(found: Gene, curated: Gene) -> bool:
     """Whether they share over half of the shorter's CDS. An organelle's genes often share less."""
     if (found.seqid, found.strand) != (curated.seqid, curated.strand):
         return False
-    ours, theirs = found.transcripts[0].cds, _claimed(curated)
+    ours, theirs = found.main.cds, _claimed(curated)
     shared = sum(max(min(b, d) - max(a, c), 0) for a, b in ours for c, d in theirs)
     return 2 * shared > min(sum(end - start for start, end in each) for each in (ours, theirs))
 

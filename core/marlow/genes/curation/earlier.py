@@ -117,4 +117,4 @@ def _saved(isoform: Transcript, saved: Mapping[str, bytes]) -> bytes:
 
 
 def _are_saved(genes: list[Gene], saved: Mapping[str, bytes]) -> bool:
-    return 2 * sum(bool(_saved(gene.transcripts[0], saved)) for gene in genes) > len(genes)
+    return 2 * sum(bool(_saved(gene.main, saved)) for gene in genes) > len(genes)

@@ -44,7 +44,7 @@ def filled_in(
     judged = [(gene, claims.cleared(gene)) for gene in predicted]
     staying = [cleared for _, cleared in judged if cleared]
     displaced = [gene for gene, cleared in judged if not cleared]
-    exons = Places((g.seqid, exon) for g in displaced for exon in g.transcripts[0].cds)
+    exons = Places((g.seqid, exon) for g in displaced for exon in g.main.cds)
     solid = [gene for gene in curated if claims.pieces.touch(gene.seqid, gene.span)]
     taken = Places((gene.seqid, gene.span) for gene in (*solid, *staying))
     if not (free := list(_free_stretches(displaced, taken, exons, genome))):
@@ -52,7 +52,7 @@ def filled_in(
     evidence = vetted(readable_by(model, evidence), genome, model, threads)
     found = defaultdict(list)
     for gene in _parsed(free, genome, model, evidence, threads):
-        if any(exons.touch(gene.seqid, exon) for exon in gene.transcripts[0].cds):
+        if any(exons.touch(gene.seqid, exon) for exon in gene.main.cds):
             found[gene.seqid].append(gene)
     shown = {} if cds_only else shown_marks(evidence)
     neighbours, counts = defaultdict(list), defaultdict[str, int](int)

@@ -68,7 +68,7 @@ def forerunners(
 
 
 def _lengths(gene: Gene) -> set[int]:
-    pieces = [piece for each in gene.transcripts for piece in each.cds] or gene.transcripts[0].exons
+    pieces = [piece for each in gene.transcripts for piece in each.cds] or gene.main.exons
     return {end - start for start, end in pieces}
 
 
@@ -82,7 +82,7 @@ def rnas_with_lasting_ids(
     """Their bases are not saved, so they are known by name, length and the `genes` around them."""
 
     def marks(gene: Gene) -> list[bytes]:
-        if gene.transcripts[0].cds:
+        if gene.main.cds:
             return [gene.id.encode()] * len(gene.transcripts)
         name = [*stated_attribute(gene, "Name")]
         lengths = (sorted(end - start for start, end in each.exons) for each in gene.transcripts)

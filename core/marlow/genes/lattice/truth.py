@@ -33,7 +33,7 @@ class Truth:
         bounds = chunk.strands[0].pieces.tolist()
         for piece, (start, end), piece_genes in zip(chunk.pieces, bounds, genes, strict=True):
             for gene in piece_genes:
-                edges = [x + start - piece.start for exon in gene.transcripts[0].cds for x in exon]
+                edges = [x + start - piece.start for exon in gene.main.cds for x in exon]
                 if gene.strand == "+":
                     self.genes[0].append(list(_sites(edges, start, end)))
                 else:

@@ -29,7 +29,7 @@ def expected_right(genes: Iterable[Gene]) -> float:
 
     By genes alone, one that sees no introns would be sure of every open frame.
     """
-    main = [gene.transcripts[0] for gene in genes]
+    main = [gene.main for gene in genes]
     exons = sum(sum(each.exon_probabilities) for each in main)
     return float(np.sqrt(exons * sum(each.probability or 0 for each in main)))
 

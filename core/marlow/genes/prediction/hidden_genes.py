@@ -67,7 +67,7 @@ def hidden_genes(
 
 
 def _long_introns(genes: Sequence[Gene]) -> list[Interval]:
-    introns = (intron for gene in genes for intron in gene.transcripts[0].introns)
+    introns = (intron for gene in genes for intron in gene.main.introns)
     return [(a + MARGIN, b - MARGIN) for a, b in introns if b - a >= SHORTEST_HOST]
 
 

@@ -137,7 +137,7 @@ def _leaps(genes: Sequence[Gene], junctions: Marks) -> list[Interval]:
         commonest = np.full(len(distinct), FEWEST_ALIGNMENTS, np.float32)
         np.maximum.at(commonest, site, junctions.value)
         wanted &= junctions.value >= commonest[site]
-    used = {intron for gene in genes for intron in gene.transcripts[0].introns}
+    used = {intron for gene in genes for intron in gene.main.introns}
     counts, leaps = counts_of(junctions[wanted]), list[Interval]()
     for start, end in sorted(counts.keys() - used, key=lambda each: (-counts[each], each)):
         if all(end <= left or right <= start for left, right in leaps):
@@ -164,7 +164,7 @@ def _yields(gene: Gene, host: Gene) -> bool:
         and gene.strand == host.strand
         and any(
             left < end and start < right
-            for start, end in gene.transcripts[0].cds
-            for left, right in host.transcripts[0].cds
+            for start, end in gene.main.cds
+            for left, right in host.main.cds
         )
     )

@@ -60,7 +60,7 @@ def with_isoforms(
 
     `junctions` are those of the gene's strand.
     """
-    main, (left, right), minus = gene.transcripts[0], room, gene.strand == "-"
+    main, (left, right), minus = gene.main, room, gene.strand == "-"
     near = junctions.within(left, right)
     near = near[(near.start > 0) & (near.end < right - left)]
     if not near:

@@ -104,12 +104,12 @@ def _misused(introns: Sequence[_Intron], genes: Sequence[Gene], offset: int) -> 
         for gene in genes:
             if gene.span[0] - 2 >= own[1] or gene.span[1] + 2 <= own[0]:
                 continue
-            if own in gene.transcripts[0].introns:
+            if own in gene.main.introns:
                 continue
             if any(
                 start - 2 < offset + at + len(word) and offset + at < end + 2
                 for at, word in intron.ends()
-                for start, end in gene.transcripts[0].cds
+                for start, end in gene.main.cds
             ):
                 misused.add(intron)
     return misused

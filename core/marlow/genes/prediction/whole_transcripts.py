@@ -66,7 +66,7 @@ def completed(
     coverage = marks.get(TRANSCRIPT_EXONS) or Marks.of()
     every = marks.get(TRANSCRIPT_INTRONS) or Marks.of()
     # Of the junctions with other motifs, only those that the parse has accepted are believed.
-    used = [(start << 32) + end for gene in genes for start, end in gene.transcripts[0].introns]
+    used = [(start << 32) + end for gene in genes for start, end in gene.main.introns]
     accepted = np.isin((every.start << 32) + every.end, used)
     junctions = every[accepted | spliceable(every, letters, grammar)]
     reads = {

@@ -159,7 +159,7 @@ def vetted(
 
 def confident(genes: Sequence[Gene]) -> list[Gene]:
     """The surer half at least, as a model from another species may be sure of nothing."""
-    sure = [min(gene.transcripts[0].exon_probabilities) for gene in genes]
+    sure = [min(gene.main.exon_probabilities) for gene in genes]
     floor = min(CONFIDENT, float(np.median(sure))) if genes else 0
     return [gene for gene, probability in zip(genes, sure, strict=True) if probability >= floor]
 

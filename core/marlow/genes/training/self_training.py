@@ -174,7 +174,7 @@ class _Learner:
             scale = 1 + TOGETHER * strength * (1 - strength)
             model = _shrunk(own, self.start, strength, scale) if strength else self.start
             genes = self.predict(model, held)
-            exons = {(g.seqid, g.strand, exon) for g in genes for exon in g.transcripts[0].cds}
+            exons = {(g.seqid, g.strand, exon) for g in genes for exon in g.main.cds}
             return _Trial(expected_right(genes), strength, model, exons)
 
         best = last = tried(self.start, 0)
@@ -239,7 +239,7 @@ class _Learner:
         rest = []
         for start, end in self.curated_spans.gaps(gene.seqid, *gene.span):
             # A base apart, as genes that touch are both unfit to learn from.
-            exons = ((max(a, start + 1), min(b, end - 1)) for a, b in gene.transcripts[0].cds)
+            exons = ((max(a, start + 1), min(b, end - 1)) for a, b in gene.main.cds)
             cds = tuple((a, b) for a, b in exons if a < b)
             if sum(b - a for a, b in cds) >= SHORT_CDS:
                 rest.append(replace(gene, transcripts=(Transcript("", cds),), flaw="displaced"))

@@ -165,7 +165,7 @@ def _holes(
 ) -> list[Interval]:
     """What to leave out around unusable genes, and the cuts, which are holes of no width."""
     starts, ends = np.array([gene.span for gene in genes]).T
-    edges = np.array([x for gene in genes for exon in gene.transcripts[0].cds for x in exon])
+    edges = np.array([x for gene in genes for exon in gene.main.cds for x in exon])
     holes = []
     for start, end in masked:
         # The flanks stop short of the usable genes on either side.

@@ -117,7 +117,7 @@ class _CodingSearch:
         """
         coding, shifted, anywhere = np.zeros((3, 4**6 + 1))
         for gene in genes:
-            transcript = gene.transcripts[0]
+            transcript = gene.main
             cds = coding_sequence(self.genome[gene.seqid], gene.strand, transcript)
             words = scanning.kmers(coded(cds[transcript.phase :]), 6)
             np.add.at(coding, words[5::3], 1)

@@ -118,7 +118,7 @@ def _is_decayed(hit: Hit, best: float) -> bool:
 
 def _as_pseudogene(gene: Gene) -> Gene:
     kind = gene.biotype if gene.biotype in ("tRNA", "rRNA") else "transcript"
-    transcript = replace(gene.transcripts[0], type=f"pseudogenic_{kind}")
+    transcript = replace(gene.main, type=f"pseudogenic_{kind}")
     return replace(gene, transcripts=(transcript,), biotype="pseudogene", flaw="pseudogene")
 
 
@@ -133,7 +133,7 @@ def _as_trna(gene: Gene, hit: Hit, letters: bytes, table: int, in_organelle: boo
     bases = letters[hit.start : hit.end].upper().replace(b"U", b"T")
     bases = bases if hit.strand == "+" else reverse_complement(bases)
     arm = anticodon_arm(hit, bases.decode(), spliced=not in_organelle)
-    transcript, name = gene.transcripts[0], "tRNA-Xxx"
+    transcript, name = gene.main, "tRNA-Xxx"
     tags = {**transcript.attributes, "product": [name]}
     if arm:
         anticodon = bases[arm.anticodon : arm.anticodon + 3]

@@ -133,7 +133,7 @@ def test_the_chains_count_the_training_codons():
     genome, genes = synthetic_genome(1, 30)
     config = ModelFile(features=[{"reference": {"order": 0}}], trainer="fixed")
     scores = train_on(genome, genes, config, threads=1).learned["reference"]["scores"]
-    cds = b"".join(coding_sequence(genome["chr"], g.strand, g.transcripts[0]) for g in genes)
+    cds = b"".join(coding_sequence(genome["chr"], g.strand, g.main) for g in genes)
     for position in range(3):
         counts = np.array([cds[position::3].count(base) + 1 for base in b"ACGT"])
         assert np.exp(scores[position, :4]) / 4 == pytest.approx(counts / counts.sum(), rel=1e-5)

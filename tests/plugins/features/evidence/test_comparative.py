@@ -24,7 +24,7 @@ def relative(letters, genes, rate, rng):
     """Introns and spacers change freely. Codons change only where the protein stays the same."""
     free = [True] * len(letters)
     for gene in genes:
-        exons = gene.transcripts[0].cds
+        exons = gene.main.cds
         places = [at for exon in exons for at in range(*exon)]
         for at in places + [
             edge + step for exon in exons for edge in exon for step in (-2, -1, 0, 1)

@@ -22,7 +22,7 @@ from synthetic import predicted, structures, synthetic_genome
 def evidence_of(kind, genes):
     rows = {"exon": [], "intron": []}
     for gene in genes:
-        cds, sign = gene.transcripts[0].cds, 1 if gene.strand == "+" else -1
+        cds, sign = gene.main.cds, 1 if gene.strand == "+" else -1
         phase = 0
         for start, end in cds[::sign]:
             rows["exon"].append((start, end, sign, 1, phase))
@@ -70,7 +70,7 @@ def test_a_model_trained_without_evidence_still_uses_it(default_model, kind):
 
     def doubt(**options):
         found = predicted(genome, default_model, **options)
-        return -sum(np.log(gene.transcripts[0].probability) for gene in found)
+        return -sum(np.log(gene.main.probability) for gene in found)
 
     assert doubt(evidence=evidence_of(kind, genes)) < doubt()
 

@@ -108,7 +108,7 @@ def entries_of(
         log.warning("Left out, as INSDC has no place for it: %s", _counted(left_out))
     for entry in entries.values():
         _check_places(entry)
-        codes = (gene.genetic_code for gene in entry.genes if gene.transcripts[0].cds)
+        codes = (gene.genetic_code for gene in entry.genes if gene.main.cds)
         entry.genetic_code = next(codes, None) or annotation.genetic_code
     return _without_contaminants(list(entries.values()))
 

@@ -91,7 +91,7 @@ def _modifiers(entry: Entry, organism: str | None) -> str:
         "location": entry.organelle,
         "topology": "circular" * entry.circular,
     }
-    code = next((gene.genetic_code for gene in entry.genes if gene.transcripts[0].cds), None)
+    code = next((gene.genetic_code for gene in entry.genes if gene.main.cds), None)
     if code and entry.organelle == "mitochondrion":
         modifiers["mgcode"] = str(code)
     elif code and code != 1:

@@ -70,7 +70,7 @@ def gene_features(gene: Gene, entry: Entry, *, flat: bool) -> Iterator[Feature]:
     products = {text_of(each.attributes, "product") for each in gene.transcripts}
     if products.isdisjoint(["", described := text_of(gene.attributes, "product")]):
         more.append(("note", described))
-    if gene.transcripts[0].type == NO_TRANSCRIPT:
+    if gene.main.type == NO_TRANSCRIPT:
         more += [("note", described), *_copied(_OF_PRODUCT, gene.attributes)]
     more += _copied(_IN_PLACE, gene.attributes)
     yield feature("gene", [gene.extent], gene.transcripts, gene.id, more)

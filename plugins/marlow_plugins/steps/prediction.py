@@ -1,0 +1,54 @@
+"""The steps that ask the decoder for genes."""
+
+import logging
+from dataclasses import replace
+
+from marlow.api import Annotation, Gene, Run, Step, Vetting, filled_in, predict_genes
+from marlow_plugins.steps.curation import report_counts
+
+log = logging.getLogger("marlow")
+
+
+class Predict(Step):
+    """Predict protein-coding genes."""
+
+    name = "predict"
+    needs = ("genome", "marks", "model")
+    gives = ("genes", "vetting", "cds only")
+
+    #: Leave out what transcripts add: UTRs, further isoforms and overlapping genes.
+    cds_only: bool = False
+
+    def compute(self, run: Run) -> tuple[list[Gene], Vetting | None]:
+        with run.genome.only_searched() as genome:  # The workers need the room.
+            return predict_genes(genome, run.model, run.marks, run.threads, cds_only=self.cds_only)
+
+    def apply(self, run: Run, result: tuple[list[Gene], Vetting | None]) -> None:
+        genes, run["vetting"] = result
+        run["cds only"] = self.cds_only
+        lengths = {name: len(letters) for name, letters in run.genome.sequences.items()}
+        run.genes = Annotation(genes, lengths, run.model.genetic_code)
+        log.info("Found %d genes", len(genes))
+
+
+class FillIn(Step):
+    """Predict anew where a prediction is in the way of a curated gene."""
+
+    name = "fill-in"
+    needs = ("genome", "marks", "model", "curated", "genes")
+    uses = ("cds only",)
+    gives = ("genes",)
+
+    def is_idle(self, run: Run) -> bool:
+        return not run.option("keep")
+
+    def compute(self, run: Run) -> list[Gene]:
+        inputs = run.genome.searched, run.model, run.marks, run.threads
+        cds_only = run.get("cds only", False)
+        return filled_in(run.genes, run["curated"], *inputs, cds_only=cds_only)
+
+    def apply(self, run: Run, result: list[Gene]) -> None:
+        before, after = ({gene.id for gene in genes} for genes in (run.genes, result))
+        counts = {"displaced": len(before - after), "predicted_anew": len(after - before)}
+        report_counts(run, "Kept genes", {"kept": len(run["curated"]), **counts})
+        run.genes = replace(run.genes, genes=result)
