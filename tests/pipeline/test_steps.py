@@ -11,7 +11,7 @@ from marlow.genes.model.model_file import load_model_file
 from marlow.pipeline.ordering import in_order
 from marlow.pipeline.step import Task
 from marlow.testing import check_step
-from marlow_plugins.steps import genes, models
+from marlow_plugins.steps import genes, models, prediction
 from small_inputs import write_small_inputs
 from synthetic import synthetic_genome, write_genome
 
@@ -43,7 +43,7 @@ def test_a_stopped_annotation_resumes_and_keeps_the_earlier_one(small_model, mon
         annotate()
     assert results("out") == earlier and not Path("out/model.marlow").exists()
     monkeypatch.setattr(models, "self_train", stop)
-    monkeypatch.setattr(genes, "predict_genes", stop)
+    monkeypatch.setattr(prediction, "predict_genes", stop)
     assert annotate().self_trained
     assert results("out") == results("whole") != earlier
     assert marlow.Model.load("out/model.marlow").weights == small_model.weights
@@ -134,7 +134,7 @@ class Undeclared(Named):
 
 
 def test_the_check_of_steps():
-    for step in Named(), genes.Predict(), genes.WriteGenes():
+    for step in Named(), prediction.Predict(), genes.WriteGenes():
         check_step(step)
     for step, rule in (Untyped(), "resuming"), (Undeclared(), "must list 'genome'"):
         with pytest.raises(AssertionError, match=rule):
@@ -169,3 +169,19 @@ def test_objects_train_the_model_of_their_files():
     marlow.train(SeqIO.parse("train.fa", "fasta"), known, **options).save("a.marlow")
     marlow.train("train.fa", "train.gff3", **options).save("b.marlow")
     assert Path("a.marlow").read_bytes() == Path("b.marlow").read_bytes()
+
+
+def test_an_offered_value_is_followed_for_changes_and_no_further():
+    def to_do(keys):
+        Path("edited.yaml").write_text(f"genome: {{sequence: test.fa}}\n{steps}{keys}\n")
+        states = marlow.dry_run("edited.yaml", "out")
+        return [name for name in ("find-code", "predict") if states[name] == "to do"]
+
+    steps = "steps: [load-model, find-code, read-evidence, self-train, predict, write-genes]\n"
+    steps += "start_from: fungi\n"
+    Path("ciliate.yaml").write_text("extends: default\ngrammar: {genetic_code: 6}\n")
+    assert to_do("") == ["find-code", "predict"]
+    marlow.run("edited.yaml", "out", threads=1)
+    assert to_do("locus_tag: ABC") == []
+    assert to_do("config: default") == ["predict"]
+    assert to_do("config: ciliate.yaml") == ["find-code", "predict"]

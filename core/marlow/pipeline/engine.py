@@ -47,6 +47,9 @@ class Engine:
         journal = read_journal(shared.folder, force)
         shared.wrote = journal.wrote
         shared.kept += inputs
+        offers = (offer for task in tasks for offer in task.step.offers().items())
+        offered = {name: value for name, value in offers if value is not None}
+        shared.values = offered | shared.values
         self._runs = {task: Run(task, shared) for task in tasks}
         busy = [task for task in tasks if not task.step.is_idle(self._runs[task])]
         self.tasks = in_order(busy, shared.values)
@@ -58,7 +61,7 @@ class Engine:
             require_writable(path)
 
         self._keys: dict[Task, str] = {}
-        by_value = {name: keys.of(each) for name, each in (given or {}).items()}
+        by_value = {name: keys.of(each) for name, each in {**offered, **(given or {})}.items()}
         for task in self.tasks:
             read = [by_value.get(name) for name in sorted({*task.needs, *task.uses})]
             beside = [path for path in task.step.reads(self._runs[task]) if path.exists()]

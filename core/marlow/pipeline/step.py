@@ -1,6 +1,6 @@
 """The kind of plugin that a run is made of, and what it sees of the run."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -25,6 +25,10 @@ class Step(Plugin):
     needs: ClassVar[Collection[str]] = ()
     uses: ClassVar[Collection[str]] = ()
     gives: ClassVar[Collection[str]] = ()
+
+    def offers(self) -> Mapping[str, object]:
+        """The values that its options settle, which are there from the start. None is no value."""
+        return {}
 
     def is_idle(self, run: "Run") -> bool:
         """Whether this run has nothing for it to do, so that it is left out."""

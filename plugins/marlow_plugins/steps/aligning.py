@@ -2,18 +2,12 @@
 
 from typing import ClassVar
 
-from marlow.api import (
-    Aligned,
-    AlignmentJob,
-    Evidence,
-    Kind,
-    Run,
-    Step,
-    align,
-    alignment_names,
-    with_alignments,
-)
+from marlow.evidence.aligning.job import AlignmentJob
+from marlow.evidence.aligning.raw_files import Aligned, align, alignment_names, with_alignments
+from marlow.evidence.kinds import Kind
+from marlow.evidence.sources import Evidence
 from marlow.formats.staging import writing
+from marlow.pipeline.step import Run, Step
 
 _INDEX = ".csi"
 _KINDS: tuple[Kind, ...] = ("transcripts", "proteins", "alignments")

@@ -7,29 +7,17 @@ from typing import Annotated
 
 from pydantic import Field
 
-from marlow.api import (
-    EARLIER_IDS,
-    SUPPORTING,
-    Claims,
-    CuratedFiles,
-    Evaluation,
-    InputFile,
-    InputPath,
-    MarlowError,
-    Run,
-    Several,
-    Step,
-    Table,
-    is_same_gene,
-    mostly_misfit,
-    names_of,
-    read_earlier,
-    support_shares,
-    with_lasting_ids,
-    write_gene_files,
-)
+from marlow.errors import MarlowError
+from marlow.evaluation.evaluator import Evaluation, Table
+from marlow.evidence.support import SUPPORTING, support_shares
 from marlow.evidence.vetting import as_vetted
-from marlow.genes.curation.earlier import files_beside
+from marlow.formats.annotation.gene_files import write_gene_files
+from marlow.formats.annotation.misfits import mostly_misfit
+from marlow.genes.curation.curated import Claims, CuratedFiles, is_same_gene
+from marlow.genes.curation.earlier import EARLIER_IDS, files_beside, names_of, read_earlier
+from marlow.genes.curation.naming import with_lasting_ids
+from marlow.pipeline.options import InputFile, InputPath, Several
+from marlow.pipeline.step import Run, Step
 
 REJECTED = "rejected.gff3"
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -42,16 +30,20 @@ class ReadKept(Step):
 
     name = "read-kept"
     needs = ("genome", "genetic code")
+    uses = ("stated code",)
     gives = ("curated",)
 
     keep: Several[InputFile] = Field(default=[])
+
+    def offers(self) -> dict[str, object]:
+        return {"kept files": self.keep or None}
 
     def is_idle(self, run: Run) -> bool:
         return not self.keep
 
     def check(self, run: Run) -> CuratedFiles:
         files = CuratedFiles(self.keep, run.genome)
-        files.genes(run.option("genetic_code") or run.genome.genetic_code or 1, quiet=True)
+        files.genes(_code_so_far(run), quiet=True)
         return files
 
     def apply(self, run: Run, result: None) -> None:
@@ -69,14 +61,17 @@ class Ids(Step):
 
     name = "ids"
     needs = ("genome", "genes")
-    uses = ("curated",)
-    gives = ("genes", "earlier", "used names")
+    uses = ("curated", "kept files", "stated code", "locus tag")
+    gives = ("genes", "earlier", "earlier prefix", "used names")
 
     #: The folder of an earlier run, or an annotation.
     ids_from: InputPath | None = None
 
+    def offers(self) -> dict[str, object]:
+        return {"earlier file": self.ids_from}
+
     def is_idle(self, run: Run) -> bool:
-        return not (self.ids_from or run.option("keep"))
+        return not (self.ids_from or "kept files" in run)
 
     def outputs(self, run: Run) -> list[str]:
         return [EARLIER_IDS] if self.ids_from else []
@@ -85,13 +80,15 @@ class Ids(Step):
         return files_beside(self.ids_from) if self.ids_from else []
 
     def check(self, run: Run) -> object:
-        table = run.option("genetic_code") or run.genome.genetic_code or 1
+        table = _code_so_far(run)
         return self.ids_from and read_earlier(self.ids_from, run.genome.sequences, table)
 
     def apply(self, run: Run, result: None) -> None:
         earlier, genome = run.checked, run.genome.sequences
         used = names_of(run.get("curated", ()))
-        genes, same = with_lasting_ids(run.genes, genome, used, earlier, run.option("locus_tag"))
+        # The RNAs get it from here, so that a new prefix alone does not redo their search.
+        prefix = run["earlier prefix"] = run.get("locus tag")
+        genes, same = with_lasting_ids(run.genes, genome, used, earlier, prefix)
         run.genes = replace(run.genes, genes=genes)
         run["earlier"] = earlier
         run["used names"] = used | (earlier.names if earlier else set())
@@ -153,10 +150,11 @@ class Keep(Step):
     name = "keep"
     # Without `ids`, which gives the used names, a prediction could have a kept gene's ID.
     needs = ("genome", "curated", "genes", "used names")
+    uses = ("kept files",)
     gives = ("genes", "kept genes")
 
     def is_idle(self, run: Run) -> bool:
-        return not run.option("keep")
+        return "kept files" not in run
 
     def apply(self, run: Run, result: None) -> None:
         kept = list(run["curated"])
@@ -174,6 +172,11 @@ class Keep(Step):
         genes.sort(key=lambda gene: (ranks[gene.seqid], gene.span))
         run.genes = replace(run.genes, genes=genes)
         run["kept genes"] = kept
+
+
+def _code_so_far(run: Run) -> int:
+    """Files are checked before the genetic code has been sought."""
+    return run.get("stated code") or run.genome.genetic_code or 1
 
 
 def report_counts(run: Run, title: str, counts: dict[str, int]) -> None:

@@ -5,28 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from marlow.api import (
-    Evaluation,
-    Gene,
-    InputFile,
-    InputPath,
-    MarkerResult,
-    Naming,
-    ProfileHit,
-    Run,
-    Step,
-    Table,
-    cross_references,
-    find_domains,
-    find_markers,
-    main_proteins,
-    name_proteins,
-    product_of_domain,
-    read_lineage,
-    read_named_proteins,
-    read_profiles,
-    write_table,
-)
+from marlow.data.annotation import Gene
+from marlow.evaluation.evaluator import Evaluation, Table
+from marlow.formats.annotation.gene_files import main_proteins
+from marlow.formats.tables import write_table
+from marlow.homology.completeness import MarkerResult, find_markers
+from marlow.homology.domains import cross_references, find_domains
+from marlow.homology.lineages import read_lineage
+from marlow.homology.naming import Naming, name_proteins, read_named_proteins
+from marlow.homology.products import product_of_domain
+from marlow.homology.profiles import ProfileHit, read_profiles
+from marlow.pipeline.options import InputFile, InputPath
+from marlow.pipeline.step import Run, Step
 
 DOMAINS, NAMES, BUSCO = "domains.tsv", "names.tsv", "busco.tsv"
 _COMMONEST = 15

@@ -2,20 +2,16 @@
 
 from dataclasses import replace
 
-from marlow.api import (
-    Annotation,
-    LocusTagOption,
-    LocusTags,
-    Run,
-    Step,
-    in_file_order,
-    merge_gff3,
-    support_shares,
-    write_gene_files,
-    write_gene_table,
-)
+from marlow.data.annotation import Annotation
+from marlow.evidence.support import support_shares
 from marlow.evidence.vetting import as_vetted
+from marlow.formats.annotation.gene_files import in_file_order, write_gene_files
+from marlow.formats.annotation.gene_table import write_gene_table
+from marlow.formats.annotation.gff3_merging import merge_gff3
+from marlow.formats.annotation.locus_tags import LocusTags
 from marlow.genes.curation.naming import forerunners
+from marlow.pipeline.options import LocusTagOption
+from marlow.pipeline.step import Run, Step
 from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
 GENES, GTF, MERGED = "genes.gff3", "genes.gtf", "merged.gff3"
@@ -46,6 +42,9 @@ class WriteGenes(Step):
     gtf: bool = False
     #: The prefix for a submission to NCBI.
     locus_tag: LocusTagOption | None = None
+
+    def offers(self) -> dict[str, object]:
+        return {"locus tag": self.locus_tag}
 
     def outputs(self, run: Run) -> list[str]:
         # An earlier GTF is rewritten, as it would give other genes the same IDs.
@@ -93,7 +92,7 @@ class Merge(Step):
 
     name = "merge"
     needs = ("gene file", "kept rnas")
-    uses = ("rna file", "rnas", "used names")
+    uses = ("rna file", "rnas", "used names", "locus tag")
 
     def outputs(self, run: Run) -> list[str]:
         return [MERGED]
@@ -102,5 +101,5 @@ class Merge(Step):
         rna = run.get("rna file")
         rnas = run["kept rnas"], run.get("rnas", ())
         used = run.get("used names", ())
-        prefix = run.option("locus_tag")
+        prefix = run.get("locus tag")
         merge_gff3(run["gene file"], rna, run.folder / MERGED, prefix, *rnas, used)

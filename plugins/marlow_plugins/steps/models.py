@@ -4,25 +4,19 @@ import tempfile
 from contextvars import Context
 from pathlib import Path
 
-from marlow.api import (
-    DEFAULT_MODEL,
-    GeneModel,
-    GeneticCodeOption,
-    MarlowError,
-    Model,
-    ModelFileOption,
-    ModelOption,
-    Record,
-    Run,
-    Step,
-    check_config,
-    self_train,
-    with_found_code,
-)
+from marlow.data.sequences import Record
+from marlow.errors import MarlowError
+from marlow.genes.model.shipped import DEFAULT_MODEL
+from marlow.genes.model.trained import Model
 from marlow.genes.prediction.experts import as_expert, best_expert
+from marlow.genes.prediction.finding_code import with_found_code
 from marlow.genes.prediction.first_sample import sampled
+from marlow.genes.training.self_training import check_config, self_train
+from marlow.pipeline.options import GeneModel, GeneticCodeOption, ModelFileOption, ModelOption
+from marlow.pipeline.step import Run, Step
 
 MODEL = "model.marlow"
+_NO_USE = "--model skips self-training, so {} has no use: give only one"
 
 
 class LoadModel(Step):
@@ -30,26 +24,29 @@ class LoadModel(Step):
 
     name = "load-model"
     needs = ("genome", "evidence")
+    uses = ("configured code",)
     gives = ("model", "genetic code")
 
     model: ModelOption | None = None
     start_from: ModelOption | None = None
     genetic_code: GeneticCodeOption | None = None
 
+    def offers(self) -> dict[str, object]:
+        return {
+            "final model": self.model,
+            "initial model": self.start_from,
+            "stated code": self.genetic_code,
+        }
+
     def check(self, run: Run) -> None:
-        for flag, given in ("--start-from", self.start_from), ("--config", run.option("config")):
-            if self.model and given:
-                raise MarlowError(
-                    f"--model skips self-training, so {flag} has no use: give only one"
-                )
+        if self.model and self.start_from:
+            raise MarlowError(_NO_USE.format("--start-from"))
         if self.model:  # Alignments can still be screened and drawn.
             self.model.trained.given(run.evidence.kinds - {"alignments"})
 
     def apply(self, run: Run, result: None) -> None:
         chosen = self.model or self.start_from or GeneModel.load(DEFAULT_MODEL)
-        config = run.option("config")
-        stated = config.config.stated_code if config else None
-        table = self.genetic_code or stated or run.genome.genetic_code
+        table = self.genetic_code or run.get("configured code") or run.genome.genetic_code
         model = chosen.trained.with_genetic_code(table) if table else chosen.trained
         run.model, run["genetic code"] = model, model.genetic_code
         run.facts["model"] = chosen.label
@@ -95,18 +92,23 @@ class SelfTrain(Step):
 
     name = "self-train"
     needs = ("genome", "evidence", "marks", "model")
-    uses = ("curated",)
+    uses = ("curated", "final model", "initial model")
     gives = ("model",)
 
     config: ModelFileOption | None = None
 
+    def offers(self) -> dict[str, object]:
+        return {"configured code": self.config and self.config.config.stated_code}
+
     def is_idle(self, run: Run) -> bool:
-        return bool(run.option("model"))
+        return "final model" in run and not self.config
 
     def outputs(self, run: Run) -> list[str]:
         return [MODEL]
 
     def check(self, run: Run) -> None:
+        if "final model" in run:
+            raise MarlowError(_NO_USE.format("--config"))
         if self.config:
             check_config(self.config.config, run.evidence.kinds)
 
@@ -128,7 +130,7 @@ class SelfTrain(Step):
     def apply(self, run: Run, result: bool) -> None:
         run.model = Model.load(run.file(MODEL))
         start = run.facts.get("model")
-        origin = "self-trained" + (f" from {start}" if run.option("start_from") else "")
+        origin = "self-trained" + (f" from {start}" if "initial model" in run else "")
         run.facts["model"] = (
             origin if result else f"{start}, on which self-training did not improve"
         )

@@ -3,8 +3,10 @@
 import logging
 from dataclasses import replace
 
-from marlow.api import Evaluation, Gene, Run, Step, Table
+from marlow.data.annotation import Gene
+from marlow.evaluation.evaluator import Evaluation, Table
 from marlow.genes.assembly.headers import Header
+from marlow.pipeline.step import Run, Step
 
 log = logging.getLogger("marlow")
 

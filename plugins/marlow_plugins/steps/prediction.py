@@ -3,7 +3,11 @@
 import logging
 from dataclasses import replace
 
-from marlow.api import Annotation, Gene, Run, Step, Vetting, filled_in, predict_genes
+from marlow.data.annotation import Annotation, Gene
+from marlow.evidence.verdicts import Vetting
+from marlow.genes.curation.filling import filled_in
+from marlow.genes.prediction.predicting import predict_genes
+from marlow.pipeline.step import Run, Step
 from marlow_plugins.steps.curation import report_counts
 
 log = logging.getLogger("marlow")
@@ -36,11 +40,11 @@ class FillIn(Step):
 
     name = "fill-in"
     needs = ("genome", "marks", "model", "curated", "genes")
-    uses = ("cds only",)
+    uses = ("cds only", "kept files")
     gives = ("genes",)
 
     def is_idle(self, run: Run) -> bool:
-        return not run.option("keep")
+        return "kept files" not in run
 
     def compute(self, run: Run) -> list[Gene]:
         inputs = run.genome.searched, run.model, run.marks, run.threads

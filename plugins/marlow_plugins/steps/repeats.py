@@ -3,19 +3,15 @@
 import logging
 from dataclasses import replace
 
-from marlow.api import (
-    Annotation,
-    Copies,
-    Evaluation,
-    Gene,
-    GeneticCodeOption,
-    Run,
-    Step,
-    Table,
+from marlow.data.annotation import Annotation, Gene
+from marlow.evaluation.evaluator import Evaluation, Table
+from marlow.genes.assembly.copies import Copies
+from marlow.pipeline.options import GeneticCodeOption
+from marlow.pipeline.step import Run, Step
+from marlow.repeats.masking import repeats_to_mask, soft_masked
+from marlow.repeats.transposons import (
     as_transposon,
     repeat_rows,
-    repeats_to_mask,
-    soft_masked,
     transposon_genes,
     transposon_profiles,
 )

@@ -5,20 +5,15 @@ from dataclasses import replace
 from pydantic import Field
 
 import marlow
-from marlow.api import (
-    InputFile,
-    Results,
-    Run,
-    Several,
-    Step,
-    choose_loci,
-    draw_locus,
-    findings,
-    parse_locus,
-    summarise,
-)
+from marlow.evaluation.evaluator import Results
 from marlow.evidence.vetting import as_vetted
 from marlow.formats.annotation.reading import read_stated, require_genes
+from marlow.pipeline.options import InputFile, Several
+from marlow.pipeline.step import Run, Step
+from marlow.report.findings import findings
+from marlow.report.gene_summary import summarise
+from marlow.report.locus_choice import choose_loci, parse_locus
+from marlow.report.locus_drawing import draw_locus
 from marlow_plugins.evaluators.transcript_agreement import TranscriptAgreement
 
 
@@ -45,12 +40,12 @@ class Draw(Step):
 
     name = "draw"
     needs = ("genome", "marks", "genes")
-    uses = ("rnas", "vetting")
+    uses = ("rnas", "vetting", "kept files", "earlier file")
 
     draw: Several[str] = Field(default=[])
 
     def check(self, run: Run) -> object:
-        any_id = bool(run.option("keep") or run.option("ids_from"))
+        any_id = "kept files" in run or "earlier file" in run
         return [parse_locus(text, run.genome.sequences, any_id=any_id) for text in self.draw]
 
     def apply(self, run: Run, result: None) -> None:

@@ -6,21 +6,14 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from marlow.api import (
-    Annotation,
-    Evaluation,
-    Gene,
-    InputFile,
-    Run,
-    Several,
-    Step,
-    Table,
-    find_rna_genes,
-    on_rrnas,
-    read_families,
-    rnas_with_lasting_ids,
-)
+from marlow.data.annotation import Annotation, Gene
+from marlow.evaluation.evaluator import Evaluation, Table
 from marlow.formats.annotation.gff3_merging import ELEMENTS
+from marlow.genes.curation.naming import rnas_with_lasting_ids
+from marlow.pipeline.options import InputFile, Several
+from marlow.pipeline.step import Run, Step
+from marlow.rna.homology.families import read_families
+from marlow.rna.homology.genes import find_rna_genes, on_rrnas
 
 #: The genetic codes of organelles of which nothing states one.
 _CODES = {"mitochondrion": 4, "plastid": 11}
@@ -33,7 +26,7 @@ class RnaGenes(Step):
 
     name = "rna-genes"
     needs = ("genome", "genes")
-    uses = ("earlier",)
+    uses = ("earlier", "earlier prefix")
     gives = ("genes", "rnas")
 
     #: More covariance models.
@@ -54,7 +47,7 @@ class RnaGenes(Step):
 
     def apply(self, run: Run, result: list[Gene]) -> None:
         if earlier := run.get("earlier"):
-            prefix = run.option("locus_tag")
+            prefix = run.get("earlier prefix")
             result = rnas_with_lasting_ids(result, run.genes, earlier, prefix)
         run["rnas"] = Annotation(result, run.genes.lengths)
         # An organelle's genes are found by homology, and an rRNA's intron may hold one.

@@ -2,7 +2,10 @@
 
 from typing import Any
 
-from marlow.api import SCREEN_OUTPUTS, MarlowError, RnaScreen, Run, Step, plan_screen, screen
+from marlow.errors import MarlowError
+from marlow.experiments.screening import SCREEN_OUTPUTS, plan_screen, screen
+from marlow.pipeline.step import Run, Step
+from marlow.report.results import RnaScreen
 from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
 
