@@ -57,13 +57,6 @@ from marlow.rna.shuffle.controls import derive_seed, pair_shuffles, shuffles
 from marlow.rna.tool import RnaTool
 from marlow_kernels.genes.scanning import flank_sums, kmers, matrix_scores, word_sums
 
-# isort: split
-# Each serves one built-in plugin. Plugins written for the first release may import them from here.
-from marlow_kernels.genes.motifs import best_matches, table_gradient  # noqa: F401
-from marlow_kernels.rna.covariation import compensatory_counts, window_surprises  # noqa: F401
-from marlow_kernels.rna.ensembles import ensemble_sums  # noqa: F401
-from marlow_kernels.rna.grammar import structure_log_sum  # noqa: F401
-
 __all__ = [
     "CODING",
     "DEFAULT_MODEL",
