@@ -12,10 +12,12 @@ from marlow.data.annotation import Gene, Transcript
 from marlow.data.genetic_code import genetic_code, protein
 from marlow.formats.annotation.gene_files import write_genes
 from marlow.formats.annotation.gff3_merging import merge_gff3
-from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
+from marlow.formats.annotation.gff3_output import format_gene
 from marlow.formats.annotation.gtf_output import gtf_rows
 from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import fasta_entry
+from marlow.rna.scan.output import as_elements
+from marlow.rna.scan.results import Locus
 
 CODE = genetic_code(1)
 SENSE = [c for c in map("".join, product("ACGT", repeat=3)) if c not in CODE.stops] + ["GCN", "NNC"]
@@ -130,9 +132,9 @@ def test_every_form_is_fit_to_submit(tmp_path, written):
 def test_tabix_indexes_every_form(tmp_path, written):
     genes, _ = written
     marlow.Annotation(genes).write(tmp_path / "genes.gtf")
-    rows = [f"{g.seqid}\tMarlow\tncRNA\t2\t30\t1\t+\t.\tID=rna{g.id}\n" for g in genes[::-1]]
-    (tmp_path / "rna.gff3").write_text(GFF3_HEADER + "".join(rows))
-    merge_gff3(tmp_path / "genes.gff3", tmp_path / "rna.gff3", tmp_path / "merged.gff3", "ABC")
+    loci = [Locus(g.seqid, 1, 30, "+", 1, 0, 1, (1, 30), (), "(...)") for g in genes[::-1]]
+    annotation = marlow.read_annotation(tmp_path / "genes.gff3")
+    merge_gff3(annotation, tmp_path / "merged.gff3", "ABC", loci=as_elements(loci))
     subprocess.run(["gt", "gff3validator", tmp_path / "merged.gff3"], check=True)
     assert (tmp_path / "merged.gff3").read_text().count("locus_tag=ABC_R") == len(genes)
     for name in ("genes.gff3", "genes.gtf", "merged.gff3"):

@@ -26,6 +26,10 @@ def read_fasta(path):
         return dict(SimpleFastaParser(stream))
 
 
+def rows_of(*paths):
+    return sorted(row for path in paths for row in path.read_text().splitlines() if row[0] != "#")
+
+
 def introns(gene):
     return [(a[1], b[0]) for a, b in pairwise(gene.main.cds)]
 
@@ -127,13 +131,14 @@ def test_alignments_are_screened(genome, default_model, tmp_path, monkeypatch, c
         for name in ("", "rna")
     )
     assert merged == own
+    assert rows_of(out / "merged.gff3") == rows_of(out / "genes.gff3", out / "rna.gff3")
     everything = (out / "merged.gff3").read_text()
     assert (everything.count("\tncRNA\t"), everything.count("\tgene\t")) == (2, report.genes)
     assert [row[3] for row in merged] == ["1", "201"]
     assert [lane.name for lane in report.loci[0].lanes] == ["kin"]
     assert report.evaluations["RNA genes"].summary == "Rfam's models found none."
     found = marlow.annotate(fasta, model=default_model, evidence=evidence, threads=1)
-    assert [each.extent[0] for each in found.rna] == [0, 200]
+    assert list(found.rna) == list(marlow.read_annotation(out / "rna.gff3"))
 
 
 @pytest.mark.parametrize("fault", ["other bases", "other length", "other names"])

@@ -17,7 +17,7 @@ from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.rna.homology import searching
 from marlow.rna.homology.families import BUNDLE, for_organelle, read_families
 from marlow.rna.homology.genes import find_rna_genes, on_rrnas
-from marlow.rna.scan.output import write_loci
+from marlow.rna.scan.output import as_elements
 from marlow.rna.scan.results import Locus
 from marlow.testing import check_step
 from marlow_kernels.rna.profiles import peak_scores
@@ -296,17 +296,16 @@ def test_a_locus_names_its_known_family():
     blank = Locus(*[1] * len(Locus._fields))._replace(strand="+", rows=["A"], structure=".")
     blank = blank._replace(best_window=(0, 1))
     loci = [blank._replace(sequence="c", start=start, end=start + 120) for start in (0, 990)]
-    write_loci(text := io.StringIO(), loci, _known_families(loci, find(planted(PHE), "tRNA")))
-    _, novel, known = text.getvalue().splitlines()
+    elements = as_elements(loci, _known_families(loci, find(planted(PHE), "tRNA")))
+    novel, known = (each.row().rstrip() for each in elements)
     assert "known" not in novel and known.endswith(";known_family=tRNA;known_gene=c.r1")
 
 
 def test_a_kept_rna_keeps_its_place_and_its_name(tmp_path):
     found = find(planted(PHE, PHE), "tRNA")
     Annotation([replace(found[1], id="c.r1", source="curator")]).write(tmp_path / "kept.gff3")
-    Annotation([], {"c": 3000}).write(tmp_path / "genes.gff3")
     kept, merged = marlow.read_annotation(tmp_path / "kept.gff3"), tmp_path / "merged.gff3"
-    merge_gff3(tmp_path / "genes.gff3", None, merged, None, kept, found)
+    merge_gff3(kept, merged, found=found, taken={"c.r1"})
     genes = [(gene.id, gene.extent[0]) for gene in marlow.read_annotation(merged)]
     assert genes == [("c.r1_2", 1000), ("c.r1", 2000)]
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from marlow.data.annotation import Gene
 from marlow.evaluation.known_rnas import KnownRnas, recall
 from marlow.evaluation.region_comparison import compare_regions
 from marlow.evaluation.sensitivity import sensitivity
@@ -53,16 +54,18 @@ def scan_and_report(
     sources: Sequence[Source],
     output: FilePath,
     annotation: FilePath | None,
+    genes: Sequence[Gene] = (),
     *,
     sequences: Collection[str] = (),
     seed: int = 0,
     **options: Any,
 ) -> tuple[ScanResults, ScanReport]:
+    """`genes` are those of the `annotation`, if they are at hand."""
     inputs = [each for each in (*(source.path for source in sources), annotation) if each]
     refuse_overwrite([Path(output, name) for name in OUTPUTS], inputs)
     sources = _distinct(sources)
     alignments = [Path(source.path) for source in sources]
-    transcripts = read_some_genes(annotation) if annotation else []
+    transcripts = (genes or read_some_genes(annotation)) if annotation else []
     regions, known = RegionMap(transcripts) if annotation else None, KnownRnas(transcripts)
     sequences = {*sequences, *(each.seqid for each in transcripts)}
     if regions and all(path.is_file() for path in alignments):  # A pipe can be read only once.

@@ -13,11 +13,12 @@ from marlow.evaluation.known_rnas import KnownRnas
 from marlow.evidence.anchoring import AlignmentFile, fits
 from marlow.experiments.rna_scan import OUTPUTS, scan_and_report
 from marlow.formats.alignment.axt import TARGET
+from marlow.formats.annotation.gff3_merging import Element
 from marlow.formats.files import FilePath, write_text
 from marlow.report.results import RnaScreen
 from marlow.report.writing import HTML_REPORT
 from marlow.rna.alignment.blocks import Source
-from marlow.rna.scan.output import write_loci
+from marlow.rna.scan.output import as_elements, write_loci
 from marlow.rna.scan.results import Locus
 from marlow.rna.scan.scanning import LOCI_FILE
 from marlow.rna.scan.tiling import Tiling, count_windows
@@ -62,20 +63,27 @@ def screen(
     seed: int,
     threads: int | None,
     rnas: Sequence[Gene] = (),
-) -> RnaScreen:
-    """Scan into a folder of its own, with `genes` as written in `annotation`.
+) -> tuple[RnaScreen, list[Element]]:
+    """Scan into a folder of its own. The report calls the `genes` by their file, `annotation`.
 
     A locus on one of the `rnas` names it and its family.
     """
     log.info("The genes are found. The RNA screen takes %s", _cost(plan.windows))
     compared = annotation if any(gene.seqid in plan.sequences for gene in genes) else None
     found, _ = scan_and_report(
-        plan.sources, folder / _FOLDER, compared, sequences=genome, seed=seed, threads=threads
+        plan.sources,
+        folder / _FOLDER,
+        compared,
+        genes,
+        sequences=genome,
+        seed=seed,
+        threads=threads,
     )
+    loci = as_elements(found.loci, _known_families(found.loci, rnas))
     with write_text(folder / LOCI_FILE) as stream:
-        write_loci(stream, found.loci, _known_families(found.loci, rnas))
+        write_loci(stream, loci)
     first, page = Path(str(plan.sources[0].path)), f"{_FOLDER}/{HTML_REPORT}"
-    return RnaScreen(first, page, found.counts.windows, found.max_qvalue, len(found.loci))
+    return RnaScreen(first, page, found.counts.windows, found.max_qvalue, len(loci)), loci
 
 
 def _known_families(loci: Sequence[Locus], rnas: Sequence[Gene]) -> list[Attributes]:

@@ -15,7 +15,6 @@ from marlow.data.annotation import Annotation
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.aligning.raw_files import raw_files
 from marlow.evidence.sources import Evidence
-from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.files import FilePath, is_dash
 from marlow.formats.genomes import RECORDS, GenomeSource, genome_entries, path_of
 from marlow.formats.overwriting import refuse_overwrite, require_writable
@@ -86,9 +85,8 @@ def annotate(
     with tempfile.TemporaryDirectory() as folder:
         job = Annotating(plan, Path(folder), seed, threads, force, genome=genome)
         report = job.carry_out(written=False)
-        values = job.shared.values
-        has_loci = any(each.loci for each in report.rna)
-        rna = read_annotation(values["rna file"]) if has_loci else Annotation()
+    values = job.shared.values
+    rna = Annotation([each.gene.with_rows([each.row()]) for each in values.get("rna loci", ())])
     genes = values.get("genes", Annotation())
     parts = {each.name: getattr(genes, each.name) for each in fields(Annotation) if each.init}
     parts["rna_genes"] = values.get("rnas", Annotation())

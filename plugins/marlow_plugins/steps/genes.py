@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from marlow.data.annotation import Annotation
 from marlow.evidence.support import support_shares
 from marlow.evidence.vetting import as_vetted
 from marlow.formats.annotation.gene_files import in_file_order, write_gene_files
 from marlow.formats.annotation.gene_table import write_gene_table
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.formats.annotation.locus_tags import LocusTags
+from marlow.genes.curation.earlier import names_of
 from marlow.genes.curation.naming import forerunners
 from marlow.pipeline.options import LocusTagOption
 from marlow.pipeline.step import Run, Step
@@ -37,7 +37,7 @@ class WriteGenes(Step):
     name = "write-genes"
     needs = ("genome", "genes")
     uses = ("marks", "vetting", "kept genes", "used names", "earlier")
-    gives = ("gene file", "kept rnas")
+    gives = ("gene file", "written genes", "kept rnas")
 
     gtf: bool = False
     #: The prefix for a submission to NCBI.
@@ -66,20 +66,17 @@ class WriteGenes(Step):
         tags = LocusTags(self.locus_tag, used, before)
         genes = list(map(tags.tagged, in_file_order(every, genome)))
         run["kept rnas"] = [tags.tagged(gene) for gene in kept if not gene.main.cds]
-        write_gene_files(
-            replace(run.genes, genes=genes),
-            genome,
-            *paths,
-            locus_tag=self.locus_tag,
-            regions=run.genome.regions(),
-        )
+        lengths = {name: len(letters) for name, letters in genome.items()}
+        written = run["written genes"] = replace(run.genes, genes=genes, lengths=lengths)
+        regions = run.genome.regions()
+        write_gene_files(written, genome, *paths, locus_tag=self.locus_tag, regions=regions)
         listed = [
             replace(
                 gene, attributes={**found.get(gene.id, {}), **gene.attributes, "flags": ["kept"]}
             )
             if gene.id in names
             else gene
-            for gene in Annotation(genes).coding()
+            for gene in written.coding()
         ]
         marks = as_vetted(run.marks, run.get("vetting")) if "marks" in run else None
         support = support_shares(listed, marks) if marks else [{}] * len(listed)
@@ -91,15 +88,21 @@ class Merge(Step):
     """Write the coding genes, the RNA genes and any loci of the screen in one sorted file."""
 
     name = "merge"
-    needs = ("gene file", "kept rnas")
-    uses = ("rna file", "rnas", "used names", "locus tag")
+    needs = ("genome", "written genes", "kept rnas")
+    uses = ("rna loci", "rnas", "used names", "locus tag")
 
     def outputs(self, run: Run) -> list[str]:
         return [MERGED]
 
     def apply(self, run: Run, result: None) -> None:
-        rna = run.get("rna file")
-        rnas = run["kept rnas"], run.get("rnas", ())
-        used = run.get("used names", ())
-        prefix = run.get("locus tag")
-        merge_gff3(run["gene file"], rna, run.folder / MERGED, prefix, *rnas, used)
+        genes = replace(run["written genes"], genes=[*run["written genes"], *run["kept rnas"]])
+        merge_gff3(
+            genes,
+            run.folder / MERGED,
+            run.get("locus tag"),
+            regions=run.genome.regions(),
+            found=run.get("rnas", ()),
+            loci=run.get("rna loci", ()),
+            taken=names_of(genes),
+            used=run.get("used names", ()),
+        )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-import marlow
+from marlow.evaluation.accuracy import evaluate
 from marlow.evaluation.evaluator import Results
 from marlow.evidence.vetting import as_vetted
 from marlow.formats.annotation.reading import read_stated, require_genes
@@ -75,7 +75,7 @@ class Evaluate(Step):
     """Report the genes' accuracy against the known genes in `reference`."""
 
     name = "evaluate"
-    needs = ("genome", "gene file", "genes")
+    needs = ("genome", "written genes")
 
     reference: InputFile | None = None
 
@@ -87,11 +87,11 @@ class Evaluate(Step):
             require_genes(read_stated(known, run.genome.sequences, 1), known)
 
     def apply(self, run: Run, result: None) -> None:
-        verdicts = marlow.evaluate(
+        verdicts = evaluate(
             self.reference,
-            run["gene file"],
+            run["written genes"],
             genome=run.genome.sequences,
-            genetic_code=run.genes.genetic_code,
+            genetic_code=run["written genes"].genetic_code,
             allow_empty=True,
         )
         run.sections.update({f"Accuracy: {name}": each for name, each in verdicts.items()})

@@ -4,6 +4,7 @@ from typing import Any
 
 from marlow.errors import MarlowError
 from marlow.experiments.screening import SCREEN_OUTPUTS, plan_screen, screen
+from marlow.formats.annotation.gff3_merging import Element
 from marlow.pipeline.step import Run, Step
 from marlow.report.results import RnaScreen
 from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
@@ -13,9 +14,9 @@ class ScreenRna(Step):
     """Scan the alignments, as one, for structured RNA, unless `rna` is false."""
 
     name = "rna-screen"
-    needs = ("genome", "evidence", "genes", "gene file")
+    needs = ("genome", "evidence", "gene file", "written genes")
     uses = ("raw alignments", "rnas", *ALIGNED)
-    gives = ("rna file",)
+    gives = ("rna file", "rna loci")
 
     rna: bool = True
 
@@ -33,16 +34,17 @@ class ScreenRna(Step):
         plan_screen(given, run.genome.sequences, quietly=True)
         return None
 
-    def compute(self, run: Run) -> list[RnaScreen]:
+    def compute(self, run: Run) -> tuple[list[RnaScreen], list[Element]]:
         if not (plan := run.checked or self._plan(run)).windows:
-            return []
-        genes, genome = (run["gene file"], run.genes), run.genome.sequences
+            return [], []
+        genes, genome = (run["gene file"], run["written genes"]), run.genome.sequences
         rnas = run.get("rnas", ())
-        return [screen(plan, run.folder, *genes, genome, run.seed, run.threads, rnas)]
+        summary, loci = screen(plan, run.folder, *genes, genome, run.seed, run.threads, rnas)
+        return [summary], loci
 
-    def apply(self, run: Run, result: list[RnaScreen]) -> None:
-        run.facts["rna"] = result
-        run["rna file"] = run.folder / self.outputs(run)[0] if result else None
+    def apply(self, run: Run, result: tuple[list[RnaScreen], list[Element]]) -> None:
+        run.facts["rna"], run["rna loci"] = result
+        run["rna file"] = run.folder / self.outputs(run)[0] if result[0] else None
 
     def _plan(self, run: Run) -> Any:
         if "raw alignments" in run and "aligned alignments" not in run:

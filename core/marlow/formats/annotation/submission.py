@@ -21,11 +21,3 @@ def product_tags(locus_tag: str, isoform: int, transcript: Transcript) -> str:
     name = f"gnl|{locus_tag.partition('_')[0]}|{locus_tag}"
     product = "" if "product" in transcript.attributes else ";product=hypothetical protein"
     return f";transcript_id={name}.t{isoform};protein_id={name}.p{isoform}{product}"
-
-
-def as_rna_gene(row: str, locus_tag: str) -> list[str]:
-    """An ncRNA row under a gene of its own, which carries the locus tag."""
-    seqid, source, _, *place, _ = row.split("\t")
-    gene = "\t".join([seqid, source, "gene", *place, f"ID={locus_tag};locus_tag={locus_tag}\n"])
-    tags = f"Parent={locus_tag};ncRNA_class=other;product=predicted structured RNA"
-    return [gene, f"{row.rstrip()};{tags}\n"]

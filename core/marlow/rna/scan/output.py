@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import TextIO
+from typing import Literal, TextIO
 
 import numpy as np
 
-from marlow.data.annotation import Attributes
-from marlow.formats.annotation.gff3_output import GFF3_HEADER, SOURCE, escape_seqid, with_tags
+from marlow.data.annotation import Attributes, Gene, Transcript
+from marlow.formats.annotation.gff3_merging import Element
+from marlow.formats.annotation.gff3_output import GFF3_HEADER
 from marlow.formats.files import FilePath
 from marlow.formats.tables import write_table
 from marlow.rna.scan.results import Locus, ScanResults
@@ -17,21 +18,30 @@ _COLUMNS = (
 )
 
 
-def write_loci(stream: TextIO, loci: list[Locus], known: Sequence[Attributes] = ()) -> None:
-    """Write loci in the order of the genome. Their IDs number them in the order given.
+def as_elements(loci: list[Locus], known: Sequence[Attributes] = ()) -> list[Element]:
+    """In the order of the genome, with IDs that number them in the order given.
 
     `known` has further attributes for each.
     """
-    stream.write(GFF3_HEADER)
+    elements = []
     for rank, locus in sorted(enumerate(loci, start=1), key=lambda each: each[1][:3]):
-        start, end = locus.best_window
-        tags = (
-            f"ID=rna{rank};qvalue={locus.qvalue:.4g};windows={locus.windows};"
-            f"best_window={start + 1}-{end};structure={locus.structure}"
-        )
-        tags = with_tags(tags, known[rank - 1]) if known else tags
-        place = f"{locus.start + 1}\t{locus.end}\t{locus.score:.3f}\t{locus.strand}"
-        stream.write(f"{escape_seqid(locus.sequence)}\t{SOURCE}\tncRNA\t{place}\t.\t{tags}\n")
+        name, (start, end) = f"rna{rank}", locus.best_window
+        tags = {
+            "qvalue": [f"{locus.qvalue:.4g}"],
+            "windows": [str(locus.windows)],
+            "best_window": [f"{start + 1}-{end}"],
+            "structure": [locus.structure],
+            **{tag: values for tag, values in (known[rank - 1] if known else {}).items() if values},
+        }
+        rna = Transcript(name, untranslated=(locus[1:3],), type="ncRNA", attributes=tags)
+        strand: Literal["+", "-"] = "-" if locus.strand == "-" else "+"
+        gene = Gene(name, locus.sequence, strand, (rna,), biotype="ncRNA", attributes=tags)
+        elements.append(Element(gene, locus.score))
+    return elements
+
+
+def write_loci(stream: TextIO, loci: Iterable[Element]) -> None:
+    stream.writelines([GFF3_HEADER, *(each.row() for each in loci)])
 
 
 def write_candidates(path: FilePath, scan: ScanResults, lies_in: Sequence[str]) -> None:

@@ -21,7 +21,7 @@ from marlow.rna.scan.batches import Batches
 from marlow.rna.scan.candidates import CandidateFinder, bar_for
 from marlow.rna.scan.conservation import Ranking
 from marlow.rna.scan.loci import call_loci
-from marlow.rna.scan.output import write_loci, write_track
+from marlow.rna.scan.output import as_elements, write_loci, write_track
 from marlow.rna.scan.results import MIN_CHANGED, ScanCounts, ScanResults, Windows
 from marlow.rna.scan.tiling import MIN_COLUMNS, Tiling, stretches
 from marlow.rna.scan.windows import WindowScorer
@@ -106,7 +106,7 @@ def scan(
         usual_scores=tools[0].usual_scores(),
     )
     with write_text(outputs[0]) as gff3, write_text(outputs[1]) as bedgraph:
-        write_loci(gff3, results.loci)
+        write_loci(gff3, as_elements(results.loci))
         counts.bases = write_track(bedgraph, results)
     _summarise(results)
     return results
