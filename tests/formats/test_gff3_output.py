@@ -128,8 +128,9 @@ def test_every_form_is_fit_to_submit(tmp_path, written):
         assert marlow.validate(tmp_path / "genome.fa", tmp_path / name) == []
 
 
-@pytest.mark.skipif(not (shutil.which("tabix") and shutil.which("gt")), reason="needs tabix and gt")
+@pytest.mark.skipif(not shutil.which("gt"), reason="needs gt")
 def test_tabix_indexes_every_form(tmp_path, written):
+    pysam = pytest.importorskip("pysam")
     genes, _ = written
     marlow.Annotation(genes).write(tmp_path / "genes.gtf")
     loci = [Locus(g.seqid, 1, 30, "+", 1, 0, 1, (1, 30), (), "(...)") for g in genes[::-1]]
@@ -139,8 +140,6 @@ def test_tabix_indexes_every_form(tmp_path, written):
     assert (tmp_path / "merged.gff3").read_text().count("locus_tag=ABC_R") == len(genes)
     for name in ("genes.gff3", "genes.gtf", "merged.gff3"):
         lines = (tmp_path / name).read_text().splitlines()
-        subprocess.run(["bgzip", name], cwd=tmp_path, check=True)
-        subprocess.run(["tabix", "-p", "gff", f"{name}.gz"], cwd=tmp_path, check=True)
-        command = ["tabix", f"{name}.gz", *(gene.seqid for gene in genes)]
-        found = subprocess.check_output(command, cwd=tmp_path, text=True)
-        assert found.splitlines() == [line for line in lines if line[0] != "#"]
+        with pysam.TabixFile(pysam.tabix_index(str(tmp_path / name), preset="gff")) as index:
+            found = [row for gene in genes for row in index.fetch(gene.seqid)]
+        assert found == [line for line in lines if line[0] != "#"]
