@@ -6,6 +6,8 @@ from itertools import product
 from marlow.data.annotation import Gene, Transcript
 from marlow.data.genetic_code import genetic_code
 from marlow.data.sequences import Record
+from marlow.evidence.pooling import Source
+from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
 from marlow.formats.fasta import fasta_entry
 from marlow.genes.assembly.preparation import for_gene_finding
@@ -74,3 +76,8 @@ def structures(genes):
 
 def share_found(genome, genes, model):
     return len(set(structures(genes)) & set(structures(predicted(genome, model)))) / len(genes)
+
+
+def one_source(kind, marks):
+    """Evidence as if one file had given these marks."""
+    return GenomeEvidence(frozenset([kind]), marks, files=(Source(kind, kind, marks),))

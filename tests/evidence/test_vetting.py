@@ -147,12 +147,16 @@ def test_trained_weights_count_by_how_much_of_their_evidence_is_there(given):
         return vet(given(HEADER + "".join(map(read, exons_of(genes)))), GENES).vetting
 
     shares = [trained_share(model, kinds, vetting(each)) for each in (GENES[:1], GENES[::2], GENES)]
-    assert 0 == shares[0] < shares[1] < shares[2] == 1
+    assert 0 < shares[0] < 0.02 < shares[1] < 0.5 < shares[2] == 1
     assert weighed(model, kinds, vetting(GENES)).weights == model.weights
-    assert weighed(model, kinds, vetting(GENES[:1])).weights == model.given(()).given(kinds).weights
-    noisy = Vetting([], {"transcripts": 1}, {**model.profile, "transcripts.intron": 0.5})
-    assert trained_share(model, kinds, noisy) == 0
+    typical = model.given(()).given(kinds).weights
+    noisy = Vetting([], {"transcripts": 1}, {**model.profile, "transcripts.intron": 1})
+    assert weighed(model, kinds, noisy).weights == typical
+    doubted = Vetting([], {"transcripts": 0.5}, model.profile)
+    assert trained_share(model, kinds, doubted) == 0.5
+    # Junctions that were as noisy in training are no reason to leave its weights.
+    assert trained_share(replace(model, profile=noisy.profile), kinds, noisy) == 1
     format_1 = replace(model, profile={})
-    assert trained_share(format_1, kinds, vetting(GENES[::2])) == 1
-    assert trained_share(format_1, kinds, vetting(GENES[:1])) == 0
+    assert trained_share(format_1, kinds, vetting(GENES[:70])) == 1
+    assert trained_share(format_1, kinds, vetting(GENES[:1])) < 0.05
     assert trained_share(format_1, kinds, noisy) == 0

@@ -8,12 +8,18 @@ from marlow.data.genetic_code import genetic_code, protein
 from marlow.data.sequences import Record
 from marlow.evidence.local import LocalEvidence
 from marlow.evidence.marks import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
-from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.strand import Piece
 from marlow.genes.prediction.rare_motifs import with_rare_motifs
 from marlow.genes.prediction.whole_transcripts import completed, find_whole_genes
-from synthetic import mirrored, reverse_complement, structures, synthetic_genome, write_genome
+from synthetic import (
+    mirrored,
+    one_source,
+    reverse_complement,
+    structures,
+    synthetic_genome,
+    write_genome,
+)
 
 MAIN = ((1000, 1090), (1200, 1260), (1500, 1650))
 INTRONS = {(1090, 1200): 50, (1260, 1500): 50}
@@ -172,8 +178,8 @@ def test_a_gene_and_its_host_are_found_whatever_the_threads(default_model):
     genes = [moved(gene, lambda x: x + len(insert) * (x > at)) for gene in genes]
     guest = moved(guest, lambda x: x - guest.span[0] + 200 + at)
     rows = [(*x, 1 if g.strand == "+" else -1, 30) for g in [*genes, guest] for x in g.main.introns]
-    evidence = GenomeEvidence(
-        frozenset({"transcripts"}),
+    evidence = one_source(
+        "transcripts",
         {"chr": {TRANSCRIPT_INTRONS: Marks.of(*zip(*rows, strict=True))}},
     )
     records = [Record("chr", genome["chr"][:at] + insert + genome["chr"][at:])]

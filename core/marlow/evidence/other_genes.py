@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from marlow.evidence.marks import (
     GENE_STOPS,
     Marks,
 )
+from marlow.evidence.parts import Parts
 from marlow.evidence.pooling import Source
 from marlow.evidence.verdicts import Verdict, worth
 
@@ -36,8 +36,8 @@ def gene_parts(gene: Gene) -> Iterator[tuple[str, Interval, int]]:
         for start, end in transcript.cds if forward else transcript.cds[::-1]:
             yield GENE_EXONS, (start, end), phase
             phase = (phase - (end - start)) % 3
-        for left, right in pairwise(transcript.cds):
-            yield GENE_INTRONS, (left[1], right[0]), 0
+        for intron in transcript.introns:
+            yield GENE_INTRONS, intron, 0
         whole = transcript.cds[0][0], transcript.cds[-1][1]
         if not transcript.partial5:
             yield GENE_STARTS, whole, 0
@@ -90,35 +90,18 @@ class _Measured(NamedTuple):
 
 
 def _measured(source: Source, sure: Sequence[Gene]) -> _Measured:
-    known = {
-        channel: {
-            (seqid, *each)
-            for seqid, channels in source.marks.items()
-            if (marks := channels.get(channel))
-            for each in zip(
-                *(c.tolist() for c in (marks.strand, marks.start, marks.end)), strict=True
-            )
-        }
-        for channel in (GENE_EXONS, GENE_INTRONS)
-    }
-    bases = all_bases = confirmed = introns = agreed = tried = reached = genes = 0
-    for gene in (each for each in sure if each.seqid in source.marks):
-        cds, sign = gene.main.cds, 1 if gene.strand == "+" else -1
-        same = [exon for exon in cds if (gene.seqid, sign, *exon) in known[GENE_EXONS]]
-        gaps = [(gene.seqid, sign, a[1], b[0]) for a, b in pairwise(cds)]
-        bases += sum(end - start for start, end in same)
-        all_bases += sum(end - start for start, end in cds)
-        confirmed += len(known[GENE_INTRONS].intersection(gaps))
-        introns += len(gaps)
-        genes += 1
-        if len(source.marks[gene.seqid][GENE_SCOPE].within(*gene.span)):
-            reached, agreed, tried = reached + 1, agreed + len(same), tried + len(cds)
-    disputed = (tried - agreed + _USUAL * _FEW_EXONS) / (tried + _FEW_EXONS)
+    marks = source.marks
+    genes = [gene for gene in sure if gene.seqid in marks]
+    reached = [gene for gene in genes if len(marks[gene.seqid][GENE_SCOPE].within(*gene.span))]
+    tried = Parts(reached, "cds")
+    agreed = tried.confirmed(marks, GENE_EXONS)
+    disputed = ((1 - agreed) * tried.count + _USUAL * _FEW_EXONS) / (tried.count + _FEW_EXONS)
     fits = worth(disputed) > 0
     remark = "" if fits else "it does not fit the genes; is it of another version of the assembly?"
-    shares = bases / max(all_bases, 1), confirmed / max(introns, 1)
-    verdict = Verdict(source.name, *shares, agreed / tried if tried else np.nan, fits, remark)
-    return _Measured(verdict, disputed, reached / max(genes, 1))
+    covered = Parts(genes, "cds").covered(marks, GENE_EXONS)
+    confirmed = Parts(genes, "introns").confirmed(marks, GENE_INTRONS)
+    verdict = Verdict(source.name, covered, confirmed, agreed if reached else np.nan, fits, remark)
+    return _Measured(verdict, disputed, len(reached) / max(len(genes), 1))
 
 
 def _voting(source: Source, share: float, complete: bool) -> Source:

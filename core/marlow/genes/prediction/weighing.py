@@ -1,30 +1,30 @@
 """Choosing a model's weights for the evidence at hand.
 
-Weights that were trained with evidence hold only for evidence like it: they count its absence
-against a gene. So they are blended with the genome-alone weights, by how much of the training's
-evidence is there. What they give up goes to the features' typical weights, which hold for any.
+Weights that were trained with evidence rest on its error rates: on how seldom it is silent about a
+gene, and how seldom a junction skips coding bases. So they count by the share of that worth which
+the evidence at hand has. What they give up goes to the typical weights, which hold for any.
 """
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from math import log, prod
+from statistics import fmean
 
 from marlow.errors import MarlowError
 from marlow.evidence.kinds import Kind
-from marlow.evidence.marks import PROTEIN_INTRONS, SPLICED, TRANSCRIPT_INTRONS
+from marlow.evidence.marks import SPLICED, TRACK
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Vetting
 from marlow.formats.sequence_names import some_names
 from marlow.genes.model.blending import mixed
 from marlow.genes.model.trained import Model
 
-#: Trained weights count from not at all to in full as this share of their evidence is there.
-SPARSE, AMPLE = 0.3, 0.85
-#: They do not count if a channel covers this much more of the coding bases than in training.
-#: Junctions that cover coding bases are false, and trained weights would follow them.
-_EXCESS, _EXCESS_OF_JUNCTIONS = 0.4, 0.15
-_LEAST_TRUST = 0.8
-#: The share of coding bases or introns that evidence usually reaches.
-_MIDDLING = 0.65
+#: Training withholds this share of its evidence, so no weight rests on a lower error rate.
+_LEAST_RATE = 0.1
+#: In nats. Weights do not rest on what was worth less than this in training.
+_SLIGHT = 0.1
+#: Models of format 1 have no profile. Their evidence is taken to have reached this share of genes.
+_ASSUMED = 0.5
 
 
 def weighed(model: Model, kinds: Collection[Kind], vetting: Vetting | None) -> Model:
@@ -49,27 +49,32 @@ def typical_kinds(model: Model) -> frozenset[Kind]:
 
 
 def trained_share(model: Model, kinds: Collection[Kind], vetting: Vetting) -> float:
-    if not model.evidence:
-        return 0.0
+    """The mean worth of the kinds' silence, times that of their words, as shares of training's."""
     given = {name: value for name, value in vetting.profile.items() if _kind(name) in kinds}
-    trained = model.profile or _assumed_profile(model, given)
-    for name, value in given.items():
-        if _kind(name) in SPLICED and _kind(name) in model.evidence:
-            junctions = name in (TRANSCRIPT_INTRONS, PROTEIN_INTRONS)
-            excess = value - trained.get(name, 0) > (_EXCESS_OF_JUNCTIONS if junctions else _EXCESS)
-            if excess or vetting.trust[_kind(name)] < _LEAST_TRUST:
-                return 0.0
-    there = []
+    silence, word = [], []
     for kind in model.evidence:
-        own = {name: value for name, value in trained.items() if _kind(name) == kind}
-        own.pop(SPLICED[kind][1] if kind in SPLICED else "", None)
-        if kind == "tracks":  # How much a track covers says nothing of how complete it is.
-            there.append(sum(name in given for name in own) / max(len(own), 1))
-        elif total := sum(own.values()):
-            there.append(sum(min(given.get(name, 0), value) for name, value in own.items()) / total)
-        else:
-            there.append(float(kind in kinds))
-    return min(max((sum(there) / len(there) - SPARSE) / (AMPLE - SPARSE), 0.0), 1.0)
+        exons, junctions = SPLICED.get(kind, ("", ""))
+        names = [kind, exons] if exons else [f"{kind}.{each}" for each in _sources(model, kind)]
+        trained = model.profile or dict.fromkeys(names, _ASSUMED)
+        own = [name for name in trained if _kind(name) == kind and name != junctions]
+        misses = [(_missed(given, name), _missed(trained, name)) for name in own]
+        silence.append(_share_of_worth(misses) * (kind in kinds))
+        if exons and kind in kinds:
+            false = given.get(junctions, 0), trained.get(junctions, 0)
+            word.append(_share_of_worth([false]) * vetting.trust.get(kind, 1))
+    return fmean(silence or [0]) * prod(word)
+
+
+def _missed(profile: Mapping[str, float], name: str) -> float:
+    """How much a track covers says nothing of how complete it is."""
+    return float(name not in profile) if name.startswith(TRACK) else 1 - profile.get(name, 0)
+
+
+def _share_of_worth(rates: list[tuple[float, float]]) -> float:
+    """From error rates, at hand and in training. What errs at the rate e is worth -ln(e)."""
+    worths = [[-log(max(rate, _LEAST_RATE)) for rate in pair] for pair in rates]
+    trained = sum(each[1] for each in worths)
+    return sum(map(min, worths)) / trained if trained > _SLIGHT else 1.0
 
 
 def check_evidence(model: Model, evidence: GenomeEvidence) -> None:
@@ -90,21 +95,3 @@ def _kind(name: str) -> str:
 def _sources(model: Model, kind: Kind) -> set[str]:
     readers = [fitted for fitted in model.features if fitted.feature.needs == kind]
     return {name for feature, learned in readers for name in feature.sources(learned)}
-
-
-def _assumed_profile(model: Model, given: Mapping[str, float]) -> Mapping[str, float]:
-    """Models of format 1 do not say what their evidence was like.
-
-    They keep their genes if it is taken to be like that given, unless this is sparse or noisy.
-    """
-    profile: dict[str, float] = {}
-    for kind in model.evidence:
-        if kind in SPLICED:
-            exons, introns = SPLICED[kind]
-            for name in kind, exons:
-                is_sparse = given.get(name, 0) < SPARSE * _MIDDLING
-                profile[name] = _MIDDLING if is_sparse else given[name]
-            profile[introns] = 0.05
-        for name in (f"{kind}.{source}" for source in _sources(model, kind)):
-            profile[name] = given.get(name, _MIDDLING)
-    return profile

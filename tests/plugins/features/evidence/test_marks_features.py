@@ -8,7 +8,6 @@ import pytest
 from marlow import api
 from marlow.errors import MarlowError
 from marlow.evidence.local import LocalEvidence
-from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.strand import SPACER, Chunk, Piece
 from marlow.genes.model.model_file import ModelFile, load_model_file
@@ -16,7 +15,7 @@ from marlow.genes.model.trained import Model
 from marlow.genes.training.supervised import train_on
 from marlow_plugins.features.conrad.ests import Ests
 from marlow_plugins.features.evidence.support import codon_positions
-from synthetic import predicted, structures, synthetic_genome
+from synthetic import one_source, predicted, structures, synthetic_genome
 
 
 def evidence_of(kind, genes):
@@ -31,7 +30,7 @@ def evidence_of(kind, genes):
     marks = {
         f"{kind}.{name}": api.Marks.of(*zip(*found, strict=True)) for name, found in rows.items()
     }
-    return GenomeEvidence(frozenset([kind]), {"chr": marks})
+    return one_source(kind, {"chr": marks})
 
 
 def weak_model_file(feature):
@@ -106,7 +105,7 @@ def test_tracks_are_matched_by_name(tmp_path):
     model = Model.load(tmp_path / "m")
 
     def predict_with(name):
-        return predicted(genome, model, evidence=GenomeEvidence(both.kinds, {"chr": {name: exons}}))
+        return predicted(genome, model, evidence=one_source("tracks", {"chr": {name: exons}}))
 
     assert predict_with("tracks.exon")
     with pytest.raises(MarlowError, match=r"no weights for the track 'exons'.*'exon', 'intron'"):
