@@ -84,6 +84,7 @@ pytestmark = pytest.mark.usefixtures("unsanitized")
         ("cds", "go_function=DNA binding|0003677||IEA", "CDS", "db_xref", ["GO:0003677"]),
         ("cds", "inference=protein motif:Pfam:PF00208,a guess", "CDS", "note", ["a guess"]),
         ("cds", "exception=alternative start codon", "CDS", "exception", []),
+        ("gene", "pseudogene=Processed", "CDS", "pseudogene", ["processed"]),
     ],
 )
 def test_an_attribute_becomes_its_qualifier(caplog, row, tags, key, qualifier, expected):
@@ -139,6 +140,22 @@ def test_trnascans_rows(caplog, strand, isotype, product, is_placed):
     assert values(record, "tRNA", "anticodon") == [f"(pos:{place},aa:Phe,seq:gaa)"] * is_placed
     assert ("anticodon GAA" in values(record, "tRNA", "note")) != is_placed
     assert not caplog.text
+
+
+@pytest.mark.parametrize("tags", ["product=trnF-GAA", "product=tRNA-Phe;pseudo=True"])
+def test_other_ways_to_describe_a_trna(tags):
+    write([("gene", 61, 133, "ID=g"), ("tRNA", 61, 133, f"ID=t;Parent=g;{tags}")], FLANK + TRNA)
+    record = submitted()
+    assert values(record, "tRNA", "product") == ["tRNA-Phe"]
+    assert values(record, "tRNA", "pseudo") == [""] * ("pseudo" in tags)
+
+
+def test_one_isoform_may_be_pseudo():
+    second = [("mRNA", 61, 180, "ID=u;Parent=g"), ("CDS", 61, 180, "Parent=u;pseudo=true")]
+    write([("gene", 61, 180, "ID=g"), *gene_rows()[1:], *second], FLANK + SOUND * 2 + FLANK)
+    record = submitted()
+    assert [values(record, key, "pseudo") for key in ("gene", "CDS")] == [[], [""]]
+    assert len(values(record, "CDS", "translation")) == 1
 
 
 @pytest.mark.parametrize(("last", "residue"), [("GT", "V"), ("AT", ""), ("G", "")])

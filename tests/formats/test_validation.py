@@ -9,6 +9,7 @@ import pytest
 from Bio.Seq import reverse_complement
 
 import marlow
+from marlow.formats.annotation.exception_tags import exception_tags
 
 FLANK, CODONS = "CA" * 30, "GCTGAAGTC" * 6
 INTRON = f"|GT{'T' * 20}AG|"
@@ -282,6 +283,6 @@ def test_a_row_says_that_a_stop_is_read_through_even_across_an_intron(tmp_path, 
     assert "inner-stop" not in {fault.rule for fault in marlow.validate(genome, path)}
     [gene] = marlow.read_annotation(path, genome)
     place = "join(118,143..144)" if strand == "+" else "complement(join(118..119,144))"
-    stated = [each.attributes.get("transl_except") for each in gene.transcripts]
+    stated = [exception_tags(each, strand).get("transl_except") for each in gene.transcripts]
     assert stated == [[f"(pos:{place},aa:OTHER)"], None]
     assert len(gene.rows) == len(rows) and not gene.flaw

@@ -1,5 +1,6 @@
 """The one record of an annotation, as it is read, predicted, judged and written."""
 
+import builtins
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,10 +8,12 @@ from functools import lru_cache
 from importlib import import_module
 from itertools import pairwise
 from os import PathLike
-from typing import Any, Literal, TypeAlias, overload
+from typing import Any, Literal, TypeAlias, TypeVar, overload
 
-#: Zero-based and half-open, on the forward strand.
-Interval: TypeAlias = tuple[int, int]
+from marlow.data.cds_exceptions import CdsException, Frameshift, Piece, TransSpliced
+from marlow.data.cds_exceptions import Interval as Interval
+
+_Kind = TypeVar("_Kind", bound=CdsException)
 #: Each tag's values, unescaped. `ID` and `Parent` are not among them: the record holds those.
 Attributes: TypeAlias = Mapping[str, Sequence[str]]
 
@@ -51,6 +54,28 @@ def outside(exons: Sequence[Interval], cds: Sequence[Interval]) -> tuple[Interva
     return (*before, *((max(start, right), end) for start, end in exons if end > right))
 
 
+def along(spans: Sequence[Interval], strand: str) -> list[Piece]:
+    """Ascending spans as a path: from 5' to 3', each with its strand."""
+    return [(start, end, strand) for start, end in spans[:: -1 if strand == "-" else 1]]
+
+
+def part_of(path: Iterable[Piece], first: int, last: int) -> list[Piece]:
+    """The path of the bases from `first` to `last` of this one."""
+    pieces, before = [], 0
+    for start, end, strand in path:
+        low, high = max(first - before, 0), min(last - before, end - start)
+        if low < high:
+            span = (end - high, end - low) if strand == "-" else (start + low, start + high)
+            pieces.append((*span, strand))
+        before += end - start
+    return pieces
+
+
+def spans_of(path: Iterable[Piece]) -> list[Interval]:
+    """Where its pieces lie, in ascending order."""
+    return sorted((start, end) for start, end, _ in path)
+
+
 @dataclass(frozen=True, slots=True)
 class Transcript:
     """One isoform. Its exons are its CDS and what is `untranslated`, so they cannot disagree."""
@@ -70,11 +95,21 @@ class Transcript:
     #: A Sequence Ontology type, where `Gene.type_of` would not give the right one.
     type: str = field(default="", compare=False)
     attributes: Attributes = field(default_factory=dict, compare=False)
+    #: Why its protein is not the plain translation of `cds`. Its cut ends are `partial5` and 3.
+    exceptions: tuple[CdsException, ...] = ()
+
+    def excepted(self, kind: "builtins.type[_Kind]") -> list[_Kind]:
+        """Its exceptions of one kind."""
+        return [each for each in self.exceptions if isinstance(each, kind)]
 
     @property
     def exons(self) -> tuple[Interval, ...]:
-        """In ascending order, UTRs included."""
-        return tuple(joined(self.cds + self.untranslated)) if self.untranslated else self.cds
+        """In ascending order, UTRs included. They run on across a frameshift of known cause."""
+        more = self.untranslated
+        if self.exceptions:
+            shifts = (each.gap for each in self.excepted(Frameshift) if each.cause)
+            more += tuple((min(gap), max(gap)) for gap in shifts)
+        return tuple(joined(self.cds + more)) if more else self.cds
 
     @property
     def coding_bases(self) -> int:
@@ -84,7 +119,10 @@ class Transcript:
     @property
     def introns(self) -> list[Interval]:
         """Those between the pieces of its CDS."""
-        return between(self.cds)
+        if not self.exceptions:
+            return between(self.cds)
+        shifts = {each.gap for each in self.excepted(Frameshift)}
+        return [gap for gap in between(self.cds) if gap not in shifts]
 
     @property
     def extent(self) -> Interval:
@@ -92,17 +130,22 @@ class Transcript:
         exons = self.exons
         return exons[0][0], exons[-1][1]
 
+    def path(self, strand: str) -> list[Piece]:
+        """The pieces of its CDS, or else of the RNA, as they are read."""
+        stated = next((each.pieces for each in self.excepted(TransSpliced)), ())
+        return [*stated] or along(self.cds or self.exons, strand)
+
+    def is_in_line(self, strand: str) -> bool:
+        """Whether its pieces follow each other on this strand, as without trans-splicing."""
+        return not self.exceptions or self.path(strand) == along(self.cds or self.exons, strand)
+
+    def exon_path(self, strand: str) -> list[Piece]:
+        """Its exons as they are read. Unless it is in line, that is known only of the CDS."""
+        return along(self.exons, strand) if self.is_in_line(strand) else self.path(strand)
+
     def stretch(self, strand: str, first: int, last: int) -> list[Interval]:
         """Where the bases from `first` to `last` of the spliced CDS, or else of the RNA, lie."""
-        pieces, before = [], 0
-        for start, end in (self.cds or self.exons)[:: -1 if strand == "-" else 1]:
-            low, high = max(first - before, 0), min(last - before, end - start)
-            if low < high:
-                pieces.append(
-                    (end - high, end - low) if strand == "-" else (start + low, start + high)
-                )
-            before += end - start
-        return sorted(pieces)
+        return spans_of(part_of(self.path(strand), first, last))
 
     def utrs(self, strand: str) -> tuple[tuple[Interval, ...], tuple[Interval, ...]]:
         """The pieces of the 5' UTR, and of the 3' UTR."""
@@ -122,7 +165,8 @@ class Gene:
     #: A dot only for an RNA gene whose file states no strand.
     strand: Literal["+", "-", "."]
     transcripts: tuple[Transcript, ...]
-    #: Why the annotation itself says this is no ordinary gene: "pseudogene", "trans-spliced", ...
+    #: Why it is no gene to learn from, in words. Readers sum up what they found, and training adds
+    #: its own reasons. What it is in biology is in `biotype` and its isoforms' `exceptions`.
     flaw: str | None = None
     #: The NCBI translation table that the annotation states for it.
     genetic_code: int | None = None

@@ -1,11 +1,13 @@
 """NCBI's genetic codes, and the translation of transcripts."""
 
+from collections.abc import Iterable
 from functools import cache
 from itertools import product
 
 import numpy as np
 
 from marlow.data.annotation import Transcript
+from marlow.data.cds_exceptions import Piece, Recoded
 from marlow.data.sequences import base_sets, reverse_complement
 from marlow.errors import MarlowError
 
@@ -55,8 +57,40 @@ def genetic_code(table: int) -> GeneticCode:
 
 def coding_sequence(letters: bytes, strand: str, transcript: Transcript) -> bytes:
     """The spliced CDS, in upper case, from 5' to 3'."""
+    if transcript.exceptions and transcript.cds:
+        return bases_along(letters, transcript.path(strand))
     spliced = b"".join([letters[start:end] for start, end in transcript.cds]).upper()
     return spliced if strand == "+" else reverse_complement(spliced)
+
+
+def bases_along(letters: bytes, path: Iterable[Piece]) -> bytes:
+    """In upper case."""
+    pieces = ((letters[start:end].upper(), strand) for start, end, strand in path)
+    return b"".join(reverse_complement(each) if strand == "-" else each for each, strand in pieces)
+
+
+def codon_number(recoded: Recoded, strand: str, transcript: Transcript, circle: int) -> int | None:
+    """Which whole codon of the CDS begins where this one does, if any. `circle` is a length."""
+    places = [at + turn for a, b in recoded.codon for at in (a, b - 1) for turn in (0, circle)]
+    before = -transcript.phase
+    for start, end, sign in transcript.path(strand):
+        if inside := [place for place in places if start <= place < end]:
+            before += end - 1 - max(inside) if sign == "-" else min(inside) - start
+            return None if before % 3 else before // 3
+        before += end - start
+    return None
+
+
+def residues_of(bases: bytes, strand: str, transcript: Transcript, table: int, circle: int) -> str:
+    """A letter for each codon of its `coding_sequence`, recoded or not. Stops are among them."""
+    residues = genetic_code(table).translate(bases[transcript.phase :])
+    for each in transcript.excepted(Recoded):
+        from Bio.SeqUtils import seq1
+
+        if (at := codon_number(each, strand, transcript, circle)) is not None:
+            letter = "*" if each.residue == "TERM" else seq1(each.residue[:3])
+            residues = residues[:at] + letter + residues[at + 1 :]
+    return residues
 
 
 def protein(letters: bytes, strand: str, transcript: Transcript, code: GeneticCode) -> str:

@@ -9,7 +9,7 @@ from marlow.formats.annotation.stated_cds import StatedCds
 
 def unroll(cds: StatedCds) -> None:
     """Put after the origin the pieces that were written at the start of the sequence."""
-    if not cds.circle or len(cds.pieces) < 2 or cds.flaw == "trans-spliced":
+    if not cds.circle or len(cds.pieces) < 2 or cds.trans:
         return
     gaps = [(right[0] - left[1], right[0]) for left, right in pairwise(cds.pieces)]
     widest, resumes = max(gaps)

@@ -100,7 +100,6 @@ def flat_annotation(
             gene,
             id=(row and row.id) or gene.id,
             transcripts=tuple(isoforms),
-            biotype="pseudogene" if gene.flaw == "pseudogene" else gene.biotype,
             attributes=row.tags if row else {},
             source=".",
         )

@@ -9,15 +9,11 @@ from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from marlow.data.annotation import Attributes, Interval
+from marlow.data.cds_exceptions import TRANS_SPLICING
 from marlow.errors import file_error
+from marlow.formats.annotation.exception_tags import ELSEWHERE
 from marlow.formats.annotation.insdc.vocabulary import ID_NOTE
-from marlow.formats.annotation.stated_cds import (
-    FLAT,
-    StatedCds,
-    flaw_of_exception,
-    recoded_codons,
-    stated_table,
-)
+from marlow.formats.annotation.stated_cds import FLAT, StatedCds, add_exceptions, stated_table
 from marlow.formats.files import FilePath
 from marlow.formats.rows import LARGEST_NUMBER
 
@@ -169,21 +165,13 @@ def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
         reach = 0 if trans or max(pieces)[1] > len(record) else max(pieces)[1]
         genes[label] = gene, max(end, reach)
 
-        flaw = flaw_of_exception(tags.get("exception", ""))
-        if "pseudo" in tags or "pseudogene" in tags:
-            flaw = "pseudogene"
-        elif "ribosomal_slippage" in tags:
-            flaw = "frameshifted"
-        elif (
-            trans
-            or not feature.location.strand
-            or any(right[1] <= left[0] for left, right in pairwise(pieces))
-        ):
-            flaw = "trans-spliced"
-        elif len(parts) < len(feature.location.parts):
-            flaw = "continues on another sequence"
+        attributes = qualifiers_of(feature)
+        causes = [*attributes.get("exception", ()), *attributes.get("artificial_location", ())]
+        backward = any(right[1] <= left[0] for left, right in pairwise(pieces))
+        causes += [TRANS_SPLICING] * (trans or backward or not feature.location.strand)
+        causes += [ELSEWHERE] * (len(parts) < len(feature.location.parts))
         open_left, open_right = open_sides(parts)
-        yield StatedCds(
+        cds = StatedCds(
             id=name,
             gene=gene,
             seqid=seqid,
@@ -193,14 +181,14 @@ def coding_features(record: Any, seqid: str) -> Iterator[StatedCds]:
             source=FLAT,
             open_left=open_left,
             open_right=open_right,
-            flaw=flaw,
+            pseudo="pseudo" in tags or "pseudogene" in tags,
             mixes_strands=not (trans or feature.location.strand),
             mrnas=[(min(pieces)[0], max(end for _, end in pieces))],  # A join is one protein.
             locus_tag=tags.get("locus_tag", ""),
             table=stated_table(tags.get("transl_table", "")),
-            exception="ribosomal slippage" if flaw == "frameshifted" else tags.get("exception", ""),
-            recoded=recoded_codons(",".join(qualifiers_of(feature).get("transl_except", ()))),
-            has_protein="translation" in tags,
             circle=circle,
-            attributes=qualifiers_of(feature),
+            attributes=attributes,
         )
+        path = [(int(p.start), int(p.end), "-" if p.strand == -1 else "+") for p in parts]
+        add_exceptions(cds, {**attributes, "exception": causes}, path)
+        yield cds

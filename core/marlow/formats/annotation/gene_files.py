@@ -8,8 +8,10 @@ from contextlib import ExitStack
 from itertools import chain, groupby
 
 from marlow.data.annotation import Annotation, Attributes, Gene, Transcript
-from marlow.data.genetic_code import coding_sequence, genetic_code, start_codons
+from marlow.data.cds_exceptions import Edited, TransSpliced
+from marlow.data.genetic_code import coding_sequence, residues_of, start_codons
 from marlow.data.sequences import Record
+from marlow.formats.annotation.exception_tags import with_exceptions
 from marlow.formats.annotation.gff3_output import (
     GFF3_HEADER,
     escape,
@@ -17,12 +19,10 @@ from marlow.formats.annotation.gff3_output import (
     in_order,
     region_rows,
     sequence_region,
-    values_of,
 )
 from marlow.formats.annotation.gtf_output import gtf_rows
 from marlow.formats.annotation.locus_tags import LocusTags, locus_tag_of
 from marlow.formats.annotation.misfits import MISFIT
-from marlow.formats.annotation.stated_cds import codon_number, recoded_codons
 from marlow.formats.authorship import write_sealed
 from marlow.formats.fasta import fasta_entry
 from marlow.formats.files import FilePath, write_text
@@ -93,13 +93,13 @@ def _rows(gene: Gene, table: int, gtf: bool, for_ncbi: bool) -> Iterable[str]:
 def _coding_entries(gene: Gene) -> Iterator[tuple[str, Transcript]]:
     tag = f" [locus_tag={_word(tag)}]" if (tag := locus_tag_of(gene)) else ""
     for each in gene.transcripts:
-        if each.cds and _is_translated(gene):
+        if each.cds and _is_translated(gene, each):
             yield fasta_name(each) + tag, each
 
 
-def _is_translated(gene: Gene) -> bool:
-    """The record lacks the order of a trans-spliced gene's pieces, and so its protein."""
-    return gene.biotype != "pseudogene" and gene.flaw not in ("trans-spliced", MISFIT)
+def _is_translated(gene: Gene, isoform: Transcript) -> bool:
+    is_whole = all(each.pieces for each in isoform.excepted(TransSpliced))
+    return is_whole and gene.biotype != "pseudogene" and gene.flaw != MISFIT
 
 
 def fasta_name(isoform: Transcript) -> str:
@@ -113,38 +113,32 @@ def _word(text: str) -> str:
 
 def whole_codons(letters: bytes, strand: str, isoform: Transcript) -> bytes:
     """The CDS from its first whole codon, as FASTA cannot state a phase. It may cross an origin."""
+    return _spliced(letters, strand, isoform)[isoform.phase :]
+
+
+def _spliced(letters: bytes, strand: str, isoform: Transcript) -> bytes:
     if (beyond := isoform.cds[-1][1] - len(letters)) > 0:
         letters += letters[:beyond]
-    return coding_sequence(letters, strand, isoform)[isoform.phase :]
+    return coding_sequence(letters, strand, isoform)
 
 
 def translation(letters: bytes, strand: str, isoform: Transcript, table: int) -> str:
-    """Its protein, with what `transl_except` states and without the stop. A start codon is M."""
-    if "exception" in isoform.attributes and "translation" in isoform.attributes:
-        return "".join(isoform.attributes["translation"])
-    codons = whole_codons(letters, strand, isoform)
-    residues = genetic_code(table).translate(codons)
-    if not (residues[:1] in "M" or isoform.partial5) and codons[:3].decode() in start_codons(table):
+    """Its protein, as its exceptions have it and without the stop. A start codon is M."""
+    isoform = with_exceptions(isoform)
+    if stated := next((each.protein for each in isoform.excepted(Edited) if each.protein), ""):
+        return stated
+    bases = _spliced(letters, strand, isoform)
+    residues = residues_of(bases, strand, isoform, table, len(letters))
+    if not (residues[:1] in "M" or isoform.partial5) and bases[:3].decode() in start_codons(table):
         residues = "M" + residues[1:]
-    stated = ",".join(values_of(isoform.attributes.get("transl_except", ())))
-    for codon, residue in recoded_codons(stated).items():
-        at = codon_number(codon, isoform, strand, isoform.phase, len(letters))
-        if at is not None and at < len(residues):
-            residues = residues[:at] + _letter(residue) + residues[at + 1 :]
     return residues.removesuffix("*")
-
-
-def _letter(residue: str) -> str:
-    from Bio.SeqUtils import seq1
-
-    return "*" if residue.upper() == "TERM" else str(seq1(residue[:3]))
 
 
 def main_proteins(genes: Annotation, genome: Mapping[str, bytes]) -> dict[str, str]:
     """The protein of each gene's main isoform, by the gene's ID. Not every gene has one."""
     proteins = {}
     for gene in genes.coding():
-        if _is_translated(gene):
+        if _is_translated(gene, gene.main):
             main, table = gene.main, gene.genetic_code or genes.genetic_code
             proteins[gene.id] = translation(genome[gene.seqid], gene.strand, main, table)
     return proteins

@@ -18,13 +18,7 @@ from marlow.formats.annotation.gff_dialects import (
     shared_name,
     stated_transcripts,
 )
-from marlow.formats.annotation.stated_cds import (
-    BOTH_STRANDS,
-    StatedCds,
-    flaw_of_exception,
-    recoded_codons,
-    stated_table,
-)
+from marlow.formats.annotation.stated_cds import StatedCds, add_exceptions, stated_table
 from marlow.formats.files import FilePath
 from marlow.formats.gff_row import gff_row
 from marlow.formats.rows import Row, parsed
@@ -55,7 +49,7 @@ class _Row(NamedTuple):
     scope: str
     #: JGI's `proteinId`, which tells apart genes of one name.
     protein: str
-    flaw: str | None
+    pseudo: bool
     open_left: bool
     open_right: bool
     #: What ties it to other rows if it has no parents.
@@ -66,7 +60,8 @@ class _Row(NamedTuple):
     table: int | None
     exception: str
     transl_except: str
-    has_protein: bool
+    translation: str
+    part: str
     circular: bool
 
 
@@ -84,7 +79,7 @@ def read_gff(
     for row in rows:
         if row.type not in _PARTS and row.id:
             # Some files repeat a gene's row before each of its transcripts.
-            content = row.type, row.span, row.flaw, bool(row.parents)
+            content = row.type, row.span, row.pseudo, bool(row.parents)
             features[row.seqid, row.id].setdefault(content, row)
     genes, mrnas = _spans(rows, {"gene", "pseudogene"}), _spans(rows, {"mrna", "transcript"})
     snap = {row.source for row in rows if row.type in SNAP_EXONS}
@@ -97,14 +92,18 @@ def read_gff(
             continue  # PomBase types the exons of its RNAs as CDS.
         gene = next((row.parents[0] for row in transcript if row.parents), coding[0].gene)
         ancestors = [*transcript, *features.get((seqid, gene), {}).values()]
-        flaw = next((row.flaw for row in coding + ancestors if row.flaw), None)
-        if flaw != "trans-spliced":
+        trans = any("trans-splicing" in row.exception.lower() for row in coding + ancestors)
+        if not trans:
             _refuse_reused_id(ancestors, path, circles.get(seqid))
-        strands = sorted({row.strand for row in coding})
-        mixes = flaw != "trans-spliced" and {row.strand for row in parts + ancestors} >= {"+", "-"}
+        elif all(row.part.isdecimal() for row in coding):
+            coding.sort(key=lambda row: int(row.part))
+        elif {row.strand for row in coding} == {"-"} and coding == sorted(coding, key=_span):
+            coding.reverse()
+        strands = [coding[0].strand] if trans else sorted({row.strand for row in coding})
+        mixes = not trans and {row.strand for row in parts + ancestors} >= {"+", "-"}
         for strand in strands:
-            products = _products([row for row in coding if row.strand == strand])
-            others = _other_parts(parts, strand)
+            products = _products([row for row in coding if trans or row.strand == strand])
+            others = _other_parts(parts, coding[-1].strand if trans else strand)
             for product, pieces in products.items():
                 cds = _stated_cds(pieces, others, transcript, shared=len(products) > 1)
                 cds.id = f"{name}.{product}" if len(products) > 1 else name
@@ -112,7 +111,8 @@ def read_gff(
                     cds.id = cds.piece_ids.get(pieces[0].span, cds.id)
                 cds.gene = gene or (cds.id if pieces[0].protein else "")
                 cds.names = name, gene
-                cds.flaw = flaw or (BOTH_STRANDS if len(strands) > 1 else None)
+                cds.pseudo = any(row.pseudo for row in pieces + ancestors)
+                cds.has_namesake = len(strands) > 1 and not cds.pseudo
                 cds.mixes_strands = mixes
                 cds.mrnas = sorted(mrnas.get((seqid, strand, name, scope), ()))
                 cds.gene_spans = sorted(genes.get((seqid, strand, gene or name, ""), ()))
@@ -188,10 +188,19 @@ def _within(row: _Row, other: _Row) -> bool:
 def _add_qualifiers(cds: StatedCds, pieces: list[_Row], ancestors: list[_Row]) -> None:
     rows = pieces + ancestors
     cds.table = next((row.table for row in rows if row.table is not None), None)
-    cds.exception = next((row.exception for row in rows if row.exception), "")
     cds.locus_tag = next((row.locus_tag for row in rows if row.locus_tag), "")
-    cds.has_protein = any(row.has_protein for row in rows)
-    cds.recoded = recoded_codons(",".join({row.transl_except for row in pieces}))
+    tags = {
+        "exception": [row.exception for row in rows],
+        "transl_except": list(dict.fromkeys(row.transl_except for row in pieces)),
+        "translation": [row.translation for row in rows if row.translation][:1],
+    }
+    add_exceptions(cds, tags, list(dict.fromkeys((*row.span, row.strand) for row in pieces)))
+    if cds.trans:
+        cds.strand, cds.phase = _STRANDS[pieces[0].strand], max(pieces[0].phase, 0)
+
+
+def _span(row: _Row) -> Interval:
+    return row.span
 
 
 def _refuse_reused_id(rows: list[_Row], path: FilePath, circle: int | None) -> None:
@@ -296,7 +305,7 @@ def _row(number: int, columns: list[str]) -> _Row:
         gene=first_of(tags, "gene_id", "locus_tag"),
         scope=scope,
         protein=tags.get("proteinId", "") if "name" in tags else "",
-        flaw=_flaw(kind, tags),
+        pseudo=_is_pseudo(kind, tags),
         open_left="start_range" in tags,
         open_right="end_range" in tags,
         name=name,
@@ -305,7 +314,8 @@ def _row(number: int, columns: list[str]) -> _Row:
         table=stated_table(tags.get("transl_table", "")),
         exception=tags.get("exception", ""),
         transl_except=tags.get("transl_except", ""),
-        has_protein="translation" in tags,
+        translation=tags.get("translation", ""),
+        part=tags.get("part", ""),
         circular=first_of(tags, "Is_circular", "is_circular").lower() == "true",
     )
 
@@ -319,13 +329,11 @@ def _probability(score: str) -> float | None:
     return value if 0 <= value <= 1 else None
 
 
-def _flaw(kind: str, tags: dict[str, str]) -> str | None:
+def _is_pseudo(kind: str, tags: dict[str, str]) -> bool:
     biotype = tags.get("gene_biotype") or tags.get("gene_type") or tags.get("biotype", "")
-    if (
+    return (
         "pseudogen" in kind + biotype
         or kind == "blocked_reading_frame"
         or tags.get("pseudo", "").lower() == "true"
         or "pseudogene" in tags
-    ):
-        return "pseudogene"
-    return flaw_of_exception(tags.get("exception", ""))
+    )

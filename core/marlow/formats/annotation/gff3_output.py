@@ -13,18 +13,15 @@ from marlow.data.annotation import (
     Interval,
     Transcript,
 )
+from marlow.data.cds_exceptions import Piece
+from marlow.formats.annotation.exception_tags import EXCEPTION_TAGS, exception_tags
 from marlow.formats.annotation.submission import product_tags
 
 GFF3_HEADER = "##gff-version 3.1.26\n"
 #: Column 2 of our rows.
 SOURCE = "Marlow"
-#: The tags that state a gene's flaw, in words that the reader and NCBI know.
-FLAW_TAGS: dict[str | None, Attributes] = {
-    "pseudogene": {"pseudo": ["true"]},
-    "trans-spliced": {"exception": ["trans-splicing"]},
-}
 #: The attributes of a transcript that its CDS rows carry too.
-CDS_TAGS = ("product", "protein_id", "exception", "transl_except", "translation")
+CDS_TAGS = ("product", "protein_id", *EXCEPTION_TAGS)
 #: Sorting by start may put another isoform before the main one, so the gene's row names it.
 MAIN_TAG = "main_transcript"
 #: GTF may give a gene and its transcript one name. GFF3 may not, and keeps it as `gene_id`.
@@ -101,38 +98,52 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
         tags += ";partial=true"
     kind = "pseudogene" if gene.biotype == "pseudogene" else "gene"
     yield feature_row(gene, kind, gene.extent, best, ".", with_tags(tags, gene_tags(gene)))
-    stated = stated_code(gene, table)
-    code = f";transl_table={stated}" if stated else ""
+    code = f";transl_table={number}" if (number := stated_code(gene, table)) else ""
     for isoform, transcript in enumerate(gene.transcripts, 1):
         name, cds = escape(transcript.id, _RESERVED_IN_VALUE), transcript.cds
         product = product_tags(locus_tag, isoform, transcript) if locus_tag and cds else ""
         partial = _partial_tags([transcript], gene.strand, transcript.extent)
-        tags = with_tags(f"ID={name};Parent={gene_id}{partial}{product}", transcript.attributes)
+        stated = transcript_tags(transcript, gene.strand)
+        tags = with_tags(f"ID={name};Parent={gene_id}{partial}{product}", stated)
         kind = gene.type_of(transcript)
         yield feature_row(gene, kind, transcript.extent, transcript.probability, ".", tags)
-        of_cds = cds_tags(transcript)
+        of_cds, in_line = cds_tags(stated), transcript.is_in_line(gene.strand)
         scores = dict(zip(cds, transcript.exon_probabilities, strict=False))
-        for exon in transcript.exons:
-            partial = _partial_tags([transcript], gene.strand, exon) if locus_tag else ""
-            yield feature_row(gene, "exon", exon, scores.get(exon), ".", f"Parent={name}{partial}")
+        for exon in sorted(transcript.exon_path(gene.strand)):
+            partial = _partial_tags([transcript], gene.strand, exon[:2]) if locus_tag else ""
+            tags = f"Parent={name}{partial}"
+            yield feature_row(gene, "exon", exon, scores.get(exon[:2]), ".", tags)
         # Only Marlow's own mRNA rows are believed about open ends, and a UTR hides them there.
         on_cds = locus_tag or gene.source not in ("", SOURCE) or transcript.untranslated
-        for piece, phase in zip(cds, phases(cds, gene.strand, transcript.phase), strict=True):
-            partial = _partial_tags([transcript], gene.strand, piece) if on_cds else ""
-            tags = with_tags(f"ID={name}.cds;Parent={name}{partial}{product}{code}", of_cds)
-            yield feature_row(gene, "CDS", piece, scores.get(piece), str(phase), tags)
+        path = transcript.path(gene.strand) if cds else []
+        for piece, phase in sorted(phases(path, transcript.phase)):
+            partial = _partial_tags([transcript], gene.strand, piece[:2]) if on_cds else ""
+            part = "" if in_line else f";part={path.index(piece) + 1}"
+            tags = with_tags(f"ID={name}.cds;Parent={name}{partial}{product}{code}{part}", of_cds)
+            yield feature_row(gene, "CDS", piece, scores.get(piece[:2]), str(phase), tags)
         for end, pieces in zip(("five", "three"), transcript.utrs(gene.strand), strict=True):
-            for piece in pieces:
-                yield feature_row(gene, f"{end}_prime_UTR", piece, None, ".", f"Parent={name}")
+            for span in pieces if in_line else ():
+                yield feature_row(gene, f"{end}_prime_UTR", span, None, ".", f"Parent={name}")
 
 
 def gene_tags(gene: Gene) -> Attributes:
-    """Its attributes, and those that state its biotype and its flaw."""
+    """Its attributes, and those that state its biotype."""
     biotype = {} if gene.biotype == PROTEIN_CODING else {"gene_biotype": [gene.biotype]}
-    tags = {**biotype, **FLAW_TAGS.get(gene.flaw, {}), **gene.attributes}
+    tags = {**biotype, **pseudo_tags(gene), **gene.attributes}
     if len(gene.transcripts) > 1:
         tags[MAIN_TAG] = [gene.main.id]
     return tags
+
+
+def pseudo_tags(gene: Gene) -> Attributes:
+    return {"pseudo": ["true"]} if gene.biotype == "pseudogene" else {}
+
+
+def transcript_tags(transcript: Transcript, strand: str) -> Attributes:
+    """Its attributes, and those that state its exceptions."""
+    if not transcript.exceptions:
+        return transcript.attributes
+    return {**transcript.attributes, **exception_tags(transcript, strand)}
 
 
 def stated_attribute(gene: Gene, tag: str) -> Sequence[str]:
@@ -140,9 +151,9 @@ def stated_attribute(gene: Gene, tag: str) -> Sequence[str]:
     return values_of(gene.attributes.get(tag) or gene.main.attributes.get(tag, ()))
 
 
-def cds_tags(transcript: Transcript) -> Attributes:
-    """Those of its attributes that belong to its protein."""
-    return {tag: transcript.attributes[tag] for tag in CDS_TAGS if tag in transcript.attributes}
+def cds_tags(tags: Attributes) -> Attributes:
+    """Those of a transcript's that belong to its protein."""
+    return {tag: tags[tag] for tag in CDS_TAGS if tag in tags}
 
 
 def stated_code(gene: Gene, table: int) -> int | None:
@@ -165,11 +176,11 @@ def values_of(values: Sequence[str]) -> Sequence[str]:
 
 
 def feature_row(
-    gene: Gene, kind: str, span: Interval, probability: float | None, phase: str, tags: str
+    gene: Gene, kind: str, span: Interval | Piece, probability: float | None, phase: str, tags: str
 ) -> str:
     """A line of GFF3 or GTF."""
     score = "." if probability is None else f"{probability:.3f}"
-    place = f"{span[0] + 1}\t{span[1]}\t{score}\t{gene.strand}"
+    place = f"{span[0] + 1}\t{span[1]}\t{score}\t{span[2] if len(span) > 2 else gene.strand}"
     return (
         f"{escape_seqid(gene.seqid)}\t{gene.source or SOURCE}\t{kind}\t{place}\t{phase}\t{tags}\n"
     )
@@ -190,25 +201,29 @@ def escape(text: str, reserved: re.Pattern[str]) -> str:
     return reserved.sub(lambda match: quote(match[0]), text) if reserved.search(text) else text
 
 
-def phases(pieces: Sequence[Interval], strand: str, first: int) -> list[int]:
-    """The bases before the first whole codon of each piece, given those of the 5' piece."""
-    step = 1 if strand == "+" else -1
+def phases(path: Iterable[Piece], first: int) -> list[tuple[Piece, int]]:
+    """Each piece with its bases before a whole codon, given those of the 5' piece."""
     found = []
-    for start, end in pieces[::step]:
-        found.append(first)
-        first = (first - (end - start)) % 3
-    return found[::step]
+    for piece in path:
+        found.append((piece, first))
+        first = (first - (piece[1] - piece[0])) % 3
+    return found
 
 
 def open_ends(transcripts: Sequence[Transcript], strand: str, span: Interval) -> Attributes:
     """NCBI's attributes for the open ends of a row. They say left and right, not 5' and 3'."""
     tags = {}
-    for each in transcripts:
-        left, right = (each.partial5, each.partial3)[:: 1 if strand == "+" else -1]
-        if left and (each.cds or each.exons)[0][0] == span[0]:
-            tags["start_range"] = [".", str(span[0] + 1)]
-        if right and (each.cds or each.exons)[-1][1] == span[1]:
-            tags["end_range"] = [str(span[1]), "."]
+    for each in (each for each in transcripts if each.partial5 or each.partial3):
+        path = each.path(strand)
+        for is_open, (start, end, sign), is_five in (
+            (each.partial5, path[0], True),
+            (each.partial3, path[-1], False),
+        ):
+            is_left = is_five != (sign == "-")
+            if is_open and is_left and start == span[0]:
+                tags["start_range"] = [".", str(start + 1)]
+            elif is_open and not is_left and end == span[1]:
+                tags["end_range"] = [str(end), "."]
     return {"partial": ["true"], **dict(sorted(tags.items(), reverse=True))} if tags else {}
 
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from marlow.data.annotation import Annotation, Attributes, Gene, Transcript
+from marlow.data.annotation import Annotation, Attributes, Gene, Transcript, part_of
 from marlow.formats.annotation.gff3_output import (
-    FLAW_TAGS,
     SOURCE,
     cds_tags,
     escape,
@@ -14,7 +13,9 @@ from marlow.formats.annotation.gff3_output import (
     in_order,
     open_ends,
     phases,
+    pseudo_tags,
     stated_code,
+    transcript_tags,
     values_of,
 )
 from marlow.formats.gff_row import GTF_ESCAPE
@@ -37,39 +38,41 @@ def gtf_rows(gene: Gene, table: int = 1, locus_tag: str = "") -> Iterator[str]:
     for each in gene.transcripts:
         ids = f'{gene_id} transcript_id "{escape(each.id, _RESERVED)}";'
         ids += _tags({"locus_tag": [locus_tag]}) if locus_tag else ""
-        own = {
-            tag: v for tag, v in each.attributes.items() if not (locus_tag and tag == "locus_tag")
-        }
+        stated = transcript_tags(each, gene.strand)
+        own = {tag: v for tag, v in stated.items() if not (locus_tag and tag == "locus_tag")}
         kind = gene.type_of(each)
         of_rna = {"transcript_biotype": [kind], **open_ends([each], gene.strand, each.extent)}
         tags = ids + _tags(own if each.cds else {**of_rna, **own})
         yield feature_row(gene, "transcript", each.extent, each.probability, ".", tags)
         scores = dict(zip(each.cds, each.exon_probabilities, strict=False))
-        for exon in each.exons:
-            yield feature_row(gene, "exon", exon, scores.get(exon), ".", ids)
-        yield from _coding_rows(gene, each, ids, stated_code(gene, table))
+        for exon in sorted(each.exon_path(gene.strand)):
+            yield feature_row(gene, "exon", exon, scores.get(exon[:2]), ".", ids)
+        if each.cds:
+            yield from _coding_rows(gene, each, ids, stated_code(gene, table))
 
 
 def _coding_rows(gene: Gene, transcript: Transcript, ids: str, table: int | None) -> Iterator[str]:
     length = transcript.coding_bases
     coding = length if transcript.partial3 or length <= 3 else length - 3
     # A GTF reader may see no other rows of the gene.
-    stated = {**FLAW_TAGS.get(gene.flaw, {}), **cds_tags(transcript)}
+    stated = {**pseudo_tags(gene), **cds_tags(transcript_tags(transcript, gene.strand))}
     of_cds = _tags(stated | ({"transl_table": [str(table)]} if table else {}))
     # A missing codon row says "partial" only if other genes of its source have one.
     says = (transcript.partial5 or transcript.partial3) and gene.source not in ("", SOURCE)
+    in_line = transcript.is_in_line(gene.strand)
     for kind, first, last, phase in [
         ("CDS", 0, coding, transcript.phase),
         ("start_codon", 0, 0 if transcript.partial5 else 3, 0),
         ("stop_codon", length if transcript.partial3 else length - 3, length, 0),
     ]:
-        pieces = transcript.stretch(gene.strand, first, last)
-        tags = ids + of_cds if kind == "CDS" else ids
-        for piece, frame in zip(pieces, phases(pieces, gene.strand, phase), strict=True):
-            ends = (
-                _tags(open_ends([transcript], gene.strand, piece)) if says and kind == "CDS" else ""
-            )
-            yield feature_row(gene, kind, piece, None, str(frame), tags + ends)
+        path = part_of(transcript.path(gene.strand), first, last)
+        for piece, frame in sorted(phases(path, phase)):
+            tags = ids
+            if kind == "CDS":
+                tags += of_cds
+                tags += _tags(open_ends([transcript], gene.strand, piece[:2])) if says else ""
+                tags += "" if in_line else f' part "{path.index(piece) + 1}";'
+            yield feature_row(gene, kind, piece, None, str(frame), tags)
 
 
 def _tags(attributes: Attributes) -> str:

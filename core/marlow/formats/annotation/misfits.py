@@ -2,10 +2,18 @@
 
 import logging
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from marlow.data.annotation import Gene, Transcript
-from marlow.data.genetic_code import coding_sequence, genetic_code, start_codons
-from marlow.formats.annotation.stated_cds import StatedCds, codon_number
+from marlow.data.cds_exceptions import Recoded
+from marlow.data.genetic_code import (
+    coding_sequence,
+    codon_number,
+    genetic_code,
+    residues_of,
+    start_codons,
+)
+from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.files import FilePath
 from marlow.formats.sequence_names import some_names
 
@@ -28,13 +36,15 @@ def is_misfit(
     """
     bases = coding_sequence(letters, cds.strand, settled)
     phase = 0 if bases.startswith(b"ATG") and not (ends[0] or cds.phase) else settled.phase
-    residues = genetic_code(table).translate(bases[phase:])
-    recoded = {codon_number(each, settled, cds.strand, phase, cds.circle) for each in cds.recoded}
-    inner = residues if (len(bases) - phase) % 3 else residues[:-1]
-    if inner.count("*") > sum(inner[at : at + 1] == "*" for at in recoded if at is not None):
+    framed = replace(settled, phase=phase)
+    residues = residues_of(bases, cds.strand, framed, table, cds.circle)
+    if "*" in residues[: (len(bases) - phase - 1) // 3]:
         return True
+    recoded = {
+        codon_number(each, cds.strand, framed, cds.circle) for each in framed.excepted(Recoded)
+    }
     starts = 0 in recoded or bases[:3].decode() in start_codons(table)
-    stops = "TERM" in cds.recoded.values() or residues.endswith("*")
+    stops = residues.endswith("*")
     places = (settled.cds[0][0], settled.cds[-1][1])[:: 1 if cds.strand == "+" else -1]
     lacking = [
         said

@@ -1,13 +1,14 @@
-"""Stop codons that a row of their own says are read through, as Apollo and GENCODE write them."""
+"""Exceptions that have a row of their own, as Apollo, GENCODE and SGD write them."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from marlow.data.annotation import Interval, Transcript
-from marlow.formats.annotation.insdc.vocabulary import location
-from marlow.formats.annotation.stated_cds import StatedCds, codon_number
+from marlow.data.annotation import Interval, Transcript, between
+from marlow.data.cds_exceptions import SLIPPAGE, OtherException, Recoded
+from marlow.data.genetic_code import codon_number
+from marlow.formats.annotation.stated_cds import StatedCds
 
 #: The amino acid of `transl_except`, by the row's type. Apollo does not say which it is.
 _READ_AS = {
@@ -15,6 +16,7 @@ _READ_AS = {
     "stop_codon_redefined_as_selenocysteine": "Sec",
     "stop_codon_redefined_as_pyrrolysine": "Pyl",
     "Selenocysteine": "Sec",
+    **{f"{way}_{n}_translational_frameshift": "" for way in ("plus", "minus") for n in (1, 2)},
 }
 _ROW = re.compile(rf'\t"?({"|".join(_READ_AS)})"?\t(\d+)\t(\d+)\t[^\t]*\t"?([+-])'.encode())
 
@@ -35,20 +37,14 @@ def add_read_through(stated: Iterable[StatedCds], rows: ReadThrough) -> None:
     """Recode each CDS that goes on past such a codon. An isoform that ends there stops there."""
     for cds in stated if rows else ():
         for (start, end), residue in rows.get((cds.seqid, cds.strand), ()):
-            if cds.pieces[0][0] < start and end < cds.pieces[-1][1]:
-                whole = Transcript("", tuple(cds.pieces))
-                at = codon_number((start, end), whole, cds.strand, cds.phase, 0)
-                if at is not None:  # An intron may part the codon, and its row.
-                    codon = whole.stretch(cds.strand, cds.phase + 3 * at, cds.phase + 3 * at + 3)
-                    cds.recoded = {(codon[0][0], codon[-1][1]): residue, **cds.recoded}
-
-
-def transl_excepts(cds: StatedCds) -> list[str]:
-    """Its recoded codons, as values of `transl_except`."""
-    return [
-        f"(pos:{location(pieces, cds.strand)},aa:{residue})"
-        for (start, end), residue in sorted(cds.recoded.items())
-        if (
-            pieces := [(max(a, start), min(b, end)) for a, b in cds.pieces if a < end and start < b]
-        )
-    ]
+            if not (cds.pieces[0][0] < start and end < cds.pieces[-1][1]):
+                continue
+            whole = Transcript("", tuple(cds.pieces), cds.phase)
+            at = codon_number(Recoded(((start, end),), residue), cds.strand, whole, 0)
+            if not residue:
+                if any(min(gap) <= end and start <= max(gap) for gap in between(cds.pieces)):
+                    cds.exceptions += (OtherException(SLIPPAGE),)
+            elif at is not None:  # An intron may part the codon, and its row.
+                codon = whole.stretch(cds.strand, cds.phase + 3 * at, cds.phase + 3 * at + 3)
+                if (recoded := Recoded(tuple(codon), residue)) not in cds.exceptions:
+                    cds.exceptions = recoded, *cds.exceptions

@@ -8,15 +8,33 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import pairwise
 from typing import Literal
 from urllib.parse import unquote
 
 from marlow.data import genetic_code as codes
-from marlow.data.annotation import Annotation, Gene, Interval, Transcript, joined, outside
+from marlow.data.annotation import (
+    PROTEIN_CODING,
+    Annotation,
+    Gene,
+    Interval,
+    Transcript,
+    along,
+    joined,
+    outside,
+    spans_of,
+)
+from marlow.data.cds_exceptions import (
+    EDITING,
+    SLIPPAGE,
+    TRANS_SPLICING,
+    Frameshift,
+    Recoded,
+    TransSpliced,
+)
 from marlow.data.genetic_code import GeneticCode, coding_sequence
 from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.circular import rewind, twice_around, unroll
+from marlow.formats.annotation.exception_tags import causes_of, with_frameshifts
 from marlow.formats.annotation.flat_genes import flat_annotation, other_features
 from marlow.formats.annotation.genbank import coding_features, read_flat_file
 from marlow.formats.annotation.gene_pred import gene_pred, is_gene_pred, named_apart
@@ -33,8 +51,6 @@ from marlow.formats.modifiers import Modifiers
 from marlow.formats.rows import parsed, rows_of, with_first
 from marlow.formats.sequence_names import require_shared_names, some_names
 
-# A shorter gap in a CDS is an annotator's way to step over a frameshift.
-_SHORTEST_INTRON = 4
 _PAST_THE_END = "past the end of the sequence"
 #: The longest known has 137,000 bases.
 LONGEST_CDS = 10_000_000
@@ -163,16 +179,16 @@ def _with_stated_ends(
     special = {
         (cds.seqid, cds.id): cds
         for cds in stated
-        if cds.seqid in genome and (cds.recoded or cds.exception or (cds.table or table) != 1)
+        if cds.seqid in genome and (cds.exceptions or (cds.table or table) != 1)
     }
     genome = twice_around(genome, special.values())
 
     def closed(gene: Gene, transcript: Transcript) -> Transcript:
         if not (cds := special.get((gene.seqid, transcript.id))):
             return transcript
-        said, residues = stated_transcript(cds), cds.recoded.values()
+        said, residues = stated_transcript(cds), [e.residue for e in transcript.excepted(Recoded)]
         bases = coding_sequence(genome[cds.seqid], cds.strand, transcript).decode()
-        code, edited = tables[cds.table or table], "RNA editing" in cds.exception
+        code, edited = tables[cds.table or table], EDITING in causes_of(transcript)
         # A recoded stop makes another frame look like the open one.
         phase = said.phase if residues or edited else transcript.phase
         starts = edited or "Met" in residues or bases[:3] in code.start_codons
@@ -259,7 +275,7 @@ def settled_genes(
         cds = stated.pop()
         transcript = stated_transcript(cds)
         letters, code = genome.get(cds.seqid), cds.table or table
-        flaw = cds.flaw or _flaw(transcript, letters, cds.circle)
+        flaw = _flaw(cds, transcript, letters)
         open5 = transcript.partial5 or (cds.source in lists_starts and not cds.start_codon)
         open3 = transcript.partial3 or (cds.source in lists_stops and not cds.stop_codon)
         if letters is None:
@@ -288,7 +304,9 @@ def settled_genes(
         if len(isoforms) > 1:
             isoforms.sort(key=lambda pair: pair[0].id)
         transcripts, flaws = zip(*isoforms, strict=True)
-        genes.append(Gene(*locus, transcripts, flaws[0] if all(flaws) else None, tables.get(locus)))
+        flaw = flaws[0] if all(flaws) else None
+        biotype = flaw if flaw == "pseudogene" else PROTEIN_CODING
+        genes.append(Gene(*locus, transcripts, flaw, tables.get(locus), biotype))
     genes.sort(key=_place)
     name_misfits(path, () if quiet else misfits)
     return genes
@@ -342,9 +360,22 @@ def _told_apart(
     stated = split_transcripts(stated, twice_around(genome, stated), table)
     for cds in stated:
         rewind(cds)
+        if cds.trans and cds.seqid in genome:
+            _find_order(cds, genome[cds.seqid], cds.table or table)
     if reused := split_genes(stated) | {cds.reused_id for cds in stated if cds.reused_id}:
         log.warning("%s: IDs used at several loci, kept apart: %s", path, some_names(reused))
     return stated
+
+
+def _find_order(cds: StatedCds, letters: bytes, table: int) -> None:
+    """Sorting a file loses the order of trans-spliced pieces. A whole protein may show it."""
+    stated = cds.trans.pieces if cds.trans else ()
+    ring = [p for sign in "+-" for p in along(spans_of(p for p in stated if p[2] == sign), sign)]
+    for path in [stated, *(ring[at:] + ring[:at] for at in range(len(ring)))] if stated else ():
+        trans = TransSpliced(tuple(path))
+        if is_whole(stated_transcript(replace(cds, trans=trans)), cds.strand, letters, table):
+            cds.trans, cds.strand = trans, "-" if path[0][2] == "-" else "+"
+            return
 
 
 def require_genes(found: Sized, path: FilePath) -> None:
@@ -391,7 +422,7 @@ def _add_implied_stops(stated: list[StatedCds], genome: Mapping[str, bytes], tab
     votes: Counter[str] = Counter()
     followed_by_stop = []
     for cds in stated:
-        if (letters := genome.get(cds.seqid)) is None:
+        if (letters := genome.get(cds.seqid)) is None or cds.trans:
             continue
         code = codes.genetic_code(cds.table or table)
         bases = coding_sequence(letters, cds.strand, Transcript("", tuple(cds.pieces)))
@@ -422,21 +453,33 @@ def next_codon(cds: StatedCds) -> list[Interval]:
     return [(place, place + 1) for place in places] if len(places) == 3 else [unspliced]
 
 
-def stated_transcript(cds: StatedCds) -> Transcript:
+def _with_stop(pieces: list[Interval], codon: list[Interval], strand: str) -> list[Interval]:
     """Join the stop codon to the CDS, be it inside it, beside it or in exons of its own."""
-    pieces = cds.pieces
-    if cds.stop_codon:
+    if codon:
         left, right = pieces[0][0], pieces[-1][1]
-        if cds.strand == "+":
-            stop = [(max(start, right), end) for start, end in cds.stop_codon if end > right]
+        if strand == "+":
+            stop = [(max(start, right), end) for start, end in codon if end > right]
         else:
-            stop = [(start, min(end, left)) for start, end in cds.stop_codon if start < left]
+            stop = [(start, min(end, left)) for start, end in codon if start < left]
         pieces = sorted(pieces + stop)
     whole: list[Interval] = []
     reach = -1
     for piece in pieces:
         whole.append((whole.pop()[0], piece[1]) if piece[0] == reach else piece)
         reach = piece[1]
+    return whole
+
+
+def stated_transcript(cds: StatedCds) -> Transcript:
+    """With its stop codon and its exceptions, before the genome has a say."""
+    trans = cds.trans
+    if trans and trans.pieces:
+        *path, (start, end, strand) = trans.pieces
+        path += along(_with_stop([(start, end)], cds.stop_codon, strand), strand)
+        whole, trans = spans_of(path), TransSpliced(tuple(path))
+    else:
+        whole = _with_stop(cds.pieces, cds.stop_codon, cds.strand)
+    exceptions = with_frameshifts((*cds.exceptions, trans) if trans else cds.exceptions, whole)
     partial5, partial3 = cds.open_left, cds.open_right
     if cds.strand == "-":
         partial5, partial3 = partial3, partial5
@@ -444,7 +487,8 @@ def stated_transcript(cds: StatedCds) -> Transcript:
     by_exon: tuple[float, ...] = ()
     if (stated := cds.piece_probabilities) and stated.keys() >= set(whole):
         by_exon = tuple([stated[piece] for piece in whole])
-    return Transcript(cds.id, tuple(whole), phase, partial5, partial3, cds.probability, by_exon)
+    fields = cds.id, tuple(whole), phase, partial5, partial3, cds.probability, by_exon
+    return Transcript(*fields, exceptions=exceptions)
 
 
 def _settle_ends(
@@ -466,12 +510,16 @@ def _settle_ends(
     return replace(transcript, phase=phase, partial5=bool(phase) or not starts, partial3=partial3)
 
 
-def _flaw(transcript: Transcript, letters: bytes | None, circle: int) -> str | None:
+def _flaw(cds: StatedCds, transcript: Transcript, letters: bytes | None) -> str | None:
+    """What sets it apart from the genes that can be learned from, in the words of `Gene.flaw`."""
+    if cds.pseudo:
+        return "pseudogene"
+    if cds.trans:
+        return "trans-spliced" if cds.trans.cause == TRANS_SPLICING else cds.trans.cause
+    if transcript.exceptions and (causes := causes_of(transcript)):
+        return "frameshifted" if SLIPPAGE in causes else "annotated exception"
     if letters is not None and transcript.cds[-1][1] > len(letters):
         return _PAST_THE_END
-    if circle and transcript.cds[-1][1] > circle:
+    if cds.circle and transcript.cds[-1][1] > cds.circle:
         return "crosses the origin"
-    for left, right in pairwise(transcript.cds):
-        if right[0] - left[1] < _SHORTEST_INTRON:
-            return "frameshifted"
-    return None
+    return "frameshifted" if transcript.excepted(Frameshift) else None

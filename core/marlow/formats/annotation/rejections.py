@@ -4,9 +4,13 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
-from marlow.data.annotation import Annotation
-from marlow.formats.annotation.insdc.entries import Entry, editing
-from marlow.formats.annotation.reading import read_stated
+from marlow.data.annotation import Gene, Transcript
+from marlow.data.cds_exceptions import Edited, TransSpliced
+from marlow.formats.annotation.exception_tags import text_of
+from marlow.formats.annotation.insdc.entries import Entry
+from marlow.formats.annotation.insdc.features import is_edited, is_pseudo
+from marlow.formats.annotation.insdc.vocabulary import EXCEPTIONS
+from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.annotation.validation import faults_of
 from marlow.formats.sequence_names import some_names
 
@@ -15,20 +19,31 @@ log = logging.getLogger(__name__)
 
 def warn_of_rejections(entries: Sequence[Entry]) -> None:
     """They are judged as they are written, with the ends that lack a codon open."""
-    genome = {entry.name: entry.letters for entry in entries}
-    circles = {entry.name: len(entry.letters) for entry in entries if entry.circular}
-    genes = Annotation([gene for entry in entries for gene in entry.genes]).coding()
-    stated = read_stated(Annotation(genes), genome, 1)
-    for cds in stated:
-        cds.circle, cds.has_protein = circles.get(cds.seqid, 0), True
-    faults = defaultdict(set)
-    for fault in faults_of(stated, genome, 1):
+    coding = [(e, gene, t) for e in entries for gene in e.genes for t in gene.transcripts if t.cds]
+    genome, faults = {entry.name: entry.letters for entry in entries}, defaultdict(set)
+    for fault in faults_of([_as_written(*each) for each in coding], genome, 1):
         faults[fault.rule].add(fault.transcript)
     for rule, names in sorted(faults.items()):
         log.warning("A submission is rejected for the fault %s in %s", rule, some_names(names))
-    isoforms = (each for gene in genes for each in gene.transcripts)
-    if unstated := {t.id for t in isoforms if editing(t) and "translation" not in t.attributes}:
+    if unstated := {t.id for *_, t in coding if is_edited(t) and not t.excepted(Edited)[0].protein}:
         log.warning(
             "The unedited protein stands in for that of %s; state it in the CDS's translation=",
             some_names(unstated),
         )
+
+
+def _as_written(entry: Entry, gene: Gene, each: Transcript) -> StatedCds:
+    """An edited one always has a protein, and a cause that INSDC lacks is only a note."""
+    cds = StatedCds(each.id, gene.id, gene.seqid, "-" if gene.strand == "-" else "+", [*each.cds])
+    cds.open_left, cds.open_right = (each.partial5, each.partial3)[
+        :: -1 if cds.strand == "-" else 1
+    ]
+    cds.phase, cds.exons, cds.table = each.phase, [*each.exons], gene.genetic_code
+    cds.locus_tag, cds.pseudo = text_of(gene.attributes, "locus_tag"), is_pseudo(gene, each)
+    cds.trans, cds.circle = (
+        next(iter(each.excepted(TransSpliced)), None),
+        len(entry.letters) * entry.circular,
+    )
+    known = (e for e in each.exceptions if e.cause in ("", *EXCEPTIONS))
+    cds.exceptions = (*[Edited("M")] * is_edited(each), *known)
+    return cds

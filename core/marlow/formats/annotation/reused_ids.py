@@ -7,9 +7,10 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from marlow.data.annotation import Interval, Transcript
+from marlow.data.cds_exceptions import TransSpliced
 from marlow.data.genetic_code import coding_sequence, genetic_code
 from marlow.formats.annotation.gff3_output import SOURCE
-from marlow.formats.annotation.stated_cds import BOTH_STRANDS, StatedCds
+from marlow.formats.annotation.stated_cds import StatedCds
 
 #: With nothing else to go by, a gap parts two genes if it holds other genes of its strand, and is
 #: longer than this and than so many of the file's longest sure intron.
@@ -24,11 +25,11 @@ def split_transcripts(
     far = set() if all(cds.mrnas for cds in unsure) else _far_gaps(unsure)
     found: list[StatedCds] = []
     for cds in stated:
-        if len(cds.mrnas) == 1:
+        if len(cds.mrnas) == 1 or cds.trans:
             found.append(cds)
             continue
         cuts = set(_cuts_between_mrnas(cds))
-        if not cds.mrnas and cds.flaw in (None, BOTH_STRANDS):
+        if not (cds.mrnas or cds.pseudo or any(each.cause for each in cds.exceptions)):
             cuts.update(_cuts_at_codon_rows(cds))
             if cds.seqid in genome:
                 cuts.update(_cuts_at_stops(cds, genome[cds.seqid], cds.table or table))
@@ -41,11 +42,10 @@ def split_transcripts(
 
 def _cuts_between_mrnas(cds: StatedCds) -> Iterator[int]:
     """A cut is the number of pieces to its left."""
-    if cds.flaw != "trans-spliced":
-        for left, right in pairwise(cds.mrnas):
-            cut = bisect_left(cds.pieces, (right[0], 0))
-            if left[1] <= right[0] and 0 < cut < len(cds.pieces):
-                yield cut
+    for left, right in pairwise(cds.mrnas):
+        cut = bisect_left(cds.pieces, (right[0], 0))
+        if left[1] <= right[0] and 0 < cut < len(cds.pieces):
+            yield cut
 
 
 def _cuts_at_codon_rows(cds: StatedCds) -> Iterator[int]:
@@ -87,7 +87,7 @@ def _cuts_at_stops(cds: StatedCds, letters: bytes, table: int) -> Iterator[int]:
         ]
         ending, beginning = sides[:: 1 if cds.strand == "+" else -1]
         starts = beginning[3:] == b"ATG" or (table == 11 and beginning[4:] == b"TG")
-        if starts and "*" in code.translate(ending) and not cds.recoded:
+        if starts and "*" in code.translate(ending) and not cds.exceptions:
             yield cut
 
 
@@ -146,7 +146,7 @@ def _part_strands(stated: list[StatedCds], genome: Mapping[str, bytes]) -> None:
     """One name on both strands is a trans-spliced gene, unless each strand has its own start."""
     namesakes = defaultdict(list)
     for cds in stated:
-        if cds.flaw == BOTH_STRANDS:
+        if cds.has_namesake:
             namesakes[cds.seqid, cds.reused_id or cds.id].append(cds)
     for (seqid, name), parts in namesakes.items():
         letters = genome.get(seqid, b"")
@@ -156,7 +156,7 @@ def _part_strands(stated: list[StatedCds], genome: Mapping[str, bytes]) -> None:
             for cds in parts
         )
         for n, cds in enumerate(parts):
-            cds.flaw = None if apart else "trans-spliced"
+            cds.trans = None if apart else TransSpliced()
             if apart and len(parts) > 1:
                 cds.id, cds.reused_id = f"{name}_{n + 1}" if n else name, name
 
@@ -165,7 +165,7 @@ def split_genes(stated: list[StatedCds]) -> set[str]:
     """Rename namesakes that neither overlap nor lie in one gene row. Returns their old names."""
     namesakes = defaultdict(list)
     for cds in stated:
-        if cds.gene and cds.flaw != "trans-spliced" and cds.source != SOURCE:
+        if cds.gene and not cds.trans and cds.source != SOURCE:
             namesakes[cds.seqid, cds.gene].append(cds)
     loci: Counter[tuple[str, str]] = Counter()
     for key, isoforms in namesakes.items():

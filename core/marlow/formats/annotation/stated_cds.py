@@ -1,18 +1,16 @@
 """What the readers of annotation formats hand over."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from marlow.data.annotation import Attributes, Interval, Transcript
+from marlow.data.annotation import Attributes, Interval
+from marlow.data.cds_exceptions import TRANS_SPLICING, CdsException, Piece, TransSpliced
+from marlow.formats.annotation.exception_tags import stated_exceptions
 
-#: A reader's flaw for a CDS whose name is also on the other strand, until the cause is settled.
-BOTH_STRANDS = "on both strands"
 #: The source of a CDS in GenBank or EMBL.
 FLAT = "INSDC"
 _NONE: Mapping[Interval, Any] = {}
-_RECODED = re.compile(r"pos:(.*?),\s*aa:\s*(\w+)")
 
 
 @dataclass(slots=True)
@@ -43,7 +41,9 @@ class StatedCds:
     #: Whether the file says that the CDS runs on past its left end, or its right end.
     open_left: bool = False
     open_right: bool = False
-    flaw: str | None = None
+    pseudo: bool = False
+    #: Whether a CDS on the other strand has its name, for a reason that is yet to be found.
+    has_namesake: bool = False
     #: Whether its rows, or those of its exons and parents, lie on both strands.
     mixes_strands: bool = False
     #: A flat file's qualifiers.
@@ -54,17 +54,27 @@ class StatedCds:
     piece_ids: Mapping[Interval, str] = field(default_factory=lambda: _NONE)
     #: The ID that the file gives to this CDS and to another.
     reused_id: str = ""
-    #: INSDC's qualifiers: `transl_table`, `exception`, and `transl_except` as amino acids by codon.
+    #: Its `transl_table`.
     table: int | None = None
-    exception: str = ""
-    recoded: Mapping[Interval, str] = field(default_factory=lambda: _NONE)
-    #: Whether the file gives the protein too, as `translation`.
-    has_protein: bool = False
+    #: Apart from the other exceptions, as the order of its pieces may be yet to be found.
+    trans: TransSpliced | None = None
+    exceptions: tuple[CdsException, ...] = ()
     #: The length of its sequence, if that is circular.
     circle: int = 0
     #: Posterior probabilities, where Marlow stated them: of the whole CDS, and by piece.
     probability: float | None = None
     piece_probabilities: Mapping[Interval, float] = field(default_factory=lambda: _NONE)
+
+
+def add_exceptions(cds: StatedCds, tags: Attributes, path: Sequence[Piece]) -> None:
+    """Those that its attributes state. `path` is its pieces in the order of the file."""
+    for each in stated_exceptions(tags, cds.pseudo):
+        if not isinstance(each, TransSpliced):
+            cds.exceptions += (each,)
+        elif each.cause != TRANS_SPLICING:
+            cds.trans = each
+        elif not cds.trans:
+            cds.trans = TransSpliced(tuple(path))
 
 
 def stated_table(text: str) -> int | None:
@@ -74,36 +84,3 @@ def stated_table(text: str) -> int | None:
     if not text.isdecimal() or len(text) > 2:
         raise ValueError(f"transl_table must be the number of a genetic code, not '{text}'")
     return int(text)
-
-
-def recoded_codons(text: str) -> dict[Interval, str]:
-    """The amino acids that `transl_except` qualifiers state, by the span of their codons."""
-    found = {}
-    for location, residue in _RECODED.findall(text):
-        if places := [int(place) for place in re.findall(r"\d{1,13}", location)]:
-            found[min(places) - 1, max(places)] = residue
-    return found
-
-
-def codon_number(
-    codon: Interval, transcript: Transcript, strand: str, phase: int, circle: int
-) -> int | None:
-    """Which whole codon of the CDS begins where this one does, if any. `circle` is a length."""
-    first = codon[0] if strand == "+" else codon[1] - 1
-    before = -phase
-    for start, end in transcript.cds[:: 1 if strand == "+" else -1]:
-        for place in first, first + circle:
-            if start <= place < end:
-                before += place - start if strand == "+" else end - 1 - place
-                return None if before % 3 else before // 3
-        before += end - start
-    return None
-
-
-def flaw_of_exception(exception: str) -> str | None:
-    """The flaw that an INSDC `exception` qualifier stands for."""
-    if "trans-splicing" in exception:
-        return "trans-spliced"
-    if "ribosomal slippage" in exception:
-        return "frameshifted"
-    return "annotated exception" if exception else None

@@ -29,7 +29,7 @@ def read_training_genes(
     """
     path, stated = name_of(annotation, "the annotation"), read_stated(annotation, genome, table)
     require_genes(stated, path)
-    usual = _usual_code([cds for cds in stated if cds.seqid in genome and not cds.flaw], table)
+    usual = _usual_code([cds for cds in stated if cds.seqid in genome and not cds.pseudo], table)
     if not forced and usual != table:
         log.info("%s: most genes state genetic code %d, so the model has it", path, usual)
         table = usual
@@ -38,9 +38,10 @@ def read_training_genes(
     for cds in stated:
         if corrects and cds.table == usual:
             cds.table = table
-        elif cds.table not in (None, table):
-            cds.flaw = "another genetic code"
-    genes = settled_genes(stated, path, genome, table)
+    genes = [
+        gene if gene.genetic_code in (None, table) else replace(gene, flaw="another genetic code")
+        for gene in settled_genes(stated, path, genome, table)
+    ]
     # Where most genes are off their places, what lies between the others is not intergenic.
     off = {seqid for seqid, own in groupby(genes, lambda gene: gene.seqid) if mostly_misfit(own)}
     return [replace(gene, flaw=MISFIT) if gene.seqid in off else gene for gene in genes], table

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from marlow.data import genetic_code as codes
-from marlow.data.annotation import Annotation, Interval, Transcript, joined
+from marlow.data.annotation import Annotation, Interval, Transcript, along, joined
+from marlow.data.cds_exceptions import Edited, Recoded
 from marlow.data.sequences import SHORTEST_GAP, UNKNOWN_GAP
 from marlow.formats.annotation.circular import twice_around
+from marlow.formats.annotation.exception_tags import SHORTEST_INTRON, causes_of
 from marlow.formats.annotation.gff3_output import phases
 from marlow.formats.annotation.insdc.vocabulary import EXCEPTIONS, OTHER_PROTEIN
 from marlow.formats.annotation.reading import (
@@ -19,17 +22,14 @@ from marlow.formats.annotation.reading import (
     require_genes,
     stated_transcript,
 )
-from marlow.formats.annotation.stated_cds import StatedCds, codon_number
+from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.files import FilePath
 from marlow.formats.genomes import GenomeSource, genome_sequences, path_of
 from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.rows import spreadsheet_text
 
-SHORTEST_INTRON = 10
 SHORTEST_PROTEIN = 4
 _UNKNOWN_GAP = re.compile(rb"(?<!N)N{%d}(?!N)" % UNKNOWN_GAP)
-_OTHER_PROTEIN = set(map(str.lower, OTHER_PROTEIN))
-_EXCEPTIONS = set(map(str.lower, EXCEPTIONS))
 #: A rule and its detail.
 _Findings = Iterator[tuple[str, str]]
 
@@ -83,7 +83,7 @@ def _repeats(cds: StatedCds, earlier: dict[object, StatedCds]) -> _Findings:
         yield "duplicate-gene", f"has the same CDS as {twin.id}"
     if cds.reused_id and earlier.setdefault(("id", cds.reused_id), cds) is not cds:
         yield "reused-id", f"another gene is also called {cds.reused_id}"
-    if cds.locus_tag and cds.flaw != "trans-spliced":
+    if cds.locus_tag and not cds.trans:
         first = earlier.setdefault(("locus tag", cds.locus_tag), cds)
         if first.seqid == cds.seqid and first.gene != cds.gene:
             yield "reused-id", f"has the locus tag of {first.id}, {cds.locus_tag}"
@@ -98,23 +98,25 @@ def _faults(cds: StatedCds, letters: bytes | None, table: int, lists_codons: boo
         yield "past-the-end", f"ends at {last}, but the sequence at {cds.circle or len(letters)}"
         return
     yield from _gap_faults(transcript, cds.exons, letters)
-    exceptions = {text.strip().lower() for text in cds.exception.split(",") if text.strip()}
-    for text in sorted(exceptions - _EXCEPTIONS):
+    exceptions = {each.cause for each in cds.exceptions if each.cause}
+    for text in sorted(exceptions.difference(EXCEPTIONS)):
         yield "unknown-exception", f"submissions may not have the exception '{text}'"
     if cds.mixes_strands and not cds.reused_id:
         yield (
             "mixed-strands",
             "its rows lie on both strands, and it is not said to be trans-spliced",
         )
-    if cds.flaw in ("pseudogene", "trans-spliced", "continues on another sequence"):
+    if cds.pseudo or (cds.trans and not cds.trans.pieces):
         return
-    if not exceptions:
+    if not causes_of(transcript):
         yield from _intron_faults(cds, transcript)
-    yield from _parent_faults(cds)
+    if not cds.trans:
+        yield from _parent_faults(cds, SHORTEST_INTRON if exceptions else 1)
+    edits = [each for each in transcript.excepted(Edited) if each.cause in OTHER_PROTEIN]
     for rule, detail in _coding_faults(cds, transcript, letters, table, lists_codons):
-        if not exceptions & _OTHER_PROTEIN:
+        if not edits:
             yield rule, detail
-        elif not cds.has_protein and rule in ("missing-start", "inner-stop"):
+        elif not edits[0].protein and rule in ("missing-start", "inner-stop"):
             yield rule, f"{detail}; the exception needs its protein to be submitted too"
 
 
@@ -144,7 +146,8 @@ def _intron_faults(cds: StatedCds, transcript: Transcript) -> _Findings:
             yield "short-intron", f"{end - start} bases between {start} and {end + 1}"
 
 
-def _parent_faults(cds: StatedCds) -> _Findings:
+def _parent_faults(cds: StatedCds, slip: int) -> _Findings:
+    """A frameshift parts the CDS within an exon, by fewer bases than `slip`."""
     left, right = cds.pieces[0][0], cds.pieces[-1][1]
     for kind, spans in ("mRNA", cds.mrnas), ("gene", cds.gene_spans):
         if spans and not any(start <= left and right <= end for start, end in spans):
@@ -152,7 +155,6 @@ def _parent_faults(cds: StatedCds) -> _Findings:
             return
     if cds.exons and not cds.shares_exons:
         coding = [(max(a, left), min(b, right)) for a, b in cds.exons if a < right and left < b]
-        slip = SHORTEST_INTRON if cds.exception else 1  # A frameshift parts the CDS in an exon.
         if joined(coding, slip) != joined(cds.pieces, slip):
             yield "outside-mrna", "the CDS does not follow the exons of its mRNA"
 
@@ -170,21 +172,20 @@ def _coding_faults(
     starts = bases[:3].decode() in tables[table].start_codons
     open5 = open5 or (edge5 and not starts)
     phase = cds.phase if open5 else 0
-    needed = phases(cds.pieces, cds.strand, phase)
-    for piece, given, right in zip(cds.pieces, cds.piece_phases, needed, strict=False):
+    needed = phases(cds.trans.pieces if cds.trans else along(cds.pieces, cds.strand), phase)
+    rights = [right for _, right in sorted(needed)]
+    for piece, given, right in zip(cds.pieces, cds.piece_phases, rights, strict=False):
         if given not in (right, -1):
             yield "bad-phase", f"the CDS at {piece[0] + 1} has phase {given}, and needs {right}"
 
+    transcript = replace(transcript, phase=phase) if phase != transcript.phase else transcript
+    residues = codes.residues_of(bases, cds.strand, transcript, table, cds.circle)
     bases = bases[phase:]
-    residues, spare = code.translate(bases), len(bases) % 3
-    for codon, residue in cds.recoded.items():
-        if (at := codon_number(codon, transcript, cds.strand, phase, cds.circle)) is None:
-            yield "bad-transl-except", f"no codon of the CDS lies at {codon[0] + 1}"
-            continue
+    spare = max(len(bases) - 3 * len(residues), 0)  # The poly(A) tail may complete a stop.
+    for each in transcript.excepted(Recoded):
+        if (at := codes.codon_number(each, cds.strand, transcript, cds.circle)) is None:
+            yield "bad-transl-except", f"no codon of the CDS lies at {each.codon[0][0] + 1}"
         starts = starts or at == 0
-        spare = 0 if at == len(residues) else spare  # The poly(A) tail may complete a stop.
-        letter = "*" if residue.upper() == "TERM" else "U"
-        residues = residues[:at] + letter + residues[at + 1 :]
     stops = not spare and residues.endswith("*")
     protein = residues[:-1] if stops else residues
     stop_follows = False

@@ -21,8 +21,7 @@ from marlow.data.annotation import (
 from marlow.formats.annotation.gff3_output import CDS_TAGS, GENE_SUFFIX, MAIN_TAG, with_tags
 from marlow.formats.annotation.gff_dialects import CODING_EXONS, shared_name, stated_transcripts
 from marlow.formats.annotation.gff_table import GffTable
-from marlow.formats.annotation.read_through import transl_excepts
-from marlow.formats.annotation.stated_cds import StatedCds, recoded_codons
+from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.files import FilePath
 from marlow.formats.gff_row import attribute_lists, gff_row, is_gff3, type_name
 from marlow.formats.rows import checked_span, parsed
@@ -38,7 +37,7 @@ _STRUCTURAL = {"ID", "Parent", "partial", "start_range", "end_range"}
 _STRUCTURAL_IN_GTF = _STRUCTURAL | {"gene_id", "transcript_id", "exon_number", "exon_id", "group"}
 #: What a CDS's row may add to what its transcript's says.
 _OF_PROTEIN = re.compile(
-    r"(?i)note|db_?xref|ec_number|ontology_term|go_\w+|inference|experiment|function|gene"
+    r"(?i)note|db_?xref|ec_number|ontology_term|go_\w+|inference|experiment|function|gene|pseudo"
 )
 _STRANDS: dict[str, Literal["+", "-"]] = {"+": "+", "-": "-"}
 #: Rows of one gene are at most so many parents apart.
@@ -219,10 +218,6 @@ class _Families:
             row = self._row(cds.seqid, name, scope)
             first = next((each.text for each in parts or () if each.type == "cds"), "")
             tags: Attributes = _Tags(row.text if row else "", "" if cds.shares_exons else first)
-            if cds.recoded and len(recoded_codons(",".join(tags.get("transl_except", ())))) < len(
-                cds.recoded
-            ):
-                tags = {**tags, "transl_except": transl_excepts(cds)}
             utrs = outside(joined(exons), transcript.cds)
             isoforms.append(replace(transcript, untranslated=utrs, attributes=tags))
         row = self._gene_row(gene.seqid, stated[0].names[1] or stated[0].names[0])
@@ -230,7 +225,6 @@ class _Families:
         return replace(
             gene,
             transcripts=_main_first([*isoforms, *others], row),
-            biotype="pseudogene" if gene.flaw == "pseudogene" else gene.biotype,
             attributes=tags,
             source=stated[0].source,
         )
@@ -365,7 +359,9 @@ def _is_pseudo(row: _Row) -> bool:
     if "pseudogen" in row.type:
         return True
     tags = _Tags(row.text) if "pseudo" in row.text else {}
-    return "pseudogen" in "".join(_biotypes(tags)) or "true" in tags.get("pseudo", ())
+    return "pseudogen" in "".join(_biotypes(tags)) or "true" in map(
+        str.lower, tags.get("pseudo", ())
+    )
 
 
 def _ninth(line: str) -> str:

@@ -5,21 +5,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import TypeAlias
 from urllib.parse import unquote
 
-from marlow.data.annotation import Annotation, Attributes, Gene, Interval, Transcript
-from marlow.data.genetic_code import coding_sequence
+from marlow.data.annotation import Annotation, Gene, along
+from marlow.data.cds_exceptions import Piece
+from marlow.data.genetic_code import bases_along
 from marlow.errors import MarlowError
 from marlow.formats.annotation.bare_genes import bare_genes
-from marlow.formats.annotation.gff3_output import CONTAMINANT, values_of
-from marlow.formats.annotation.insdc.qualifiers import in_insdc_terms
-from marlow.formats.annotation.insdc.vocabulary import OTHER_PROTEIN, location
+from marlow.formats.annotation.exception_tags import text_of, with_exceptions
+from marlow.formats.annotation.gff3_output import CONTAMINANT
 from marlow.formats.gff_row import attribute_lists, gff_row
 from marlow.formats.modifiers import ORGANELLE, Modifiers
 from marlow.formats.sequence_names import some_names
-
-Qualifiers: TypeAlias = list[tuple[str, str]]
 
 _WHOLE_SEQUENCE = {"region", "chromosome", "contig", "supercontig", "scaffold"}
 
@@ -34,7 +31,7 @@ class Entry:
     letters: bytes
     #: What its FASTA header says, as in `[topology=circular]`.
     modifiers: Mapping[str, str]
-    #: By start. Each states its genetic code and has a `locus_tag`; its attributes are qualifiers.
+    #: By start. Each has a strand, a genetic code and a `locus_tag`.
     genes: list[Gene] = field(default_factory=list)
     circular: bool = False
     #: "mitochondrion", "chloroplast" and so on.
@@ -44,37 +41,16 @@ class Entry:
     #: That of its first coding gene.
     genetic_code: int = 1
 
-    def pieces(self, spans: Sequence[Interval]) -> list[Interval]:
-        """Within the sequence: what is past its end lies after the origin."""
+    def within(self, path: Iterable[Piece]) -> list[Piece]:
+        """What is past the end of the sequence lies after the origin."""
         pieces, length = [], len(self.letters)
-        for start, end in spans:
-            pieces += [(start, min(end, length))] * (start < length)
-            pieces += [(max(start - length, 0), end - length)] * (end > length)
+        for start, end, strand in path:
+            halves = [(start, min(end, length)), (max(start - length, 0), end - length)]
+            pieces += along([(a, b) for a, b in halves if a < b], strand)
         return pieces
 
-    def bases(self, spans: Sequence[Interval], strand: str) -> bytes:
-        return coding_sequence(self.letters, strand, Transcript("", tuple(self.pieces(spans))))
-
-    def location(self, spans: Sequence[Interval], strand: str) -> str:
-        return location(self.pieces(spans), strand)
-
-
-def text_of(attributes: Attributes, tag: str) -> str:
-    """An attribute that has one value, in which GFF3 may have left commas unescaped."""
-    return ",".join(values_of(attributes.get(tag, ())))
-
-
-def obstacle(gene: Gene, transcript: Transcript) -> str:
-    """Why it can have no CDS: the record keeps neither its pieces' order, nor those elsewhere."""
-    if gene.flaw in ("trans-spliced", "continues on another sequence"):
-        return gene.flaw
-    return "trans-spliced" * ("trans-splicing" in transcript.attributes.get("exception", ()))
-
-
-def editing(transcript: Transcript) -> str:
-    """The exception by which its protein is not its CDS's translation, if any."""
-    reasons = transcript.attributes.get("exception", ())
-    return next((why for why in reasons if why in OTHER_PROTEIN), "")
+    def bases(self, path: Iterable[Piece]) -> bytes:
+        return bases_along(self.letters, self.within(path))
 
 
 def entries_of(
@@ -83,8 +59,12 @@ def entries_of(
     titles: Mapping[str, str],
     prefix: str | None,
 ) -> list[Entry]:
-    """In the genome's order. Warnings name all that the annotation states and they lack."""
-    entries = {name: _entry(name, each, titles[name]) for name, each in genome.items() if each}
+    """In the genome's order. Warnings name the sequences and the rows that are left out."""
+    entries = {
+        name: Entry(name, letters, said.values, [], said.circular, said.organelle)
+        for name, letters in genome.items()
+        if letters and (said := Modifiers.of(name, titles[name]))
+    }
     bare, others = bare_genes(annotation.other_rows)
     _read_other_rows(others, entries)
     genes = [*annotation, *bare]
@@ -92,20 +72,16 @@ def entries_of(
         raise MarlowError(f"the genome lacks sequences that have genes: {some_names(missing)}")
     ranks = {name: rank for rank, name in enumerate(entries)}
     genes.sort(key=lambda gene: (ranks[gene.seqid], gene.extent, gene.strand, gene.id))
-    left_out, products = Counter[str](), set[tuple[str, str]]()
     for gene, tag in zip(genes, _locus_tags(genes, prefix), strict=True):
-        gene, lost = in_insdc_terms(_with_slippage(gene))
-        left_out.update(lost)
-        gene = replace(
+        tagged = replace(
             gene,
-            transcripts=tuple(_with_own_ids(each, products) for each in gene.transcripts),
+            strand="-" if gene.strand == "-" else "+",
+            transcripts=tuple(map(with_exceptions, gene.transcripts)),
             attributes={**gene.attributes, "locus_tag": [tag]},
             genetic_code=gene.genetic_code or annotation.genetic_code,
         )
         entries[gene.seqid].circular |= gene.flaw == "crosses the origin"
-        entries[gene.seqid].genes.append(gene)
-    if left_out:
-        log.warning("Left out, as INSDC has no place for it: %s", _counted(left_out))
+        entries[gene.seqid].genes.append(tagged.with_rows(gene.rows))
     for entry in entries.values():
         _check_places(entry)
         codes = (gene.genetic_code for gene in entry.genes if gene.main.cds)
@@ -130,12 +106,7 @@ def _without_contaminants(entries: list[Entry]) -> list[Entry]:
     return kept
 
 
-def _entry(name: str, letters: bytes, title: str) -> Entry:
-    said = Modifiers.of(name, title)
-    return Entry(name, letters, said.values, circular=said.circular, organelle=said.organelle)
-
-
-def _counted(counts: Counter[str]) -> str:
+def counted(counts: Counter[str]) -> str:
     return ", ".join(f"{name} ({times:,})" for name, times in sorted(counts.items()))
 
 
@@ -166,27 +137,6 @@ def _stated_tag(gene: Gene) -> str:
     return next(filter(None, (text_of(each, "locus_tag") for each in everywhere)), "")
 
 
-def _with_own_ids(transcript: Transcript, used: set[tuple[str, str]]) -> Transcript:
-    """A copy that was lifted from one gene with others has their `protein_id`, which is dropped."""
-    ids = {(tag, text_of(transcript.attributes, tag)) for tag in ("protein_id", "transcript_id")}
-    shared = {tag: () for tag, name in ids & used if name}
-    used |= ids
-    return (
-        replace(transcript, attributes={**transcript.attributes, **shared})
-        if shared
-        else transcript
-    )
-
-
-def _with_slippage(gene: Gene) -> Gene:
-    """A programmed frameshift that has a row of its own, as in SGD, becomes INSDC's exception."""
-    if gene.flaw != "frameshifted" or "_translational_frameshift\t" not in "".join(gene.rows):
-        return gene
-    slips = {"exception": ["ribosomal slippage"]}
-    isoforms = (replace(t, attributes={**slips, **t.attributes}) for t in gene.transcripts)
-    return replace(gene, transcripts=tuple(isoforms)).with_rows(gene.rows)
-
-
 def _read_other_rows(lines: Iterable[str], entries: Mapping[str, Entry]) -> None:
     """Note what rows say of whole sequences."""
     left_out: Counter[str] = Counter()
@@ -204,7 +154,7 @@ def _read_other_rows(lines: Iterable[str], entries: Mapping[str, Entry]) -> None
         else:
             left_out[text_of(tags, "gbkey") or columns[2]] += 1
     if left_out:
-        log.warning("Left out %d rows of no gene: %s", left_out.total(), _counted(left_out))
+        log.warning("Left out %d rows of no gene: %s", left_out.total(), counted(left_out))
 
 
 def _check_places(entry: Entry) -> None:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from marlow.data.annotation import Gene, joined
+from marlow.data.cds_exceptions import Recoded
 from marlow.formats.annotation.insdc.entries import Entry
-from marlow.formats.annotation.insdc.features import Feature, gene_features
+from marlow.formats.annotation.insdc.features import Feature, Features
 from marlow.formats.authorship import BLANK_STAMP, write_stamped
 from marlow.formats.fasta import fasta_entry
 from marlow.formats.files import FilePath, write_text
@@ -21,15 +22,16 @@ def write_feature_table(entries: Sequence[Entry], path: FilePath, pep: FilePath)
 
     Nor does it hold proteins: any that the genome does not spell go to the FASTA file `pep`.
     """
-    proteins = []
+    proteins, features = [], Features(flat=False)
     with write_stamped(path) as stream:
         for number, entry in enumerate(each for each in entries if each.genes):
             stream.write(f">Feature {entry.name}{'' if number else ' ' + BLANK_STAMP}\n")
             for gene in entry.genes:
-                for feature in gene_features(_with_whole_stop(gene, entry), entry, flat=False):
+                for feature in features.of(_with_whole_stop(gene, entry), entry):
                     if "translation" in (tags := dict(feature.qualifiers)):
                         proteins.append(fasta_entry(tags["protein_id"], tags["translation"]))
                     stream.write("".join(_lines(feature)))
+    features.warn()
     if proteins:
         with write_text(pep) as stream:
             stream.writelines(proteins)
@@ -59,23 +61,25 @@ def _with_whole_stop(gene: Gene, entry: Entry) -> Gene:
     """Where the genome has the bases that a poly(A) tail adds, NCBI rejects the `transl_except`."""
     isoforms = []
     for each in gene.transcripts:
-        stated, missing = each.attributes.get("transl_except", ()), -each.coding_bases % 3
-        if missing and "TERM" in "".join(stated) and not (each.untranslated or each.phase):
+        tails = [codon for codon in each.excepted(Recoded) if codon.residue == "TERM"]
+        if tails and (missing := -each.coding_bases % 3) and not (each.untranslated or each.phase):
             (start, _), (_, end) = each.cds[0], each.cds[-1]
             more = (max(start - missing, 0), start) if gene.strand == "-" else (end, end + missing)
-            cds = tuple(joined([*each.cds, more]))
-            if entry.bases(cds, gene.strand).endswith(b"TAA") and cds[-1][1] <= len(entry.letters):
-                others = re.sub(r"\(pos:[^:]*aa:TERM\)", "", ",".join(stated))
-                tags = {**each.attributes, "transl_except": [others]}
-                each = replace(each, cds=cds, attributes=tags)
+            others = tuple(codon for codon in each.exceptions if codon not in tails)
+            tags = {**each.attributes, "transl_except": ()}
+            whole = replace(
+                each, cds=tuple(joined([*each.cds, more])), exceptions=others, attributes=tags
+            )
+            stops = entry.bases(whole.path(gene.strand)).endswith(b"TAA")
+            each = whole if stops and more[1] <= len(entry.letters) else each
         isoforms.append(each)
-    return replace(gene, transcripts=tuple(isoforms))
+    return replace(gene, transcripts=tuple(isoforms)).with_rows(gene.rows)
 
 
 def _lines(feature: Feature) -> Iterator[str]:
-    last = len(feature.pieces) - 1
-    for number, (start, end) in enumerate(feature.pieces):
-        five, three = (end, start + 1) if feature.strand == "-" else (start + 1, end)
+    last = len(feature.path) - 1
+    for number, (start, end, strand) in enumerate(feature.path):
+        five, three = (end, start + 1) if strand == "-" else (start + 1, end)
         before = "<" * (feature.partial5 and number == 0)
         after = ">" * (feature.partial3 and number == last)
         yield f"{before}{five}\t{after}{three}" + ("\n" if number else f"\t{feature.key}\n")
@@ -91,7 +95,7 @@ def _modifiers(entry: Entry, organism: str | None) -> str:
         "location": entry.organelle,
         "topology": "circular" * entry.circular,
     }
-    code = next((gene.genetic_code for gene in entry.genes if gene.main.cds), None)
+    code = entry.genetic_code if any(gene.main.cds for gene in entry.genes) else None
     if code and entry.organelle == "mitochondrion":
         modifiers["mgcode"] = str(code)
     elif code and code != 1:

@@ -2,171 +2,202 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
 
-from marlow.data.annotation import Attributes, Gene, Interval, Transcript
+from marlow.data.annotation import Gene, Transcript, along, part_of
+from marlow.data.cds_exceptions import (
+    SLIPPAGE,
+    TRANS_SPLICING,
+    Edited,
+    Piece,
+    Recoded,
+    TransSpliced,
+)
 from marlow.data.genetic_code import genetic_code
 from marlow.formats.annotation.bare_genes import NO_TRANSCRIPT
+from marlow.formats.annotation.exception_tags import causes_of, codon_path, text_of
 from marlow.formats.annotation.gene_files import translation
-from marlow.formats.annotation.insdc.entries import Entry, Qualifiers, editing, obstacle, text_of
+from marlow.formats.annotation.insdc.entries import Entry, counted
+from marlow.formats.annotation.insdc.qualifiers import Qualifiers, qualifiers_of
 from marlow.formats.annotation.insdc.rnas import rna_feature
 from marlow.formats.annotation.insdc.vocabulary import (
     ARTIFICIAL,
+    EXCEPTIONS,
     ID_NOTE,
-    PSEUDOGENES,
+    OTHER_PROTEIN,
     as_ascii,
-    placed,
+    location,
 )
 
-#: Qualifiers that stay with the gene or the transcript that has them; that go to the gene; and
-#: that go to the RNA or the protein.
-_IN_PLACE = ("standard_name", "inference", "experiment", "db_xref", "note")
-_OF_GENE = ("gene_synonym", "old_locus_tag")
-_OF_PRODUCT = ("function", "go_function", "go_process", "go_component")
-_UNNAMED = "hypothetical protein"
-_FLAGS = ("pseudo", "ribosomal_slippage")
+_FLAGS = ("pseudo", "ribosomal_slippage", "trans_splicing")
 
 log = logging.getLogger(__name__)
 
 
 class Feature(NamedTuple):
     key: str
-    #: From 5' to 3', all within the sequence.
-    pieces: list[Interval]
-    strand: str
-    #: One with an empty value is a flag.
+    #: All within the sequence.
+    path: list[Piece]
     qualifiers: Qualifiers
     partial5: bool = False
     partial3: bool = False
 
 
-def gene_features(gene: Gene, entry: Entry, *, flat: bool) -> Iterator[Feature]:
-    """A gene of the entry, then each isoform's RNA and CDS.
+class Features:
+    """Those of one file. A `flat` one has translations, and notes that keep IDs.
 
-    A `flat` file has translations, and notes that keep IDs. A table has IDs for every product,
-    and only the translations that the genome does not spell.
+    A table has IDs for every product, and only the translations that the genome does not spell.
     """
-    gene = replace(gene, strand="+") if gene.strand == "." else gene
-    tag = text_of(gene.attributes, "locus_tag")
-    everywhere = gene.attributes, *(each.attributes for each in gene.transcripts)
-    symbols = list(dict.fromkeys(name for _, name in _copied(["gene"], *everywhere) if name != tag))
-    names = [("gene", symbol) for symbol in symbols[:1]] + [("locus_tag", tag)]
 
-    def feature(
-        key: str, spans: Sequence[Interval], of: Sequence[Transcript], name: str, more: Qualifiers
-    ) -> Feature:
-        own = [*(names if flat or key == "gene" else names[-1:]), *_pseudo(gene, of), *more]
-        own += [("note", ID_NOTE + quote(name, safe=":|()"))] * flat
-        qualifiers = dict.fromkeys(_as_written(*pair, key, flat) for pair in own)
-        kept = [(tag, value) for tag, value in qualifiers if value or tag in _FLAGS]
-        pieces = entry.pieces(spans)[:: -1 if gene.strand == "-" else 1]
-        return Feature(key, pieces, gene.strand, kept, *_open_ends(spans, of, gene.strand))
+    def __init__(self, *, flat: bool) -> None:
+        self._flat, self._left_out, self._ids = flat, Counter[str](), set[tuple[str, str]]()
 
-    more = [("gene_synonym", symbol) for symbol in symbols] + _copied(_OF_GENE, *everywhere)
-    more = [pair for pair in more if pair[1] not in symbols[:1]]
-    products = {text_of(each.attributes, "product") for each in gene.transcripts}
-    if products.isdisjoint(["", described := text_of(gene.attributes, "product")]):
-        more.append(("note", described))
-    if gene.main.type == NO_TRANSCRIPT:
-        more += [("note", described), *_copied(_OF_PRODUCT, gene.attributes)]
-    more += _copied(_IN_PLACE, gene.attributes)
-    yield feature("gene", [gene.extent], gene.transcripts, gene.id, more)
-    for number, each in enumerate(gene.transcripts, 1):
-        product = text_of(each.attributes, "product") or text_of(gene.attributes, "product")
-        more = _copied(_OF_PRODUCT, each.attributes, gene.attributes)
-        more += _copied(_IN_PLACE, each.attributes)
-        is_pseudo = bool(_pseudo(gene, [each]))
-        if each.type == NO_TRANSCRIPT:
-            continue
-        if not each.cds:
-            key, own = rna_feature(gene, each, product, entry)
-            yield feature(key, each.exons, [each], each.id, own + more)
-        elif why := obstacle(gene, each):
-            note = f"{product or 'coding region'}; {why}"
-            log.warning("The CDS of '%s' is written as a misc_feature: %s", each.id, why)
-            yield feature("misc_feature", each.cds, [], each.id, [("note", note), *more])
-        else:
-            named = [("note", product) if is_pseudo else ("product", product or _UNNAMED)]
-            ids = [] if is_pseudo else _product_ids(tag, number, each, flat)
-            of_mrna = [pair for pair in ids if not flat or pair[0] == "transcript_id"]
-            yield feature("mRNA", each.exons, [each], each.id, named + of_mrna)
-            named += [pair for pair in ids if not flat or pair[0] == "protein_id"]
-            enzymes = _copied(["EC_number"], each.attributes)
-            more = [*named, *_coding(gene, each, entry, flat), *enzymes, *more]
-            if (flat or editing(each)) and not is_pseudo:
-                more.append(("translation", _protein(gene, each, entry)))
-            yield feature("CDS", each.cds, [each], each.id, more)
+    def warn(self) -> None:
+        """Name all that the genes stated and their features lack."""
+        if self._left_out:
+            log.warning("Left out, as INSDC has no place for it: %s", counted(self._left_out))
+
+    def of(self, gene: Gene, entry: Entry) -> Iterator[Feature]:
+        """A gene of the entry, then each isoform's RNA and CDS."""
+        own, isoforms, lost = qualifiers_of(gene)
+        self._left_out.update(lost)
+        tag, strand = text_of(gene.attributes, "locus_tag"), gene.strand
+        own = [pair for pair in own if pair != ("gene", tag)]
+        names = [pair for pair in own if pair[0] == "gene" and self._flat] + [("locus_tag", tag)]
+        pseudo = [pair for pair in own if pair[0] == "pseudogene"] or [("pseudo", "")]
+        own = [pair for pair in own if pair[0] != "pseudogene"]
+
+        def feature(
+            key: str, path: list[Piece], of: Sequence[Transcript], more: Qualifiers
+        ) -> Feature:
+            is_trans = len(path) > 1 and any(e.pieces for t in of for e in t.excepted(TransSpliced))
+            name = quote(gene.id if key == "gene" else of[0].id, safe=":|()")
+            more = [*names, *pseudo * all(is_pseudo(gene, t) for t in of), *more]
+            more += [("trans_splicing", "")] * is_trans
+            more += [("note", ID_NOTE + name)] * self._flat
+            written = dict.fromkeys(
+                _as_written(*pair, self._flat or key == "gene") for pair in more
+            )
+            kept = [pair for pair in written if pair[1] or pair[0] in _FLAGS]
+            return Feature(key, entry.within(path), kept, *_open_ends(path, of, strand))
+
+        if gene.main.type == NO_TRANSCRIPT:
+            own += [("note" if key == "product" else key, text) for key, text in isoforms.pop()]
+        yield feature("gene", _gene_path(gene), gene.transcripts, own)
+        for number, (each, stated) in enumerate(zip(gene.transcripts, isoforms, strict=False), 1):
+            product, path = dict(stated).get("product", ""), each.path(strand)
+            more = [pair for pair in stated if pair[0] != "product"]
+            if not each.cds:
+                key, of_rna = rna_feature(gene, each, product, entry)
+                yield feature(key, path, [each], of_rna + more)
+                continue
+            is_dead = is_pseudo(gene, each)
+            protein = "" if is_dead else _protein(gene, each, entry)
+            trans = each.excepted(TransSpliced)
+            if trans and not (trans[0].pieces and (protein or is_dead)):
+                log.warning(
+                    "The CDS of '%s' is a misc_feature, for want of its pieces in order", each.id
+                )
+                note = "note", f"{product or 'coding region'}; {trans[0].cause}"
+                yield feature("misc_feature", path, [Transcript(each.id, each.cds)], [note, *more])
+                continue
+            named = (
+                [("note", product)] if is_dead else [("product", product or "hypothetical protein")]
+            )
+            ids = [] if is_dead else self._product_ids(tag, number, each)
+            of_mrna, of_cds = (ids[:1], ids[1:]) if self._flat else (ids, ids)
+            yield feature("mRNA", each.exon_path(strand), [each], named + of_mrna)
+            more = [*named, *of_cds, *_coding(gene, each, entry, self._flat), *more]
+            more += [("translation", protein)] * (self._flat or is_edited(each))
+            yield feature("CDS", path, [each], more)
+
+    def _product_ids(self, tag: str, number: int, transcript: Transcript) -> Qualifiers:
+        """NCBI pairs an mRNA with its CDS by these. The prefix serves as the submitter's name."""
+        ids = []
+        for kind in ("transcript_id", "protein_id"):
+            name = text_of(transcript.attributes, kind)
+            if (kind, name) in self._ids:  # All the copies that were lifted from one gene have it.
+                name = ""
+            self._ids.add((kind, name))
+            if not self._flat and "|" not in name:
+                name = f"gnl|{tag.partition('_')[0]}|{name or f'{tag}.{kind[0]}{number}'}"
+            ids.append((kind, name))
+        return ids
 
 
-def _as_written(tag: str, value: str, key: str, flat: bool) -> tuple[str, str]:
+def is_pseudo(gene: Gene, transcript: Transcript) -> bool:
+    """One isoform may be, or one copy that Liftoff found broken."""
+    marks = (
+        text_of(transcript.attributes, tag).lower() for tag in ("pseudo", "inframe_stop_codon")
+    )
+    return gene.biotype == "pseudogene" or "true" in marks
+
+
+def is_edited(transcript: Transcript) -> bool:
+    """Whether the databases will take a protein that is not its CDS's translation."""
+    return any(each.cause in OTHER_PROTEIN for each in transcript.excepted(Edited))
+
+
+def _gene_path(gene: Gene) -> list[Piece]:
+    """One span, unless trans-splicing gathers it from several places."""
+    if all(each.is_in_line(gene.strand) for each in gene.transcripts):
+        return along([gene.extent], gene.strand)
+    paths = [each.exon_path(gene.strand) for each in gene.transcripts]
+    if len(paths) == 1:
+        return paths[0]
+    pieces = [piece for path in paths for piece in path]
+    strands = {sign: [p for p in pieces if p[2] == sign] for sign in {p[2]: 0 for p in pieces}}
+    return [(min(own)[0], max(p[1] for p in own), sign) for sign, own in strands.items()]
+
+
+def _as_written(tag: str, value: str, as_xref: bool) -> tuple[str, str]:
     """The formats cannot hold tabs or line ends, and NCBI makes double quotes single."""
     value = " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", as_ascii(value)).replace('"', "'").split())
-    if tag.startswith("go_") and (flat or key == "gene"):  # Only NCBI's products have these.
+    if tag.startswith("go_") and as_xref:  # Only the products in NCBI's table have these.
         return "db_xref", "GO:" + re.findall(r"\|(?:GO:)?(\d{7})\|", value, re.I)[0]
     return tag, value
 
 
-def _copied(tags: Sequence[str], *holders: Attributes) -> Qualifiers:
-    return [(tag, value) for tag in tags for each in holders for value in each.get(tag, ())]
+def _open_ends(path: list[Piece], isoforms: Sequence[Transcript], strand: str) -> tuple[bool, bool]:
+    """Whether a CDS or an RNA is open where this path begins, and where it ends."""
 
+    def ends(of: list[Piece]) -> tuple[int, int]:
+        return of[0][1] if of[0][2] == "-" else of[0][0], of[-1][0] if of[-1][2] == "-" else of[-1][
+            1
+        ]
 
-def _pseudo(gene: Gene, isoforms: Sequence[Transcript]) -> Qualifiers:
-    is_broken = bool(isoforms) and all("pseudo" in each.attributes for each in isoforms)
-    if "pseudogene" not in (gene.flaw, gene.biotype):
-        return [("pseudo", ""), ("note", "has a stop codon in its reading frame")] * is_broken
-    kind = text_of(gene.attributes, "pseudogene")
-    return [("pseudogene", kind) if kind in PSEUDOGENES else ("pseudo", "")]
-
-
-def _open_ends(
-    spans: Sequence[Interval], isoforms: Sequence[Transcript], strand: str
-) -> tuple[bool, bool]:
-    """Whether a CDS or an RNA is open where these spans begin, 5', and where they end."""
-    step = -1 if strand == "-" else 1
-    five, three = (spans[0][0], spans[-1][1])[::step]
-    ends = [(t, (own[0][0], own[-1][1])[::step]) for t in isoforms for own in [t.cds or t.exons]]
     return (
-        any(each.partial5 and at[0] == five for each, at in ends),
-        any(each.partial3 and at[1] == three for each, at in ends),
+        any(each.partial5 and ends(each.path(strand))[0] == ends(path)[0] for each in isoforms),
+        any(each.partial3 and ends(each.path(strand))[1] == ends(path)[1] for each in isoforms),
     )
-
-
-def _product_ids(tag: str, number: int, transcript: Transcript, flat: bool) -> Qualifiers:
-    """NCBI pairs an mRNA with its CDS by these. The prefix serves as the submitter's name."""
-    ids = []
-    for kind in ("transcript_id", "protein_id"):
-        name = text_of(transcript.attributes, kind)
-        if not flat and "|" not in name:
-            name = f"gnl|{tag.partition('_')[0]}|{name or f'{tag}.{kind[0]}{number}'}"
-        ids.append((kind, name))
-    return ids
 
 
 def _coding(gene: Gene, each: Transcript, entry: Entry, flat: bool) -> Iterator[tuple[str, str]]:
     yield "codon_start", str(each.phase + 1)
     yield "transl_table", str(gene.genetic_code) * (gene.genetic_code != 1)
-    for spans, residue in placed(text_of(each.attributes, "transl_except")):
-        if residue:
-            yield "transl_except", f"(pos:{entry.location(spans, gene.strand)},aa:{residue})"
-    reasons = each.attributes.get("exception", ())
-    if "ribosomal slippage" in reasons or "ribosomal_slippage" in each.attributes:
-        yield "ribosomal_slippage", ""
-    for why in (why for why in reasons if why != "ribosomal slippage"):
-        of_flat = "artificial_location" if why in ARTIFICIAL else "note"
-        yield "exception" if not flat or why == editing(each) else of_flat, why
+    for recoded in each.excepted(Recoded):
+        place = location(entry.within(codon_path(recoded, each, gene.strand)))
+        yield "transl_except", f"(pos:{place},aa:{recoded.residue})"
+    for cause in causes_of(each):
+        if cause == SLIPPAGE:
+            yield "ribosomal_slippage", ""
+        elif flat and cause in ARTIFICIAL:
+            yield "artificial_location", cause
+        elif cause != TRANS_SPLICING:  # Which its feature says if it has several pieces.
+            yield "exception" if cause in (OTHER_PROTEIN if flat else EXCEPTIONS) else "note", cause
 
 
 def _protein(gene: Gene, each: Transcript, entry: Entry) -> str:
     """As the databases reckon it. Empty if it has a stop that nothing explains."""
     table = gene.genetic_code or 1
     residues = translation(entry.letters, gene.strand, each, table)
-    if editing(each):
+    if is_edited(each):
         # Such a CDS must have one. Unless it was stated, the genome's is the nearest.
         return (residues if each.partial5 else "M" + residues[1:]).replace("*", "X")
     if each.partial3 and (each.coding_bases - each.phase) % 3 == 2:
-        cut = each.stretch(gene.strand, each.coding_bases - 2, each.coding_bases)
-        residues += genetic_code(table).translate(entry.bases(cut, gene.strand) + b"N").strip("X")
+        cut = part_of(each.path(gene.strand), each.coding_bases - 2, each.coding_bases)
+        residues += genetic_code(table).translate(entry.bases(cut) + b"N").strip("X")
     return "" if "*" in residues else residues

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 from marlow.data.sequences import SHORTEST_GAP, UNKNOWN_GAP
 from marlow.errors import MarlowError
 from marlow.formats.annotation.insdc.entries import Entry
-from marlow.formats.annotation.insdc.features import Feature, gene_features
+from marlow.formats.annotation.insdc.features import Feature, Features
+from marlow.formats.annotation.insdc.vocabulary import location
 from marlow.formats.authorship import BLANK_STAMP, write_stamped
 from marlow.formats.files import FilePath
 from marlow.formats.sequence_names import some_names
@@ -20,6 +22,8 @@ _AS_IUPAC = bytes.maketrans(b"X-", b"NN")
 _WITHIN = {"mitochondrion": "", "plastid": "", "kinetoplast": "mitochondrion:"}
 #: The modifiers of a header that are also qualifiers of `source`.
 _OF_SOURCE = {"chromosome", "strain", "isolate", "cultivar", "ecotype"}
+#: Of a qualifier's lines.
+_WIDTH = 58
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +34,7 @@ def write_flat_file(
     """`layout` is "genbank" or "embl". No date is written, so that every run gives one file."""
     from Bio import BiopythonWarning, SeqIO
 
+    features = Features(flat=True)
     across = {gene.id for e in entries for gene in e.genes if gene.extent[1] > len(e.letters)}
     if across and layout == "embl":
         log.warning(
@@ -44,14 +49,18 @@ def write_flat_file(
         for number, entry in enumerate(entries):
             name = organism or entry.modifiers.get("organism") or entry.modifiers.get("org")
             record = _record(
-                entry, layout, " ".join((name or "unidentified").replace('"', "'").split())
+                entry,
+                features,
+                layout,
+                " ".join((name or "unidentified").replace('"', "'").split()),
             )
             if not number:
                 record.annotations["comment"] = BLANK_STAMP
             SeqIO.write(record, stream, layout)
+    features.warn()
 
 
-def _record(entry: Entry, layout: str, organism: str) -> Any:
+def _record(entry: Entry, of_genes: Features, layout: str, organism: str) -> Any:
     from Bio.Seq import Seq
     from Bio.SeqRecord import SeqRecord
 
@@ -62,13 +71,13 @@ def _record(entry: Entry, layout: str, organism: str) -> Any:
     if place := entry.organelle:
         source.append(("organelle", _WITHIN.get(place, "plastid:") + place))
     source += [(tag, text) for tag, text in entry.modifiers.items() if tag in _OF_SOURCE and text]
-    groups = [(gene.extent[0], [*gene_features(gene, entry, flat=True)]) for gene in entry.genes]
-    groups += [(gap.pieces[0][0], [gap]) for gap in _gaps(letters)]
-    features = [Feature("source", [(0, len(letters))], "+", source)]
+    groups = [(gene.extent[0], [*of_genes.of(gene, entry)]) for gene in entry.genes]
+    groups += [(gap.path[0][0], [gap]) for gap in _gaps(letters)]
+    features = [Feature("source", [(0, len(letters), "+")], source)]
     features += [each for _, group in sorted(groups, key=lambda pair: pair[0]) for each in group]
     if layout == "embl":  # ENA rejects a second mRNA with the same exons.
-        first = {(f.strand, *f.pieces): f for f in reversed(features) if f.key == "mRNA"}
-        features = [f for f in features if f.key != "mRNA" or first[f.strand, *f.pieces] is f]
+        first = {tuple(f.path): f for f in reversed(features) if f.key == "mRNA"}
+        features = [f for f in features if f.key != "mRNA" or first[tuple(f.path)] is f]
     annotations: dict[str, str | int] = {
         "accession": entry.name,  # Or Biopython would take what follows a dot for a version.
         "molecule_type": "genomic DNA",
@@ -93,26 +102,19 @@ def _gaps(letters: bytes) -> Iterator[Feature]:
             ("gap_type", "within scaffold"),
             ("linkage_evidence", "unspecified"),
         ]
-        yield Feature("assembly_gap", [gap.span()], "+", qualifiers)
+        yield Feature("assembly_gap", [(*gap.span(), "+")], qualifiers)
 
 
 def _seq_feature(feature: Feature, layout: str) -> Any:
-    from Bio import SeqFeature as bio
+    from Bio.SeqFeature import Location, SeqFeature
 
-    minus = feature.strand == "-"
-    ends: list[list[Any]] = [list(piece) for piece in feature.pieces]
-    for partial, piece, left in (
-        (feature.partial5, ends[0], not minus),
-        (feature.partial3, ends[-1], minus),
-    ):
-        if partial and left:
-            piece[0] = bio.BeforePosition(piece[0])
-        elif partial:
-            piece[1] = bio.AfterPosition(piece[1])
-    parts = [bio.SimpleLocation(start, end, -1 if minus else 1) for start, end in ends]
     qualifiers: dict[str, list[str | None]] = {}
     for tag, value in sorted(feature.qualifiers, key=lambda pair: pair[0] == "translation"):
+        if tag in ("transl_except", "anticodon"):
+            # Biopython would break a line within a word, and ENA would then reject it.
+            lines = textwrap.wrap(f'/{tag}="{value}'.replace(",", ", "), _WIDTH)
+            value = " ".join(line.replace(" ", "") for line in lines).partition('"')[2]
         if (layout, tag) != ("embl", "transcript_id"):  # Only NCBI has this qualifier.
             qualifiers.setdefault(tag, []).append(value or None)
-    location = bio.CompoundLocation(parts) if len(parts) > 1 else parts[0]
-    return bio.SeqFeature(location, feature.key, qualifiers=qualifiers)
+    place = Location.fromstring(location(feature.path, feature.partial5, feature.partial3))
+    return SeqFeature(place, feature.key, qualifiers=qualifiers)

@@ -4,20 +4,27 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from marlow.data.annotation import Interval
+from marlow.data.cds_exceptions import (
+    EDITING,
+    LOW_QUALITY,
+    SLIPPAGE,
+    TRANS_SPLICING,
+    Interval,
+    Piece,
+)
 
 #: Opens the note that keeps a gene's or a transcript's ID, for which INSDC has no qualifier.
 ID_NOTE = "GFF3 ID: "
 PSEUDOGENES = {"processed", "unprocessed", "unitary", "allelic", "unknown"}
 #: The exceptions which say that the protein is not the translation of the CDS. ENA has no others.
 OTHER_PROTEIN = (
-    "RNA editing",
+    EDITING,
     "reasons given in citation",
     "rearrangement required for product",
     "annotated by transcript or proteomic data",
 )
 #: Those that flat files state as an `artificial_location`.
-ARTIFICIAL = ("heterogeneous population sequenced", "low-quality sequence region")
+ARTIFICIAL = ("heterogeneous population sequenced", LOW_QUALITY)
 #: All that NCBI takes in a submission.
 EXCEPTIONS = (
     *OTHER_PROTEIN,
@@ -27,8 +34,8 @@ EXCEPTIONS = (
     "artificial frameshift",
     "genetic code exception",
     "nonconsensus splice site",
-    "ribosomal slippage",
-    "trans-splicing",
+    SLIPPAGE,
+    TRANS_SPLICING,
     "unextendable partial coding region",
 )
 _DATABASES = (
@@ -51,8 +58,14 @@ NCRNA_CLASSES = {name.replace("_", "").lower(): name for name in _CLASSES.split(
     "hacaboxsnorna": "snoRNA",
     **{f"u{name}snrna": "snRNA" for name in (1, 2, 4, 5, 6, 11, 12, "4atac", "6atac")},
 }
+_SPELLINGS = {word.lower(): word for word in (*DATABASES, *EXCEPTIONS, *PSEUDOGENES)}
 _GREEK = re.compile("[\u0391-\u03a1\u03a3-\u03a9\u03b1-\u03c9]")
 _PLACED = re.compile(r"\(pos:([a-z(]*\d+(?:[.,]+\d+)*)\)*(?:,\s*aa:\s*(\w+))?")
+
+
+def spelled(word: str) -> str:
+    """In the case that INSDC wants, if it is a database, an exception or a kind of pseudogene."""
+    return _SPELLINGS.get(word.lower(), word)
 
 
 def as_ascii(text: str) -> str:
@@ -74,8 +87,18 @@ def placed(text: str) -> Iterator[tuple[list[Interval], str]]:
         yield [(first - 1, last) for first, last in places], residue
 
 
-def location(pieces: Sequence[Interval], strand: str) -> str:
-    """As a qualifier states it. The pieces ascend."""
-    text = ",".join(f"{start + 1}..{end}" if end - start > 1 else str(end) for start, end in pieces)
-    text = f"join({text})" if len(pieces) > 1 else text
-    return f"complement({text})" if strand == "-" else text
+def location(path: Sequence[Piece], open5: bool = False, open3: bool = False) -> str:
+    """As a flat file or a qualifier states it."""
+    if {strand for _, _, strand in path} == {"-"}:
+        forward = [(start, end, "+") for start, end, _ in reversed(path)]
+        return f"complement({location(forward, open3, open5)})"
+    words = []
+    for number, (start, end, strand) in enumerate(path, 1):
+        five, three = open5 and number == 1, open3 and number == len(path)
+        if strand == "-":
+            words.append(location([(start, end, strand)], five, three))
+        elif end - start > 1 or five or three:
+            words.append(f"{'<' * five}{start + 1}..{'>' * three}{end}")
+        else:
+            words.append(str(end))
+    return f"join({','.join(words)})" if len(words) > 1 else words[0]
