@@ -36,7 +36,7 @@ from marlow.plugin import registry
 from marlow.plugin.base import Plugin, Settings
 from marlow.runs import running
 from marlow.runs.run_file import Rna, RunFile
-from marlow.runs.step_file import StepFile
+from marlow.runs.step_file import GenomesFile, StepFile
 from placeholder_files import placeholder, write_demo
 
 CHECKOUT = Path(__file__).parents[1]
@@ -211,9 +211,8 @@ def check_yaml(code):
     for name in re.findall(r"[\w-]+\.marlow", code):
         shutil.copy(model_path("fungi"), name)
     if keys:
-        kinds = (
-            [ModelFile] if "extends" in keys else [RunFile, StepFile, ModelFile, ClusterFile, Rna]
-        )
+        forms = [RunFile, StepFile, ModelFile, ClusterFile, Rna]
+        kinds = [ModelFile] if "extends" in keys else [GenomesFile] if "genomes" in keys else forms
         Path("block.yaml").write_text(code)
         load_yaml("block.yaml", max(kinds, key=lambda k: len(keys & set(k.model_fields))), data=".")
 

@@ -1,7 +1,6 @@
 import hashlib
 import json
 import shutil
-from dataclasses import replace
 
 import pytest
 
@@ -9,7 +8,6 @@ import marlow
 from marlow.journal import JOURNAL, RESULTS, Owner, holding
 from marlow.pipeline.engine import FAILS
 from marlow.report import writing
-from marlow.report.results import as_json
 from marlow.runs.comparing import Evaluate, Train
 from synthetic import synthetic_genome, write_genome
 
@@ -65,8 +63,8 @@ def test_the_manifest_describes_the_run(finished):
 
 
 def test_a_rerun_does_nothing_and_reports_the_same(folder, monkeypatch):
-    for step in ("train", "predict", "evaluate"):
-        monkeypatch.setattr(f"marlow.runs.comparing.{step}", lambda *_, **__: pytest.fail("redone"))
+    for step in ("comparing.train", "many_genomes.Annotating", "comparing.evaluate"):
+        monkeypatch.setattr(f"marlow.runs.{step}", lambda *_, **__: pytest.fail("redone"))
     before = json.loads((folder / "out/report.json").read_text())
     results = run(folder)
     after = json.loads((folder / "out/report.json").read_text())
@@ -74,8 +72,8 @@ def test_a_rerun_does_nothing_and_reports_the_same(folder, monkeypatch):
     direct = marlow.evaluate(folder / "a/reference.gff3", folder / A, genome=folder / "a/genome.fa")
     recalled = results.genomes["a"]["conrad-g"].evaluations
     assert all(verdict.summary for verdict in recalled.values())
-    direct = {name: replace(each, summary=recalled[name].summary) for name, each in direct.items()}
-    assert as_json(recalled) == as_json(direct)
+    for name, verdict in direct.items():  # The file's probabilities are rounded.
+        assert recalled[name].metrics == pytest.approx(verdict.metrics, abs=1e-3, nan_ok=True)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import marlow
 from marlow.evidence.aligning import raw_files
 from marlow.formats.yaml_file import load_yaml
 from marlow.genes.training.supervised import Training
+from marlow.journal import RESULTS
 from marlow.pipeline.keys import paths_in
 from marlow.runs.run_file import RunFile
 from marlow.runs.running import DEMO
@@ -30,7 +31,7 @@ def run_text(folder, text, **options):
 
 
 def test_a_run_writes_what_it_lists_and_nothing_else(finished):
-    files = [path for path in finished.folder.rglob("*") if path.is_file()]
+    files = [p for p in finished.folder.rglob("*") if p.is_file() and p.parent.name != RESULTS]
     assert {path.relative_to(finished.folder) for path in files} == set(finished.outputs)
     assert sorted(map(str, finished.outputs)) == [
         "genes/conrad-g.gff3",

@@ -84,6 +84,16 @@ def together() -> Iterator[Batch]:
         batch.clear()
 
 
+@contextmanager
+def apart() -> Iterator[None]:
+    """What this block writes does not wait for the work around it."""
+    token = current_batch.set(None)
+    try:
+        yield
+    finally:
+        current_batch.reset(token)
+
+
 def staged(path: Path) -> Path:
     """Where the newest content of a file is, so that a step can read an earlier step's output."""
     batch = current_batch.get()

@@ -74,19 +74,14 @@ class Engine:
         self.made: dict[Task, list[Path]] = {}
         self._done = self._finished(journal)
         for task in {t.inputs or t.name: t for t in self.tasks if t not in self._done}.values():
-            with self._sparing_other_groups(task):
+            with self.sparing_other_groups(task):
                 self._runs[task].checked = task.step.check(self._runs[task])
 
-    def states(self) -> dict[str, str]:
-        """What `carry_out` would do with each task."""
-        return {
-            task.name: "up to date"
-            if task in self._done
-            else FAILS + self.failed[task.group]
-            if task.group in self.failed
-            else "to do"
-            for task in self.tasks
-        }
+    def state(self, task: Task) -> str:
+        """What `carry_out` would do with it."""
+        if task in self._done:
+            return "up to date"
+        return FAILS + self.failed[task.group] if task.group in self.failed else "to do"
 
     def carry_out(self, report: Callable[[], Report], *, at_once: bool) -> Report:
         """Run the steps, then `report`. All that is out of date goes as the first outputs appear.
@@ -99,15 +94,18 @@ class Engine:
             kept = self._shared.kept
             kept += [path for task in self._done for path in journal.outputs(task.name)]
             with journal.publishing(self._owner, kept) if at_once else nullcontext():
+                last = {task.group: task for task in self.tasks if task.group}
                 for task in self.tasks:
                     if task.group not in self.failed:
                         with (
-                            self._sparing_other_groups(task),
+                            self.sparing_other_groups(task),
                             journal.publishing(self._owner, kept),
                         ):
                             started = sum(os.times()[:4])
                             self._run(task, journal)
                             _log.debug("%s: %.2f CPU-s", task.name, sum(os.times()[:4]) - started)
+                    if last.get(task.group) is task:
+                        self._forget(task.group)
                 # If nothing new was made, a group that failed keeps what it had.
                 kept += [p for t in self.tasks if t.group in self.failed for p in self.outputs[t]]
                 with journal.publishing(self._owner, kept):
@@ -134,6 +132,11 @@ class Engine:
             made = {*batch.files, *(journal.outputs(task.name) if task.computes else ())}
             self.made[task] = [path for path in self.outputs[task] if path in made]
 
+    def _forget(self, group: str) -> None:
+        """Its values go, so that memory does not grow with the number of groups."""
+        for name in (name for task in self.tasks if task.group == group for name in task.gives):
+            self._shared.values.pop(name, None)
+
     def _outputs_of(self, task: Task) -> list[Path]:
         names = [Path(name) for name in task.step.outputs(self._runs[task])]
         if any(name.is_absolute() or ".." in name.parts for name in names):
@@ -144,7 +147,7 @@ class Engine:
         return {t for t in self.tasks if t.computes and journal.has_finished(t.name, self._keys[t])}
 
     @contextmanager
-    def _sparing_other_groups(self, task: Task) -> Iterator[None]:
+    def sparing_other_groups(self, task: Task) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # A plugin may raise anything.

@@ -65,6 +65,7 @@ class Task:
     gives: Collection[str] = ()
     uses: Collection[str] = ()
     #: Tasks of one group fail together, and the others go on. Without one, the whole run fails.
+    #: What they give is for their group alone.
     group: str = ""
     #: Of the tasks that name the same inputs here, only one is checked.
     inputs: str = ""

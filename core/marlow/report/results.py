@@ -26,7 +26,7 @@ class Prediction:
 
     genes: int
     seconds: Seconds
-    #: By evaluator; empty without a reference or transcripts.
+    #: By evaluator; empty without a reference or transcripts. Of a whole annotation, its sections.
     evaluations: dict[str, Evaluation]
     #: The kinds of evidence that the model was given.
     evidence: tuple[str, ...] = ()

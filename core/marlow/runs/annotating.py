@@ -27,7 +27,7 @@ from marlow.pipeline.step import Shared, Task
 from marlow.plugin.validation import first_problem
 from marlow.report.results import AnnotationReport
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
-from marlow.runs.common_keys import Genome
+from marlow.runs.common_keys import Sequenced
 from marlow.runs.step_file import NO_FILE, StepFile
 
 RUN_FILE = "run.yaml"
@@ -74,7 +74,7 @@ def annotate(
     keys |= {"skip": skip, "seed": seed}
     try:
         plan = StepFile.model_validate(
-            keys | {"genome": Genome.of(path_of(genome) or NO_FILE, evidence)}
+            keys | {"genome": Sequenced.of(path_of(genome) or NO_FILE, evidence)}
         )
     except ValidationError as error:
         problem = first_problem(error, StepFile)
@@ -118,6 +118,7 @@ class Annotating:
         self._is_saved = bool(run_file and run_file.resolve() == self._saved.resolve())
         summaries = [folder / JSON_REPORT, folder / HTML_REPORT]
         summaries += [] if self._is_saved else [self._saved]
+        self._summaries = summaries
         refuse_overwrite(summaries, inputs)
         require_writable(summaries[0])
 
@@ -141,6 +142,14 @@ class Annotating:
             given={"genome": exactly, "evidence": evidence, **raw},
             force=force,
         )
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that it has written."""
+        return [*(path for each in self.engine.made.values() for path in each), *self._summaries]
+
+    def states(self) -> dict[str, str]:
+        return {task.name: self.engine.state(task) for task in self.engine.tasks}
 
     def carry_out(self, *, written: bool = True) -> AnnotationReport:
         """Until all is done, the folder keeps its earlier results."""

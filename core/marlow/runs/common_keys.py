@@ -1,5 +1,6 @@
-"""The keys that both forms of run file have."""
+"""The keys that all forms of run file have."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -30,6 +31,18 @@ def require_distinct(names: Iterable[str]) -> None:
     for name, count in Counter(name.casefold() for name in names).items():
         if count > 1:
             raise ValueError(f"two entries are called '{name}', so their results would collide")
+
+
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w .+-]{0,99}", name):
+        raise ValueError(
+            "a genome's name is its folder's: use up to 100 letters, digits, spaces and _.+-, "
+            "starting with a letter or digit"
+        )
+    return name
+
+
+GenomeName = Annotated[str, AfterValidator(_folder_name)]
 
 
 class Common(Settings):
@@ -64,6 +77,11 @@ class Sequenced(_WithEvidence):
             self.evidence()
         return self
 
+    @classmethod
+    def of(cls, sequence: FilePath, evidence: Evidence | None) -> Self:
+        given = evidence or Evidence()
+        return cls(sequence=Path(sequence), **{key: getattr(given, key) for key in OPTIONS})
+
     def evidence(self, kinds: Collection[Kind] = KINDS) -> Evidence:
         """The files of these kinds."""
         names = [*kinds, "tree"] if "alignments" in kinds else kinds
@@ -81,11 +99,6 @@ class Genome(Sequenced):
     cds_only: bool = False
     #: The prefix for a submission to NCBI.
     locus_tag: LocusTagOption | None = None
-
-    @classmethod
-    def of(cls, sequence: FilePath, evidence: Evidence | None) -> Self:
-        given = evidence or Evidence()
-        return cls(sequence=Path(sequence), **{key: getattr(given, key) for key in OPTIONS})
 
     @property
     def can_be_judged(self) -> bool:

@@ -1,12 +1,9 @@
 """The steps that a comparing run file's keys stand for. Each calls a public function."""
 
 import csv
-import logging
 import math
-import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +12,6 @@ import numpy as np
 
 from marlow.evaluation.accuracy import evaluate
 from marlow.evaluation.evaluator import Evaluation, Evaluator
-from marlow.evidence.aligning.raw_files import without_raw
 from marlow.experiments import rna_benchmark, rna_scan
 from marlow.experiments.rna_benchmark import benchmark
 from marlow.experiments.rna_scan import scan_and_report
@@ -24,10 +20,9 @@ from marlow.formats.annotation.regions import read_regions
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import read_text
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.predicting import predict
 from marlow.genes.training.supervised import sharing_sieves, train
-from marlow.pipeline.options import ModelFileOption, short_name
-from marlow.pipeline.step import Run, Step, Task
+from marlow.pipeline.options import GeneModel, ModelFileOption, short_name
+from marlow.pipeline.step import Run, Shared, Step, Task
 from marlow.plugin.registry import choose, description_of
 from marlow.report.results import (
     BenchmarkResults,
@@ -44,9 +39,8 @@ from marlow.rna.scan.selection import Selection
 from marlow.rna.scoring import score
 from marlow.rna.tool import RnaTool
 from marlow.runs.common_keys import Genome, Sequenced
+from marlow.runs.many_genomes import ApplyModel, check_evidence, timed
 from marlow.runs.run_file import RnaBenchmark, RnaScan, RunFile, Training
-
-_log = logging.getLogger(__name__)
 
 
 def tasks_of(plan: RunFile) -> Iterator[Task]:
@@ -60,16 +54,14 @@ def tasks_of(plan: RunFile) -> Iterator[Task]:
             label = f"{target}/{model.name}" if target else model.name
             needs, genes = [f"model {model.name}"], [f"genes {label}"]
             alone = genome.model_copy(update={"reference": None})
-            predicting = Predict(genome=alone, target=target, model=model.name)
+            predicting = ApplyModel(genome=alone, target=target, model=model.name)
             yield Task(f"predict {label}", predicting, needs, genes, (), target, f"genome {target}")
             if genome.can_be_judged:
                 code = plan.code_of(model)
                 judging = Evaluate(
                     genome=genome, label=label, evaluators=plan.evaluators, code=code
                 )
-                yield Task(
-                    f"evaluate {label}", judging, needs + genes, (), (), target, f"genes {target}"
-                )
+                yield Task(f"evaluate {label}", judging, genes, (), (), target, f"genes {target}")
     for alignment in plan.rna.alignments if plan.rna else []:
         for tool in plan.rna.tools if plan.rna else []:
             scoring = Score(alignment=alignment, tool=tool)
@@ -83,11 +75,12 @@ def tasks_of(plan: RunFile) -> Iterator[Task]:
         yield Task(f"scan {scan.name}", scanning, [f"genes {first}"] if own else [])
 
 
-def results_of(plan: RunFile, values: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
+def results_of(plan: RunFile, shared: Shared, failed: Collection[str]) -> dict[str, Any]:
     """The fields of `RunResults` that steps give."""
+    values, facts = shared.values, shared.facts
 
     def prediction(label: str) -> Prediction:
-        found: Prediction = values[f"genes {label}"][1]
+        found: Prediction = facts[f"prediction {label}"]
         return replace(found, evaluations=facts.get(f"verdicts {label}", {}))
 
     models = [
@@ -102,12 +95,12 @@ def results_of(plan: RunFile, values: dict[str, Any], facts: dict[str, Any]) -> 
             evidence=model.evidence,
         )
         for entry in plan.gene_models
-        for model in [values[f"model {entry.name}"]]
+        for model in [values[f"model {entry.name}"].trained]
     ]
     genomes = {
         name: {model.name: prediction(f"{name}/{model.name}") for model in plan.gene_models}
         for name in plan.genomes
-        if name not in facts["failed"]
+        if name not in failed
     }
     rna: dict[str, Any] = {
         key: facts[key] for key in ("rna_benchmarks", "rna_scans") if key in facts
@@ -127,11 +120,11 @@ class Train(Step):
 
     def check(self, run: Run) -> None:
         _check_genes(self.training, self.training.annotation, self.code)
-        _check_evidence(self.training)
+        check_evidence(self.training)
 
     def compute(self, run: Run) -> Seconds:
         sieves = run.facts.setdefault("sieves", {})
-        with _timed(f"{self.model.name}: training") as seconds, sharing_sieves(sieves):
+        with timed(f"{self.model.name}: training") as seconds, sharing_sieves(sieves):
             model = train(
                 self.training.sequence,
                 self.training.annotation,
@@ -145,55 +138,9 @@ class Train(Step):
         return seconds
 
     def apply(self, run: Run, result: Seconds) -> None:
-        run[f"model {self.model.name}"] = Model.load(run.file(self.outputs(run)[0]))
-        run.facts[f"training {self.model.name}"] = result
-
-
-class Predict(Step):
-    name = "predict"
-
-    genome: Genome
-    #: A run's single `genome` has the empty name.
-    target: str
-    model: str
-
-    @property
-    def label(self) -> str:
-        return f"{self.target}/{self.model}" if self.target else self.model
-
-    def outputs(self, run: Run) -> list[str]:
-        folder = f"genomes/{self.target}/" if self.target else ""
-        names = ["genes/%s.gff3", "proteins/%s.faa", *["genes/%s.gtf"] * self.genome.gtf]
-        return [folder + name % self.model for name in names]
-
-    def check(self, run: Run) -> None:
-        _check_evidence(self.genome)
-
-    def compute(self, run: Run) -> Prediction:
-        genome, model = self.genome, run[f"model {self.model}"]
-        genes, proteins, *gtf = (run.folder / name for name in self.outputs(run))
-        untrained = [each.needs for each in model.config.features if each.untrained_weights()]
-        evidence = genome.evidence([*model.evidence, *filter(None, untrained)])
-        for kind in sorted((genome.evidence().kinds & model.config.reads) - evidence.kinds):
-            _log.warning(
-                "%s: was trained without %s, and so predicts without them", self.label, kind
-            )
-        with _timed(f"{self.label}: predicting") as seconds:
-            count = predict(
-                genome.sequence,
-                model,
-                genes,
-                evidence=evidence,
-                proteins=proteins,
-                gtf_copy=gtf[0] if gtf else None,
-                locus_tag=genome.locus_tag,
-                cds_only=genome.cds_only,
-                threads=run.threads,
-            )
-        return Prediction(count, seconds, {}, tuple(sorted(evidence.kinds)))
-
-    def apply(self, run: Run, result: Prediction) -> None:
-        run[f"genes {self.label}"] = run.folder / self.outputs(run)[0], result
+        name, [file] = self.model.name, self.outputs(run)
+        run[f"model {name}"] = GeneModel(name, Model.load(run.file(file)), run.folder / file)
+        run.facts[f"training {name}"] = result
 
 
 class Evaluate(Step):
@@ -211,11 +158,11 @@ class Evaluate(Step):
     def compute(self, run: Run) -> dict[str, Evaluation]:
         verdicts = evaluate(
             self.genome.reference,
-            run[f"genes {self.label}"][0],
+            genes := run[f"genes {self.label}"],
             genome=self.genome.sequence,
             transcripts=self.genome.evidence().transcripts,
             evaluators=self.evaluators,
-            genetic_code=run[f"model {self.label.rpartition('/')[2]}"].genetic_code,
+            genetic_code=genes.genetic_code,
             allow_empty=True,  # A model may find no gene.
         )
         about = {each.name: description_of(type(each)) for each in self.evaluators}
@@ -239,7 +186,7 @@ class Score(Step):
 
     def compute(self, run: Run) -> RnaResults:
         alignment, tool, output = self.alignment, self.tool, run.folder / self.outputs(run)[0]
-        with _timed(f"{tool.name}: scoring {alignment.name}") as seconds:
+        with timed(f"{tool.name}: scoring {alignment.name}") as seconds:
             score(alignment, output, tool=tool, seed=run.seed, threads=run.threads)
         with read_text(output) as stream:
             rows = csv.DictReader(stream, delimiter="\t")
@@ -335,14 +282,12 @@ class Scan(Step):
             rna_scan.require_annotated(self._sources, str(self.genome), names)
 
     def compute(self, run: Run) -> ScanReport:
-        entry, annotation = self.entry, self.entry.annotation
-        if self.model:
-            genes, found = run[f"genes {self.model}"]
-            annotation = genes if found.genes else None
+        entry, genes = self.entry, run[f"genes {self.model}"] if self.model else ()
         _, report = scan_and_report(
             self._sources,
             (run.folder / self.outputs(run)[0]).parent,
-            annotation,
+            run.folder / f"genes/{self.model}.gff3" if genes else entry.annotation,
+            genes,
             tool=entry.tools if "tools" in entry.model_fields_set else None,
             **entry.model_dump(include={"window", "step", "controls", "max_qvalue", "within"}),
             seed=run.seed,
@@ -356,20 +301,3 @@ class Scan(Step):
 
 def _check_genes(part: Sequenced, genes: Path, code: int) -> None:
     evaluate(genes, genes, genome=part.sequence, evaluators=[], genetic_code=code)
-
-
-def _check_evidence(part: Sequenced) -> None:
-    """Raw sequences are only recognised: to read them would be to align them."""
-    if (evidence := part.evidence()).kinds:
-        without_raw(evidence).read(dict(read_genome(part.sequence)))
-    else:
-        deque(read_genome(part.sequence), maxlen=0)
-
-
-@contextmanager
-def _timed(step: str) -> Iterator[Seconds]:
-    """Announce a step. The seconds are filled in when it ends."""
-    _log.info("%s", step)
-    seconds, wall, cpu = Seconds(), time.perf_counter(), time.process_time()
-    yield seconds
-    seconds.wall, seconds.cpu = time.perf_counter() - wall, time.process_time() - cpu

@@ -4,20 +4,19 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from marlow.formats.files import write_text
-from marlow.journal import checksum
+from marlow.journal import JOURNAL, checksum
 from marlow.report.results import RunResults, as_json
-from marlow.runs.run_file import RunFile
+from marlow.report.writing import HTML_REPORT, JSON_REPORT
 
 MANIFEST, FORMAT = "manifest.json", 1
+SUMMARIES = MANIFEST, JSON_REPORT, HTML_REPORT
+OWN_FILES = *SUMMARIES, JOURNAL
 
 
 def write_manifest(
-    plan: RunFile, results: RunResults, inputs: Mapping[Path, str | None], outputs: list[Path]
+    config: object, results: RunResults, inputs: Mapping[Path, str | None], outputs: list[Path]
 ) -> None:
     """Write the manifest. It holds no times, so equal runs give equal manifests."""
-    config = plan.model_dump(mode="json", exclude={"models", "trained_models", "output", "seed"})
-    for key, models in [("models", plan.models), ("trained_models", plan.trained_models)]:
-        config[key] = {model.name: model.config.model_dump(mode="json") for model in models}
     manifest = {
         "format": FORMAT,
         "marlow": results.version,

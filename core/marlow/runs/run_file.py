@@ -1,10 +1,8 @@
 """The run file that compares models and tools. Its keys stand for the steps in `comparing`."""
 
-import re
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
-    AfterValidator,
     Field,
     field_validator,
     model_validator,
@@ -30,26 +28,14 @@ from marlow.pipeline.options import (
     blamed_on_this_line,
     short_name,
 )
-from marlow.plugin.base import Settings
+from marlow.plugin.base import Plugin, Settings
 from marlow.plugin.registry import choose
 from marlow.rna.scan.scanning import DEFAULT_TOOLS
 from marlow.rna.scan.scanning import MAX_CONTROLS as MAX_SCAN_CONTROLS
 from marlow.rna.scan.tiling import MIN_COLUMNS, Tiling
 from marlow.rna.scoring import DEFAULT_TOOL
 from marlow.rna.tool import RnaTool
-from marlow.runs.common_keys import Common, Genome, Sequenced, require_distinct
-
-
-def _folder_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w .+-]{0,99}", name):
-        raise ValueError(
-            "a genome's name is its folder's: use up to 100 letters, digits, spaces and _.+-, "
-            "starting with a letter or digit"
-        )
-    return name
-
-
-GenomeName = Annotated[str, AfterValidator(_folder_name)]
+from marlow.runs.common_keys import Common, Genome, GenomeName, Sequenced, require_distinct
 
 
 class Training(Sequenced):
@@ -221,6 +207,28 @@ class RunFile(Common):
         """The code that a model will predict with."""
         override = self.training.genetic_code if self.training and model in self.models else None
         return override or model.config.grammar.genetic_code
+
+    @property
+    def in_full(self) -> dict[str, Any]:
+        """For the manifest, with every default filled in."""
+        config = self.model_dump(
+            mode="json", exclude={"models", "trained_models", "output", "seed"}
+        )
+        for key, models in [("models", self.models), ("trained_models", self.trained_models)]:
+            config[key] = {model.name: model.config.model_dump(mode="json") for model in models}
+        return config
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        plugins: list[Plugin] = []
+        for model in [*self.models, *self.trained_models]:
+            plugins += [*model.config.features, model.config.trainer]
+        if any(genome.can_be_judged for genome in self.targets.values()):
+            plugins += self.evaluators
+        for each in self.rna_benchmarks:
+            plugins += [*each.tools, *each.evaluators]
+        plugins += [tool for scan in self.rna_scans for tool in scan.tools]
+        return [*plugins, *(self.rna.tools if self.rna else [])]
 
     @property
     def targets(self) -> dict[str, Genome]:

@@ -3,26 +3,27 @@
 import hashlib
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from marlow.errors import MarlowError, file_error, unknown_name
 from marlow.formats.files import FilePath
 from marlow.formats.yaml_file import load_yaml
-from marlow.journal import JOURNAL, Owner
+from marlow.journal import Owner
 from marlow.parallel import usable_cpus
 from marlow.pipeline.engine import Engine
 from marlow.pipeline.keys import Keys, paths_in
-from marlow.pipeline.step import Shared
-from marlow.plugin.base import Plugin
+from marlow.pipeline.step import Shared, Task
 from marlow.plugin.registry import version_of
 from marlow.report.results import AnnotationReport, RunResults
-from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
+from marlow.report.writing import HTML_REPORT, write_report
 from marlow.runs.annotating import Annotating
 from marlow.runs.common_keys import Common
 from marlow.runs.comparing import results_of, tasks_of
 from marlow.runs.crossvalidating import SPLITS, experiment_of, trial_tasks
-from marlow.runs.manifest import MANIFEST, write_manifest
+from marlow.runs.manifest import OWN_FILES, SUMMARIES, write_manifest
+from marlow.runs.many_genomes import AnnotateGenome
 from marlow.runs.run_file import RunFile
-from marlow.runs.step_file import StepFile
+from marlow.runs.step_file import GenomesFile, StepFile
 
 _CONFIGS = Path(__file__).parents[1] / "configs"
 DEMO = _CONFIGS / "demo" / "run.yaml"
@@ -73,7 +74,7 @@ def dry_run(
 
     Returns the state of each task: "to do", "up to date", or "fails: " and the cause.
     """
-    return _checked(run_file, output, data, seed, 1, force).engine.states()
+    return _checked(run_file, output, data, seed, 1, force).states()
 
 
 def _checked(
@@ -83,7 +84,7 @@ def _checked(
     seed: int | None,
     threads: int,
     force: bool,
-) -> "Annotating | _Comparing":
+) -> "Annotating | _Parts":
     if not Path(run_file).is_file():
         shipped = {path.stem: path for path in (_CONFIGS / "runs").glob("*.yaml")}
         name = str(run_file)
@@ -98,57 +99,83 @@ def _checked(
     seed = plan.seed if seed is None else seed
     if isinstance(plan, StepFile):
         return Annotating(plan, folder, seed, threads, force, run_file=Path(run_file))
-    assert isinstance(plan, RunFile)
-    return _Comparing(plan, Shared(folder, seed, threads), Path(run_file), force)
+    assert isinstance(plan, RunFile | GenomesFile)
+    return _Parts(plan, Shared(folder, seed, threads), Path(run_file), force)
 
 
 def _form(keys: object) -> type[Common]:
-    """A genome with nothing to compare on it is annotated."""
+    """Genomes with nothing to compare on them are annotated."""
     if not isinstance(keys, dict):
         return RunFile
-    comparing = keys.keys() & RunFile.model_fields.keys() - StepFile.model_fields.keys()
-    alone = "genome" in keys and all(isinstance(keys[key], bool) for key in comparing)
-    return StepFile if alone or "steps" in keys else RunFile
+    comparing = keys.keys() & RunFile.model_fields.keys() - {*StepFile.model_fields, "genomes"}
+    alone = keys.keys() & {"genome", "genomes"} and all(type(keys[k]) is bool for k in comparing)
+    if alone or "steps" in keys:
+        return GenomesFile if "genomes" in keys else StepFile
+    return RunFile
 
 
-class _Comparing:
-    """A checked run that compares models and tools. The folder belongs to its file."""
+class _Parts:
+    """A checked run of many genomes, models or tools. The folder belongs to its file."""
 
-    def __init__(self, plan: RunFile, shared: Shared, run_file: Path, force: bool) -> None:
+    def __init__(
+        self, plan: RunFile | GenomesFile, shared: Shared, run_file: Path, force: bool
+    ) -> None:
         self._plan, self._shared, keys = plan, shared, Keys()
         named = paths_in([value for key, value in plan if key != "output"])
         self._inputs = {path: keys.checksum(path) for path in [run_file, *named]}
         content = hashlib.sha256(" ".join(map(str, self._inputs.values())).encode()).hexdigest()
-        self._summaries = [shared.folder / name for name in (MANIFEST, JSON_REPORT, HTML_REPORT)]
-        trained = {f"model {each.name}": each for each in plan.trained_models}
-        shared.values |= {name: each.trained for name, each in trained.items()}
-        tasks, given = list(tasks_of(plan)), dict[str, object](trained)
-        if plan.crossval:
-            shared.values[SPLITS] = experiment = experiment_of(plan, shared)
-            given[SPLITS] = plan.training
-            tasks += trial_tasks(plan, experiment)
-        self.engine = Engine(
+        given: dict[str, object] = {}
+        if isinstance(plan, GenomesFile):
+            steps = (AnnotateGenome(plan=v, target=k, force=force) for k, v in plan.genomes.items())
+            tasks = [Task(f"annotate {step.target}", step, group=step.target) for step in steps]
+        else:
+            given |= {f"model {each.name}": each for each in plan.trained_models}
+            shared.values |= given
+            tasks = list(tasks_of(plan))
+            if plan.crossval:
+                shared.values[SPLITS] = experiment = experiment_of(plan, shared)
+                given[SPLITS] = plan.training
+                tasks += trial_tasks(plan, experiment)
+        self._engine = Engine(
             tasks,
             shared,
             owner=Owner("run", run_file, content),
             inputs=list(self._inputs),
-            summaries=self._summaries,
+            summaries=[shared.folder / name for name in SUMMARIES],
             keys=keys,
             given=given,
             force=force,
         )
 
+    def states(self) -> dict[str, str]:
+        """A genome that is annotated is checked when its turn comes, so here each has a turn."""
+        states, engine, shared = dict[str, str](), self._engine, self._shared
+        for task in engine.tasks:
+            if isinstance(task.step, AnnotateGenome):
+                with engine.sparing_other_groups(task):
+                    own = task.step.job(shared.folder, shared.seed, 1).states()
+                    states |= {f"{name} {task.group}": state for name, state in own.items()}
+                    continue
+            states[task.name] = engine.state(task)
+        return states
+
     def carry_out(self) -> RunResults:
-        return self.engine.carry_out(self._report, at_once=False)
+        return self._engine.carry_out(self._report, at_once=False)
 
     def _report(self) -> RunResults:
-        plan, shared, failed = self._plan, self._shared, self.engine.failed
-        made = [p for t, paths in self.engine.made.items() if t.group not in failed for p in paths]
-        listed = [*made, *self._summaries, shared.folder / JOURNAL]
-        crossval = None
+        plan, shared, failed = self._plan, self._shared, self._engine.failed
+        made = [p for t, paths in self._engine.made.items() if t.group not in failed for p in paths]
+        made += shared.facts.get("made", [])
+        found: dict[str, Any] = {
+            "models": [],
+            "rna": [],
+            "genomes": shared.facts.get("genomes", {}),
+        }
+        if isinstance(plan, RunFile):
+            found = results_of(plan, shared, failed)
         if experiment := shared.values.get(SPLITS):
-            trials = shared.facts["trials"]
-            crossval = experiment.results(trials, plan.title, list(self._inputs), shared.folder)
+            trials, inputs = shared.facts["trials"], list(self._inputs)
+            found["crossval"] = experiment.results(trials, plan.title, inputs, shared.folder)
         results = RunResults(
             title=plan.title,
             description=plan.description,
@@ -157,24 +184,11 @@ class _Comparing:
             threads=shared.threads or 1,
             inputs=list(self._inputs),
             folder=shared.folder,
-            outputs=[path.relative_to(shared.folder) for path in listed],
-            plugins={f"{each.kind} {each.name}": version_of(each) for each in _plugins(plan)},
+            outputs=[*(path.relative_to(shared.folder) for path in made), *map(Path, OWN_FILES)],
+            plugins={f"{each.kind} {each.name}": version_of(each) for each in plan.plugins},
             failed=failed,
-            crossval=crossval,
-            **results_of(plan, shared.values, {**shared.facts, "failed": failed}),
+            **found,
         )
-        write_manifest(plan, results, self._inputs, made)
+        write_manifest(plan.in_full, results, self._inputs, made)
         write_report(results)
         return results
-
-
-def _plugins(plan: RunFile) -> list[Plugin]:
-    plugins: list[Plugin] = []
-    for model in [*plan.models, *plan.trained_models]:
-        plugins += [*model.config.features, model.config.trainer]
-    if any(genome.can_be_judged for genome in plan.targets.values()):
-        plugins += plan.evaluators
-    for each in plan.rna_benchmarks:
-        plugins += [*each.tools, *each.evaluators]
-    plugins += [tool for scan in plan.rna_scans for tool in scan.tools]
-    return [*plugins, *(plan.rna.tools if plan.rna else [])]

@@ -1,6 +1,7 @@
 """JSON Schema of model files and run files, with the installed plugins and their options."""
 
 import logging
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import TypeAdapter, create_model
@@ -11,6 +12,7 @@ from marlow.errors import MarlowError, unknown_name
 from marlow.genes.model.model_file import Extension, ModelFile
 from marlow.plugin.base import Settings
 from marlow.plugin.registry import find_plugin, list_plugins
+from marlow.runs.common_keys import Genome, GenomeName
 from marlow.runs.run_file import Rna, RunFile
 from marlow.runs.step_file import StepFile
 
@@ -18,18 +20,23 @@ log = logging.getLogger(__name__)
 
 
 def _run_file() -> type[Settings]:
-    """The keys of both forms, and the options of the steps."""
+    """The keys of all forms, and the options of the steps."""
     steps = [
         find_plugin("step", each.name) for each in list_plugins().plugins if each.kind == "step"
     ]
-    forms: list[type[Settings]] = [*steps, StepFile]
-    keys: dict[str, Any] = {
+    genome: Any = create_model("Genome", __base__=Genome, **_keys(steps, Genome))
+    keys = _keys([*steps, StepFile], RunFile)
+    keys |= {"genome": (genome | None, None), "genomes": (dict[GenomeName, genome], {})}
+    return create_model("RunFile", __base__=RunFile, **keys, rna=(Rna | bool | None, None))
+
+
+def _keys(forms: Sequence[type[Settings]], beside: type[Settings]) -> dict[str, Any]:
+    return {
         name: (field.rebuild_annotation(), None)
         for each in forms
         for name, field in each.model_fields.items()
-        if name not in RunFile.model_fields
+        if name not in beside.model_fields
     }
-    return create_model("RunFile", __base__=RunFile, **keys, rna=(Rna | bool | None, None))
 
 
 _FILES = {

@@ -1,11 +1,11 @@
-"""The run file that annotates one genome by a list of steps."""
+"""The run files that annotate one genome, or each of several, by a list of steps."""
 
 import io
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, ValidationInfo, model_validator
 
 from marlow.errors import unknown_name
 from marlow.formats.files import write_text
@@ -15,20 +15,19 @@ from marlow.pipeline.options import GeneModel, Several
 from marlow.pipeline.step import Step
 from marlow.plugin.base import Plugin, Settings
 from marlow.plugin.registry import choose, find_plugin
-from marlow.plugin.validation import located_under
-from marlow.runs.common_keys import Common, Genome, require_distinct
+from marlow.plugin.validation import first_problem, located_under
+from marlow.runs.common_keys import Common, GenomeName, Sequenced, require_distinct
+from marlow.runs.manifest import OWN_FILES
 
 STEPS = Path(__file__).parents[1] / "configs" / "annotate" / "run.yaml"
 #: What stands in a written run file for an object that was given from Python.
 NO_FILE = "(given from Python)"
-#: Keys of `genome` that are options of steps.
-_OF_STEPS = ("reference", "gtf", "cds_only", "locus_tag")
 
 
 class StepFile(Common):
-    """A genome and its steps. Any other key is an option, and goes to the steps that have it."""
+    """A genome and its steps. Any other key, here or in `genome`, is an option of some steps."""
 
-    genome: Genome
+    genome: Sequenced
     steps: Several[Annotated[Step, choose(Step)]] = Field(min_length=1)
     skip: Several[str] = Field(default=[])
 
@@ -40,16 +39,17 @@ class StepFile(Common):
         own = {key: value for key, value in keys.items() if key in cls.model_fields}
         options = {key: value for key, value in keys.items() if key not in own}
         if isinstance(genome := own.get("genome"), dict):
-            options |= {key: genome[key] for key in _OF_STEPS if key in genome}
-            own["genome"] = {key: each for key, each in genome.items() if key not in _OF_STEPS}
+            own["genome"] = {k: each for k, each in genome.items() if k in Sequenced.model_fields}
+            options |= {key: each for key, each in genome.items() if key not in own["genome"]}
         entries = own["steps"] if "steps" in own else read_yaml(STEPS)["steps"]
         if not isinstance(entries, list):
             entries = [entries]
         known: set[str] = set()
         own["steps"] = [_with_options(entry, options, known) for entry in entries]
         if "" not in known and (unknown := [key for key in options if key not in known]):
-            cause = unknown_name("key", str(unknown[0]), {*known, *cls.model_fields})
-            raise located_under((str(unknown[0]),), cause)
+            key, at_top = str(unknown[0]), unknown[0] in keys
+            cause = unknown_name("key", key, {*known, *(cls if at_top else Sequenced).model_fields})
+            raise located_under((key,) if at_top else ("genome", key), cause)
         return own
 
     @model_validator(mode="after")
@@ -64,20 +64,67 @@ class StepFile(Common):
     def chosen(self) -> list[Step]:
         return [step for step in self.steps if step.name not in self.skip]
 
+    @property
+    def in_full(self) -> dict[str, Any]:
+        """With every option, and with whole paths."""
+        genome = {key: each for key, each in _as_typed(self.genome).items() if each}
+        return {"genome": genome, "steps": _as_typed(self.steps), "skip": self.skip}
+
     def write(self, path: Path, seed: int) -> None:
-        """Save it, with every option and with whole paths, to run again in its own folder."""
+        """Save it, to run again in its own folder."""
         from ruamel.yaml import YAML
 
-        genome = {key: each for key, each in _as_typed(self.genome).items() if each}
         keys = {"title": self.title, "description": self.description}
         keys = {key: each for key, each in keys.items() if key in self.model_fields_set}
-        rest = {"steps": _as_typed(self.steps), "skip": self.skip, "seed": seed, "output": "."}
         yaml, text = YAML(typ="safe", pure=True), io.StringIO()
         yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
         yaml.default_flow_style, yaml.width = False, 10_000
-        yaml.dump({**keys, "genome": genome, **rest}, text)
+        yaml.dump({**keys, **self.in_full, "seed": seed, "output": "."}, text)
         with write_text(path) as stream:
             stream.write("# Edit this, and give it to `marlow run`.\n" + text.getvalue())
+
+
+class GenomesFile(Common):
+    """Several genomes. Each gets the other keys, as if it were a `StepFile`'s."""
+
+    genomes: dict[GenomeName, StepFile] = Field(min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_for_each(cls, keys: Any, info: ValidationInfo) -> Any:
+        own = {key: value for key, value in keys.items() if key in cls.model_fields}
+        shared = {key: value for key, value in keys.items() if key not in own}
+        if "genome" in shared:
+            raise ValueError("give 'genome' or 'genomes', not both")
+        if isinstance(genomes := own["genomes"], dict):
+            own["genomes"] = {name: _plan_of(name, genomes[name], shared, info) for name in genomes}
+        return own
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        require_distinct([*self.genomes, *OWN_FILES])
+        return self
+
+    @property
+    def in_full(self) -> dict[str, Any]:
+        return {"genomes": {name: plan.in_full for name, plan in self.genomes.items()}}
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        return [step for plan in self.genomes.values() for step in plan.chosen]
+
+
+def _plan_of(name: str, genome: Any, shared: dict[str, Any], info: ValidationInfo) -> StepFile:
+    """A mistake is blamed on the line where it was typed."""
+    try:
+        return StepFile.model_validate({**shared, "genome": genome}, context=info.context)
+    except ValidationError as error:
+        where, cause = first_problem(error, StepFile)
+        if where[:1] == ("genome",):
+            where = ("genomes", name, *where[1:])
+        elif isinstance(genome, dict) and (own := [key for key in where if key in genome]):
+            where = ("genomes", name, own[-1])
+        raise located_under(where, cause) from error
 
 
 def _with_options(entry: object, options: dict[str, Any], known: set[str]) -> object:
