@@ -13,15 +13,16 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, ParamSpec, TypeVar
 
 from marlow.errors import file_error
 from marlow.formats.files import fingerprint, is_dash, paths_of
 from marlow.formats.json_values import plain_values
-from marlow.formats.overwriting import NOT_OURS, refuse_overwrite, require_writable
+from marlow.formats.overwriting import check_outputs, require_writable
 from marlow.formats.staging import (
     Batch,
     clear_scratch,
@@ -39,7 +40,6 @@ WAITING = ".marlow-waiting"
 RESULTS = ".marlow-results"
 _LONGEST_RESULT = 20_000
 _HEADER = b'{"marlow_journal":1}\n'
-_OTHERWISE = "choose another folder, or use --force"
 
 _log = logging.getLogger(__name__)
 
@@ -100,18 +100,18 @@ class Journal:
             cause = "is not a journal that this version of Marlow wrote; choose another folder"
             raise file_error(folder / JOURNAL, None, cause) from error
 
-    def require_own(self, owner: Owner, outputs: Collection[Path]) -> None:
-        """Stop if the folder has another owner, or if an output would replace others' work."""
+    def require_own(
+        self, owner: Owner, outputs: Iterable[Path], inputs: Iterable[Path] = ()
+    ) -> None:
+        """Stop if the folder has another owner, or if an output may not be written."""
         has_results = any((self._folder / name).exists() for name, _ in self._written)
         if self._owner and has_results and not (self._force or self._owner.is_same(owner)):
             command, source, _ = self._owner
             cause = f"holds the results of `marlow {command}` on {source}"
             if command == owner.command:
                 cause += ", and this input is not known to be the same"
-            raise file_error(self._folder, None, f"{cause}; {_OTHERWISE}")
-        for path in outputs:
-            if path.exists() and not (self._force or self.wrote(path) or _is_empty(path)):
-                raise file_error(path, None, f"{NOT_OURS}; move it, {_OTHERWISE}")
+            raise file_error(self._folder, None, f"{cause}; choose another folder, or use --force")
+        check_outputs(outputs, inputs, self._force, self.wrote)
 
     @contextmanager
     def publishing(self, owner: Owner, keep: Collection[Path] = ()) -> Iterator[None]:
@@ -200,7 +200,7 @@ class Journal:
         self.require_own(owner, batch.files)
         if not self._has_published:
             batch.stale = self._stale([*keep, *batch.files])
-        for path in [*batch.files, *batch.stale]:
+        for path in batch.stale:
             require_writable(path)
         if (owner := owner._replace(source=owner.source.resolve())) != self._owner:
             name = os.path.relpath(owner.source, self._folder.resolve())
@@ -265,15 +265,18 @@ def read_journal(folder: Path, force: bool = False) -> Journal:
 
 @contextmanager
 def holding(
-    folder: Path, owner: Owner, outputs: Collection[Path], force: bool = False
+    folder: Path,
+    owner: Owner,
+    outputs: Collection[Path],
+    force: bool = False,
+    inputs: Collection[Path] = (),
 ) -> Iterator[Journal]:
     """Keep other runs out of the folder, once it is clear that `outputs` may be written there."""
     if is_dash(folder):
         raise file_error(folder, None, f"`{owner.command}` writes a folder, not standard output")
     if folder.is_file():
         raise file_error(folder, None, "cannot write: it is a file, and the output is a folder")
-    for path in (*outputs, folder / JOURNAL):
-        require_writable(path)
+    require_writable(folder / JOURNAL)
     with writing(folder):
         new = [each for each in (folder, *folder.parents) if not each.exists()]
         folder.mkdir(parents=True, exist_ok=True)
@@ -284,7 +287,7 @@ def holding(
             journal = Journal(folder, stream, force)
         try:
             with writing(folder):
-                journal.require_own(owner, outputs)
+                journal.require_own(owner, outputs, inputs)
                 for path in outputs:
                     clear_scratch(path)
             yield journal
@@ -311,16 +314,16 @@ def holding_output(
             if (batch := current_batch.get()) and batch.journaled:
                 return function(*args, **options)
             given = inspect.signature(function).bind(*args, **options).arguments
-            sources, folder = paths_of(next(iter(given.values()))), Path(given["output"])
-            outputs = [folder / name for name in names]
-            refuse_overwrite(outputs, sources)
-            owner = Owner(command, sources[0], fingerprint(sources[0]))
-            # Any other argument may be an input that lies in the folder.
-            keep = [Path(each) for each in given.values() if isinstance(each, str | Path)]
-            keep += [*sources, *map(Path, getattr(given.get("evidence"), "paths", ()))]
+            source, folder = paths_of(next(iter(given.values())))[0], Path(given["output"])
+            owner = Owner(command, source, fingerprint(source))
+            # Any argument may be an input that lies in the folder.
+            named = [each if isinstance(each, list | tuple) else [each] for each in given.values()]
+            named.append(getattr(given.get("evidence"), "paths", ()))
+            inputs = [Path(each) for each in chain(*named) if isinstance(each, str | os.PathLike)]
+            outputs, force = [folder / name for name in names], given.get("force", False)
             with (
-                holding(folder, owner, outputs, given.get("force", False)) as journal,
-                journal.publishing(owner, keep),
+                holding(folder, owner, outputs, force, inputs) as journal,
+                journal.publishing(owner, inputs),
             ):
                 return function(*args, **options)
 
@@ -331,10 +334,6 @@ def holding_output(
 
 def _encoded(value: object) -> bytes:
     return json.dumps(plain_values(value), separators=(",", ":")).encode()
-
-
-def _is_empty(path: Path) -> bool:
-    return path.is_file() and not path.stat().st_size
 
 
 def _lock(folder: Path, stream: BinaryIO, mode: int) -> None:

@@ -95,12 +95,12 @@ def test_curated_genes_are_kept(attempt, name):
         re.sub(r"\tCDS\t(\d+)", lambda found: f"\tCDS\t{int(found[1]) + 3}", written, count=1),
         written[: written.rindex("\n", 0, -1) + 1],
         f"{written}# checked by hand\n",
-        f"{unsealed.rstrip()};Name=ACT1\n",
+        unsealed,
     ]:
         Path(name).write_text(edited)
         assert "edited" in attempt(f"{PREDICT} -o {name}")
         assert read(name) == edited
-    Path(name).write_text(unsealed)
+    Path(name).write_text(written)
     assert attempt(f"{PREDICT} -o {name}") == 0
 
 

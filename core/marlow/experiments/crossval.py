@@ -22,7 +22,6 @@ from marlow.experiments.splits import count_genes, is_judged, padded_genes, spli
 from marlow.formats.annotation.stated_code import read_training_genes
 from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath, as_text
-from marlow.formats.overwriting import refuse_overwrite
 from marlow.genes.assembly.preparation import Assembly
 from marlow.genes.lattice.strand import Chunk
 from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, is_model_name, load_model_file
@@ -71,7 +70,6 @@ def crossval(
     models = _load(configs)
     own_files = [each for each in configs if not is_model_name(str(each))]
     inputs = [Path(each) for each in (genome, annotation, *own_files, *evidence.paths)]
-    refuse_overwrite([folder / JSON_REPORT, folder / HTML_REPORT], inputs)
     experiment = Experiment.prepared(
         genome,
         annotation,

@@ -18,7 +18,6 @@ from marlow.data.alignment import Block
 from marlow.errors import MarlowError, file_error
 from marlow.evaluation.evaluator import Evaluator, Results
 from marlow.formats.files import FilePath, write_text
-from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.rows import spreadsheet_text
 from marlow.journal import holding_output
 from marlow.parallel import ordered_map
@@ -112,7 +111,6 @@ def benchmark(
     if sample is not None and sample < 1:
         raise MarlowError(f"the sample must hold at least 1 block, not {sample}")
     folder, inputs = Path(output), [Path(path) for path in (alignment, classes) if path]
-    refuse_overwrite([folder / name for name in OUTPUTS], inputs)
     blocks = labelled(reference_first(alignment, reference), classes)
     cases, left_out = _choose(blocks, panel, rows, held_out, sample, seed)
     reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.items())

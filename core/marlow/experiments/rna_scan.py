@@ -14,7 +14,6 @@ from marlow.evaluation.sensitivity import sensitivity
 from marlow.evaluation.utr_agreement import compare_tools
 from marlow.formats.annotation.reading import read_some_genes
 from marlow.formats.files import FilePath, fingerprint, paths_of
-from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.sequence_names import require_shared_names
 from marlow.journal import holding_output
 from marlow.report.results import PlacedLocus, ScanReport
@@ -62,7 +61,6 @@ def scan_and_report(
 ) -> tuple[ScanResults, ScanReport]:
     """`genes` are those of the `annotation`, if they are at hand."""
     inputs = [each for each in (*(source.path for source in sources), annotation) if each]
-    refuse_overwrite([Path(output, name) for name in OUTPUTS], inputs)
     sources = _distinct(sources)
     alignments = [Path(source.path) for source in sources]
     transcripts = (genes or read_some_genes(annotation)) if annotation else []

@@ -1,43 +1,94 @@
-"""Keeping outputs off inputs, off each other, and off files that are not Marlow's."""
+"""Which files may be replaced. Every command asks `check_outputs`, for a file or for a folder.
+
+An output may replace a file only if that is empty, or provably as Marlow left it. The proof is the
+journal's where a command holds a folder. A lone output has only itself to show.
+"""
 
 import os
+import re
 import tempfile
-from collections.abc import Iterable
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from marlow.errors import file_error
-from marlow.formats.authorship import is_marlows
-from marlow.formats.files import STANDARD_INPUT, FilePath, fingerprint, input_path, is_dash
-from marlow.formats.staging import Batch, current_batch, writing
+from marlow.errors import MarlowError, file_error
+from marlow.formats.files import (
+    STANDARD_INPUT,
+    FilePath,
+    fingerprint,
+    input_path,
+    is_dash,
+    read_lines,
+)
+from marlow.formats.seals import has_intact_seal
+from marlow.formats.staging import current_batch, writing
 
 NOT_OURS = "Marlow did not write this, or it was edited"
+_NAME = r">\S+\.g\d+\.t\d+( \[locus_tag=\w+\])?"
+#: FASTA, MAF and tables of scores have no seal, but a first line and a form of every other line.
+_FORMS = {
+    _NAME: rf"{_NAME}|[A-Za-z*]{{1,60}}",
+    "##maf version=1": r"|s .*|a .* (aligned|changed)=[\d.e-]+( \w+=\S+)*",
+    "block\tname\tstart\tend\tstrand\trows\tcolumns\tscore\tnote": r"\d+(\t[^\t]*){7}\t[a-z ]*",
+}
 
 
 def check_outputs(
-    outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None], force: bool
+    outputs: Iterable[FilePath | None],
+    inputs: Iterable[FilePath | None],
+    force: bool,
+    wrote: Callable[[Path], bool] | None = None,
 ) -> None:
     """Stop unless these files may be written. `force` gives up what others wrote in them.
 
-    In a batch they are checked again at its end, as the work may take hours.
+    `wrote` is their journal's word. In a batch they are checked again at its end, as the work may
+    take hours.
     """
     paths, batch = list(filter(None, outputs)), current_batch.get()
     refuse_overwrite(paths, inputs)
-    for path in paths:
-        require_writable(path)
-        if not (force or is_dash(path) or (batch and batch.journaled)):
-            _require_ours(Path(path), None)
-            if batch:
-                batch.checks.append(partial(_require_ours, Path(path), batch))
+    if batch and batch.journaled and not wrote:
+        return  # The command that holds the folder asks for all that is written in it.
+    check = partial(_require_replaceable, paths, None if force else wrote or _shows_it_is_ours)
+    check()
+    if batch and not wrote:
+        batch.checks.append(check)
 
 
-def _require_ours(path: Path, batch: Batch | None) -> None:
+def _require_replaceable(paths: Sequence[FilePath], wrote: Callable[[Path], bool] | None) -> None:
+    piped = batch.piped.values() if (batch := current_batch.get()) else ()
+    for name in paths:
+        require_writable(name)
+        path = Path(name)
+        if not wrote or is_dash(path) or not path.exists() or _is_empty(path):
+            continue
+        if not wrote(path):
+            raise file_error(
+                path, None, f"{NOT_OURS}; move it, choose another name, or use --force"
+            )
+        if piped and path.is_file() and fingerprint(path) in piped:
+            raise file_error(path, None, "is also the piped input; choose another name")
+
+
+def _is_empty(path: Path) -> bool:
+    return path.is_file() and not path.stat().st_size
+
+
+def _shows_it_is_ours(path: Path) -> bool:
     if not path.is_file():
-        return
-    if not is_marlows(path):
-        raise file_error(path, None, f"{NOT_OURS}; choose another name, or use --force")
-    if batch and batch.piped and path.stat().st_size and fingerprint(path) in batch.piped.values():
-        raise file_error(path, None, "is also the piped input; choose another name for the output")
+        return True  # A device or a pipe is written to, never replaced.
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                return [n for n in archive.namelist() if not n.endswith(".npy")] == ["model.json"]
+        lines = (line.removesuffix("\n") for line in read_lines(path))
+        if (first := next(lines, None)) is None:
+            return True
+        if form := next((_FORMS[start] for start in _FORMS if re.fullmatch(start, first)), None):
+            return all(map(re.compile(form).fullmatch, lines))
+        return has_intact_seal(path)
+    except (MarlowError, OSError, zipfile.BadZipFile):
+        return False
 
 
 def refuse_overwrite(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None]) -> None:

@@ -9,9 +9,8 @@ from typing import TypeVar, get_type_hints
 
 from marlow.errors import MarlowError
 from marlow.formats.json_values import restored
-from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.formats.staging import together
-from marlow.journal import JOURNAL, Journal, Owner, holding, read_journal
+from marlow.journal import Journal, Owner, holding, read_journal
 from marlow.pipeline.keys import Keys
 from marlow.pipeline.ordering import in_order
 from marlow.pipeline.step import Run, Shared, Task
@@ -55,10 +54,7 @@ class Engine:
         self.tasks = in_order(busy, shared.values)
         self.outputs = {task: self._outputs_of(task) for task in self.tasks}
         self._files = [*(path for each in self.outputs.values() for path in each), *summaries]
-        refuse_overwrite([*self._files, shared.folder / JOURNAL], inputs)
-        journal.require_own(owner, self._files)
-        for path in self._files:
-            require_writable(path)
+        journal.require_own(owner, self._files, inputs)
 
         self._keys: dict[Task, str] = {}
         by_value = {name: keys.of(each) for name, each in {**offered, **(given or {})}.items()}

@@ -23,9 +23,9 @@ from marlow.formats.annotation.gff3_output import (
 from marlow.formats.annotation.gtf_output import gtf_rows
 from marlow.formats.annotation.locus_tags import LocusTags, locus_tag_of
 from marlow.formats.annotation.misfits import MISFIT
-from marlow.formats.authorship import write_sealed
 from marlow.formats.fasta import fasta_entry
 from marlow.formats.files import FilePath, write_text
+from marlow.formats.seals import write_sealed
 
 _SPACE = re.compile(r"\s")
 

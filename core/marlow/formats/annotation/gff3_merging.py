@@ -18,8 +18,8 @@ from marlow.formats.annotation.gff3_output import (
     with_tags,
 )
 from marlow.formats.annotation.locus_tags import locus_tag_of
-from marlow.formats.authorship import write_sealed
 from marlow.formats.files import FilePath
+from marlow.formats.seals import write_sealed
 
 #: These are parts of other transcripts, and no genes.
 ELEMENTS = ("riboswitch", "regulatory_region", "group_I_intron", "group_II_intron", "direct_repeat")

@@ -20,10 +20,10 @@ from marlow.formats.annotation.insdc.flat_files import write_flat_file
 from marlow.formats.annotation.reading import collection_paused, read_to_convert
 from marlow.formats.annotation.rejections import warn_of_rejections
 from marlow.formats.annotation.submission import check_prefix
-from marlow.formats.authorship import write_sealed
 from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath, fingerprint, is_dash
 from marlow.formats.overwriting import NOT_OURS, check_outputs
+from marlow.formats.seals import write_sealed
 from marlow.formats.staging import staged, together
 
 

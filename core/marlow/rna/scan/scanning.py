@@ -11,7 +11,6 @@ import numpy as np
 
 from marlow.errors import MarlowError, file_error
 from marlow.formats.files import FilePath, write_text
-from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.parallel import ordered_map
 from marlow.plugin.defaults import default_plugins
 from marlow.plugin.registry import create
@@ -64,9 +63,6 @@ def scan(
     tiling = Tiling(window, step)
     _check(tools, tiling, controls, max_qvalue)
     outputs = Path(output, LOCI_FILE), Path(output, TRACK_FILE)
-    refuse_overwrite(outputs, [source.path for source in sources])
-    for path in outputs:
-        require_writable(path)
 
     counts = ScanCounts()
     with tempfile.TemporaryFile() as letters, tempfile.TemporaryFile() as spool:

@@ -9,9 +9,9 @@ from marlow.data.annotation import Gene, joined
 from marlow.data.cds_exceptions import Recoded
 from marlow.formats.annotation.insdc.entries import Entry
 from marlow.formats.annotation.insdc.features import Feature, Features
-from marlow.formats.authorship import BLANK_STAMP, write_stamped
 from marlow.formats.fasta import fasta_entry
 from marlow.formats.files import FilePath, write_text
+from marlow.formats.seals import BLANK_STAMP, write_stamped
 from marlow.formats.sequence_names import some_names
 
 log = logging.getLogger(__name__)

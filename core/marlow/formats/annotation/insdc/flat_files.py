@@ -12,8 +12,8 @@ from marlow.errors import MarlowError
 from marlow.formats.annotation.insdc.entries import Entry
 from marlow.formats.annotation.insdc.features import Feature, Features
 from marlow.formats.annotation.insdc.vocabulary import location
-from marlow.formats.authorship import BLANK_STAMP, write_stamped
 from marlow.formats.files import FilePath
+from marlow.formats.seals import BLANK_STAMP, write_stamped
 from marlow.formats.sequence_names import some_names
 
 _GAP = re.compile(b"N" * SHORTEST_GAP + b"N*")
