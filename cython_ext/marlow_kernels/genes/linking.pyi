@@ -15,10 +15,12 @@ def link(
     shortest: NDArray[np.int32],
     explicit: NDArray[np.int32],
     fan_in: int,
+    offered: NDArray[np.intp],
     source: NDArray[np.int32],
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], int]:
     """Fill `source`; return each node's slot (3 * site + phase, or -1), `first_edge` and the
-    number of edges. If that number is above `len(source)`, call again with more room."""
+    number of edges. If that number is above `len(source)`, call again with more room.
+    `offered` has the two slots of each extra edge, in the order in which the right ones come."""
 
 def prune(
     slot: NDArray[np.int32],

@@ -52,6 +52,16 @@ cdef inline void add_edge(Graph* graph, int source) noexcept nogil:
     graph.edges += 1
 
 
+cdef inline void add_new_edge(Graph* graph, int source) noexcept nogil:
+    """Unless there is no such node, or the next node has this edge already."""
+    cdef Py_ssize_t e
+    for e in range(graph.first_edge[graph.nodes], min(graph.edges, graph.capacity)):
+        if graph.source[e] == source:
+            return
+    if source != NONE:
+        add_edge(graph, source)
+
+
 cdef inline int add_node(Graph* graph, int slot) noexcept nogil:
     """Make a node of the edges added since the last one."""
     graph.slot[graph.nodes] = slot
@@ -126,6 +136,7 @@ def link(
     const int[::1] shortest,
     const int[::1] explicit,
     int fan_in,
+    const Py_ssize_t[:, ::1] offered,
     int[::1] source,
 ):
     # Each chain node takes up at least one site node.
@@ -136,11 +147,12 @@ def link(
     cdef Graph graph = Graph(
         0, 0, source.shape[0], &slot[0], &first_edge[0], &source[0], <Waiting*>&waiting[0, 0]
     )
+    cdef int[::1] node_of = np.full(3 * live.shape[0] if offered.shape[0] else 0, NONE, np.int32)
     cdef Channel channels[CHANNELS]
     cdef Channel* channel
     cdef int last_stop[2][3]
     cdef const int* site
-    cdef Py_ssize_t i, s, piece = 0
+    cdef Py_ssize_t i, s, piece = 0, offer = 0, first_offer, k
     cdef int c, x, strand, phase, left_phase, frame, context, node, closing_at, scanned = 0
     cdef unsigned int classes
 
@@ -180,6 +192,9 @@ def link(
                 closing_at += shortest[INTRON]  # the rest of it lies beyond the piece
 
             for phase in range(3):
+                first_offer = offer
+                while offer < offered.shape[0] and offered[offer, 1] == 3 * s + phase:
+                    offer += 1
                 if not live[s, phase]:
                     continue
                 left_phase = (3 - phase) % 3 if strand else phase
@@ -204,9 +219,13 @@ def link(
                     if classes >> c & 1:
                         close(&graph, channel + c, closing_at, fan_in)
                     c += 1
+                for k in range(first_offer, offer):
+                    add_new_edge(&graph, node_of[offered[k, 0]])
                 if <int>graph.edges == first_edge[graph.nodes]:
                     continue  # no parse reaches it
                 node = add_node(&graph, 3 * s + phase)
+                if offered.shape[0]:
+                    node_of[3 * s + phase] = node
 
                 graph.waiting[node] = Waiting(x, x + shortest[site[RIGHT]], x + site[IS_STOP], NONE)
                 channel = channels

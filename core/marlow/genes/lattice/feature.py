@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.evidence.kinds import Kind
-from marlow.genes.lattice.states import Label, Segment, Segments, Site, Sites
+from marlow.genes.lattice.states import Label, Offer, Segment, Segments, Site, Sites
 from marlow.genes.lattice.strand import Strand
 from marlow.plugin.base import Learned, Plugin
 
@@ -87,6 +87,10 @@ class Feature(Plugin):
     def segments(self, strand: Strand, segments: Segments, learned: Learned) -> Values:
         """Values per exon, and per intron up to the grammar's `explicit_intron`."""
         return {}
+
+    def offers(self, strand: Strand, learned: Learned) -> Iterable[Offer]:
+        """Sites and edges that the grammar lacks, each with a fixed score. Training sees none."""
+        return ()
 
     def initial_weight(self, name: str) -> float:
         """Where training starts, and what the `fixed` trainer keeps. 1 suits log-probabilities."""

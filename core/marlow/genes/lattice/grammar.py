@@ -79,10 +79,11 @@ def intron_classes(grammar: Grammar) -> tuple[NDArray[np.uint8], NDArray[np.uint
     Left ends that allow the same right ends form a class. Both tables are indexed by strand, by
     the bases of the split codon that lie to the left, and by the four forward-strand bases around
     the end, in base 5. One gives a left end's class, the other a right end's classes as bits.
-    The context NNNN stands for the end of a sequence, which pairs with anything.
+    The context NNNN stands for the end of a sequence, which pairs with anything. A left end
+    without a motif is of the last class, which nothing closes.
     """
     contexts = ["".join(bases) for bases in product("ACGTN", repeat=4)]
-    left_class = np.zeros((2, 3, len(contexts)), np.uint8)
+    left_class = np.full((2, 3, len(contexts)), 31, np.uint8)
     right_classes = np.zeros((2, 3, len(contexts)), np.uint32)
     for strand, phase in product(range(2), range(3)):
         motifs, stops = (

@@ -4,10 +4,10 @@ Nodes are candidate sites, each in one phase, and edges are the segments between
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,20 @@ _ROLE_TABLE = np.array(
 _RANK = np.array([2, 1, 2, 2, 0, 4, 0, 4, 2, 3, 2, 2, 4, 0, 4, 0])
 
 
+_PHASES = np.array([[True] + 2 * [kind not in (Site.START, Site.STOP)] for _, kind in ROLES])
+
+
+class Offered(NamedTuple):
+    """Extra sites and edges. Sites go by their `Candidates.keys`, which outlast pruning."""
+
+    sites: NDArray[np.intp]
+    site_scores: NDArray[np.float64]
+    without_motif: NDArray[np.intp]
+    #: Shape (edges, 2): three times the key, plus the phase, of the left end and of the right.
+    edges: NDArray[np.intp]
+    edge_scores: NDArray[np.float64]
+
+
 @dataclass(frozen=True, eq=False)
 class Candidates:
     """A chunk's candidate sites, sorted by role and then by position along their own strand."""
@@ -60,9 +74,37 @@ class Candidates:
     position: NDArray[np.intp]
     #: Shape (sites, 3). A *slot* is an index into it when flat: one site in one phase.
     phases: NDArray[np.bool_]
+    #: The bases, along the forward strand, that no exon may hold and no track scores.
+    barred: NDArray[np.intp] | None = None
+    offered: Offered | None = None
+
+    @classmethod
+    def of(cls, chunk: Chunk, role: NDArray[np.uint8], position: NDArray[np.intp]) -> "Candidates":
+        """In every phase that their kinds can have."""
+        return cls(chunk, role, position, _PHASES.take(role, 0))
 
     def __len__(self) -> int:
         return len(self.role)
+
+    @cached_property
+    def keys(self) -> NDArray[np.intp]:
+        """Each one's role and position as one number, so in ascending order."""
+        return self.role.astype(np.intp) * len(self.chunk) + self.position
+
+    def rows_of(self, keys: NDArray[np.intp]) -> NDArray[np.intp]:
+        """-1 for a site that is not among them."""
+        rows = self.keys.searchsorted(keys)
+        return np.where(self.keys.searchsorted(keys, "right") > rows, rows, -1)
+
+    def offered_edges(self) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """The two slots and the score of each that has both its sites, by their right ends."""
+        if not self.offered:
+            return np.empty((0, 2), np.intp), np.empty(0)
+        keys, phases = np.divmod(self.offered.edges, 3)
+        rows = self.rows_of(keys)
+        whole = np.flatnonzero(rows.min(axis=1) >= 0)
+        whole = whole[np.lexsort((phases[whole, 1], self._ranks[rows[whole, 1]]))]
+        return (3 * rows + phases)[whole], self.offered.edge_scores[whole]
 
     def groups(self) -> Iterator[tuple[int, slice, Sites]]:
         """The strand, the rows and the sites of each role."""
@@ -74,7 +116,8 @@ class Candidates:
     def keep(self, phases: NDArray[np.bool_]) -> "Candidates":
         """Only the sites and phases that are marked."""
         rows = np.flatnonzero(phases[:, 0] | phases[:, 1] | phases[:, 2])
-        return Candidates(self.chunk, self.role[rows], self.position[rows], phases.take(rows, 0))
+        role, position = self.role[rows], self.position[rows]
+        return replace(self, role=role, position=position, phases=phases.take(rows, 0))
 
     @cached_property
     def forward_position(self) -> NDArray[np.intp]:
@@ -85,15 +128,19 @@ class Candidates:
         """The rows from left to right along the forward strand."""
         return np.argsort(8 * self.forward_position + _RANK.take(self.role), kind="stable")
 
+    @property
+    def _ranks(self) -> NDArray[np.intp]:
+        ranks = np.empty_like(self.order)
+        ranks[self.order] = np.arange(len(self))
+        return ranks
+
 
 def find_candidates(chunk: Chunk) -> Candidates:
     """Every motif on both strands, and the ends of every piece that is not closed."""
     is_open = np.array([not piece.closed for piece in chunk.pieces], bool)
     found = [_positions(chunk.strands[strand], kind, is_open) for strand, kind in ROLES]
-    counts = [len(positions) for positions in found]
-    phases = np.array([[True] + 2 * [kind not in (Site.START, Site.STOP)] for _, kind in ROLES])
-    role = np.arange(len(ROLES), dtype=np.uint8)
-    return Candidates(chunk, role.repeat(counts), np.concatenate(found), phases.repeat(counts, 0))
+    role = np.arange(len(ROLES), dtype=np.uint8).repeat([len(each) for each in found])
+    return Candidates.of(chunk, role, np.concatenate(found))
 
 
 def _positions(strand: Strand, kind: Site, is_open: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -140,6 +187,20 @@ class Lattice:
         values = np.zeros(3 * len(self.candidates) + 1, by_part.dtype)
         values[self.slot] = by_part[: self.nodes]
         return values[:-1].reshape(-1, 3)
+
+    def add_offered(self, scores: NDArray[np.float64]) -> None:
+        """Add the scores of extra sites and edges to those of the parts."""
+        if not (offered := self.candidates.offered):
+            return
+        by_site = np.zeros(len(self.candidates) + 1)
+        by_site[self.candidates.rows_of(offered.sites)] = offered.site_scores
+        nodes, slots = self.sites
+        scores[nodes] += by_site[slots // 3]
+        node_of = self.to_slots(np.arange(self.nodes)).ravel()
+        ends, own = self.candidates.offered_edges()
+        for (left, right), score in zip(node_of[ends].tolist(), own.tolist(), strict=True):
+            edges = np.arange(*self.first_edge[right : right + 2])
+            scores[self.nodes + edges[self.source[edges] == left]] += score * bool(left)
 
     def keep(self, parts: NDArray[np.bool_]) -> "Lattice":
         """Only these parts, and of those only what can still be reached. Chains stay whole."""
@@ -192,6 +253,10 @@ def build_lattice(candidates: Candidates, *, explicit: bool = True) -> Lattice:
         longest_explicit[EXON] = len(chunk)
         longest_explicit[INTRON] = max(grammar.explicit_intron, longest_explicit[INTRON])
     forward = chunk.strands[0]
+    barriers = forward.cached("barriers", lambda: _barriers(chunk))
+    if candidates.barred is not None:
+        barriers = barriers.copy()
+        barriers[candidates.barred] = 3
     room = (24 if explicit else 12) * len(candidates) + 16
     while True:
         source = np.empty(room, np.int32)
@@ -202,12 +267,13 @@ def build_lattice(candidates: Candidates, *, explicit: bool = True) -> Lattice:
             candidates.phases.view(np.uint8),
             _ROLE_TABLE,
             forward.bases,
-            forward.cached("barriers", lambda: _barriers(chunk)),
+            barriers,
             forward.pieces[:, 0].copy(),
             *intron_classes(grammar),
             shortest,
             longest_explicit,
             FAN_IN,
+            candidates.offered_edges()[0],
             source,
         )
         if room <= len(source):

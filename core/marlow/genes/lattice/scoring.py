@@ -19,6 +19,7 @@ from marlow_kernels.genes import scanning
 Weights: TypeAlias = Mapping[str, float]
 #: Some terms, by the name of their weight.
 Terms: TypeAlias = dict[str, NDArray[Any] | Lookup]
+Rows: TypeAlias = slice | NDArray[np.intp]
 
 # For each role: 1 if it ends an exon and -1 if it begins one; then the same for an intron.
 _SIGNS = np.array(
@@ -62,6 +63,7 @@ class LatticeTerms:
         for parts, terms in self.segments:
             if weighted := _weighted(terms, weights):
                 scores[parts] = sum(weighted)
+        self.lattice.add_offered(scores)
         if not np.isfinite(scores.sum()):
             names = sorted(self.names.intersection(weights))
             for name in names:
@@ -97,20 +99,24 @@ def _not_finite(names: Sequence[str]) -> MarlowError:
     return MarlowError(f"the feature {', '.join(names)} gave a value that is not finite")
 
 
-def site_terms(features: Sequence[Fitted], candidates: Candidates) -> list[tuple[slice, Terms]]:
+def site_terms(features: Sequence[Fitted], candidates: Candidates) -> list[tuple[Rows, Terms]]:
     """What the features say about the candidates of each role, with those candidates' rows."""
-    groups = []
+    groups: list[tuple[Rows, Terms]] = []
+    asked = None
+    if candidates.offered:  # Features know only the grammar's motifs.
+        usual = ~np.isin(candidates.keys, candidates.offered.without_motif)
+        candidates, asked = candidates.keep(candidates.phases & usual[:, None]), usual.nonzero()[0]
     for strand, rows, sites in candidates.groups():
         terms: Terms = {}
         for feature, learned in features if len(sites) else ():
             values = feature.sites(candidates.chunk.strands[strand], sites, learned)
             terms |= _checked(feature, values, (len(sites),), (len(sites), 3))
-        groups.append((rows, terms))
+        groups.append((rows if asked is None else asked[rows], terms))
     return groups
 
 
 def site_sums(
-    groups: Iterable[tuple[slice, Terms]], weights: Weights, sites: int
+    groups: Iterable[tuple[Rows, Terms]], weights: Weights, sites: int
 ) -> NDArray[np.float64]:
     """The weighted sum for each site and phase."""
     total = np.zeros((sites, 3))
@@ -199,6 +205,8 @@ def _add_track_sums(
             for table, index in lookups:
                 index = np.ascontiguousarray(index, np.int32)
                 scanning.add_lookup(total, table.astype(np.float32), index)
+    if candidates.barred is not None:
+        totals[0][:, candidates.barred] = totals[1][:, ::-1][:, candidates.barred] = 0
     reverse = candidates.role.take(candidates.order) >= len(Site)
     for strand, order in enumerate((candidates.order[~reverse], candidates.order[reverse][::-1])):
         opposite, sites = (

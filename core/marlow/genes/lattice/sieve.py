@@ -76,6 +76,8 @@ class Sieve(Settings):
     ) -> Candidates:
         """The first step."""
         floors = np.tile(self.floors, 2)[candidates.role, None]
+        if candidates.offered:
+            floors[np.isin(candidates.keys, candidates.offered.sites)] = -np.inf
         kept = candidates.phases & (site_scores(features, self.site_weights, candidates) >= floors)
         return candidates.keep(kept | truth.slots(candidates) if truth else kept)
 

@@ -6,6 +6,7 @@ A phase is the number of bases of the current codon that lie before a position.
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,3 +108,26 @@ class Segments:
     @property
     def length(self) -> NDArray[np.intp]:
         return self.end - self.start
+
+
+class ExtraSite(NamedTuple):
+    """A start, stop, donor or acceptor that is offered to the lattice, whatever its motif."""
+
+    kind: Site
+    position: int
+    #: Added to every parse that has it. Features are not asked about a site that has no motif.
+    score: float = 0
+
+
+class Edge(NamedTuple):
+    """An intron or a whole exon that is offered to the lattice, with the sites at its ends."""
+
+    kind: Segment
+    start: int
+    end: int
+    score: float = 0
+    #: The phase at its 5' end; by default any.
+    phase: int | None = None
+
+
+Offer: TypeAlias = ExtraSite | Edge

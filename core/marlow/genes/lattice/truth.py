@@ -55,9 +55,8 @@ class Truth:
     def slots(self, candidates: Candidates) -> NDArray[np.bool_]:
         """Which sites and phases are true; the candidates must include them all."""
         role, position, phase = self._table.T
-        keys = candidates.role.astype(np.intp) * len(self.chunk) + candidates.position
         true = np.zeros_like(candidates.phases)
-        true[np.searchsorted(keys, role * len(self.chunk) + position), phase] = True
+        true[candidates.keys.searchsorted(role * len(self.chunk) + position), phase] = True
         return true
 
     def parts(self, lattice: Lattice) -> NDArray[np.float64]:

@@ -1,0 +1,116 @@
+"""What the decoder can be asked, and the candidates that follow from it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from marlow.data.annotation import Interval
+from marlow.errors import MarlowError
+from marlow.genes.lattice.grammar import word_table
+from marlow.genes.lattice.graph import Candidates, Offered, find_candidates
+from marlow.genes.lattice.scoring import Fitted
+from marlow.genes.lattice.states import SEGMENT_BETWEEN, SIGNALS, Edge, Offer, Segment, Site
+from marlow.genes.lattice.strand import Chunk, Strand
+
+_ENDS = {kind: ends for ends, kind in SEGMENT_BETWEEN.items() if set(ends) <= set(SIGNALS)}
+
+
+class Request(NamedTuple):
+    """The best genes of a region. Positions count along the forward strand of its sequence."""
+
+    seqid: str
+    start: int
+    end: int
+    strands: str = "+-"
+    #: No site or exon lies in these. An intron may cross them, and their bases count for nothing.
+    barred: tuple[Interval, ...] = ()
+    #: Extra sites and edges, each with its strand.
+    offers: tuple[tuple[str, Offer], ...] = ()
+
+    @property
+    def bases(self) -> int:
+        return self.end - self.start
+
+
+def requested(chunk: Chunk, requests: Sequence[Request], features: Sequence[Fitted]) -> Candidates:
+    """The candidates for a request on each piece, with what the features offer."""
+    offers = [
+        [offer for feature, learned in features for offer in feature.offers(strand, learned)]
+        for strand in chunk.strands
+    ]
+    forward = chunk.strands[0]
+    free = np.zeros(len(chunk), np.bool_)
+    for request, (start, end) in zip(requests, forward.pieces.tolist(), strict=True):
+        shift = start - request.start
+        free[start:end] = True
+        for left, right in request.barred:
+            free[max(left + shift, start) : max(min(right + shift, end), start)] = False
+        for strand, offer in request.offers:
+            offers[strand == "-"].append(_laid(offer, shift, len(chunk) if strand == "-" else 0))
+    candidates = find_candidates(chunk)
+    if any(offers):
+        candidates = _with_offers(candidates, offers)
+    if all(each.strands == "+-" and not each.barred for each in requests):
+        return candidates
+    at = candidates.forward_position
+    wanted = np.array([[strand in each.strands for strand in "+-"] for each in requests])
+    kept = wanted[forward.piece_at(at), candidates.role // len(Site)] & (free[at - 1] | free[at])
+    return replace(candidates.keep(candidates.phases & kept[:, None]), barred=np.flatnonzero(~free))
+
+
+def _laid(offer: Offer, shift: int, mirror: int) -> Offer:
+    """Along a strand of the chunk. The minus strand counts back from `mirror`."""
+    if not isinstance(offer, Edge):
+        return offer._replace(position=abs(mirror - offer.position - shift))
+    start, end = sorted(abs(mirror - x - shift) for x in (offer.start, offer.end))
+    return offer._replace(start=start, end=end)
+
+
+def _with_offers(candidates: Candidates, offers: Sequence[Sequence[Offer]]) -> Candidates:
+    chunk, sites, edges = candidates.chunk, dict[int, float](), dict[tuple[int, int], float]()
+    for number, strand in enumerate(chunk.strands):
+        for offer in offers[number]:
+            ends = _ends(offer, strand)
+            keys = [(number * len(Site) + kind) * len(chunk) + at for kind, at in ends]
+            for key in keys:
+                sites[key] = sites.get(key, 0) + (0 if isinstance(offer, Edge) else offer.score)
+            for before, after in _phases(offer, strand) if isinstance(offer, Edge) else ():
+                first, last = 3 * keys[0] + before, 3 * keys[1] + after
+                slots = (last, first) if number else (first, last)
+                edges[slots] = edges.get(slots, 0) + offer.score
+    new = np.setdiff1d(list(sites), candidates.keys)
+    offered = Offered(
+        np.array(list(sites)),
+        np.array(list(sites.values())),
+        new,
+        np.array(list(edges), np.intp).reshape(-1, 2),
+        np.array(list(edges.values())),
+    )
+    role, position = np.divmod(np.union1d(candidates.keys, new), len(chunk))
+    return replace(Candidates.of(chunk, role.astype(np.uint8), position), offered=offered)
+
+
+def _ends(offer: Offer, strand: Strand) -> list[tuple[Site, int]]:
+    if isinstance(offer, Edge):
+        ends = list(zip(_ENDS.get(offer.kind, ()), (offer.start, offer.end), strict=False))
+    else:
+        ends = [(offer.kind, offer.position)] * (offer.kind in SIGNALS)
+    first, last = (ends[0][1], ends[-1][1]) if ends else (-1, -1)
+    start, end = strand.pieces[strand.piece_at(np.array(first))]
+    if not (start <= first <= last - len(ends) + 1 and last <= end and np.isfinite(offer.score)):
+        raise MarlowError(f"{offer} is no whole site or segment of one piece, with a finite score")
+    return ends
+
+
+def _phases(edge: Edge, strand: Strand) -> Iterator[tuple[int, int]]:
+    """Those at its two ends, in each way that it can be read."""
+    for phase in range(3) if edge.phase is None else [edge.phase % 3]:
+        if edge.kind != Segment.INTRON:
+            yield phase, (phase + edge.end - edge.start) % 3
+            continue
+        codon = np.r_[edge.start - phase : edge.start, edge.end : edge.end + 3 - phase]
+        bases = strand.bases[codon]
+        if bases.max() > 3 or not word_table(strand.grammar.stops)[bases @ [16, 4, 1]] or not phase:
+            yield phase, phase
