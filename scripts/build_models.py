@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from marlow.data.annotation import Gene
-from marlow.data.sequences import Record
 from marlow.evaluation.evaluator import Evaluator, Results
+from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import read_genome
 from marlow.genes.lattice.graph import find_candidates
@@ -26,7 +26,7 @@ from marlow.genes.lattice.trainer import TrainingProblem
 from marlow.genes.model.model_file import DEFAULT_CONFIG, load_model_file
 from marlow.genes.model.shipped import MODELS, Card, Source
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.windows import find_genes
+from marlow.genes.prediction.predicting import predict_genes
 from marlow.genes.training.supervised import train_from
 from marlow.genes.training.training_set import TrainingSet, training_set
 from marlow.plugin.registry import create
@@ -149,8 +149,7 @@ def for_short_contigs(model: Model, samples: list[TrainingSet]) -> Model:
 def source(data: Path, species: str, genes: int, model: Model, threads: int | None) -> Source:
     """A species' entry on a card, with the model's accuracy on its test part."""
     genome, known = read(data, species, "test")
-    records = [Record(*each) for each in genome.items()]
-    found = [gene for _, some in find_genes(records, model, threads=threads) for gene in some]
+    found, _ = predict_genes(genome, model, GenomeEvidence(), threads)
     verdict = create(Evaluator, "burset-guigo").evaluate(Results(known, found, None))
     about = SPECIES[species]
     return Source(

@@ -10,8 +10,10 @@ from marlow.evidence.pooling import Source
 from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
 from marlow.formats.fasta import fasta_entry
-from marlow.genes.assembly.preparation import for_gene_finding
-from marlow.genes.prediction.windows import find_genes
+from marlow.genes.assembly.preparation import spooled
+from marlow.genes.prediction.decoder import Decoder
+from marlow.genes.prediction.evidence_sample import vetted
+from marlow.genes.prediction.predicting import named
 
 
 def reverse_complement(letters):
@@ -65,9 +67,12 @@ def write_genome(folder, genome, genes=()):
     return fasta, gff3
 
 
-def predicted(genome, model, **options):
-    records = for_gene_finding((Record(*item), "") for item in genome.items())
-    return [gene for _, genes in find_genes(records, model, **options) for gene in genes]
+def predicted(genome, model, evidence=None, threads=None, chunk=None):
+    survey = spooled((Record(*item), "") for item in genome.items())
+    evidence = vetted(evidence or GenomeEvidence(), survey.searched, model, threads)
+    decoder = Decoder(survey.searched, model, evidence, threads)
+    found = decoder.genes(list(map(decoder.whole, genome)), chunk)
+    return [gene for some in found for gene in named(some, 0)]
 
 
 def structures(genes):

@@ -10,10 +10,11 @@ import numpy as np
 
 from marlow.data.sequences import Record
 from marlow.evaluation.evaluator import Results
+from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import read_genome
 from marlow.genes.model.shipped import load_model
-from marlow.genes.prediction.windows import find_genes
+from marlow.genes.prediction.predicting import predict_genes
 from marlow.genes.training.supervised import train_from
 from marlow.genes.training.training_set import TrainingSet, training_set
 from marlow_plugins.evaluators.burset_guigo import BursetGuigo
@@ -43,7 +44,7 @@ def main():
     def gene_f1(model, half):
         # Unknown bases stand in for the other half, so that coordinates stay as they are.
         record = Record(seqid, b"N" * half[0] + letters[slice(*half)])
-        found = [gene for _, some in find_genes([record], model, threads=1) for gene in some]
+        found = predict_genes(dict([record]), model, GenomeEvidence(), 1)[0]
         known = [gene for gene in genes if half[0] <= gene.span[0] and gene.span[1] <= half[1]]
         return BursetGuigo().evaluate(Results(known, found)).metrics["gene_f1"]
 

@@ -10,9 +10,10 @@ import numpy as np
 import marlow
 from marlow.evidence.marks import Marks
 from marlow.evidence.pooling import pooled
+from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.reading import read_genes
 from marlow.formats.fasta import read_genome
-from marlow.genes.prediction.windows import find_genes
+from marlow.genes.prediction.predicting import predict_genes
 
 LIBRARIES = {
     "arabidopsis": ("transcripts", "junctions.gff.gz"),
@@ -52,7 +53,7 @@ def spoil(evidence, genome, change):
 
 def gene_f1(genome, reference, model, evidence=None):
     owners = {(gene.strand, t.cds): gene.id for gene in reference for t in gene.transcripts}
-    found = [g for _, some in find_genes(genome, model, evidence=evidence, threads=1) for g in some]
+    found = predict_genes(dict(genome), model, evidence or GenomeEvidence(), 1, cds_only=True)[0]
     right = {owners.get((gene.strand, gene.main.cds)) for gene in found} - {None}
     return f"{200 * len(right) / (len(reference) + len(found)):.1f}"
 

@@ -13,12 +13,13 @@ import numpy as np
 
 from marlow.data.annotation import Annotation, Gene
 from marlow.data.sequences import Record
+from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import read_genome
 from marlow.genes.assembly.copies import Copies
 from marlow.genes.assembly.preparation import Assembly
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
-from marlow.genes.prediction.windows import find_genes
+from marlow.genes.prediction.predicting import predict_genes
 from marlow.repeats.masking import covered, repeats_to_mask, soft_masked
 from marlow.repeats.transposons import transposon_genes
 
@@ -48,11 +49,7 @@ def chains(genes: Iterable[Gene]) -> dict[object, str]:
 
 def predicted(genome: dict[str, bytes], part: slice) -> list[Gene]:
     records = (Record(name, b"N" * part.start + each[part]) for name, each in genome.items())
-    return [
-        gene
-        for _, some in find_genes(records, load_model(DEFAULT_MODEL), threads=1)
-        for gene in some
-    ]
+    return predict_genes(dict(records), load_model(DEFAULT_MODEL), GenomeEvidence(), 1)[0]
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from marlow.evidence.other_genes import STRONGEST, least_disputed
 from marlow.evidence.vetting import vet
 from marlow.formats.annotation.gff3_output import format_gene
 from marlow.formats.fasta import read_genome
-from marlow.genes.prediction.windows import moved
+from marlow.genes.training.sampling import moved
 from marlow.testing import check_feature
 from marlow_plugins.features.evidence.other_genes import OtherGenes
 from small_inputs import write_small_inputs

@@ -9,7 +9,7 @@ import marlow
 from marlow.data.sequences import Record
 from marlow.formats.fasta import read_genome
 from marlow.genes.model.shipped import load_model
-from marlow.genes.prediction.experts import as_expert, best_expert, with_expert
+from marlow.genes.prediction.experts import as_expert, best_expert, fitted_to
 from synthetic import structures
 
 GENOME = files("marlow") / "configs" / "demo" / "test.fa.gz"
@@ -23,9 +23,9 @@ def stranger():
 
 def test_a_fungus_keeps_the_general_model():
     general = load_model("eukaryote")
-    assert general.experts == ("plants", "vertebrates")
-    chosen, again = with_expert(general, iter(RECORDS), threads=1)
-    assert (chosen.weights, chosen.experts, list(again)) == (general.weights, (), RECORDS)
+    assert general.experts
+    chosen = fitted_to(dict(RECORDS), general, threads=1)
+    assert (chosen.weights, chosen.experts) == (general.weights, ())
 
 
 def test_predict_and_annotate_take_the_model_that_knows_the_species(stranger, tmp_path):
@@ -44,7 +44,7 @@ def test_the_genetic_code_carries_over_to_the_expert():
 
 @pytest.mark.parametrize("sample", [[], [Record("a", b"A" * 500)]])
 def test_without_genes_the_model_itself_stays(stranger, sample):
-    assert best_expert(stranger, sample, 1) == ""
+    assert best_expert(dict(sample), stranger, 1) == ""
 
 
 def test_an_expert_is_never_a_path():

@@ -66,21 +66,15 @@ def test_soft_masking_changes_nothing(small_model, contigs):
     assert predicted(lower, small_model) == predicted(contigs, small_model)
 
 
-@pytest.mark.parametrize(("genes", "codons"), [(250, (40, 200)), (12, (2000, 7000))])
+@pytest.mark.parametrize(
+    ("genes", "codons"), [(250, (40, 200)), (12, (2000, 7000)), (4, (9000, 22000))]
+)
 def test_windows_give_the_genes_of_the_uncut_sequence(small_model, genes, codons):
     genome, _ = synthetic_genome(3, genes, codons=codons)
     assert len(genome["chr"]) > 120_000
     cut, whole = (predicted(genome, small_model, chunk=size) for size in (30_000, 10**7))
     assert_same_genes(cut, whole, tolerance=1e-3)
     assert [gene.id for gene in cut] == [f"chr.g{i + 1}" for i in range(len(cut))]
-
-
-def test_a_gene_lost_at_a_forced_seam_is_reported(small_model, monkeypatch, caplog):
-    monkeypatch.setattr("marlow.genes.prediction.windows.LARGEST_WINDOW", 0)
-    genome, _ = synthetic_genome(3, 12, codons=(2000, 7000))
-    cut, whole = (predicted(genome, small_model, chunk=size) for size in (30_000, 10**7))
-    lost = set(structures(whole)) - set(structures(cut))
-    assert 0 < len(lost) <= caplog.text.count("Left out a gene within chr:")
 
 
 def test_threads_do_not_change_the_output(small_model, contigs, tmp_path):

@@ -1,14 +1,10 @@
-import numpy as np
 import pytest
 
-from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.model.blending import blended
 from marlow.genes.model.model_file import load_model_file
 from marlow.genes.model.trained import Model
 from marlow.genes.training import self_training
 from marlow.genes.training.repeated import Repeats
-from marlow.genes.training.sampling import Sample
-from marlow_plugins.features.sequence import pretrained
 from synthetic import predicted, reverse_complement, share_found, synthetic_genome
 
 
@@ -68,16 +64,6 @@ def test_a_start_that_sees_no_introns_is_outgrown():
     start, test = self_training.load_model("cerevisiae"), synthetic_genome(1, 40, codons=(100, 300))
     model = self_training.self_train(genome, start=start, threads=2)
     assert share_found(*test, start) < 0.6 < 0.8 < share_found(*test, model)
-
-
-def test_the_sample_is_read_by_the_network_once(monkeypatch):
-    model, read, calls = self_training.load_model("eukaryote"), pretrained.read, []
-    monkeypatch.setattr(pretrained, "read", lambda *given: calls.append(1) or read(*given))
-    sample = Sample(synthetic_genome(0, 40)[0], 10**6, np.random.default_rng(0))
-    first = sample.cut_after(1000, model, 1)
-    again = sample.predicted(sample.batches, model, GenomeEvidence(), 1)
-    assert [gene for genes in again for gene in genes] == first != []
-    assert len(calls) == len(sample.sequences) > 1
 
 
 def test_a_model_file_without_the_network_is_not_blended_with_what_is_left_of_the_start():

@@ -9,9 +9,10 @@ from marlow.data.sequences import Record
 from marlow.evidence.local import LocalEvidence
 from marlow.evidence.marks import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
 from marlow.genes.lattice.grammar import Grammar
-from marlow.genes.lattice.strand import Piece
-from marlow.genes.prediction.rare_motifs import with_rare_motifs
-from marlow.genes.prediction.whole_transcripts import completed, find_whole_genes
+from marlow.genes.lattice.strand import Chunk, Piece
+from marlow.genes.prediction.predicting import predict_genes
+from marlow.genes.prediction.rare_motifs import RareIntrons
+from marlow.genes.prediction.whole_transcripts import completed
 from synthetic import (
     mirrored,
     one_source,
@@ -138,29 +139,15 @@ def test_files_with_rare_introns_and_utrs(default_model, tmp_path, motif):
     assert not any(gene.main.untranslated for gene in plain)
 
 
-@pytest.mark.parametrize(
-    ("count", "rival", "cds", "kept"),
-    [
-        (20, 0, ((100, 200), (300, 400)), True),
-        (2, 0, ((100, 200), (300, 400)), False),
-        (20, 30, ((100, 200), (300, 400)), False),
-        (20, 0, ((100, 400),), False),
-        (20, 0, ((100, 200), (350, 400)), False),
-    ],
-)
-def test_only_a_well_supported_intron_may_use_other_letters(count, rival, cds, kept):
+@pytest.mark.parametrize(("count", "rival", "kept"), [(20, 0, 1), (2, 0, 0), (20, 30, 0)])
+def test_only_a_well_supported_intron_may_have_another_motif(count, rival, kept):
     channels = {
         TRANSCRIPT_INTRONS: marks({(200, 300): count}),
         TRANSCRIPT_EXONS: marks({(0, 500): rival}),
     }
-    piece, shown = Piece("s", 0, b"C" * 500, LocalEvidence(channels)), []
-
-    def parse(pieces):
-        shown.extend(pieces)
-        return [[Gene("", "s", "+", (Transcript("", cds),))]]
-
-    with_rare_motifs(parse, [piece], Grammar())
-    assert (shown[-1].letters != piece.letters) == kept
+    plus, minus = Chunk([Piece("s", 0, b"C" * 500, LocalEvidence(channels))], Grammar()).strands
+    assert [b - a for _, a, b, *_ in RareIntrons().offers(plus, {})] == [100] * kept
+    assert not list(RareIntrons().offers(minus, {}))
 
 
 def test_a_gene_and_its_host_are_found_whatever_the_threads(default_model):
@@ -183,9 +170,7 @@ def test_a_gene_and_its_host_are_found_whatever_the_threads(default_model):
         {"chr": {TRANSCRIPT_INTRONS: Marks.of(*zip(*rows, strict=True))}},
     )
     records = [Record("chr", genome["chr"][:at] + insert + genome["chr"][at:])]
-    [(_, one)], [(_, two)] = (
-        find_whole_genes(records, default_model, evidence=evidence, threads=n) for n in (1, 2)
-    )
+    one, two = (predict_genes(dict(records), default_model, evidence, n)[0] for n in (1, 2))
     assert one == two
     host = next(gene for gene in genes if gene.id == host.id)
     assert set(structures([host, guest])) <= set(structures(one))

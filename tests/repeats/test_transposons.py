@@ -130,14 +130,14 @@ def test_the_steps_keep_the_rules(planted):
 
 
 def test_annotate_writes_transposons_apart_and_adds_to_a_given_mask(planted, tmp_path, monkeypatch):
-    from marlow_plugins.steps import genes as steps
+    from marlow_plugins.steps import prediction as steps
 
     genome, _, start = planted
     genome = genome | {"te": coding_for("RVT_2"), "host": coding_for("host")}
     seen = []
 
     def predict(searched, *_, **__):
-        seen.append(searched)
+        seen.append(dict(searched))
         whole = {
             name: Transcript(f"{name}.t", ((0, len(genome[name])),)) for name in ("te", "host")
         }

@@ -7,10 +7,11 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TypeVar, get_type_hints
 
+from marlow.checkpoints import checkpoints
 from marlow.errors import MarlowError
 from marlow.formats.json_values import restored
 from marlow.formats.staging import together
-from marlow.journal import Journal, Owner, holding, read_journal
+from marlow.journal import WAITING, Journal, Owner, holding, read_journal
 from marlow.pipeline.keys import Keys
 from marlow.pipeline.ordering import in_order
 from marlow.pipeline.step import Run, Shared, Task
@@ -56,13 +57,12 @@ class Engine:
         self._files = [*(path for each in self.outputs.values() for path in each), *summaries]
         journal.require_own(owner, self._files, inputs)
 
-        self._keys: dict[Task, str] = {}
         by_value = {name: keys.of(each) for name, each in {**offered, **(given or {})}.items()}
         for task in self.tasks:
             read = [by_value.get(name) for name in sorted({*task.needs, *task.uses})]
             beside = [path for path in task.step.reads(self._runs[task]) if path.exists()]
-            self._keys[task] = keys.of(task.step, shared.seed, [*read, *beside])
-            by_value |= dict.fromkeys(task.gives, self._keys[task])
+            key = self._runs[task].key = keys.of(task.step, shared.seed, [*read, *beside])
+            by_value |= dict.fromkeys(task.gives, key)
 
         #: The cause, by group.
         self.failed: dict[str, str] = {}
@@ -84,7 +84,10 @@ class Engine:
 
         They appear `at_once` at the end, or else as each step ends. Both ways can resume.
         """
-        with holding(self._shared.folder, self._owner, self._files, self._force) as journal:
+        with (
+            holding(self._shared.folder, self._owner, self._files, self._force) as journal,
+            checkpoints(self._shared.folder / WAITING / "checkpoints.sqlite"),
+        ):
             if not self._done <= self._finished(journal):
                 raise MarlowError(f"{self._shared.folder} changed as the run began; run it again")
             kept = self._shared.kept
@@ -119,7 +122,7 @@ class Engine:
             elif task.computes:
                 result = step.compute(run)
                 written = [path for path in self.outputs[task] if path in batch.files]
-                journal.finish(task.name, self._keys[task], written, result)
+                journal.finish(task.name, run.key, written, result)
             step.apply(run, result)
             if stray := batch.files.keys() - before - set(self.outputs[task]):
                 raise MarlowError(f"the step '{task.name}' must list {min(stray)} in its `outputs`")
@@ -140,7 +143,9 @@ class Engine:
         return [self._shared.folder / name for name in names]
 
     def _finished(self, journal: Journal) -> set[Task]:
-        return {t for t in self.tasks if t.computes and journal.has_finished(t.name, self._keys[t])}
+        return {
+            t for t in self.tasks if t.computes and journal.has_finished(t.name, self._runs[t].key)
+        }
 
     @contextmanager
     def sparing_other_groups(self, task: Task) -> Iterator[None]:

@@ -124,6 +124,8 @@ class Run:
         #: The report's sections, by title, and its other fields, by name.
         self.sections, self.facts = shared.sections, shared.facts
         self.checked: Any = None
+        #: It changes whenever the step's results could.
+        self.key = ""
 
     def __contains__(self, name: str) -> bool:
         self._require(name, [*self._task.needs, *self._task.uses], "needs")

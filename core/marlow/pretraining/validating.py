@@ -9,8 +9,10 @@ import numpy as np
 from marlow.data.annotation import Annotation, Gene
 from marlow.data.sequences import Record
 from marlow.evaluation.accuracy import evaluate
+from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.windows import find_genes, moved
+from marlow.genes.prediction.predicting import predict_genes
+from marlow.genes.training.sampling import moved
 from marlow.plugin.defaults import default_plugins
 from marlow.pretraining.genomes import Genome
 from marlow.pretraining.labels import by_sequence
@@ -41,7 +43,7 @@ class HeldOut(NamedTuple):
     def predicted(self, model: Model, threads: int | None) -> list[Gene]:
         model = model.with_genetic_code(self.genetic_code)
         with silently():
-            return [g for _, some in find_genes(self.records, model, threads=threads) for g in some]
+            return predict_genes(dict(self.records), model, GenomeEvidence(), threads)[0]
 
     def accuracy(self, found: list[Gene]) -> dict[str, float]:
         """Gene and exon F1, as `marlow evaluate` gives them."""

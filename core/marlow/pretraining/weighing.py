@@ -12,7 +12,7 @@ from marlow.genes.lattice.strand import Piece
 from marlow.genes.model.model_file import ModelFile
 from marlow.genes.model.trained import Model
 from marlow.genes.network import store
-from marlow.genes.prediction.windows import moved
+from marlow.genes.training.sampling import moved
 from marlow.genes.training.supervised import FEWEST_GENES, train_from
 from marlow.genes.training.training_set import TrainingSet, training_set
 from marlow.plugin.base import Learned

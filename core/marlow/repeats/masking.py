@@ -1,21 +1,24 @@
 """Finding what to mask in an assembly."""
 
+import logging
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Mapping, Sequence
 from string import ascii_lowercase
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from marlow.data.annotation import Gene, Interval, joined
-from marlow.data.sequences import Record
+from marlow.checkpoints import checkpoints
+from marlow.data.annotation import Interval, joined
+from marlow.data.searched import Searched
 from marlow.genes.assembly.copies import Copies
+from marlow.genes.curation.curated import Places
+from marlow.genes.lattice.request import Request
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
-from marlow.genes.prediction.finding_code import with_found_code
+from marlow.genes.model.trained import Model
+from marlow.genes.prediction.decoder import Decoder
+from marlow.genes.prediction.experts import fitted_to
 from marlow.genes.prediction.priors import SHORTEST_TRANSPOSON, with_priors
-from marlow.genes.prediction.windows import find_genes
-from marlow.progress import progress, silently
 
 #: A repeat has this many dispersed copies in each haplotype.
 MANY = 10
@@ -25,15 +28,24 @@ BENEFIT_OF_DOUBT = 5.0
 _FLANK = 1000
 _LOWER_CASE = ascii_lowercase.encode()
 
+log = logging.getLogger(__name__)
 
+
+@checkpoints()
 def repeats_to_mask(
-    genome: Mapping[str, bytes], table: int | None = None, threads: int | None = None
+    genome: Mapping[str, bytes],
+    table: int | None = None,
+    threads: int | None = None,
+    *,
+    model: Model | None = None,
+    key: str = "",
 ) -> dict[str, list[Interval]]:
-    """The repeats that are not masked yet, less the exons of any gene that shows in them.
+    """The repeats that are not masked yet, less the exons of any gene that `model` finds in them.
 
     Copy number cannot tell a gene family from a transposon. So such a gene is left to be
     predicted, and is then judged by its protein. `table` is the genetic code, if it is stated.
     """
+    genome = Searched.of(genome)
     copies = Copies(genome.values(), threads=threads)
     repeats = {}
     for name, letters in genome.items():
@@ -42,26 +54,24 @@ def repeats_to_mask(
         if len(spans := spans[np.greater_equal(unmasked, SHORTEST_TRANSPOSON)]):
             repeats[name] = spans
     del copies  # Its table is large, and the genes are yet to be sought.
-    places: list[tuple[str, int]] = []
-
-    def surroundings(advance: Callable[[], None]) -> Iterator[Record]:
-        for name, spans in repeats.items():
-            for start, end in joined((max(a - _FLANK, 0), b + _FLANK) for a, b in spans.tolist()):
-                places.append((name, start))
-                yield Record(str(len(places) - 1), genome[name][start:end])
-            advance()
-
-    exons: dict[str, list[Interval]] = {name: [] for name in repeats}
-    with progress("Looking for genes among the repeats", len(repeats)) as advance:
-        genes = _genes(surroundings(advance), genome, table, threads)
-    for gene in genes:
-        name, shift = places[int(gene.seqid)]
-        exons[name] += [(start + shift, end + shift) for start, end in gene.main.cds]
-    found = {}
-    for name, spans in repeats.items():
-        masked = covered(spans, len(genome[name])) & ~covered(exons[name], len(genome[name]))
-        found[name] = [(start, end) for start, end in runs(masked).tolist()]
-    return found
+    if not repeats:
+        return {}
+    model = load_model(model or DEFAULT_MODEL).given(())
+    model = fitted_to(genome, model.with_genetic_code(table) if table else model, threads)
+    requests = [
+        Request(name, start, min(end, genome.length(name)))
+        for name, spans in repeats.items()
+        for start, end in joined((max(a - _FLANK, 0), b + _FLANK) for a, b in spans.tolist())
+    ]
+    log.info("Looking for genes among the repeats")
+    decoder = Decoder(genome, with_priors(model, BENEFIT_OF_DOUBT), None, threads, key=key)
+    exons = Places(
+        (g.seqid, x) for some in decoder.genes(requests) for g in some for x in g.main.cds
+    )
+    return {
+        name: [gap for span in spans.tolist() for gap in exons.gaps(name, *span)]
+        for name, spans in repeats.items()
+    }
 
 
 def soft_masked(letters: bytes, spans: ArrayLike | Sequence[Interval]) -> bytes:
@@ -88,18 +98,3 @@ def covered(spans: ArrayLike | Sequence[Interval], length: int) -> NDArray[np.bo
 def runs(inside: NDArray[np.bool_]) -> NDArray[np.intp]:
     """The reverse of `covered`."""
     return np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
-
-
-def _genes(
-    pieces: Iterator[Record], genome: Mapping[str, bytes], table: int | None, threads: int | None
-) -> list[Gene]:
-    if (first := next(pieces, None)) is None:
-        return []
-    model = load_model(DEFAULT_MODEL)
-    if table:
-        model = model.with_genetic_code(table)
-    model, _ = with_found_code(model, map(Record._make, genome.items()), threads, quietly=True)
-    model = with_priors(model, BENEFIT_OF_DOUBT)
-    with silently():
-        found = find_genes(chain([first], pieces), model, threads=threads)
-        return [gene for _, genes in found for gene in genes]

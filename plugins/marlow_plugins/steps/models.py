@@ -4,13 +4,11 @@ import tempfile
 from contextvars import Context
 from pathlib import Path
 
-from marlow.data.sequences import Record
 from marlow.errors import MarlowError
 from marlow.genes.model.shipped import DEFAULT_MODEL
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.experts import as_expert, best_expert
-from marlow.genes.prediction.finding_code import with_found_code
-from marlow.genes.prediction.first_sample import sampled
+from marlow.genes.prediction.finding_code import found_code
 from marlow.genes.training.self_training import check_config, self_train
 from marlow.pipeline.options import GeneModel, GeneticCodeOption, ModelFileOption, ModelOption
 from marlow.pipeline.step import Run, Step
@@ -62,8 +60,7 @@ class FindCode(Step):
     gives = ("model", "genetic code")
 
     def compute(self, run: Run) -> int:
-        records = map(Record._make, run.genome.nuclear.items())
-        return with_found_code(run.model, records, run.threads)[0].genetic_code
+        return found_code(run.genome.nuclear, run.model, run.threads)
 
     def apply(self, run: Run, result: int) -> None:
         run.model = run.model.with_genetic_code(result)
@@ -78,8 +75,7 @@ class ChooseExpert(Step):
     gives = ("model",)
 
     def compute(self, run: Run) -> str:
-        sample, _ = sampled(map(Record._make, run.genome.nuclear.items()))
-        return best_expert(run.model, sample, run.threads)
+        return best_expert(run.genome.nuclear, run.model, run.threads)
 
     def apply(self, run: Run, result: str) -> None:
         run.model = as_expert(run.model, result)

@@ -24,8 +24,8 @@ class Predict(Step):
     cds_only: bool = False
 
     def compute(self, run: Run) -> tuple[list[Gene], Vetting | None]:
-        with run.genome.only_searched() as genome:  # The workers need the room.
-            return predict_genes(genome, run.model, run.marks, run.threads, cds_only=self.cds_only)
+        inputs = run.genome.searched, run.model, run.marks, run.threads
+        return predict_genes(*inputs, cds_only=self.cds_only, key=run.key)
 
     def apply(self, run: Run, result: tuple[list[Gene], Vetting | None]) -> None:
         genes, run["vetting"] = result

@@ -8,7 +8,7 @@ from marlow.evaluation.evaluator import Evaluation, Table
 from marlow.genes.assembly.copies import Copies
 from marlow.pipeline.options import GeneticCodeOption
 from marlow.pipeline.step import Run, Step
-from marlow.repeats.masking import repeats_to_mask, soft_masked
+from marlow.repeats.masking import repeats_to_mask
 from marlow.repeats.transposons import (
     as_transposon,
     repeat_rows,
@@ -26,19 +26,20 @@ class MaskRepeats(Step):
 
     name = "mask-repeats"
     needs = ("genome",)
+    uses = ("final model", "initial model")
     gives = ("genome",)
 
     genetic_code: GeneticCodeOption | None = None
 
     def compute(self, run: Run) -> dict[str, list[tuple[int, int]]]:
         table = self.genetic_code or run.genome.genetic_code
-        return repeats_to_mask(run.genome.nuclear, table, run.threads)
+        given = run.get("final model") or run.get("initial model")
+        model = given.trained if given else None
+        return repeats_to_mask(run.genome.nuclear, table, run.threads, model=model, key=run.key)
 
     def apply(self, run: Run, result: dict[str, list[tuple[int, int]]]) -> None:
         # Only gene finding sees the mask: what is written keeps the case of the user's file.
-        searched = run.genome.searched
-        for name, spans in result.items():  # In place, so that no third genome is held.
-            searched[name] = soft_masked(searched[name], spans)
+        run.genome = replace(run.genome, searched=run.genome.searched.masked(result))
         if bases := sum(end - start for spans in result.values() for start, end in spans):
             log.info("Masked %s bases of repeats", f"{bases:,}")
 
@@ -72,7 +73,7 @@ class Transposons(Step):
         kept = (gene for gene in run.genes if gene.id not in moved)
         genes = [_flagged(gene) if gene.id in suspects else gene for gene in kept]
         run.genes = replace(run.genes, genes=genes)
-        share = bases / max(sum(map(len, run.genome.nuclear.values())), 1)
+        share = bases / max(run.genome.nuclear.bases, 1)
         metrics = {"repeat_bases": bases, "repeat_share": share, "transposon_genes": len(moved)}
         columns = ["Bases in repeats", "Share of the nuclear genome", "Transposon genes"]
         table = Table(f"In {TRANSPOSONS}", columns, [[bases, f"{share:.1%}", len(moved)]])

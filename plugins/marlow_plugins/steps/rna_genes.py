@@ -37,13 +37,13 @@ class RnaGenes(Step):
 
     def compute(self, run: Run) -> list[Gene]:
         assembly, codes = run.genome, _organelle_codes(run)
-        with assembly.only_sequences() as genome:  # Infernal takes up to 800 MB a thread.
-            own = {k: v for k, v in genome.items() if k in codes or k not in assembly.foreign}
-            table, threads = run.genes.genetic_code, run.threads
-            circles = {*assembly.circles} | {
-                gene.seqid for gene in run.genes if gene.extent[1] > len(genome[gene.seqid])
-            }
-            return find_rna_genes(own, run.checked, table, codes, threads, circles)
+        genome = assembly.sequences
+        own = {k: v for k, v in genome.items() if k in codes or k not in assembly.foreign}
+        table, threads = run.genes.genetic_code, run.threads
+        circles = {*assembly.circles} | {
+            gene.seqid for gene in run.genes if gene.extent[1] > len(genome[gene.seqid])
+        }
+        return find_rna_genes(own, run.checked, table, codes, threads, circles)
 
     def apply(self, run: Run, result: list[Gene]) -> None:
         if earlier := run.get("earlier"):

@@ -6,8 +6,7 @@ import pytest
 from marlow import convert, predict
 from marlow.data.sequences import Record
 from marlow.formats.fasta import read_entries
-from marlow.genes.assembly.preparation import Assembly, for_gene_finding
-from marlow.genes.assembly.satellites import without_satellites
+from marlow.genes.assembly.preparation import Assembly, spooled
 from marlow.genes.lattice.graph import find_candidates
 from marlow.genes.lattice.strand import Chunk, Piece
 from marlow.genes.model.shipped import load_model
@@ -61,7 +60,7 @@ def test_declared_organelles(tmp_path, header, origin):
     found = Assembly.of(read_entries(tmp_path / "genome.fa"))
     assert found.foreign == ({name: origin} if origin else {})
     assert found.searched[name] == (b"NNNN" if origin else b"ACGT")
-    assert dict(for_gene_finding(read_entries(tmp_path / "genome.fa"))) == found.searched
+    assert spooled(read_entries(tmp_path / "genome.fa")).searched == found.searched
 
 
 def test_a_bacterium_and_its_short_contigs_but_not_an_intronless_nucleus(caplog):
@@ -122,7 +121,7 @@ def test_no_gene_of_a_few_residues(small_model):
 @pytest.mark.parametrize(("period", "copies"), [(1, 100_000), (5, 20_000), (171, 600), (1000, 100)])
 def test_a_satellite_becomes_a_gap_and_its_flanks_stay(period, copies):
     left, right = dna(1, 11_000), dna(2, 11_000)
-    letters = without_satellites(left + dna(0, period) * copies + right)
+    letters = assembly({"a": left + dna(0, period) * copies + right}).searched["a"]
     assert letters.startswith(left)
     assert letters.endswith(right)
     assert letters.count(b"N") > 0.85 * period * copies
@@ -130,7 +129,7 @@ def test_a_satellite_becomes_a_gap_and_its_flanks_stay(period, copies):
 
 def test_tandem_genes_and_repeats_in_proteins_are_no_satellites():
     for letters in dna(0, 3600) * 30, dna(1, 20_000) + dna(0, 60) * 300:
-        assert without_satellites(letters) == letters
+        assert assembly({"a": letters}).searched["a"] == letters
 
 
 def test_the_sieve_thins_a_short_array():
@@ -146,18 +145,3 @@ def test_a_sample_is_drawn_from_all_over_the_genome():
     assert len(names) == 15
     assert {name[0] for name in names} == set("abcd")
     assert Sample({"a": b"ACGT"}, 10, np.random.default_rng(0)).sequences == {"a": b"ACGT"}
-
-
-def test_the_files_letters_come_back_after_only_the_searched_ones_were_held():
-    plain = synthetic_genome(0, 3)[0]["chr"]
-    genome = {"plain": plain, "satellite": plain + b"ACGTTGA" * 9000}
-    found = assembly(genome | {"empty": b""})
-    found.searched["plain"] = plain[:500].lower() + plain[500:]
-    with pytest.raises(KeyboardInterrupt), found.only_searched() as searched:
-        assert all(found.sequences[name] is searched[name] != genome[name] for name in genome)
-        raise KeyboardInterrupt
-    assert list(found.sequences.items()) == [*genome.items(), ("empty", b"")]
-    searched = dict(searched)
-    with found.only_sequences() as sequences:
-        assert found.searched == sequences != searched
-    assert found.searched == searched

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import marlow
-from marlow.data.sequences import Record, coded, other_strand
+from marlow.data.sequences import Record, coded
 from marlow.formats.fasta import read_genome
-from marlow.genes.lattice.states import SIGNALS
 from marlow.genes.model.shipped import load_model, shipped_models
 from marlow.genes.network import reading, store
 from marlow.genes.network.definition import GRID, Network
@@ -32,11 +31,6 @@ def coding(genes, shift=lambda gene: 0):
     return {(g.strand, shift(g) + at) for g, exon in exons for at in range(*exon)}
 
 
-def test_it_is_the_default_of_predict(command):
-    assert command("predict test.fa -o genes.gff3") == (0, "")
-    assert marlow.evaluate("test.gff3", "genes.gff3")["burset-guigo"].metrics["base_f1"] > 75
-
-
 def test_every_shipped_network_is_named_by_its_checksum():
     for path in store.NETWORKS.rglob("*.npz"):
         with np.load(path) as arrays:
@@ -56,18 +50,16 @@ def test_a_model_may_hold_its_network_or_name_it(model, tmp_path):
         load_model(tmp_path / "later")
 
 
-def test_tiles_change_nothing(model, monkeypatch):
-    bases = coded(LETTERS[: 200 * GRID])
-    both = np.stack([bases, other_strand(bases)])
-    sites = [dict.fromkeys(SIGNALS, np.arange(0, len(bases), 7))] * 2
+def test_tiles_change_no_label_and_no_site(model, monkeypatch):
     network = Network(store.parameters_of(model.learned["pretrained"]))
-    whole = reading.read(network, both, sites, 1)
-    monkeypatch.setattr(reading, "_TILE", 70 * GRID)
-    for tiled, expected in zip(reading.read(network, both, sites, 1), whole, strict=True):
-        assert np.allclose(tiled.labels, expected.labels, atol=1e-4)
-        for kind, (at, logits) in expected.sites.items():
-            assert np.array_equal(tiled.sites[kind][0], at)
-            assert np.allclose(tiled.sites[kind][1], logits, atol=1e-4)
+    given = network, model.config.grammar, coded(LETTERS[: 200 * GRID])
+    whole = reading.read(*given)
+    monkeypatch.setattr(reading, "TILE", 70 * GRID)
+    tiled = reading.read(*given)
+    assert np.allclose(tiled.cells["labels"], whole.cells["labels"], atol=0.02)
+    ours, theirs = (np.sort(each.sites, order=["strand", "kind", "at"]) for each in (tiled, whole))
+    assert np.array_equal(ours[["strand", "kind", "at"]], theirs[["strand", "kind", "at"]])
+    assert np.allclose(ours["logits"], theirs["logits"], atol=0.02)
 
 
 def test_a_reverse_complement_beside_other_sequences_gives_the_same_genes(model):

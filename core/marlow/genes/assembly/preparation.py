@@ -3,22 +3,22 @@
 import logging
 import tempfile
 import weakref
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import IO
 
 import numpy as np
 
 from marlow.data.annotation import Attributes, Gene
+from marlow.data.searched import Letters, Searched
 from marlow.data.sequences import Record
 from marlow.errors import MarlowError
 from marlow.formats.annotation.gff3_output import CONTAMINANT
 from marlow.formats.sequence_names import some_names
 from marlow.genes.assembly.foreign import Origin, foreign_sequences
 from marlow.genes.assembly.headers import Header, read_headers
-from marlow.genes.assembly.satellites import without_satellites
+from marlow.genes.assembly.satellites import satellites
 
 #: No genome has this share of repeats, so such a file is just written in lower case.
 NEARLY_ALL = 0.95
@@ -37,17 +37,13 @@ class Survey:
     foreign: dict[str, Origin]
     #: Those that state anything.
     headers: dict[str, Header]
+    #: With only repeats in lower case, and satellites and foreign sequences as gaps.
+    searched: Searched
 
-    @staticmethod
-    def _of(
-        entries: Callable[[], Iterable[tuple[Record, str]]],
-    ) -> tuple[dict[str, Origin], dict[str, Header]]:
-        headers = read_headers({record.id: description for record, description in entries()})
-        foreign = foreign_sequences(lambda: (record for record, _ in entries()), headers)
-        for origin in sorted(set(foreign.values())):
-            names = some_names([name for name in foreign if foreign[name] == origin])
-            log.warning("No nuclear genes are sought or learned on %s: %s", names, origin)
-        return foreign, headers
+    @property
+    def nuclear(self) -> Searched:
+        """What there is to learn from."""
+        return self.searched.only(name for name in self.searched if name not in self.foreign)
 
     @property
     def organelles(self) -> dict[str, Origin]:
@@ -86,41 +82,18 @@ class Assembly(Survey):
 
     #: As in the file.
     sequences: dict[str, bytes]
-    #: The same, as `for_gene_finding` gives them.
-    searched: dict[str, bytes]
 
     @classmethod
     def of(cls, entries: Iterable[tuple[Record, str]]) -> "Assembly":
         """From the records and their descriptions."""
         entries = list(entries)
         sequences = dict(record for record, _ in entries)
-        foreign, headers = cls._of(lambda: entries)
-        masked = _is_soft_masked(sequences.values())
-        searched = dict(_searched(record, masked, foreign) for record, _ in entries)
-        return cls(foreign, headers, sequences, searched)
-
-    def __iter__(self) -> Iterator[Record]:
-        return map(Record._make, self.searched.items())
+        return cls(*_surveyed(sequences, {record.id: text for record, text in entries}), sequences)
 
     def with_sequences(self, sequences: Mapping[str, bytes]) -> "Assembly":
         """With other letters for some of its sequences, such as masked ones."""
         whole = {**self.sequences, **sequences}
-        masked = _is_soft_masked(whole.values())
-        searched = dict(_searched(Record(*each), masked, self.foreign) for each in whole.items())
-        return replace(self, sequences=whole, searched=searched)
-
-    def only_searched(self) -> AbstractContextManager[dict[str, bytes]]:
-        """Gives `searched`. Meanwhile `sequences` is the same, so that one genome is held."""
-        return _only(self.searched, self.sequences)
-
-    def only_sequences(self) -> AbstractContextManager[dict[str, bytes]]:
-        """The reverse of `only_searched`."""
-        return _only(self.sequences, self.searched)
-
-    @property
-    def nuclear(self) -> dict[str, bytes]:
-        """What there is to learn from."""
-        return {name: each for name, each in self.searched.items() if name not in self.foreign}
+        return replace(self, sequences=whole, searched=_searched(whole, self.foreign))
 
     def flagged(self, genes: Iterable[Gene]) -> list[Gene]:
         """The genes, with those on foreign sequences marked as unfit for training."""
@@ -130,74 +103,54 @@ class Assembly(Survey):
         ]
 
 
-@dataclass(frozen=True)
-class Streamed(Survey):
-    """A genome whose records can be read once."""
+class _Spooled:
+    """A sequence in a temporary file."""
 
-    records: Iterator[Record]
+    def __init__(self, spool: IO[bytes], letters: bytes) -> None:
+        self._spool, self._offset, self._length = spool, spool.tell(), spool.write(letters)
 
-    def __iter__(self) -> Iterator[Record]:
-        return self.records
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, stretch: slice) -> bytes:
+        start, end, _ = stretch.indices(self._length)
+        self._spool.seek(self._offset + start)
+        return self._spool.read(max(end - start, 0))
 
 
-def for_gene_finding(entries: Iterable[tuple[Record, str]]) -> Streamed:
-    """The records with only repeats in lower case, and satellites and foreign sequences as gaps.
-
-    The entries may come from a pipe, so they wait in a temporary file until all have been seen.
-    """
+def spooled(entries: Iterable[tuple[Record, str]]) -> Survey:
+    """A genome that waits in a temporary file, so that only the part in hand takes memory."""
     spool = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
-
-    def again() -> Iterator[tuple[Record, str]]:
-        spool.seek(0)
-        while line := spool.readline():
-            length, name, description = line[:-1].decode().split(" ", 2)
-            yield Record(name, spool.read(int(length))), description
-
-    weakref.finalize(again, spool.close)
-    for (name, letters), description in entries:
-        spool.write(f"{len(letters)} {name} {description}\n".encode())
-        spool.write(letters)
+    sources, descriptions = {}, {}
+    for (name, letters), descriptions[name] in entries:
+        sources[name] = _Spooled(spool, letters)
     letters = b""  # Or the last chromosome would be held meanwhile.
-    foreign, headers = Survey._of(again)
-    masked = _is_soft_masked(record.letters for record, _ in again())
-    return Streamed(foreign, headers, _streamed(again, masked, foreign))
+    weakref.finalize(survey := Survey(*_surveyed(sources, descriptions)), spool.close)
+    return survey
 
 
-def _streamed(
-    entries: Callable[[], Iterable[tuple[Record, str]]], masked: bool, foreign: Mapping[str, Origin]
-) -> Iterator[Record]:
-    yield from (_searched(record, masked, foreign) for record, _ in entries())
+def _surveyed(
+    sources: Mapping[str, Letters], descriptions: dict[str, str]
+) -> tuple[dict[str, Origin], dict[str, Header], Searched]:
+    headers = read_headers(descriptions)
+    foreign = foreign_sequences(lambda: (Record(n, x[:]) for n, x in sources.items()), headers)
+    for origin in sorted(set(foreign.values())):
+        names = some_names([name for name in foreign if foreign[name] == origin])
+        log.warning("No nuclear genes are sought or learned on %s: %s", names, origin)
+    return foreign, headers, _searched(sources, foreign)
 
 
-def _searched(record: Record, masked: bool, foreign: Mapping[str, Origin]) -> Record:
-    name, letters = record
-    if name in foreign:
-        return Record(name, b"N" * len(letters))
-    if not masked and not letters.isupper():
-        letters = letters.upper()
-    return Record(name, without_satellites(letters))
+def _searched(sources: Mapping[str, Letters], foreign: Mapping[str, Origin]) -> Searched:
+    blanks = {
+        name: spans
+        for name, letters in sources.items()
+        if len(spans := np.array([[0, len(letters)]]) if name in foreign else satellites(letters))
+    }
+    cased = _is_soft_masked(sources.values()) or all(x[:].isupper() for x in sources.values())
+    return Searched(sources, cased, blanks=blanks)
 
 
-@contextmanager
-def _only(kept: dict[str, bytes], other: dict[str, bytes]) -> Iterator[dict[str, bytes]]:
-    """The two differ only in long runs, so their difference packs into next to nothing."""
-    differences = {}
-    try:
-        for name, letters in kept.items():
-            if letters is not other[name]:
-                differences[name] = zlib.compress(_xor(letters, other[name]), 1)
-                other[name] = letters
-        yield kept
-    finally:
-        for name, packed in differences.items():
-            other[name] = bytes(_xor(kept[name], zlib.decompress(packed)))
-
-
-def _xor(one: bytes, other: bytes) -> memoryview:
-    return (np.frombuffer(one, np.uint8) ^ np.frombuffer(other, np.uint8)).data
-
-
-def _is_soft_masked(sequences: Iterable[bytes]) -> bool:
+def _is_soft_masked(sequences: Iterable[Letters]) -> bool:
     """Whether lower case marks repeats."""
     lower = known = 0
     mixed = False

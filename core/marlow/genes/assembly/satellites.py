@@ -1,7 +1,9 @@
 """Satellite arrays. They hold no genes, and would flood the lattice and mislead training."""
 
 import numpy as np
+from numpy.typing import NDArray
 
+from marlow.data.searched import Letters
 from marlow.data.sequences import coded
 from marlow_kernels.genes import scanning
 
@@ -13,10 +15,10 @@ DISTINCT = 0.25
 _WORD, _BLOCK, _WINDOW = 12, 5000, 1_000_000
 
 
-def without_satellites(letters: bytes) -> bytes:
-    """The sequence with unknown bases in place of long tandem arrays."""
+def satellites(letters: Letters) -> NDArray[np.intp]:
+    """Shape (arrays, 2): where the long tandem arrays of a sequence are."""
     if len(letters) < SHORTEST_ARRAY:
-        return letters
+        return np.empty((0, 2), np.intp)
     repetitive = []
     for start in range(0, len(letters), _WINDOW):
         words = scanning.kmers(coded(letters[start : start + _WINDOW]), _WORD)
@@ -26,11 +28,6 @@ def without_satellites(letters: bytes) -> bytes:
         repetitive.append((distinct <= DISTINCT * _BLOCK) & ~is_gap)
     edges = np.flatnonzero(np.diff(np.concatenate(repetitive), prepend=False, append=False))
     arrays = _BLOCK * edges.reshape(-1, 2)
-    arrays = arrays[arrays[:, 1] - arrays[:, 0] >= SHORTEST_ARRAY]
-    if not len(arrays):
-        return letters
-    blanked = np.frombuffer(letters, np.uint8).copy()
     flank = int(DISTINCT * _BLOCK)  # So much of an outer block may be ordinary sequence.
-    for start, end in arrays.tolist():
-        blanked[start + flank : end - flank] = ord("N")
-    return blanked.tobytes()
+    arrays = arrays.compress(arrays[:, 1] - arrays[:, 0] >= SHORTEST_ARRAY, axis=0)
+    return np.column_stack([arrays[:, 0] + flank, arrays[:, 1] - flank])

@@ -8,27 +8,24 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from threadpoolctl import threadpool_limits
-
-from marlow.data.annotation import Gene, Interval, joined
+from marlow.checkpoints import checkpoints
+from marlow.data.annotation import Gene, joined
+from marlow.data.searched import Searched
 from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.curation.curated import Claims, Places
-from marlow.genes.lattice.strand import Chunk, Piece
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.decoding import SHORTEST_PROTEIN, decode
-from marlow.genes.prediction.predicting import readable_by
+from marlow.genes.prediction.decoder import Decoder
+from marlow.genes.prediction.decoding import SHORTEST_PROTEIN
+from marlow.genes.prediction.evidence_sample import vetted
+from marlow.genes.prediction.predicting import named, readable_by
 from marlow.genes.prediction.whole_transcripts import completed, shown_marks
-from marlow.genes.prediction.windows import SMALLEST_CHUNK, Parser, Task, named, vetted
-from marlow.parallel import bundled, ordered_map
 
 #: How far past a displaced prediction its successor may reach.
 REACH = 5000
-#: Features see this much beyond a free stretch.
-CONTEXT = 300
-
 _Stretch = tuple[str, int, int]
 
 
+@checkpoints()
 def filled_in(
     predicted: Sequence[Gene],
     curated: Sequence[Gene],
@@ -47,11 +44,13 @@ def filled_in(
     exons = Places((g.seqid, exon) for g in displaced for exon in g.main.cds)
     solid = [gene for gene in curated if claims.pieces.touch(gene.seqid, gene.span)]
     taken = Places((gene.seqid, gene.span) for gene in (*solid, *staying))
-    if not (free := list(_free_stretches(displaced, taken, exons, genome))):
+    if not (free := list(_free_stretches(displaced, taken, exons, Searched.of(genome)))):
         return staying
     evidence = vetted(readable_by(model, evidence), genome, model, threads)
+    decoder = Decoder(genome, model, evidence, threads)
+    requests = [decoder.within(decoder.whole(seqid), start, end) for seqid, start, end in free]
     found = defaultdict(list)
-    for gene in _parsed(free, genome, model, evidence, threads):
+    for gene in decoder.sampled(requests):
         if any(exons.touch(gene.seqid, exon) for exon in gene.main.cds):
             found[gene.seqid].append(gene)
     shown = {} if cds_only else shown_marks(evidence)
@@ -70,50 +69,17 @@ def filled_in(
 
 
 def _free_stretches(
-    displaced: Sequence[Gene], taken: Places, exons: Places, genome: Mapping[str, bytes]
+    displaced: Sequence[Gene], taken: Places, exons: Places, genome: Searched
 ) -> Iterator[_Stretch]:
     """Those that hold enough of the displaced genes' exons to make a protein."""
     around = defaultdict(list)
     for gene in displaced:
         start, end = gene.span
         around[gene.seqid].append(
-            (max(start - REACH, 0), min(end + REACH, len(genome[gene.seqid])))
+            (max(start - REACH, 0), min(end + REACH, genome.length(gene.seqid)))
         )
     for seqid, spans in around.items():
         for start, end in (gap for span in joined(spans) for gap in taken.gaps(seqid, *span)):
             noncoding = sum(b - a for a, b in exons.gaps(seqid, start, end))
             if end - start - noncoding >= 3 * SHORTEST_PROTEIN:
                 yield seqid, start, end
-
-
-class _ParserWithin(Parser):
-    #: By each piece's place, the stretch of it that genes may lie in.
-    bounds: Mapping[_Stretch, Interval]
-
-    def _decode(self, model: Model, pieces: list[Piece]) -> list[list[Gene]]:
-        within = [self.bounds[piece.seqid, piece.start, piece.end] for piece in pieces]
-        return decode(model, Chunk(pieces, model.config.grammar), within=within)
-
-
-def _parsed(
-    free: Sequence[_Stretch],
-    genome: Mapping[str, bytes],
-    model: Model,
-    evidence: GenomeEvidence,
-    threads: int | None,
-) -> list[Gene]:
-    parse = _ParserWithin(model, evidence.vetting)
-    parse.bounds = {
-        (seqid, max(start - CONTEXT, 0), min(end + CONTEXT, len(genome[seqid]))): (start, end)
-        for seqid, start, end in free
-    }
-
-    def tasks() -> Iterator[Task]:
-        for seqid, start, end in parse.bounds:
-            piece = Piece(seqid, start, genome[seqid][start:end], evidence.local(seqid, start, end))
-            yield piece, evidence.kinds_on(seqid)
-
-    batches = bundled(tasks(), lambda task: task[0].end - task[0].start, SMALLEST_CHUNK)
-    with threadpool_limits(1):
-        parsed = ordered_map(parse, batches, threads, fork=True)
-        return [gene for batch in parsed for some in batch for gene in some]

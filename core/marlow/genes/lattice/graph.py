@@ -256,7 +256,8 @@ def build_lattice(candidates: Candidates, *, explicit: bool = True) -> Lattice:
     barriers = forward.cached("barriers", lambda: _barriers(chunk))
     if candidates.barred is not None:
         barriers = barriers.copy()
-        barriers[candidates.barred] = 3
+        for back in range(3):
+            barriers[candidates.barred - back] = 3
     room = (24 if explicit else 12) * len(candidates) + 16
     while True:
         source = np.empty(room, np.int32)

@@ -8,13 +8,29 @@ import numpy as np
 
 from marlow.data.annotation import Interval
 from marlow.errors import MarlowError
-from marlow.genes.lattice.grammar import word_table
-from marlow.genes.lattice.graph import Candidates, Offered, find_candidates
+from marlow.genes.lattice.graph import (
+    EXON,
+    INTRON,
+    REGIONS,
+    ROLES,
+    Candidates,
+    Offered,
+    find_candidates,
+)
 from marlow.genes.lattice.scoring import Fitted
 from marlow.genes.lattice.states import SEGMENT_BETWEEN, SIGNALS, Edge, Offer, Segment, Site
 from marlow.genes.lattice.strand import Chunk, Strand
 
 _ENDS = {kind: ends for ends, kind in SEGMENT_BETWEEN.items() if set(ends) <= set(SIGNALS)}
+#: By role, the bases beside a site that must be free: three of its exon, or one of its intron.
+_BESIDE = np.array(
+    [
+        np.where(on_left, -1 - inward, inward)
+        for strand, kind in ROLES
+        for region in [EXON if EXON in REGIONS[kind] else INTRON]
+        for on_left, inward in [(REGIONS[kind][strand] == region, np.arange(3) * (region == EXON))]
+    ]
+)
 
 
 class Request(NamedTuple):
@@ -32,6 +48,13 @@ class Request(NamedTuple):
     @property
     def bases(self) -> int:
         return self.end - self.start
+
+    def part(self, start: int, end: int) -> "Request":
+        """The same for a stretch of the region."""
+        offers = (
+            each for each in self.offers if start <= each[1].span[0] and each[1].span[1] <= end
+        )
+        return self._replace(start=start, end=end, offers=tuple(offers))
 
 
 def requested(chunk: Chunk, requests: Sequence[Request], features: Sequence[Fitted]) -> Candidates:
@@ -56,7 +79,9 @@ def requested(chunk: Chunk, requests: Sequence[Request], features: Sequence[Fitt
         return candidates
     at = candidates.forward_position
     wanted = np.array([[strand in each.strands for strand in "+-"] for each in requests])
-    kept = wanted[forward.piece_at(at), candidates.role // len(Site)] & (free[at - 1] | free[at])
+    kept = wanted[forward.piece_at(at), candidates.role // len(Site)]
+    # The barriers of an exon work by whole codons, so its two ends are looked at here.
+    kept &= free[at[:, None] + _BESIDE[candidates.role]].all(axis=1)
     return replace(candidates.keep(candidates.phases & kept[:, None]), barred=np.flatnonzero(~free))
 
 
@@ -93,15 +118,14 @@ def _with_offers(candidates: Candidates, offers: Sequence[Sequence[Offer]]) -> C
 
 
 def _ends(offer: Offer, strand: Strand) -> list[tuple[Site, int]]:
-    if isinstance(offer, Edge):
-        ends = list(zip(_ENDS.get(offer.kind, ()), (offer.start, offer.end), strict=False))
-    else:
-        ends = [(offer.kind, offer.position)] * (offer.kind in SIGNALS)
-    first, last = (ends[0][1], ends[-1][1]) if ends else (-1, -1)
+    first, last = offer.span
     start, end = strand.pieces[strand.piece_at(np.array(first))]
-    if not (start <= first <= last - len(ends) + 1 and last <= end and np.isfinite(offer.score)):
-        raise MarlowError(f"{offer} is no whole site or segment of one piece, with a finite score")
-    return ends
+    if start <= first and last <= end and np.isfinite(offer.score):
+        if isinstance(offer, Edge) and offer.kind in _ENDS and first < last:
+            return list(zip(_ENDS[offer.kind], offer.span, strict=True))
+        if not isinstance(offer, Edge) and offer.kind in SIGNALS:
+            return [(offer.kind, first)]
+    raise MarlowError(f"{offer} is no site or whole segment of one piece, with a finite score")
 
 
 def _phases(edge: Edge, strand: Strand) -> Iterator[tuple[int, int]]:
@@ -110,7 +134,7 @@ def _phases(edge: Edge, strand: Strand) -> Iterator[tuple[int, int]]:
         if edge.kind != Segment.INTRON:
             yield phase, (phase + edge.end - edge.start) % 3
             continue
-        codon = np.r_[edge.start - phase : edge.start, edge.end : edge.end + 3 - phase]
-        bases = strand.bases[codon]
-        if bases.max() > 3 or not word_table(strand.grammar.stops)[bases @ [16, 4, 1]] or not phase:
+        split = *range(edge.start - phase, edge.start), *range(edge.end, edge.end + 3 - phase)
+        codon = "".join("ACGTN"[strand.bases[at]] for at in split)
+        if not phase or codon not in strand.grammar.stops:
             yield phase, phase

@@ -118,6 +118,10 @@ class ExtraSite(NamedTuple):
     #: Added to every parse that has it. Features are not asked about a site that has no motif.
     score: float = 0
 
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.position, self.position
+
 
 class Edge(NamedTuple):
     """An intron or a whole exon that is offered to the lattice, with the sites at its ends."""
@@ -128,6 +132,10 @@ class Edge(NamedTuple):
     score: float = 0
     #: The phase at its 5' end; by default any.
     phase: int | None = None
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
 
 
 Offer: TypeAlias = ExtraSite | Edge

@@ -19,7 +19,7 @@ from marlow.plugin.base import Learned, Settings
 from marlow.plugin.registry import missing_package
 from marlow.plugin.validation import first_problem
 
-#: Format 2 added `profile` and `any_code`; 3 added `experts`, and networks named by checksum.
+#: Format 2 added `profile` and `any_code`; 3 added `experts`, `by_window`, and named networks.
 FORMAT = 3
 
 
@@ -43,6 +43,7 @@ class _Manifest(Settings):
     profile: dict[str, float] = {}  # noqa: RUF012
     any_code: bool = False
     experts: tuple[str, ...] = ()
+    by_window: bool = False
     #: The names of each feature's arrays. A damaged ZIP directory can lose members silently.
     arrays: dict[str, list[str]]
 
@@ -75,6 +76,9 @@ class Model:
     any_code: bool = False
     #: Shipped models, each for one clade, that take its place on a genome that they know better.
     experts: tuple[str, ...] = ()
+    #: Whether its network reads each window anew, as in format 2. Where the network's grid lies
+    #: changes a tenth of the genes, so only thus does such a model keep its own.
+    by_window: bool = False
 
     @property
     def genetic_code(self) -> int:
@@ -128,7 +132,7 @@ class Model:
             if stored["format"] not in range(1, FORMAT + 1):
                 raise file_error(path, None, "this model needs a newer version of Marlow")
             try:
-                manifest = _Manifest.model_validate(stored)
+                manifest = _Manifest.model_validate({"by_window": stored["format"] < 3, **stored})
             except ValidationError as error:
                 cause = missing_package(stored.get("plugins")) or first_problem(error, _Manifest)
                 raise file_error(path, None, str(cause)) from error

@@ -28,6 +28,11 @@ def named(parameters: Learned) -> Learned:
     return {_CHECKSUM: np.array(found)} if found in _files() else parameters
 
 
+def name_of(kept: Learned) -> str:
+    """The checksum of the network that a model keeps."""
+    return str(kept[_CHECKSUM]) if _CHECKSUM in kept else checksum(kept)
+
+
 def current() -> list[Learned]:
     """The shipped networks that new models choose from, as models keep them."""
     return [{_CHECKSUM: np.array(path.stem)} for path in sorted(NETWORKS.glob("*.npz"))]

@@ -14,8 +14,8 @@ from marlow.genes.lattice.graph import (
     REGIONS,
     ROLES,
     build_lattice,
-    find_candidates,
 )
+from marlow.genes.lattice.request import Request, requested
 from marlow.genes.lattice.scoring import LatticeTerms
 from marlow.genes.lattice.states import Site
 from marlow.genes.lattice.strand import Chunk
@@ -40,25 +40,14 @@ class _Step(NamedTuple):
     log_arrival: float
 
 
-def decode(
-    model: Model, chunk: Chunk, strand: str | None = None, within: Sequence[Interval] = ()
-) -> list[list[Gene]]:
-    """Each piece's genes, from left to right and as yet unnamed; on both strands, or on one.
-
-    `within` has for each piece the stretch of its sequence that its genes must lie in.
-    """
+def decode(model: Model, chunk: Chunk, requests: Sequence[Request] = ()) -> list[list[Gene]]:
+    """Each piece's genes, from left to right and as yet unnamed. `requests` has one for each."""
     model, (plus, minus) = with_priors(model), map(unmasked_by_evidence, chunk.strands)
     chunk.strands = plus, minus
-    candidates = find_candidates(chunk)
+    requests = requests or [Request(each.seqid, each.start, each.end) for each in chunk.pieces]
+    candidates = requested(chunk, requests, model.features)
     forward = chunk.strands[0]
     shifts = np.array([piece.start for piece in chunk.pieces]) - forward.pieces[:, 0]
-    if within:
-        bounds = (np.array(within) - shifts[:, None])[forward.piece_at(candidates.forward_position)]
-        inside = candidates.forward_position.clip(*bounds.T) == candidates.forward_position
-        candidates = candidates.keep(candidates.phases & inside[:, None])
-    if strand:
-        wanted = (candidates.role >= len(Site)) == (strand == "-")
-        candidates = candidates.keep(candidates.phases & wanted[:, None])
     lattice = model.sieve(model.features, candidates) if model.sieve else build_lattice(candidates)
     candidates = lattice.candidates
     scores = LatticeTerms(model.features, lattice).scores(model.weights)

@@ -1,24 +1,21 @@
 """Letting a genome choose between a general model and the experts for some clades."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Gene
-from marlow.data.sequences import Record
 from marlow.errors import MarlowError
 from marlow.genes.model.shipped import load_model, shipped_models
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.first_sample import sampled
-from marlow.genes.prediction.windows import find_genes
-from marlow.parallel import bundled
-from marlow.progress import silently
+from marlow.genes.prediction.decoder import Decoder
+from marlow.genes.prediction.finding_code import found_code
+from marlow.genes.prediction.laps import laps
 
-#: The models race over the sample, this much of it at a time.
-_LAP = 140_000
-#: One drops out once it trails by so many standard errors.
+#: The models race over a sample, and one drops out once it trails by so many standard errors.
 _BEHIND = 2.5
 
 log = logging.getLogger(__name__)
@@ -34,14 +31,11 @@ def expected_right(genes: Iterable[Gene]) -> float:
     return float(np.sqrt(exons * sum(each.probability or 0 for each in main)))
 
 
-def with_expert(
-    model: Model, records: Iterable[Record], threads: int | None = None
-) -> tuple[Model, Iterator[Record]]:
-    """The model, or that of its experts which the genome chooses; and the records again."""
-    if not model.experts:
-        return model, iter(records)
-    sample, records = sampled(records)
-    return as_expert(model, best_expert(model, sample, threads)), records
+@checkpoints()
+def fitted_to(genome: Mapping[str, bytes], model: Model, threads: int | None = None) -> Model:
+    """The model, or that of its experts which the genome chooses, under the genome's code."""
+    model = model.with_genetic_code(found_code(genome, model, threads))
+    return as_expert(model, best_expert(genome, model, threads))
 
 
 def as_expert(model: Model, name: str) -> Model:
@@ -56,17 +50,16 @@ def as_expert(model: Model, name: str) -> Model:
     return expert if model.any_code else expert.with_genetic_code(model.genetic_code)
 
 
-def best_expert(model: Model, sample: Sequence[Record], threads: int | None) -> str:
+def best_expert(genome: Mapping[str, bytes], model: Model, threads: int | None) -> str:
     """The name of the one that expects the most right genes; empty if the model itself does."""
-    racing = {name: as_expert(model, name) for name in ("", *model.experts)}
+    names = ("", *model.experts)
+    racing = {name: Decoder(genome, as_expert(model, name), None, threads) for name in names}
     found: dict[str, dict[object, float]] = {name: {} for name in racing}
-    for lap in bundled(sample, lambda each: len(each.letters), _LAP):
+    for lap in laps(genome) if model.experts else ():
         if len(racing) == 1:
             break
-        for name, each in racing.items():
-            with silently():
-                genes = [g for _, some in find_genes(lap, each, threads=threads) for g in some]
-            found[name] |= {_end(gene): expected_right([gene]) for gene in genes}
+        for name, decoder in racing.items():
+            found[name] |= {_end(gene): expected_right([gene]) for gene in decoder.sampled(lap)}
         best = max(racing, key=lambda name: sum(found[name].values()))
         racing = {n: each for n, each in racing.items() if not _trails(found[n], found[best])}
     name = max(racing, key=lambda name: sum(found[name].values()))

@@ -5,17 +5,19 @@ through. CTG is told by its neighbours: those of serine and of leucine differ in
 """
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.data.genetic_code import coding_sequence, genetic_code
-from marlow.data.sequences import Record, coded
+from marlow.data.annotation import Gene
+from marlow.data.genetic_code import genetic_code
+from marlow.data.searched import Searched
+from marlow.data.sequences import Record, coded, other_strand
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.first_sample import sampled
-from marlow.genes.prediction.windows import find_genes
-from marlow.progress import silently
+from marlow.genes.prediction.decoder import Decoder
+from marlow.genes.prediction.laps import laps
 
 #: Most genomes are settled by so much of the sample.
 _FIRST_PART = 750_000
@@ -27,6 +29,8 @@ PLAINLY_STANDARD = 0.2
 GAIN, FEWEST_BASES = 1.5, 15_000
 #: Reading through the stops of decayed transposons gains less than this share of the sample.
 BY_DECAY = 0.04
+#: A code is tried no further once it has gained less than this share of what it needs.
+_HOPELESS = 0.25
 #: CTG is judged from at least so many, by the residues up to this far on each side.
 FEWEST_CODONS, _REACH = 60, 8
 #: And only if there are at most this many for each other codon of leucine.
@@ -37,52 +41,63 @@ log = logging.getLogger(__name__)
 
 
 def with_found_code(
-    model: Model, records: Iterable[Record], threads: int | None = None, *, quietly: bool = False
+    model: Model, records: Iterable[Record], threads: int | None = None
 ) -> tuple[Model, Iterator[Record]]:
     """The model under the genome's code, unless it has a code of its own; and the records again."""
-    records = iter(records)
+    genome = dict(records)
+    table = found_code(genome, model, threads)
+    return model.with_genetic_code(table), map(Record._make, genome.items())
+
+
+def found_code(genome: Mapping[str, bytes], model: Model, threads: int | None) -> int:
+    """The genome's table if the model is for any species, and else the model's own."""
     if not model.any_code:
-        return model, records
-    sample, records = sampled(records)
-    table = _code_of(sample, model, threads)
-    if table != 1 and not quietly:
-        log.warning("The genome reads as genetic code %d; give --genetic-code to overrule", table)
-    return model.with_genetic_code(table), records
+        return model.genetic_code
+    decoders = {
+        n: Decoder(genome, model.with_genetic_code(n), None, threads) for n in (1, *READ_THROUGH)
+    }
+    sample, bases, genes = laps(genome), 0, {table: list[Gene]() for table in decoders}
+    for lap in sample:
+        bases += sum(each.bases for each in lap)
+        for table in list(genes):
+            genes[table] += decoders[table].sampled(lap)
+            standard, own = _coding(genes[1]), _coding(genes[table])
+            if standard >= PLAINLY_STANDARD * bases:
+                genes = {1: genes[1]}
+                break
+            if table != 1 and own - standard < _needed(standard, bases) * _HOPELESS:
+                del genes[table]
+        if bases >= _FIRST_PART or list(genes) == [1]:
+            break
+    best, standard = max(genes, key=lambda table: _coding(genes[table])), _coding(genes[1])
+    if _coding(genes[best]) < max(standard + _needed(standard, bases), FEWEST_BASES):
+        codons = _codons(decoders[1].genome, genes[1])
+        if ctg_is_serine(codons, errors=0, way=0.2):
+            more = decoders[1].sampled(list(chain(*sample)))
+            codons = np.append(codons, _codons(decoders[1].genome, more))
+        best = CTG_SERINE if ctg_is_serine(codons) else 1
+    if best != 1:
+        log.warning("The genome reads as genetic code %d; give --genetic-code to overrule", best)
+    return best
 
 
-def _code_of(whole: Sequence[Record], model: Model, threads: int | None) -> int:
-    step = max(sum(len(each.letters) for each in whole) // _FIRST_PART, 1)
-    sample = whole[::step]
-    bases = sum(len(each.letters) for each in sample)
-    if bases < FEWEST_BASES:
-        return 1
-    standard, codons = _coding(sample, model.with_genetic_code(1), threads)
-    if standard < PLAINLY_STANDARD * bases:
-        found = {n: _coding(sample, model.with_genetic_code(n), threads)[0] for n in READ_THROUGH}
-        best = max(found, key=found.__getitem__)
-        log.debug("Surely coding bases: %d in the standard code; others %s", standard, found)
-        if found[best] >= max(GAIN * standard, standard + BY_DECAY * bases, FEWEST_BASES):
-            return best
-    if step > 1 and ctg_is_serine(codons, errors=0, way=0.2):
-        _, codons = _coding(whole, model.with_genetic_code(1), threads)
-    return CTG_SERINE if ctg_is_serine(codons) else 1
+def _needed(standard: float, bases: int) -> float:
+    return max((GAIN - 1) * standard, BY_DECAY * bases)
 
 
-def _coding(
-    sample: Sequence[Record], model: Model, threads: int | None
-) -> tuple[float, NDArray[np.intp]]:
-    """The expected number of coding bases in the predicted exons, and the genes' codons."""
-    expected, codons = 0.0, [np.full(_REACH, _UNKNOWN)]
-    with silently():
-        for record, genes in find_genes(sample, model, threads=threads):
-            for gene in genes:
-                [each] = gene.transcripts
-                expected += float(np.diff(each.cds).ravel() @ each.exon_probabilities)
-                bases = coded(coding_sequence(record.letters, gene.strand, each)[each.phase :])
-                triplets = bases[: len(bases) // 3 * 3].reshape(-1, 3)
-                words = np.where(triplets.max(axis=1) < 4, triplets @ [16, 4, 1], _UNKNOWN)
-                codons += [words, codons[0]]
-    return expected, np.concatenate(codons)
+def _coding(genes: Iterable[Gene]) -> float:
+    """The expected number of coding bases in their exons."""
+    return sum(float(np.diff(g.main.cds).ravel() @ g.main.exon_probabilities) for g in genes)
+
+
+def _codons(genome: Searched, genes: Iterable[Gene]) -> NDArray[np.intp]:
+    codons = [np.full(_REACH, _UNKNOWN)]
+    for gene in genes:
+        bases = coded(b"".join(genome.stretch(gene.seqid, *exon) for exon in gene.main.cds))
+        bases = (other_strand(bases) if gene.strand == "-" else bases)[gene.main.phase :]
+        triplets = bases[: len(bases) // 3 * 3].reshape(-1, 3)
+        codons += [np.where(triplets.max(axis=1) < 4, triplets @ [16, 4, 1], _UNKNOWN), codons[0]]
+    return np.concatenate(codons)
 
 
 def ctg_is_serine(codons: NDArray[np.intp], errors: float = 4.5, way: float = 0.4) -> bool:

@@ -1,19 +1,14 @@
 """A second pass, for the genes that one parse cannot hold: in introns, and opposite other genes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from marlow.data.annotation import Gene, Interval, joined
-from marlow.evidence.marks import TRANSCRIPT_INTRONS, Marks
-from marlow.evidence.sources import GenomeEvidence
-from marlow.genes.lattice.strand import Piece
-from marlow.genes.model.trained import Model
-from marlow.genes.prediction.junctions import counts_of, spliceable
-from marlow.genes.prediction.windows import LARGEST_CHUNK, SMALLEST_CHUNK, Parser, Task
-from marlow.parallel import ordered_map
+from marlow.evidence.marks import Marks
+from marlow.genes.lattice.request import Request
+from marlow.genes.prediction.decoder import Decoder
+from marlow.genes.prediction.junctions import counts_of
 
 #: Shorter introns are not searched. `MARGIN` keeps a gene off its host's splice sites.
 SHORTEST_HOST, MARGIN = 500, 20
@@ -23,46 +18,25 @@ FEWEST_ALIGNMENTS, AROUND = 3, 3000
 LIKELY_NESTED, LIKELY_OPPOSITE = 0.5, 0.7
 
 
-def spliceable_junctions(
-    genome: Mapping[str, bytes], seqids: Iterable[str], model: Model, evidence: GenomeEvidence
-) -> dict[str, Marks]:
-    """By sequence, the transcripts' junctions that can be introns of a gene."""
-    return {
-        seqid: marks[spliceable(marks, genome[seqid], model.config.grammar)]
-        for seqid in seqids
-        if (marks := evidence.marks.get(seqid, {}).get(TRANSCRIPT_INTRONS))
-    }
-
-
 def hidden_genes(
-    genome: Mapping[str, bytes],
-    genes: Mapping[str, Sequence[Gene]],
-    model: Model,
-    evidence: GenomeEvidence,
-    threads: int | None,
+    decoder: Decoder, genes: Mapping[str, Sequence[Gene]], junctions: Mapping[str, Marks]
 ) -> dict[str, list[Gene]]:
-    """By sequence, the genes to add to `genes`. The evidence must have been vetted."""
-    junctions = spliceable_junctions(genome, genes, model, evidence)
-    found: dict[str, list[Gene]] = {seqid: [] for seqid in genes}
-    for strand in None, "+", "-":
-        places = [
-            (seqid, start, end)
+    """`genes` and those that they hid, by each sequence that has spliceable `junctions`."""
+    found = {seqid: list(genes[seqid]) for seqid in junctions}
+    for strands in "+-", "+", "-":
+        opposite = strands != "+-"
+        requests = [
+            Request(seqid, *span, strands)
             for seqid, marks in junctions.items()
-            for start, end in (
-                _opposite([*genes[seqid], *found[seqid]], marks, strand, len(genome[seqid]))
-                if strand
-                else _long_introns(genes[seqid])
+            for span in (
+                _opposite(found[seqid], marks, strands, decoder.genome.length(seqid))
+                if opposite
+                else _long_introns(found[seqid])
             )
-            if end - start <= LARGEST_CHUNK
         ]
-        if not places:
-            continue
-        parse, jobs = Parser(model, evidence.vetting, strand), _batches(places, genome, evidence)
-        with threadpool_limits(1):
-            for parsed in ordered_map(parse, jobs, threads, fork=True):
-                for gene in (gene for some in parsed for gene in some):
-                    if _is_believed(gene, junctions[gene.seqid], opposite=bool(strand)):
-                        found[gene.seqid].append(gene)
+        for gene in decoder.sampled(requests):
+            if _is_believed(gene, junctions[gene.seqid], opposite=opposite):
+                found[gene.seqid].append(gene)
     return found
 
 
@@ -87,26 +61,6 @@ def _opposite(genes: Sequence[Gene], junctions: Marks, strand: str, length: int)
         [np.maximum(left, seeds.start - AROUND), np.minimum(right, seeds.end + AROUND)]
     )
     return joined(map(tuple, spans[faces & (seeds.end <= right)].tolist()))
-
-
-def _batches(
-    places: Sequence[tuple[str, int, int]], genome: Mapping[str, bytes], evidence: GenomeEvidence
-) -> Iterator[list[Task]]:
-    batch: list[Task] = []
-    bases = 0
-    for seqid, start, end in places:
-        local = evidence.local(seqid, start, end)
-        if junctions := local.marks.get(TRANSCRIPT_INTRONS):
-            # The host's junction would count against every exon here.
-            inner = junctions[(junctions.start >= 0) & (junctions.end <= end - start)]
-            local = replace(local, marks={**local.marks, TRANSCRIPT_INTRONS: inner})
-        piece = Piece(seqid, start, genome[seqid][start:end], local)
-        batch.append((piece, evidence.kinds_on(seqid)))
-        if (bases := bases + end - start) >= SMALLEST_CHUNK:
-            yield batch
-            batch, bases = [], 0
-    if batch:
-        yield batch
 
 
 def _is_believed(gene: Gene, junctions: Marks, *, opposite: bool) -> bool:

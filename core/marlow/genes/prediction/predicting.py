@@ -1,11 +1,12 @@
 """`marlow.predict`: from a genome and a model to genes."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, overload
 
+from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Annotation, Gene
 from marlow.data.sequences import Record
 from marlow.errors import MarlowError
@@ -18,13 +19,17 @@ from marlow.formats.files import FilePath
 from marlow.formats.genomes import GenomeSource, genome_entries, path_of
 from marlow.formats.overwriting import check_outputs
 from marlow.formats.staging import together
-from marlow.genes.assembly.preparation import Assembly, for_gene_finding
+from marlow.genes.assembly.preparation import Assembly, spooled
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model, model_path
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.experts import with_expert
-from marlow.genes.prediction.finding_code import with_found_code
-from marlow.genes.prediction.whole_transcripts import find_whole_genes
-from marlow.genes.prediction.windows import find_genes, vetted
+from marlow.genes.prediction.decoder import Decoder
+from marlow.genes.prediction.evidence_sample import vetted
+from marlow.genes.prediction.experts import fitted_to
+from marlow.genes.prediction.whole_transcripts import whole_genes
+from marlow.parallel import bundled
+
+#: Sequences are finished so many bases at a time, which bounds the temporary readings.
+SECTION = 100_000_000
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +45,7 @@ def predict(
     genome: GenomeSource, model: Model | FilePath = ..., output: None = None, **options: Any
 ) -> Annotation: ...
 @together()  # type: ignore[misc]
+@checkpoints()
 def predict(
     genome: GenomeSource,
     model: Model | FilePath = DEFAULT_MODEL,
@@ -85,25 +91,22 @@ def predict(
         raw_files(evidence)  # A file of the wrong kind is the likelier mistake.
     model.given(evidence.kinds)  # Evidence that it cannot use is refused before it is read.
     # Evidence is checked against the whole genome before any work.
-    assembly = (Assembly.of if evidence.kinds else for_gene_finding)(genome_entries(genome))
+    assembly = (Assembly.of if evidence.kinds else spooled)(genome_entries(genome))
     if genetic_code is None and assembly.genetic_code:
         model = model.with_genetic_code(assembly.genetic_code)
-    records = iter(assembly)
-    model, records = with_expert(*with_found_code(model, records, threads), threads)
-    read, regions = None, assembly.regions()
+    searched, regions, read = assembly.searched, assembly.regions(), GenomeEvidence()
+    model = fitted_to(assembly.nuclear, model, threads)
     if isinstance(assembly, Assembly):
         read = evidence.read(assembly.sequences, threads, model.genetic_code)
-    find = find_genes if cds_only else find_whole_genes
-    found = find(records, model, evidence=read, threads=threads)
+    decoder = Decoder(searched, model, vetted(read, searched, model, threads), threads)
+    found = genes_by_sequence(decoder, cds_only=cds_only)
     if output is None:
-        genes, lengths = [], {}
-        for record, some in found:
-            genes += some
-            lengths[record.id] = len(record.letters)
+        genes = [gene for _, some in found for gene in some]
+        lengths = {seqid: searched.length(seqid) for seqid in searched}
         rows = [row for x in regions for row in region_rows(x, lengths.get(x, 0), [], regions[x])]
         return Annotation(genes, lengths, model.genetic_code, rows)
     return write_genes(
-        found,
+        ((Record(seqid, searched[seqid]), genes) for seqid, genes in found),
         model.genetic_code,
         output,
         proteins,
@@ -122,6 +125,7 @@ def readable_by(model: Model, evidence: GenomeEvidence) -> GenomeEvidence:
     return replace(evidence, kinds=evidence.kinds - {"alignments"}, projection=None)
 
 
+@checkpoints()
 def predict_genes(
     genome: Mapping[str, bytes],
     model: Model,
@@ -129,13 +133,40 @@ def predict_genes(
     threads: int | None,
     *,
     cds_only: bool = False,
+    key: str = "",
 ) -> tuple[list[Gene], Vetting | None]:
-    """The genes of prepared sequences, and how far the evidence was trusted."""
+    """The genes of prepared sequences, and how far the evidence was trusted.
+
+    With a step's `run.key`, it goes on from the last chunk that a killed run had done.
+    """
     if "alignments" in evidence.kinds.difference(model.evidence):  # They have no typical weights.
         log.warning(
             "The model was trained without alignments, so they have no part in finding genes"
         )
     usable = vetted(readable_by(model, evidence), genome, model, threads)
-    find = find_genes if cds_only else find_whole_genes
-    found = find(map(Record._make, genome.items()), model, evidence=usable, threads=threads)
+    found = genes_by_sequence(Decoder(genome, model, usable, threads, key=key), cds_only=cds_only)
     return [gene for _, some in found for gene in some], usable.vetting
+
+
+def genes_by_sequence(decoder: Decoder, *, cds_only: bool) -> Iterator[tuple[str, list[Gene]]]:
+    """Every sequence's genes, with their names."""
+    for section in bundled(map(decoder.whole, decoder.genome), lambda each: each.bases, SECTION):
+        genes = dict(zip((each.seqid for each in section), decoder.genes(section), strict=True))
+        genes = genes if cds_only else whole_genes(decoder, genes)
+        decoder.release(section)
+        yield from ((seqid, named(some, 0)) for seqid, some in genes.items())
+
+
+def named(genes: list[Gene], before: int) -> list[Gene]:
+    """Numbered along their own sequence, so that other sequences cannot change their IDs."""
+    return [
+        replace(
+            gene,
+            id=name,
+            transcripts=tuple(
+                replace(each, id=f"{name}.t{n}") for n, each in enumerate(gene.transcripts, 1)
+            ),
+        )
+        for number, gene in enumerate(genes, before + 1)
+        for name in [f"{gene.seqid}.g{number}"]
+    ]

@@ -12,6 +12,7 @@ from marlow.genes.lattice.feature import Feature, Track, Values
 from marlow.genes.lattice.states import CODING, Site, Sites
 from marlow.genes.lattice.strand import Strand
 from marlow.genes.model.trained import Model
+from marlow.genes.prediction.rare_motifs import RareIntrons
 from marlow.plugin.base import Learned
 
 #: A shorter repeat holds no transposon's gene, and real exons often lie in one.
@@ -39,7 +40,8 @@ def with_priors(model: Model, gene: float = 0) -> Model:
     if "priors.masked" in model.weights:
         return model
     added = {"priors.masked": MASKED, "priors.gene": gene}
-    config = model.config.model_copy(update={"features": (*model.config.features, _Priors())})
+    features = *model.config.features, _Priors(), RareIntrons()
+    config = model.config.model_copy(update={"features": features})
     sieve = model.sieve.with_weights(added) if model.sieve else None
     return replace(model, config=config, weights=model.weights | added, sieve=sieve)
 

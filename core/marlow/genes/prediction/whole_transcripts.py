@@ -1,54 +1,40 @@
 """From one CDS for each gene to all that transcripts show: more genes, isoforms and UTRs."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from marlow.data.annotation import Gene, Interval
-from marlow.data.sequences import Record
 from marlow.evidence.marks import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
 from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.lattice.grammar import Grammar
-from marlow.genes.model.trained import Model
+from marlow.genes.prediction.decoder import Decoder
 from marlow.genes.prediction.hidden_genes import hidden_genes
 from marlow.genes.prediction.host_genes import with_hosts
 from marlow.genes.prediction.isoforms import with_isoforms
 from marlow.genes.prediction.junctions import spliceable
 from marlow.genes.prediction.utrs import Reads, apart, with_utrs
-from marlow.genes.prediction.windows import find_genes, named, vetted
 
 #: How far an isoform or a UTR may reach past the main CDS, introns included.
 REACH = 30_000
 
 
-def find_whole_genes(
-    records: Iterable[Record],
-    model: Model,
-    *,
-    evidence: GenomeEvidence | None = None,
-    threads: int | None = None,
-) -> Iterator[tuple[Record, list[Gene]]]:
-    """As `find_genes`, and the same without transcripts."""
-    if not evidence or "transcripts" not in evidence.kinds:
-        yield from find_genes(records, model, evidence=evidence, threads=threads)
-        return
-    genome = dict(records)
-    if not evidence.vetting:
-        evidence = vetted(evidence, genome, model, threads)
-    genes: dict[str, list[Gene]] = {seqid: [] for seqid in genome}
-    records = map(Record._make, genome.items())
-    for record, some in find_genes(records, model, evidence=evidence, threads=threads):
-        genes[record.id] += some
-    shown = shown_marks(evidence)
-    touched = {seqid: some for seqid, some in genes.items() if seqid in shown}
-    for seqid, more in hidden_genes(genome, touched, model, evidence, threads).items():
-        touched[seqid] += more
-    genes |= with_hosts(genome, touched, model, evidence, threads)
-    for seqid, letters in genome.items():
-        some = sorted(genes[seqid], key=lambda gene: gene.span)
-        if some and seqid in shown:
-            some = completed(some, letters, shown[seqid], model.config.grammar)
-        yield Record(seqid, letters), named(some, 0)
+def whole_genes(decoder: Decoder, genes: Mapping[str, list[Gene]]) -> dict[str, list[Gene]]:
+    """By sequence and from left to right, these genes with all that transcripts add."""
+    genome, grammar = decoder.genome, decoder.model.config.grammar
+    shown = {
+        seqid: marks for seqid, marks in shown_marks(decoder.evidence).items() if seqid in genes
+    }
+    junctions = {
+        seqid: every[spliceable(every, genome[seqid], grammar)]
+        for seqid, marks in shown.items()
+        if (every := marks.get(TRANSCRIPT_INTRONS))
+    }
+    found = {**genes, **with_hosts(decoder, hidden_genes(decoder, genes, junctions), junctions)}
+    for seqid, marks in shown.items():
+        if some := sorted(found[seqid], key=lambda gene: gene.span):
+            found[seqid] = completed(some, genome[seqid], marks, grammar)
+    return found
 
 
 def shown_marks(evidence: GenomeEvidence) -> dict[str, Mapping[str, Marks]]:

@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Gene, Transcript
-from marlow.data.sequences import Record
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.vetting import vet
@@ -28,10 +28,9 @@ from marlow.genes.model.blending import blended
 from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.experts import expected_right, with_expert
-from marlow.genes.prediction.finding_code import with_found_code
+from marlow.genes.prediction.evidence_sample import confident
+from marlow.genes.prediction.experts import expected_right, fitted_to
 from marlow.genes.prediction.weighing import typical_kinds
-from marlow.genes.prediction.windows import confident
 from marlow.genes.training.pinned import Pinned
 from marlow.genes.training.repeated import Repeats
 from marlow.genes.training.sampling import Sample
@@ -42,8 +41,9 @@ from marlow.progress import progress, silently
 
 #: The sample grows until the start has found so many genes in it, or it has so many bases.
 SAMPLE_GENES, SAMPLE_BASES = 1800, 20_000_000
-#: Fewer confident genes teach nothing that the start does not know better.
-FEWEST_GENES = 60
+#: Fewer confident genes teach nothing that the start does not know better, unless it lacks
+#: something that the user has given.
+FEWEST_GENES, FEWEST_FOR_NEW_FEATURES = 60, 30
 #: Genes that are learned from in each round, and in the last.
 ROUND_GENES, FINAL_GENES = 900, 2500
 MOST_ROUNDS = 8
@@ -67,6 +67,7 @@ PRUNING = Pruning(site_recall=0.99999, posterior=1e-4)
 log = logging.getLogger(__name__)
 
 
+@checkpoints()
 def self_train(
     genome: Mapping[str, bytes],
     *,
@@ -86,8 +87,7 @@ def self_train(
     start = load_model(start or DEFAULT_MODEL).given(())
     if genetic_code is not None:
         start = start.with_genetic_code(genetic_code)
-    records = map(Record._make, genome.items())
-    start, _ = with_expert(*with_found_code(start, records, threads), threads)
+    start = fitted_to(genome, start, threads)
     if config:
         config = config.with_genetic_code(start.genetic_code)
         start = replace(start, config=start.config.model_copy(update={"grammar": config.grammar}))
@@ -102,9 +102,8 @@ def self_train(
     ):
         learner = _Learner(genome, evidence, start, seed, threads, curated)
         advance()
-        if learner.examples(learner.first, ROUND_GENES).counts["used"] < FEWEST_GENES // (
-            1 + bool(least)
-        ):
+        fewest = FEWEST_FOR_NEW_FEATURES if least else FEWEST_GENES
+        if learner.examples(learner.first, ROUND_GENES).counts["used"] < fewest:
             log.info("The genome has too few genes to learn from, so the starting model is kept")
             return start
         best = learner.rounds(advance)
@@ -194,8 +193,10 @@ class _Learner:
     def predict(self, model: Model, batches: Sequence[list[str]]) -> list[Gene]:
         """With the evidence that needs no training."""
         evidence = replace(self.evidence, kinds=self.evidence.kinds & typical_kinds(model))
-        found = self.sample.predicted(batches, model, evidence, self.threads)
-        return [gene for genes in found for gene in genes]
+        names = list(chain(*batches))
+        if model is self.start and not evidence.kinds:
+            return [gene for gene in self.first if gene.seqid in names]
+        return self.sample.predicted(names, model, evidence, self.threads)
 
     def examples(self, genes: Sequence[Gene], most: int, held: Iterable[str] = ()) -> TrainingSet:
         """A fresh random sample of the genes. The doubtful ones are masked."""

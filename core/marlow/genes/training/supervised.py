@@ -12,7 +12,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from marlow.data.annotation import Annotation, Gene
-from marlow.data.sequences import Record
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import Evidence, GenomeEvidence
@@ -33,7 +32,7 @@ from marlow.genes.lattice.truth import Truth
 from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
 from marlow.genes.model.shipped import load_model
 from marlow.genes.model.trained import Model, Weighting
-from marlow.genes.prediction.experts import with_expert
+from marlow.genes.prediction.experts import fitted_to
 from marlow.genes.training.pinned import Pinned
 from marlow.genes.training.training_set import TrainingSet, training_set
 from marlow.parallel import Result, keep_freed_memory, ordered_map
@@ -87,8 +86,7 @@ def train(
     config = config.with_genetic_code(table)
     read = evidence.read(sequences, threads, table)
     if start:
-        records = map(Record._make, assembly.searched.items())
-        start, _ = with_expert(start.with_genetic_code(table), records, threads)
+        start = fitted_to(assembly.nuclear, start.with_genetic_code(table), threads)
     try:
         return train_on(
             assembly.searched,

@@ -1,7 +1,6 @@
 """A network that has learned from many clades, as a feature."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -27,37 +26,21 @@ from marlow.api import (
     Values,
 )
 from marlow.genes.network import store
-from marlow.genes.network.definition import CELL, GRID, INTRON, OUTSIDE, Network, Part
-from marlow.genes.network.reading import FLOOR, Floats, Reading, read
+from marlow.genes.network.definition import CELL, INTRON, OUTSIDE, Network, Part
+from marlow.genes.network.reading import FLOOR, read
+from marlow.genes.network.scores import Scores, laid_along
 
-#: Sequence is sparse, as a vertebrate's is, so far as less than this share of it codes within so
-#: many cells. Most values have a second weight there.
-_DENSE, _AROUND = 0.15, 2000
 #: No label is taken to be less likely than this, as on a new species the network can be too sure.
 _LEAST = -7.0
 #: Training genes choose a network by how well it reads at least so many of their coding bases.
 _TRIED_ON = 30_000
 
 
-@dataclass(frozen=True)
-class _Scores:
-    """The network's reading of every piece of a strand."""
-
-    #: The pieces' cells one after another, as in `Reading`.
-    labels: NDArray[np.float16]
-    parts: NDArray[np.float16]
-    #: By cell, from 0 to 1.
-    sparse: NDArray[np.float16]
-    #: By piece: what takes a position on the strand to one along the cells.
-    shifts: NDArray[np.intp]
-    #: By kind: positions, and for each its logit by phase, that of its motif, and `sparse`.
-    sites: dict[Site, tuple[NDArray[np.intp], NDArray[np.float16]]]
-
-
 class Pretrained(Feature):
     """Labels and sites, by a network that was pretrained on many eukaryotes.
 
-    All that it learns from the training genes is which of the shipped networks suits them.
+    All that it learns from the training genes is which of the shipped networks suits them. Most
+    values have a second weight where coding sequence is sparse, as in a vertebrate.
     """
 
     name: ClassVar[str] = "pretrained"
@@ -94,7 +77,9 @@ class Pretrained(Feature):
             yield from (Track(f"coding_{n}", label, Lookup(t, index)) for n, t in flat.items())
         # An intron across the end of one transcript and the start of the next fuses two genes.
         of_intron = {name: table[:, INTRON] for name, table in tables.items()}
-        of_intron |= {f"over_{part.name.lower()}": scores.parts[:, part] for part in list(Part)[1:]}
+        of_intron |= {
+            f"over_{part.name.lower()}": scores.parts[:, part - 1] for part in list(Part)[1:]
+        }
         for name, values in of_intron.items():
             table = values.astype(np.float32) / (10 * CELL)
             yield Track(f"intron_{name}", Label.INTRON, Lookup(table, cell))
@@ -150,7 +135,7 @@ class Pretrained(Feature):
     def initial_weight(self, name: str) -> float:
         return 0.7 if name.upper() in Site.__members__ or name == "coding_odds" else 0.0
 
-    def _scores(self, strand: Strand, learned: Learned) -> _Scores:
+    def _scores(self, strand: Strand, learned: Learned) -> Scores:
         both = strand.for_both(self.name, lambda strands: _read(strands, learned))
         return both[strand.reverse]
 
@@ -168,68 +153,8 @@ def _fit(example: Example, kept: Learned) -> float:
     return total
 
 
-def _read(strands: Sequence[Strand], learned: Learned) -> list[_Scores]:
-    network, table = Network(store.parameters_of(learned)), strands[0].grammar.genetic_code
-    labels: list[list[Floats]] = [[], []]
-    shifts: list[list[int]] = [[], []]
-    found: list[dict[Site, list[tuple[NDArray[np.intp], Floats]]]] = [
-        {kind: [] for kind in SIGNALS} for _ in strands
-    ]
-    for spans in zip(strands[0].pieces.tolist(), strands[1].pieces[::-1].tolist(), strict=True):
-        rows = [each.bases[start:end] for each, (start, end) in zip(strands, spans, strict=True)]
-        length = len(rows[0])
-        # At least a base of padding at each end. An odd one goes by the letters, not the strand,
-        # so that a reverse complement is read alike.
-        padding = -(length + 2) % GRID + 2
-        left = (padding + (rows[0].tobytes() < rows[1].tobytes())) // 2
-        bases = np.full((2, length + padding), 4, np.uint8)
-        candidates = []
-        for i, before in enumerate((left, padding - left)):
-            bases[i, before : before + length] = rows[i]
-            shifts[i].append(before - spans[i][0])
-            candidates.append(
-                {
-                    kind: _within(strands[i].signals(kind), *spans[i]) + shifts[i][-1]
-                    for kind in SIGNALS
-                }
-            )
-        readings = read(network, bases, candidates, table)
-        sparse = _sparseness(readings)
-        for i, reading in enumerate(readings):
-            own = sparse[:: 1 - 2 * i, None]
-            labels[i].append(np.hstack([reading.labels, reading.parts, own]))
-            for kind, (at, logits) in reading.sites.items():
-                by_phase = np.take_along_axis(logits, (at[:, None] - np.arange(3)) % 3, axis=1)
-                columns = np.hstack([by_phase, logits[:, 3:], own[at // CELL]])
-                found[i][kind].append((at - shifts[i][-1], columns))
-    return [_joined(labels[i], shifts[i], found[i], step) for i, step in enumerate((1, -1))]
-
-
-def _within(positions: NDArray[np.intp], start: int, end: int) -> NDArray[np.intp]:
-    return positions[slice(*positions.searchsorted([start, end + 1]))]
-
-
-def _joined(
-    labels: list[Floats],
-    shifts: list[int],
-    found: dict[Site, list[tuple[NDArray[np.intp], Floats]]],
-    step: int,
-) -> _Scores:
-    starts = CELL * np.cumsum([0, *map(len, labels[::step])])[:-1]
-    # The last row stands for every site that was not kept.
-    rest = np.array([np.iinfo(np.intp).max]), np.array([[*[FLOOR] * 4, 0]], np.float32)
-    sites = {}
-    for kind, parts in found.items():
-        at, logits = map(np.concatenate, zip(*parts[::step], rest, strict=True))
-        sites[kind] = at, np.maximum(logits, FLOOR).astype(np.float16)
-    cells = np.concatenate(labels[::step]).astype(np.float16)
-    own, of_parts = cells[:, : OUTSIDE + 1], cells[:, OUTSIDE + 1 : -1]
-    return _Scores(own, of_parts, cells[:, -1], starts + shifts[::step], sites)
-
-
-def _sparseness(readings: Sequence[Reading]) -> Floats:
-    plus, minus = (np.exp(each.labels[:, :INTRON]).sum(axis=1) for each in readings)
-    before = np.append(0, np.cumsum(plus + minus[::-1], dtype=float))
-    first, last = ((np.arange(len(plus)) + x).clip(0, len(plus)) for x in (-_AROUND, _AROUND + 1))
-    coding = (before[last] - before[first]) / (last - first)
-    return np.asarray((1 - coding / _DENSE).clip(0), np.float32)
+def _read(strands: Sequence[Strand], learned: Learned) -> list[Scores]:
+    """For training. The decoder brings the readings of a genome with it."""
+    network, forward = Network(store.parameters_of(learned)), strands[0]
+    pieces = (forward.bases[start:end] for start, end in forward.pieces.tolist())
+    return laid_along(forward, [read(network, forward.grammar, each) for each in pieces])
