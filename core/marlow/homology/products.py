@@ -2,7 +2,7 @@
 
 import re
 
-from marlow.formats.annotation.insdc.vocabulary import as_ascii
+from marlow.formats.annotation.insdc_words import as_ascii
 
 #: NCBI queries a longer name.
 _LONGEST = 100

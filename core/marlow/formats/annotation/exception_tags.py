@@ -19,7 +19,7 @@ from marlow.data.cds_exceptions import (
     Recoded,
     TransSpliced,
 )
-from marlow.formats.annotation.insdc.vocabulary import (
+from marlow.formats.annotation.insdc_words import (
     ARTIFICIAL,
     OTHER_PROTEIN,
     location,

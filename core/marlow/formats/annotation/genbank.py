@@ -12,7 +12,7 @@ from marlow.data.annotation import Attributes, Interval
 from marlow.data.cds_exceptions import TRANS_SPLICING
 from marlow.errors import file_error
 from marlow.formats.annotation.exception_tags import ELSEWHERE
-from marlow.formats.annotation.insdc.vocabulary import ID_NOTE
+from marlow.formats.annotation.insdc_words import ID_NOTE
 from marlow.formats.annotation.stated_cds import FLAT, StatedCds, add_exceptions, stated_table
 from marlow.formats.files import FilePath
 from marlow.formats.rows import LARGEST_NUMBER

@@ -9,7 +9,7 @@ from marlow.data.cds_exceptions import Edited, TransSpliced
 from marlow.formats.annotation.exception_tags import text_of
 from marlow.formats.annotation.insdc.entries import Entry
 from marlow.formats.annotation.insdc.features import is_edited, is_pseudo
-from marlow.formats.annotation.insdc.vocabulary import EXCEPTIONS
+from marlow.formats.annotation.insdc_words import EXCEPTIONS
 from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.annotation.validation import faults_of
 from marlow.formats.sequence_names import some_names

@@ -13,7 +13,7 @@ from marlow.data.sequences import SHORTEST_GAP, UNKNOWN_GAP
 from marlow.formats.annotation.circular import twice_around
 from marlow.formats.annotation.exception_tags import SHORTEST_INTRON, causes_of
 from marlow.formats.annotation.gff3_output import phases
-from marlow.formats.annotation.insdc.vocabulary import EXCEPTIONS, OTHER_PROTEIN
+from marlow.formats.annotation.insdc_words import EXCEPTIONS, OTHER_PROTEIN
 from marlow.formats.annotation.reading import (
     collection_paused,
     name_of,

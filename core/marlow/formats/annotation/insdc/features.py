@@ -23,7 +23,7 @@ from marlow.formats.annotation.gene_files import translation
 from marlow.formats.annotation.insdc.entries import Entry, counted
 from marlow.formats.annotation.insdc.qualifiers import Qualifiers, qualifiers_of
 from marlow.formats.annotation.insdc.rnas import rna_feature
-from marlow.formats.annotation.insdc.vocabulary import (
+from marlow.formats.annotation.insdc_words import (
     ARTIFICIAL,
     EXCEPTIONS,
     ID_NOTE,

@@ -11,7 +11,7 @@ from marlow.data.sequences import SHORTEST_GAP, UNKNOWN_GAP
 from marlow.errors import MarlowError
 from marlow.formats.annotation.insdc.entries import Entry
 from marlow.formats.annotation.insdc.features import Feature, Features
-from marlow.formats.annotation.insdc.vocabulary import location
+from marlow.formats.annotation.insdc_words import location
 from marlow.formats.files import FilePath
 from marlow.formats.seals import BLANK_STAMP, write_stamped
 from marlow.formats.sequence_names import some_names

@@ -7,7 +7,7 @@ from marlow.data.annotation import Attributes, Gene
 from marlow.data.cds_exceptions import Recoded
 from marlow.formats.annotation.exception_tags import EXCEPTION_TAGS, text_of
 from marlow.formats.annotation.gff3_output import MAIN_TAG, SOURCE, values_of
-from marlow.formats.annotation.insdc.vocabulary import DATABASES, PSEUDOGENES, as_ascii, spelled
+from marlow.formats.annotation.insdc_words import DATABASES, PSEUDOGENES, as_ascii, spelled
 
 #: One with an empty value is a flag.
 Qualifiers: TypeAlias = list[tuple[str, str]]

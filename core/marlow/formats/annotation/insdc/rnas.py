@@ -10,7 +10,7 @@ from marlow.data.sequences import reverse_complement
 from marlow.formats.annotation.exception_tags import text_of
 from marlow.formats.annotation.insdc.entries import Entry
 from marlow.formats.annotation.insdc.qualifiers import Qualifiers
-from marlow.formats.annotation.insdc.vocabulary import NCRNA_CLASSES, location, placed
+from marlow.formats.annotation.insdc_words import NCRNA_CLASSES, location, placed
 
 #: Where a spliced tRNA's anticodon may begin, the usual place first. Mitochondria's lack an arm.
 _ANTICODON_PLACES = sorted(range(20, 42), key=lambda at: abs(at - 33))
