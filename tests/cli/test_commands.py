@@ -23,12 +23,13 @@ def test_train_predict_evaluate(command):
     assert command(training) == (0, "")
     assert marlow.Model.load("m.marlow").genetic_code == 12
     assert command("predict test.fa -m m.marlow -o g.gff3 --proteins-out p.faa") == (0, "")
-    assert Path("p.faa").read_text().count(">") == Path("g.gff3").read_text().count("\tgene\t") > 0
+    assert Path("p.faa").read_text().count(">") == Path("g.gff3").read_text().count("\tgene\t")
     _, printed = command("evaluate test.gff3 g.gff3 --json")
     verdicts = marlow.evaluate("test.gff3", "g.gff3")
     assert list(verdicts) == ["burset-guigo", "error-kinds", "calibration"]
     assert json.loads(printed) == {name: verdict.metrics for name, verdict in verdicts.items()}
     metrics = verdicts["burset-guigo"].metrics
+    assert metrics["base_f1"] > 70 and metrics["exon_f1"] > 30
     assert f"{metrics['exon_f1']:.2f}" in command("evaluate test.gff3 g.gff3")[1]
 
 
@@ -84,6 +85,7 @@ def test_crossval_prints_its_table(command):
     code, printed = command(line)
     [trial] = json.loads(Path("cv/report.json").read_text())["trials"]
     assert code == 0 and f"{trial['test']['exon_sensitivity']:.1f}" in printed
+    assert trial["test"]["base_f1"] > 80
 
 
 def test_run_prints_a_summary(command):

@@ -9,7 +9,7 @@ import pytest
 from marlow import annotate
 from marlow.evidence.sources import Evidence
 from marlow.evidence.verdicts import Vetting
-from marlow.evidence.vetting import TRUST_IN_MODELS, as_vetted, vet
+from marlow.evidence.vetting import as_vetted, vet
 from marlow.genes.model.model_file import ModelFile
 from marlow.genes.prediction.weighing import trained_share, weighed
 from marlow.genes.training.supervised import train_on
@@ -135,7 +135,8 @@ def test_an_empty_file_is_not_said_to_be_used(tmp_path, caplog):
 
 def test_gene_models_alone_count_for_little(given):
     models = matches("mine", "mRNA", "exon") + matches("mine", "mRNA", "CDS")
-    assert vet(given(models), GENES).vetting.trust == {"transcripts": TRUST_IN_MODELS}
+    of_models, of_reads = (vet(given(each), GENES).vetting.trust for each in (models, SOUND))
+    assert 0 < of_models["transcripts"] < of_reads["transcripts"] / 3
 
 
 def test_trained_weights_count_by_how_much_of_their_evidence_is_there(given):

@@ -100,7 +100,7 @@ def test_each_model_gets_the_evidence_that_it_reads(files, tmp_path):
     results = marlow.crossval(*files, configs=["conrad-c", "conrad-ce"], **options, threads=1)
     assert results.evidence == {"conrad-c": [], "conrad-ce": ["transcripts"]}
     alone, informed = results.trials
-    assert informed.test["gene_f1"] > alone.test["gene_f1"]
+    assert informed.test["gene_f1"] > alone.test["gene_f1"] > 70
     gain = informed.test["gene_sensitivity"] - alone.test["gene_sensitivity"]
     assert gains_table(results).rows == [["conrad-ce", "conrad-c", f"{gain:.1f}", 1, 0]]
 

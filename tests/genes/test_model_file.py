@@ -5,21 +5,21 @@ from marlow.genes.model.model_file import load_model_file
 
 
 @pytest.mark.parametrize(
-    ("name", "added", "withheld"),
+    ("name", "added"),
     [
-        ("conrad-c-1", {}, 0),
-        ("conrad-g-2", {"phylogeny": 1}, 0),
-        ("conrad-ng-3", {"phylogeny": 2, "gaps": 2}, 0),
-        ("conrad-cf", {"phylogeny": None, "footprints": None}, 0),
-        ("conrad-se", {"ests": None}, 0.5),
-        ("conrad-sfge-5", {"phylogeny": 4, "footprints": 4, "gaps": 4, "ests": None}, 0.5),
+        ("conrad-c-1", {}),
+        ("conrad-g-2", {"phylogeny": 1}),
+        ("conrad-ng-3", {"phylogeny": 2, "gaps": 2}),
+        ("conrad-cf", {"phylogeny": None, "footprints": None}),
+        ("conrad-se", {"ests": None}),
+        ("conrad-sfge-5", {"phylogeny": 4, "footprints": 4, "gaps": 4, "ests": None}),
     ],
 )
-def test_a_name_spells_out_a_member_of_conrads_family(name, added, withheld):
+def test_a_name_spells_out_a_member_of_conrads_family(name, added):
     config, base = load_model_file(name), load_model_file(name[:8])
     assert (config.features[:4], config.trainer) == (base.features, base.trainer)
     assert {each.name: getattr(each, "species", None) for each in config.features[4:]} == added
-    assert ("ests" in added) * config.withheld.get("transcripts", 0) == withheld
+    assert "ests" not in added or 0 < config.withheld["transcripts"] < 1  # It works without them.
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from marlow.errors import MarlowError
 from marlow.genes.model.model_file import load_model_file
 from marlow.genes.model.shipped import load_model, model_path, shipped_models
 from marlow.genes.training.supervised import train_on
+from marlow.runs.running import DEMO
 from synthetic import share_found, synthetic_genome
 
 NETWORKS = ["eukaryote", "plants", "vertebrates"]
@@ -18,7 +19,6 @@ NAMES = sorted(["cerevisiae", "cryptococcus", "fungi", "pombe", "zymoseptoria", 
 def test_a_shipped_model_is_small_current_and_agrees_with_its_card(name):
     model, card = load_model(name), marlow.list_models()[name]
     assert card.name == name
-    assert all(0 < each.gene_f1 <= 100 for each in card.data)
     assert shipped_models()[name].stat().st_size < 1_500_000
     if name in NETWORKS:
         config = load_model_file("eukaryote")
@@ -34,6 +34,27 @@ def test_a_shipped_model_is_small_current_and_agrees_with_its_card(name):
     withheld = {kind: share for kind, share in config.withheld.items() if kind != "genes"}
     expected = config.model_copy(update={"features": features, "withheld": withheld})
     assert model.config == expected, card.rebuild
+
+
+@pytest.mark.parametrize(
+    ("name", "floors"),
+    [
+        ("zymoseptoria", {"exon_f1": 55, "gene_f1": 39}),
+        ("fungi", {"exon_f1": 52, "gene_f1": 35}),
+        ("cryptococcus", {"exon_f1": 52, "gene_f1": 33}),
+        ("pombe", {"base_f1": 73, "gene_f1": 13}),
+        ("cerevisiae", {"base_f1": 75, "gene_f1": 13}),
+    ],
+)
+def test_a_fungal_model_keeps_its_accuracy_on_real_sequence(name, floors):
+    """Each floor is some 3 points under what was measured. Two are far from Zymoseptoria."""
+    genome, reference = (DEMO.with_name(f"test.{kind}.gz") for kind in ("fa", "gff3"))
+    genes = marlow.predict(genome, name, threads=1)
+    found = marlow.evaluate(reference, genes, genome=genome)["burset-guigo"].metrics
+    assert {key: found[key] for key in floors if found[key] < floors[key]} == {}
+    for source in marlow.list_models()[name].data:
+        if source.species.startswith("Zymoseptoria"):
+            assert source.gene_f1 == pytest.approx(found["gene_f1"], abs=5), "its card is untrue"
 
 
 def test_models_lists_them_all_and_shows_a_card(command):
@@ -58,7 +79,7 @@ def test_names_paths_and_typos(tmp_path, monkeypatch):
 
 def test_predicting_and_running_by_name(command):
     assert command("predict test.fa -m zymoseptoria -o genes.gff3") == (0, "")
-    assert marlow.evaluate("test.gff3", "genes.gff3")["burset-guigo"].metrics["base_f1"] > 70
+    assert marlow.evaluate("test.gff3", "genes.gff3")["burset-guigo"].metrics["exon_f1"] > 55
     Path("named.yaml").write_text("genome: {sequence: test.fa}\ntrained_models: zymoseptoria\n")
     assert command("run named.yaml -o out")[0] == 0
     assert Path("out/genes/zymoseptoria.gff3").read_text() == Path("genes.gff3").read_text()
@@ -93,7 +114,7 @@ def test_a_start_makes_up_for_few_genes(default_model):
     networks = [len(m.learned["site-networks"]["donor.bias"]) for m in (alone, started)]
     assert networks[1] == networks[0] + config.folds
     test = synthetic_genome(2, 60)
-    assert share_found(*test, started) >= share_found(*test, alone)
+    assert share_found(*test, started) >= max(share_found(*test, alone), 0.8)
 
 
 def test_the_start_gives_its_model_file_and_is_never_overwritten(command, small_model):

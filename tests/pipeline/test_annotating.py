@@ -230,7 +230,7 @@ def test_a_self_trained_model_is_saved_for_reuse(tmp_path):
     marlow.predict(fasta, report.folder / "model.marlow", tmp_path / "again.gff3", threads=1)
     assert (tmp_path / "again.gff3").read_text() == written.read_text()
     right = set(structures(read_genes(written, {}, 1))) & set(structures(genes))
-    assert len(right) > len(genes) / 2
+    assert len(right) > 0.7 * len(genes)
 
 
 def test_the_users_own_genes_are_never_replaced(tmp_path):

@@ -48,6 +48,7 @@ def test_a_stopped_run_resumes_and_gives_the_trials_of_crossval(run_file, monkey
     inputs = folder / "genome.fa", folder / "reference.gff3"
     direct = marlow.crossval(*inputs, folder / "direct", **options, padded=True, threads=1)
     assert untimed(results.crossval.trials) == untimed(direct.trials)
+    assert min(trial.test["gene_f1"] for trial in direct.trials if trial.size == 20) > 60
     assert len(json.loads((folder / "out/report.json").read_text())["crossval"]["trials"]) == 8
     assert "Generalisation gap" in (folder / "out/report.html").read_text()
 

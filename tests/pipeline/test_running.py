@@ -50,10 +50,11 @@ def test_the_report_agrees_with_the_outputs(finished):
     report = json.loads((out / "report.json").read_text())
     [model], [rna] = report["models"], report["rna"]
     prediction, genes = model["prediction"], out / "genes/conrad-g.gff3"
-    assert prediction["genes"] == genes.read_text().count("\tgene\t") > 0
+    assert prediction["genes"] == genes.read_text().count("\tgene\t")
     assert prediction["genes"] == (out / "proteins/conrad-g.faa").read_text().count(">")
     verdict = marlow.evaluate(out.parent / "test.gff3", genes, genome=out.parent / "test.fa")
     assert prediction["evaluations"]["burset-guigo"]["metrics"] == verdict["burset-guigo"].metrics
+    assert verdict["burset-guigo"].metrics["exon_f1"] > 30
     assert model["weights"] == marlow.Model.load(out / "models/conrad-g.marlow").weights
     assert rna["blocks"] == rna["scored"] == sum(rna["bin_counts"]) == 4
     assert f"{rna['highest']:.4f}" in (out / "rna/windows.zrnafold.tsv").read_text()

@@ -91,12 +91,12 @@ def test_a_value_is_made_then_changed_then_read():
 
 
 def test_config_sets_the_features_of_the_self_trained_model(default_model, tmp_path):
-    write_genome(tmp_path, synthetic_genome(4, 60)[0])
+    write_genome(tmp_path, *synthetic_genome(4, 60))
     default_model.save("start.marlow")
     Path("own.yaml").write_text("extends: conrad-g\nfeatures: [repeats]\n")
     found = marlow.annotate("genome.fa", config="own.yaml", start_from="start.marlow", threads=1)
     assert found.model.config.features == load_model_file("own.yaml").features
-    assert len(found) > 40
+    assert marlow.evaluate("reference.gff3", found)["burset-guigo"].metrics["gene_f1"] > 85
 
 
 def test_a_model_file_extends_another():
