@@ -1,11 +1,12 @@
-"""Kernels that plugins may call refuse what would take them out of bounds."""
+"""Kernels that plugins call refuse what would take them out of bounds."""
 
 import numpy as np
 import pytest
 
 from marlow import api
 from marlow.errors import MarlowError
-from marlow_kernels.genes import scanning
+from marlow_kernels.genes import motifs, scanning
+from marlow_kernels.rna import covariation
 
 
 def zeros(*shape, dtype=np.float32):
@@ -38,7 +39,7 @@ CASES = [
         },
     ),
     (
-        api.best_matches,
+        motifs.best_matches,
         [WORDS, np.array([[20, 1, 47]]), ints(-99, 99), zeros(2, 257, 32), ints([0] * 32)],
         {
             0: [WORDS + 257, WORDS - 1, WORDS[:49]],
@@ -49,13 +50,13 @@ CASES = [
         },
     ),
     (
-        api.table_gradient,
+        motifs.table_gradient,
         [WORDS, ints([1, 46]), zeros(1, 2)],
         {0: [WORDS + 257, WORDS - 1], 1: [ints([0, 46]), ints([1, 47])], 2: [zeros(1, 1)]},
     ),
-    (api.compensatory_counts, [CODES[None], 4, 3], {2: [-9]}),
+    (covariation.compensatory_counts, [CODES[None], 4, 3], {2: [-9]}),
     (
-        api.window_surprises,
+        covariation.window_surprises,
         [CODES, np.array([[0, 19]]), 2**62],
         {1: [np.array([[0]]), np.array([[0, 20]])], 2: [-1]},
     ),
