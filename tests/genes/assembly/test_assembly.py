@@ -71,6 +71,29 @@ def test_a_bacterium_and_its_short_contigs_but_not_an_intronless_nucleus(caplog)
     assert "b, c: bacterium" in caplog.text.replace("'", "")
 
 
+def test_operons_show_a_bacterium_and_frameshifts_do_not():
+    genes = intronless(3, 400, b"CTTCTC")
+    bodies = [genes[at + 18 : at + 918] for at in range(0, len(genes), 921)]
+    operons = b"".join(
+        b"ATGACC" + body + (b"CC" if n % 5 == 0 else b"TAACCTAAC") for n, body in enumerate(bodies)
+    )
+    assert assembly({"b": operons}).foreign == {"b": "bacterium"}
+    rng = random.Random(0)
+    sense = [a + b + c for a in "AAACGT" for b in "AACGT" for c in "AACGT"]
+    sense = [codon for codon in sense if codon not in ("TAA", "TAG", "TGA")]
+    halves = ("".join(rng.choices(sense, k=200)).encode() for _ in range(1000))
+    rough = b"".join(b"TAAATG" + half + b"C" + next(halves) + b"TAA" for half in halves)
+    assert assembly({str(n): rough[n * 100_000 :][:100_000] for n in range(6)}).foreign == {}
+
+
+def test_a_bacterium_in_short_contigs_that_outweighs_its_host():
+    genome = {f"b{n}": intronless(n, 6, b"CTTCTC") for n in range(60)}
+    genome["long"] = intronless(99, 100, b"AGGAGG")
+    assert assembly({"host": dna(0, 100_000), **genome}).foreign == dict.fromkeys(
+        genome, "bacterium"
+    )
+
+
 @pytest.mark.parametrize("command", ["annotate", "predict"])
 def test_a_contaminant_is_not_submitted(small_model, tmp_path, caplog, command):
     fasta, _ = write_genome(

@@ -1,7 +1,5 @@
 """The signs of a prokaryote's genes. A lack of introns is none: many nuclei lack them too."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,8 +10,10 @@ from marlow.genes.lattice.strand import Chunk, Piece, Strand
 
 #: Long reading frames cover this share of a bacterium.
 DENSE = 0.55
-#: Of those, at least these shares are coupled to the next, or follow a ribosome binding site.
-COUPLED_SHARE, BOUND_SHARE, FEWEST_SIGNS = 0.06, 0.12, 7
+#: A sign must be seen so often, and be this unlikely by chance, in nats.
+FEWEST_SIGNS, _SURPRISE = 7, 8.0
+#: The halves of frameshifted genes overlap, so a rough assembly has this share of coupled frames.
+_COUPLED_BY_CHANCE = 0.02
 _SHORTEST_FRAME = 360
 
 
@@ -22,18 +22,21 @@ def is_bacterial(letters: bytes) -> bool:
     if len(letters) < FEWEST_SIGNS * 1000:  # It has a gene in each kilobase.
         return False
     frames, covered = _long_frames(letters)
-    count = sum(map(len, frames.values()))
-    if covered < DENSE or count < FEWEST_SIGNS:
+    if covered < DENSE:
         return False
-    coupled = {each for strand, spans in frames.items() for each in _couplings(strand, spans)}
-    bound, expected = set(), 0.0
-    for strand, spans in frames.items():
-        sites, by_chance = _ribosome_sites(strand, spans)
-        bound.update(sites)
-        expected += by_chance
     # Sets, because the copies of a tandem repeat or a transposon are not separate evidence.
-    return len(coupled) >= max(FEWEST_SIGNS, COUPLED_SHARE * count) or len(bound) >= max(
-        FEWEST_SIGNS, BOUND_SHARE * count + expected, 3 * expected
+    coupled, bound, chances = set[bytes](), set[bytes](), np.zeros(2)
+    for strand, spans in frames.items():
+        starts = _first_atgs(strand, spans)
+        contexts = np.array([strand.bases[x - 18 : x].tobytes() for x in starts.tolist()], object)
+        # The stop codon before it overlaps it, as in an operon's ATGA.
+        coupled.update(contexts[np.isin(starts, spans[:, 1:] - [1, 4])])
+        bound.update(contexts[_is_bound(strand, starts)])
+        anywhere = np.append(_is_bound(strand, strand.signals(Site.START)), True).mean()
+        chances += len(starts) * np.array([_COUPLED_BY_CHANCE, anywhere])
+    return any(
+        seen >= max(FEWEST_SIGNS, mean) and seen * np.log(seen / mean) - seen + mean >= _SURPRISE
+        for seen, mean in zip((len(coupled), len(bound)), chances, strict=True)
     )
 
 
@@ -42,7 +45,7 @@ def is_dense(letters: bytes) -> bool:
 
 
 def _long_frames(letters: bytes) -> tuple[dict[Strand, NDArray[np.intp]], float]:
-    """Each strand's, in order and without the shadows of longer ones; and the share they cover."""
+    """Each strand's, without the shadows of longer ones; and the share they cover."""
     chunk = Chunk([Piece("", 0, letters)], Grammar())
     covered = np.zeros(len(chunk), bool)
     kept: dict[Strand, list[tuple[int, int]]] = {strand: [] for strand in chunk.strands}
@@ -56,30 +59,20 @@ def _long_frames(letters: bytes) -> tuple[dict[Strand, NDArray[np.intp]], float]
         if 2 * np.count_nonzero(taken) < end - start and strand.bases[start:end].max() < UNKNOWN:
             taken[:] = True
             kept[strand].append((start, end))
-    spans = {strand: np.array(sorted(kept[strand]), np.intp).reshape(-1, 2) for strand in kept}
+    spans = {strand: np.array(kept[strand], np.intp).reshape(-1, 2) for strand in kept}
     return spans, float(covered.mean())
 
 
-def _couplings(strand: Strand, frames: NDArray[np.intp]) -> Iterator[bytes]:
-    """Where a stop codon overlaps the next gene's start, as in an operon's ATGA."""
-    stops, starts = frames[:-1, 1], frames[1:, 0]
-    for at in (stops - 1, stops - 4):
-        is_start = word_table(("ATG", "GTG"))[strand.kmers(3)[at + 2]] > 0
-        for x in at[is_start & (at >= starts) & ((at - starts) % 3 == 0)].tolist():
-            yield strand.bases[x - 9 : x + 9].tobytes()
-
-
-def _ribosome_sites(strand: Strand, frames: NDArray[np.intp]) -> tuple[list[bytes], float]:
-    """Shine-Dalgarno motifs before each frame's first ATG, and how many chance would give."""
-    starts = strand.signals(Site.START)
+def _is_bound(strand: Strand, starts: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Whether a Shine-Dalgarno motif comes before each."""
     words = strand.kmers(5)[starts[:, None] - np.arange(4, 11)]
-    bound = word_table(("AAGGA", "AGGAG", "GGAGG", "GAGGT", "CAGGA"))[words].any(axis=1)
-    sites, expected = [], 0.0
-    chance = float(bound.mean()) if len(bound) else 0.0
-    for phase in range(3):
-        own, spans = np.flatnonzero(starts % 3 == phase), frames[frames[:, 0] % 3 == phase]
-        first = np.searchsorted(starts[own], spans[:, 0])
-        first = own[first[first < np.searchsorted(starts[own], spans[:, 1])]]
-        sites += [strand.bases[x - 18 : x].tobytes() for x in starts[first[bound[first]]].tolist()]
-        expected += chance * len(first)
-    return sites, expected
+    return np.asarray(word_table(("AAGGA", "AGGAG", "GGAGG", "GAGGT", "CAGGA"))[words].any(axis=1))
+
+
+def _first_atgs(strand: Strand, frames: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Of the frames that have one."""
+    starts, length = strand.signals(Site.START), len(strand)
+    by_phase = np.sort(np.append(starts % 3 * length + starts, 4 * length))
+    offsets = frames[:, 0] % 3 * length
+    firsts = by_phase[by_phase.searchsorted(offsets + frames[:, 0])] - offsets
+    return np.asarray(firsts[firsts < frames[:, 1]])

@@ -5,16 +5,18 @@ show what that genome looks like in this file, and its other pieces are known by
 Losing a nuclear sequence is the worse mistake, so an odd composition is never enough.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Literal, TypeAlias, get_args
+from functools import cached_property
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data.sequences import Record, coded, other_strand
 from marlow.genes.assembly.bacteria import is_bacterial, is_dense
-from marlow.genes.assembly.headers import Header, Organelle
-from marlow.genes.assembly.markers import NO_MARKERS, Markers, find_markers
+from marlow.genes.assembly.headers import Header
+from marlow.genes.assembly.markers import Markers, find_markers
 from marlow.genes.lattice.strand import with_reverse_strand
 from marlow_kernels.genes import scanning
 
@@ -23,18 +25,18 @@ _Floats: TypeAlias = NDArray[np.float64]
 
 #: Sequence is judged in windows of this size. A shorter one is nuclear unless it is declared.
 WINDOW = 1000
-#: An organelle's genes lie in this share of its windows, or more: a plant's mitochondrion has few.
-SPARSEST = 0.03
+#: Shares of the windows with markers. A plant's mitochondrion has only the first, and so may a
+#: bacterium. An organelle that has kept a bacterium's signs has the second.
+SPARSEST, RICH = 0.03, 0.2
 #: A piece with more windows would show genes or signs, so its composition is not asked.
 LONGEST_BARE = 100
 #: Nuclei have stretches of any composition, so a piece needs this share of the usual markers too.
 FEWEST_OF_EXPECTED = 1 / 3
 #: A plant's mitochondrion takes up plastid DNA, but not the other way round.
 MITOCHONDRIAL_SHARE = 0.2
-#: In nats per window: a clear gain of one composition over another.
-CLEAR = 10.0
-#: So far may a genome's composition fall short of a piece's own, in nats per window.
-SHORTFALL = 25.0
+#: In nats per window: a clear gain of one composition over another, and how far a genome's may
+#: fall short of a piece's own. That gains `_OVERFIT` besides: half its parameters.
+CLEAR, SHORTFALL, _OVERFIT = 10.0, 25.0, 100
 #: A stretch is nuclear if the nucleus's composition gains so many nats, and one for each window.
 NUCLEAR = 40.0
 #: A window with these shares of an organelle's words differs from it by under 14%, or under 4%.
@@ -43,48 +45,48 @@ AKIN, SAME = 0.12, 0.6
 INTACT = 0.002
 #: Words of composition and of likeness; and the stretches that stand for a long sequence.
 _WORD, _LONG_WORD, _STRETCH, _STRETCHES = 4, 14, 10_000, 40
-#: What a composition gains on the very bases that it was counted in: half its parameters.
-_OVERFIT = 100
 #: Each round takes what it finds out of the host's composition, which makes the rest clearer.
-_ROUNDS = 4
+_ROUNDS = 3
 
 
 class _Sample:
     """A sequence, or stretches from all along it, so that the cost of a chromosome is bounded."""
 
-    def __init__(self, record: Record, markers: Markers | None = None) -> None:
+    def __init__(self, record: Record) -> None:
         self.name, letters = record
         if len(letters) > _STRETCH * _STRETCHES:
             starts = np.linspace(0, len(letters) - _STRETCH, _STRETCHES, dtype=np.int64).tolist()
             letters = b"".join(letters[start : start + _STRETCH] for start in starts)
         self.letters, self.bases, self.size = letters, coded(letters), len(letters) // WINDOW
         words = np.array_split(scanning.kmers(self.bases, _WORD), self.size)
-        self.counts = np.array(
-            [np.bincount(each, None, 4**_WORD + 1)[:-1] for each in words], float
-        )
+        self.counts = np.array([np.bincount(x, None, 4**_WORD + 1)[:-1] for x in words], float)
         self.total: _Floats = self.counts.sum(axis=0)
         self.whole = self.total * len(record.letters) / len(letters)
-        self.markers = markers or find_markers(self.bases)
-        self.marked = self._in_windows(self.markers.place) > 0
 
-    def _in_windows(self, places: NDArray[np.intp]) -> NDArray[np.intp]:
-        return np.bincount(places * self.size // len(self.bases), minlength=self.size)
+    @cached_property
+    def markers(self) -> Markers:
+        return find_markers(self.bases, self.size)
 
-    def kind(self) -> Organelle:
-        """By the best match in each window."""
-        best = dict(zip(self.markers.place // WINDOW, self.markers.is_plastids, strict=True))
-        return "plastid" if np.mean([*best.values()]) > 1 - MITOCHONDRIAL_SHARE else "mitochondrion"
+    @property
+    def marked(self) -> NDArray[np.bool_]:
+        return np.bincount(self.markers.windows, minlength=self.size) > 0
 
-    def has_genes(self) -> bool:
-        """Whether an organelle's own genes are there, and are too spread out for one copy."""
-        spread = self.markers.codons and np.ptp(self.markers.place) / WINDOW + 2 >= self.size / 4
-        return bool(spread and self.marked.mean() >= SPARSEST)
+    def by_itself(self) -> Origin | None:
+        """An organelle's own genes must be too spread out to be one copy in a nuclear sequence."""
+        windows, is_plastids, codons, _ = self.markers
+        share = len(windows) / self.size
+        if share < RICH and is_bacterial(self.letters):
+            return "bacterium"
+        if share > 0.5 or (codons and share >= SPARSEST and np.ptp(windows) + 2 >= self.size / 4):
+            return "plastid" if is_plastids.mean() > 1 - MITOCHONDRIAL_SHARE else "mitochondrion"
+        return None
 
     def shared(self, words: NDArray[np.int32]) -> _Floats:
         """The share of each window that is among these sorted words. A repeat's count once."""
         own, at = np.unique(scanning.kmers(self.bases, _LONG_WORD)[::_LONG_WORD], return_index=True)
-        known = _among(own, words) & (own < 4**_LONG_WORD)
-        return self._in_windows(_LONG_WORD * at[known]) * _LONG_WORD * self.size / len(self.bases)
+        scale = _LONG_WORD * self.size / len(self.bases)
+        known = at[_among(own, words) & (own < 4**_LONG_WORD)]
+        return scale * np.bincount((scale * known).astype(int), minlength=self.size)
 
     def is_like(self, chain: _Floats, host: _Floats) -> bool:
         """Whether a composition fits it clearly better than the host's, and nearly as its own."""
@@ -109,62 +111,46 @@ class _Genomes:
 
     def __init__(self) -> None:
         self.found: dict[str, Origin] = {}
-        self.host, self._hosts = np.zeros(4**_WORD), set[str]()
-        self._marked: dict[Origin, list[NDArray[np.bool_]]] = {}
-        self.counts: dict[Origin, _Floats] = {}
-        self.words = dict.fromkeys(get_args(Organelle), np.array([-1], np.int32))
+        self.counts: dict[Origin, _Floats] = defaultdict(lambda: np.zeros(4**_WORD))
+        self._words: dict[Origin, NDArray[np.int32]] = defaultdict(lambda: np.array([-1], np.int32))
+        self._marked: dict[Origin, list[bool]] = defaultdict(list)
 
-    def add_to_host(self, sample: _Sample) -> None:
-        self._hosts.add(sample.name)
-        self.host += sample.whole
-
-    def add(self, sample: _Sample, kind: Origin, *, is_typical: bool = True) -> None:
-        """One that is known only by its composition must not shift that, or it would drift."""
-        self.host -= sample.whole * (sample.name in self._hosts)
+    def add(self, sample: _Sample, kind: Origin) -> None:
         self.found[sample.name] = kind
-        if not is_typical:
-            return
-        self.counts[kind] = self.counts.get(kind, 0) + sample.total
+        self.counts[kind] += sample.total
         if kind != "bacterium":
-            self._marked.setdefault(kind, []).append(sample.marked)
-            both, old = np.append(sample.bases, other_strand(sample.bases)), self.words[kind]
+            self._marked[kind] += sample.marked.tolist()
+            both, old = np.append(sample.bases, other_strand(sample.bases)), self._words[kind]
             new = np.sort(scanning.kmers(both, _LONG_WORD))
-            self.words[kind] = np.sort(np.append(old, new[~_among(new, old)]), kind="stable")
+            self._words[kind] = np.sort(np.append(old, new[~_among(new, old)]), kind="stable")
 
-    def add_organelle(self, candidates: list[_Sample], kind: Organelle) -> None:
-        """Those of the candidates, which have its genes, that are no copies and no bacteria."""
-        host = _chain(self.host)
-        chain = _chain(
-            self.counts.get(kind, 0 * host) + sum(x.marked @ x.counts for x in candidates), host
-        )
-        bacteria = _chain(self.counts["bacterium"]) if "bacterium" in self.counts else host
-        for each in sorted(candidates, key=lambda x: (x.markers.stops + 1) / x.markers.codons):
-            is_copy = each.is_copy(each.shared(self.words[kind]), chain, host)
-            if not (is_copy or each.is_like(bacteria, host)):
-                self.add(each, kind)
-
-    def judge(self, sample: _Sample) -> bool:
-        """Add it to the genome that it is a piece of. True if it only leans to one, so far."""
-        host = _chain(self.host)
+    def judge(
+        self, sample: _Sample, host: _Floats, by_genes: Origin | None = None
+    ) -> Origin | None:
+        """The genome that it leans to. It is found to be that one's if there is no doubt."""
         chains = {kind: _chain(counts, host) for kind, counts in self.counts.items()}
-        shared = {kind: sample.shared(self.words[kind]) for kind in chains if kind != "bacterium"}
+        shared = {kind: sample.shared(self._words[kind]) for kind in chains if kind != "bacterium"}
         known = [kind for kind in shared if np.mean(shared[kind] >= SAME) > 0.5]
-        if not known and sample.marked.mean() > 0.5 and (own := sample.kind()) in shared:
-            known = [own]
+        if by_genes and (sample.markers.codons or self._marked[by_genes]):
+            known = [by_genes]
+        if "bacterium" in chains and sample.is_like(chains["bacterium"], host):
+            known = []
         kind = max(known or chains, key=lambda kind: float(sample.total @ chains[kind]))
         if not known and (sample.size > LONGEST_BARE or sample.total @ (chains[kind] - host) <= 0):
-            return False
+            return None
         fits = bool(known) or sample.is_like(chains[kind], host)
-        if kind == "bacterium":
-            fits = fits and is_dense(sample.letters)
-        elif fits:
-            expected = sample.size * np.concatenate(self._marked[kind]).mean()
-            seen = np.count_nonzero(sample.marked | (shared[kind] >= SAME))
+        if kind == "bacterium" and not is_dense(sample.letters):
+            return None
+        if kind != "bacterium":
+            expected = 0 if known else sample.size * np.mean(self._marked[kind] or [np.inf])
+            seen = fits and np.count_nonzero(sample.marked | (shared[kind] >= SAME))
             fits = seen > FEWEST_OF_EXPECTED * expected
             fits = fits and not sample.is_copy(shared[kind], chains[kind], host)
-        if fits:
-            self.add(sample, kind, is_typical=bool(known))
-        return not fits
+        if fits and known:
+            self.add(sample, kind)
+        elif fits:  # Known only by its composition, it must not shift that, or it would drift.
+            self.found[sample.name] = kind
+        return kind
 
 
 def foreign_sequences(
@@ -172,27 +158,33 @@ def foreign_sequences(
 ) -> dict[str, Origin]:
     """What each foreign sequence is. `records` gives them anew."""
     declared = {name: each.location for name, each in headers.items() if each.location}
-    genomes, candidates, undecided = _Genomes(), list[_Sample](), dict[str, Markers]()
+    genomes, host = _Genomes(), np.zeros(4**_WORD)
+    with_genes: list[tuple[_Sample, Origin]] = []
+    undecided = set[str]()
     for each in (_Sample(record) for record in records() if len(record.letters) >= WINDOW):
-        if not (stated := declared.get(each.name)):
-            undecided[each.name] = each.markers if each.marked.any() else NO_MARKERS
-        if stated and stated != "nucleus":
-            genomes.add(each, stated)
-        elif not stated and each.has_genes():
-            candidates.append(each)
-        elif not stated and is_bacterial(each.letters):
-            genomes.add(each, "bacterium")
+        kind = declared.get(each.name) or each.by_itself()
+        if kind is None or kind == "nucleus":
+            host += each.whole
+            undecided |= {each.name} - declared.keys()
+        elif kind == "bacterium" or each.name in declared:
+            genomes.add(each, kind)
         else:
-            genomes.add_to_host(each)
-    for kind in get_args(Organelle):
-        genomes.add_organelle([each for each in candidates if each.kind() == kind], kind)
+            genomes.counts[kind] += each.marked @ each.counts
+            with_genes.append((each, kind))
+    # The least decayed come first, so that their copies are known as such.
+    with_genes.sort(key=lambda x: -x[0].markers.codons / (x[0].markers.stops + 1))
+    for each, kind in with_genes:
+        genomes.judge(each, _chain(host), kind)
+    undecided |= (doubted := {each.name for each, _ in with_genes})
     for _ in range(_ROUNDS if genomes.found else 0):
-        before = len(genomes.found)
-        left = (each for each in records() if each.id in undecided and each.id not in genomes.found)
-        samples = (_Sample(each, undecided[each.id]) for each in left)
-        undecided = {each.name: each.markers for each in samples if genomes.judge(each)}
-        if not undecided or len(genomes.found) == before:
-            break
+        chain, left, undecided = _chain(host), undecided - genomes.found.keys(), set()
+        for each in (_Sample(record) for record in records() if record.id in left):
+            if kind := genomes.judge(each, chain):
+                undecided.add(each.name)
+            # A bacterium may outweigh its host, and would hide in the host's composition.
+            if (kind == "bacterium" or each.name in genomes.found) and each.name not in doubted:
+                doubted.add(each.name)
+                host -= each.whole
     return genomes.found | {name: at for name, at in declared.items() if at != "nucleus"}
 
 

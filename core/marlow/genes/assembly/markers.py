@@ -30,26 +30,22 @@ _STOP = -15
 
 
 class Markers(NamedTuple):
-    """Matches, the best last."""
-
-    place: NDArray[np.intp]
+    #: The windows that have any, and whether the best in each is a plastid's.
+    windows: NDArray[np.intp]
     is_plastids: NDArray[np.bool_]
     #: The codons in those of genes that only organelles have, and the stops among them.
     codons: int
     stops: int
 
 
-NO_MARKERS = Markers(np.zeros(0, np.intp), np.zeros(0, bool), 0, 0)
-
-
-def find_markers(bases: NDArray[np.uint8]) -> Markers:
-    """On both strands."""
+def find_markers(bases: NDArray[np.uint8], windows: int) -> Markers:
+    """In so many equal windows, on both strands."""
     known, kinds, slots, scores, meanings = _index()
     both = np.pad(np.append(bases, other_strand(bases)), 3 * _REACH, constant_values=4)
     ours = meanings.take(scanning.kmers(both, 3))
     words = _words(ours, 3)
-    at = np.flatnonzero(slots["word"].take(words % _SLOTS) == words)
-    theirs = slots["place"].take(words[at] % _SLOTS)
+    at = np.flatnonzero(slots[0].take(words % _SLOTS) == words)
+    theirs = slots[1].take(words[at] % _SLOTS)
     around = np.arange(-_REACH, _REACH)
     codons = at[:, None] + 3 * around
     left, right = ours[codons], known[theirs[:, None] + around]
@@ -60,12 +56,13 @@ def find_markers(bases: NDArray[np.uint8]) -> Markers:
     total = sums[:, _REACH:].max(axis=1) - sums[:, :_REACH].min(axis=1)
     is_plastids, is_own = kinds[theirs].T
     good = np.flatnonzero(total >= np.where(is_own, _ALIKE, _NEARLY_SAME))
-    good = good[np.argsort(total[good], kind="stable")]
+    good = good[np.argsort(-total[good], kind="stable")]
     inside = (first[good, None] < around + _REACH) & (around + _REACH <= last[good, None])
     matched = np.unique(codons[good][inside & is_own[good, None]])
     places = np.minimum(at, len(both) - 1 - at)[good] - 3 * _REACH
     stops = int(np.count_nonzero(ours[matched] == residues.STOP))
-    return Markers(places, is_plastids[good], len(matched), stops)
+    marked, best = np.unique(places * windows // len(bases), return_index=True)
+    return Markers(marked, is_plastids[good[best]], len(matched), stops)
 
 
 def _words(codes: NDArray[np.uint8], step: int) -> NDArray[np.int32]:
@@ -95,11 +92,8 @@ def _index() -> tuple[Any, ...]:
     known = residues.coded_residues("".join(proteins).encode())
     words = _words(known, 1)
     places = np.flatnonzero(words >= 0)
-    slots = {"word": np.full(_SLOTS, -1, np.int32), "place": np.zeros(_SLOTS, np.int32)}
-    slots["word"][words[places] % _SLOTS], slots["place"][words[places] % _SLOTS] = (
-        words[places],
-        places,
-    )
+    slots = np.full((2, _SLOTS), -1, np.int32)
+    slots[:, words[places] % _SLOTS] = words[places], places
     scores = residues.substitution_scores().copy()
     scores[residues.STOP] = scores[:, residues.STOP] = _STOP
     scores[residues.STOP, residues.STOP] = 0
