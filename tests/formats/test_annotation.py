@@ -152,8 +152,8 @@ def test_a_sequence_whose_genes_do_not_translate_is_named(read, caplog):
     assert {gene.flaw for gene in read(text, genome, genetic_code=6)} == {None}
     shifted = {"s": b"C" + genome["s"]}
     flaws = [gene.flaw for gene in read(text, shifted, genetic_code=6)]
-    assert flaws[1:-1] == [MISFIT] * 4
-    assert "genes on 's' do not translate: 't1', 't2', 't3', 't4'" in caplog.text
+    assert flaws == [MISFIT] * 6
+    assert "genes on 's' do not translate: 't0', 't1', 't2', 't3', 't4' and 1 more" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -177,6 +177,13 @@ def test_one_gene_that_does_not_fit_is_named(read, caplog, bases, tags, other, f
     _, odd = read(text, {"s": f"CCCATGCCCCCCTAA{'C' * 103}{bases}CCCCCC".encode()})
     assert (odd.flaw != MISFIT) == fits
     assert ("translate: 'odd'." in caplog.text) != fits
+
+
+def test_a_fragment_that_is_whole_nearby_by_chance_fits(read, caplog):
+    text = text_of([("CDS", 100 * n + 4, 100 * n + 15, f"ID=t{n}") for n in range(3)])
+    genes = read(text, {"s": b"C" * 206 + b"ATGCCCCCCTAACCCCCC"})
+    assert [gene.flaw for gene in genes] == [None] * 3
+    assert not caplog.text
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,6 @@ def is_misfit(
     """Whether it has a stop inside, or lacks a codon at an end, for no reason that its file gives.
 
     `ends` says whether the file has the 5' end open, and the 3' end; None if it would not say.
-    In such a file, a CDS without either codon is a fragment, unless it is whole a little way off.
     """
     bases = coding_sequence(letters, cds.strand, settled)
     phase = 0 if bases.startswith(b"ATG") and not (ends[0] or cds.phase) else settled.phase
@@ -46,16 +45,18 @@ def is_misfit(
     starts = 0 in recoded or bases[:3].decode() in start_codons(table)
     stops = residues.endswith("*")
     places = (settled.cds[0][0], settled.cds[-1][1])[:: 1 if cds.strand == "+" else -1]
-    lacking = [
-        said
+    return any(
+        said is False and not (has_codon or _is_edge(letters, at))
         for said, has_codon, at in zip(ends, (starts, stops), places, strict=True)
-        if not (said or has_codon or _is_edge(letters, at))
-    ]
-    if False in lacking or len(lacking) < 2:
-        return False in lacking
-    slips = range(max(-_FARTHEST_SLIP, -settled.cds[0][0]), _FARTHEST_SLIP + 1)
-    moved = (Transcript("", tuple((a + by, b + by) for a, b in settled.cds)) for by in slips)
-    return any(is_whole(each, cds.strand, letters, table) for each in moved)
+    )
+
+
+def has_slipped(transcript: Transcript, strand: str, letters: bytes, table: int) -> bool:
+    """Whether it is whole a little way off. So is one real fragment in fifty, by chance."""
+    cds = transcript.cds
+    slips = range(max(-_FARTHEST_SLIP, -cds[0][0]), _FARTHEST_SLIP + 1)
+    moved = (Transcript("", tuple((a + by, b + by) for a, b in cds)) for by in slips)
+    return any(is_whole(each, strand, letters, table) for each in moved)
 
 
 def is_whole(transcript: Transcript, strand: str, letters: bytes, table: int) -> bool:

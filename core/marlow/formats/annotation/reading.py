@@ -40,7 +40,7 @@ from marlow.formats.annotation.genbank import coding_features, read_flat_file
 from marlow.formats.annotation.gene_pred import gene_pred, is_gene_pred, named_apart
 from marlow.formats.annotation.gff3_output import SOURCE, gff3_lines
 from marlow.formats.annotation.gff_table import GffTable
-from marlow.formats.annotation.misfits import MISFIT, is_misfit, is_whole, name_misfits
+from marlow.formats.annotation.misfits import MISFIT, has_slipped, is_misfit, is_whole, name_misfits
 from marlow.formats.annotation.read_through import add_read_through, read_through_rows
 from marlow.formats.annotation.reused_ids import split_genes, split_transcripts
 from marlow.formats.annotation.stated_cds import FLAT, StatedCds
@@ -269,7 +269,7 @@ def settled_genes(
     _add_implied_stops(stated, genome, table)
 
     loci: dict[tuple[str, str, Literal["+", "-"]], list[tuple[Transcript, str | None]]] = {}
-    tables, misfits = {}, set()
+    tables, misfits, slipped = {}, set(), {}
     stated.reverse()
     while stated:
         cds = stated.pop()
@@ -291,6 +291,9 @@ def settled_genes(
                 for is_open, lists in ((open5, lists_starts), (open3, lists_stops))
             ]
             flaw = flaw or (MISFIT if is_misfit(cds, transcript, letters, code, said) else None)
+            if not flaw and said == [None, None] and transcript.partial5 and transcript.partial3:
+                is_off = has_slipped(transcript, cds.strand, letters, code)
+                slipped[cds.gene, cds.seqid, cds.strand] = is_off
         if flaw in (MISFIT, _PAST_THE_END):
             misfits.add((cds.seqid, cds.gene))
         if utrs and cds.exons and (pieces := outside(joined(cds.exons), transcript.cds)):
@@ -298,6 +301,11 @@ def settled_genes(
         if cds.table:
             tables[cds.gene, cds.seqid, cds.strand] = cds.table
         loci.setdefault((cds.gene, cds.seqid, cds.strand), []).append((transcript, flaw))
+
+    if 2 * sum(slipped.values()) > len(slipped):  # Or the file has fragments, and this is chance.
+        for locus in filter(slipped.get, slipped):
+            loci[locus] = [(transcript, MISFIT) for transcript, _ in loci[locus]]
+            misfits.add((locus[1], locus[0]))
 
     genes = []
     for locus, isoforms in loci.items():
