@@ -156,6 +156,7 @@ def test_copies_of_an_rrna_are_placed_without_a_search(monkeypatch):
     small = consensus("SSU_rRNA_eukarya")
     unit = noise(3000, 1) + small + noise(3000, 2)
     units = [mutated(unit, 0.004, n) for n in range(30)]
+    units = [each[: 3200 + 9 * n] + b"R" + each[3201 + 9 * n :] for n, each in enumerate(units)]
     units[20] = units[20][:3500] + units[20][3502:]
     genome = {"array": b"".join(units), "cut": reverse_complement(unit[:4000])}
     searched, found = [], searching._found
@@ -216,6 +217,16 @@ def test_an_rna_that_an_end_or_a_gap_cuts_is_partial_and_no_pseudogene():
         (False, False)
     ]
     assert genes[4].attributes["Name"] == ["tRNA-Phe-GAA"]
+
+
+def test_an_rrna_that_goes_on_in_the_next_contig_is_found_in_both():
+    small = consensus("SSU_rRNA_eukarya")
+    genome = {"a": noise(300) + small[:1100], "b": small[1100:] + noise(300, 1)}
+    genes = find_rna_genes(genome, [FAMILIES["SSU_rRNA_eukarya"]], threads=1)
+    assert shapes(genes) == [
+        ("a", "+", ((300, 1400),), False, True),
+        ("b", "+", ((0, len(small) - 1100),), True, False),
+    ]
 
 
 def test_an_rna_across_the_origin_of_a_circle():
@@ -358,12 +369,8 @@ def test_the_step_keeps_to_what_it_declares():
 
 
 def test_jobs_share_their_threads_pipelines(monkeypatch):
-    made = []
-    for name in "_model_pipeline", "_profile_pipeline":
-        make = getattr(searching, name)
-        monkeypatch.setattr(
-            searching, name, lambda *a, make=make, **k: made.append(make) or make(*a, **k)
-        )
+    made, make = [], searching._pipeline
+    monkeypatch.setattr(searching, "_pipeline", lambda *given: made.append(given) or make(*given))
     names = ["U1", "U2", "SSU_rRNA_eukarya", "SSU_rRNA_bacteria"]
     hits = searching.search({"s": planted(*map(consensus, names))}, [FAMILIES[n] for n in names], 1)
     assert [hit.family.name for hit in hits] == names

@@ -32,11 +32,13 @@ class Words:
     def copies(self, hit: Hit, left: NDArray[np.uint8]) -> Iterator[Hit]:
         """Those not blanked out of `left`. One that a gap cuts has its share of the score."""
         first, end = hit.start - FLANK, hit.end + FLANK
-        if first < 0 or end > len(self._codes) or UNKNOWN in self._codes[first:end]:
-            return
-        codes = self._codes[first:end]
-        yield from self._like(hit.moved(lambda x: x - first), codes, left)
-        yield from self._like(hit.moved(lambda x: end - x), other_strand(codes), left)
+        if first >= 0 and end <= self._contig(first)[1]:
+            codes = self._codes[first:end]
+            yield from self._like(hit.moved(lambda x: x - first), codes, left)
+            yield from self._like(hit.moved(lambda x: end - x), other_strand(codes), left)
+
+    def _contig(self, at: int) -> list[int]:
+        return [*self._contigs[self._contigs[:, 0].searchsorted(at, "right") - 1].tolist()]
 
     def _like(self, hit: Hit, codes: NDArray[np.uint8], left: NDArray[np.uint8]) -> Iterator[Hit]:
         words = scanning.kmers(codes, _WORD)[_WORD - 1 :]
@@ -52,15 +54,14 @@ class Words:
         groups = np.split(order, np.flatnonzero(np.diff(shifts[order]) > FRAYED) + 1)
         for group in (each[np.argsort(offsets[each])] for each in groups if len(each) > FLANK):
             at, shift = offsets[group], shifts[group]
-            contig = self._contigs[self._contigs[:, 0].searchsorted(at[0] + shift[0], "right") - 1]
+            contig = self._contig(at[0] + shift[0])
             low, high = max(0, contig[0] - shift[0]), min(len(codes), contig[1] - shift[-1])
             is_whole = at[0] - low <= FRAYED and abs(high - _WORD - at[-1]) <= FRAYED
             if is_whole and len(at) >= SAME * np.sum((own >= low) & (own <= high - _WORD)):
                 copy = hit.moved(partial(_shifted, at, shift))
-                start, end = max(copy.start, int(contig[0])), min(copy.end, int(contig[1]))
-                if any(a < end and start < b for a, b in copy.exons):
-                    share = (end - start) / (copy.end - copy.start)
-                    yield replace(copy.between(start, end), score=hit.score * share)
+                for each in copy.within(max(copy.start, contig[0]), min(copy.end, contig[1])):
+                    share = (each.end - each.start) / (copy.end - copy.start)
+                    yield replace(each, score=hit.score * share)
 
 
 def _shifted(at: Places, shifts: Places, places: Places) -> Places:

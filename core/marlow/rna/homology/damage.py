@@ -4,7 +4,6 @@ Infernal trusts what it reads: on a wrong link between states, or a number that 
 the process. But the links all follow from the order of the nodes, so they can be checked.
 """
 
-import math
 import re
 from collections.abc import Iterator, Mapping
 
@@ -42,7 +41,7 @@ _Branches = dict[tuple[int, str], int]
 def check_model(header: Mapping[str, str], text: str) -> None:
     """Raise a ValueError that names the damage, if there is any."""
     for tag, (count, least, most) in _NUMBERS.items():
-        values = [_number(word) for word in header.get(tag, "").split()]
+        values = [float(word) for word in header.get(tag, "").split()]
         if len(values) != count or not all(least <= value <= most for value in values):
             raise ValueError(f"it lacks a sound {tag} line")
     before, *parts = _NODE.split(text[: text.index("\n//") + 1])
@@ -67,13 +66,6 @@ def check_model(header: Mapping[str, str], text: str) -> None:
             and 0 <= numbers[5] <= numbers[6] <= numbers[7] <= numbers[8]
         ):
             raise ValueError(f"its state {links[0]} is not sound")
-
-
-def _number(word: str) -> float:
-    try:
-        return float(word)
-    except ValueError:
-        return math.nan
 
 
 def _states(kinds: list[str], branches: _Branches) -> Iterator[_State]:

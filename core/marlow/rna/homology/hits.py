@@ -73,6 +73,12 @@ class Hit:
         strand: Literal["+", "-"] = "+" if (self.strand == "+") != is_mirrored else "-"
         return replace(self, exons=_spans(sorted(edges.tolist())), strand=strand, aligned=aligned)
 
+    def within(self, start: int, end: int) -> list["Hit"]:
+        """What is left of it there, if anything."""
+        return (
+            [self.between(start, end)] if any(a < end and start < b for a, b in self.exons) else []
+        )
+
     def between(self, start: int, end: int) -> "Hit":
         """Cut back, or drawn out, with a column for each base. Some exon must lie there."""
         edges = [x for a, b in self.exons if a < end and start < b for x in (a, b)]

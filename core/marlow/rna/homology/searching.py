@@ -5,10 +5,10 @@ import re
 import threading
 from bisect import bisect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
-from itertools import accumulate, groupby
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,8 +33,7 @@ _STEP = 10_000
 _COLUMN = re.compile(r"[*<]\[ *(\d+)\][*>]|.")
 
 
-@dataclass(frozen=True)
-class _Stretch:
+class _Stretch(NamedTuple):
     seqid: str
     start: int
     end: int
@@ -49,13 +48,14 @@ class _Joined:
         self.offsets = list(accumulate((len(each) + _SPACER for each in letters), initial=0))
         self.codes = coded((b"N" * _SPACER).join(letters))
 
-    def placed(self, hit: Hit) -> Hit | None:
-        """In the stretch that has most of it."""
-        if not (parts := list(self.parts(hit.start, hit.end))):
-            return None
-        part, shift = max(parts, key=lambda each: _length(each[0]))
-        hit = replace(hit.moved(lambda x: x + shift), seqid=part.seqid)
-        return hit.between(part.start, part.end)
+    def placed(self, hit: Hit) -> Iterator[Hit]:
+        """With its share of the score in each stretch: a long RNA may go on in the next contig."""
+        parts = list(self.parts(hit.start, hit.end))
+        for part, shift in parts:
+            score = hit.score * (_length(part) / sum(_length(each) for each, _ in parts))
+            own = replace(hit.moved(partial(np.add, shift)), seqid=part.seqid, score=score)
+            if len(parts) == 1 or score >= (hit.family.threshold or 0):
+                yield from own.within(part.start, part.end)
 
     def parts(self, start: int, end: int) -> Iterator[tuple[_Stretch, int]]:
         """What lies between two of its positions, and the shift from those to the genome's."""
@@ -76,31 +76,25 @@ class _Pipelines(threading.local):
     """
 
     def __init__(self) -> None:
-        self._of_models, self._of_profiles = cache(_model_pipeline), cache(_profile_pipeline)
+        self._made = cache(_pipeline)
 
     def cleared(self, family: Family, space: int) -> Any:
-        if family.by_profile:
-            pipeline = self._of_profiles(strict=family.type != "tRNA")
-        else:
-            pipeline = self._of_models(space)
+        pipeline = self._made(family.by_profile, space)
+        if not family.by_profile:
             pipeline.T = family.threshold
         pipeline.clear()
         return pipeline
 
 
-def _model_pipeline(space: int) -> Any:
-    from pyhmmer.easel import Alphabet
-    from pyinfernal.cm import Pipeline
-
-    return Pipeline(Alphabet.rna(), space)
-
-
-def _profile_pipeline(*, strict: bool) -> Any:
+def _pipeline(of_profiles: bool, space: int) -> Any:
     from pyhmmer.easel import Alphabet
     from pyhmmer.plan7 import LongTargetsPipeline
+    from pyinfernal.cm import Pipeline
 
+    if not of_profiles:
+        return Pipeline(Alphabet.rna(), space)
     # With the usual filters, a long RNA would spend seconds on weak hits in AT-rich sequence.
-    filters: dict[str, Any] = {"F2": 1e-5, "F3": 1e-10} if strict else {}
+    filters: dict[str, Any] = {"F2": 1e-5, "F3": 1e-10} if space == _SPACE else {}
     return LongTargetsPipeline(Alphabet.rna(), **filters)
 
 
@@ -154,8 +148,7 @@ def search(
     hits = [with_ends(hit, genome[hit.seqid]) for some in found for hit in some]
     del found, pipelines
     gc.collect()  # Or the next search's pipelines would come on top of this one's.
-    hits.sort(key=lambda hit: (hit.seqid, hit.start))
-    return [hit for _, some in groupby(hits, lambda hit: hit.seqid) for hit in _best(list(some))]
+    return _best(hits)
 
 
 def _length(stretch: _Stretch) -> int:
@@ -190,7 +183,7 @@ def _hits(
         hits = _with_copies(whole.codes, find, sieve)
     else:
         hits = find(whole.codes, 0)
-    return [*filter(None, map(whole.placed, hits))]
+    return [each for hit in hits for each in whole.placed(hit)]
 
 
 def _with_copies(
@@ -252,21 +245,16 @@ def _aligned(model: str, genome: str) -> Places:
 
 
 def _best(hits: list[Hit]) -> list[Hit]:
-    """Of hits in order along one sequence, those that share under half with any better one."""
-    kept: dict[int, Hit] = {}
-    starts = np.array([hit.start for hit in hits])
-    longest = max(hit.end - hit.start for hit in hits)
-    for n in sorted(range(len(hits)), key=lambda n: -hits[n].score):
-        hit = hits[n]
-        near = (
-            kept[m]
-            for m in range(*starts.searchsorted([hit.start - longest, hit.end]))
-            if m in kept
-        )
+    """In order, those that share under half of the shorter with any better one."""
+    kept: list[Hit] = []
+    for hit in sorted(hits, key=lambda hit: (-hit.score, hit.start)):
+        n = bisect(kept, (hit.seqid, hit.start), key=lambda each: (each.seqid, each.start))
+        # No kept one holds another, so only its two neighbours can clash with it.
+        near = (each for each in kept[max(n - 1, 0) : n + 1] if each.seqid == hit.seqid)
         if not any(
-            2 * (min(hit.end, other.end) - max(hit.start, other.start))
-            > min(hit.end - hit.start, other.end - other.start)
-            for other in near
+            2 * (min(hit.end, each.end) - max(hit.start, each.start))
+            > min(hit.end - hit.start, each.end - each.start)
+            for each in near
         ):
-            kept[n] = hit
-    return [kept[n] for n in sorted(kept)]
+            kept.insert(n, hit)
+    return kept
