@@ -133,7 +133,7 @@ class _Genomes:
         known = [kind for kind in shared if np.mean(shared[kind] >= SAME) > 0.5]
         if by_genes and (sample.markers.codons or self._marked[by_genes]):
             known = [by_genes]
-        if "bacterium" in chains and sample.is_like(chains["bacterium"], host):
+        if known and "bacterium" in chains and sample.is_like(chains["bacterium"], host):
             known = []
         kind = max(known or chains, key=lambda kind: float(sample.total @ chains[kind]))
         if not known and (sample.size > LONGEST_BARE or sample.total @ (chains[kind] - host) <= 0):
