@@ -86,7 +86,7 @@ class _Sample:
         own, at = np.unique(scanning.kmers(self.bases, _LONG_WORD)[::_LONG_WORD], return_index=True)
         scale = _LONG_WORD * self.size / len(self.bases)
         known = at[_among(own, words) & (own < 4**_LONG_WORD)]
-        return scale * np.bincount((scale * known).astype(int), minlength=self.size)
+        return np.asarray(scale * np.bincount((scale * known).astype(int), minlength=self.size))
 
     def is_like(self, chain: _Floats, host: _Floats) -> bool:
         """Whether a composition fits it clearly better than the host's, and nearly as its own."""
@@ -130,7 +130,7 @@ class _Genomes:
         """The genome that it leans to. It is found to be that one's if there is no doubt."""
         chains = {kind: _chain(counts, host) for kind, counts in self.counts.items()}
         shared = {kind: sample.shared(self._words[kind]) for kind in chains if kind != "bacterium"}
-        known = [kind for kind in shared if np.mean(shared[kind] >= SAME) > 0.5]
+        known: list[Origin] = [kind for kind in shared if np.mean(shared[kind] >= SAME) > 0.5]
         if by_genes and (sample.markers.codons or self._marked[by_genes]):
             known = [by_genes]
         if known and "bacterium" in chains and sample.is_like(chains["bacterium"], host):
@@ -142,8 +142,9 @@ class _Genomes:
         if kind == "bacterium" and not is_dense(sample.letters):
             return None
         if kind != "bacterium":
-            expected = 0 if known else sample.size * np.mean(self._marked[kind] or [np.inf])
-            seen = fits and np.count_nonzero(sample.marked | (shared[kind] >= SAME))
+            marked = self._marked[kind]
+            expected = 0 if known else sample.size * (float(np.mean(marked)) if marked else np.inf)
+            seen = fits and int(np.count_nonzero(sample.marked | (shared[kind] >= SAME)))
             fits = seen > FEWEST_OF_EXPECTED * expected
             fits = fits and not sample.is_copy(shared[kind], chains[kind], host)
         if fits and known:
