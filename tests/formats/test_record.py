@@ -8,11 +8,7 @@ import marlow
 from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.data.intervals import Axis
 from marlow.errors import MarlowError
-from marlow.formats.annotation.gff import read_gff
 from marlow.formats.annotation.gff3_output import gff3_lines
-from marlow.formats.annotation.gff_table import GffTable
-from marlow.formats.annotation.gtf_output import gtf_lines
-from marlow_kernels.gff_columns import span_lists
 
 MAIN = Transcript(
     "z", ((30, 39), (70, 91)), untranslated=((10, 15), (27, 30), (91, 99)), attributes={"n": ["1"]}
@@ -99,41 +95,6 @@ def test_to_pyranges():
     table = Annotation(GENES).to_pyranges().df
     rna = table[table.Feature == "tRNA"]
     assert rna[["Start", "End", "Strand", "gene_id"]].values.tolist() == [[42, 58, "-", "t"]]
-
-
-@pytest.mark.parametrize("write", [gff3_lines, gtf_lines])
-def test_columns_give_what_the_rules_give(write):
-    """Rows are dropped, repeated and given cells of others, so that genes are plain and not."""
-    lines = rows("".join(write(Annotation([replace(GENES[0], source="x"), *GENES[1:]]))))
-    lines += rows("".join(write(Annotation([replace(GENES[0], seqid="e")]))))
-    rng = random.Random(1)
-
-    def outcome(read):
-        try:
-            return sorted(read(), key=repr)
-        except MarlowError as error:
-            return str(error)
-
-    for _ in range(300):
-        cells = [line.split("\t") for line in lines if rng.random() > 0.02]
-        cells += [list(each) for each in rng.sample(cells, rng.randrange(2))]
-        for _ in range(rng.randrange(3)):
-            column = rng.randrange(9)
-            rng.choice(cells)[column] = rng.choice(cells)[column]
-        rng.shuffle(cells)
-        t = GffTable("".join("\t".join(each) + "\n" for each in cells).encode())
-        quick = outcome(lambda t=t: t.stated("f", {}))
-        assert quick == outcome(lambda t=t: read_gff(t.rows(), "f", {}, {}))
-
-
-def test_span_lists_agree_with_slices():
-    rng = np.random.default_rng(3)
-    start, end = rng.integers(0, 200, (2, 9000))
-    records = rng.integers(0, 9000, 20_000)
-    first, last = np.sort(rng.integers(0, 20_000, (2, 20)), axis=0)
-    spans = list(zip(start[records].tolist(), end[records].tolist(), strict=True))
-    wanted = [spans[a:b] for a, b in zip(first, last, strict=True)]
-    assert span_lists(start, end, records, first, last) == wanted
 
 
 def test_intervals_agree_with_sets_of_bases():

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from marlow.data.annotation import Transcript
-from marlow.data.cds_exceptions import Piece, Recoded
+from marlow.data.cds_exceptions import Interval, Piece, Recoded
 from marlow.data.sequences import base_sets, reverse_complement
 from marlow.errors import MarlowError
 
@@ -59,8 +59,13 @@ def coding_sequence(letters: bytes, strand: str, transcript: Transcript) -> byte
     """The spliced CDS, in upper case, from 5' to 3'."""
     if transcript.exceptions and transcript.cds:
         return bases_along(letters, transcript.path(strand))
-    spliced = b"".join([letters[start:end] for start, end in transcript.cds]).upper()
-    return spliced if strand == "+" else reverse_complement(spliced)
+    return spliced(letters, transcript.cds, strand)
+
+
+def spliced(letters: bytes, spans: Iterable[Interval], strand: str) -> bytes:
+    """The bases of ascending spans, in upper case, from 5' to 3'."""
+    bases = b"".join([letters[start:end] for start, end in spans]).upper()
+    return bases if strand == "+" else reverse_complement(bases)
 
 
 def bases_along(letters: bytes, path: Iterable[Piece]) -> bytes:
@@ -99,8 +104,9 @@ def protein(letters: bytes, strand: str, transcript: Transcript, code: GeneticCo
     return code.translate(cds[transcript.phase :]).removesuffix("*")
 
 
-def start_codons(table: int) -> list[str]:
+@cache
+def start_codons(table: int) -> tuple[str, ...]:
     """Those that NCBI allows in this code."""
     from Bio.Data.CodonTable import unambiguous_dna_by_id as tables
 
-    return list(tables[table].start_codons)
+    return tuple(tables[table].start_codons)

@@ -8,9 +8,9 @@ from marlow.errors import MarlowError
 from marlow.evaluation.evaluator import Evaluation, Evaluator, Results
 from marlow.evidence.sources import Evidence
 from marlow.formats.annotation.reading import (
-    coding_genes,
     collection_paused,
     name_of,
+    read_genes,
     require_genes,
 )
 from marlow.formats.files import FilePath
@@ -50,9 +50,9 @@ def evaluate(
     if transcripts and genome is None:
         raise MarlowError("transcripts are read against their genome: give it too (--genome)")
     sequences = {} if genome is None else genome_sequences(genome)
-    predicted = coding_genes(prediction, sequences, genetic_code, utrs=True)
+    predicted = read_genes(prediction, sequences, genetic_code, utrs=True)
     utrs = any(each.untranslated for gene in predicted for each in gene.transcripts)
-    known = [] if reference is None else coding_genes(reference, sequences, genetic_code, utrs=utrs)
+    known = [] if reference is None else read_genes(reference, sequences, genetic_code, utrs=utrs)
     if reference is not None:
         require_genes(known, name_of(reference, "the reference"))
     if not allow_empty:

@@ -180,7 +180,7 @@ def _genes(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iterator[S
     marks = (
         (gene.seqid, channel, span, 1 if gene.strand == "+" else -1, 1.0, phase)
         for gene in genes
-        if gene.seqid in used and gene.flaw != "pseudogene"
+        if gene.seqid in used and gene.biotype != "pseudogene"
         for channel, span, phase in gene_parts(gene)
     )
     yield Source(str(path), "genes", _tabled(marks))

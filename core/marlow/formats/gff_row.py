@@ -1,20 +1,16 @@
-"""One line of GFF3, GTF or a dialect of theirs."""
+"""The rows of GFF3, GTF and their dialects. All are parsed by `marlow_kernels.gff_rows`."""
 
-import re
+import io
+from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
-from urllib.parse import unquote
 
-from marlow.data.annotation import Interval
-from marlow.formats.rows import whole_number
+from marlow.formats.files import FilePath
+from marlow.formats.rows import parsed, rows_of, whole_number
+from marlow_kernels.gff_rows import GffRow as GffRow
+from marlow_kernels.gff_rows import Parser, cuts
 
-_GFF3_TAG = re.compile(r'[^=;"]+=')
-_GTF_PAIR = re.compile(r'([^\s;"]+)\s*(?:"([^"]*)"|([^\s;]*))')
-#: GTF has no escapes. These are the ones that Marlow writes, and any other `%` is only text.
-GTF_ESCAPE = re.compile("%(?=22|25|3B|[01][0-9A-F]|7F)")
-_GTF_ESCAPED = re.compile(f"{GTF_ESCAPE.pattern}..")
-#: GFF2's ninth column may be a bare name.
-_GROUP = re.compile(r'"?([^\s;"]+)"?;?')
+#: Rows take several times the memory of their text.
+_BATCH_BYTES = 1 << 21
 #: GFF3 allows a Sequence Ontology accession in place of a type's name.
 _TYPES = {
     "so:0000104": "polypeptide",
@@ -37,80 +33,51 @@ _TYPES = {
 }
 
 
-class GffRow(NamedTuple):
-    seqid: str
-    source: str
-    #: In lower case.
-    type: str
-    #: Zero-based and half-open.
-    span: Interval
-    score: str
-    strand: str
-    phase: int
-    tags: dict[str, str]
-    parents: list[str]
+def gff_rows(
+    text: bytes, before: int, path: FilePath, has_bases: Callable[[str], bool]
+) -> list[GffRow]:
+    """Those of a file, after so many lines. A spreadsheet's or an editor's marks are tidied.
+
+    A row of a type that `has_bases` must have a proper span.
+    """
+
+    def tidied(line: int, columns: list[str]) -> GffRow:
+        row = gff_row(columns, line)
+        if not 0 <= row.start < row.end and has_bases(row.type):
+            raise ValueError(f"start {row.start + 1} must be at least 1 and not past end {row.end}")
+        return row
+
+    if (rows := Parser(_type_name).rows(text, before)) is not None:
+        return rows
+    lines = rows_of(io.TextIOWrapper(io.BytesIO(text), "utf-8"))
+    return list(parsed(((before + line, columns) for line, columns in lines), path, tidied))
 
 
-def gff_row(columns: list[str]) -> GffRow:
+def gff_batches(text: bytes) -> list[tuple[bytes, int]]:
+    """The text of a few whole sequences at a time, each with the number of lines before it."""
+    batches, start, before = [], 0, 0
+    for end, lines in [*cuts(text), (len(text), 0)]:
+        if end - start >= _BATCH_BYTES or end == len(text):
+            batches.append((text[start:end], before))
+            start, before = end, lines
+    return batches
+
+
+def gff_row(columns: list[str], line: int = 0) -> GffRow:
+    """From columns as `rows_of` gives them."""
     if len(columns) < 8:
         raise ValueError(f"expected the 9 columns of GFF3 or GTF, found {len(columns)}")
-    seqid, source, kind, start, end, score, strand, frame = columns[:8]
-    span = whole_number(start) - 1, whole_number(end)
-    phase = int(frame[0]) if frame in ("1", "2", "1.0", "2.0") else 0
-    ninth = " ".join(columns[8:]).strip()
-    kind = type_name(kind)
-    return GffRow(unquote(seqid), source, kind, span, score, strand, phase, *_attributes(ninth))
+    span = str(whole_number(columns[3])), str(whole_number(columns[4]))
+    cells = *columns[:3], *span, *columns[5:8], " ".join(columns[8:]).strip() or "."
+    return Parser(_type_name).row("\t".join(cells).encode(), line)
+
+
+def row_of(text: str) -> GffRow:
+    """One of the lines that the record keeps."""
+    return Parser(_type_name).row(text.rstrip("\r\n").encode(), 0)
 
 
 @lru_cache(1000)
-def type_name(kind: str) -> str:
+def _type_name(kind: str) -> str:
     """Column 3 in lower case, with a name in place of an accession."""
     return _TYPES.get(kind.lower(), kind.lower())
-
-
-def is_gff3(column: str) -> bool:
-    """Whether column 9 is in GFF3's syntax."""
-    return bool(_GFF3_TAG.match(column))
-
-
-def attribute_lists(column: str) -> dict[str, list[str]]:
-    """Every value of every tag, decoded. GFF3 parts values by commas, and GTF repeats the tag."""
-    tags: dict[str, list[str]] = {}
-    if is_gff3(column):
-        for tag, _, values in (pair.strip().partition("=") for pair in column.split(";")):
-            if values:
-                tags.setdefault(unquote(tag.strip()), []).extend(map(unquote, values.split(",")))
-    else:
-        for tag, value in _gtf_pairs(column):
-            if value:
-                tags.setdefault(tag, []).append(value)
-    return tags
-
-
-def _gtf_pairs(column: str) -> list[tuple[str, str]]:
-    pairs = [(tag, quoted or bare) for tag, quoted, bare in _GTF_PAIR.findall(column)]
-    if "%" not in column:
-        return pairs
-    return [
-        (unquote(tag), _GTF_ESCAPED.sub(lambda found: unquote(found[0]), value))
-        for tag, value in pairs
-    ]
-
-
-def _attributes(column: str) -> tuple[dict[str, str], list[str]]:
-    """The decoded tags, and apart from them the Parents, which must be split before decoding."""
-    if not _GFF3_TAG.match(column):
-        if column != "." and (group := _GROUP.fullmatch(column)):
-            return {"group": group[1]}, []
-        pairs = _gtf_pairs(column)
-        if column.count("transl_except") > 1:  # GTF repeats a tag for each of its values.
-            pairs.append(("transl_except", ",".join(v for t, v in pairs if t == "transl_except")))
-        return dict(pairs), []
-    tags = {}
-    for pair in column.split(";"):
-        tag, _, value = pair.partition("=")
-        tags[tag.strip()] = value.strip()
-    parents = [unquote(name.strip()) for name in tags.get("Parent", "").split(",") if name]
-    if "%" in column:
-        tags = {tag: unquote(value) if "%" in value else value for tag, value in tags.items()}
-    return tags, parents

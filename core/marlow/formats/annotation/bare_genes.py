@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from marlow.data.annotation import Gene, Transcript
-from marlow.formats.gff_row import attribute_lists, gff_row
+from marlow.formats.gff_row import row_of
 
 #: The type of the stand-in transcript of a gene that has none.
 NO_TRANSCRIPT = "gene"
@@ -15,8 +15,7 @@ def bare_genes(lines: Iterable[str]) -> tuple[list[Gene], list[str]]:
     owners: dict[tuple[str, str], list[str]] = {}
     rest: list[str] = []
     for line in lines:
-        columns = line.rstrip("\n").split("\t")
-        row, tags = gff_row(columns), attribute_lists(columns[-1])
+        tags = (row := row_of(line)).attributes
         parents = (owners.get((row.seqid, name)) for name in tags.get("Parent", ()))
         rows = next(filter(None, parents), rest)
         if rows is rest and row.type.endswith("gene") and 0 <= row.span[0] < row.span[1]:

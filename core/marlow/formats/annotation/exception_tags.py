@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from marlow.data.annotation import Attributes, Transcript, along, between
+from marlow.data.annotation import Attributes, Transcript, along
 from marlow.data.cds_exceptions import (
     LOW_QUALITY,
     SLIPPAGE,
@@ -26,6 +26,7 @@ from marlow.formats.annotation.insdc_words import (
     placed,
     spelled,
 )
+from marlow_kernels.cds_pieces import short_gaps
 
 #: The cause of a CDS of which a flat file's record has only a part.
 ELSEWHERE = "continues on another sequence"
@@ -70,10 +71,12 @@ def with_frameshifts(
     stated: Sequence[CdsException], cds: Sequence[Interval]
 ) -> tuple[CdsException, ...]:
     """A stated cause goes to each gap that is too short for an intron."""
-    cause = next((each.cause for each in stated if each.cause in _OF_FRAMESHIFTS), "")
-    shortest = SHORTEST_INTRON if cause else _SHORTEST_GAP
-    shifts = [Frameshift(gap, cause) for gap in between(cds) if gap[1] - gap[0] < shortest]
-    return (*shifts, *(each for each in stated if not (shifts and each == OtherException(cause))))
+    causes = [each.cause for each in stated if each.cause in _OF_FRAMESHIFTS] if stated else []
+    cause, shortest = (causes[0], SHORTEST_INTRON) if causes else ("", _SHORTEST_GAP)
+    if not (gaps := short_gaps(cds, shortest)):
+        return tuple(stated)
+    others = (each for each in stated if each != OtherException(cause))
+    return *(Frameshift(gap, cause) for gap in gaps), *others
 
 
 def with_exceptions(transcript: Transcript) -> Transcript:

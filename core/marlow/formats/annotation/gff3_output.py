@@ -16,6 +16,7 @@ from marlow.data.annotation import (
 from marlow.data.cds_exceptions import Piece
 from marlow.formats.annotation.exception_tags import EXCEPTION_TAGS, exception_tags
 from marlow.formats.annotation.submission import product_tags
+from marlow.formats.gff_row import row_of
 
 GFF3_HEADER = "##gff-version 3.1.26\n"
 #: Column 2 of our rows.
@@ -67,7 +68,11 @@ def region_rows(
     It also states the genetic code of genes whose own rows, which must not change, do not.
     """
     tags = dict(known)
-    silent = (gene for gene in genes if gene.rows and "transl_table=" not in "".join(gene.rows))
+    silent = (
+        gene
+        for gene in genes
+        if gene.rows and not any("transl_table" in row_of(row).tags for row in gene.rows)
+    )
     if code := next(filter(None, (stated_code(gene, table) for gene in silent)), None):
         tags["transl_table"] = [str(code)]
     if any(gene.extent[1] > length for gene in genes):

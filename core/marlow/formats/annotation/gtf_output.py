@@ -18,7 +18,7 @@ from marlow.formats.annotation.gff3_output import (
     transcript_tags,
     values_of,
 )
-from marlow.formats.gff_row import GTF_ESCAPE
+from marlow_kernels.gff_rows import GTF_ESCAPE
 
 _RESERVED = re.compile(rf'[";\x00-\x1f\x7f]|{GTF_ESCAPE.pattern}')
 _RESERVED_IN_TAG = re.compile(r'[";=% \x00-\x1f\x7f]')

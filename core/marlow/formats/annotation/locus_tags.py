@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from marlow.data.annotation import Gene
 from marlow.formats.annotation.gff3_output import stated_attribute, with_tags
+from marlow.formats.gff_row import row_of
 
 
 def locus_tag_of(gene: Gene) -> str:
@@ -36,7 +37,7 @@ class LocusTags:
             self._last += 1
             name = f"{self._prefix}_{self._last:06}"
         tag = {"locus_tag": [name]}
-        rows = [row if "Parent=" in row else _with(row, tag) for row in gene.rows]
+        rows = [row if row_of(row).parents else _with(row, tag) for row in gene.rows]
         return replace(gene, attributes={**gene.attributes, **tag}).with_rows(rows)
 
 

@@ -5,14 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from marlow.data.annotation import Gene, Transcript
-from marlow.data.cds_exceptions import Recoded
-from marlow.data.genetic_code import (
-    coding_sequence,
-    codon_number,
-    genetic_code,
-    residues_of,
-    start_codons,
-)
+from marlow.data.genetic_code import coding_sequence, genetic_code, residues_of, start_codons
 from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.files import FilePath
 from marlow.formats.sequence_names import some_names
@@ -35,14 +28,10 @@ def is_misfit(
     """
     bases = coding_sequence(letters, cds.strand, settled)
     phase = 0 if bases.startswith(b"ATG") and not (ends[0] or cds.phase) else settled.phase
-    framed = replace(settled, phase=phase)
-    residues = residues_of(bases, cds.strand, framed, table, cds.circle)
+    residues = residues_of(bases, cds.strand, replace(settled, phase=phase), table, cds.circle)
     if "*" in residues[: (len(bases) - phase - 1) // 3]:
         return True
-    recoded = {
-        codon_number(each, cds.strand, framed, cds.circle) for each in framed.excepted(Recoded)
-    }
-    starts = 0 in recoded or bases[:3].decode() in start_codons(table)
+    starts = (not phase and residues[:1] == "M") or bases[:3].decode() in start_codons(table)
     stops = residues.endswith("*")
     places = (settled.cds[0][0], settled.cds[-1][1])[:: 1 if cds.strand == "+" else -1]
     return any(
@@ -77,13 +66,13 @@ def mostly_misfit(genes: Iterable[Gene]) -> bool:
     return len(misfit) >= _FEWEST_TO_JUDGE and 2 * sum(misfit) > len(misfit)
 
 
-def name_misfits(path: FilePath, misfits: Collection[tuple[str, str]]) -> None:
-    """Each is a sequence and a gene."""
+def name_misfits(path: FilePath, misfits: Collection[tuple[str, ...]]) -> None:
+    """Each is a gene, its sequence and its strand."""
     if misfits:
         log.warning(
             "%s: genes on %s do not translate: %s. Is the file for another version of the genome, "
             "or for another genetic code? `marlow validate` lists the faults",
             path,
-            some_names({seqid for seqid, _ in misfits}),
-            some_names({gene for _, gene in misfits}),
+            some_names({seqid for _, seqid, _ in misfits}),
+            some_names({gene for gene, _, _ in misfits}),
         )

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from marlow.data.annotation import Interval, Transcript
+from marlow.data.annotation import Interval
 from marlow.data.cds_exceptions import TransSpliced
-from marlow.data.genetic_code import coding_sequence, genetic_code
+from marlow.data.genetic_code import genetic_code, spliced
 from marlow.formats.annotation.gff3_output import SOURCE
 from marlow.formats.annotation.stated_cds import StatedCds
 
@@ -81,10 +81,7 @@ def _cuts_at_stops(cds: StatedCds, letters: bytes, table: int) -> Iterator[int]:
     """Where a stop codon, inside a piece's end or just after it, faces a start codon."""
     code = genetic_code(table)
     for cut, (left, right) in _codon_gaps(cds):
-        sides = [
-            coding_sequence(letters, cds.strand, Transcript("", ((max(at - 3, 0), at + 3),)))
-            for at in (left, right)
-        ]
+        sides = [spliced(letters, [(max(at - 3, 0), at + 3)], cds.strand) for at in (left, right)]
         ending, beginning = sides[:: 1 if cds.strand == "+" else -1]
         starts = beginning[3:] == b"ATG" or (table == 11 and beginning[4:] == b"TG")
         if starts and "*" in code.translate(ending) and not cds.exceptions:
@@ -124,7 +121,7 @@ def _cut(cds: StatedCds, cuts: list[int]) -> Iterator[StatedCds]:
     for n, (first, last) in enumerate(pairwise([0, *cuts, len(cds.pieces)])):
         pieces = cds.pieces[first:last]
         phases = cds.piece_phases[first:last]
-        own_id = cds.piece_ids.get(pieces[0])
+        own_id = (cds.piece_ids or {}).get(pieces[0])
         yield replace(
             cds,
             id=own_id or (f"{cds.id}_{n + 1}" if n else cds.id),
@@ -151,8 +148,7 @@ def _part_strands(stated: list[StatedCds], genome: Mapping[str, bytes]) -> None:
     for (seqid, name), parts in namesakes.items():
         letters = genome.get(seqid, b"")
         apart = all(
-            cds.start_codon
-            or coding_sequence(letters, cds.strand, Transcript("", tuple(cds.pieces)))[:3] == b"ATG"
+            cds.start_codon or spliced(letters, cds.pieces, cds.strand)[:3] == b"ATG"
             for cds in parts
         )
         for n, cds in enumerate(parts):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from marlow.data.annotation import Attributes, Interval
 from marlow.data.cds_exceptions import TRANS_SPLICING, CdsException, Piece, TransSpliced
@@ -10,7 +10,6 @@ from marlow.formats.annotation.exception_tags import stated_exceptions
 
 #: The source of a CDS in GenBank or EMBL.
 FLAT = "INSDC"
-_NONE: Mapping[Interval, Any] = {}
 
 
 @dataclass(slots=True)
@@ -51,7 +50,7 @@ class StatedCds:
     #: Whether `exons` may be another protein's.
     shares_exons: bool = False
     #: Of pieces that have an ID each, and are held together only by a name.
-    piece_ids: Mapping[Interval, str] = field(default_factory=lambda: _NONE)
+    piece_ids: Mapping[Interval, str] | None = None
     #: The ID that the file gives to this CDS and to another.
     reused_id: str = ""
     #: Its `transl_table`.
@@ -63,7 +62,13 @@ class StatedCds:
     circle: int = 0
     #: Posterior probabilities, where Marlow stated them: of the whole CDS, and by piece.
     probability: float | None = None
-    piece_probabilities: Mapping[Interval, float] = field(default_factory=lambda: _NONE)
+    piece_probabilities: Mapping[Interval, float] | None = None
+
+    @property
+    def open_ends(self) -> tuple[bool, bool]:
+        """At 5', and at 3'."""
+        left, right = self.open_left, self.open_right
+        return (left, right) if self.strand == "+" else (right, left)
 
 
 def add_exceptions(cds: StatedCds, tags: Attributes, path: Sequence[Piece]) -> None:

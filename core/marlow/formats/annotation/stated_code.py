@@ -8,7 +8,8 @@ from itertools import groupby
 
 from marlow.data.annotation import Annotation, Gene
 from marlow.formats.annotation.misfits import MISFIT, mostly_misfit
-from marlow.formats.annotation.reading import name_of, read_stated, require_genes, settled_genes
+from marlow.formats.annotation.reading import name_of, read_stated, require_genes
+from marlow.formats.annotation.settling import settled_genes
 from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.files import FilePath
 

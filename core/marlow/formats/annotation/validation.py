@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from marlow.data import genetic_code as codes
@@ -17,16 +16,16 @@ from marlow.formats.annotation.insdc_words import EXCEPTIONS, OTHER_PROTEIN
 from marlow.formats.annotation.reading import (
     collection_paused,
     name_of,
-    next_codon,
     read_stated,
     require_genes,
-    stated_transcript,
 )
+from marlow.formats.annotation.settling import stated_transcript, stop_after
 from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.files import FilePath
 from marlow.formats.genomes import GenomeSource, genome_sequences, path_of
 from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.rows import spreadsheet_text
+from marlow_kernels.cds_pieces import short_gaps
 
 SHORTEST_PROTEIN = 4
 _UNKNOWN_GAP = re.compile(rb"(?<!N)N{%d}(?!N)" % UNKNOWN_GAP)
@@ -136,13 +135,13 @@ def _gap_faults(transcript: Transcript, exons: list[Interval], letters: bytes) -
 
 
 def _intron_faults(cds: StatedCds, transcript: Transcript) -> _Findings:
-    introns = {(a[1], b[0]) for a, b in pairwise(cds.pieces)}
+    introns = set(short_gaps(cds.pieces, SHORTEST_INTRON))
     for pieces in transcript.cds, cds.exons:
-        introns.update((a[1], b[0]) for a, b in pairwise(pieces) if a[1] != b[0])
+        introns.update(gap for gap in short_gaps(pieces, SHORTEST_INTRON) if gap[0] != gap[1])
     for start, end in sorted(introns):
         if end < start:
             yield "overlapping-exons", f"one begins at {end + 1}, before another ends at {start}"
-        elif end - start < SHORTEST_INTRON and not (start == end == cds.circle):
+        elif not start == end == cds.circle:
             yield "short-intron", f"{end - start} bases between {start} and {end + 1}"
 
 
@@ -162,14 +161,11 @@ def _parent_faults(cds: StatedCds, slip: int) -> _Findings:
 def _coding_faults(
     cds: StatedCds, transcript: Transcript, letters: bytes, table: int, lists_codons: bool
 ) -> _Findings:
-    from Bio.Data.CodonTable import unambiguous_dna_by_id as tables
-
-    code = codes.genetic_code(table)
     bases = codes.coding_sequence(letters, cds.strand, transcript)
     edge5, edge3 = _at_edges(cds, transcript, letters)
     # GTF has no attribute for a partial end: it leaves out the codon's row.
     open5 = transcript.partial5 or (lists_codons and not cds.start_codon)
-    starts = bases[:3].decode() in tables[table].start_codons
+    starts = bases[:3].decode() in codes.start_codons(table)
     open5 = open5 or (edge5 and not starts)
     phase = cds.phase if open5 else 0
     needed = phases(cds.trans.pieces if cds.trans else along(cds.pieces, cds.strand), phase)
@@ -188,10 +184,7 @@ def _coding_faults(
         starts = starts or at == 0
     stops = not spare and residues.endswith("*")
     protein = residues[:-1] if stops else residues
-    stop_follows = False
-    if not (stops or spare or cds.stop_codon):
-        after = codes.coding_sequence(letters, cds.strand, Transcript("", tuple(next_codon(cds))))
-        stop_follows = code.translate(after) == "*"
+    stop_follows = not (stops or spare or cds.stop_codon) and stop_after(cds, letters, table)
     open3 = transcript.partial3 or (not stops and (edge3 or (lists_codons and not cds.stop_codon)))
 
     if not open5 and not starts:

@@ -17,11 +17,12 @@ from marlow.formats.annotation.insdc.feature_table import (
     write_fsa,
 )
 from marlow.formats.annotation.insdc.flat_files import write_flat_file
-from marlow.formats.annotation.reading import collection_paused, read_to_convert
+from marlow.formats.annotation.reading import annotation_text, collection_paused, parse_annotation
 from marlow.formats.annotation.rejections import warn_of_rejections
 from marlow.formats.annotation.submission import check_prefix
 from marlow.formats.fasta import read_entries
 from marlow.formats.files import FilePath, fingerprint, is_dash
+from marlow.formats.modifiers import Modifiers
 from marlow.formats.overwriting import NOT_OURS, check_outputs
 from marlow.formats.seals import write_sealed
 from marlow.formats.staging import staged, together
@@ -123,7 +124,7 @@ def convert(
     sequences = dict(record for record, _ in records)
     titles = {name: title for (name, _), title in records}
     if not isinstance(annotation, Annotation):
-        annotation = read_to_convert(annotation, sequences, titles, genetic_code, write is _GFF3)
+        annotation = _read(annotation, sequences, titles, genetic_code, write is _GFF3)
     lengths = {name: len(letters) for name, letters in sequences.items()}
     annotation = replace(annotation, lengths={**lengths, **annotation.lengths})
     write(annotation, Context(sequences, locus_tag, organism, titles, fsa), output)
@@ -133,6 +134,19 @@ def convert(
             cause = f"{NOT_OURS}, or has other sequences or headers"
             raise file_error(fasta, None, f"{cause}; name the table otherwise, or use --force")
     return annotation
+
+
+def _read(
+    path: FilePath, genome: Mapping[str, bytes], titles: Mapping[str, str], table: int, whole: bool
+) -> Annotation:
+    """By what the genome's headers state. The `whole` file may end in FASTA, `##FASTA` or not."""
+    text = annotation_text(path, None) if whole else annotation_text(path)
+    text, start, fasta = text.partition(b"\n>") if whole and b">" in text else (text, b"", b"")
+    said = {name: Modifiers.of(name, title) for name, title in titles.items()}
+    codes = {name: each.code for name, each in said.items()}
+    circles = {name for name, each in said.items() if each.circular}
+    genes = parse_annotation(text, path, genome, table, codes.get, circles=circles)
+    return replace(genes, fasta=f">{fasta.decode().rstrip()}\n" if start else "")
 
 
 def _beside(table: Path, suffix: str) -> Path:

@@ -195,5 +195,5 @@ def _owners(row: GffRow) -> list[str]:
     name = row.tags.get("transcript_id")
     if row.type in _MATCHES:
         name = row.tags.get("ID") or name
-        return [name] if name else row.parents
-    return row.parents or ([name] if name else [])
+        return [name] if name else [*row.parents]
+    return [*row.parents] or ([name] if name else [])

@@ -12,8 +12,9 @@ from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.gff3_output import gff3_rows
 from marlow.formats.annotation.misfits import MISFIT
 from marlow.formats.annotation.reading import annotation_text, collection_paused, parse_annotation
+from marlow.formats.annotation.settling import ACROSS_ORIGIN
 from marlow.formats.files import FilePath
-from marlow.formats.gff_row import attribute_lists
+from marlow.formats.gff_row import row_of
 from marlow.formats.sequence_names import some_names
 from marlow.genes.assembly.preparation import Assembly
 
@@ -86,12 +87,11 @@ def _whole_rows(gene: Gene, table: int) -> list[str]:
 
 
 def _named(rows: Iterable[str], tag: str) -> set[str]:
-    columns = (row.rpartition("\t")[2].strip() for row in rows)
-    return {name for column in columns for name in attribute_lists(column).get(tag, ())}
+    return {name for row in rows for name in row_of(row).attributes.get(tag, ())}
 
 
 def _is_beyond(gene: Gene, genome: Mapping[str, bytes]) -> bool:
-    return gene.extent[1] > len(genome[gene.seqid]) and gene.flaw != "crosses the origin"
+    return gene.extent[1] > len(genome[gene.seqid]) and gene.flaw != ACROSS_ORIGIN
 
 
 class Places:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from urllib.parse import unquote
 
 from marlow.data.annotation import Annotation, Gene, along
 from marlow.data.cds_exceptions import Piece
@@ -14,7 +13,8 @@ from marlow.errors import MarlowError
 from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.exception_tags import text_of, with_exceptions
 from marlow.formats.annotation.gff3_output import CONTAMINANT
-from marlow.formats.gff_row import attribute_lists, gff_row
+from marlow.formats.annotation.settling import ACROSS_ORIGIN
+from marlow.formats.gff_row import row_of
 from marlow.formats.modifiers import ORGANELLE, Modifiers
 from marlow.formats.sequence_names import some_names
 
@@ -80,7 +80,7 @@ def entries_of(
             attributes={**gene.attributes, "locus_tag": [tag]},
             genetic_code=gene.genetic_code or annotation.genetic_code,
         )
-        entries[gene.seqid].circular |= gene.flaw == "crosses the origin"
+        entries[gene.seqid].circular |= gene.flaw == ACROSS_ORIGIN
         entries[gene.seqid].genes.append(tagged.with_rows(gene.rows))
     for entry in entries.values():
         _check_places(entry)
@@ -141,9 +141,8 @@ def _read_other_rows(lines: Iterable[str], entries: Mapping[str, Entry]) -> None
     """Note what rows say of whole sequences."""
     left_out: Counter[str] = Counter()
     for line in lines:
-        columns = line.rstrip("\n").split("\t")
-        row, tags = gff_row(columns), attribute_lists(columns[-1])
-        entry = entries.get(unquote(columns[0]))
+        row = row_of(line)
+        tags, entry = row.attributes, entries.get(row.seqid)
         circular = text_of(tags, "Is_circular").lower() == "true"
         if entry and (circular or (row.type in _WHOLE_SEQUENCE and row.span[0] == 0)):
             entry.circular |= circular
@@ -152,7 +151,7 @@ def _read_other_rows(lines: Iterable[str], entries: Mapping[str, Entry]) -> None
                 # The header may say which kind of plastid it is.
                 entry.organelle = (entry.organelle if place == "plastid" else "") or place
         else:
-            left_out[text_of(tags, "gbkey") or columns[2]] += 1
+            left_out[text_of(tags, "gbkey") or line.split("\t")[2]] += 1
     if left_out:
         log.warning("Left out %d rows of no gene: %s", left_out.total(), counted(left_out))
 

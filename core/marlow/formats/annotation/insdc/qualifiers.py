@@ -8,6 +8,7 @@ from marlow.data.cds_exceptions import Recoded
 from marlow.formats.annotation.exception_tags import EXCEPTION_TAGS, text_of
 from marlow.formats.annotation.gff3_output import MAIN_TAG, SOURCE, values_of
 from marlow.formats.annotation.insdc_words import DATABASES, PSEUDOGENES, as_ascii, spelled
+from marlow.formats.gff_row import row_of
 
 #: One with an empty value is a flag.
 Qualifiers: TypeAlias = list[tuple[str, str]]
@@ -68,7 +69,6 @@ _SAID_ROW = re.compile(
     r"(?i).*(gene|rna|transcript|exon|utr|intron|_frameshift)|cds|st(art|op)_codon.*|selenocysteine"
 )
 _UNNAMED = re.compile("(?i)$|(hypothetical|unknown) protein")
-_TAG = re.compile(r"[\t;] ?([^\t;=]+)=[^;\n]")
 
 
 def qualifiers_of(gene: Gene) -> tuple[Qualifiers, list[Qualifiers], set[str]]:
@@ -79,9 +79,9 @@ def qualifiers_of(gene: Gene) -> tuple[Qualifiers, list[Qualifiers], set[str]]:
     # Our RNAs are named after their families, and tRNAscan-SE's after their places.
     if "isotype" in gene.attributes or any("family" in each for each in holders):
         ids.update(values_of(gene.attributes.get("Name", ())))
-    lost = set(_TAG.findall("".join(gene.rows))).difference(*holders, ["Name"])
-    kinds = {row.split("\t", 3)[2] for row in gene.rows}
-    lost |= {f"{kind} rows" for kind in kinds if not _SAID_ROW.fullmatch(kind)}
+    rows = list(map(row_of, gene.rows))
+    lost = {tag for row in rows for tag in row.attributes}.difference(*holders, ["Name"])
+    lost |= {f"{kind} rows" for kind in {row.type for row in rows} if not _SAID_ROW.fullmatch(kind)}
     stated = _translated(gene.attributes, ids, lost)
     own, isoforms = [pair for pair in stated if pair[0] not in _OF_PRODUCT], []
     for each in gene.transcripts:

@@ -1,42 +1,33 @@
 """Exceptions that have a row of their own, as Apollo, GENCODE and SGD write them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
-from urllib.parse import unquote
 
-from marlow.data.annotation import Interval, Transcript, between
+from marlow.data.annotation import Transcript, between
 from marlow.data.cds_exceptions import SLIPPAGE, OtherException, Recoded
 from marlow.data.genetic_code import codon_number
 from marlow.formats.annotation.stated_cds import StatedCds
+from marlow.formats.gff_row import GffRow
 
-#: The amino acid of `transl_except`, by the row's type. Apollo does not say which it is.
+#: The amino acid of `transl_except`, by the row's type. Apollo does not say which it is,
+#: and a frameshift has none.
 _READ_AS = {
     "stop_codon_read_through": "OTHER",
     "stop_codon_redefined_as_selenocysteine": "Sec",
     "stop_codon_redefined_as_pyrrolysine": "Pyl",
-    "Selenocysteine": "Sec",
+    "selenocysteine": "Sec",
     **{f"{way}_{n}_translational_frameshift": "" for way in ("plus", "minus") for n in (1, 2)},
 }
-_ROW = re.compile(rf'\t"?({"|".join(_READ_AS)})"?\t(\d+)\t(\d+)\t[^\t]*\t"?([+-])'.encode())
-
-#: Spans and amino acids, by sequence and strand.
-ReadThrough = dict[tuple[str, str], list[tuple[Interval, str]]]
 
 
-def read_through_rows(text: bytes) -> ReadThrough:
-    found: ReadThrough = defaultdict(list)
-    for row in _ROW.finditer(text):
-        before = text[text.rfind(b"\n", 0, row.start()) + 1 : row.start()]
-        place = unquote(before.partition(b"\t")[0].strip(b'"').decode()), row[4].decode()
-        found[place].append(((int(row[2]) - 1, int(row[3])), _READ_AS[row[1].decode()]))
-    return found
-
-
-def add_read_through(stated: Iterable[StatedCds], rows: ReadThrough) -> None:
-    """Recode each CDS that goes on past such a codon. An isoform that ends there stops there."""
-    for cds in stated if rows else ():
-        for (start, end), residue in rows.get((cds.seqid, cds.strand), ()):
+def add_exception_rows(stated: Iterable[StatedCds], rows: Iterable[GffRow]) -> None:
+    """Each holds for the CDS that go on past it. One that ends at such a codon stops there."""
+    places = defaultdict(list)
+    for row in rows:
+        if row.type in _READ_AS:
+            places[row.seqid, row.strand].append((row.span, _READ_AS[row.type]))
+    for cds in stated if places else ():
+        for (start, end), residue in places.get((cds.seqid, cds.strand), ()):
             if not (cds.pieces[0][0] < start and end < cds.pieces[-1][1]):
                 continue
             whole = Transcript("", tuple(cds.pieces), cds.phase)
