@@ -12,6 +12,7 @@ from Bio.Seq import reverse_complement
 import marlow
 from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.data.cds_exceptions import (
+    LOW_QUALITY,
     SLIPPAGE,
     Edited,
     Frameshift,
@@ -19,7 +20,8 @@ from marlow.data.cds_exceptions import (
     Recoded,
     TransSpliced,
 )
-from marlow.formats.annotation.gene_files import main_proteins
+from marlow.formats.annotation.gene_files import main_proteins, write_gene_files
+from marlow.formats.annotation.gene_table import write_gene_table
 
 FLANK, CODONS, HALF = "CA" * 30, "GCTGAAGTC" * 6, "AEV" * 6
 HEAD, TAIL = f"ATG{CODONS}G", f"CT{CODONS}TAA"
@@ -157,3 +159,60 @@ def test_a_long_place_is_broken_between_its_words():
     submit(Annotation([replace(gene, transcripts=(isoform,))]), "b.embl")
     [place] = SeqIO.read("b.embl", "embl").features[-1].qualifiers["transl_except"]
     assert place.replace(", ", ",") == "(pos:complement(join(10118,10149..10150)),aa:Sec)"
+
+
+def broken_gene(strand, shift):
+    """UTRs, a frameshift, and a stop that an intron parts. The genome is written."""
+    head, tail = f"ATG{CODONS}{'G' * shift}", f"{CODONS[max(-shift, 0) :]}T{INTRON}AG{CODONS}TAA"
+    letters, stop = FLANK + head + tail + FLANK, 171 + shift
+    parts = [(60, 117), (117 + shift, stop + 1), (stop + 31, stop + 90)], [(117, 117 + shift)]
+    parts += [(stop, stop + 1), (stop + 31, stop + 33)], [(40, 60), (stop + 90, stop + 99)]
+    if strand == "-":
+        size, letters = len(letters), reverse_complement(letters)
+        parts = [[(size - b, size - a) for a, b in reversed(spans)] for spans in parts]
+    Path("a.fa").write_text(f">s\n{letters}\n")
+    cds, [gap], codon, utrs = map(tuple, parts)
+    isoform = Transcript(
+        "t", cds, untranslated=utrs, exceptions=(Frameshift(gap), InnerStop(codon))
+    )
+    return Gene("g", "s", strand, (isoform,)), {"s": letters.encode()}
+
+
+@pytest.mark.parametrize(("strand", "shift"), [("+", 1), ("-", 5), ("-", -1)])
+@pytest.mark.parametrize("is_pseudo", [False, True])
+def test_an_assemblys_errors_and_a_pseudogenes(caplog, strand, shift, is_pseudo):
+    gene, genome = broken_gene(strand, shift)
+    gene = gene.as_pseudogene("unprocessed", "abc1") if is_pseudo else gene
+    write_gene_files(Annotation([gene]), genome, "b.gff3", "b.aa", gtf="b.gtf", locus_tag="ABC")
+    for name in "b.embl", "b.tbl":
+        submit("b.gff3", name)
+    for path in "b.gff3", "b.gtf", "b.embl":
+        [back] = marlow.read_annotation(path, "a.fa")
+        assert (back.transcripts, back.biotype) == (gene.transcripts, gene.biotype)
+    assert marlow.validate("a.fa", Annotation([gene])) == []
+    assert not caplog.text
+    _, own, mrna, cds = (each.qualifiers for each in SeqIO.read("b.embl", "embl").features)
+    proteins = [str(each.seq) for each in SeqIO.parse("b.aa", "fasta")]
+    assert cds.get("translation", []) == proteins
+    if is_pseudo:
+        assert cds["pseudogene"] == ["unprocessed"] and not proteins
+        assert "artificial_location" not in cds and "protein_id" not in Path("b.gff3").read_text()
+        assert own["note"][:2] == ["similar to abc1", "nonfunctional due to frameshift"]
+    else:
+        assert proteins == [f"M{HALF}{'P' if shift < 0 else 'A'}{HALF[1:]}X{HALF}"]
+        assert cds["artificial_location"] == mrna["artificial_location"] == [LOW_QUALITY]
+    if shutil.which("tbl2asn"):
+        command = "tbl2asn -i b.fsa -M n -a r10u -V v -R F -T F -P F"
+        subprocess.run(command.split(), check=True, capture_output=True, timeout=60)
+        found = Path("b.val").read_text()
+        assert "ERROR" not in found and (shift < 0 or "SEQ_FEAT" not in found)
+
+
+def test_the_gene_table_flags_what_breaks_a_gene():
+    gene, _ = broken_gene("+", 1)
+    write_gene_table("b.tsv", [gene, gene.as_pseudogene("processed")], [{}, {}])
+    rows = [line.split("\t") for line in Path("b.tsv").read_text().splitlines()[-2:]]
+    assert [(row[6], row[-1]) for row in rows] == [
+        ("2", "frameshift,inner_stop"),
+        ("2", "frameshift,inner_stop,pseudogene,retrocopy"),
+    ]

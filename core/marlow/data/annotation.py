@@ -10,7 +10,14 @@ from itertools import pairwise
 from os import PathLike
 from typing import Any, Literal, TypeAlias, TypeVar, overload
 
-from marlow.data.cds_exceptions import CdsException, Frameshift, Piece, TransSpliced
+from marlow.data.cds_exceptions import (
+    LOW_QUALITY,
+    CdsException,
+    Frameshift,
+    InnerStop,
+    Piece,
+    TransSpliced,
+)
 from marlow.data.cds_exceptions import Interval as Interval
 
 _Kind = TypeVar("_Kind", bound=CdsException)
@@ -101,6 +108,12 @@ class Transcript:
     def excepted(self, kind: "builtins.type[_Kind]") -> list[_Kind]:
         """Its exceptions of one kind."""
         return [each for each in self.exceptions if isinstance(each, kind)]
+
+    @property
+    def breaks(self) -> list[str]:
+        """Which of "frameshift" and "inner_stop" it has."""
+        kinds = {"frameshift": Frameshift, "inner_stop": InnerStop}
+        return [name for name, kind in kinds.items() if self.excepted(kind)]
 
     @property
     def exons(self) -> tuple[Interval, ...]:
@@ -202,6 +215,25 @@ class Gene:
         object.__setattr__(gene := replace(self), "rows", tuple(rows))
         return gene
 
+    def as_pseudogene(self, kind: str = "unknown", parent: str = "") -> "Gene":
+        """The same locus, whose frameshifts and stops are real and no errors of the assembly.
+
+        `kind` is INSDC's, such as "processed". `parent` names the gene or protein that it copies.
+        """
+        isoforms = (
+            replace(t, exceptions=tuple(_real(each) for each in t.exceptions))
+            for t in self.transcripts
+        )
+        causes = self.main.breaks
+        tags = {"pseudogene": [kind], "parent_gene": [parent] * bool(parent), "causes": causes}
+        return replace(
+            self,
+            transcripts=tuple(isoforms),
+            flaw="pseudogene",
+            biotype="pseudogene",
+            attributes={**self.attributes, **{tag: each for tag, each in tags.items() if each}},
+        )
+
     def type_of(self, transcript: Transcript) -> str:
         """The Sequence Ontology type of one of its isoforms."""
         if transcript.type or transcript.cds:
@@ -209,6 +241,10 @@ class Gene:
         if self.biotype == "pseudogene":
             return "pseudogenic_transcript"
         return "transcript" if self.biotype in (PROTEIN_CODING, UNTYPED_RNA) else self.biotype
+
+
+def _real(exception: CdsException) -> CdsException:
+    return replace(exception, cause="") if exception.cause == LOW_QUALITY else exception
 
 
 def _hull(spans: list[Interval]) -> Interval:

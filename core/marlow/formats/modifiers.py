@@ -26,13 +26,7 @@ class Modifiers(NamedTuple):
         values = {key.lower(): value for key, value in _MODIFIER.findall(title)}
         place = (values.get("location") or values.get("organelle", "")).lower().split(":")[-1]
         place = place if ORGANELLE.fullmatch(place) else ""
-        key = (
-            "mgcode"
-            if place in ("mitochondrion", "kinetoplast")
-            else "pgcode"
-            if place
-            else "gcode"
-        )
+        key = {"": "gcode", "mitochondrion": "mgcode", "kinetoplast": "mgcode"}.get(place, "pgcode")
         code = stated_code(name, key, values[key]) if key in values else None
         code = code or (_PLASTID_CODE if key == "pgcode" else None)
         return cls(values, values.get("topology", "").lower() == "circular", place, code)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from marlow.data.annotation import Attributes, Transcript, along
+from marlow.data.annotation import Attributes, Gene, Transcript, along
 from marlow.data.cds_exceptions import (
     LOW_QUALITY,
     SLIPPAGE,
@@ -68,13 +68,13 @@ def _residue(name: str) -> str:
 
 
 def with_frameshifts(
-    stated: Sequence[CdsException], cds: Sequence[Interval]
+    stated: Sequence[CdsException], cds: Sequence[Interval], pseudo: bool = False
 ) -> tuple[CdsException, ...]:
     """A stated cause goes to each gap that is too short for an intron."""
     causes = [each.cause for each in stated if each.cause in _OF_FRAMESHIFTS] if stated else []
-    cause, shortest = (causes[0], SHORTEST_INTRON) if causes else ("", _SHORTEST_GAP)
-    if not (gaps := short_gaps(cds, shortest)):
+    if not (gaps := short_gaps(cds, SHORTEST_INTRON if causes or pseudo else _SHORTEST_GAP)):
         return tuple(stated)
+    cause = causes[0] if causes else ""
     others = (each for each in stated if each != OtherException(cause))
     return *(Frameshift(gap, cause) for gap in gaps), *others
 
@@ -101,6 +101,19 @@ def exception_tags(transcript: Transcript, strand: str) -> Attributes:
 
 def causes_of(transcript: Transcript) -> list[str]:
     return list(dict.fromkeys(each.cause for each in transcript.exceptions if each.cause))
+
+
+def is_pseudo(gene: Gene, transcript: Transcript) -> bool:
+    """One isoform may be, or one copy that Liftoff found broken."""
+    marks = (
+        text_of(transcript.attributes, tag).lower() for tag in ("pseudo", "inframe_stop_codon")
+    )
+    return gene.biotype == "pseudogene" or "true" in marks
+
+
+def is_edited(transcript: Transcript) -> bool:
+    """Whether the databases will take a protein that is not its CDS's translation."""
+    return any(each.cause in OTHER_PROTEIN for each in transcript.excepted(Edited))
 
 
 def codon_path(recoded: Recoded, transcript: Transcript, strand: str) -> list[Piece]:

@@ -28,7 +28,7 @@ def _row(gene: Gene, shares: Mapping[str, float], columns: Sequence[str]) -> lis
     codons, spare = divmod(main.coding_bases - main.phase, 3)
     return [
         *(gene.id, locus_tag_of(gene), gene.seqid),
-        *(start + 1, end, gene.strand, len(main.cds), len(gene.transcripts)),
+        *(start + 1, end, gene.strand, len(main.introns) + 1, len(gene.transcripts)),
         max(codons - (not main.partial3 and not spare), 0),  # A poly-A tail may complete the stop.
         *map(_share, [main.probability, *map(shares.get, columns)]),
         ",".join(stated_attribute(gene, "domains")),
@@ -41,10 +41,12 @@ def _flags(gene: Gene, support: float | None) -> list[str]:
     main = gene.main
     holds = {
         "partial": main.partial5 or main.partial3,
-        "one_exon": len(main.cds) == 1,
+        "one_exon": not main.introns,
         "low_probability": main.probability is not None and main.probability < LOW_PROBABILITY,
         "unsupported": support == 0,
+        **dict.fromkeys(main.breaks, True),
         "pseudogene": gene.biotype == "pseudogene",
+        "retrocopy": "processed" in gene.attributes.get("pseudogene", ()),
         "misfit": gene.flaw == MISFIT,
     }
     stated = ",".join(values_of(gene.attributes.get("flags", ()))).split(",")

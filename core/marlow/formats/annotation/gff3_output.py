@@ -22,7 +22,7 @@ GFF3_HEADER = "##gff-version 3.1.26\n"
 #: Column 2 of our rows.
 SOURCE = "Marlow"
 #: The attributes of a transcript that its CDS rows carry too.
-CDS_TAGS = ("product", "protein_id", *EXCEPTION_TAGS)
+CDS_TAGS = ("product", "protein_id", "pseudo", *EXCEPTION_TAGS)
 #: Sorting by start may put another isoform before the main one, so the gene's row names it.
 MAIN_TAG = "main_transcript"
 #: GTF may give a gene and its transcript one name. GFF3 may not, and keeps it as `gene_id`.
@@ -106,9 +106,10 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
     code = f";transl_table={number}" if (number := stated_code(gene, table)) else ""
     for isoform, transcript in enumerate(gene.transcripts, 1):
         name, cds = escape(transcript.id, _RESERVED_IN_VALUE), transcript.cds
-        product = product_tags(locus_tag, isoform, transcript) if locus_tag and cds else ""
+        is_alive = cds and gene.biotype != "pseudogene"
+        product = product_tags(locus_tag, isoform, transcript) if locus_tag and is_alive else ""
         partial = _partial_tags([transcript], gene.strand, transcript.extent)
-        stated = transcript_tags(transcript, gene.strand)
+        stated = {**transcript_tags(transcript, gene.strand), **(pseudo_tags(gene) if cds else {})}
         tags = with_tags(f"ID={name};Parent={gene_id}{partial}{product}", stated)
         kind = gene.type_of(transcript)
         yield feature_row(gene, kind, transcript.extent, transcript.probability, ".", tags)

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from marlow.data.annotation import Gene
-from marlow.formats.annotation.gff3_output import stated_attribute, with_tags
+from marlow.formats.annotation.gff3_output import values_of, with_tags
 from marlow.formats.gff_row import row_of
 
 
 def locus_tag_of(gene: Gene) -> str:
     """Empty if it has none."""
-    return next(iter(stated_attribute(gene, "locus_tag")), "")
+    holders = gene.attributes, *(each.attributes for each in gene.transcripts)
+    return next((tag for each in holders for tag in values_of(each.get("locus_tag", ()))), "")
 
 
 class LocusTags:

@@ -24,12 +24,16 @@ from marlow.formats.annotation.flat_genes import flat_annotation, other_features
 from marlow.formats.annotation.genbank import coding_features, read_flat_file
 from marlow.formats.annotation.gene_pred import gene_pred, is_gene_pred, named_apart
 from marlow.formats.annotation.gff import read_gff
-from marlow.formats.annotation.gff3_output import gff3_lines
 from marlow.formats.annotation.gff_families import Families
 from marlow.formats.annotation.misfits import is_whole
 from marlow.formats.annotation.reused_ids import split_genes, split_transcripts
-from marlow.formats.annotation.settling import place_of, settled_genes, stated_transcript
-from marlow.formats.annotation.stated_cds import StatedCds
+from marlow.formats.annotation.settling import (
+    ACROSS_ORIGIN,
+    place_of,
+    settled_genes,
+    stated_transcript,
+)
+from marlow.formats.annotation.stated_cds import StatedCds, as_stated
 from marlow.formats.annotation.whole_genes import whole_annotation
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath, read_whole
@@ -143,16 +147,25 @@ def read_stated(
     """The coding sequences as the file has them: namesakes are told apart, nothing is mended."""
     path = name_of(annotation, "the annotation")
     if isinstance(annotation, Annotation):
-        text = "".join(gff3_lines(annotation)).encode()
+        # A gene that keeps the rows of its file is written as those, and so is judged by them.
+        text = "".join([*annotation.other_rows, *(r for g in annotation for r in g.rows)]).encode()
+        stated = [cds for g in annotation if not g.rows for cds in _isoforms(g, annotation, genome)]
     else:
-        text = annotation_text(annotation)
+        text, stated = annotation_text(annotation), []
     if _FLAT_FILE.match(text):
         stated = read_flat_file(text.decode(), path, genome, coding_features)
     else:
-        batches, text, stated = gff_batches(text)[::-1], b"", []
+        batches, text = gff_batches(text)[::-1], b""
         while batches:  # Each makes room for its genes.
             stated += read_gff(Families(*batches.pop(), path, genome), path)
     return _told_apart(stated, path, genome, table)
+
+
+def _isoforms(gene: Gene, of: Annotation, genome: Mapping[str, bytes]) -> list[StatedCds]:
+    circle = len(genome.get(gene.seqid, b"")) if gene.flaw == ACROSS_ORIGIN else 0
+    if of.genetic_code != 1:
+        gene = replace(gene, genetic_code=gene.genetic_code or of.genetic_code)
+    return [as_stated(gene, each, circle) for each in gene.transcripts if each.cds]
 
 
 def _told_apart(

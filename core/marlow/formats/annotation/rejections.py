@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from marlow.data.annotation import Gene, Transcript
-from marlow.data.cds_exceptions import Edited, TransSpliced
-from marlow.formats.annotation.exception_tags import text_of
+from marlow.data.cds_exceptions import Edited
+from marlow.formats.annotation.exception_tags import is_edited
 from marlow.formats.annotation.insdc.entries import Entry
-from marlow.formats.annotation.insdc.features import is_edited, is_pseudo
 from marlow.formats.annotation.insdc_words import EXCEPTIONS
-from marlow.formats.annotation.stated_cds import StatedCds
+from marlow.formats.annotation.stated_cds import StatedCds, as_stated
 from marlow.formats.annotation.validation import faults_of
 from marlow.formats.sequence_names import some_names
 
@@ -34,16 +33,7 @@ def warn_of_rejections(entries: Sequence[Entry]) -> None:
 
 def _as_written(entry: Entry, gene: Gene, each: Transcript) -> StatedCds:
     """An edited one always has a protein, and a cause that INSDC lacks is only a note."""
-    cds = StatedCds(each.id, gene.id, gene.seqid, "-" if gene.strand == "-" else "+", [*each.cds])
-    cds.open_left, cds.open_right = (each.partial5, each.partial3)[
-        :: -1 if cds.strand == "-" else 1
-    ]
-    cds.phase, cds.exons, cds.table = each.phase, [*each.exons], gene.genetic_code
-    cds.locus_tag, cds.pseudo = text_of(gene.attributes, "locus_tag"), is_pseudo(gene, each)
-    cds.trans, cds.circle = (
-        next(iter(each.excepted(TransSpliced)), None),
-        len(entry.letters) * entry.circular,
-    )
-    known = (e for e in each.exceptions if e.cause in ("", *EXCEPTIONS))
+    cds = as_stated(gene, each, len(entry.letters) * entry.circular)
+    known = (e for e in cds.exceptions if e.cause in ("", *EXCEPTIONS))
     cds.exceptions = (*[Edited("M")] * is_edited(each), *known)
     return cds

@@ -138,7 +138,8 @@ def stated_transcript(cds: StatedCds) -> Transcript:
         whole, trans = tuple(spans_of(path)), TransSpliced(tuple(path))
     else:
         whole = _with_stop(cds.pieces, cds.stop_codon, cds.strand)
-    exceptions = with_frameshifts((*cds.exceptions, trans) if trans else cds.exceptions, whole)
+    stated = (*cds.exceptions, trans) if trans else cds.exceptions
+    exceptions = with_frameshifts(stated, whole, cds.pseudo)
     phase, scores = 0 if cds.start_codon else cds.phase, cds.piece_probabilities
     by_exon = tuple(map(scores.__getitem__, whole)) if scores and scores.keys() >= {*whole} else ()
     fields = cds.id, whole, phase, *cds.open_ends, cds.probability, by_exon

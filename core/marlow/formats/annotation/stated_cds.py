@@ -4,9 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from marlow.data.annotation import Attributes, Interval
-from marlow.data.cds_exceptions import TRANS_SPLICING, CdsException, Piece, TransSpliced
-from marlow.formats.annotation.exception_tags import stated_exceptions
+from marlow.data.annotation import Attributes, Gene, Interval, Transcript
+from marlow.data.cds_exceptions import (
+    TRANS_SPLICING,
+    CdsException,
+    Frameshift,
+    OtherException,
+    Piece,
+    TransSpliced,
+)
+from marlow.formats.annotation.exception_tags import is_pseudo, stated_exceptions, with_exceptions
+from marlow.formats.annotation.gff3_output import SOURCE
+from marlow.formats.annotation.locus_tags import locus_tag_of
 
 #: The source of a CDS in GenBank or EMBL.
 FLAT = "INSDC"
@@ -69,6 +78,26 @@ class StatedCds:
         """At 5', and at 3'."""
         left, right = self.open_left, self.open_right
         return (left, right) if self.strand == "+" else (right, left)
+
+
+def as_stated(gene: Gene, isoform: Transcript, circle: int) -> StatedCds:
+    """One of the record's, to be judged or learned from as a file's is."""
+    sign: Literal["+", "-"] = "-" if gene.strand == "-" else "+"
+    cds = StatedCds(isoform.id, gene.id, gene.seqid, sign, [*isoform.cds], isoform.phase)
+    step = -1 if sign == "-" else 1
+    cds.open_left, cds.open_right = (isoform.partial5, isoform.partial3)[::step]
+    cds.source, cds.exons, cds.circle = SOURCE, [*isoform.exons], circle
+    cds.mrnas, cds.gene_spans = [isoform.extent], [gene.extent]
+    cds.table, cds.pseudo = gene.genetic_code, is_pseudo(gene, isoform)
+    cds.locus_tag, cds.probability = locus_tag_of(gene), isoform.probability
+    for each in with_exceptions(isoform).exceptions:
+        if isinstance(each, TransSpliced):
+            cds.trans = each
+        elif not isinstance(each, Frameshift):
+            cds.exceptions += (each,)
+        elif each.cause:  # Its place follows from the pieces.
+            cds.exceptions += (OtherException(each.cause),)
+    return cds
 
 
 def add_exceptions(cds: StatedCds, tags: Attributes, path: Sequence[Piece]) -> None:

@@ -13,6 +13,7 @@ from marlow.errors import MarlowError
 from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.exception_tags import text_of, with_exceptions
 from marlow.formats.annotation.gff3_output import CONTAMINANT
+from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.formats.annotation.settling import ACROSS_ORIGIN
 from marlow.formats.gff_row import row_of
 from marlow.formats.modifiers import ORGANELLE, Modifiers
@@ -91,18 +92,15 @@ def entries_of(
 
 def _without_contaminants(entries: list[Entry]) -> list[Entry]:
     """One that has genes stays, as someone has put them there."""
-    advice = f"If that is wrong, delete their rows with {CONTAMINANT}= from the annotation"
-    if stay := [each.name for each in entries if each.contaminant and each.genes]:
-        log.warning(
-            "These were called contaminants, but have genes, and stay: %s", some_names(stay)
-        )
+    called = [each for each in entries if each.contaminant]
+    if stay := some_names([each.name for each in called if each.genes]):
+        log.warning("These were called contaminants, but have genes, and stay: %s", stay)
     kept = [each for each in entries if each.genes or not each.contaminant]
-    if gone := [each.name for each in entries if each.contaminant and not each.genes]:
+    if gone := some_names([each.name for each in called if not each.genes]):
+        advice = f"If that is wrong, delete their rows with {CONTAMINANT}= from the annotation"
         if not kept:
             raise MarlowError(f"every sequence was called a contaminant. {advice}")
-        log.warning(
-            "Left out as contaminants, not to be submitted: %s. %s", some_names(gone), advice
-        )
+        log.warning("Left out as contaminants, not to be submitted: %s. %s", gone, advice)
     return kept
 
 
@@ -112,7 +110,7 @@ def counted(counts: Counter[str]) -> str:
 
 def _locus_tags(genes: Sequence[Gene], prefix: str | None) -> list[str]:
     """A gene without a tag of its own gets one from `prefix`, or else its ID stands in."""
-    stated, owners = list(map(_stated_tag, genes)), dict[str, int]()
+    stated, owners = list(map(locus_tag_of, genes)), dict[str, int]()
     copies = {n for n, tag in enumerate(stated) if tag and owners.setdefault(tag, n) != n}
     if copies:
         outcome = "all but the first get new ones" if prefix else "which NCBI rejects"
@@ -130,11 +128,6 @@ def _locus_tags(genes: Sequence[Gene], prefix: str | None) -> list[str]:
         )
     free = (tag for number in count(1) if (tag := f"{prefix}_{number:06}") not in owners)
     return [tag if tag and n not in copies else next(free) for n, tag in enumerate(stated)]
-
-
-def _stated_tag(gene: Gene) -> str:
-    everywhere = gene.attributes, *(each.attributes for each in gene.transcripts)
-    return next(filter(None, (text_of(each, "locus_tag") for each in everywhere)), "")
 
 
 def _read_other_rows(lines: Iterable[str], entries: Mapping[str, Entry]) -> None:

@@ -7,18 +7,24 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from marlow.data.annotation import Gene, Transcript, along, part_of
+from marlow.data.annotation import Gene, Transcript, along, joined, part_of
 from marlow.data.cds_exceptions import (
     SLIPPAGE,
     TRANS_SPLICING,
-    Edited,
+    Frameshift,
     Piece,
     Recoded,
     TransSpliced,
 )
 from marlow.data.genetic_code import genetic_code
 from marlow.formats.annotation.bare_genes import NO_TRANSCRIPT
-from marlow.formats.annotation.exception_tags import causes_of, codon_path, text_of
+from marlow.formats.annotation.exception_tags import (
+    causes_of,
+    codon_path,
+    is_edited,
+    is_pseudo,
+    text_of,
+)
 from marlow.formats.annotation.gene_files import translation
 from marlow.formats.annotation.insdc.entries import Entry, counted
 from marlow.formats.annotation.insdc.qualifiers import Qualifiers, qualifiers_of
@@ -32,6 +38,7 @@ from marlow.formats.annotation.insdc_words import (
     location,
 )
 
+_UNNAMED = "hypothetical protein"
 _FLAGS = ("pseudo", "ribosomal_slippage", "trans_splicing")
 
 log = logging.getLogger(__name__)
@@ -104,12 +111,13 @@ class Features:
                 note = "note", f"{product or 'coding region'}; {trans[0].cause}"
                 yield feature("misc_feature", path, [Transcript(each.id, each.cds)], [note, *more])
                 continue
-            named = (
-                [("note", product)] if is_dead else [("product", product or "hypothetical protein")]
-            )
+            named = [("note", product) if is_dead else ("product", product or _UNNAMED)]
             ids = [] if is_dead else self._product_ids(tag, number, each)
             of_mrna, of_cds = (ids[:1], ids[1:]) if self._flat else (ids, ids)
-            yield feature("mRNA", each.exon_path(strand), [each], named + of_mrna)
+            # Its location steps over the assembly's errors too.
+            errors = [e.cause for e in each.excepted(Frameshift) if e.cause in ARTIFICIAL]
+            of_mrna = [*named, *of_mrna, *_excepted(errors, self._flat)]
+            yield feature("mRNA", _mrna_path(each, strand), [each], of_mrna)
             more = [*named, *of_cds, *_coding(gene, each, entry, self._flat), *more]
             more += [("translation", protein)] * (self._flat or is_edited(each))
             yield feature("CDS", path, [each], more)
@@ -128,22 +136,9 @@ class Features:
         return ids
 
 
-def is_pseudo(gene: Gene, transcript: Transcript) -> bool:
-    """One isoform may be, or one copy that Liftoff found broken."""
-    marks = (
-        text_of(transcript.attributes, tag).lower() for tag in ("pseudo", "inframe_stop_codon")
-    )
-    return gene.biotype == "pseudogene" or "true" in marks
-
-
-def is_edited(transcript: Transcript) -> bool:
-    """Whether the databases will take a protein that is not its CDS's translation."""
-    return any(each.cause in OTHER_PROTEIN for each in transcript.excepted(Edited))
-
-
 def _gene_path(gene: Gene) -> list[Piece]:
     """One span, unless trans-splicing gathers it from several places."""
-    if all(each.is_in_line(gene.strand) for each in gene.transcripts):
+    if not any(e.pieces for each in gene.transcripts for e in each.excepted(TransSpliced)):
         return along([gene.extent], gene.strand)
     paths = [each.exon_path(gene.strand) for each in gene.transcripts]
     if len(paths) == 1:
@@ -151,6 +146,15 @@ def _gene_path(gene: Gene) -> list[Piece]:
     pieces = [piece for path in paths for piece in path]
     strands = {sign: [p for p in pieces if p[2] == sign] for sign in {p[2]: 0 for p in pieces}}
     return [(min(own)[0], max(p[1] for p in own), sign) for sign, own in strands.items()]
+
+
+def _mrna_path(isoform: Transcript, strand: str) -> list[Piece]:
+    """It has the frameshifts of its CDS, unless the ribosome makes those."""
+    if not isoform.is_in_line(strand) or SLIPPAGE in causes_of(isoform):
+        return isoform.exon_path(strand)
+    # tbl2asn does not find a CDS in a longer mRNA whose pieces overlap.
+    utrs = isoform.untranslated
+    return along(joined(isoform.cds + utrs) if utrs else isoform.cds, strand)
 
 
 def _as_written(tag: str, value: str, as_xref: bool) -> tuple[str, str]:
@@ -163,16 +167,15 @@ def _as_written(tag: str, value: str, as_xref: bool) -> tuple[str, str]:
 
 def _open_ends(path: list[Piece], isoforms: Sequence[Transcript], strand: str) -> tuple[bool, bool]:
     """Whether a CDS or an RNA is open where this path begins, and where it ends."""
+    own = [(each, *_ends(each.path(strand))) for each in isoforms if each.partial5 or each.partial3]
+    first, last = _ends(path)
+    five = any(each.partial5 and at == first for each, at, _ in own)
+    return five, any(each.partial3 and at == last for each, _, at in own)
 
-    def ends(of: list[Piece]) -> tuple[int, int]:
-        return of[0][1] if of[0][2] == "-" else of[0][0], of[-1][0] if of[-1][2] == "-" else of[-1][
-            1
-        ]
 
-    return (
-        any(each.partial5 and ends(each.path(strand))[0] == ends(path)[0] for each in isoforms),
-        any(each.partial3 and ends(each.path(strand))[1] == ends(path)[1] for each in isoforms),
-    )
+def _ends(path: list[Piece]) -> tuple[int, int]:
+    (a, b, first), (c, d, last) = path[0], path[-1]
+    return b if first == "-" else a, c if last == "-" else d
 
 
 def _coding(gene: Gene, each: Transcript, entry: Entry, flat: bool) -> Iterator[tuple[str, str]]:
@@ -181,7 +184,11 @@ def _coding(gene: Gene, each: Transcript, entry: Entry, flat: bool) -> Iterator[
     for recoded in each.excepted(Recoded):
         place = location(entry.within(codon_path(recoded, each, gene.strand)))
         yield "transl_except", f"(pos:{place},aa:{recoded.residue})"
-    for cause in causes_of(each):
+    yield from _excepted(causes_of(each), flat)
+
+
+def _excepted(causes: list[str], flat: bool) -> Iterator[tuple[str, str]]:
+    for cause in causes:
         if cause == SLIPPAGE:
             yield "ribosomal_slippage", ""
         elif flat and cause in ARTIFICIAL:

@@ -37,10 +37,8 @@ def write_flat_file(
     features = Features(flat=True)
     across = {gene.id for e in entries for gene in e.genes if gene.extent[1] > len(e.letters)}
     if across and layout == "embl":
-        log.warning(
-            "ENA's validator sorts the pieces of a gene, so begin the sequence outside %s",
-            some_names(across),
-        )
+        cause = "ENA's validator sorts the pieces of a gene"
+        log.warning("%s, so begin the sequence outside %s", cause, some_names(across))
     # Biopython warns of names that are longer than the old fixed columns, which NCBI has given up.
     with (
         write_stamped(path) as stream,
@@ -48,12 +46,8 @@ def write_flat_file(
     ):
         for number, entry in enumerate(entries):
             name = organism or entry.modifiers.get("organism") or entry.modifiers.get("org")
-            record = _record(
-                entry,
-                features,
-                layout,
-                " ".join((name or "unidentified").replace('"', "'").split()),
-            )
+            name = " ".join((name or "unidentified").replace('"', "'").split())
+            record = _record(entry, features, layout, name)
             if not number:
                 record.annotations["comment"] = BLANK_STAMP
             SeqIO.write(record, stream, layout)

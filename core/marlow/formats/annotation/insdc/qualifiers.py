@@ -40,11 +40,18 @@ _RULES = [
     ("pseudogene", _DEAD, "pseudogene"),
     ("gene_biotype biotype", rf"(?:\w+_)?{_DEAD}_pseudogene", "pseudogene"),
     ("inframe_stop_codon", "(true)", "note"),  # Liftoff's.
+    ("parent_gene causes", "(.+)", "note"),
     *((t, "(.+)", t) for t in ("gene_synonym", "old_locus_tag", "standard_name", "experiment")),
     ("function", "(.+)", "function"),
     # NCBI adds cross-references to its own sequences, and rejects them in a submission.
     (f"Note note description inference {_REFERENCES}", "(?!(?:genbank|gi|refseq):)(.+)", "note"),
 ]
+#: The words around a value.
+_WORDED = {
+    "inframe_stop_codon": "has a stop codon in its reading frame",
+    "parent_gene": "similar to {}",
+    "causes": "nonfunctional due to {}",
+}
 _BY_TAG = {
     tag: [(re.compile(form, re.I | re.S), to) for own, form, to in _RULES if tag in own.split()]
     for tags, _, _ in _RULES
@@ -102,11 +109,8 @@ def qualifiers_of(gene: Gene) -> tuple[Qualifiers, list[Qualifiers], set[str]]:
             lost.add("transl_except without a place")
         if each.untranslated and not each.is_in_line(gene.strand):
             lost.add("UTRs of a trans-spliced gene")
-    return (
-        _singly(own),
-        isoforms,
-        lost - _SAID - (_OUR_OWN if gene.source in ("", SOURCE) else set()),
-    )
+    lost -= _SAID | _OUR_OWN if gene.source in ("", SOURCE) else _SAID
+    return _singly(own), isoforms, lost
 
 
 def _translated(attributes: Attributes, ids: set[str], lost: set[str]) -> Qualifiers:
@@ -124,8 +128,8 @@ def _translated(attributes: Attributes, ids: set[str], lost: set[str]) -> Qualif
             if qualifier in ("db_xref", "pseudogene"):
                 word, colon, rest = text.partition(":")
                 text = spelled(word) + colon + rest
-            elif qualifier and tag == "inframe_stop_codon":
-                text = "has a stop codon in its reading frame"
+            elif tag in _WORDED:
+                text = _WORDED[tag].format(text.replace("_", " ") if tag == "causes" else text)
             elif qualifier == "EC_number":
                 text += ".-" * (3 - text.count("."))
             if not qualifier or as_ascii(text).count("?") > text.count("?"):
