@@ -61,6 +61,15 @@ def test_rows_have_what_was_written(gtf, padding):
     assert phases == [next(row.phase for row in rows if row.span == span) for span in spans]
 
 
+def test_a_pasted_no_break_space_parts_words_only_in_gtf():
+    ninths = 'gene_id\xa0"g";\xa0transcript_id "t";', "ID=g;Note=5\xa0kb\xa0"
+    text = "".join(f"s\t.\tCDS\t1\t3\t.\t+\t0\t{each}\n" for each in ninths)
+    assert [row.tags for row in gff_rows(text.encode(), 0, "f", bool)] == [
+        {"gene_id": "g", "transcript_id": "t"},
+        {"ID": "g", "Note": "5\xa0kb"},
+    ]
+
+
 def test_tags_are_gathered_once_each():
     rows = [row_of(f"s\t.\tCDS\t1\t3\t.\t+\t0\t{t}") for t in ("a=1;ab=2", "a=3%2C;b=", "a=1")]
     assert Tags("a", "b").of(rows) == {"a": ["1", "3,"]}

@@ -11,6 +11,7 @@ from marlow_kernels.gff_rows import Parser, cuts
 
 #: Rows take several times the memory of their text.
 _BATCH_BYTES = 1 << 21
+_NO_BREAK_SPACE = "\xa0"
 #: GFF3 allows a Sequence Ontology accession in place of a type's name.
 _TYPES = {
     "so:0000104": "polypeptide",
@@ -47,7 +48,8 @@ def gff_rows(
             raise ValueError(f"start {row.start + 1} must be at least 1 and not past end {row.end}")
         return row
 
-    if (rows := Parser(_type_name).rows(text, before)) is not None:
+    is_tidy = text.isascii() or _NO_BREAK_SPACE.encode() not in text
+    if is_tidy and (rows := Parser(_type_name).rows(text, before)) is not None:
         return rows
     lines = rows_of(io.TextIOWrapper(io.BytesIO(text), "utf-8"))
     return list(parsed(((before + line, columns) for line, columns in lines), path, tidied))
@@ -69,7 +71,10 @@ def gff_row(columns: list[str], line: int = 0) -> GffRow:
         raise ValueError(f"expected the 9 columns of GFF3 or GTF, found {len(columns)}")
     span = str(whole_number(columns[3])), str(whole_number(columns[4]))
     cells = *columns[:3], *span, *columns[5:8], " ".join(columns[8:]).strip() or "."
-    return Parser(_type_name).row("\t".join(cells).encode(), line)
+    row = Parser(_type_name).row("\t".join(cells).encode(), line)
+    if _NO_BREAK_SPACE in cells[8] and not row.is_gff3:  # GTF parts its words by spaces.
+        return gff_row([*cells[:8], cells[8].replace(_NO_BREAK_SPACE, " ")], line)
+    return row
 
 
 def row_of(text: str) -> GffRow:
