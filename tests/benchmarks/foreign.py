@@ -86,16 +86,12 @@ def assemblies(nuclear, own, bacterium):
         ]
     )
     yield host + [("overlapping, 15-50 kb", k, drawn(x, 15_000, 50_000)) for k, x in own * 10]
-    for size in 3, 10:
-        found = of(f"nuclear, {size} kb", None, cut(nuclear, 1000 * size))
-        found += of(
-            f"bacterium, {size} kb",
-            "bacterium",
-            [*cut(bacterium[:300_000], 1000 * size), bacterium[-100_000:]],
-        )
-        yield found + [
-            (f"tiled, {size} kb", k, x) for k, each in own for x in cut(each, 1000 * size)
-        ]
+    for size in 500, 3000, 10_000:
+        kb = f"{size / 1000:g} kb"
+        found = of(f"nuclear, {kb}", None, cut(nuclear[: 1000 * size], size))
+        pieces = [*cut(bacterium[: min(100 * size, 300_000)], size), bacterium[-100_000:]]
+        found += of(f"bacterium, {kb}", "bacterium", pieces)
+        yield found + [(f"tiled, {kb}", k, x) for k, each in own for x in cut(each, size)]
     yield from ([("alone", *each)] for each in own)
     yield host + of("bacterium, 20 kb", "bacterium", cut(bacterium, 20_000))
 

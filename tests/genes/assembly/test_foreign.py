@@ -68,7 +68,7 @@ def test_nuclear_copies_have_flanks_or_have_decayed():
 
 def test_an_odd_composition_is_not_enough():
     assert foreign(rich=dna(1, 20_000, (2, 1, 1, 2))) == {}
-    assert foreign(rich=dna(1, 4000, (2, 1, 1, 2)), p=PLASTID) == {"p": "plastid"}
+    assert foreign(rich=dna(1, 4000, (4, 1, 1, 4)), p=PLASTID) == {"p": "plastid"}
 
 
 @pytest.mark.parametrize("length", [50_000, 500_000])

@@ -133,6 +133,40 @@ def test_an_exon_is_no_gene_and_a_gene_cut_by_a_contigs_end_is_partial():
     assert found.main.cds == ((0, len(cox1) - 300),)
 
 
+@pytest.mark.parametrize("circular", [None, True])
+def test_a_gene_that_a_gap_cuts_is_partial_on_both_sides(circular):
+    letters = mitochondrion(2)
+    letters = STOPS + letters[:450] + b"N" * 100 + letters[700:]
+    five, three, *_ = organelle_genes("m", letters, "mitochondrion", table=2, circular=circular)
+    assert five.attributes["gene"] == three.attributes["gene"] == ["COX1"]
+    assert (five.span, five.main.partial3) == ((len(STOPS), len(STOPS) + 450), True)
+    assert (three.span[0], three.main.partial5) == (len(STOPS) + 552, True)
+
+
+def test_a_gene_that_frameshifts_break_is_named_and_no_other_takes_its_frames(caplog):
+    nad5 = encoded(protein("nad5"), 2) + b"TAA"
+    broken = nad5[:600] + STOPS + b"C" + nad5[600:1200] + STOPS + b"C" + nad5[1200:]
+    letters = broken + STOPS + mitochondrion(2) + STOPS * 200
+    genes = organelle_genes("m", letters, "mitochondrion", table=2)
+    assert min(gene.span[0] for gene in genes) > len(broken)
+    assert "only pieces were found: nad5." in caplog.text
+
+
+def test_short_and_geneless_pieces_go_with_their_organelle():
+    def dna(seed, length, weights):
+        return bytes(random.Random(seed).choices(b"ACGT", weights, k=length))
+
+    genes = [encoded(protein(name), 4) + b"TAA" for name in CORE]
+    pieces = {
+        "genes": b"".join(gene + dna(n, 9000, (9, 1, 1, 9)) for n, gene in enumerate(genes)),
+        "geneless": dna(10, 8000, (9, 1, 1, 9)),
+        "short": encoded(protein("nad5"), 4)[600:1200],
+    }
+    nuclear = {"host": dna(11, 100_000, (1, 1, 1, 1)), "odd": b"AATATTAT" * 500}
+    found = Assembly.of((Record(*each), "") for each in (nuclear | pieces).items())
+    assert found.foreign == dict.fromkeys(pieces, "mitochondrion")
+
+
 def test_a_fungal_atp8():
     yeast = "MPQLVPFYFMNQLTYGFLLMITLLILFSQFFLPMILRLYVSRLFISKL"
     letters = mitochondrion(3) + encoded(yeast, 3) + b"TAA" + spacer(8, 300)

@@ -2,7 +2,7 @@
 
 What a header declares holds. Else sequences with an organelle's genes, or a bacterium's signs,
 show what that genome looks like in this file, and its other pieces are known by their likeness.
-Losing a nuclear sequence is the worse mistake, so an odd composition is never enough.
+Losing a nuclear sequence is the worse mistake, so an odd composition alone is never enough.
 """
 
 from collections import defaultdict
@@ -23,20 +23,21 @@ from marlow_kernels.genes import scanning
 Origin: TypeAlias = Literal["mitochondrion", "plastid", "bacterium"]
 _Floats: TypeAlias = NDArray[np.float64]
 
-#: Sequence is judged in windows of this size. A shorter one is nuclear unless it is declared.
-WINDOW = 1000
+#: Sequence is judged in windows of this size, from the shortest contig that INSDC takes.
+WINDOW, SHORTEST = 1000, 200
 #: Shares of the windows with markers. A plant's mitochondrion has only the first, and so may a
 #: bacterium. An organelle that has kept a bacterium's signs has the second.
 SPARSEST, RICH = 0.03, 0.2
 #: A piece with more windows would show genes or signs, so its composition is not asked.
 LONGEST_BARE = 100
-#: Nuclei have stretches of any composition, so a piece needs this share of the usual markers too.
-FEWEST_OF_EXPECTED = 1 / 3
 #: A plant's mitochondrion takes up plastid DNA, but not the other way round.
 MITOCHONDRIAL_SHARE = 0.2
-#: In nats per window: a clear gain of one composition over another, and how far a genome's may
-#: fall short of a piece's own. That gains `_OVERFIT` besides: half its parameters.
-CLEAR, SHORTFALL, _OVERFIT = 10.0, 25.0, 100
+#: A clear gain of one composition over another, in nats per window.
+CLEAR = 10.0
+#: Nuclei have odd stretches too, but each is odd in its own way. So a piece's own composition may
+#: add only this share to the gain of an organelle's, and `_OVERFIT` nats: half its parameters.
+#: A bacterium's piece may add the second share, as it must be dense in frames too.
+SHORTFALL, BACTERIAL_SHORTFALL, _OVERFIT = 0.125, 0.5, 100
 #: A stretch is nuclear if the nucleus's composition gains so many nats, and one for each window.
 NUCLEAR = 40.0
 #: A window with these shares of an organelle's words differs from it by under 14%, or under 4%.
@@ -57,7 +58,8 @@ class _Sample:
         if len(letters) > _STRETCH * _STRETCHES:
             starts = np.linspace(0, len(letters) - _STRETCH, _STRETCHES, dtype=np.int64).tolist()
             letters = b"".join(letters[start : start + _STRETCH] for start in starts)
-        self.letters, self.bases, self.size = letters, coded(letters), len(letters) // WINDOW
+        self.letters, self.bases = letters, coded(letters)
+        self.size = max(len(letters) // WINDOW, 1)
         words = np.array_split(scanning.kmers(self.bases, _WORD), self.size)
         self.counts = np.array([np.bincount(x, None, 4**_WORD + 1)[:-1] for x in words], float)
         self.total: _Floats = self.counts.sum(axis=0)
@@ -83,17 +85,24 @@ class _Sample:
 
     def shared(self, words: NDArray[np.int32]) -> _Floats:
         """The share of each window that is among these sorted words. A repeat's count once."""
-        own, at = np.unique(scanning.kmers(self.bases, _LONG_WORD)[::_LONG_WORD], return_index=True)
-        scale = _LONG_WORD * self.size / len(self.bases)
-        known = at[_among(own, words) & (own < 4**_LONG_WORD)]
-        return np.asarray(scale * np.bincount((scale * known).astype(int), minlength=self.size))
 
-    def is_like(self, chain: _Floats, host: _Floats) -> bool:
+        def share(bases: NDArray[np.uint8]) -> _Floats:
+            own, at = np.unique(scanning.kmers(bases, _LONG_WORD)[::_LONG_WORD], return_index=True)
+            scale = _LONG_WORD * self.size / len(bases)
+            known = at[_among(own, words) & (own < 4**_LONG_WORD)]
+            return np.asarray(scale * np.bincount((scale * known).astype(int), None, self.size))
+
+        # Read backwards, it has as many by chance: a third, where nearly all is A and T.
+        chance = share(self.bases[::-1].copy())[::-1].clip(max=0.9)
+        return (share(self.bases) - chance) / (1 - chance)
+
+    def is_like(self, chains: Mapping[Origin, _Floats], kind: Origin, host: _Floats) -> bool:
         """Whether a composition fits it clearly better than the host's, and nearly as its own."""
-        shortfall = self.total @ (_chain(self.total) - chain) - _OVERFIT
-        gains = self.counts @ (chain - host)
+        shortfall = self.total @ (_chain(self.total) - chains[kind]) - _OVERFIT
+        gains = self.counts @ (chains[kind] - host)
         clear = gains.sum() > NUCLEAR + CLEAR * self.size and np.mean(gains > 0) >= 0.75
-        return bool(clear and shortfall < SHORTFALL * self.size)
+        share = BACTERIAL_SHORTFALL if kind == "bacterium" else SHORTFALL
+        return bool(clear and shortfall < share * gains.sum())
 
     def is_copy(self, shared: _Floats, chain: _Floats, host: _Floats) -> bool:
         """Whether it is a nuclear copy of an organelle: decayed, or with a nuclear part."""
@@ -112,41 +121,38 @@ class _Genomes:
     def __init__(self) -> None:
         self.found: dict[str, Origin] = {}
         self.counts: dict[Origin, _Floats] = defaultdict(lambda: np.zeros(4**_WORD))
-        self._words: dict[Origin, NDArray[np.int32]] = defaultdict(lambda: np.array([-1], np.int32))
-        self._marked: dict[Origin, list[bool]] = defaultdict(list)
+        self._words: dict[Origin, NDArray[np.int32]] = {}
 
     def add(self, sample: _Sample, kind: Origin) -> None:
         self.found[sample.name] = kind
         self.counts[kind] += sample.total
         if kind != "bacterium":
-            self._marked[kind] += sample.marked.tolist()
-            both, old = np.append(sample.bases, other_strand(sample.bases)), self._words[kind]
-            new = np.sort(scanning.kmers(both, _LONG_WORD))
-            self._words[kind] = np.sort(np.append(old, new[~_among(new, old)]), kind="stable")
+            both = np.append(sample.bases, other_strand(sample.bases))
+            words = np.sort(scanning.kmers(both, _LONG_WORD))
+            if (old := self._words.get(kind)) is not None:
+                words = np.sort(np.append(old, words[~_among(words, old)]), kind="stable")
+            self._words[kind] = words
 
     def judge(
         self, sample: _Sample, host: _Floats, by_genes: Origin | None = None
     ) -> Origin | None:
         """The genome that it leans to. It is found to be that one's if there is no doubt."""
         chains = {kind: _chain(counts, host) for kind, counts in self.counts.items()}
-        shared = {kind: sample.shared(self._words[kind]) for kind in chains if kind != "bacterium"}
-        known: list[Origin] = [kind for kind in shared if np.mean(shared[kind] >= SAME) > 0.5]
-        if by_genes and (sample.markers.codons or self._marked[by_genes]):
+        shared = {kind: sample.shared(words) for kind, words in self._words.items()}
+        known = [kind for kind in shared if np.mean(shared[kind] >= SAME) > 0.5]
+        if by_genes and (sample.markers.codons or by_genes in shared):
             known = [by_genes]
-        if known and "bacterium" in chains and sample.is_like(chains["bacterium"], host):
+        if known and "bacterium" in chains and sample.is_like(chains, "bacterium", host):
             known = []
         kind = max(known or chains, key=lambda kind: float(sample.total @ chains[kind]))
         if not known and (sample.size > LONGEST_BARE or sample.total @ (chains[kind] - host) <= 0):
             return None
-        fits = bool(known) or sample.is_like(chains[kind], host)
+        fits = bool(known) or sample.is_like(chains, kind, host)
         if kind == "bacterium" and not is_dense(sample.letters):
             return None
-        if kind != "bacterium":
-            marked = self._marked[kind]
-            expected = 0 if known else sample.size * (float(np.mean(marked)) if marked else np.inf)
-            seen = fits and int(np.count_nonzero(sample.marked | (shared[kind] >= SAME)))
-            fits = seen > FEWEST_OF_EXPECTED * expected
-            fits = fits and not sample.is_copy(shared[kind], chains[kind], host)
+        if fits and kind != "bacterium":
+            alike = shared.get(kind, np.zeros(sample.size))
+            fits = kind in (*known, *shared) and not sample.is_copy(alike, chains[kind], host)
         if fits and known:
             self.add(sample, kind)
         elif fits:  # Known only by its composition, it must not shift that, or it would drift.
@@ -162,7 +168,7 @@ def foreign_sequences(
     genomes, host = _Genomes(), np.zeros(4**_WORD)
     with_genes: list[tuple[_Sample, Origin]] = []
     undecided = set[str]()
-    for each in (_Sample(record) for record in records() if len(record.letters) >= WINDOW):
+    for each in (_Sample(record) for record in records() if len(record.letters) >= SHORTEST):
         kind = declared.get(each.name) or each.by_itself()
         if kind is None or kind == "nucleus":
             host += each.whole

@@ -48,6 +48,12 @@ class _Candidate:
     exons: list[Interval]
     partial5: bool
     partial3: bool
+    #: An exon, or what a frameshift leaves: no gene, but no other gene is there either.
+    is_fragment: bool = False
+
+    @property
+    def is_partial(self) -> bool:
+        return self.partial5 or self.partial3
 
     @property
     def evidence(self) -> float:
@@ -87,7 +93,15 @@ def organelle_genes(
     candidates = [each for some in found for each in some]
     gc.collect()  # Used pipelines hold hundreds of MB, and an assembly may have many organelles.
     chosen = sorted(_chosen(circle, candidates), key=lambda each: _forward(circle, each))
-    return [_gene(circle, each, seqid, n, animal) for n, each in enumerate(chosen, 1)]
+    whole = [each for each in chosen if not each.is_fragment]
+    if lost := {each.family.gene for each in chosen} - {each.family.gene for each in whole}:
+        log.warning(
+            "Left out of %s, as only pieces were found: %s. "
+            "Such a gene may be trans-spliced, or have a frameshift or a group I intron",
+            seqid,
+            ", ".join(sorted(lost)),
+        )
+    return [_gene(circle, each, seqid, n, animal) for n, each in enumerate(whole, 1)]
 
 
 def _candidates(
@@ -120,6 +134,9 @@ def _candidates(
         own = trnas[chain.matches[0].strand]
         if chain.bits >= needed and (found := _completed(circle, family, profile, chain, own)):
             yield found
+        elif chain.bits >= max(needed, 2 * _BITS):
+            spans = [(int(each.places[0]), int(each.places[-1]) + 3) for each in chain.matches]
+            yield _Candidate(family, chain.bits, chain.matches[0].strand, spans, True, True, True)
 
 
 def _completed(
@@ -168,12 +185,11 @@ def _completed(
 def _cuts(
     circle: Circle, chain: introns.Chain, ends: tuple[End, End], missing: tuple[int, int]
 ) -> tuple[End | None, End | None]:
-    """Each end of a gene that runs into the origin. Only a match across that shows a circle."""
-    if circle.closed:
-        return None, None
-    first, last, length = chain.matches[0], chain.matches[-1], circle.length
+    """Each end of a gene that runs into a gap or the origin. A match across that shows a circle."""
+    first, last = chain.matches[0], chain.matches[-1]
     left, right = int(first.places[0]), int(last.places[-1]) + 3
-    before, after = (left + _EDGE) // length * length, -((_EDGE - right) // length) * length
+    before = max(end for _, end in circle.breaks[first.strand] if end <= left + _EDGE)
+    after = min(start for start, _ in circle.breaks[first.strand] if start >= right - _EDGE)
     start = end = None
     runs_off = ends[0].place < before or (ends[0].partial and first.opens < before + 3)
     if runs_off or (left - before < _EDGE and missing[0] > _CUT):
@@ -188,12 +204,13 @@ def _chosen(circle: Circle, candidates: list[_Candidate]) -> Iterator[_Candidate
     """The best first. Genes may overlap a little, and a second copy must be nearly as good."""
     taken = np.zeros(circle.length, bool)
     best: dict[str, _Candidate] = {}
-    for each in sorted(candidates, key=lambda each: (each.bits < _BITS, -each.evidence)):
+    for each in sorted(candidates, key=lambda x: (x.bits < _BITS, x.is_fragment, -x.evidence)):
         places = np.concatenate([np.arange(*exon) for exon in _forward(circle, each)])
         places %= circle.length
         earlier, shared = best.get(each.family.gene), taken[places].mean()
         if each.bits >= _BITS:
-            fits = shared < 0.4 and (not earlier or each.bits >= 0.7 * earlier.bits)
+            is_half = earlier and earlier.is_partial and each.is_partial
+            fits = shared < 0.4 and (not earlier or each.bits >= 0.7 * earlier.bits or is_half)
         elif each.family.gene == "atp8":  # It is too short to tell, but for its usual place.
             fits = shared < 0.4 and not earlier and _precedes(circle, each, best.get("atp6"))
         else:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pyhmmer import easel, plan7
 
 from marlow.data.genetic_code import genetic_code
-from marlow.data.sequences import base_sets, reverse_complement
+from marlow.data.sequences import SHORTEST_GAP, base_sets, reverse_complement
 from marlow.genes.organelles.families import AMINO, digital
 
 #: In codons, from stop to stop.
@@ -58,9 +58,14 @@ class Circle:
     def __init__(self, letters: bytes, table: int, closed: bool | None = None) -> None:
         self.length, self.table, self.code = len(letters), table, genetic_code(table)
         letters = np.frombuffer(b"NACMGRSVTWYHKDBN", np.uint8)[base_sets(letters)].tobytes()
-        self.closed = closed
         bases = letters * 3 if closed is not False else letters.center(3 * self.length, b"N")
         self.strands = {"+": bases, "-": reverse_complement(bases)}
+        #: Where a gene may be cut, on each strand: gaps, and the origin unless it is closed.
+        self.breaks = {
+            strand: [each.span() for each in re.finditer(b"N{%d,}" % SHORTEST_GAP, bases)]
+            + [(n * self.length,) * 2 for n in range(4) if not closed or n in (0, 3)]
+            for strand, bases in self.strands.items()
+        }
         self._pipelines = _Pipelines()
         self._frames: list[tuple[str, int, int]] = []
         self._proteins: list[Any] = []
