@@ -20,7 +20,7 @@ from marlow.genes.assembly.copies import Copies
 from marlow.genes.assembly.preparation import Assembly
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
 from marlow.genes.prediction.predicting import predict_genes
-from marlow.repeats.masking import covered, repeats_to_mask, soft_masked
+from marlow.repeats.masking import repeats_to_mask, soft_masked
 from marlow.repeats.transposons import transposon_genes
 
 #: The genome, its genes, its transposons and their type, and the stretch that is predicted.
@@ -50,6 +50,10 @@ def chains(genes: Iterable[Gene]) -> dict[object, str]:
 def predicted(genome: dict[str, bytes], part: slice) -> list[Gene]:
     records = (Record(name, b"N" * part.start + each[part]) for name, each in genome.items())
     return predict_genes(dict(records), load_model(DEFAULT_MODEL), GenomeEvidence(), 1)[0]
+
+
+def covered(spans: list[tuple[int, int]], length: int) -> np.ndarray:
+    return np.frombuffer(soft_masked(b"A" * length, spans), np.uint8) == ord("a")
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 import random
 
+import numpy as np
 import pytest
 from Bio.Data.CodonTable import standard_dna_table
 from Bio.Seq import Seq
@@ -12,7 +13,7 @@ from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import read_genome
 from marlow.genes.assembly.copies import Copies
 from marlow.genes.assembly.preparation import Assembly
-from marlow.repeats.masking import covered, repeats_to_mask
+from marlow.repeats.masking import repeats_to_mask, soft_masked
 from marlow.repeats.transposons import (
     ALSO_IN_HOSTS,
     PROFILES,
@@ -102,6 +103,10 @@ def planted():
         for n in range(12)
     }
     return genome, [(a - start, b - start) for a, b in gene.main.cds], len(unit) + 4000
+
+
+def covered(spans, length):
+    return np.frombuffer(soft_masked(b"A" * length, spans), np.uint8) == ord("a")
 
 
 def test_a_repeat_is_masked_and_a_gene_family_is_not(planted):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from string import ascii_lowercase
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Interval, joined
@@ -85,16 +85,3 @@ def soft_masked(letters: bytes, spans: ArrayLike | Sequence[Interval]) -> bytes:
 def lower_case(letters: bytes) -> list[Interval]:
     """The masked stretches, but for unknown bases."""
     return [found.span() for found in re.finditer(rb"[a-mo-z]+", letters)]
-
-
-def covered(spans: ArrayLike | Sequence[Interval], length: int) -> NDArray[np.bool_]:
-    """Whether each base lies in one of the spans."""
-    inside = np.zeros(length, np.bool_)
-    for start, end in np.reshape(spans, (-1, 2)).tolist():
-        inside[start:end] = True
-    return inside
-
-
-def runs(inside: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """The reverse of `covered`."""
-    return np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)

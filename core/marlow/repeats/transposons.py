@@ -1,6 +1,6 @@
 """Telling the genes of transposons from the host's, by their domains and their copy number."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -73,28 +73,14 @@ def transposon_genes(
 
     # The subgenomes of an old polyploid are alike only in their genes.
     of_genes = copies.ploidy(b"".join(bases(gene) for gene in own if gene.id not in hits))
-
-    def ploidy(gene: Gene) -> int:
+    found = {}
+    for gene in (gene for gene in own if gene.id in hits):
         start = max(gene.span[0] - WINDOW // 2, 0)
-        return max(copies.ploidy(genome[gene.seqid][start : start + WINDOW]), of_genes)
-
-    ploidies = {gene.id: ploidy(gene) for gene in own if gene.id in hits}
-
-    def is_repeated(gene: Gene) -> bool:
-        return copies.share(bases(gene), FEW, ploidies[gene.id]) >= REPEATED_SHARE
-
-    found = {
-        gene.id: ploidies[gene.id]
-        for gene in own
-        if gene.id in hits and (_is_decisive(gene, hits[gene.id]) or is_repeated(gene))
-    }
-    by_sequence: dict[str, list[Gene]] = {}
-    for gene in sorted(own, key=lambda gene: gene.span):
-        by_sequence.setdefault(gene.seqid, []).append(gene)
-    companions: set[str] = set()
-    for seqid, some in by_sequence.items():
-        companions |= _companions(some, found, genome[seqid], copies)
-    moved = companions.union(found)
+        ploidy = max(copies.ploidy(genome[gene.seqid][start : start + WINDOW]), of_genes)
+        is_repeated = copies.share(bases(gene), FEW, ploidy) >= REPEATED_SHARE
+        if is_repeated or _is_decisive(gene, hits[gene.id]):
+            found[gene.id] = ploidy
+    moved = _companions(own, found, genome, copies).union(found)
     domains = {name: sorted({hit.profile for hit in some}) for name, some in hits.items()}
     return TransposonGenes(
         {gene.id: domains.get(gene.id, []) for gene in own if gene.id in moved},
@@ -114,16 +100,14 @@ def _is_decisive(gene: Gene, hits: Sequence[ProfileHit]) -> bool:
 
 
 def _companions(
-    genes: Sequence[Gene], found: Mapping[str, int], letters: bytes, copies: Copies
+    genes: Sequence[Gene], found: Mapping[str, int], genome: Mapping[str, bytes], copies: Copies
 ) -> set[str]:
-    """The other genes of the same elements. The genes are those of one sequence, in order.
-
-    `found` has the ploidy at each transposon gene.
-    """
-    starts, companions = [gene.span[0] for gene in genes], set()
-    for gene in (gene for gene in genes if gene.id in found):
-        start, end = gene.span
-        near = genes[max(bisect_left(starts, start) - 1, 0) : bisect_right(starts, end + NEAR)]
+    """The other genes of the same elements. `found` has the ploidy at each transposon gene."""
+    genes, companions = sorted(genes, key=lambda gene: (gene.seqid, gene.span)), set()
+    for n, gene in ((n, gene) for n, gene in enumerate(genes) if gene.id in found):
+        (start, end), letters = gene.span, genome[gene.seqid]
+        last = bisect(genes, (gene.seqid, end + NEAR), key=lambda x: (x.seqid, x.span[0]))
+        near = (each for each in genes[max(n - 1, 0) : last] if each.seqid == gene.seqid)
         for other in (each for each in near if each.span[1] >= start - NEAR):
             # From its far end to a little way into the transposon's gene.
             left = min(other.span[0], max(end - SHORTEST_REPEAT, 0))

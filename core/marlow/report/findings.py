@@ -47,7 +47,8 @@ def findings(
 ) -> list[Finding]:
     """`foreign` says what the sequences are that are not nuclear. `completeness` is in percent.
 
-    The genome's repeats are in lower case. The kinds of evidence that were `given` are not advised.
+    The genome's repeats are in lower case. What was `given`, a kind of evidence or a
+    "mask", is not advised.
     """
     wanted = " or ".join(text for kind, text in _EVIDENCE.items() if kind not in given)
     remedy = f"Add {wanted}." if wanted else "Use only the surer genes (--min-probability)."
@@ -59,7 +60,8 @@ def findings(
     if misfits := [gene.id for gene in annotation if gene.flaw == MISFIT]:
         advice = "Check that they are of this version of the assembly."
         found.append(Finding("Kept genes", f"Do not translate: {some_names(misfits)}.", advice))
-    found += _genes([gene for gene in genes if gene.flaw != MISFIT], nuclear, remedy)
+    masking = remedy if "mask" in given else "Soft-mask the assembly with a repeat library."
+    found += _genes([gene for gene in genes if gene.flaw != MISFIT], nuclear, remedy, masking)
     found += _evidence(vetting) if vetting else ()
     if completeness is not None:
         advice = "Check that the lineage suits the species and the assembly is whole."
@@ -81,7 +83,9 @@ def _foreign(foreign: Mapping[str, str]) -> Iterator[Finding]:
         yield Finding("Contamination", "No sequence looks bacterial.")
 
 
-def _genes(genes: Sequence[Gene], genome: Mapping[str, bytes], remedy: str) -> Iterator[Finding]:
+def _genes(
+    genes: Sequence[Gene], genome: Mapping[str, bytes], remedy: str, masking: str
+) -> Iterator[Finding]:
     if not (bases := sum(len(each) - each.count(b"N") for each in genome.values())):
         return
     doubt = f"Check the genetic code (--genetic-code), and that the assembly is polished. {remedy}"
@@ -102,7 +106,6 @@ def _genes(genes: Sequence[Gene], genome: Mapping[str, bytes], remedy: str) -> I
         is_many = fmean(holds) > most + (most * (1 - most) / len(holds)) ** 0.5
         return Finding(topic, f"{fmean(holds):.0%}{of_what}.", advice * is_many)
 
-    masking = "Soft-mask the assembly with a repeat library."
     suspects = [_is_like_transposon(gene, genome[gene.seqid]) for gene in genes]
     of_what = " of the genes have a transposon's domain, or lie in repeats"
     advice = f"Many may not be the host's. {masking}"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.intervals import Intervals
 from marlow.data.sequences import coded
 from marlow.parallel import Result, bundled, ordered_map
 from marlow_kernels.genes import counting
@@ -88,12 +89,17 @@ class Copies:
         """The start and the end of each stretch of such words, in order."""
         gap = WIDEST_GAP * self._one_in // ONE_IN
 
+        def joined(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
+            cover = Intervals(starts, ends).merged()
+            return np.array([cover.start, cover.end])
+
         def stretches(letters: bytes, start: int) -> NDArray[np.int64]:
             at, words = self._words(letters, start)
-            return _joined(at[self._has(words, times, ploidy), None].repeat(2, axis=1), gap)
+            at = at[self._has(words, times, ploidy)]
+            return joined(at, at + gap)
 
-        found = [np.zeros((0, 2), np.int64), *self._by_block(stretches, [letters])]
-        spans = _joined(np.concatenate(found), gap) + np.array([0, self._word])
+        found = np.hstack([np.zeros((2, 0), np.int64), *self._by_block(stretches, [letters])])
+        spans = joined(*found).T + np.array([0, self._word - gap])
         return np.asarray(spans[spans[:, 1] - spans[:, 0] >= SHORTEST_REPEAT])
 
     def _has(self, words: NDArray[np.uint64], times: int, ploidy: int | None) -> NDArray[np.bool_]:
@@ -135,14 +141,6 @@ class Copies:
 
 def _tiles(values: NDArray[Any]) -> NDArray[Any]:
     return values[: len(values) // _TILE * _TILE].reshape(-1, _TILE)
-
-
-def _joined(spans: NDArray[np.int64], gap: int) -> NDArray[np.int64]:
-    """Spans in order, with those at most `gap` apart made one."""
-    if not len(spans):
-        return spans
-    breaks = np.flatnonzero(spans[1:, 0] - spans[:-1, 1] > gap)
-    return np.column_stack([spans[np.append(0, breaks + 1), 0], spans[np.append(breaks, -1), 1]])
 
 
 def _not_seen_within(

@@ -59,7 +59,7 @@ class Words:
             is_whole = at[0] - low <= FRAYED and abs(high - _WORD - at[-1]) <= FRAYED
             if is_whole and len(at) >= SAME * np.sum((own >= low) & (own <= high - _WORD)):
                 copy = hit.moved(partial(_shifted, at, shift))
-                for each in copy.within(max(copy.start, contig[0]), min(copy.end, contig[1])):
+                for each in copy.between(max(copy.start, contig[0]), min(copy.end, contig[1])):
                     share = (each.end - each.start) / (copy.end - copy.start)
                     yield replace(each, score=hit.score * share)
 

@@ -1,7 +1,7 @@
 """A family's hit, and its shape: pieces, introns and ends."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -73,20 +73,15 @@ class Hit:
         strand: Literal["+", "-"] = "+" if (self.strand == "+") != is_mirrored else "-"
         return replace(self, exons=_spans(sorted(edges.tolist())), strand=strand, aligned=aligned)
 
-    def within(self, start: int, end: int) -> list["Hit"]:
-        """What is left of it there, if anything."""
-        return (
-            [self.between(start, end)] if any(a < end and start < b for a, b in self.exons) else []
-        )
-
-    def between(self, start: int, end: int) -> "Hit":
-        """Cut back, or drawn out, with a column for each base. Some exon must lie there."""
-        edges = [x for a, b in self.exons if a < end and start < b for x in (a, b)]
+    def between(self, start: int, end: int) -> Iterator["Hit"]:
+        """Cut back, or drawn out, with a column for each base; if any exon lies there."""
+        if not (edges := [x for a, b in self.exons if a < end and start < b for x in (a, b)]):
+            return
         edges[0] = start if edges[0] == self.start else max(edges[0], start)
         edges[-1] = end if edges[-1] == self.end else min(edges[-1], end)
         five, three = (self.start - edges[0], edges[-1] - self.end)[:: self.step]
         columns = np.clip([self.columns[0] - five, self.columns[1] + three], 0, self.family.columns)
-        return replace(self, exons=_spans(edges), columns=(int(columns[0]), int(columns[1])))
+        yield replace(self, exons=_spans(edges), columns=(int(columns[0]), int(columns[1])))
 
 
 def _spans(edges: list[int]) -> tuple[Interval, ...]:
@@ -167,7 +162,7 @@ def with_ends(hit: Hit, letters: bytes) -> Hit:
         return hit
     # A model aligns to a gap as well as to anything. Only a long RNA shows that it goes on.
     start, end = (parts[0][0], parts[-1][1]) if hit.family.by_profile else max(parts, key=np.ptp)
-    hit = hit.between(start, end)
+    [hit] = hit.between(start, end)
     before, after = hit.missing[:: hit.step]
     sides = (
         (before, letters[max(hit.start - before - SHORTEST_GAP, 0) : hit.start][::-1]),
@@ -178,4 +173,5 @@ def with_ends(hit: Hit, letters: bytes) -> Hit:
         room = gap.start() if (gap := _GAP.search(beyond)) else len(beyond)
         cut.append(room < missing and room <= max(FRAYED, hit.family.columns // 10))
         more.append(room if cut[-1] else missing * (hit.family.by_profile and missing <= FRAYED))
-    return replace(hit.between(hit.start - more[0], hit.end + more[1]), cut=(*cut[:: hit.step],))
+    [hit] = hit.between(hit.start - more[0], hit.end + more[1])
+    return replace(hit, cut=(*cut[:: hit.step],))

@@ -55,7 +55,7 @@ class _Joined:
             score = hit.score * (_length(part) / sum(_length(each) for each, _ in parts))
             own = replace(hit.moved(partial(np.add, shift)), seqid=part.seqid, score=score)
             if len(parts) == 1 or score >= (hit.family.threshold or 0):
-                yield from own.within(part.start, part.end)
+                yield from own.between(part.start, part.end)
 
     def parts(self, start: int, end: int) -> Iterator[tuple[_Stretch, int]]:
         """What lies between two of its positions, and the shift from those to the genome's."""
@@ -69,24 +69,8 @@ class _Joined:
                 yield _Stretch(each.seqid, left, right), shift
 
 
-class _Pipelines(threading.local):
-    """Each thread reuses its own.
-
-    One holds up to 300 MB and is part of a cycle, so used ones would pile up between collections.
-    """
-
-    def __init__(self) -> None:
-        self._made = cache(_pipeline)
-
-    def cleared(self, family: Family, space: int) -> Any:
-        pipeline = self._made(family.by_profile, space)
-        if not family.by_profile:
-            pipeline.T = family.threshold
-        pipeline.clear()
-        return pipeline
-
-
-def _pipeline(of_profiles: bool, space: int) -> Any:
+def _pipeline(of_profiles: bool, space: int, _thread: int) -> Any:
+    """Each thread reuses its own: one holds up to 300 MB, which only a collection frees."""
     from pyhmmer.easel import Alphabet
     from pyhmmer.plan7 import LongTargetsPipeline
     from pyinfernal.cm import Pipeline
@@ -143,7 +127,7 @@ def search(
         for size in [4 * _BATCH if family.type == "rRNA" else _BATCH // 2]
         for batch in bundled((part for each in sifted for part in each[n]), _length, size)
     ]
-    pipelines = _Pipelines()
+    pipelines = cache(_pipeline)
     found = ordered_map(partial(_hits, genome, pipelines), jobs, threads)
     hits = [with_ends(hit, genome[hit.seqid]) for some in found for hit in some]
     del found, pipelines
@@ -157,7 +141,7 @@ def _length(stretch: _Stretch) -> int:
 
 def _hits(
     genome: Mapping[str, bytes],
-    pipelines: _Pipelines,
+    pipelines: Callable[[bool, int, int], Any],
     job: tuple[Family, Sieve | None, list[_Stretch], int],
 ) -> list[Hit]:
     from pyhmmer.easel import Alphabet, DigitalSequenceBlock, TextSequence
@@ -165,12 +149,15 @@ def _hits(
     family, sieve, stretches, space = job
     whole, rna = _Joined(stretches, genome), Alphabet.rna()
     query = family.profile() if family.by_profile else family.model()
+    pipeline = pipelines(family.by_profile, space, threading.get_ident())
+    if not family.by_profile:
+        pipeline.T = family.threshold
     margin = b"" if family.by_profile else b"N" * 2 * family.reach
 
     def find(codes: NDArray[np.uint8], start: int) -> list[Hit]:
         text = margin + np.frombuffer(b"ACGUN", np.uint8)[codes].tobytes() + margin
         target = TextSequence(name="joined", sequence=text.decode()).digitize(rna)
-        pipeline = pipelines.cleared(family, space)
+        pipeline.clear()
         hits = list(_found(family, query, DigitalSequenceBlock(rna, [target]), pipeline))
         if family.by_profile and family.type != "tRNA":
             odds = np.array(query.match_emissions)[1:].clip(1e-6) * 4
