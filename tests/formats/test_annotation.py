@@ -179,6 +179,15 @@ def test_one_gene_that_does_not_fit_is_named(read, caplog, bases, tags, other, f
     assert ("translate: 'odd'." in caplog.text) != fits
 
 
+def test_a_read_through_isoform_does_not_put_the_assembly_in_doubt(read, caplog):
+    rows = [("mRNA", 4, end, f"ID=t{end};Parent=g") for end in (12, 18)]
+    rows += [("CDS", 4, end, f"Parent=t{end}") for end in (12, 18)]
+    [gene] = read(text_of(rows), {"s": b"CCCATGCCCTGACCCTAACCC"})
+    assert gene.flaw is None
+    assert "though others do, of 'g'" in caplog.text
+    assert "another version" not in caplog.text
+
+
 def test_a_fragment_that_is_whole_nearby_by_chance_fits(read, caplog):
     text = text_of([("CDS", 100 * n + 4, 100 * n + 15, f"ID=t{n}") for n in range(3)])
     genes = read(text, {"s": b"C" * 206 + b"ATGCCCCCCTAACCCCCC"})

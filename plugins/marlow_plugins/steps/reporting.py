@@ -65,7 +65,7 @@ class Verdicts(Step):
 
     def apply(self, run: Run, result: None) -> None:
         vetting, completeness = run.get("vetting"), run.get("completeness")
-        given = [*run.evidence.kinds] if "evidence" in run else []
+        given: list[str] = [*run.evidence.kinds] if "evidence" in run else []
         if run.genome.searched.cased and not all(map(bytes.isupper, run.genome.sequences.values())):
             given.append("mask")
         run.facts["findings"] = findings(

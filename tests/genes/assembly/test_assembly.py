@@ -102,9 +102,13 @@ def test_a_contaminant_is_not_submitted(small_model, tmp_path, caplog, command):
     if command == "annotate":
         annotate(fasta, tmp_path / "out", model=small_model, skip="rna-genes", threads=1)
     genes = tmp_path / "out/merged.gff3" if command == "annotate" else predict(fasta, small_model)
-    for name in "genes.tbl", "genes.embl":
+    if command == "annotate":
+        convert(genes, tmp_path / "genes.gtf")
+    else:
+        predict(fasta, small_model, tmp_path / "genes.gtf")
+    for source, name in (genes, "genes.tbl"), (tmp_path / "genes.gtf", "genes.embl"):
         caplog.clear()
-        convert(genes, tmp_path / name, genome=fasta)
+        convert(source, tmp_path / name, genome=fasta)
         assert "Left out as contaminants, not to be submitted: 'b'" in caplog.text
     assert [record.id for record, _ in read_entries(tmp_path / "genes.fsa")] == ["chr"]
     assert (tmp_path / "genes.embl").read_text().count("\n//") == 1

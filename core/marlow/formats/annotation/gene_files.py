@@ -20,7 +20,7 @@ from marlow.formats.annotation.gff3_output import (
     region_rows,
     sequence_region,
 )
-from marlow.formats.annotation.gtf_output import gtf_rows
+from marlow.formats.annotation.gtf_output import contaminant_rows, gtf_rows
 from marlow.formats.annotation.locus_tags import LocusTags, locus_tag_of
 from marlow.formats.annotation.misfits import MISFIT
 from marlow.formats.fasta import fasta_entry
@@ -61,11 +61,10 @@ def write_genes(
             genes = list(map(tags.tagged, genes))
             count += len(genes)
             stream.write("" if gtf else sequence_region(seqid, len(letters)))
-            if not gtf:
-                known = (regions or {}).get(seqid, {})
-                rows.writelines(region_rows(seqid, len(letters), genes, known, table))
+            whole = region_rows(seqid, len(letters), genes, (regions or {}).get(seqid, {}), table)
             for file, is_gtf in (rows, gtf), (copy, True):
                 if file:
+                    file.writelines(contaminant_rows(whole) if is_gtf else whole)
                     lines = (_rows(gene, table, is_gtf, bool(locus_tag)) for gene in genes)
                     file.writelines(in_order(chain.from_iterable(lines)))
             for gene in genes if protein_fasta or cds_fasta else ():

@@ -1,10 +1,11 @@
 """Writing genes as GTF 2.2, whose CDS leaves out the stop codon."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from marlow.data.annotation import Annotation, Attributes, Gene, Transcript, part_of
 from marlow.formats.annotation.gff3_output import (
+    CONTAMINANT,
     SOURCE,
     cds_tags,
     escape,
@@ -27,7 +28,14 @@ _RESERVED_IN_TAG = re.compile(r'[";=% \x00-\x1f\x7f]')
 def gtf_lines(annotation: Annotation) -> list[str]:
     """A whole file. GTF has no place for what belongs to no gene."""
     rows = (row for gene in annotation for row in gtf_rows(gene, annotation.genetic_code))
-    return in_order(rows, annotation.lengths)
+    return in_order([*contaminant_rows(annotation.other_rows), *rows], annotation.lengths)
+
+
+def contaminant_rows(gff3: Iterable[str]) -> Iterator[str]:
+    """Of these rows, as GTF. Without them, a contaminant would be submitted from this file."""
+    for row in gff3:
+        if found := re.fullmatch(rf"(.*\t)(?:.*;)?{CONTAMINANT}=(\w+).*\n", row):
+            yield f'{found[1]}gene_id ""; transcript_id ""; {CONTAMINANT} "{found[2]}";\n'
 
 
 def gtf_rows(gene: Gene, table: int = 1, locus_tag: str = "") -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Genes that the assembly contradicts, as when they were made for another version of it."""
 
 import logging
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 
 from marlow.data.annotation import Gene, Transcript
@@ -66,13 +66,22 @@ def mostly_misfit(genes: Iterable[Gene]) -> bool:
     return len(misfit) >= _FEWEST_TO_JUDGE and 2 * sum(misfit) > len(misfit)
 
 
-def name_misfits(path: FilePath, misfits: Collection[tuple[str, ...]]) -> None:
-    """Each is a gene, its sequence and its strand."""
-    if misfits:
+def name_misfits(
+    path: FilePath, misfits: Set[tuple[str, ...]], whole: Set[tuple[str, ...]]
+) -> None:
+    """Each is a gene, its sequence and its strand. The `whole` have an isoform that fits."""
+    if lost := misfits - whole:
         log.warning(
             "%s: genes on %s do not translate: %s. Is the file for another version of the genome, "
             "or for another genetic code? `marlow validate` lists the faults",
             path,
-            some_names({seqid for _, seqid, _ in misfits}),
-            some_names({gene for gene, _, _ in misfits}),
+            some_names({seqid for _, seqid, _ in lost}),
+            some_names({gene for gene, _, _ in lost}),
+        )
+    if partly := misfits & whole:
+        log.warning(
+            "%s: some isoforms do not translate, though others do, of %s. "
+            "A stop that is read through needs a transl_except",
+            path,
+            some_names({gene for gene, _, _ in partly}),
         )

@@ -99,7 +99,8 @@ def settled_genes(
         flaw = MISFIT if locus in off else flaws[0] if all(flaws) else None
         biotype = "pseudogene" if all(pseudo) else PROTEIN_CODING
         genes.append(Gene(*locus, transcripts, flaw, tables.get(locus), biotype))
-    name_misfits(path, () if quiet else misfits | off)
+    whole = {(gene.id, gene.seqid, gene.strand) for gene in genes if misfits and not gene.flaw}
+    name_misfits(path, set() if quiet else misfits | off, whole)
     return sorted(genes, key=place_of)
 
 

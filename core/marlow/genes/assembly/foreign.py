@@ -94,7 +94,7 @@ class _Sample:
 
         # Read backwards, it has as many by chance: a third, where nearly all is A and T.
         chance = share(self.bases[::-1].copy())[::-1].clip(max=0.9)
-        return (share(self.bases) - chance) / (1 - chance)
+        return np.asarray((share(self.bases) - chance) / (1 - chance))
 
     def is_like(self, chains: Mapping[Origin, _Floats], kind: Origin, host: _Floats) -> bool:
         """Whether a composition fits it clearly better than the host's, and nearly as its own."""
