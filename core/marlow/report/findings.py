@@ -17,8 +17,8 @@ FEWEST_PER_MB = 2
 #: Mean probabilities. Under the first, most genes are wrong. Short pieces of broken genes can be
 #: sure as wholes, but a sound run's exons have about 0.9.
 LEAST_WHOLE, LEAST_EXON = 0.5, 0.8
-#: Shares of the genes. Of a host's own, a few in a hundred have a transposon's domain or a mask.
-MOST_PARTIAL, MOST_ONE_EXON, MOST_TRANSPOSONS = 0.25, 0.55, 0.1
+#: Shares of the genes. Of a host's own, about 2% at most have a transposon's domain or a mask.
+MOST_PARTIAL, MOST_ONE_EXON, MOST_TRANSPOSONS = 0.25, 0.55, 0.05
 #: Genomes that have lost their introns are denser than this, in the share that codes.
 COMPACT = 0.35
 #: In percent of a lineage's genes.
