@@ -24,8 +24,6 @@ from marlow.genes.network import store
 #: sequences, and its test sequences.
 TESTED = {
     "eukaryote": {
-        "fly": ("Drosophila melanogaster", "BDGP, FlyBase", "20 Mb of 2R", "10 Mb of 2L"),
-        "celegans": ("Caenorhabditis elegans", "WormBase", "I and 12 Mb of V", "8 Mb of II"),
         "plasmodium": (
             "Plasmodium falciparum",
             "Sanger Institute, GeneDB",
@@ -34,6 +32,10 @@ TESTED = {
         ),
         "cryptococcus": ("Cryptococcus neoformans", "Broad Institute, FungiDB", "1", "2"),
         "pombe": ("Schizosaccharomyces pombe", "PomBase, RefSeq", "I", "III"),
+    },
+    "invertebrates": {
+        "fly": ("Drosophila melanogaster", "BDGP, FlyBase", "20 Mb of 2R", "10 Mb of 2L"),
+        "celegans": ("Caenorhabditis elegans", "WormBase", "I and 12 Mb of V", "8 Mb of II"),
     },
     "plants": {
         "arabidopsis": ("Arabidopsis thaliana", "TAIR, Araport11", "24 Mb of 1", "the rest of 1"),
@@ -50,6 +52,10 @@ DESCRIPTIONS = {
         "loci of 380 fungi (GenBank; Nickles et al. 2023), "
         "Paramecium (ParameciumDB), Saccharomyces (SGD), Trypanosoma (GeneDB) and Verticillium "
         "(Faino et al. 2015, Cook et al. 2019)"
+    ),
+    "invertebrates": (
+        "The expert for insects, nematodes and other invertebrates. It also learned from Daphnia "
+        "and the Brazil nut (JGI), and from human chromosomes 15 and 19 (RefSeq)"
     ),
     "plants": "The expert for land plants. It also learned from Brassica (Genoscope)",
     "vertebrates": (

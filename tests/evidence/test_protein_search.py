@@ -115,7 +115,10 @@ def test_threads_and_windows_change_nothing(monkeypatch):
 def test_what_is_written_is_read_back(tmp_path):
     letters, protein, _ = planted(1)
     [alignment] = found([protein], {"one": reverse_complement(letters)})
-    (path := tmp_path / "a.gff").write_text("".join(miniprot_rows(alignment, "a", "p")))
+    alignment = alignment._replace(protein="p")
+    (path := tmp_path / "a.gff").write_text("".join(miniprot_rows(alignment, "a")))
+        "".join(miniprot_rows(alignment := alignment._replace(protein="p"), "a"))
+    )
     assert list(read_miniprot(path)) == [alignment._replace(line=1)]
 
 
@@ -152,9 +155,9 @@ def piped(text, path):
 
 def test_a_pipe_may_hold_proteins_or_their_alignments(tmp_path):
     letters, protein, _ = planted(1)
-    rows = "".join(miniprot_rows(found([protein], {"one": letters})[0], "a", "p"))
+    rows = "".join(miniprot_rows(found([protein], {"one": letters})[0], "a"))
     from_fasta = marks(piped(f">p\n{protein}\n", tmp_path / "a"), letters)
-    assert len(from_fasta) == 4
+    assert len(from_fasta) == 5
     assert from_fasta == marks(piped(rows, tmp_path / "b"), letters)
 
 

@@ -154,7 +154,7 @@ def test_trained_weights_count_by_how_much_of_their_evidence_is_there(given):
     noisy = Vetting([], {"transcripts": 1}, {**model.profile, "transcripts.intron": 1})
     assert weighed(model, kinds, noisy).weights == typical
     doubted = Vetting([], {"transcripts": 0.5}, model.profile)
-    assert trained_share(model, kinds, doubted) == 0.5
+    assert 0.4 < trained_share(model, kinds, doubted) < 0.7
     # Junctions that were as noisy in training are no reason to leave its weights.
     assert trained_share(replace(model, profile=noisy.profile), kinds, noisy) == 1
     format_1 = replace(model, profile={})

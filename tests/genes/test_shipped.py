@@ -11,7 +11,7 @@ from marlow.genes.training.supervised import train_on
 from marlow.runs.running import DEMO
 from synthetic import share_found, synthetic_genome
 
-NETWORKS = ["eukaryote", "plants", "vertebrates"]
+NETWORKS = ["eukaryote", "invertebrates", "plants", "vertebrates"]
 NAMES = sorted(["cerevisiae", "cryptococcus", "fungi", "pombe", "zymoseptoria", *NETWORKS])
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import marlow
 from marlow.formats.yaml_file import load_yaml
-from marlow.genes.prediction import windows as prediction
+from marlow.genes.prediction import decoder, windows
 from marlow.parallel import ordered_map
 from marlow.parallel.cluster_file import ClusterFile
 from synthetic import synthetic_genome, write_genome
@@ -83,7 +83,7 @@ def test_threads_workers_and_a_killed_worker_give_the_same_gff3(
     scheduler, small_model, tmp_path, monkeypatch
 ):
     address, workers = scheduler
-    monkeypatch.setattr(prediction, "LARGEST_CHUNK", 30_000)
+    monkeypatch.setattr(windows, "LARGEST_CHUNK", 30_000)
     genome, _ = write_genome(tmp_path, synthetic_genome(1, 250)[0])
 
     def gff3(name, threads=1):
@@ -105,7 +105,7 @@ def test_threads_workers_and_a_killed_worker_give_the_same_gff3(
             return ordered_map(work_or_die, jobs, *others, **options)
 
         victim = min(workers)
-        monkeypatch.setattr(prediction, "ordered_map", killing_a_worker)
+        monkeypatch.setattr(decoder, "ordered_map", killing_a_worker)
         assert gff3("killed") == expected
     assert workers[victim].wait(10) == -signal.SIGKILL
 

@@ -11,7 +11,7 @@ import marlow
 from made_profiles import profile_text, write_lineage
 from marlow.errors import MarlowError
 from marlow.formats.annotation.reading import read_annotation
-from marlow_plugins.steps import genes
+from marlow_plugins.steps import prediction
 from small_inputs import write_small_inputs
 
 HOSTILE = "=cmd;Note=<script>x</script>"
@@ -76,7 +76,7 @@ def test_a_curated_gene_is_not_changed_but_counts(options):
 
 @pytest.mark.parametrize("option", ["domains", "names", "busco"])
 def test_a_damaged_file_is_refused_before_any_work(option, monkeypatch):
-    monkeypatch.setattr(genes, "predict_genes", None)
+    monkeypatch.setattr(prediction, "predict_genes", None)
     Path("damaged").write_text("HMMER3/f\n")
     with pytest.raises(MarlowError, match=r"^damaged"):
         annotate(**{option: "damaged"})
@@ -92,6 +92,6 @@ def test_profiles_come_through_a_pipe_and_are_checked_first(options, monkeypatch
     text = Path(options["domains"]).read_text()
     annotate(domains=piped("whole", text))
     assert "\tSH3_1\t" in Path("out/domains.tsv").read_text()
-    monkeypatch.setattr(genes, "predict_genes", None)
+    monkeypatch.setattr(prediction, "predict_genes", None)
     with pytest.raises(MarlowError, match="cut short"):
         annotate("other", domains=piped("cut", text[:-99]))

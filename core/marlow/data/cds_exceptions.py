@@ -16,6 +16,8 @@ SLIPPAGE = "ribosomal slippage"
 LOW_QUALITY = "low-quality sequence region"
 EDITING = "RNA editing"
 TRANS_SPLICING = "trans-splicing"
+#: The bases that the frame of a broken gene passes over at one place: a stop codon's, or fewer.
+LONGEST_BREAK = 3
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,17 +11,21 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from marlow.data.annotation import Interval
+from marlow.data.annotation import Interval, joined
+from marlow.data.cds_exceptions import LONGEST_BREAK
 from marlow.data.genetic_code import genetic_code
 from marlow.data.sequences import reverse_complement
 from marlow.errors import file_error
 from marlow.evidence.kinds import EvidenceFiles
 from marlow.evidence.marks import (
+    PROTEIN_BREAKS,
+    PROTEIN_CHAINS,
     PROTEIN_EXONS,
     PROTEIN_INTRONS,
     PROTEIN_STARTS,
     PROTEIN_STOPS,
     TRACK,
+    Chain,
     Marks,
 )
 from marlow.evidence.other_genes import gene_parts
@@ -44,7 +48,7 @@ _Mark: TypeAlias = tuple[str, str, Interval, int, float, int]
 def read_sources(files: EvidenceFiles, genome: Mapping[str, bytes], table: int) -> list[Source]:
     """A source for each file, and another for the gene models in a file of transcripts."""
     readers: dict[str, Callable[..., Iterator[Source]]] = {
-        "transcripts": _transcripts,
+        "transcripts": partial(_transcripts, table=table),
         "proteins": partial(_proteins, table=table),
         "genes": _genes,
         "tracks": _track,
@@ -57,13 +61,17 @@ def read_sources(files: EvidenceFiles, genome: Mapping[str, bytes], table: int) 
     ]
 
 
-def _transcripts(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iterator[Source]:
+def _transcripts(
+    name: str, path: FilePath, genome: Mapping[str, bytes], table: int
+) -> Iterator[Source]:
     libraries: dict[bool, Library] = defaultdict(Library)
     pileups: dict[bool, dict[str, Pileup]] = defaultdict(dict)
     lengths = {seqid: len(letters) for seqid, letters in genome.items()}
     for each in _on_genome(read_transcripts(path, lengths), _transcript_spans, path, genome):
         if each.seqid not in (alike := pileups[each.predicted]):
-            alike[each.seqid] = Pileup(genome[each.seqid], libraries[each.predicted])
+            alike[each.seqid] = Pileup(
+                genome[each.seqid], libraries[each.predicted], genetic_code(table)
+            )
         alike[each.seqid].add(each)
     for predicted, alike in sorted(pileups.items()):
         # Each pileup is let go as soon as it has become marks.
@@ -128,12 +136,33 @@ def _protein_spans(alignment: ProteinAlignment) -> Iterable[Interval]:
 def _proteins(
     name: str, path: FilePath, genome: Mapping[str, bytes], table: int
 ) -> Iterator[Source]:
-    marks = (
-        (each.seqid, channel, span, each.strand, each.identity, phase)
-        for each in _on_genome(read_miniprot(path), _protein_spans, path, genome)
-        for channel, span, phase in _protein_parts(each, genome[each.seqid], table)
-    )
-    yield Source(str(path), "proteins", _tabled(marks))
+    chains: dict[str, list[Chain]] = defaultdict(list)
+
+    def parts() -> Iterator[_Mark]:
+        for each in _on_genome(read_miniprot(path), _protein_spans, path, genome):
+            own = list(_protein_parts(each, genome[each.seqid], table))
+            if own:
+                chains[each.seqid].append(_protein_chain(each, {c: span for c, span, _ in own}))
+            yield from ((each.seqid, c, span, each.strand, each.identity, p) for c, span, p in own)
+
+    marks = _tabled(parts())
+    for seqid in marks:
+        marks[seqid][PROTEIN_CHAINS] = Marks.of_chains(chains[seqid])
+    yield Source(str(path), "proteins", marks)
+
+
+def _protein_chain(alignment: ProteinAlignment, ends: Mapping[str, Interval]) -> Chain:
+    """With its stop codon. `first` and `last` are the residues before its two ends."""
+    stop = [ends[PROTEIN_STOPS]] if PROTEIN_STOPS in ends else []
+    traits = {
+        "has_start": PROTEIN_STARTS in ends,
+        "has_stop": bool(stop),
+        "first": alignment.residues[0],
+        "last": alignment.residues[1],
+        "length": alignment.length,
+    }
+    exons = joined([*(exon.span for exon in alignment.exons), *stop])
+    return Chain(tuple(exons), alignment.strand, alignment.identity, alignment.protein, traits)
 
 
 def _protein_parts(
@@ -146,7 +175,8 @@ def _protein_parts(
         if not exon.frameshifted:  # No one frame is right for all of such an exon.
             yield PROTEIN_EXONS, exon.span, exon.phase
     for left, right in pairwise(exons):
-        yield PROTEIN_INTRONS, (left.span[1], right.span[0]), 0
+        start, end = left.span[1], right.span[0]
+        yield PROTEIN_INTRONS if end - start > LONGEST_BREAK else PROTEIN_BREAKS, (start, end), 0
     first, last = (exons[0], exons[-1])[::strand]
     if alignment.from_first_residue:
         yield PROTEIN_STARTS, _end_codon(first.span, left=strand > 0), 0

@@ -29,11 +29,12 @@ class Parts:
             for key, spans in rows.items()
         }
         self.count = sum(map(len, rows.values()))
+        self.bases = int(sum(own.lengths.sum() for own in self._groups.values()))
 
     def covered(self, marks: _ByChannel, channel: str) -> float:
         """The share of their bases."""
         bases = sum(_under(found, own).sum() for own, found in self._beside(marks, channel))
-        return float(bases / max(sum(own.lengths.sum() for own in self._groups.values()), 1))
+        return float(bases / max(self.bases, 1))
 
     def confirmed(self, marks: _ByChannel, channel: str) -> float:
         """The share of them that a mark matches exactly."""

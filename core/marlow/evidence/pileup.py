@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data.annotation import Interval
-from marlow.evidence.marks import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
+from marlow.data.genetic_code import GeneticCode
+from marlow.evidence.chains import ChainPile, Claims
+from marlow.evidence.marks import (
+    TRANSCRIPT_CHAINS,
+    TRANSCRIPT_EXONS,
+    TRANSCRIPT_FRAMES,
+    TRANSCRIPT_INTRONS,
+    Marks,
+)
+from marlow.evidence.open_frames import open_frames
 from marlow.formats.evidence.spliced import Spliced
 
 _MOTIF_STRANDS = {b"GTAG": 1, b"GCAG": 1, b"ATAC": 1, b"CTAC": -1, b"CTGC": -1, b"GTAT": -1}
@@ -26,9 +35,10 @@ class Library:
         self.stated: Counter[int] = Counter()
         self.directions: Counter[int] = Counter()
 
-    def strand(self, stated: int, direction: int) -> int:
-        """That of an alignment with no motif to go by."""
-        return stated * _sense(self.stated, 1) or direction * _sense(self.directions, 0)
+    def strand(self, claims: Claims) -> int:
+        """That of an alignment."""
+        motifs, stated, direction = claims
+        return motifs or stated * _sense(self.stated, 1) or direction * _sense(self.directions, 0)
 
 
 def _sense(votes: Counter[int], by_default: int) -> int:
@@ -41,10 +51,11 @@ def _sense(votes: Counter[int], by_default: int) -> int:
 class Pileup:
     """Its memory follows the sequence, however many alignments are added."""
 
-    def __init__(self, letters: bytes, library: Library) -> None:
-        self._letters, self._library = letters, library
+    def __init__(self, letters: bytes, library: Library, code: GeneticCode) -> None:
+        self._letters, self._library, self._code = letters, library, code
+        self._chains = ChainPile()
         #: By the strand of the motifs or, without any, the stated strand and the direction.
-        self._coverage: dict[tuple[int, int, int], _Coverage] = defaultdict(_Coverage)
+        self._coverage: dict[Claims, _Coverage] = defaultdict(_Coverage)
         self._support: dict[Interval, float] = defaultdict(float)
         #: For junctions of no known motif, the support for plus less that for minus.
         self._votes: dict[Interval, float] = defaultdict(float)
@@ -65,6 +76,7 @@ class Pileup:
             self._votes[intron] += strand * support
         if exons:
             self._coverage[key].add(exons, support)
+            self._chains.add(exons, introns, key, support)
 
     def marks(self) -> dict[str, Marks]:
         """Call it once, when the whole file has been added."""
@@ -72,8 +84,8 @@ class Pileup:
         if self._coverage:
             by_strand: dict[int, _Coverage] = defaultdict(_Coverage)
             while self._coverage:
-                (true, *claims), each = self._coverage.popitem()
-                by_strand[true or self._library.strand(*claims)].absorb(each)
+                claims, each = self._coverage.popitem()
+                by_strand[self._library.strand(claims)].absorb(each)
             runs = [by_strand.pop(strand).runs(strand) for strand in sorted(by_strand)]
             channels[TRANSCRIPT_EXONS] = runs[0] if len(runs) == 1 else Marks.joined(runs)
         if introns := sorted(self._support):
@@ -81,6 +93,11 @@ class Pileup:
             start, end = np.array(introns).T
             support = [self._support[intron] for intron in introns]
             channels[TRANSCRIPT_INTRONS] = Marks.of(start, end, strands, support)
+        real = {each: count for each, count in self._support.items() if self._motif_strand(each)}
+        if chains := list(self._chains.chains(self._library.strand, real)):
+            channels[TRANSCRIPT_CHAINS] = Marks.of_chains(chains)
+            if frames := open_frames(chains, self._letters, self._code):
+                channels[TRANSCRIPT_FRAMES] = frames
         return channels
 
     def _motif_strand(self, intron: Interval) -> int:

@@ -10,13 +10,14 @@ from dataclasses import replace
 import numpy as np
 
 from marlow.data.annotation import Gene
+from marlow.evidence.assembly_errors import indel_rate, polishing_advice
 from marlow.evidence.informants import DELETED
-from marlow.evidence.marks import SPLICED, TRANSCRIPT_EXONS, Marks
+from marlow.evidence.marks import SPLICED, TRANSCRIPT_EXONS, WHOLE, Marks
 from marlow.evidence.other_genes import judged_genes
 from marlow.evidence.parts import Parts
 from marlow.evidence.pooling import Source, pooled
 from marlow.evidence.sources import GenomeEvidence
-from marlow.evidence.verdicts import Verdict, Vetting, worth
+from marlow.evidence.verdicts import SILENT, Verdict, Vetting, for_introns, silence_worth, worth
 
 #: The error rate of the sources that typical weights suit. A noisier one counts by its worth.
 TYPICAL_ERRORS = 0.15
@@ -65,10 +66,14 @@ def vet(
             sizes = [each.covered + each.confirmed + 1e-6 for each in own]
             trust[kind] = float(np.average([each.trust for each in own], weights=sizes))
             profile[kind] = introns.confirmed(marks, junctions)
-    for channel in sorted({channel for each in marks.values() for channel in each}):
+    for channel in sorted({channel for each in marks.values() for channel in each} - {*WHOLE}):
         profile[channel] = exons.covered(marks, channel)
     for name in profile.keys() - {junctions for _, junctions in SPLICED.values()}:
         profile[name] *= (spread or {}).get(name.partition(".")[0], 1)
+    for kind in sorted(SPLICED.keys() & trust.keys()):
+        trust[f"{kind}.introns"] = for_introns(introns.bases / max(introns.count, 1))
+        for name, reached in zip(SILENT, (SPLICED[kind][0], kind), strict=True):
+            trust[f"{kind}.{name}"] = silence_worth(profile.get(reached, 0))
     verdicts = [verdict for _, verdict in judged]
     for species, share in _aligned(evidence, genes).items():
         profile[f"alignments.{species}"] = share
@@ -78,7 +83,9 @@ def vet(
     for each in () if quietly else verdicts:
         if each.source not in empty:
             _report(each)
-    vetting = Vetting(verdicts, trust, profile)
+    vetting = Vetting(verdicts, trust, profile, indel_rate(marks))
+    if vetting.indel_rate and not quietly:
+        log.warning("%s %s", *polishing_advice(vetting.indel_rate))
     return replace(evidence, marks=marks, files=tuple(kept), vetting=vetting)
 
 

@@ -10,6 +10,9 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from pydantic_core import to_jsonable_python
 
+from marlow.data import cds_exceptions
+from marlow.data.cds_exceptions import CdsException
+
 
 def plain_values(value: Any, *, finite: bool = False) -> Any:
     """Lists, dictionaries, text and numbers. With `finite`, NaN and infinity become None.
@@ -23,7 +26,9 @@ def plain_values(value: Any, *, finite: bool = False) -> Any:
     if value is None or isinstance(value, int):
         return value
     if is_dataclass(value):
-        value = {each.name: getattr(value, each.name) for each in fields(value) if each.init}
+        # A transcript's exceptions are of several classes, some with the same fields.
+        tag = {"class": type(value).__name__} if isinstance(value, CdsException) else {}
+        value = tag | {each.name: getattr(value, each.name) for each in fields(value) if each.init}
     if isinstance(value, Mapping):
         return {plain_values(k): plain_values(v, finite=finite) for k, v in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
@@ -38,6 +43,9 @@ def restored(kind: Any, value: Any) -> Any:
     if not isinstance(value, dict | list):
         return Path(value) if value is not None and Path in (kind, *get_args(kind)) else value
     origin, parts = get_origin(kind) or kind, get_args(kind)
+    if kind == CdsException and "class" in value:
+        value = dict(value)
+        return restored(getattr(cds_exceptions, value.pop("class")), value)
     if origin in (Union, UnionType):
         return restored(next(part for part in parts if part is not NoneType), value)
     if hints := _fields_of(kind):

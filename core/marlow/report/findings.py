@@ -8,6 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from marlow.data.annotation import Annotation, Gene
+from marlow.evidence.assembly_errors import polishing_advice
 from marlow.evidence.verdicts import Vetting
 from marlow.formats.annotation.misfits import MISFIT
 from marlow.formats.sequence_names import some_names
@@ -127,6 +128,8 @@ def _is_like_transposon(gene: Gene, letters: bytes) -> bool:
 
 
 def _evidence(vetting: Vetting) -> Iterator[Finding]:
+    if vetting.indel_rate:
+        yield Finding("Frameshifts", *polishing_advice(vetting.indel_rate))
     for source, covered, confirmed, _, trust, remark in vetting.verdicts:
         name, reach = Path(source).name, max(covered, np.nan_to_num(confirmed))
         if not trust:

@@ -111,7 +111,7 @@ def _marks(genes: Sequence[Gene]) -> dict[str, Marks]:
         marks.GENE_SCOPE: [gene.span for gene in genes],
         f"{marks.TRACK}sample": exons,
     }
-    return {name: Marks.of(*zip(*each, strict=True)) for name, each in rows.items()}
+    return {name: Marks.of(*np.transpose(each)) for name, each in rows.items()}
 
 
 def _informants(letters: bytes, rng: np.random.Generator) -> Informants:

@@ -26,7 +26,7 @@ def log_total(text, features=(), weights=None, explicit=True, **asked):
     chunk = Chunk([Piece("s", OFFSET, text.encode(), closed=True)], USUAL)
     fitted = [Fitted(each, {}) for each in features]
     request = Request("s", OFFSET, OFFSET + len(text), **asked)
-    lattice = build_lattice(requested(chunk, [request], fitted), explicit=explicit)
+    lattice = build_lattice(requested(chunk, [request], fitted, {}), explicit=explicit)
     scores = LatticeTerms(fitted, lattice).scores(weights or {})
     return paths.marginals(lattice.first_edge, lattice.source, scores)[0]
 
@@ -138,5 +138,5 @@ def test_only_introns_cross_a_barred_span_and_gain_nothing_there(strands):
     ],
 )
 def test_an_offer_that_no_gene_could_have_is_refused(offer):
-    with pytest.raises(MarlowError, match="no site or whole segment"):
+    with pytest.raises(MarlowError, match="no site, segment or gene"):
         log_total("ATGCCCTAA", offers=(("+", offer),))

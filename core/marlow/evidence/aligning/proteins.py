@@ -45,4 +45,4 @@ def _rows(records: Iterable[tuple[str, bytes]], job: AlignmentJob) -> Iterator[s
     code = genetic_code(job.genetic_code)
     found = aligned_proteins(ProteinSet.of(residues()), job.genome, code, job.threads)
     for number, (protein, alignment) in enumerate(found, 1):
-        yield from miniprot_rows(alignment, f"match{number}", names[protein])
+        yield from miniprot_rows(alignment._replace(protein=names[protein]), f"match{number}")

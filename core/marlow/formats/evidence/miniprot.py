@@ -32,8 +32,15 @@ class ProteinAlignment(NamedTuple):
     identity: float
     #: From left to right.
     exons: list[ProteinExon]
-    from_first_residue: bool
     stop_codon: Interval | None
+    protein: str = ""
+    #: The part of the protein that is aligned, and its whole length. They are 0 if unknown.
+    residues: Interval = 0, 0
+    length: int = 0
+
+    @property
+    def from_first_residue(self) -> bool:
+        return self.residues[0] == 0 < self.residues[1]
 
 
 def read_miniprot(path: FilePath) -> Iterator[ProteinAlignment]:
@@ -83,13 +90,15 @@ def _alignment(line: int, head: GffRow, identity: float, parts: list[GffRow]) ->
         for row in parts
         if row.type == "cds"
     }
-    from_first = head.tags.get("Target", "").split()[1:2] == ["1"]
+    name, first, last = [*head.tags.get("Target", "").rsplit(None, 2), "", "", ""][:3]
+    residues = (int(first) - 1, int(last)) if first.isdecimal() and last.isdecimal() else (0, 0)
+    length = int(stated) if (stated := head.tags.get("Length", "")).isdecimal() else 0
     stop = next((row.span for row in parts if row.type == "stop_codon"), None)
-    strand = strand_sign(head.strand)
-    return ProteinAlignment(line, head.seqid, strand, identity, sorted(exons), from_first, stop)
+    where = head.seqid, strand_sign(head.strand), identity, sorted(exons), stop
+    return ProteinAlignment(line, *where, name, residues, length)
 
 
-def miniprot_rows(alignment: ProteinAlignment, name: str, protein: str) -> Iterator[str]:
+def miniprot_rows(alignment: ProteinAlignment, name: str) -> Iterator[str]:
     """Lines that `read_miniprot` reads back. `name` is the alignment's own ID."""
 
     def row(kind: str, span: Interval, phase: int | str, tags: str) -> str:
@@ -97,10 +106,10 @@ def miniprot_rows(alignment: ProteinAlignment, name: str, protein: str) -> Itera
         cells = alignment.seqid, "marlow", kind, span[0] + 1, span[1], ".", strand, phase, tags
         return "\t".join(map(str, cells)) + "\n"
 
-    exons, protein = alignment.exons, quote(protein or name, safe="|:/")
-    target = f";Target={protein} 1 {sum(b - a for (a, b), *_ in exons) // 3}"
+    exons, protein = alignment.exons, quote(alignment.protein or name, safe="|:/")
+    first, last = alignment.residues
     tags = f"ID={name};Name={protein};Identity={alignment.identity}"
-    tags += target * alignment.from_first_residue
+    tags += f";Target={protein} {first + 1} {last};Length={alignment.length}"
     yield row("mRNA", (exons[0].span[0], exons[-1].span[1]), ".", tags)
     for exon in exons:
         yield row("CDS", exon.span, exon.phase, f"Parent={name}")

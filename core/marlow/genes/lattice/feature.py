@@ -89,7 +89,10 @@ class Feature(Plugin):
         return {}
 
     def offers(self, strand: Strand, learned: Learned) -> Iterable[Offer]:
-        """Sites and edges that the grammar lacks, each with a fixed score. Training sees none."""
+        """What the grammar lacks, or cannot score by parts. Training sees none of it.
+
+        The scores are multiplied by the weight "offers", if the model has one.
+        """
         return ()
 
     def initial_weight(self, name: str) -> float:
@@ -99,6 +102,10 @@ class Feature(Plugin):
     def untrained_weights(self) -> Mapping[str, float]:
         """Weights for evidence that prediction has and training lacked. `learned` is empty."""
         return {}
+
+    def sieve_weights(self) -> Mapping[str, float]:
+        """`untrained_weights` for the sieve's first passes, which see sites but no segments."""
+        return self.untrained_weights()
 
     def choose_informants(self, nearest_first: Sequence[str]) -> Sequence[str]:
         """Which aligned species it needs, if it needs alignments. Training loads no others."""

@@ -6,12 +6,13 @@ Nodes are candidate sites, each in one phase, and edges are the segments between
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.cds_exceptions import LONGEST_BREAK
 from marlow.data.sequences import SHORTEST_GAP, UNKNOWN
 from marlow.genes.lattice.grammar import SHORTEST_EXON, intron_classes
 from marlow.genes.lattice.states import SEGMENT_BETWEEN, SIGNALS, Segment, Segments, Site, Sites
@@ -63,6 +64,8 @@ class Offered(NamedTuple):
     #: Shape (edges, 2): three times the key, plus the phase, of the left end and of the right.
     edges: NDArray[np.intp]
     edge_scores: NDArray[np.float64]
+    #: Each whole gene's sites in that form, from left to right, with its score.
+    genes: dict[tuple[int, ...], float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +99,12 @@ class Candidates:
         rows = self.keys.searchsorted(keys)
         return np.where(self.keys.searchsorted(keys, "right") > rows, rows, -1)
 
+    def are(self, keys: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Which are among these."""
+        found = np.zeros(len(self) + 1, np.bool_)
+        found[self.rows_of(keys)] = True
+        return found[:-1]
+
     def offered_edges(self) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """The two slots and the score of each that has both its sites, by their right ends."""
         if not self.offered:
@@ -105,6 +114,22 @@ class Candidates:
         whole = np.flatnonzero(rows.min(axis=1) >= 0)
         whole = whole[np.lexsort((phases[whole, 1], self._ranks[rows[whole, 1]]))]
         return (3 * rows + phases)[whole], self.offered.edge_scores[whole]
+
+    def offered_genes(self) -> list[tuple[NDArray[np.intp], float]]:
+        """The slots and the score of each. A site that has been pruned has a negative slot."""
+        genes = self.offered.genes if self.offered else {}
+        return [(self.slots_of(np.array(sites)), score) for sites, score in genes.items()]
+
+    def slots_of(self, sites: NDArray[np.intp]) -> NDArray[np.intp]:
+        """From three times their keys, plus their phases."""
+        return 3 * self.rows_of(sites // 3) + sites % 3
+
+    def of_offered_genes(self) -> NDArray[np.bool_]:
+        """Shape (sites, 3). The sieve cannot see what these earn, so it lets them all pass."""
+        genes = self.offered.genes if self.offered else {}
+        marked = np.zeros((len(self) + 1, 3), np.bool_)
+        marked.ravel()[self.slots_of(np.fromiter(chain(*genes), np.intp))] = True
+        return marked[:-1] & self.phases
 
     def groups(self) -> Iterator[tuple[int, slice, Sites]]:
         """The strand, the rows and the sites of each role."""
@@ -188,8 +213,11 @@ class Lattice:
         values[self.slot] = by_part[: self.nodes]
         return values[:-1].reshape(-1, 3)
 
-    def add_offered(self, scores: NDArray[np.float64]) -> None:
-        """Add the scores of extra sites and edges to those of the parts."""
+    def add_offered(self, scores: NDArray[np.float64], of_sites: NDArray[np.float64]) -> None:
+        """Add the scores of extra sites and edges to those of the parts.
+
+        A break gives back `of_sites`, what features made of any motif that happens to lie there.
+        """
         if not (offered := self.candidates.offered):
             return
         by_site = np.zeros(len(self.candidates) + 1)
@@ -198,9 +226,22 @@ class Lattice:
         scores[nodes] += by_site[slots // 3]
         node_of = self.to_slots(np.arange(self.nodes)).ravel()
         ends, own = self.candidates.offered_edges()
+        own = own - of_sites.take(ends).sum(axis=1) * self._is_break(*ends.T)
         for (left, right), score in zip(node_of[ends].tolist(), own.tolist(), strict=True):
             edges = np.arange(*self.first_edge[right : right + 2])
             scores[self.nodes + edges[self.source[edges] == left]] += score * bool(left)
+
+    def _is_break(self, left: NDArray[np.integer], right: NDArray[np.integer]) -> NDArray[np.bool_]:
+        """Of the edges between these slots."""
+        at, role = self.candidates.forward_position, self.candidates.role
+        opens_intron = np.isin(role[left // 3], (Site.DONOR, len(Site) + Site.ACCEPTOR))
+        closes = np.isin(role[right // 3], (Site.ACCEPTOR, len(Site) + Site.DONOR))
+        return opens_intron & closes & (at[right // 3] - at[left // 3] <= LONGEST_BREAK)
+
+    def among(self, slots: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The parts that join these slots to each other, and to the chains."""
+        nodes = np.append(slots.ravel(), True)[self.slot]
+        return np.append(nodes, nodes[self.source] & nodes.repeat(np.diff(self.first_edge)))
 
     def keep(self, parts: NDArray[np.bool_]) -> "Lattice":
         """Only these parts, and of those only what can still be reached. Chains stay whole."""
@@ -221,6 +262,8 @@ class Lattice:
             return
         left, right = self.slot[self.source], self.slot.repeat(np.diff(self.first_edge))
         edges = np.flatnonzero((left >= 0) & (right >= 0))
+        if self.candidates.offered:
+            edges = edges[~self._is_break(left[edges], right[edges])]
         left, right = left[edges], right[edges]
         role, position = self.candidates.role, self.candidates.position
         groups = _SEGMENT_GROUP[role[left // 3], role[right // 3]]

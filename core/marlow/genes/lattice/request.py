@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
 
 from marlow.data.annotation import Interval
+from marlow.data.cds_exceptions import LONGEST_BREAK
 from marlow.errors import MarlowError
 from marlow.genes.lattice.graph import (
     EXON,
@@ -17,8 +19,18 @@ from marlow.genes.lattice.graph import (
     Offered,
     find_candidates,
 )
-from marlow.genes.lattice.scoring import Fitted
-from marlow.genes.lattice.states import SEGMENT_BETWEEN, SIGNALS, Edge, Offer, Segment, Site
+from marlow.genes.lattice.scoring import Fitted, Weights
+from marlow.genes.lattice.states import (
+    SEGMENT_BETWEEN,
+    SIGNALS,
+    Break,
+    Edge,
+    ExtraSite,
+    Offer,
+    Segment,
+    Site,
+    WholeGene,
+)
 from marlow.genes.lattice.strand import Chunk, Strand
 
 _ENDS = {kind: ends for ends, kind in SEGMENT_BETWEEN.items() if set(ends) <= set(SIGNALS)}
@@ -42,7 +54,7 @@ class Request(NamedTuple):
     strands: str = "+-"
     #: No site or exon lies in these. An intron may cross them, and their bases count for nothing.
     barred: tuple[Interval, ...] = ()
-    #: Extra sites and edges, each with its strand.
+    #: Extra sites and edges, breaks and whole genes, each with its strand.
     offers: tuple[tuple[str, Offer], ...] = ()
 
     @property
@@ -57,10 +69,17 @@ class Request(NamedTuple):
         return self._replace(start=start, end=end, offers=tuple(offers))
 
 
-def requested(chunk: Chunk, requests: Sequence[Request], features: Sequence[Fitted]) -> Candidates:
+def requested(
+    chunk: Chunk, requests: Sequence[Request], features: Sequence[Fitted], weights: Weights
+) -> Candidates:
     """The candidates for a request on each piece, with what the features offer."""
     offers = [
-        [offer for feature, learned in features for offer in feature.offers(strand, learned)]
+        [
+            offer._replace(score=scale * offer.score)
+            for feature, learned in features
+            if (scale := weights.get(f"{feature.name}.offers", 1))
+            for offer in feature.offers(strand, learned)
+        ]
         for strand in chunk.strands
     ]
     forward = chunk.strands[0]
@@ -87,54 +106,76 @@ def requested(chunk: Chunk, requests: Sequence[Request], features: Sequence[Fitt
 
 def _laid(offer: Offer, shift: int, mirror: int) -> Offer:
     """Along a strand of the chunk. The minus strand counts back from `mirror`."""
-    if not isinstance(offer, Edge):
+    if isinstance(offer, ExtraSite):
         return offer._replace(position=abs(mirror - offer.position - shift))
-    start, end = sorted(abs(mirror - x - shift) for x in (offer.start, offer.end))
-    return offer._replace(start=start, end=end)
+    spans = offer.exons if isinstance(offer, WholeGene) else [offer.span]
+    ends = sorted(abs(mirror - x - shift) for x in chain(*spans))
+    if isinstance(offer, WholeGene):
+        return offer._replace(exons=tuple(zip(ends[::2], ends[1::2], strict=True)))
+    return offer._replace(start=ends[0], end=ends[1])
 
 
 def _with_offers(candidates: Candidates, offers: Sequence[Sequence[Offer]]) -> Candidates:
-    chunk, sites, edges = candidates.chunk, dict[int, float](), dict[tuple[int, int], float]()
+    chunk, sites = candidates.chunk, dict[int, float]()
+    edges, genes = dict[tuple[int, ...], float](), dict[tuple[int, ...], float]()
     for number, strand in enumerate(chunk.strands):
         for offer in offers[number]:
-            ends = _ends(offer, strand)
+            ends = _sites(offer, strand)
             keys = [(number * len(Site) + kind) * len(chunk) + at for kind, at in ends]
             for key in keys:
-                sites[key] = sites.get(key, 0) + (0 if isinstance(offer, Edge) else offer.score)
-            for before, after in _phases(offer, strand) if isinstance(offer, Edge) else ():
-                first, last = 3 * keys[0] + before, 3 * keys[1] + after
-                slots = (last, first) if number else (first, last)
-                edges[slots] = edges.get(slots, 0) + offer.score
-    new = np.setdiff1d(list(sites), candidates.keys)
+                sites[key] = sites.get(key, 0) + offer.score * isinstance(offer, ExtraSite)
+            for phases in _phases(offer, strand):
+                slots = tuple(3 * key + phase for key, phase in zip(keys, phases, strict=True))
+                slots = slots[::-1] if number else slots
+                if isinstance(offer, WholeGene):  # Two sources that show it do not double it.
+                    genes[slots] = max(genes.get(slots, 0), offer.score)
+                else:
+                    edges[slots] = edges.get(slots, 0) + offer.score
+    new = np.sort(list(sites))
+    new = new[candidates.rows_of(new) < 0]
     offered = Offered(
         np.array(list(sites)),
         np.array(list(sites.values())),
         new,
         np.array(list(edges), np.intp).reshape(-1, 2),
         np.array(list(edges.values())),
+        genes,
     )
-    role, position = np.divmod(np.union1d(candidates.keys, new), len(chunk))
+    every = np.insert(candidates.keys, candidates.keys.searchsorted(new), new)
+    role, position = np.divmod(every, len(chunk))
     return replace(Candidates.of(chunk, role.astype(np.uint8), position), offered=offered)
 
 
-def _ends(offer: Offer, strand: Strand) -> list[tuple[Site, int]]:
+def _sites(offer: Offer, strand: Strand) -> list[tuple[Site, int]]:
     first, last = offer.span
     start, end = strand.pieces[strand.piece_at(np.array(first))]
     if start <= first and last <= end and np.isfinite(offer.score):
-        if isinstance(offer, Edge) and offer.kind in _ENDS and first < last:
-            return list(zip(_ENDS[offer.kind], offer.span, strict=True))
-        if not isinstance(offer, Edge) and offer.kind in SIGNALS:
-            return [(offer.kind, first)]
-    raise MarlowError(f"{offer} is no site or whole segment of one piece, with a finite score")
+        match offer:
+            case ExtraSite(kind) if kind in SIGNALS:
+                return [(kind, first)]
+            case Edge(kind) if kind in _ENDS and first < last:
+                return list(zip(_ENDS[kind], offer.span, strict=True))
+            case Break() if 0 < last - first <= LONGEST_BREAK:
+                return list(zip(_ENDS[Segment.INTRON], offer.span, strict=True))
+            case WholeGene(exons, score) if score > 0:
+                kinds = Site.START, *_ENDS[Segment.INTRON] * (len(exons) - 1), Site.STOP
+                return list(zip(kinds, chain(*exons), strict=True))
+    raise MarlowError(f"{offer} is no site, segment or gene of one piece, with a proper score")
 
 
-def _phases(edge: Edge, strand: Strand) -> Iterator[tuple[int, int]]:
-    """Those at its two ends, in each way that it can be read."""
-    for phase in range(3) if edge.phase is None else [edge.phase % 3]:
-        if edge.kind != Segment.INTRON:
-            yield phase, (phase + edge.end - edge.start) % 3
-            continue
-        split = *range(edge.start - phase, edge.start), *range(edge.end, edge.end + 3 - phase)
-        codon = "".join("ACGTN"[strand.bases[at]] for at in split)
-        if not phase or codon not in strand.grammar.stops:
-            yield phase, phase
+def _phases(offer: Offer, strand: Strand) -> Iterator[Sequence[int]]:
+    """Those at its sites, in each way that it can be read."""
+    if isinstance(offer, Break):
+        yield 0, 0
+    elif isinstance(offer, WholeGene):
+        after = [bases % 3 for bases in accumulate(end - start for start, end in offer.exons)]
+        yield [phase for both in zip([0, *after], after, strict=False) for phase in both]
+    elif isinstance(edge := offer, Edge):
+        for phase in range(3) if edge.phase is None else [edge.phase % 3]:
+            if edge.kind != Segment.INTRON:
+                yield phase, (phase + edge.end - edge.start) % 3
+                continue
+            split = *range(edge.start - phase, edge.start), *range(edge.end, edge.end + 3 - phase)
+            codon = "".join("ACGTN"[strand.bases[at]] for at in split)
+            if not phase or codon not in strand.grammar.stops:
+                yield phase, phase

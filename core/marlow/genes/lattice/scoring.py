@@ -59,11 +59,12 @@ class LatticeTerms:
 
     def scores(self, weights: Weights) -> NDArray[np.float64]:
         """The weighted sum on each part."""
-        scores = self.lattice.to_parts(self._by_slot(weights))
+        of_sites = site_sums(self.sites, weights, len(self.lattice.candidates))
+        scores = self.lattice.to_parts(self._with_tracks(of_sites, weights))
         for parts, terms in self.segments:
             if weighted := _weighted(terms, weights):
                 scores[parts] = sum(weighted)
-        self.lattice.add_offered(scores)
+        self.lattice.add_offered(scores, of_sites)
         if not np.isfinite(scores.sum()):
             names = sorted(self.names.intersection(weights))
             for name in names:
@@ -80,18 +81,18 @@ class LatticeTerms:
         ]
         if name in self._node_names:
             nodes, slots = self.lattice.sites
-            found.append((nodes, self._by_slot({name: 1.0}).take(slots)))
+            of_sites = site_sums(self.sites, {name: 1.0}, len(self.lattice.candidates))
+            found.append((nodes, self._with_tracks(of_sites, {name: 1.0}).take(slots)))
         parts, values = map(np.concatenate, zip(*found, strict=True))
         if not np.isfinite(values.sum()):
             raise _not_finite([name])
         kept = np.flatnonzero(values != 0)  # Far quicker on booleans.
         return parts.take(kept).astype(np.int32), values.take(kept)
 
-    def _by_slot(self, weights: Weights) -> NDArray[np.float64]:
-        candidates = self.lattice.candidates
-        by_slot = site_sums(self.sites, weights, len(candidates))
+    def _with_tracks(self, of_sites: NDArray[np.float64], weights: Weights) -> NDArray[np.float64]:
+        by_slot = of_sites.copy()
         if not self._track_names.isdisjoint(weights):
-            _add_track_sums(by_slot, candidates, self.tracks, weights)
+            _add_track_sums(by_slot, self.lattice.candidates, self.tracks, weights)
         return by_slot
 
 
@@ -103,8 +104,8 @@ def site_terms(features: Sequence[Fitted], candidates: Candidates) -> list[tuple
     """What the features say about the candidates of each role, with those candidates' rows."""
     groups: list[tuple[Rows, Terms]] = []
     asked = None
-    if candidates.offered:  # Features know only the grammar's motifs.
-        usual = ~np.isin(candidates.keys, candidates.offered.without_motif)
+    if candidates.offered and len(candidates.offered.without_motif):  # Features need motifs.
+        usual = ~candidates.are(candidates.offered.without_motif)
         candidates, asked = candidates.keep(candidates.phases & usual[:, None]), usual.nonzero()[0]
     for strand, rows, sites in candidates.groups():
         terms: Terms = {}

@@ -77,7 +77,7 @@ class Sieve(Settings):
         """The first step."""
         floors = np.tile(self.floors, 2)[candidates.role, None]
         if candidates.offered:
-            floors[np.isin(candidates.keys, candidates.offered.sites)] = -np.inf
+            floors[candidates.are(candidates.offered.sites)] = -np.inf
         kept = candidates.phases & (site_scores(features, self.site_weights, candidates) >= floors)
         return candidates.keep(kept | truth.slots(candidates) if truth else kept)
 
@@ -88,6 +88,7 @@ class Sieve(Settings):
         lattice = build_lattice(candidates, explicit=False)
         posterior = lattice.to_slots(self._posterior(features, lattice, self.site_weights))
         kept = _uncrowded(candidates, posterior, posterior >= self.posterior)
+        kept |= candidates.of_offered_genes()
         return candidates.keep(kept | truth.slots(candidates) if truth else kept)
 
     def likely_edges(
@@ -98,15 +99,20 @@ class Sieve(Settings):
         if self.edge_weights is None:
             return lattice
         kept = self._posterior(features, lattice, self.edge_weights) >= self.posterior
+        if candidates.offered:
+            kept |= lattice.among(candidates.of_offered_genes())
         return lattice.keep(kept | (truth.parts(lattice) > 0) if truth else kept)
 
     def __call__(self, features: Sequence[Fitted], candidates: Candidates) -> Lattice:
         candidates = self.likely_sites(features, self.above_floor(features, candidates))
         return self.likely_edges(features, candidates)
 
-    def with_weights(self, added: dict[str, float]) -> "Sieve":
+    def with_weights(
+        self, added: dict[str, float], for_sites: dict[str, float] | None = None
+    ) -> "Sieve":
         edge_weights = self.edge_weights and self.edge_weights | added
-        update = {"site_weights": self.site_weights | added, "edge_weights": edge_weights}
+        site_weights = self.site_weights | (for_sites or added)
+        update = {"site_weights": site_weights, "edge_weights": edge_weights}
         return self.model_copy(update=update)
 
     def _posterior(

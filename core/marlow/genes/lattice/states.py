@@ -138,4 +138,35 @@ class Edge(NamedTuple):
         return self.start, self.end
 
 
-Offer: TypeAlias = ExtraSite | Edge
+class Break(NamedTuple):
+    """Bases between two codons that a broken gene's frame passes over.
+
+    One or two are a frameshift, and three an inner stop codon. Features are not asked about it.
+    """
+
+    start: int
+    end: int
+    score: float = 0
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
+
+
+class WholeGene(NamedTuple):
+    """A CDS, from its start codon to its stop, that earns a score only if a parse has all of it.
+
+    The grammar must allow its segments, or they must be offered too.
+    """
+
+    #: In ascending order.
+    exons: tuple[tuple[int, int], ...]
+    #: Above 0.
+    score: float
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.exons[0][0], self.exons[-1][1]
+
+
+Offer: TypeAlias = ExtraSite | Edge | Break | WholeGene

@@ -3,11 +3,13 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import methodcaller
 
 from pydantic import ValidationError
 
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.kinds import Kind
+from marlow.evidence.verdicts import trusted
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import check_outputs
 from marlow.genes.lattice.scoring import Fitted
@@ -103,15 +105,18 @@ class Model:
             model = replace(self, evidence=(), genome_alone=None, **dict(self.genome_alone))
         for kind in sorted(set(kinds).difference(model.evidence)):
             model = replace(model, config=model.config.reading(kind))
-            added = {
-                f"{feature.name}.{name}": weight * (trust or {}).get(kind, 1)
-                for feature in model.config.features
-                if feature.needs == kind
-                for name, weight in feature.untrained_weights().items()
-            }
+            readers = [each for each in model.config.features if each.needs == kind]
+            added, for_sites = (
+                {
+                    f"{feature.name}.{name}": weight * trusted(trust or {}, kind, name)
+                    for feature in readers
+                    for name, weight in of(feature).items()
+                }
+                for of in map(methodcaller, ("untrained_weights", "sieve_weights"))
+            )
             if not added:
                 raise MarlowError(f"this model cannot use {kind}, as it was trained without any")
-            sieve = model.sieve.with_weights(added) if model.sieve else None
+            sieve = model.sieve.with_weights(added, for_sites) if model.sieve else None
             evidence = (*model.evidence, kind)
             model = replace(model, weights=model.weights | added, sieve=sieve, evidence=evidence)
         return model
@@ -138,6 +143,8 @@ class Model:
                 raise file_error(path, None, str(cause)) from error
             learned = read_arrays(archive, manifest.arrays)
         model = cls(learned=learned, **{name: getattr(manifest, name) for name in _SHARED_FIELDS})
+        if stored["format"] < 3:  # Whole alignments are newer, and would change its genes.
+            model.weights.update({f"{kind}.offers": 0 for kind in model.evidence})
         try:
             try_features(model.features, model.config.grammar)
         except MarlowError as error:

@@ -23,6 +23,7 @@ from marlow.genes.model.trained import Model
 from marlow.genes.network.reading import Reading
 from marlow.genes.network.scores import laid_along
 from marlow.genes.prediction.decoding import decode
+from marlow.genes.prediction.priors import with_breaks
 from marlow.genes.prediction.scored import ScoredGenome
 from marlow.genes.prediction.weighing import weighed
 from marlow.genes.prediction.windows import SMALLEST_CHUNK, Windows
@@ -148,7 +149,8 @@ class _Parser:
         found: dict[int, list[Gene]] = {}
         for kinds in {job.kinds for job in jobs}:
             if kinds not in self._given:
-                self._given[kinds] = weighed(self._model, kinds, self._vetting)
+                rate = self._vetting.indel_rate if self._vetting else 0
+                self._given[kinds] = with_breaks(weighed(self._model, kinds, self._vetting), rate)
             rows = [i for i, job in enumerate(jobs) if job.kinds == kinds]
             requests, pieces, _, readings = zip(*(jobs[i] for i in rows), strict=True)
             chunk = Chunk(pieces, self._model.config.grammar)

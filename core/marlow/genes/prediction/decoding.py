@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from marlow.data.annotation import Gene, Interval, Transcript
+from marlow.data.cds_exceptions import LONGEST_BREAK, CdsException, Frameshift, InnerStop
 from marlow.genes.lattice.graph import (
     EXON,
     INTERGENIC,
@@ -15,13 +16,13 @@ from marlow.genes.lattice.graph import (
     ROLES,
     build_lattice,
 )
+from marlow.genes.lattice.parsing import best_parse
 from marlow.genes.lattice.request import Request, requested
 from marlow.genes.lattice.scoring import LatticeTerms
 from marlow.genes.lattice.states import Site
 from marlow.genes.lattice.strand import Chunk
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.priors import unmasked_by_evidence, with_priors
-from marlow_kernels.genes import paths
 
 #: Fewer residues are chance, or a scrap of a gene at a sequence's end that nobody could use.
 SHORTEST_PROTEIN = 10
@@ -35,8 +36,9 @@ class _Step(NamedTuple):
     phase: int
     #: In the forward coordinates of its sequence.
     position: int
+    #: As in `Parse`.
     probability: float
-    #: The sum of log P(edge | its end node) along the path so far.
+    segment_probability: float
     log_arrival: float
 
 
@@ -45,28 +47,18 @@ def decode(model: Model, chunk: Chunk, requests: Sequence[Request] = ()) -> list
     model, (plus, minus) = with_priors(model), map(unmasked_by_evidence, chunk.strands)
     chunk.strands = plus, minus
     requests = requests or [Request(each.seqid, each.start, each.end) for each in chunk.pieces]
-    candidates = requested(chunk, requests, model.features)
+    candidates = requested(chunk, requests, model.features, model.weights)
     forward = chunk.strands[0]
     shifts = np.array([piece.start for piece in chunk.pieces]) - forward.pieces[:, 0]
     lattice = model.sieve(model.features, candidates) if model.sieve else build_lattice(candidates)
     candidates = lattice.candidates
-    scores = LatticeTerms(model.features, lattice).scores(model.weights)
-    _, nodes, edges = paths.best_path(lattice.first_edge, lattice.source, scores)
-    _, marginal, arrival = paths.marginals(lattice.first_edge, lattice.source, scores)
+    parse = best_parse(lattice, LatticeTerms(model.features, lattice).scores(model.weights))
     chunk.forget()
 
-    is_site = lattice.slot[nodes] >= 0
-    sites, phases = np.divmod(lattice.slot[nodes[is_site]], 3)
+    sites, phases = np.divmod(parse.slots, 3)
     positions = candidates.forward_position[sites]
     pieces = forward.piece_at(positions)
-    columns = (
-        pieces,
-        candidates.role[sites],
-        phases,
-        positions + shifts[pieces],
-        marginal[nodes[is_site]],
-        np.cumsum(np.log(arrival[edges] + 1e-300))[is_site],
-    )
+    columns = pieces, candidates.role[sites], phases, positions + shifts[pieces], *parse[1:]
     genes: list[list[Gene]] = [[] for _ in chunk.pieces]
     steps = []
     for piece, role, *rest in zip(*(column.tolist() for column in columns), strict=True):
@@ -86,22 +78,32 @@ def _residues(transcript: Transcript) -> int:
 
 def _transcript(steps: list[_Step]) -> Transcript | None:
     """The gene with these sites, unless all that shows of it is an intron."""
-
-    def probability(left: _Step, right: _Step) -> float:
-        return min(1.0, right.probability * math.exp(right.log_arrival - left.log_arrival))
-
     strand = steps[0].strand
-    exons = [pair for pair in pairwise(steps) if REGIONS[pair[0].kind][1 - strand] == EXON]
-    if not exons:
+    cds: list[Interval] = []
+    chances: list[float] = []
+    breaks: list[CdsException] = []
+    for left, right in pairwise(steps):
+        if REGIONS[left.kind][1 - strand] != EXON:
+            continue
+        start, chance = left.position, min(1.0, right.segment_probability)
+        if cds and (gap := start - cds[-1][1]) == LONGEST_BREAK:
+            breaks.append(InnerStop(((start - gap, start),)))
+            start, chance = cds.pop()[0], min(chance, chances.pop())
+        elif cds and gap < LONGEST_BREAK:
+            breaks.append(Frameshift((start - gap, start)))
+        cds.append((start, right.position))
+        chances.append(chance)
+    if not cds:
         return None
-    cds: tuple[Interval, ...] = tuple((left.position, right.position) for left, right in exons)
     first, last = (steps[-1], steps[0]) if strand else (steps[0], steps[-1])
+    between = math.exp(steps[-1].log_arrival - steps[0].log_arrival)
     return Transcript(
         "",
-        cds,
+        tuple(cds),
         phase=-first.phase % 3,
         partial5=first.kind != Site.START,
         partial3=last.kind != Site.STOP,
-        probability=probability(steps[0], steps[-1]),
-        exon_probabilities=tuple(probability(*exon) for exon in exons),
+        probability=min(1.0, steps[-1].probability * between),
+        exon_probabilities=tuple(chances),
+        exceptions=tuple(breaks),
     )

@@ -63,7 +63,7 @@ def with_isoforms(
     main, (left, right), minus = gene.main, room, gene.strand == "-"
     near = junctions.within(left, right)
     near = near[(near.start > 0) & (near.end < right - left)]
-    if not near:
+    if not near or main.exceptions:
         return gene
 
     def turned(chain: _Chain) -> _Chain:

@@ -12,8 +12,10 @@ from marlow.genes.lattice.feature import Feature, Track, Values
 from marlow.genes.lattice.states import CODING, Site, Sites
 from marlow.genes.lattice.strand import Strand
 from marlow.genes.model.trained import Model
+from marlow.genes.prediction.breaks import Breaks
 from marlow.genes.prediction.rare_motifs import RareIntrons
 from marlow.plugin.base import Learned
+from marlow.plugin.defaults import default_plugins
 
 #: A shorter repeat holds no transposon's gene, and real exons often lie in one.
 SHORTEST_TRANSPOSON = 500
@@ -44,6 +46,16 @@ def with_priors(model: Model, gene: float = 0) -> Model:
     config = model.config.model_copy(update={"features": features})
     sieve = model.sieve.with_weights(added) if model.sieve else None
     return replace(model, config=config, weights=model.weights | added, sieve=sieve)
+
+
+def with_breaks(model: Model, rate: float) -> Model:
+    """For an assembly with so many indels for each base."""
+    if not rate or model.weights.get("proteins.offers") == 0:
+        return model
+    [network] = default_plugins("network")
+    is_read = model.learned.get(network) and not model.by_window
+    features = *model.config.features, Breaks(rate=rate, network=network if is_read else "")
+    return replace(model, config=model.config.model_copy(update={"features": features}))
 
 
 def unmasked_by_evidence(strand: Strand) -> Strand:

@@ -23,8 +23,10 @@ from marlow.genes.model.trained import Model
 _LEAST_RATE = 0.1
 #: In nats. Weights do not rest on what was worth less than this in training.
 _SLIGHT = 0.1
+#: Rates are measured on samples, so this share of the worth counts as all of it.
+_AS_GOOD = 0.75
 #: Models of format 1 have no profile. Their evidence is taken to have reached this share of genes.
-_ASSUMED = 0.5
+_ASSUMED = 0.35
 
 
 def weighed(model: Model, kinds: Collection[Kind], vetting: Vetting | None) -> Model:
@@ -62,7 +64,7 @@ def trained_share(model: Model, kinds: Collection[Kind], vetting: Vetting) -> fl
         if exons and kind in kinds:
             false = given.get(junctions, 0), trained.get(junctions, 0)
             word.append(_share_of_worth([false]) * vetting.trust.get(kind, 1))
-    return fmean(silence or [0]) * prod(word)
+    return min(fmean(silence or [0]) * prod(word) / _AS_GOOD, 1)
 
 
 def _missed(profile: Mapping[str, float], name: str) -> float:

@@ -22,6 +22,7 @@ OVERHANG = 8
 #: Knots for how much rarer a junction is than the commonest around it, as a natural logarithm.
 _RARITY = (0, 1, 2, 4, 6)
 _DEPTH = (0, 1, 3, 5)
+_BEYOND = 20, 100, 400
 
 
 class Junctions:
@@ -35,6 +36,8 @@ class Junctions:
         around = np.stack([strand.clip(marks.start, -NEAR), strand.clip(marks.end, NEAR)], 1)
         commonest = np.maximum.reduceat(spanning, around.ravel())[::2] if len(marks) else 1
         self._share = np.minimum(marks.value / np.maximum(commonest, 1), 1)
+        #: A single alignment can be the commonest, but says less than many.
+        self._weight = self._share**2 * marks.value / (marks.value + 1)
         #: Introns past this length have no edge in the lattice, so their sites stand for them.
         self._long = marks.end - marks.start > strand.grammar.explicit_intron
 
@@ -50,6 +53,7 @@ class Junctions:
         inside = at + OVERHANG if donor else at - OVERHANG - 1
         through = depth(self._strand, TRANSCRIPT_EXONS)[inside]
         support = summed_at(ends, marks.value, at)
+        skipping = depth(self._strand, TRANSCRIPT_INTRONS)[at - 1 if donor else at]
         return {
             "seen": seen,
             "seen_long": long,
@@ -58,7 +62,23 @@ class Junctions:
             **curve("rare_long", rarity * long, _RARITY),
             **curve("unseen", np.log1p(nearby) * ~seen, _DEPTH),
             "read_through": np.minimum(through, 1) * ~seen,
+            **curve("unseen_through", np.log1p(through) * ~seen, _DEPTH),
+            **curve("unseen_skipped", np.log1p(skipping) * ~seen, _DEPTH),
+            "silent_intron": ~seen,
         }
+
+    def at_ends(self, sites: Sites) -> dict[str, Value]:
+        """A start or a stop inside a junction, or with one close by that the gene would lack."""
+        marks, at, start = self._marks, sites.position, sites.kind == Site.START
+        name = sites.kind.name.lower()
+        skipping = depth(self._strand, TRANSCRIPT_INTRONS)[at if start else at - 1]
+        values: dict[str, Value] = {**curve(f"{name}_in_junction", np.log1p(skipping), _DEPTH)}
+        for reach in _BEYOND:
+            far = self._strand.clip(at, -reach if start else reach)
+            window = (marks.end, far, at + 1) if start else (marks.start, at, far)
+            left = _summed(window[0], self._weight, *window[1:])
+            values[f"{name}_junction_within_{reach}"] = np.minimum(left, 1)
+        return values
 
     def at_introns(self, introns: Segments) -> dict[str, Value]:
         support = matching(self._marks, introns.start, introns.end)
@@ -66,9 +86,7 @@ class Junctions:
 
     def in_exons(self, exons: Segments) -> dict[str, Value]:
         """The common junctions that leave or enter an exon between its ends."""
-        marks = self._marks
-        # A single alignment can be the commonest, but says less than many.
-        weight = self._share**2 * marks.value / (marks.value + 1)
+        marks, weight = self._marks, self._weight
         return {
             f"holds_{name}": np.minimum(_summed(ends, weight, exons.start + 1, exons.end), 2)
             for name, ends in (("donor", marks.start), ("acceptor", marks.end))

@@ -1,6 +1,8 @@
 """Spliced alignments of proteins, for the default model."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from math import log
 from typing import ClassVar
 
 import numpy as np
@@ -8,16 +10,20 @@ from numpy.typing import NDArray
 
 from marlow.api import (
     CODING,
+    PROTEIN_CHAINS,
     PROTEIN_EXONS,
     PROTEIN_INTRONS,
     PROTEIN_STARTS,
     PROTEIN_STOPS,
     SIGNALS,
+    Chain,
     Feature,
     Kind,
     Label,
     Learned,
     Lookup,
+    Marks,
+    Offer,
     Segment,
     Segments,
     Site,
@@ -32,32 +38,21 @@ from marlow_plugins.features.evidence.support import (
     matching,
     own,
     summed_at,
+    whole_chains,
+    whole_genes,
 )
+from marlow_plugins.features.evidence.typical import typical
 
 #: Weights of tracks are per this many bases.
 _BASES = 100
 #: A base's state has a bit for each codon position that proteins give it, and this for an intron.
 _IN_INTRON = 8
-_STATES = np.arange(16)
+#: Above those bits, it counts how many of these identities a protein reaches there.
+_CLOSE = 0.7, 0.85
+_STATES = np.arange(16 * (len(_CLOSE) + 1))
+_CLOSENESS = _STATES // 16 / len(_CLOSE)
 
-#: Rounded from training on Cryptococcus, and on it with yeast, Arabidopsis and human at once.
-TYPICAL_WEIGHTS = {
-    "splice": 0.45,
-    "splice_identity": 0.6,
-    "splice_in_frame": 0.4,
-    "splice_cuts_exon": -0.6,
-    "intron": 0.85,
-    "start": 0.9,
-    "start_cuts_exon": -0.5,
-    "stop": 1.0,
-    "stop_in_frame": 0.45,
-    "stop_cuts_exon": -0.3,
-    "frame": 0.1,
-    "other_frame": -0.4,
-    "exon_in_intron": -0.15,
-    "intron_in_exon": -0.6,
-    "intron_in_intron": 0.2,
-}
+TYPICAL_WEIGHTS, FRAME_WEIGHTS = typical("proteins"), typical("proteins-frames")
 
 
 class Proteins(Feature):
@@ -68,14 +63,23 @@ class Proteins(Feature):
 
     def tracks(self, strand: Strand, learned: Learned) -> Iterable[Track]:
         state = self._state(strand)
-        coding, intron = _STATES % _IN_INTRON > 0, _STATES == _IN_INTRON
+        coding, intron = _STATES % _IN_INTRON > 0, _STATES % 16 == _IN_INTRON
+        tables = [
+            ("intron_in_exon", Label.INTRON, coding),
+            ("intron_in_intron", Label.INTRON, intron),
+        ]
         for label in CODING:
             in_frame = _STATES >> label & 1
-            yield Track("frame", label, Lookup(in_frame / _BASES, state))
-            yield Track("other_frame", label, Lookup(coding * (1 - in_frame) / _BASES, state))
-            yield Track("exon_in_intron", label, Lookup(intron / _BASES, state))
-        yield Track("intron_in_exon", Label.INTRON, Lookup(coding / _BASES, state))
-        yield Track("intron_in_intron", Label.INTRON, Lookup(intron / _BASES, state))
+            tables += [("frame", label, in_frame), ("other_frame", label, coding * (1 - in_frame))]
+            tables += [("exon_in_intron", label, intron)]
+            yield Track("silent_exon_base", label, Lookup((_STATES == 0) / _BASES, state))
+        for name, label, table in tables:
+            yield Track(name, label, Lookup(table / _BASES, state))
+            yield Track(f"close_{name}", label, Lookup(table * _CLOSENESS / _BASES, state))
+        # An intron across the end of one protein or the start of the next fuses two genes.
+        for name, channel in ("start", PROTEIN_STARTS), ("stop", PROTEIN_STOPS):
+            ends = (depth(strand, channel) > 0) & (state & _IN_INTRON == 0)
+            yield Track(f"intron_over_{name}", Label.INTRON, ends / np.float32(3))
 
     def sites(self, strand: Strand, sites: Sites, learned: Learned) -> Values:
         if sites.kind not in SIGNALS:
@@ -96,34 +100,67 @@ class Proteins(Feature):
         inside, outside = (after, before) if opens else (before, after)
         if sites.kind == Site.STOP:
             inside = state[at - 4, None] >> 2 & np.ones(3, np.int32)
-        return {
-            name: identity > 0,
-            f"{name}_identity": np.where(identity > 0, 4 * (identity - 0.75), 0),
+        seen = identity > 0
+        # The state of the exon's outermost base, but for a stop codon.
+        own_state = state[at if opens else at - (4 if sites.kind == Site.STOP else 1)]
+        values = {
+            name: seen,
             f"{name}_in_frame": inside,
-            f"{name}_cuts_exon": outside * (identity == 0)[:, None],
+            f"{name}_cuts_exon": outside * ~seen[:, None],
+            f"{name}_in_intron": (own_state % 16 == _IN_INTRON) & ~seen,
+        }
+        close = _CLOSENESS[own_state]
+        return {
+            **values,
+            **{f"close_{key}": (each.T * close).T for key, each in values.items()},
+            f"{name}_identity": np.where(seen, 4 * (identity - 0.75), 0),
+            f"silent_exon_{name}": own_state == 0,
         }
 
     def segments(self, strand: Strand, segments: Segments, learned: Learned) -> Values:
+        start, end = segments.start, segments.end
         if segments.kind == Segment.INTRON:
-            return {
-                "intron": matching(own(strand, PROTEIN_INTRONS), segments.start, segments.end) > 0
-            }
+            return {"intron": matching(own(strand, PROTEIN_INTRONS), start, end) > 0}
         if segments.kind == Segment.PARTIAL_INTRON:
             return {}
         starts = own(strand, PROTEIN_INTRONS).start
-        inside = np.searchsorted(starts, segments.end) - np.searchsorted(starts, segments.start)
-        return {"retained": inside > 0}
+        retained = np.searchsorted(starts, end) > np.searchsorted(starts, start)
+        same = matching(own(strand, PROTEIN_EXONS), start, end) > 0
+        close = _CLOSENESS[self._state(strand)[(start + end) // 2]]
+        return {
+            "retained": retained,
+            "close_retained": retained * close,
+            "exon": same,
+            "close_exon": same * close,
+        }
+
+    def frames(self, strand: Strand) -> Iterable[Chain]:
+        """The alignments that run from a start codon to a stop."""
+        for chain in whole_chains(strand, PROTEIN_CHAINS):
+            if chain.traits["has_start"] and chain.traits["has_stop"]:
+                traits = {
+                    "frame": 1,
+                    "identity": 4 * (chain.value - 0.75),
+                    "introns": log(len(chain.exons)),
+                }
+                yield replace(chain, traits=traits)
+
+    def offers(self, strand: Strand, learned: Learned) -> Iterable[Offer]:
+        return whole_genes(self.frames(strand), FRAME_WEIGHTS)
 
     def initial_weight(self, name: str) -> float:
         return TYPICAL_WEIGHTS.get(name, 0.0)
 
     def untrained_weights(self) -> Mapping[str, float]:
-        return TYPICAL_WEIGHTS
+        return {**TYPICAL_WEIGHTS, "offers": 1}
 
     def _state(self, strand: Strand) -> NDArray[np.int32]:
         def state() -> NDArray[np.int32]:
             bits = codon_positions(own(strand, PROTEIN_EXONS), len(strand))
             bits[depth(strand, PROTEIN_INTRONS) > 0] |= _IN_INTRON
+            both = Marks.joined([own(strand, PROTEIN_EXONS), own(strand, PROTEIN_INTRONS)])
+            for least in _CLOSE:
+                bits += 16 * (both[both.value >= least].depth(len(strand)) > 0)
             return bits
 
         return strand.cached(self.name, state)

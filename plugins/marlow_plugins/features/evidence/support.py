@@ -1,9 +1,14 @@
 """What marks say about bases, sites and segments: the parts that evidence features share."""
 
+from collections.abc import Iterable, Iterator, Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.api import Marks, Strand
+from marlow.api import Chain, Marks, Strand, WholeGene
+
+#: Lower log-odds change nothing.
+_SLIGHT = -2
 
 
 def own(strand: Strand, channel: str) -> Marks:
@@ -43,3 +48,17 @@ def codon_positions(marks: Marks, length: int) -> NDArray[np.int32]:
         for k in range(3):
             bits[(frame + k) % 3 :: 3] |= covered[(frame + k) % 3 :: 3] << k
     return bits
+
+
+def whole_chains(strand: Strand, channel: str) -> Iterator[Chain]:
+    """Those of this strand that lie within a piece."""
+    marks = own(strand, channel)
+    return marks[marks.end <= strand.bounds(marks.start)[1]].chains()
+
+
+def whole_genes(chains: Iterable[Chain], weights: Mapping[str, float]) -> Iterator[WholeGene]:
+    """A chain's traits give the odds of its gene that come on top of those of its parts."""
+    for chain in chains:
+        log_odds = sum(weight * chain.traits[name] for name, weight in weights.items())
+        if log_odds > _SLIGHT:
+            yield WholeGene(chain.exons, float(np.logaddexp(0, log_odds)))

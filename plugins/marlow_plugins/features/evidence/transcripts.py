@@ -10,12 +10,15 @@ from marlow.api import (
     CODING,
     SIGNALS,
     TRANSCRIPT_EXONS,
+    TRANSCRIPT_FRAMES,
     TRANSCRIPT_INTRONS,
+    Chain,
     Feature,
     Kind,
     Label,
     Learned,
     Lookup,
+    Offer,
     Segment,
     Segments,
     Site,
@@ -27,41 +30,24 @@ from marlow.api import (
 )
 from marlow_plugins.features.curves import curve
 from marlow_plugins.features.evidence.junctions import Junctions
-from marlow_plugins.features.evidence.support import depth, matching, own, summed_at
+from marlow_plugins.features.evidence.support import (
+    depth,
+    matching,
+    own,
+    summed_at,
+    whole_chains,
+    whole_genes,
+)
+from marlow_plugins.features.evidence.typical import typical
 
 #: Weights of tracks are per this many bases.
 _BASES = 50
 #: A base's state is 0 if nothing aligns, and else 1 + the share, in tenths, that skip it.
 _SKIPPED = np.append(0, np.linspace(0, 1, 11)) / _BASES
+_SILENT = np.append(1, np.zeros(11)) / _BASES
 _KEPT = np.append(0, np.linspace(1, 0, 11)) / _BASES
 
-#: For a model that was not trained with such transcripts; from scripts/fit_evidence_weights.py.
-#: None is a reward per base, which would fuse genes along long false junctions.
-TYPICAL_WEIGHTS = {
-    "intron": 1.60,
-    "intron_depth": 0.36,
-    "seen": -0.43,
-    "seen_long": 1.54,
-    "seen_depth_1": 0.31,
-    "seen_depth_3": -0.48,
-    "seen_depth_5": 0.23,
-    "rare_1": -0.48,
-    "rare_2": 0.02,
-    "rare_4": -0.22,
-    "rare_6": 0.04,
-    "rare_long_1": -0.15,
-    "rare_long_2": -0.74,
-    "rare_long_4": 0.08,
-    "rare_long_6": -0.20,
-    "unseen_1": -0.43,
-    "unseen_3": -0.26,
-    "unseen_5": -0.24,
-    "read_through": -0.89,
-    "holds_donor": -0.55,
-    "holds_acceptor": 0.40,
-    "start_covered": 0.49,
-    "stop_covered": 0.33,
-}
+TYPICAL_WEIGHTS, FRAME_WEIGHTS = typical("transcripts"), typical("transcripts-frames")
 
 
 class Transcripts(Feature):
@@ -81,6 +67,7 @@ class Transcripts(Feature):
         for label in CODING:
             yield Track("exon_kept", label, Lookup(_KEPT, state))
             yield Track("exon_skipped", label, Lookup(_SKIPPED, state))
+            yield Track("silent_exon_base", label, Lookup(_SILENT, state))
         yield Track("intron_kept", Label.INTRON, Lookup(_KEPT, state))
         yield Track("intron_skipped", Label.INTRON, Lookup(_SKIPPED, state))
 
@@ -118,6 +105,8 @@ class Transcripts(Feature):
             f"{name}_covered": covered,
             f"{name}_skipped": (total - exons[outside]) / np.maximum(total, 1),
             **curve(f"{name}_utr", untranslated, (0, 10, 100, 400)),
+            "silent_exon_end": ~covered,
+            **self._junctions(strand).at_ends(sites),
         }
         if sites.kind == Site.START:
             starts = strand.signals(Site.START)
@@ -143,11 +132,27 @@ class Transcripts(Feature):
         retained = np.minimum(before[last] - before[first], 2)
         return {"retained": retained, **self._junctions(strand).in_exons(segments)}
 
+    def frames(self, strand: Strand) -> Iterable[Chain]:
+        return whole_chains(strand, TRANSCRIPT_FRAMES)
+
+    def offers(self, strand: Strand, learned: Learned) -> Iterable[Offer]:
+        return whole_genes(self.frames(strand), FRAME_WEIGHTS)
+
     def initial_weight(self, name: str) -> float:
         return TYPICAL_WEIGHTS.get(name, 0.0)
 
     def untrained_weights(self) -> Mapping[str, float]:
-        return TYPICAL_WEIGHTS
+        return {**TYPICAL_WEIGHTS, "offers": 1}
+
+    def sieve_weights(self) -> Mapping[str, float]:
+        """A junction's two sites stand in for it."""
+        typical = TYPICAL_WEIGHTS
+        return {
+            **typical,
+            "seen": typical["seen"] + typical["intron"] / 2,
+            "seen_long": typical["seen_long"] - typical["intron"] / 2,
+            "junction_depth": typical["junction_depth"] + typical["intron_depth"] / 2,
+        }
 
     def _junctions(self, strand: Strand) -> Junctions:
         key = self.name, "junctions"

@@ -104,8 +104,8 @@ class SiteNetworks(Feature):
         return 0.5 if name.upper() in Site.__members__ else 0.0
 
     def _scores(self, strand: Strand, kind: Site) -> NDArray[np.float32]:
-        """By position. `sites` fills it in, and is always called before `segments`."""
-        return strand.cached((self.name, kind), lambda: np.empty(len(strand), np.float32))
+        """By position. `sites` fills it in before `segments` is called, but for offered sites."""
+        return strand.cached((self.name, kind), lambda: np.zeros(len(strand), np.float32))
 
 
 def _inputs(strand: Strand, kind: Site, position: NDArray[np.intp]) -> network.Inputs:
