@@ -1,4 +1,4 @@
-"""Annotate a sequence as it is and with simulated indels of one base, given a relative's proteins."""
+"""Predict with a relative's proteins on a sequence as it is, and with simulated indels."""
 
 import numpy as np
 

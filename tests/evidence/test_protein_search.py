@@ -117,8 +117,6 @@ def test_what_is_written_is_read_back(tmp_path):
     [alignment] = found([protein], {"one": reverse_complement(letters)})
     alignment = alignment._replace(protein="p")
     (path := tmp_path / "a.gff").write_text("".join(miniprot_rows(alignment, "a")))
-        "".join(miniprot_rows(alignment := alignment._replace(protein="p"), "a"))
-    )
     assert list(read_miniprot(path)) == [alignment._replace(line=1)]
 
 
