@@ -26,7 +26,7 @@ _SLIGHT = 0.1
 #: Rates are measured on samples, so this share of the worth counts as all of it.
 _AS_GOOD = 0.75
 #: Models of format 1 have no profile. Their evidence is taken to have reached this share of genes.
-_ASSUMED = 0.35
+_ASSUMED = 0.3
 
 
 def weighed(model: Model, kinds: Collection[Kind], vetting: Vetting | None) -> Model:
