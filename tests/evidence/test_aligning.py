@@ -222,3 +222,19 @@ def test_a_browser_can_open_the_alignments(genome, genes):
     with pysam.AlignmentFile("out/aligned/transcripts-1-t.bam") as bam:
         assert "s0" in [each.query_name for each in bam.fetch(name, *genes[-1].span)]
     assert b"Name=a%3Bb;" in gzip.decompress(Path("out/aligned/proteins-1-p.gff.gz").read_bytes())
+
+
+@pytest.mark.parametrize("header", [{"HD": {"VN": "1.6"}}, {"SQ": [{"SN": "other", "LN": 9}]}])
+def test_unaligned_bam_is_taken_as_reads(genome, genes, header):
+    reads = [messenger(gene, genome) for gene in genes]
+    with pysam.AlignmentFile("flnc.bam", "wb", header=header) as bam:
+        for number, letters in enumerate(reads):
+            record = pysam.AlignedSegment(bam.header)
+            record.query_name, record.flag = f"m1/{number}/ccs", 4
+            record.query_sequence = letters.decode()
+            bam.write(record)
+    found = listed(Evidence(transcripts="flnc.bam"), genome, "intron")
+    assert found and found == listed(Evidence(transcripts=fasta("long", reads)), genome, "intron")
+    Path("cut.bam").write_bytes(Path("flnc.bam").read_bytes()[:-100])
+    with pytest.raises(MarlowError, match=r"cut\.bam"):
+        Evidence(transcripts="cut.bam").read(genome)

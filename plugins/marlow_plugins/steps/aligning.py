@@ -49,7 +49,7 @@ class _Align(Step):
 
 
 class AlignTranscripts(_Align):
-    """Align the transcripts and reads that are given as FASTA or FASTQ."""
+    """Align the transcripts and reads that are given as FASTA, FASTQ or unaligned BAM."""
 
     name, of = "align-transcripts", "transcripts"
     needs, gives = ("genome", "raw transcripts"), ("aligned transcripts",)

@@ -37,7 +37,7 @@ class Aligner(NamedTuple):
 
 ALIGNERS: dict[Kind, Aligner] = {
     "transcripts": Aligner(
-        (Form.DNA, Form.TRANSCRIPTS, Form.READS),
+        (Form.DNA, Form.TRANSCRIPTS, Form.READS, Form.UNALIGNED_BAM),
         "marlow.evidence.aligning.transcripts:align_transcripts",
         ".bam",
     ),
@@ -56,6 +56,7 @@ _OPTIONS_FOR = {
     Form.TRANSCRIPTS: ["transcripts"],
     Form.READS: ["transcripts"],
     Form.BAM: ["transcripts"],
+    Form.UNALIGNED_BAM: ["transcripts"],
     Form.PAF: ["transcripts"],
     Form.PSL: ["transcripts"],
     Form.MINIPROT: ["proteins", "tracks"],

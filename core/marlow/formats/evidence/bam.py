@@ -14,21 +14,44 @@ from marlow.formats.evidence.spliced import ALIKE, FULL_PLACES, Spliced, exons_a
 from marlow.formats.files import FilePath
 
 if TYPE_CHECKING:
-    from pysam import AlignedSegment, AlignmentHeader
+    from pysam import AlignedSegment, AlignmentFile, AlignmentHeader
 
 _UNMAPPED, REVERSED, SECONDARY, _FAILED = 0x4, 0x10, 0x100, 0x200
-SECOND_MATE = 0x80
+SECOND_MATE, _SUPPLEMENTARY = 0x80, 0x800
 _SKIPPED = _UNMAPPED | _FAILED
 #: Flag, sequence name, position, quality, CIGAR and tags. Without the bases, htslib needs no
 #: reference for a CRAM file, and so does not go looking for one.
 _WITHOUT_BASES = ["required_fields=0x83e", "decode_md=0"]
 _BATCH = 1 << 16
+#: So many reads tell whether a file is aligned. If any later one is, it is only aligned again.
+_FIRST = 10_000
 _SIGNS: dict[object, int] = {"+": 1, "-": -1}
 _ON_REFERENCE = re.compile(r"(\d+)([MDN=X])")
 
 
 def read_bam(file: Path, path: FilePath, lengths: Mapping[str, int]) -> Iterator[Spliced]:
     """The alignments of `file`, which the user knows as `path`."""
+    with _opened(file, path) as reads:
+        yield from _checked(reads.header, reads, path, lengths)
+
+
+def is_unaligned(file: Path, path: FilePath) -> bool:
+    """Whether a BAM file names no sequence, or begins with many reads that have no place."""
+    with _opened(file, path) as reads:
+        flags = [read.flag for read in islice(reads.fetch(until_eof=True), _FIRST)]
+        return not reads.references or (bool(flags) and all(flag & _UNMAPPED for flag in flags))
+
+
+def unaligned_reads(file: Path, path: FilePath) -> Iterator[tuple[str, str, bool]]:
+    """The name and bases of each read of a BAM file, and whether it is a second mate."""
+    with _opened(file, path) as reads:
+        for read in reads.fetch(until_eof=True):
+            if not read.flag & (SECONDARY | _SUPPLEMENTARY | _FAILED):
+                yield read.query_name or "", read.get_forward_sequence() or "", read.is_read2
+
+
+@contextmanager
+def _opened(file: Path, path: FilePath) -> Iterator["AlignmentFile"]:
     import pysam
 
     try:
@@ -38,7 +61,7 @@ def read_bam(file: Path, path: FilePath, lengths: Mapping[str, int]) -> Iterator
             file.open("rb") as stream,
             pysam.AlignmentFile(stream, check_sq=False, format_options=_WITHOUT_BASES) as reads,
         ):
-            yield from _checked(reads.header, reads, path, lengths)
+            yield reads
     except (OSError, ValueError, OverflowError) as error:
         raise file_error(path, None, f"damaged BAM or CRAM: {error}") from error
 
@@ -91,7 +114,8 @@ def _checked(
     lengths: Mapping[str, int],
 ) -> Iterator[Spliced]:
     if not header.references:
-        raise file_error(path, None, "has no @SQ lines: the reads must be aligned")
+        cause = "has no @SQ lines; unaligned reads must be a BAM, FASTQ or FASTA file, and no pipe"
+        raise file_error(path, None, cause)
     for seqid, length in zip(header.references, header.lengths, strict=True):
         if lengths.get(seqid, length) != length:
             cause = f"its '{seqid}' has {length} bases, and the genome's {lengths[seqid]}"

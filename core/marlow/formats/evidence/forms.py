@@ -5,6 +5,7 @@ from enum import Enum
 from pathlib import Path
 
 from marlow.formats.bed import is_bed12
+from marlow.formats.evidence.bam import is_unaligned
 from marlow.formats.evidence.fasta_records import from_first_header
 from marlow.formats.evidence.paf import is_paf
 from marlow.formats.evidence.psl import is_psl
@@ -22,6 +23,7 @@ class Form(Enum):
     TRANSCRIPTS = "FASTA of transcripts"
     READS = "FASTQ"
     BAM = "BAM, CRAM or SAM"
+    UNALIGNED_BAM = "BAM of unaligned reads"
     PAF = "PAF"
     PSL = "PSL"
     MINIPROT = "miniprot's GFF"
@@ -47,8 +49,13 @@ _BY_FIRST_LINE = {
 }
 
 
+def file_of(path: FilePath) -> Path:
+    """Where it can be opened now."""
+    return staged(Path(input_path(path)))
+
+
 def is_pipe(path: FilePath) -> bool:
-    return not staged(Path(input_path(path))).is_file()
+    return not file_of(path).is_file()
 
 
 def form_of(path: FilePath) -> Form | None:
@@ -56,7 +63,9 @@ def form_of(path: FilePath) -> Form | None:
     if is_pipe(path):
         return None
     with reading(path):
-        if first_bytes(path).startswith((b"BAM\1", b"CRAM")):
+        if (head := first_bytes(path)).startswith(b"BAM\1") and is_unaligned(file_of(path), path):
+            return Form.UNALIGNED_BAM
+        if head.startswith((b"BAM\1", b"CRAM")):
             return Form.BAM
     with read_text(path) as stream:
         text = stream.read(_START)

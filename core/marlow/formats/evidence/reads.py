@@ -1,12 +1,14 @@
-"""Streaming reads or assembled transcripts from FASTA and FASTQ."""
+"""Streaming reads or assembled transcripts from FASTA, FASTQ and unaligned BAM."""
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, starmap
 from typing import NamedTuple
 
 from marlow.errors import file_error
+from marlow.formats.evidence.bam import unaligned_reads
 from marlow.formats.evidence.fasta_records import COMMENT_MARKS, Molecule, fasta_records
+from marlow.formats.evidence.forms import Form, file_of, form_of
 from marlow.formats.fasta import NUCLEOTIDES
 from marlow.formats.files import FilePath, read_lines
 
@@ -26,6 +28,9 @@ class Read(NamedTuple):
 
 def read_reads(path: FilePath) -> Iterator[Read]:
     """Of two reads in a row with one name, the later is a second mate too."""
+    if form_of(path) is Form.UNALIGNED_BAM:
+        yield from starmap(Read, unaligned_reads(file_of(path), path))
+        return
     # Joined files have a byte-order mark each.
     lines: _Lines = enumerate((line.lstrip("\ufeff").strip() for line in read_lines(path)), 1)
     filled = (each for each in lines if each[1] and not each[1].startswith(COMMENT_MARKS))
