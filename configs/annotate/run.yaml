@@ -18,6 +18,7 @@ steps:
   - transposons
   - keep
   - choose
+  - lnc-rnas
   - domains
   - names
   - busco

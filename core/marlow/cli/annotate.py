@@ -38,6 +38,9 @@ def annotate(
         list[Path] | None,
         typer.Option(metavar="FILE", help="Curated genes, to keep as they are; repeatable."),
     ] = None,
+    extend_kept: Annotated[
+        bool, typer.Option("--extend-kept", help="Give them the transcripts' UTRs and isoforms.")
+    ] = False,
     ids_from: Annotated[
         Path | None,
         typer.Option(
@@ -92,6 +95,7 @@ def annotate(
         model=model,
         config=config,
         keep=keep,
+        extend_kept=extend_kept,
         ids_from=ids_from,
         min_probability=min_probability,
         min_support=min_support,

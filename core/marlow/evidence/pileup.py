@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from marlow.data.annotation import Interval
 from marlow.data.genetic_code import GeneticCode
-from marlow.evidence.chains import ChainPile, Claims
+from marlow.evidence.chains import ChainPile, Claims, Repetition
 from marlow.evidence.marks import (
     TRANSCRIPT_CHAINS,
     TRANSCRIPT_EXONS,
@@ -34,6 +34,7 @@ class Library:
         #: Spliced alignments, by 1 if the motifs agree and -1 if not.
         self.stated: Counter[int] = Counter()
         self.directions: Counter[int] = Counter()
+        self.repetition = Repetition()
 
     def strand(self, claims: Claims) -> int:
         """That of an alignment."""
@@ -53,7 +54,7 @@ class Pileup:
 
     def __init__(self, letters: bytes, library: Library, code: GeneticCode) -> None:
         self._letters, self._library, self._code = letters, library, code
-        self._chains = ChainPile()
+        self._chains = ChainPile(library.repetition)
         #: By the strand of the motifs or, without any, the stated strand and the direction.
         self._coverage: dict[Claims, _Coverage] = defaultdict(_Coverage)
         self._support: dict[Interval, float] = defaultdict(float)

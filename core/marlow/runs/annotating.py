@@ -4,7 +4,7 @@ import hashlib
 import logging
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, overload
@@ -42,7 +42,7 @@ class AnnotatedGenome(Annotation):
     model: Model | None = field(default=None, compare=False)
     report: AnnotationReport | None = field(default=None, compare=False)
     rna: Annotation = field(default_factory=Annotation, compare=False)
-    #: The RNA genes of known families.
+    #: The RNA genes of known families, and then the long non-coding RNAs.
     rna_genes: Annotation = field(default_factory=Annotation, compare=False)
 
 
@@ -89,7 +89,8 @@ def annotate(
     rna = Annotation([each.gene.with_rows([each.row()]) for each in values.get("rna loci", ())])
     genes = values.get("genes", Annotation())
     parts = {each.name: getattr(genes, each.name) for each in fields(Annotation) if each.init}
-    parts["rna_genes"] = values.get("rnas", Annotation())
+    known = values.get("rnas", Annotation())
+    parts["rna_genes"] = replace(known, genes=[*known, *values.get("lnc rnas", ())])
     return AnnotatedGenome(**parts, model=values.get("model"), report=report, rna=rna)
 
 

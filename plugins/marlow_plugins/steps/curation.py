@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from marlow.data.annotation import Gene
 from marlow.errors import MarlowError
 from marlow.evaluation.evaluator import Evaluation, Table
 from marlow.evidence.support import SUPPORTING, support_shares
@@ -15,7 +16,9 @@ from marlow.formats.annotation.gene_files import write_gene_files
 from marlow.formats.annotation.misfits import mostly_misfit
 from marlow.genes.curation.curated import Claims, CuratedFiles, is_same_gene
 from marlow.genes.curation.earlier import EARLIER_IDS, files_beside, names_of, read_earlier
+from marlow.genes.curation.extending import extended
 from marlow.genes.curation.naming import with_lasting_ids
+from marlow.genes.prediction.whole_transcripts import shown_marks
 from marlow.pipeline.options import InputFile, InputPath, Several
 from marlow.pipeline.step import Run, Step
 
@@ -34,14 +37,18 @@ class ReadKept(Step):
     gives = ("curated",)
 
     keep: Several[InputFile] = Field(default=[])
+    #: Give them the UTRs and isoforms that transcripts show.
+    extend_kept: bool = False
 
     def offers(self) -> dict[str, object]:
-        return {"kept files": self.keep or None}
+        return {"kept files": self.keep or None, "extend kept": self.extend_kept or None}
 
     def is_idle(self, run: Run) -> bool:
-        return not self.keep
+        return not (self.keep or self.extend_kept)
 
     def check(self, run: Run) -> CuratedFiles:
+        if not self.keep:
+            raise MarlowError("--extend-kept needs --keep")
         files = CuratedFiles(self.keep, run.genome)
         files.genes(_code_so_far(run), quiet=True)
         return files
@@ -150,11 +157,15 @@ class Keep(Step):
     name = "keep"
     # Without `ids`, which gives the used names, a prediction could have a kept gene's ID.
     needs = ("genome", "curated", "genes", "used names")
-    uses = ("kept files",)
+    uses = ("kept files", "extend kept", "evidence", "marks", "vetting", "model")
     gives = ("genes", "kept genes")
 
     def is_idle(self, run: Run) -> bool:
         return "kept files" not in run
+
+    def check(self, run: Run) -> None:
+        if "extend kept" in run and "transcripts" not in run.evidence.kinds:
+            raise MarlowError("--extend-kept needs --transcripts")
 
     def apply(self, run: Run, result: None) -> None:
         kept = list(run["curated"])
@@ -167,11 +178,23 @@ class Keep(Step):
             for gene in run.genes
             if gene.seqid in organelles and not any(is_same_gene(gene, each) for each in rivals)
         ]
+        if "extend kept" in run:
+            kept = _extended(run, kept, genes)
         genes += [gene for gene in kept if gene.main.cds]
         ranks = {name: rank for rank, name in enumerate(run.genome.sequences)}
         genes.sort(key=lambda gene: (ranks[gene.seqid], gene.span))
         run.genes = replace(run.genes, genes=genes)
         run["kept genes"] = kept
+
+
+def _extended(run: Run, kept: list[Gene], predicted: list[Gene]) -> list[Gene]:
+    shown = shown_marks(as_vetted(run.marks, run.get("vetting")))
+    nuclear = {name: marks for name, marks in shown.items() if name not in run.genome.foreign}
+    inputs = run.genome.sequences, nuclear, run.model.config.grammar, run["used names"]
+    genes = extended(kept, predicted, *inputs)
+    changed = sum(new is not old for new, old in zip(genes, kept, strict=True))
+    log.info("Gave %d of %d kept genes UTRs or isoforms", changed, len(kept))
+    return genes
 
 
 def _code_so_far(run: Run) -> int:

@@ -89,7 +89,7 @@ class Merge(Step):
 
     name = "merge"
     needs = ("genome", "written genes", "kept rnas")
-    uses = ("rna loci", "rnas", "used names", "locus tag")
+    uses = ("rna loci", "rnas", "lnc rnas", "used names", "locus tag")
 
     def outputs(self, run: Run) -> list[str]:
         return [MERGED]
@@ -101,7 +101,7 @@ class Merge(Step):
             run.folder / MERGED,
             run.get("locus tag"),
             regions=run.genome.regions(),
-            found=run.get("rnas", ()),
+            found=[*run.get("rnas", ()), *run.get("lnc rnas", ())],
             loci=run.get("rna loci", ()),
             taken=names_of(genes),
             used=run.get("used names", ()),

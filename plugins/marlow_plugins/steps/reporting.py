@@ -40,7 +40,7 @@ class Draw(Step):
 
     name = "draw"
     needs = ("genome", "marks", "genes")
-    uses = ("rnas", "vetting", "kept files", "earlier file")
+    uses = ("rnas", "lnc rnas", "vetting", "kept files", "earlier file")
 
     draw: Several[str] = Field(default=[])
 
@@ -51,7 +51,7 @@ class Draw(Step):
     def apply(self, run: Run, result: None) -> None:
         genes, genome = run.genes.coding(), run.genome.sequences
         loci, run.facts["not_drawn"] = choose_loci(run.checked, genes, genome)
-        shown = [*genes, *run.get("rnas", ())]
+        shown = [*genes, *run.get("rnas", ()), *run.get("lnc rnas", ())]
         marks = as_vetted(run.marks, run.get("vetting"))
         run.facts["loci"] = [draw_locus(each, shown, genome, marks) for each in loci]
 

@@ -68,7 +68,8 @@ def merge_gff3(
         rows += gene.rows or gff3_rows(gene, locus_tag_of(gene) if prefix else None, table)
     for gene in _beside(found, [gene for gene in genes if not gene.main.cds]):
         if (name := _free(gene.id, taken)) != gene.id:
-            gene = replace(gene, id=name, transcripts=(replace(gene.main, id=f"{name}.t1"),))
+            isoforms = (replace(t, id=f"{name}.t{n}") for n, t in enumerate(gene.transcripts, 1))
+            gene = replace(gene, id=name, transcripts=tuple(isoforms))
         if gene.biotype in ELEMENTS:
             rows.append(Element(gene).row())
         else:

@@ -12,7 +12,7 @@ from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.genes.curation.earlier import Earlier, names_of, sequences_of
 
 #: An ID of ours, such as `chr1.g12`, or that of one of its parts.
-_NUMBERED = re.compile(r"(.+\.[gr])(\d{1,18})(\..*)?")
+_NUMBERED = re.compile(r"(.+\.[grn])(\d{1,18})(\..*)?")
 #: Samples words that are too long to be shared by chance, wherever a sequence begins.
 _WORD = re.compile(rb"(?=(GA.{22}))")
 

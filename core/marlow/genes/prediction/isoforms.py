@@ -5,21 +5,23 @@ Positions here count along the gene's own strand.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
+
+import numpy as np
 
 from marlow.data.annotation import Gene, Interval, Transcript, between
 from marlow.data.genetic_code import genetic_code
 from marlow.data.sequences import reverse_complement
 from marlow.evidence.marks import Marks
+from marlow.evidence.open_frames import DECAY
 from marlow.genes.lattice.grammar import SHORTEST_EXON, Grammar
 from marlow.genes.prediction.junctions import counts_of
+from marlow.genes.prediction.spliceforms import MOST_ISOFORMS, SUPPORT
 
-#: The attribute that holds the alignments of a transcript's least supported coding intron.
-SUPPORT = "support"
-MOST_ISOFORMS, MOST_JUNCTIONS = 6, 40
+MOST_JUNCTIONS = 40
 #: A change needs this many alignments, or else as many as the gene's median intron has.
 FEWEST_ALIGNMENTS = 3
 #: By the kind of change: its least support, as a share of that of the gene's median intron.
@@ -39,8 +41,6 @@ FEWEST_FOR_NEW_INTRON = 10
 LONGEST_EXON, LONGEST_GROWTH = 1000, 150
 #: An isoform keeps at least this share of the main one's length.
 LEAST_LENGTH = 0.5
-#: A stop codon further than this before the last junction makes the cell destroy the transcript.
-DECAY = 50
 
 _Chain = tuple[Interval, ...]
 
@@ -54,14 +54,23 @@ class _Change(NamedTuple):
 
 
 def with_isoforms(
-    gene: Gene, letters: bytes, junctions: Marks, room: Interval, grammar: Grammar
+    gene: Gene,
+    letters: bytes,
+    junctions: Marks,
+    room: Interval,
+    grammar: Grammar,
+    judged: Mapping[Interval, float],
 ) -> Gene:
     """The gene with its other isoforms that fit in `room`, best supported first.
 
-    `junctions` are those of the gene's strand.
+    `junctions` are those of the gene's strand. One makes no isoform here if half of its
+    alignments have been `judged` whole.
     """
     main, (left, right), minus = gene.main, room, gene.strand == "-"
     near = junctions.within(left, right)
+    if judged:
+        spans = zip((near.start + left).tolist(), (near.end + left).tolist(), strict=True)
+        near = near[near.value > 2 * np.array([judged.get(span, 0) for span in spans])]
     near = near[(near.start > 0) & (near.end < right - left)]
     if not near or main.exceptions:
         return gene
@@ -75,14 +84,15 @@ def with_isoforms(
     if minus:
         bases, near = reverse_complement(bases), near.mirrored(right - left)
     locus = _Locus(turned(tuple((a - left, b - left) for a, b in main.cds)), bases, near, grammar)
-    isoforms = [main]
+    isoforms = list(gene.transcripts)
     if len(main.cds) > 1:
-        isoforms = [replace(main, attributes={SUPPORT: [f"{locus.support(locus.main):.0f}"]})]
+        isoforms[0] = replace(main, attributes={SUPPORT: [f"{locus.support(locus.main):.0f}"]})
     if not (main.partial5 or main.partial3):
-        for cds, support in locus.isoforms()[: MOST_ISOFORMS - 1]:
+        for cds, support in locus.isoforms():
             placed = tuple((a + left, b + left) for a, b in turned(cds))
-            isoforms.append(Transcript("", placed, attributes={SUPPORT: [f"{support:.0f}"]}))
-    return replace(gene, transcripts=tuple(isoforms))
+            if all(placed != each.cds for each in isoforms):
+                isoforms.append(Transcript("", placed, attributes={SUPPORT: [f"{support:.0f}"]}))
+    return replace(gene, transcripts=tuple(isoforms[:MOST_ISOFORMS]))
 
 
 def _length(exons: _Chain) -> int:

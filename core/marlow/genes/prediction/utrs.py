@@ -28,14 +28,17 @@ class Reads:
 
 
 def with_utrs(gene: Gene, reads: Reads, room: Interval, bounded: tuple[bool, bool]) -> Gene:
-    """UTRs stay inside `room`. `bounded` says which of its ends another gene sets."""
+    """For the ends that have none yet, inside `room`. `bounded` says which ends a gene sets."""
     known: dict[tuple[int, int], list[Interval]] = {}
     isoforms = []
     for each in gene.transcripts:
-        pieces = []
+        pieces: list[Interval] = []
         for side, exon in enumerate((each.cds[0], each.cds[-1])):
             end = 5 if bool(side) == (gene.strand == "-") else 3
             if each.partial5 if end == 5 else each.partial3:
+                continue
+            if own := each.utrs("+")[side]:
+                pieces += own
                 continue
             if (key := (side, exon[side])) not in known:
                 known[key] = _utr(reads, exon, side, room[side], end, bounded[side])

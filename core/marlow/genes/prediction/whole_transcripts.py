@@ -1,11 +1,13 @@
 """From one CDS for each gene to all that transcripts show: more genes, isoforms and UTRs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from marlow.data.annotation import Gene, Interval
-from marlow.evidence.marks import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
+from marlow.data.annotation import Gene, Interval, between
+from marlow.data.genetic_code import genetic_code
+from marlow.evidence.marks import TRANSCRIPT_CHAINS, TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
 from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.prediction.decoder import Decoder
@@ -13,7 +15,9 @@ from marlow.genes.prediction.hidden_genes import hidden_genes
 from marlow.genes.prediction.host_genes import with_hosts
 from marlow.genes.prediction.isoforms import with_isoforms
 from marlow.genes.prediction.junctions import spliceable
+from marlow.genes.prediction.spliceforms import Spliceform, spliceforms
 from marlow.genes.prediction.utrs import Reads, apart, with_utrs
+from marlow.genes.prediction.whole_isoforms import with_whole_isoforms
 
 #: How far an isoform or a UTR may reach past the main CDS, introns included.
 REACH = 30_000
@@ -61,13 +65,23 @@ def completed(
     }
     genes = list(genes)
     strands = {strand: [i for i, g in enumerate(genes) if g.strand == strand] for strand in reads}
+    chains, code = marks.get(TRANSCRIPT_CHAINS) or Marks.of(), genetic_code(grammar.genetic_code)
+    either = _Exons(genes, len(letters))
     for strand, rows in strands.items():
+        forms = _Forms(spliceforms(chains[chains.strand != (-1 if strand == "+" else 1)]))
         exons, reached = _Exons([genes[i] for i in rows], len(letters)), 0
         for i in rows:
             left, right = exons.room(genes[i].span)
             if reached <= genes[i].span[0]:
                 left = max(left, reached)
-            gene = with_isoforms(genes[i], letters, reads[strand].junctions, (left, right), grammar)
+            gene, judged = genes[i], dict[Interval, float]()
+            if own := forms.of(gene):
+                start, end = either.room(gene.span)
+                rooms = (left, right), (max(left, start), min(right, end))
+                gene, judged = with_whole_isoforms(gene, own, letters, code, rooms)
+            gene = with_isoforms(
+                gene, letters, reads[strand].junctions, (left, right), grammar, judged
+            )
             genes[i], reached = gene, max(reached, gene.span[1])
     if not coverage:
         return genes
@@ -83,7 +97,31 @@ def completed(
                 genes[previous], genes[i] = apart(genes[previous], genes[i])
             if previous is None or genes[previous].span[1] < genes[i].span[1]:
                 previous = i
-    return genes
+    return list(map(_distinct, genes))
+
+
+def _distinct(gene: Gene) -> Gene:
+    """Isoforms may have differed only in what a neighbour has taken of their UTRs."""
+    if len(gene.transcripts) == 1:
+        return gene
+    keys = [(each.cds, between(each.exons)) for each in gene.transcripts]
+    firsts = (each for n, each in enumerate(gene.transcripts) if keys.index(keys[n]) == n)
+    return replace(gene, transcripts=tuple(firsts))
+
+
+class _Forms:
+    """The spliceforms of one strand, commonest first."""
+
+    def __init__(self, forms: Sequence[Spliceform]) -> None:
+        self._forms = forms
+        self._starts, self._ends = np.reshape([form.span for form in forms], (-1, 2)).T.copy()
+
+    def of(self, gene: Gene) -> list[Spliceform]:
+        """Those that overlap its CDS, if any of them is spliced."""
+        start, end = gene.span
+        rows = np.flatnonzero((self._starts < end) & (self._ends > start)).tolist()
+        near = [self._forms[row] for row in rows]
+        return near if any(form.introns for form in near) else []
 
 
 class _Exons:

@@ -1,0 +1,44 @@
+"""The step that finds long non-coding RNAs."""
+
+import logging
+
+from marlow.data.annotation import Annotation, Gene
+from marlow.data.genetic_code import genetic_code
+from marlow.evaluation.evaluator import Evaluation, Table
+from marlow.evidence.vetting import as_vetted
+from marlow.genes.curation.naming import rnas_with_lasting_ids
+from marlow.genes.lnc_rnas import lnc_rnas
+from marlow.genes.prediction.whole_transcripts import shown_marks
+from marlow.pipeline.step import Run, Step
+
+log = logging.getLogger("marlow")
+
+
+class LncRnas(Step):
+    """Find the long non-coding RNAs that long reads or assembled transcripts show."""
+
+    name = "lnc-rnas"
+    needs = ("genome", "evidence", "marks", "genes")
+    uses = ("vetting", "rnas", "kept genes", "cds only", "earlier", "earlier prefix")
+    gives = ("lnc rnas",)
+
+    def is_idle(self, run: Run) -> bool:
+        return "transcripts" not in run.evidence.kinds
+
+    def compute(self, run: Run) -> list[Gene]:
+        if run.get("cds only"):
+            return []
+        marks = shown_marks(as_vetted(run.marks, run.get("vetting")))
+        nuclear = {k: v for k, v in run.genome.sequences.items() if k not in run.genome.foreign}
+        others = [*run.genes, *run.get("rnas", ()), *run.get("kept genes", ())]
+        return lnc_rnas(nuclear, marks, others, genetic_code(run.genes.genetic_code))
+
+    def apply(self, run: Run, result: list[Gene]) -> None:
+        if earlier := run.get("earlier"):
+            result = rnas_with_lasting_ids(result, run.genes, earlier, run.get("earlier prefix"))
+        run["lnc rnas"] = Annotation(result, run.genes.lengths)
+        if result:
+            isoforms = sum(len(gene.transcripts) for gene in result)
+            table = Table("In merged.gff3", ["Genes", "Isoforms"], [[len(result), isoforms]])
+            run.sections["Long non-coding RNAs"] = Evaluation({"lnc_rnas": len(result)}, [table])
+            log.info("Found %d long non-coding RNAs", len(result))
