@@ -9,34 +9,32 @@ from marlow.data.annotation import between
 from marlow.data.cds_exceptions import LONGEST_BREAK
 from marlow.evidence.marks import PROTEIN_CHAINS, Chain, Marks
 
-#: A gene that decays gains at most so many frameshifts for each stop codon. Errors are all indels.
-_SHIFTS_PER_STOP = 1.5
-#: The frameshifts that decay does not explain must pass this many standard errors.
-_SURE = 2.0
+#: Pseudogenes and faulty proteins give a finished assembly up to so many frameshifts for each base.
+_BACKGROUND = 1 / 70_000
+#: An assembly has errors if it passes that by so many standard errors.
+_SURE = 3.0
+#: An alignment of a smaller share of its protein may be of a fragment.
+_MOST = 0.7
 #: Alignments with fewer introns may be retrocopies. They count only where most genes are such.
 _SPLICED = 2
 
 
 def indel_rate(marks: Mapping[str, Mapping[str, Marks]]) -> float:
-    """For each coding base. It is 0 unless pseudogenes and misalignments cannot explain them."""
-    rows = [
-        (
-            sum(end - start for start, end in chain.exons),
-            sum(gap < LONGEST_BREAK for gap in gaps),
-            gaps.count(LONGEST_BREAK),
-            sum(gap > LONGEST_BREAK for gap in gaps),
-        )
-        for channels in marks.values()
-        for chain in best_chains(channels.get(PROTEIN_CHAINS) or Marks.of())
-        for gaps in [[end - start for start, end in between(chain.exons)]]
-    ]
-    table = np.reshape(rows, (-1, 4))
-    spliced = table[table[:, 3] >= _SPLICED]
+    """For each coding base, in genes that show no decay. It is 0 unless it is surely too high."""
+    rows = []
+    for channels in marks.values():
+        for chain in best_chains(channels.get(PROTEIN_CHAINS) or Marks.of()):
+            gaps, traits = [end - start for start, end in between(chain.exons)], chain.traits
+            is_whole = traits["last"] - traits["first"] >= _MOST * traits["length"]
+            if is_whole and LONGEST_BREAK not in gaps:  # Indels make no stop codon.
+                shifts = sum(gap < LONGEST_BREAK for gap in gaps)
+                rows.append((sum(b - a for a, b in chain.exons), shifts, len(gaps) - shifts))
+    table = np.reshape(rows, (-1, 3))
+    spliced = table[table[:, 2] >= _SPLICED]
     counted = spliced if 3 * spliced[:, 0].sum() > table[:, 0].sum() else table
-    bases, shifts, stops, _ = counted.sum(axis=0).tolist()
-    excess = shifts - _SHIFTS_PER_STOP * stops
-    sure = excess > _SURE * sqrt(shifts + _SHIFTS_PER_STOP**2 * (stops + 1))
-    return float(excess / bases) if sure else 0.0
+    bases, shifts, _ = counted.sum(axis=0).tolist()
+    expected = _BACKGROUND * bases
+    return float(shifts / bases) if shifts > expected + _SURE * sqrt(expected + 1) else 0.0
 
 
 def polishing_advice(rate: float) -> tuple[str, str]:

@@ -13,7 +13,7 @@ cdef enum:
     STOP = 21
     NEVER = -(1 << 28)
     GAP_OPEN = 11
-    FRAMESHIFT = 30
+    FRAMESHIFT = 20
     INTRON = 24
     SHORTEST_INTRON = 20
     # An intron costs a point for each 2 ** this many bases.

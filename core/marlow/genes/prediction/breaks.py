@@ -16,15 +16,17 @@ from marlow.genes.network.definition import CELL, INTRON
 from marlow.genes.network.scores import Scores
 from marlow.plugin.base import Learned
 
-#: What a break gains beside the log of the rate: if a protein has it, and if only the network does.
-#: They make up for the sites and the short exons that the model expects around any gap.
-ALIGNED, UNALIGNED = 14.0, 7.0
+#: What a break gains beside the log of the rate: if a protein crosses it, and if only the network
+#: sees it. A gap costs a gene what two short exons do, too.
+ALIGNED, UNALIGNED = 13.0, 6.5
 #: Errors that make a stop codon are rarer than indels.
 STOP = -3.0
 #: The frames of so many cells on each side of a place are compared.
 _CELLS = 3
 #: The least product of the two frames' mean probabilities.
 _SWITCH = 0.01
+#: The network is unsure of the place, and a stop codon may bar the likeliest.
+_AROUND = -24, 0, 24
 
 
 class Breaks(Feature):
@@ -39,10 +41,11 @@ class Breaks(Feature):
         marks = strand.marks(PROTEIN_BREAKS)
         marks = marks[marks.strand > 0]
         aligned = set(zip(marks.start.tolist(), marks.end.tolist(), strict=True))
-        scores = dict.fromkeys(sorted(aligned), ALIGNED)
+        scores: dict[Interval, float] = {}
         if self.network:
             both: list[Scores] = strand.for_both(self.network, lambda _: [])
-            scores = dict.fromkeys(_switches(strand, both[strand.reverse]), UNALIGNED) | scores
+            scores = dict.fromkeys(_switches(strand, both[strand.reverse]), UNALIGNED)
+        scores |= dict.fromkeys(sorted(aligned), ALIGNED)
         for (start, end), score in scores.items():
             first, last = strand.pieces[strand.piece_at(np.array(start))]
             if first < start and end < last:
@@ -64,4 +67,5 @@ def _switches(strand: Strand, scores: Scores) -> Iterator[Interval]:
         cells, frames = np.nonzero(peaks)
         along = CELL * (cells + 1) + frames
         starts = along - scores.shifts[firsts.searchsorted(along, "right").clip(1) - 1]
-        yield from ((start, start + gap) for start in starts.tolist())
+        for start in np.add.outer(starts, _AROUND).ravel().tolist():
+            yield start, start + gap

@@ -13,7 +13,7 @@ from marlow.formats.evidence.miniprot import ProteinAlignment, ProteinExon
 #: An intron or an end is believed if this many residues beside it reach this score.
 _FLANK, _FLANK_SCORE = 10, 8
 #: A frameshift or a stop codon needs this score from as many, and from all of each side.
-_BREAK_FLANK_SCORE, _BREAK_SIDE_SCORE = 12, 40
+_BREAK_FLANK_SCORE, _BREAK_SIDE_SCORE = 6, 30
 _GAP_SCORE = -8
 _WEAKEST_PART = 40
 _LOWEST_IDENTITY = 0.4
