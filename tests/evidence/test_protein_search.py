@@ -78,6 +78,16 @@ def test_substitutions_and_gaps_leave_the_exons_as_they_are():
     assert 0.7 < alignment.identity < 0.9
 
 
+@pytest.mark.parametrize(("new", "old", "gap"), [(b"C", 0, 1), (b"", 1, 2), (b"TAA", 3, 3)])
+def test_an_alignment_crosses_a_frameshift_or_a_stop(new, old, gap):
+    letters, protein, exons = planted(1)
+    at = exons[1][0] + 90
+    [alignment] = found([mutated(protein, 0.1)], {"one": letters[:at] + new + letters[at + old :]})
+    _, (_, end), (start, _), *_ = spans(alignment)
+    assert (start - end, len(alignment.exons), alignment.residues) == (gap, 5, (0, len(protein)))
+    assert abs(end - at) <= 6
+
+
 def test_unrelated_proteins_and_tiny_sequences_give_nothing():
     genome = {"one": planted(1)[0], "two": b"AC", "three": b"", "four": b"N" * 99}
     assert found([planted(2)[1], "M", "X" * 50], genome) == found([], genome) == []

@@ -18,6 +18,7 @@ from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.decoder import Decoder
 from marlow.genes.prediction.experts import fitted_to
+from marlow.genes.prediction.finding_code import found_code
 from marlow.genes.prediction.priors import SHORTEST_TRANSPOSON, with_priors
 
 #: A repeat has this many dispersed copies in each haplotype.
@@ -57,7 +58,8 @@ def repeats_to_mask(
     if not repeats:
         return {}
     model = load_model(model or DEFAULT_MODEL).given(())
-    model = fitted_to(genome, model.with_genetic_code(table) if table else model, threads)
+    model = model.with_genetic_code(table or found_code(genome, model, threads, quietly=True))
+    model = fitted_to(genome, model, threads)
     requests = [
         Request(name, start, min(end, genome.length(name)))
         for name, spans in repeats.items()

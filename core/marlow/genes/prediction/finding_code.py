@@ -49,7 +49,9 @@ def with_found_code(
     return model.with_genetic_code(table), map(Record._make, genome.items())
 
 
-def found_code(genome: Mapping[str, bytes], model: Model, threads: int | None) -> int:
+def found_code(
+    genome: Mapping[str, bytes], model: Model, threads: int | None, *, quietly: bool = False
+) -> int:
     """The genome's table if the model is for any species, and else the model's own."""
     if not model.any_code:
         return model.genetic_code
@@ -76,7 +78,7 @@ def found_code(genome: Mapping[str, bytes], model: Model, threads: int | None) -
             more = decoders[1].sampled(list(chain(*sample)))
             codons = np.append(codons, _codons(decoders[1].genome, more))
         best = CTG_SERINE if ctg_is_serine(codons) else 1
-    if best != 1:
+    if best != 1 and not quietly:
         log.warning("The genome reads as genetic code %d; give --genetic-code to overrule", best)
     return best
 
