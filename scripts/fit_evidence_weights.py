@@ -9,7 +9,9 @@ import argparse
 import json
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from string import digits
 
 import numpy as np
 from scipy import sparse
@@ -199,11 +201,11 @@ def block(chunk, model, own_weights, kind, trust, isoforms, strands):
     offers = [[] for _ in chunk.pieces]
     forward = chunk.strands[0]
     for sign, strand in zip("+-", chunk.strands, strict=True):
-        for chain in feature.frames(strand):
-            exons = np.sort(strand.forward(np.array(chain.exons)), axis=0)
+        for frame in feature.frames(strand):
+            exons = np.sort(strand.forward(np.array(frame.exons)), axis=0)
             n = forward.piece_at(exons[0, 0])
             exons = exons + chunk.pieces[n].start - forward.pieces[n, 0]
-            frames.append(chain.traits)
+            frames.append(frame.traits)
             offers[n].append((sign, WholeGene(tuple(map(tuple, exons.tolist())), len(frames))))
     true = [[] for _ in chunk.pieces]
     for n, piece in enumerate(chunk.pieces):
@@ -254,9 +256,8 @@ def block(chunk, model, own_weights, kind, trust, isoforms, strands):
     shortcuts = Shortcuts(lattice, frame_routes)
     whole = np.zeros((len(shortcuts.rows), parts.shape[1]))
     for row, n in zip(whole, shortcuts.rows, strict=True):
-        row[1 + len(names) :] = [
-            trusted(trust, kind, "offers") * frames[frame_rows[n]][name] for name in traits
-        ]
+        row[1 + len(names) :] = [frames[frame_rows[n]][name] for name in traits]
+    whole *= trusted(trust, kind, "offers")
     direct = summed([way.inner_parts(lattice) for way in shortcuts.routes]) + sparse.csr_array(
         whole
     )
@@ -331,10 +332,18 @@ def main():
     for *where, evidence in SETS:
         stretch = Stretch(options.data, options.work, *where)
         sets |= {(where[0], where[-1], name): list(stretch.blocks(name)) for name in evidence}
-    weights = fitted(
-        [each for some in sets.values() for each in some], json.loads(OUTPUT.read_text())
-    )
+    weights = fitted([*chain(*sets.values())], json.loads(OUTPUT.read_text()))
     OUTPUT.write_text(json.dumps(weights, indent=1) + "\n")
+    report(sets, weights)
+
+
+def report(sets, weights):
+    print("Gene F1 with no weights, with those of the other species, and with all")
+    species = {key: key[0].rstrip(digits) for key in sets}
+    for own in dict.fromkeys(species.values()):
+        unseen = fitted([b for key in sets if species[key] != own for b in sets[key]], weights)
+        for key in (key for key in sets if species[key] == own):
+            print(*(f1(sets[key], each) for each in ({}, unseen, weights)), *key, flush=True)
 
 
 if __name__ == "__main__":

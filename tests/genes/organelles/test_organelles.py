@@ -143,9 +143,19 @@ def test_a_gene_that_a_gap_cuts_is_partial_on_both_sides(circular):
     assert (three.span[0], three.main.partial5) == (len(STOPS) + 552, True)
 
 
-def test_a_gene_that_frameshifts_break_is_named_and_no_other_takes_its_frames(caplog):
+@pytest.mark.parametrize(("added", "lost", "gap"), [(b"C", 0, 1), (b"", 1, 2)])
+def test_a_gene_crosses_its_frameshifts_and_is_flagged(added, lost, gap):
     nad5 = encoded(protein("nad5"), 2) + b"TAA"
-    broken = nad5[:600] + STOPS + b"C" + nad5[600:1200] + STOPS + b"C" + nad5[1200:]
+    broken = nad5[:600] + added + nad5[600 + lost : 1200] + added + nad5[1200 + lost :]
+    letters = STOPS + broken + STOPS + mitochondrion(2) + STOPS * 200
+    first = organelle_genes("m", letters, "mitochondrion", table=2)[0]
+    assert first.span == (len(STOPS), len(STOPS) + len(broken))
+    assert [each.gap[1] - each.gap[0] for each in first.main.exceptions] == [gap, gap]
+
+
+def test_a_gene_that_stops_break_is_named_and_no_other_takes_its_frames(caplog):
+    nad5 = encoded(protein("nad5"), 2) + b"TAA"
+    broken = nad5[:600] + 3 * STOPS + nad5[600:1200] + 3 * STOPS + nad5[1200:]
     letters = broken + STOPS + mitochondrion(2) + STOPS * 200
     genes = organelle_genes("m", letters, "mitochondrion", table=2)
     assert min(gene.span[0] for gene in genes) > len(broken)

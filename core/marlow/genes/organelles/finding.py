@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from marlow.data.annotation import Gene, Interval, Transcript
+from marlow.data.annotation import Gene, Interval, Transcript, between
+from marlow.data.cds_exceptions import LONGEST_BREAK, Frameshift
 from marlow.data.genetic_code import start_codons
 from marlow.genes.organelles import introns
 from marlow.genes.organelles.codes import ANIMAL_CODES, organelle_code
@@ -97,7 +98,7 @@ def organelle_genes(
     if lost := {each.family.gene for each in chosen} - {each.family.gene for each in whole}:
         log.warning(
             "Left out of %s, as only pieces were found: %s. "
-            "Such a gene may be trans-spliced, or have a frameshift or a group I intron",
+            "Such a gene may be trans-spliced, or have a stop codon or a group I intron",
             seqid,
             ", ".join(sorted(lost)),
         )
@@ -116,8 +117,10 @@ def _candidates(
     frames = {each.frame for each in seeds}
     if least < _BITS and all(each.bits < 2 * _BITS for each in seeds):
         frames = {n for side in "+-" for n in circle.frames_within(side, 0, circle.length)}
-    for each in seeds if spliced else ():
-        reach = each.opens - introns.LONGEST, each.closes + introns.LONGEST
+    for each in seeds:
+        # The rest of the gene may lie past a frameshift, or an intron.
+        beyond = 3 * (family.profile.M - len(each.columns)) + introns.LONGEST * spliced
+        reach = each.opens - beyond, each.closes + beyond
         frames.update(circle.frames_within(each.strand, *reach))
     if not frames:
         return
@@ -258,8 +261,10 @@ def _gene(circle: Circle, found: _Candidate, seqid: str, number: int, animal: bo
         tags["transl_except"] = recoded
     flags = {"flags": ["weak-homology"]} if found.bits < _BITS else {}
     gene_id = f"{seqid}.g{number}"
+    shifts = tuple(Frameshift(gap) for gap in between(cds) if gap[1] - gap[0] < LONGEST_BREAK)
+    ends = found.partial5, found.partial3
     transcript = Transcript(
-        f"{gene_id}.t1", tuple(cds), 0, found.partial5, found.partial3, attributes=tags
+        f"{gene_id}.t1", tuple(cds), 0, *ends, attributes=tags, exceptions=shifts
     )
     return Gene(
         gene_id,

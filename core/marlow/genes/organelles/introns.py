@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from marlow.data.annotation import Interval
+from marlow.genes.organelles.frameshifts import frameshift
 from marlow.genes.organelles.matches import Circle, Match, column_scores
 
 SHORTEST, LONGEST = 250, 4000
@@ -21,7 +22,7 @@ _SHORT_EXON = 80
 
 @dataclass(frozen=True)
 class Chain:
-    """Matches of one profile in order, and the introns between them."""
+    """Matches of one profile in order, and the introns and frameshifts between them."""
 
     matches: tuple[Match, ...]
     introns: tuple[Interval, ...] = ()
@@ -60,9 +61,9 @@ def _extended(
     if match.opens == last.opens:
         return Chain((*chain.matches, match), chain.introns)
     apart = match.places[0] - last.places[-1]
-    if not spliced or skipped > _MOST_SKIPPED or not SHORTEST <= apart <= LONGEST:
-        return None
-    intron = _intron(circle, profile, last, match)
+    intron = frameshift(circle, profile, last, match)
+    if not intron and spliced and skipped <= _MOST_SKIPPED and SHORTEST <= apart <= LONGEST:
+        intron = _intron(circle, profile, last, match)
     if intron is None or (chain.introns and intron[0] <= chain.introns[-1][1]):
         return None
     return Chain((*chain.matches, match), (*chain.introns, intron))
