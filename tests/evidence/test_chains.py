@@ -11,7 +11,9 @@ from marlow.api import PROTEIN_CHAINS, TRANSCRIPT_CHAINS, TRANSCRIPT_FRAMES, Cha
 from marlow.data.annotation import between
 from marlow.data.genetic_code import genetic_code, protein
 from marlow.evidence.assembly_errors import indel_rate
+from marlow.genes.lattice.request import Request
 from marlow.genes.model.shipped import load_model
+from marlow.genes.prediction.decoder import Decoder
 from synthetic import mirrored, predicted, reverse_complement, structures, synthetic_genome
 
 CODONS = "GCC" * 60
@@ -79,6 +81,35 @@ def test_whole_transcripts_give_their_genes_though_the_model_is_poor(tmp_path):
         for each in (None, evidence)
     )
     assert helped > max(0.6 * len(long), 3 * alone)
+
+
+@pytest.mark.parametrize("strand", "+-")
+def test_a_region_may_end_one_base_inside_an_open_frame(tmp_path, strand):
+    text, exons, region = TEXT, EXONS, (CDS[0][0] + 1, len(TEXT))
+    if strand == "-":
+        text, exons = reverse_complement(text), mirrored(exons, len(text))
+        [region] = mirrored([region], len(text))
+    (path := tmp_path / "reads.bed").write_text(9 * bed(exons))
+    genome = {"s": text.encode()}
+    decoder = Decoder(genome, load_model("fungi"), marlow.Evidence(transcripts=path).read(genome))
+    [genes] = decoder.genes([Request("s", *region)])
+    assert all(region[0] <= gene.span[0] and gene.span[1] <= region[1] for gene in genes)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_gene"), [("ATG", "ATG", True), ("ATG", "GCC", False), ("TAA", "CAA", False)]
+)
+def test_a_whole_protein_gives_no_gene_without_a_start_and_a_stop(tmp_path, old, new, is_gene):
+    """miniprot aligns a fragment from its first residue too, and may have had another code."""
+    tags = "ID=a;Identity=1;Target=p 1 181"
+    rows = [("mRNA", CDS[0][0], CDS[-1][1], tags), ("stop_codon", 793, 796, "Parent=a")]
+    rows += [("CDS", *exon, "Parent=a") for exon in CDS]
+    lines = (f"s\tminiprot\t{kind}\t{a + 1}\t{b}\t.\t+\t0\t{rest}\n" for kind, a, b, rest in rows)
+    (path := tmp_path / "p.gff").write_text("".join(lines))
+    genome = {"s": TEXT.replace(old, new).encode()}
+    decoder = Decoder(genome, load_model("fungi"), marlow.Evidence(proteins=path).read(genome))
+    [genes] = decoder.genes([decoder.whole("s")])
+    assert (CDS in [gene.main.cds for gene in genes]) == is_gene
 
 
 def aligned(gaps, whole=True):

@@ -13,7 +13,7 @@ from marlow.api import (
     Value,
 )
 from marlow_plugins.features.curves import curve
-from marlow_plugins.features.evidence.support import depth, matching, own, summed_at
+from marlow_plugins.features.evidence.support import among, depth, matching, own, summed_at
 
 #: Junctions this near are taken to be of the same gene, and show how well it is expressed.
 NEAR = 300
@@ -32,7 +32,7 @@ class Junctions:
         self._strand = strand
         marks = own(strand, TRANSCRIPT_INTRONS)
         donors, acceptors = strand.signals(Site.DONOR), strand.signals(Site.ACCEPTOR)
-        self._marks = marks = marks[_among(marks.start, donors) & _among(marks.end, acceptors)]
+        self._marks = marks = marks[among(marks.start, donors) & among(marks.end, acceptors)]
         around = np.stack([strand.clip(marks.start, -NEAR), strand.clip(marks.end, NEAR)], 1)
         commonest = np.maximum.reduceat(spanning, around.ravel())[::2] if len(marks) else 1
         self._share = np.minimum(marks.value / np.maximum(commonest, 1), 1)
@@ -91,10 +91,6 @@ class Junctions:
             f"holds_{name}": np.minimum(_summed(ends, weight, exons.start + 1, exons.end), 2)
             for name, ends in (("donor", marks.start), ("acceptor", marks.end))
         }
-
-
-def _among(positions: NDArray[np.intp], ascending: NDArray[np.intp]) -> NDArray[np.bool_]:
-    return np.searchsorted(ascending, positions, "right") > np.searchsorted(ascending, positions)
 
 
 def _summed(

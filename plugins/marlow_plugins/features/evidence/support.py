@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.api import Chain, Marks, Strand, WholeGene
+from marlow.api import Chain, Marks, Site, Strand, WholeGene
 
 #: Lower log-odds change nothing.
 _SLIGHT = -2
@@ -20,6 +20,11 @@ def own(strand: Strand, channel: str) -> Marks:
 def depth(strand: Strand, channel: str) -> NDArray[np.float32]:
     """The summed value of `own` marks at each base."""
     return strand.cached(("depth", channel), lambda: own(strand, channel).depth(len(strand)))
+
+
+def among(positions: NDArray[np.intp], ascending: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """`np.isin`, without sorting what is sorted."""
+    return np.searchsorted(ascending, positions, "right") > np.searchsorted(ascending, positions)
 
 
 def summed_at(
@@ -51,9 +56,10 @@ def codon_positions(marks: Marks, length: int) -> NDArray[np.int32]:
 
 
 def whole_chains(strand: Strand, channel: str) -> Iterator[Chain]:
-    """Those of this strand that lie within a piece."""
+    """Those of this strand that have a start codon and a stop codon, and so lie within a piece."""
     marks = own(strand, channel)
-    return marks[marks.end <= strand.bounds(marks.start)[1]].chains()
+    starts, stops = strand.signals(Site.START), strand.signals(Site.STOP)
+    return marks[among(marks.start, starts) & among(marks.end, stops)].chains()
 
 
 def whole_genes(chains: Iterable[Chain], weights: Mapping[str, float]) -> Iterator[WholeGene]:
