@@ -89,6 +89,16 @@ def test_a_gene_crosses_a_break_at_its_price_whatever_motif_lies_there(error, st
     assert gene.main.probability == pytest.approx(odds / (odds + rivals))
 
 
+@pytest.mark.parametrize("explicit_intron", [4, 1000])
+@pytest.mark.parametrize(("rest", "is_gene"), [("AC", True), ("AA", False)])
+def test_no_intron_of_a_whole_gene_parts_a_stop_codon(explicit_intron, rest, is_gene):
+    left, intron = f"ATG{HALF}T", f"GTCGT{HALF}AG"  # A second donor keeps the acceptor in reach.
+    text = f"{left}{intron}{rest}{HALF}TAA"
+    exons = (0, len(left)), (len(left + intron), len(text))
+    genes = decoded(text, Grammar(explicit_intron=explicit_intron), [("+", WholeGene(exons, 50))])
+    assert (exons in [gene.main.cds for gene in genes]) == is_gene
+
+
 def test_a_whole_gene_that_the_grammar_forbids_is_not_taken():
     text = f"ATG{HALF}TAG{HALF}TAA"
     offer = "+", WholeGene(((0, len(text)),), 50)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, chain
+from itertools import accumulate, chain, repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from marlow.data.annotation import Interval
+from marlow.data.annotation import Interval, between
 from marlow.data.cds_exceptions import LONGEST_BREAK
 from marlow.errors import MarlowError
 from marlow.genes.lattice.graph import (
@@ -169,13 +169,19 @@ def _phases(offer: Offer, strand: Strand) -> Iterator[Sequence[int]]:
         yield 0, 0
     elif isinstance(offer, WholeGene):
         after = [bases % 3 for bases in accumulate(end - start for start, end in offer.exons)]
-        yield [phase for both in zip([0, *after], after, strict=False) for phase in both]
+        # A long intron has no edge whose absence would show this.
+        if not any(map(_joins_a_stop, repeat(strand), between(offer.exons), after)):
+            yield [phase for both in zip([0, *after], after, strict=False) for phase in both]
     elif isinstance(edge := offer, Edge):
         for phase in range(3) if edge.phase is None else [edge.phase % 3]:
             if edge.kind != Segment.INTRON:
                 yield phase, (phase + edge.end - edge.start) % 3
-                continue
-            split = *range(edge.start - phase, edge.start), *range(edge.end, edge.end + 3 - phase)
-            codon = "".join("ACGTN"[strand.bases[at]] for at in split)
-            if not phase or codon not in strand.grammar.stops:
+            elif not _joins_a_stop(strand, edge.span, phase):
                 yield phase, phase
+
+
+def _joins_a_stop(strand: Strand, intron: Interval, phase: int) -> bool:
+    """Whether the codon that it parts is a stop codon."""
+    start, end = intron
+    split = *range(start - phase, start), *range(end, end + 3 - phase)
+    return phase > 0 and "".join("ACGTN"[strand.bases[at]] for at in split) in strand.grammar.stops

@@ -5,6 +5,7 @@ from math import log
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from marlow.data.annotation import Interval
 from marlow.data.cds_exceptions import LONGEST_BREAK
@@ -56,16 +57,23 @@ class Breaks(Feature):
 
 def _switches(strand: Strand, scores: Scores) -> Iterator[Interval]:
     """Where the network reads one frame up to a place, and another from there."""
-    chances = np.exp(scores.labels[:, :INTRON].astype(np.float64))
+    for (start, end), shift in zip(strand.pieces.tolist(), scores.shifts.tolist(), strict=True):
+        # Piece by piece, as the cells of one follow those of another without a spacer.
+        first, last = (start + shift - 1) // CELL, (end + shift) // CELL + 1
+        for at, gap in _changes_of_frame(scores.labels[first:last, :INTRON]):
+            if start < (at := at + CELL * first - shift) < end:
+                yield at, at + gap
+
+
+def _changes_of_frame(labels: NDArray[np.float16]) -> Iterator[tuple[int, int]]:
+    """Each one's place along these cells, and the bases that it passes over."""
+    chances = np.exp(labels.astype(np.float64))
     sums = np.pad(chances, [(_CELLS + 1, _CELLS), (0, 0)]).cumsum(axis=0)
     means = (sums[_CELLS:] - sums[:-_CELLS]) / _CELLS
     before, after = means[:-_CELLS], means[_CELLS:]
-    firsts = strand.pieces[:, 0] + scores.shifts
     for gap in 1, 2:
         both = before * np.roll(after, -gap, axis=1)
         peaks = (both[1:-1] > _SWITCH) & (both[1:-1] >= both[:-2]) & (both[1:-1] > both[2:])
         cells, frames = np.nonzero(peaks)
-        along = CELL * (cells + 1) + frames
-        starts = along - scores.shifts[firsts.searchsorted(along, "right").clip(1) - 1]
-        for start in np.add.outer(starts, _AROUND).ravel().tolist():
-            yield start, start + gap
+        for at in np.add.outer(CELL * (cells + 1) + frames, _AROUND).ravel().tolist():
+            yield at, gap
