@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from importlib import import_module
-from itertools import pairwise
+from itertools import chain, pairwise
 from os import PathLike
 from typing import Any, Literal, TypeAlias, TypeVar, overload
 
@@ -136,6 +136,12 @@ class Transcript:
             return between(self.cds)
         shifts = {each.gap for each in self.excepted(Frameshift)}
         return [gap for gap in between(self.cds) if gap not in shifts]
+
+    @property
+    def coding_exons(self) -> list[Interval]:
+        """The pieces of its CDS, with those that only a frameshift parts made one."""
+        ends = [self.cds[0][0], *chain(*self.introns), self.cds[-1][1]] if self.cds else []
+        return list(zip(ends[::2], ends[1::2], strict=True))
 
     @property
     def extent(self) -> Interval:

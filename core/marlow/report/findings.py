@@ -113,7 +113,7 @@ def _genes(
     yield share("Transposons", suspects, of_what, MOST_TRANSPOSONS, advice)
     coding = sum(each.coding_bases for each in mains) / bases
     advice = f"So many in so sparse a genome are mostly transposons or broken genes. {masking}"
-    single = [len(each.cds) == 1 for each in mains]
+    single = [not each.introns for each in mains]
     of_what = f", in a genome of which {coding:.0%} codes"
     yield share("Genes of one exon", single, of_what, MOST_ONE_EXON, advice * (coding < COMPACT))
     advice = "The contigs are short for these genes. Scaffold the assembly first."

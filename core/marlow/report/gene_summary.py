@@ -53,7 +53,7 @@ def _by_sequence(
         letters, some = genome[name], own[name]
         gc, known = (len(letters) - len(letters.translate(None, x)) for x in (b"GCgc", b"ACGTacgt"))
         coding = _percent(sum(map(_coding_bases, some)), len(letters))
-        single = _percent(sum(len(gene.main.cds) == 1 for gene in some), len(some))
+        single = _percent(sum(not gene.main.introns for gene in some), len(some))
         kind = foreign.get(name, "nuclear")
         rows.append([name, kind, len(letters), _percent(gc, known), len(some), coding, single])
     columns = ["Sequence", "Kind", "Bases", "GC (%)", "Genes", "Coding (%)", "One exon (%)"]
@@ -76,7 +76,7 @@ def _counts(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
 
     bases, known = sum(map(len, genome.values())), count(b"ACGTacgt")
     transcripts = [gene.main for gene in genes]
-    introns = sum(len(each.cds) - 1 for each in transcripts)
+    introns = sum(len(each.introns) for each in transcripts)
     groups: dict[str, list[tuple[str, str, float]]] = {
         "Genome": [
             ("sequences", "Sequences", len(genome)),
@@ -89,7 +89,7 @@ def _counts(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
         "Genes": [
             ("genes", "Genes", len(genes)),
             ("partial", "Partial genes", sum(t.partial5 or t.partial3 for t in transcripts)),
-            ("single_exon", "Genes of one exon", sum(len(t.cds) == 1 for t in transcripts)),
+            ("single_exon", "Genes of one exon", sum(not t.introns for t in transcripts)),
             *_whole_transcripts(genes),
             ("genes_per_mb", "Genes per Mb", 1e6 * len(genes) / bases),
             ("introns", "Introns", introns),
@@ -116,7 +116,7 @@ def _whole_transcripts(genes: Sequence[Gene]) -> list[tuple[str, str, float]]:
 def _lengths(genes: Sequence[Gene]) -> Evaluation:
     kinds = {
         "CDS": [_coding_bases(gene) for gene in genes],
-        "Exon": [end - start for gene in genes for start, end in gene.main.cds],
+        "Exon": [end - start for gene in genes for start, end in gene.main.coding_exons],
         "Intron": [end - start for gene in genes for start, end in gene.main.introns],
     }
     kinds = {name: lengths for name, lengths in kinds.items() if lengths}
@@ -125,7 +125,7 @@ def _lengths(genes: Sequence[Gene]) -> Evaluation:
         [name, min(lengths), medians[name], round(float(np.mean(lengths))), max(lengths)]
         for name, lengths in kinds.items()
     ]
-    exons = np.minimum([len(gene.main.cds) for gene in genes], _MOST_EXONS)
+    exons = np.minimum([len(gene.main.coding_exons) for gene in genes], _MOST_EXONS)
     labels = [*map(str, range(1, _MOST_EXONS)), f"{_MOST_EXONS}+"]
     by_exons = {"Genes": np.bincount(exons, minlength=_MOST_EXONS + 1)[1:].tolist()}
     return Evaluation(

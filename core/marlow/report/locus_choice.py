@@ -82,6 +82,6 @@ def _telling(genes: Sequence[Gene]) -> dict[Gene, str]:
     ranked = sorted(scored or genes, key=lambda gene: gene.main.probability or 0)
     return {
         ranked[len(ranked) // 2]: "of median probability",
-        max(genes, key=lambda gene: len(gene.main.cds)): "with the most exons",
+        max(genes, key=lambda gene: len(gene.main.introns)): "with the most exons",
         ranked[0]: "the least probable",
     }

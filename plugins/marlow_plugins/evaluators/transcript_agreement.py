@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -85,14 +84,14 @@ def _tally(genes: Sequence[Gene], pile: _Pile, whole: bool) -> Counter[str]:
     for number, gene in enumerate(genes):
         isoforms = []
         for transcript in gene.transcripts:
-            cds = transcript.cds
+            cds = transcript.coding_exons
             exons = {
                 exon: _exon_agrees(*exon, index > 0, index < len(cds) - 1, pile) if whole else None
                 for index, exon in enumerate(cds)
             }
             introns = {
                 (start, end): (start, end) in pile.junctions if pile.touches(start, end) else None
-                for (_, start), (end, _) in pairwise(cds)
+                for start, end in transcript.introns
             }
             verdicts["exon"].update(exons.items())
             verdicts["intron"].update(introns.items())

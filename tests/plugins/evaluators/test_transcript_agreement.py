@@ -4,15 +4,16 @@ import random
 import pytest
 
 from marlow.api import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Gene, Marks, Results, Transcript
+from marlow.data.cds_exceptions import Frameshift
 from marlow_plugins.evaluators.transcript_agreement import TranscriptAgreement
 
 
-def judge(cds, exons, introns=(), strand=1):
+def judge(cds, exons, introns=(), strand=1, exceptions=()):
     channels = {
         name: Marks.of([a for a, _ in spans], [b for _, b in spans], strand)
         for name, spans in [(TRANSCRIPT_EXONS, exons), (TRANSCRIPT_INTRONS, introns)]
     }
-    gene = Gene("g", "chr", "+", (Transcript("t", tuple(cds)),))
+    gene = Gene("g", "chr", "+", (Transcript("t", tuple(cds), exceptions=exceptions),))
     results = Results(predicted=[gene], transcripts={"chr": channels})
     return TranscriptAgreement().evaluate(results).metrics
 
@@ -34,6 +35,11 @@ def test_agreement_of_a_gene_with_two_exons(exons, introns, expected):
     metrics = judge([(100, 200), (300, 400)], exons, introns)
     shares = [metrics[f"{level}_agreement"] for level in ("gene", "exon", "intron")]
     assert tuple(None if math.isnan(share) else share for share in shares) == expected
+
+
+def test_a_frameshift_is_no_intron():
+    metrics = judge([(100, 199), (200, 401)], [(50, 450)], exceptions=(Frameshift((199, 200)),))
+    assert (metrics["introns"], metrics["exons"], metrics["gene_agreement"]) == (0, 1, 100)
 
 
 def test_the_other_strand_is_no_evidence_and_an_unknown_one_is():
