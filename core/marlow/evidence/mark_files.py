@@ -139,7 +139,7 @@ def _proteins(
     chains: dict[str, list[Chain]] = defaultdict(list)
 
     def parts() -> Iterator[_Mark]:
-        for each in _on_genome(read_miniprot(path), _protein_spans, path, genome):
+        for each in _on_genome(read_miniprot(path, table), _protein_spans, path, genome):
             own = list(_protein_parts(each, genome[each.seqid], table))
             if own:
                 chains[each.seqid].append(_protein_chain(each, {c: span for c, span, _ in own}))

@@ -3,12 +3,14 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 from urllib.parse import quote
 
 from marlow.data.annotation import Interval
+from marlow.data.genetic_code import genetic_code
 from marlow.errors import file_error
+from marlow.formats.evidence.miniprot_paf import PAF, Break, Paf, paf_of
 from marlow.formats.files import FilePath, read_lines
 from marlow.formats.gff_row import GffRow, gff_row
 from marlow.formats.rows import checked_span, is_gff, parsed, real_number, rows_of, strand_sign
@@ -43,11 +45,20 @@ class ProteinAlignment(NamedTuple):
         return self.residues[0] == 0 < self.residues[1]
 
 
-def read_miniprot(path: FilePath) -> Iterator[ProteinAlignment]:
+def read_miniprot(path: FilePath, table: int = 1) -> Iterator[ProteinAlignment]:
+    """Exons are parted at the frameshifts and stops that `##PAF` lines place, under this code."""
+    pafs: dict[tuple[str, str, int, int], Paf] = {}
+
+    def lines() -> Iterator[str]:
+        for text in read_lines(path):
+            if text.startswith(PAF) and (paf := paf_of(text, genetic_code(table))):
+                pafs[paf.key] = paf
+            yield text
+
     # Joined outputs of several runs repeat IDs, so a name may stand for several alignments.
     heads: dict[tuple[str, str], list[tuple[int, GffRow, float]]] = defaultdict(list)
     parts: list[tuple[int, GffRow]] = []
-    for line, row, identity in parsed(rows_of(read_lines(path)), path, _row):
+    for line, row, identity in parsed(rows_of(lines()), path, _row):
         if row.type == "mrna":
             heads[row.seqid, row.tags.get("ID", "")].append((line, row, identity))
         else:
@@ -65,7 +76,31 @@ def read_miniprot(path: FilePath) -> Iterator[ProteinAlignment]:
             raise file_error(path, line, f"this row lies in no mRNA that it names; {_EXPECTED}")
     for namesakes in heads.values():
         for line, head, identity in namesakes:
-            yield _alignment(line, head, identity, children[line])
+            found = _alignment(line, head, identity, children[line])
+            if paf := pafs.get(
+                (found.protein, head.seqid, found.strand, head.span[found.strand < 0])
+            ):
+                exons = [p for each in found.exons for p in _parted(each, paf.breaks, found.strand)]
+                found = found._replace(exons=exons, length=paf.length)
+            yield found
+
+
+def _parted(exon: ProteinExon, breaks: list[Break], strand: int) -> list[ProteinExon]:
+    """From left to right. It stays whole if a break is in doubt, as its frames then are."""
+    start, end = exon.span
+    inside = [each for each in breaks if start <= each.span[0] < end]
+    ends = [start, *chain.from_iterable(each.span for each in inside), end]
+    if not inside or not all(each.believed for each in inside):
+        return [exon]
+    if any(left >= right for left, right in pairwise(ends)):
+        return [exon]
+    spans = list(zip(ends[::2], ends[1::2], strict=True))[::strand]
+    return [
+        ProteinExon(
+            span, exon.phase * (span == spans[0]), False, exon.has_stop and span == spans[-1]
+        )
+        for span in spans[::strand]
+    ]
 
 
 def _row(line: int, columns: list[str]) -> tuple[int, GffRow, float]:
