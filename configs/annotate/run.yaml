@@ -17,6 +17,7 @@ steps:
   - rna-genes
   - transposons
   - keep
+  - pseudogenes
   - choose
   - lnc-rnas
   - domains

@@ -132,13 +132,17 @@ class Marks:
         steps -= np.bincount(self.end.clip(0, length), self.value, length + 1)
         return steps[:length].cumsum().round(6).astype(np.float32)
 
+    def overlapping(self, start: int, end: int) -> "Marks":
+        """Those that overlap a stretch, as they are. The marks must be sorted by start."""
+        near = self[np.searchsorted(self._reach, start, "right") : np.searchsorted(self.start, end)]
+        return near[near.end > start]
+
     def within(self, start: int, end: int) -> "Marks":
         """Those that overlap a stretch, counted from its start and cut one base beyond its ends.
 
         So a cut end never falls on a site. The marks must be sorted by start.
         """
-        near = self[np.searchsorted(self._reach, start, "right") : np.searchsorted(self.start, end)]
-        near = near[near.end > start]
+        near = self.overlapping(start, end)
         first, last = np.maximum(near.start, start - 1), np.minimum(near.end, end + 1)
         lost = np.where(near.strand < 0, near.end - last, first - near.start)
         phase = ((near.phase + lost) % 3).astype(np.int8)

@@ -44,6 +44,7 @@ class AnnotatedGenome(Annotation):
     rna: Annotation = field(default_factory=Annotation, compare=False)
     #: The RNA genes of known families, and then the long non-coding RNAs.
     rna_genes: Annotation = field(default_factory=Annotation, compare=False)
+    pseudogenes: Annotation = field(default_factory=Annotation, compare=False)
 
 
 @overload
@@ -91,6 +92,7 @@ def annotate(
     parts = {each.name: getattr(genes, each.name) for each in fields(Annotation) if each.init}
     known = values.get("rnas", Annotation())
     parts["rna_genes"] = replace(known, genes=[*known, *values.get("lnc rnas", ())])
+    parts["pseudogenes"] = replace(genes, genes=values.get("pseudogenes", ()))
     return AnnotatedGenome(**parts, model=values.get("model"), report=report, rna=rna)
 
 

@@ -36,8 +36,8 @@ class WriteGenes(Step):
 
     name = "write-genes"
     needs = ("genome", "genes")
-    uses = ("marks", "vetting", "kept genes", "used names", "earlier")
-    gives = ("gene file", "written genes", "kept rnas")
+    uses = ("marks", "vetting", "kept genes", "used names", "earlier", "pseudogenes")
+    gives = ("gene file", "written genes", "kept rnas", "tagged pseudogenes")
 
     gtf: bool = False
     #: The prefix for a submission to NCBI.
@@ -66,6 +66,7 @@ class WriteGenes(Step):
         tags = LocusTags(self.locus_tag, used, before)
         genes = list(map(tags.tagged, in_file_order(every, genome)))
         run["kept rnas"] = [tags.tagged(gene) for gene in kept if not gene.main.cds]
+        run["tagged pseudogenes"] = list(map(tags.tagged, run.get("pseudogenes", ())))
         lengths = {name: len(letters) for name, letters in genome.items()}
         written = run["written genes"] = replace(run.genes, genes=genes, lengths=lengths)
         regions = run.genome.regions()
@@ -85,17 +86,18 @@ class WriteGenes(Step):
 
 
 class Merge(Step):
-    """Write the coding genes, the RNA genes and any loci of the screen in one sorted file."""
+    """Write genes, pseudogenes, RNA genes and any loci of the screen in one sorted file."""
 
     name = "merge"
     needs = ("genome", "written genes", "kept rnas")
-    uses = ("rna loci", "rnas", "lnc rnas", "used names", "locus tag")
+    uses = ("rna loci", "rnas", "lnc rnas", "tagged pseudogenes", "used names", "locus tag")
 
     def outputs(self, run: Run) -> list[str]:
         return [MERGED]
 
     def apply(self, run: Run, result: None) -> None:
-        genes = replace(run["written genes"], genes=[*run["written genes"], *run["kept rnas"]])
+        others = [*run["kept rnas"], *run.get("tagged pseudogenes", ())]
+        genes = replace(run["written genes"], genes=[*run["written genes"], *others])
         merge_gff3(
             genes,
             run.folder / MERGED,

@@ -19,7 +19,7 @@ class LncRnas(Step):
 
     name = "lnc-rnas"
     needs = ("genome", "evidence", "marks", "genes")
-    uses = ("vetting", "rnas", "kept genes", "cds only", "earlier", "earlier prefix")
+    uses = ("vetting", "rnas", "kept genes", "pseudogenes", "cds only", "earlier", "earlier prefix")
     gives = ("lnc rnas",)
 
     def is_idle(self, run: Run) -> bool:
@@ -31,6 +31,7 @@ class LncRnas(Step):
         marks = shown_marks(as_vetted(run.marks, run.get("vetting")))
         nuclear = {k: v for k, v in run.genome.sequences.items() if k not in run.genome.foreign}
         others = [*run.genes, *run.get("rnas", ()), *run.get("kept genes", ())]
+        others += run.get("pseudogenes", ())
         return lnc_rnas(nuclear, marks, others, genetic_code(run.genes.genetic_code))
 
     def apply(self, run: Run, result: list[Gene]) -> None:

@@ -67,6 +67,9 @@ def read_earlier(path: Path, genome: Mapping[str, bytes], table: int) -> Earlier
         with_rnas = read_annotation(folder / "merged.gff3")
     rnas = [gene for gene in with_rnas if not any(each.cds for each in gene.transcripts)]
     rnas += bare_genes(with_rnas.other_rows)[0]
+    pseudogenes = [g for g in with_rnas.coding() if g.biotype == "pseudogene" and g.id not in names]
+    genes += pseudogenes
+    sequences += [[b""] * len(gene.transcripts) for gene in pseudogenes]
     if file.name in ("genes.gff3", "merged.gff3"):
         if (folder / "merged.gff3").is_file():
             names |= _names_in(read_lines(folder / "merged.gff3"))

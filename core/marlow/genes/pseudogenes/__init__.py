@@ -1,0 +1,1 @@
+"""Telling pseudogenes from genes, by what they have lost of a parent."""

@@ -1,0 +1,51 @@
+"""The step that sets pseudogenes apart."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+
+from marlow.evaluation.evaluator import Evaluation, Table
+from marlow.evidence.vetting import as_vetted
+from marlow.genes.pseudogenes.calling import THRESHOLD, Call, as_called, calls_of
+from marlow.genes.pseudogenes.signs import suspects_among
+from marlow.pipeline.step import Run, Step
+from marlow_plugins.steps.curation import Share
+
+_KINDS = "processed", "unprocessed", "unknown"
+
+log = logging.getLogger("marlow")
+
+
+class Pseudogenes(Step):
+    """Move the predictions that are broken copies to merged.gff3, and flag retrocopies."""
+
+    name = "pseudogenes"
+    needs = ("genome", "marks", "genes")
+    uses = ("curated", "vetting")
+    gives = ("genes", "pseudogenes")
+
+    #: The chance from which a broken copy is called a pseudogene.
+    pseudogene_threshold: Share = THRESHOLD
+
+    def compute(self, run: Run) -> dict[str, Call]:
+        spared = {gene.id for gene in run.get("curated", ())}
+        judged = [g for g in run.genes if g.id not in spared and g.seqid not in run.genome.foreign]
+        evidence = as_vetted(run.marks, run.get("vetting"))
+        suspects = suspects_among(judged, run.genes, run.genome.sequences, evidence, run.threads)
+        return calls_of(suspects, self.pseudogene_threshold)
+
+    def apply(self, run: Run, result: dict[str, Call]) -> None:
+        genes = [as_called(g, result[g.id]) if g.id in result else g for g in run.genes]
+        moved = {name for name, call in result.items() if call.kind}
+        run["pseudogenes"] = [gene for gene in genes if gene.id in moved]
+        run.genes = replace(run.genes, genes=[gene for gene in genes if gene.id not in moved])
+        kinds = Counter(call.kind for call in result.values())
+        counts = {kind: kinds[kind] for kind in _KINDS}
+        run.sections["Pseudogenes"] = Evaluation(
+            {"pseudogenes": len(moved), **counts, "retrocopies": kinds[""]},
+            [Table("In merged.gff3", ["Kind", "Pseudogenes"], list(counts.items()))],
+            summary=f"Predictions that are broken copies of a gene or of a given protein: "
+            f"{len(moved):,}. Unbroken retrocopies, which stay genes with a flag: {kinds['']:,}.",
+        )
+        if moved:
+            log.info("Moved %d pseudogenes to merged.gff3", len(moved))
