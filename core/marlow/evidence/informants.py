@@ -1,8 +1,8 @@
 """Related genomes, projected onto the bases of the reference."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,12 +26,15 @@ class Informants:
     inserted: NDArray[np.uint8]
     #: The user's tree. The reference and every species are among its leaves.
     tree: Tree | None = None
+    #: Over the whole genome, the share of each species' aligned bases that are the reference's.
+    #: The species that has the most such bases comes first.
+    identities: Mapping[str, float] = field(default_factory=dict)
 
     def mirrored(self) -> "Informants":
         """As seen from the other strand."""
         bases = other_strand(self.bases)
         inserted = np.roll(self.inserted[:, ::-1], -1, axis=1)
-        return Informants(self.reference, self.species, bases, inserted, self.tree)
+        return replace(self, bases=bases, inserted=inserted)
 
 
 def by_nearness(stretches: Iterable[tuple[NDArray[np.uint8], Informants | None]]) -> list[str]:

@@ -3,12 +3,14 @@
 import os
 import tempfile
 import weakref
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.sequences import UNKNOWN
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.anchoring import AlignmentFile, Anchored
 from marlow.evidence.informants import UNALIGNED, Informants
@@ -33,6 +35,7 @@ class Projection:
         self._starts = dict(zip(genome, starts, strict=True))
         self._rows: dict[str, int] = {}
         self._aligned: set[str] = set()
+        self._compared, self._same = Counter[str](), Counter[str]()
         self._spool = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._spool.close)
 
@@ -40,11 +43,21 @@ class Projection:
     def species(self) -> tuple[str, ...]:
         return tuple(sorted(self._rows))
 
+    @property
+    def identities(self) -> dict[str, float]:
+        """As in `Informants`."""
+        nearest_first = sorted(self._rows, key=lambda name: (-self._same[name], name))
+        return {name: self._same[name] / max(self._compared[name], 1) for name in nearest_first}
+
     def add(self, block: Anchored) -> None:
         """Where a species is aligned twice, the better alignment stays."""
         self._aligned.add(block.seqid)
         for species, row in block.rows:
             self._rows.setdefault(species, len(self._rows))
+            ours, theirs = (np.frombuffer(each, np.uint8) for each in (block.reference, row))
+            known = np.maximum(ours, theirs) < UNKNOWN
+            self._compared[species] += int(np.count_nonzero(known))
+            self._same[species] += int(np.count_nonzero(known & (ours == theirs)))
             offset = self._offset(species, block.seqid, block.start)
             cells = self._read(offset, np.zeros(block.end - block.start, np.uint16))
             overlay(block.reference, row, cells)
@@ -70,7 +83,7 @@ class Projection:
         bases[cells == 0] = UNALIGNED
         inserted = (cells >> 3 & 127).astype(np.uint8)
         inserted[:, -1:] = 0  # That one lies beyond the stretch.
-        return Informants(self.reference, names, bases, inserted, self.tree)
+        return Informants(self.reference, names, bases, inserted, self.tree, self.identities)
 
     def _offset(self, species: str, seqid: str, position: int) -> int:
         return _CELL_BYTES * (self._rows[species] * self._bases + self._starts[seqid] + position)

@@ -21,6 +21,8 @@ from marlow.evidence.verdicts import SILENT, Verdict, Vetting, for_introns, sile
 
 #: The error rate of the sources that typical weights suit. A noisier one counts by its worth.
 TYPICAL_ERRORS = 0.15
+#: Informants tell only by their changes. Typical weights suit so many for each base, or more.
+TYPICAL_CHANGES = 0.1
 #: Gene models err where Marlow does, so they deserve less than their agreement would suggest.
 TRUST_IN_MODELS = 0.15
 #: A source's strands are ignored if more of its stranded coverage of exons is antisense.
@@ -75,7 +77,12 @@ def vet(
         for name, reached in zip(SILENT, (SPLICED[kind][0], kind), strict=True):
             trust[f"{kind}.{name}"] = silence_worth(profile.get(reached, 0))
     verdicts = [verdict for _, verdict in judged]
-    for species, share in _aligned(evidence, genes).items():
+    if (aligned := _aligned(evidence, genes)) and evidence.projection:
+        changes = sum(1 - each for each in evidence.projection.identities.values())
+        trust["alignments"] = min(changes / TYPICAL_CHANGES, 1)
+        trust["alignments.introns"] = for_introns(introns.bases / max(introns.count, 1))
+        trust[f"alignments.{SILENT[0]}"] = silence_worth(max(aligned.values()))
+    for species, share in aligned.items():
         profile[f"alignments.{species}"] = share
         verdicts.append(Verdict(f"aligned {species}", share, np.nan, np.nan, 1.0, ""))
     # Of a file with nothing in it, its reader has warned.

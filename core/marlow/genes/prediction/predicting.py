@@ -25,6 +25,7 @@ from marlow.genes.model.trained import Model
 from marlow.genes.prediction.decoder import Decoder
 from marlow.genes.prediction.evidence_sample import vetted
 from marlow.genes.prediction.experts import fitted_to
+from marlow.genes.prediction.weighing import typical_kinds
 from marlow.genes.prediction.whole_transcripts import whole_genes
 from marlow.parallel import bundled
 
@@ -119,8 +120,8 @@ def predict(
 
 
 def readable_by(model: Model, evidence: GenomeEvidence) -> GenomeEvidence:
-    """Without alignments, unless the model was trained with some."""
-    if "alignments" in model.evidence:
+    """Without alignments, unless the model has trained or typical weights for them."""
+    if "alignments" in {*model.evidence, *typical_kinds(model)}:
         return evidence
     return replace(evidence, kinds=evidence.kinds - {"alignments"}, projection=None)
 
@@ -139,11 +140,11 @@ def predict_genes(
 
     With a step's `run.key`, it goes on from the last chunk that a killed run had done.
     """
-    if "alignments" in evidence.kinds.difference(model.evidence):  # They have no typical weights.
+    if (readable := readable_by(model, evidence)).kinds != evidence.kinds:
         log.warning(
             "The model was trained without alignments, so they have no part in finding genes"
         )
-    usable = vetted(readable_by(model, evidence), genome, model, threads)
+    usable = vetted(readable, genome, model, threads)
     found = genes_by_sequence(Decoder(genome, model, usable, threads, key=key), cds_only=cds_only)
     return [gene for _, some in found for gene in some], usable.vetting
 

@@ -71,7 +71,7 @@ class Comparative(Feature):
         return [name for name in nearest_first if name in self.species]
 
     def sources(self, learned: Learned) -> Sequence[str]:
-        return list(map(str, learned["species"]))
+        return list(map(str, learned.get("species", ())))
 
     def informants(self, strand: Strand, learned: Learned) -> Iterator[Informant]:
         """Those of the chosen species that are at hand."""

@@ -1,6 +1,8 @@
 """What related genomes say of a site, an exon or an intron."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
 from typing import ClassVar
 
 import numpy as np
@@ -23,7 +25,7 @@ from marlow.api import (
     word_sums,
 )
 from marlow_plugins.features.curves import curve
-from marlow_plugins.features.evidence.codon_changes import coding_odds, new_stops
+from marlow_plugins.features.evidence.codon_changes import coding_odds, new_stops, typical_odds
 from marlow_plugins.features.evidence.comparative import Choice, Comparative, Informant
 
 #: Flanks reach this far from a site.
@@ -31,6 +33,8 @@ REACHES = np.array([-90, -30, 30, 90])
 #: What an informant may have in place of a motif.
 CHANGED, KEPT, GAPPED, UNSEEN = range(4)
 _MOTIF_START = {Site.START: 0, Site.STOP: -3, Site.DONOR: 0, Site.ACCEPTOR: -2}
+#: For typical tables: how often a true site loses its motif, against a candidate.
+_MOTIF_LOSS = {Site.START: 0.25, Site.STOP: 0.25, Site.DONOR: 0.05, Site.ACCEPTOR: 0.05}
 _CODONS = 65  # The last stands for any with a gap or an unknown base.
 
 
@@ -68,7 +72,7 @@ class Conservation(Comparative):
     def sites(self, strand: Strand, sites: Sites, learned: Learned) -> Values:
         if sites.kind not in SIGNALS or not strand.evidence.informants:
             return {}
-        motif = np.zeros(len(sites))
+        motif, learned = np.zeros(len(sites)), learned or self._typical(strand)
         for each in self.informants(strand, learned):
             motif += learned["motifs"][each.number, sites.kind][_fates(strand, each, sites)]
         values = {"motif": motif}
@@ -83,6 +87,7 @@ class Conservation(Comparative):
     def segments(self, strand: Strand, segments: Segments, learned: Learned) -> Values:
         if segments.kind == Segment.PARTIAL_INTRON or not strand.evidence.informants:
             return {}
+        is_typical, learned = not learned, learned or self._typical(strand)
         start, end, length = segments.start, segments.end, segments.length
         # A codon counts at its last base, and one that begins before the segment is not its own.
         skipped = np.minimum(length, 2)
@@ -97,18 +102,41 @@ class Conservation(Comparative):
                 "intron_stops": np.tanh(stops),
                 "intron_frameshifts": np.tanh(shifts),
             }
+        share = aligned / (length * max(len(learned["species"]), 1))
         return {
             # Both curves start at 0, which is what an unaligned exon gets.
             **curve("exon_coding", coding, (0, 5, 15, 50)),
             **curve("exon_noncoding", -coding, (0, 5, 15)),
             "exon_per_base": np.tanh(coding / (2 * np.sqrt(length))),
-            "exon_aligned": aligned / (length * max(len(learned["species"]), 1)),
+            "exon_aligned": share,
+            # Trained weights need none: they know how much was aligned in training.
+            **({"silent_exon": share == 0} if is_typical else {}),
             "exon_stops": np.log1p(stops),
             "exon_frameshifts": np.log1p(shifts),
         }
 
     def initial_weight(self, name: str) -> float:
         return 0.0
+
+    def untrained_weights(self) -> Mapping[str, float]:
+        """See fit_conservation_weights.py."""
+        return dict(json.loads((files(__package__) / "conservation.json").read_bytes()))
+
+    def _typical(self, strand: Strand) -> Learned:
+        """In place of what `fit` learns: tables that follow each informant's identity."""
+        identities = rows.identities if (rows := strand.evidence.informants) else {}
+        names = self.choose_informants(list(identities))
+        odds = np.zeros((len(names), _CODONS, _CODONS), np.float32)
+        motifs = np.zeros((len(names), len(SIGNALS), UNSEEN + 1))
+        for number, name in enumerate(names):
+            identity = min(round(identities[name], 2), 0.999)
+            odds[number, :-1, :-1] = typical_odds(identity, strand.grammar.genetic_code)
+            for kind, loss in _MOTIF_LOSS.items():
+                kept = max(identity, 0.5) ** len(strand.grammar.motifs(kind)[0])
+                motifs[number, kind, [CHANGED, GAPPED]] = np.log(loss)
+                motifs[number, kind, KEPT] = np.log((1 - loss * (1 - kept)) / kept)
+        scale = max(len(names), 1) ** -0.5
+        return {"species": np.array(names), "codons": scale * odds, "motifs": scale * motifs}
 
     def _sums(self, strand: Strand, learned: Learned) -> list[NDArray[np.float64]]:
         """Two `word_sums`: of codons' odds and aligned bases, then of stops and frameshifts."""

@@ -8,14 +8,17 @@ from marlow.api import SIGNALS, Lookup, MarlowError, Segment, Segments, Site, Si
 from marlow.evidence.informants import Informants
 from marlow.evidence.local import LocalEvidence
 from marlow.evidence.sources import Evidence
+from marlow.evidence.vetting import vet
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.graph import find_candidates
 from marlow.genes.lattice.strand import SPACER, Chunk, Piece
 from marlow.genes.model.model_file import ModelFile
+from marlow.genes.prediction.predicting import predict_genes
 from marlow.genes.training.supervised import train_on
 from marlow.genes.training.training_set import training_set
 from marlow_plugins.features import Conservation, Footprints, Gaps, Phylogeny
-from synthetic import predicted, reverse_complement, synthetic_genome
+from marlow_plugins.features.evidence.codon_changes import typical_odds
+from synthetic import predicted, reverse_complement, structures, synthetic_genome
 
 FEATURES = [Phylogeny(), Gaps(), Footprints(), Conservation()]
 
@@ -203,3 +206,31 @@ def test_conservation_tells_kinds_of_change_apart(examples):
         return feature.sites(strand, Sites(Site.START, exon.start, None), learned)["motif"][0]
 
     assert of_start("ATG") > of_start("...") == 0 > of_start("ATA")
+
+
+def test_typical_odds_follow_the_identity_and_the_genetic_code():
+    def odds(ours, theirs, identity=0.8, code=1):
+        at = (int(each.translate(str.maketrans("ACGT", "0123")), 4) for each in (ours, theirs))
+        return typical_odds(identity, code)[*at]
+
+    assert odds("CAA", "CAG") > 0 > odds("CAA", "AAA") > odds("CAA", "CCA") > odds("CAA", "TAA")
+    assert odds("CAA", "CAA", 0.7) > odds("CAA", "CAA", 0.95) > 0
+    assert odds("CAA", "TAA", code=6) > 0
+
+
+def test_any_informants_count_without_training(aligned, default_model, tmp_path):
+    genome, genes, _, evidence = aligned
+    assert list(identities := evidence.projection.identities) == ["near", "far"]
+    assert 1 > identities["near"] > identities["far"] > 0.5
+
+    def certainty(evidence):
+        found, _ = predict_genes(genome, default_model, evidence, 1)
+        true = set(structures(genes))
+        return sum(g.main.probability for g in found if true.issuperset(structures([g])))
+
+    assert certainty(evidence) > certainty(Evidence().read(genome))
+    size, letters = len(genome["chr"]), genome["chr"].decode()
+    rows = (f"s {name}.chr 0 {size} + {size} {letters}\n" for name in ("ref", "twin"))
+    (path := tmp_path / "twin.maf").write_text("a\n" + "".join(rows))
+    trusts = [vet(each, genes).vetting.trust for each in (evidence, Evidence([path]).read(genome))]
+    assert [each["alignments"] for each in trusts] == [1, 0]
