@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from marlow.data.genetic_code import genetic_code, protein
+from marlow.formats.annotation.gene_files import translation
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
 from marlow.formats.fasta import fasta_entry
 from synthetic import synthetic_genome
@@ -48,7 +48,7 @@ def placeholder(name):
             text = "".join(
                 fasta_entry(
                     g.id,
-                    protein(GENOME[g.seqid].encode(), g.strand, g.main, genetic_code(1)),
+                    translation(GENOME[g.seqid].encode(), g.strand, g.main, 1),
                 )
                 for g in GENES[::2]
             )

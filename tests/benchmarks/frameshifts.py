@@ -14,9 +14,9 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 import marlow
-from marlow.data.genetic_code import genetic_code, protein
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Vetting
+from marlow.formats.annotation.gene_files import translation
 from marlow.formats.fasta import read_genome
 from marlow.genes.model.shipped import load_model
 from marlow.genes.organelles.finding import organelle_genes
@@ -68,7 +68,7 @@ def judged(found, known, places, changes):
 def relatives(path, letters, known, rng):
     with path.open("w") as file:
         for gene in known:
-            residues = np.array([*protein(letters, gene.strand, gene.main, genetic_code(1))])
+            residues = np.array([*translation(letters, gene.strand, gene.main, 1)])
             changed = 1 + np.flatnonzero(rng.random(len(residues) - 1) < CHANGED)
             residues[changed] = rng.choice([*"ACDEFGHIKLMNPQRSTVWY"], len(changed))
             file.write(f">{gene.id}\n{''.join(residues)}\n")

@@ -5,8 +5,9 @@ import pytest
 from Bio.Seq import Seq
 
 from marlow.data.annotation import Transcript
-from marlow.data.genetic_code import coding_sequence, genetic_code, protein
+from marlow.data.genetic_code import coding_sequence, genetic_code
 from marlow.errors import MarlowError
+from marlow.formats.annotation.gene_files import translation
 
 
 @pytest.mark.parametrize("table", [1, 4, 6, 12])
@@ -39,4 +40,4 @@ def test_minus_strand_is_the_reverse_complement():
 
 def test_protein_honours_phase_and_drops_the_stop():
     transcript = Transcript("t", ((0, 4), (8, 15)), phase=2, partial5=True)
-    assert protein(b"CCAAgtagATGGTAA", "+", transcript, genetic_code(1)) == "KW"
+    assert translation(b"CCAAgtagATGGTAA", "+", transcript, 1) == "KW"

@@ -9,8 +9,8 @@ import pytest
 import marlow
 from marlow.api import PROTEIN_CHAINS, TRANSCRIPT_CHAINS, TRANSCRIPT_FRAMES, Chain, Marks
 from marlow.data.annotation import between
-from marlow.data.genetic_code import genetic_code, protein
 from marlow.evidence.assembly_errors import indel_rate
+from marlow.formats.annotation.gene_files import translation
 from marlow.genes.lattice.request import Request
 from marlow.genes.model.shipped import load_model
 from marlow.genes.prediction.decoder import Decoder
@@ -136,7 +136,7 @@ def test_only_frameshifts_in_whole_sound_genes_count_as_the_assemblys(broken, is
 def test_annotate_flags_the_genes_that_indels_broke_and_advises_polishing(default_model, tmp_path):
     genome, genes = synthetic_genome(2, 60, codons=(180, 260))
     letters = genome["chr"]
-    proteins = [protein(letters, g.strand, g.main, genetic_code(1)) for g in genes]
+    proteins = [translation(letters, g.strand, g.main, 1) for g in genes]
     (tmp_path / "p.faa").write_text("".join(f">{n}\n{p}\n" for n, p in enumerate(proteins)))
     middles = [(a + b) // 2 for g in genes[::2] for a, b in g.main.cds[:1]]
     cuts = pairwise([-1, *middles, len(letters)])

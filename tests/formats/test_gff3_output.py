@@ -9,8 +9,8 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 import marlow
 from marlow.data.annotation import Gene, Transcript
-from marlow.data.genetic_code import genetic_code, protein
-from marlow.formats.annotation.gene_files import write_genes
+from marlow.data.genetic_code import genetic_code
+from marlow.formats.annotation.gene_files import translation, write_genes
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.formats.annotation.gff3_output import format_gene
 from marlow.formats.annotation.gtf_output import gtf_rows
@@ -71,7 +71,7 @@ def test_gffread_makes_the_same_proteins(tmp_path, written):
     with (tmp_path / "proteins.fa").open() as stream:
         theirs = {title.split()[0]: residues for title, residues in SimpleFastaParser(stream)}
     assert theirs == {
-        t.id: protein(genome[g.seqid], g.strand, t, CODE) for g in genes for t in g.transcripts
+        t.id: translation(genome[g.seqid], g.strand, t, 1) for g in genes for t in g.transcripts
     }
 
 

@@ -4,10 +4,10 @@ import pytest
 
 import marlow
 from marlow.data.annotation import Gene, Transcript
-from marlow.data.genetic_code import genetic_code, protein
 from marlow.data.sequences import Record
 from marlow.evidence.local import LocalEvidence
 from marlow.evidence.marks import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
+from marlow.formats.annotation.gene_files import translation
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.strand import Chunk, Piece
 from marlow.genes.prediction.predicting import predict_genes
@@ -52,7 +52,7 @@ def finished(strand, junctions=(), coverage=(), others=(), words=()):
     genes = completed(sorted(genes, key=lambda g: g.span), letters.encode(), channels, Grammar())
     [gene] = [each for each in genes if each.id == "0"]
     for each in gene.transcripts:
-        residues = protein(letters.encode(), strand, each, genetic_code(1))
+        residues = translation(letters.encode(), strand, each, 1)
         assert residues.startswith("M") and "*" not in residues.rstrip("*")
     return [
         replace(t, cds=turned(t.cds), untranslated=turned(t.untranslated)) for t in gene.transcripts

@@ -98,12 +98,6 @@ def residues_of(bases: bytes, strand: str, transcript: Transcript, table: int, c
     return residues
 
 
-def protein(letters: bytes, strand: str, transcript: Transcript, code: GeneticCode) -> str:
-    """The translation from the first whole codon, without the final stop."""
-    cds = coding_sequence(letters, strand, transcript)
-    return code.translate(cds[transcript.phase :]).removesuffix("*")
-
-
 @cache
 def start_codons(table: int) -> tuple[str, ...]:
     """Those that NCBI allows in this code."""

@@ -111,6 +111,7 @@ class Engine:
                     return report()
 
     def _run(self, task: Task, journal: Journal) -> None:
+        """Its `compute`, or the result that the journal has, and then its `apply`."""
         step, run, result = task.step, self._runs[task], None
         with together() as batch:
             before = set(batch.files)

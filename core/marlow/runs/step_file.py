@@ -34,6 +34,7 @@ class StepFile(Common):
     @model_validator(mode="before")
     @classmethod
     def _share_out(cls, keys: Any) -> Any:
+        """Hand each option to the steps that have it: by default those listed in `STEPS`."""
         if not isinstance(keys, dict):
             return keys
         own = {key: value for key, value in keys.items() if key in cls.model_fields}

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from Bio.Data.IUPACData import ambiguous_dna_values as meanings
 
-from marlow.data.genetic_code import genetic_code, protein
 from marlow.data.sequences import reverse_complement
+from marlow.formats.annotation.gene_files import translation
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.states import SIGNALS, Site
 from marlow.genes.lattice.strand import SPACER, Chunk, Piece
@@ -43,4 +43,4 @@ def test_heterozygous_stops_and_donors_change_no_gene(small_model):
     found = predicted({"chr": bytes(letters)}, small_model)
     assert structures(found) == structures(genes)
     for gene in found:
-        assert "*" not in protein(bytes(letters), gene.strand, gene.main, genetic_code(1))
+        assert "*" not in translation(bytes(letters), gene.strand, gene.main, 1)

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from itertools import chain, groupby
+from itertools import chain
 
 from marlow.data.annotation import Annotation, Attributes, Gene, Transcript
 from marlow.data.cds_exceptions import Edited, TransSpliced
@@ -42,10 +42,7 @@ def write_genes(
     locus_tag: str | None = None,
     regions: Mapping[str, Attributes] | None = None,
 ) -> int:
-    """Write what `find_genes` streams, under a genetic code. Returns how many genes there are.
-
-    Genes may overlap, so a sequence's rows wait to be sorted until it is done.
-    """
+    """Write each sequence's genes as they come, under a genetic code. Returns their number."""
     tags, count = LocusTags(locus_tag), 0
     with ExitStack() as stack:
         stream = stack.enter_context(write_sealed(output))
@@ -55,10 +52,8 @@ def write_genes(
         cds_fasta = stack.enter_context(write_text(cds)) if cds else None
         copy = stack.enter_context(write_sealed(gtf_copy)) if gtf_copy else None
         stream.write("" if gtf else GFF3_HEADER)
-        for seqid, batches in groupby(found, key=lambda batch: batch[0][0]):
-            (_, letters), genes = next(batches)
-            genes = [*genes, *(gene for _, more in batches for gene in more)]  # noqa: B031
-            genes = list(map(tags.tagged, genes))
+        for (seqid, letters), untagged in found:
+            genes = list(map(tags.tagged, untagged))
             count += len(genes)
             stream.write("" if gtf else sequence_region(seqid, len(letters)))
             whole = region_rows(seqid, len(letters), genes, (regions or {}).get(seqid, {}), table)

@@ -100,6 +100,7 @@ class Decoder:
         return outer.part(left, right)._replace(barred=barred)
 
     def _decoded(self, requests: list[Request]) -> Iterator[list[Gene]]:
+        """Each window's genes. Small ones share a chunk, and finished chunks are not redone."""
         batches = list(bundled(requests, lambda each: each.bases + SPACER, SMALLEST_CHUNK // 2))
         keys = [hashlib.sha256(repr([self._key, each]).encode()).hexdigest() for each in batches]
         done = {n: self._kept[key] for n, key in enumerate(keys) if self._key and key in self._kept}
@@ -114,11 +115,10 @@ class Decoder:
                     self._scored.score(wanted, self._threads)
                 with progress("Predicting genes", sum(each.bases for each in wanted)) as advance:
                     parsed = ordered_map(parser, jobs, self._threads, fork=True)
-                    for n, found[n] in zip(missing, parsed, strict=True):
+                    for n, genes in zip(missing, parsed, strict=True):
+                        found[n] = genes
                         if self._key:
-                            self._kept.update(
-                                [(keys[n], json.dumps(plain_values(found[n])).encode())]
-                            )
+                            self._kept.update([(keys[n], json.dumps(plain_values(genes)).encode())])
                         advance(sum(each.bases for each in batches[n]))
         return (genes for n in range(len(batches)) for genes in found[n])
 
