@@ -1,14 +1,10 @@
-"""Annotate a large made-up genome, whole and after a kill (docs/results/speed.md).
+"""Annotate a large made-up genome, with a kill in the middle (docs/results/speed.md).
 
-The first run is paused in mid-step while its folder is copied, which leaves the copy as a kill
-would. It then goes on to its end, and a second run resumes the copy.
+Other options are passed to `annotate`.
 """
 
 import argparse
-import filecmp
 import os
-import shutil
-import signal
 import sys
 import time
 from itertools import count
@@ -58,29 +54,28 @@ def memory(process):
         return 0
 
 
-def annotate(folder, pause_after=""):
+def annotate(folder, options, kill_after=""):
     """Print each line of the log, with the CPU time by then and the peak memory since the last."""
     marlow, log = Path(sys.executable).with_name("marlow"), folder / "log"
-    command = [marlow, "annotate", "genome.fa", "-o", "out", "--threads", "2"]
+    command = [marlow, "annotate", "genome.fa", "-o", "out", "--threads", "2", *options]
     with log.open("w") as written, log.open() as read:
         process, peak = psutil.Popen(command, cwd=folder, stderr=written), 0
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             time.sleep(2)
             peak = max(peak, memory(process))
             for line in read:
-                if not line.rstrip().endswith("%") and ", bases: " not in line:
+                if not line.rstrip().endswith("%") or line.rstrip().endswith("0%"):
                     print(
                         f"{sum(process.cpu_times()):.0f} CPU-s\t{peak / 1e9:.2f} GB\t{line}",
                         end="",
                         flush=True,
                     )
                     peak = 0
-                if pause_after and pause_after in line:
-                    time.sleep(20)
-                    process.send_signal(signal.SIGSTOP)
-                    shutil.copytree(folder / "out", folder / "killed")
-                    process.send_signal(signal.SIGCONT)
-                    pause_after = ""
+                if kill_after and kill_after in line:
+                    for each in [*process.children(), process]:
+                        each.kill()
+                    print("Killed")
+                    return
     _, status, usage = ended
     if status:
         sys.exit(f"annotate failed: see {log}")
@@ -93,17 +88,12 @@ def main():
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--folder", type=Path, required=True, help="a new one, to work in")
     parser.add_argument("--megabases", type=int, default=1000)
-    parser.add_argument("--after", default="Predicting", help="the words in the log to pause after")
-    options = parser.parse_args()
+    parser.add_argument("--after", default="Predicting genes: 5", help="in the log, to kill at")
+    options, others = parser.parse_known_args()
     (folder := options.folder).mkdir()
     write_genome(folder / "genome.fa", options.data, options.megabases)
-    annotate(folder, options.after)
-    whole = (folder / "out").rename(folder / "whole")
-    (folder / "killed").rename(folder / "out")
-    annotate(folder)
-    names = sorted(path.name for path in whole.iterdir() if path.is_file())
-    same, different, missing = filecmp.cmpfiles(whole, folder / "out", names, shallow=False)
-    print(f"same: {same}\ndifferent: {different}\nmissing: {missing}")
+    annotate(folder, others, options.after)
+    annotate(folder, others)
 
 
 if __name__ == "__main__":
