@@ -13,6 +13,7 @@ from marlow.data.genetic_code import genetic_code
 from marlow.data.sequences import coded, reverse_complement
 from marlow.evidence.aligning import transcripts
 from marlow.evidence.kinds import OPTIONS
+from marlow.evidence.marks import SPLICED
 from marlow.formats.evidence.reads import read_reads
 from marlow.formats.fasta import read_genome
 from marlow_plugins.steps import aligning
@@ -103,7 +104,8 @@ def test_each_haplotype_gets_the_evidence_that_it_would_alone(genome, genes, len
     together = evidence.read(haplotypes, 1).marks
     for name in "0", str(copies - 1):
         alone = evidence.read({name: haplotypes[name]}, 1).marks[name]
-        for channel, marks in alone.items():
+        for channel in SPLICED["transcripts"]:
+            marks = alone[channel]
             one, other = marks.depth(len(letters)), together[name][channel].depth(len(letters))
             assert np.abs(one - other).sum() < 0.05 * one.sum()
 

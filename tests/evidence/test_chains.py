@@ -71,7 +71,7 @@ def test_chains_move_with_their_marks_and_are_lost_if_cut():
 
 def test_whole_transcripts_give_their_genes_though_the_model_is_poor(tmp_path):
     genome, genes = synthetic_genome(3, 60)
-    model = load_model("cerevisiae")
+    model = load_model("pombe")
     long = [gene for gene in genes if gene.main.coding_bases > 310 and gene.main.introns]
     rows = (bed(gene.main.cds, "chr") for gene in 5 * long)
     (path := tmp_path / "reads.bed").write_text("".join(rows))
@@ -80,7 +80,8 @@ def test_whole_transcripts_give_their_genes_though_the_model_is_poor(tmp_path):
         len(set(structures(predicted(genome, model, each))) & set(structures(long)))
         for each in (None, evidence)
     )
-    assert helped > max(0.6 * len(long), 3 * alone)
+    assert alone < 0.5 * len(long)
+    assert helped > 0.9 * len(long)
 
 
 @pytest.mark.parametrize("strand", "+-")

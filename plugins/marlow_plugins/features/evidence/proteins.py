@@ -36,10 +36,10 @@ from marlow_plugins.features.evidence.support import (
     codon_positions,
     depth,
     matching,
+    offered_genes,
     own,
     summed_at,
     whole_chains,
-    whole_genes,
 )
 from marlow_plugins.features.evidence.typical import typical
 
@@ -146,7 +146,7 @@ class Proteins(Feature):
                 yield replace(chain, traits=traits)
 
     def offers(self, strand: Strand, learned: Learned) -> Iterable[Offer]:
-        return whole_genes(self.frames(strand), FRAME_WEIGHTS)
+        return offered_genes(self.frames(strand), FRAME_WEIGHTS)
 
     def initial_weight(self, name: str) -> float:
         return TYPICAL_WEIGHTS.get(name, 0.0)

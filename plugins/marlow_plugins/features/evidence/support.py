@@ -62,7 +62,7 @@ def whole_chains(strand: Strand, channel: str) -> Iterator[Chain]:
     return marks[among(marks.start, starts) & among(marks.end, stops)].chains()
 
 
-def whole_genes(chains: Iterable[Chain], weights: Mapping[str, float]) -> Iterator[WholeGene]:
+def offered_genes(chains: Iterable[Chain], weights: Mapping[str, float]) -> Iterator[WholeGene]:
     """A chain's traits give the odds of its gene that come on top of those of its parts."""
     for chain in chains:
         log_odds = sum(weight * chain.traits[name] for name, weight in weights.items())

@@ -33,10 +33,10 @@ from marlow_plugins.features.evidence.junctions import Junctions
 from marlow_plugins.features.evidence.support import (
     depth,
     matching,
+    offered_genes,
     own,
     summed_at,
     whole_chains,
-    whole_genes,
 )
 from marlow_plugins.features.evidence.typical import typical
 
@@ -136,7 +136,7 @@ class Transcripts(Feature):
         return whole_chains(strand, TRANSCRIPT_FRAMES)
 
     def offers(self, strand: Strand, learned: Learned) -> Iterable[Offer]:
-        return whole_genes(self.frames(strand), FRAME_WEIGHTS)
+        return offered_genes(self.frames(strand), FRAME_WEIGHTS)
 
     def initial_weight(self, name: str) -> float:
         return TYPICAL_WEIGHTS.get(name, 0.0)
