@@ -1,6 +1,7 @@
 # marlow pretrain plants --data DIR --start-from plants -o plants.marlow
 description: Land plants
-steps: 9000
+steps: 6000
+learning_rate: 0.0018
 weight_genes: 1500
 mutation: 0.25
 drift: 0.8

@@ -7,7 +7,7 @@ from marlow.data.annotation import Gene, Interval, joined
 from marlow.genes.lattice.request import Request
 
 #: Bases in a window, for compact genes and for the longest.
-SMALLEST_CHUNK, LARGEST_CHUNK = 250_000, 1_000_000
+SMALLEST_CHUNK, LARGEST_CHUNK = 250_000, 600_000
 
 
 class Windows:
