@@ -73,7 +73,7 @@ def test_a_stopped_run_reads_and_decodes_only_what_is_left(reads, tmp_path, monk
 
 def test_the_networks_genes_do_not_depend_on_the_windows():
     asked, request = (
-        decoder.Decoder(GENOME, load_model("plants")),
+        decoder.Decoder(GENOME, load_model("eukaryote")),
         Request(min(GENOME), 150_000, 240_000),
     )
     [whole], [cut] = (asked.genes([request], size) for size in (10**6, 1))

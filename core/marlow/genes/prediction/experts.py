@@ -17,6 +17,8 @@ from marlow.genes.prediction.laps import laps
 
 #: The models race over a sample, and one drops out once it trails by so many standard errors.
 _BEHIND = 2.5
+#: Outside its clade an expert is too sure of the little that it sees. So it must lead by so many.
+_AHEAD = 0.75
 
 log = logging.getLogger(__name__)
 
@@ -63,8 +65,9 @@ def best_expert(genome: Mapping[str, bytes], model: Model, threads: int | None) 
         best = max(racing, key=lambda name: sum(found[name].values()))
         racing = {n: each for n, each in racing.items() if not _trails(found[n], found[best])}
     name = max(racing, key=lambda name: sum(found[name].values()))
-    if name:
-        log.info("Of the shipped models, '%s' knows this genome best", name)
+    if "" in racing and not _trails(found[""], found[name], _AHEAD):
+        return ""
+    log.info("Of the shipped models, '%s' knows this genome best", name)
     return name
 
 
@@ -73,6 +76,6 @@ def _end(gene: Gene) -> object:
     return gene.seqid, gene.strand, gene.span[gene.strand == "+"]
 
 
-def _trails(own: dict[object, float], best: dict[object, float]) -> bool:
+def _trails(own: dict[object, float], best: dict[object, float], errors: float = _BEHIND) -> bool:
     gaps = np.array([best.get(gene, 0) - own.get(gene, 0) for gene in {**own, **best}])
-    return bool(gaps.sum() > _BEHIND * np.linalg.norm(gaps))
+    return bool(gaps.sum() > errors * np.linalg.norm(gaps))
