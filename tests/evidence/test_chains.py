@@ -113,6 +113,17 @@ def test_a_whole_protein_gives_no_gene_without_a_start_and_a_stop(tmp_path, old,
     assert (CDS in [gene.main.cds for gene in genes]) == is_gene
 
 
+def test_silence_sinks_no_site_under_the_sieves_floor(default_model, tmp_path):
+    genome, genes = synthetic_genome(1, 90)
+    shown = [gene for n, gene in enumerate(genes) if n % 10]
+    (path := tmp_path / "reads.bed").write_text("".join(bed(g.main.cds, "chr") for g in shown))
+    alone, helped = (
+        set(structures(predicted(genome, default_model, each))) & set(structures(genes[::10]))
+        for each in (None, marlow.Evidence(transcripts=path).read(genome))
+    )
+    assert len(helped) >= len(alone) - 1 > 4
+
+
 def aligned(gaps, whole=True):
     ends = np.cumsum([0, *(x for gap in gaps for x in (300, gap)), 300]).reshape(-1, 2)
     traits = {"first": 0, "last": 400, "length": 400 if whole else 4000}

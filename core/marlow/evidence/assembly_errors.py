@@ -12,7 +12,7 @@ from marlow.evidence.marks import PROTEIN_CHAINS, Chain, Marks
 #: Pseudogenes and faulty proteins give a finished assembly up to so many frameshifts for each base.
 _BACKGROUND = 1 / 45_000
 #: An assembly has errors if it passes that by so many standard errors.
-_SURE = 2.5
+_SURE = 1.0
 #: An alignment of a smaller share of its protein may be of a fragment.
 _MOST = 0.7
 #: Nearer to the end of an exon, a frameshift may be a splice site that has moved.

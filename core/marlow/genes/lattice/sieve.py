@@ -70,6 +70,8 @@ class Sieve(Settings):
     #: None if the model has no costly feature.
     edge_weights: dict[str, float] | None = None
     posterior: float
+    #: The weights that the floors were set without. They may lift a site over, but not sink it.
+    untrained: frozenset[str] = Field(frozenset(), exclude=True)
 
     def above_floor(
         self, features: Sequence[Fitted], candidates: Candidates, truth: Truth | None = None
@@ -78,7 +80,12 @@ class Sieve(Settings):
         floors = np.tile(self.floors, 2)[candidates.role, None]
         if candidates.offered:
             floors[candidates.are(candidates.offered.sites)] = -np.inf
-        kept = candidates.phases & (site_scores(features, self.site_weights, candidates) >= floors)
+        terms = site_terms(sieve_features(features), candidates)
+        above = site_sums(terms, self.site_weights, len(candidates)) >= floors
+        if self.untrained:
+            trained = {n: w for n, w in self.site_weights.items() if n not in self.untrained}
+            above |= site_sums(terms, trained, len(candidates)) >= floors
+        kept = candidates.phases & above
         return candidates.keep(kept | truth.slots(candidates) if truth else kept)
 
     def likely_sites(
@@ -113,7 +120,8 @@ class Sieve(Settings):
         edge_weights = self.edge_weights and self.edge_weights | added
         site_weights = self.site_weights | (for_sites or added)
         update = {"site_weights": site_weights, "edge_weights": edge_weights}
-        return self.model_copy(update=update)
+        untrained = self.untrained.union(for_sites or ())
+        return self.model_copy(update={**update, "untrained": untrained})
 
     def _posterior(
         self, features: Sequence[Fitted], lattice: Lattice, weights: Weights
