@@ -17,8 +17,9 @@ from marlow.genes.prediction.laps import laps
 
 #: The models race over a sample, and one drops out once it trails by so many standard errors.
 _BEHIND = 2.5
-#: Outside its clade an expert is too sure of the little that it sees. So it must lead by so many.
-_AHEAD = 0.75
+#: Nearer than this is a tie. The one with more exons wins it, as outside its clade an expert is
+#: too sure of the little that it sees.
+_TIED = 0.75
 
 log = logging.getLogger(__name__)
 
@@ -57,17 +58,20 @@ def best_expert(genome: Mapping[str, bytes], model: Model, threads: int | None) 
     names = ("", *model.experts)
     racing = {name: Decoder(genome, as_expert(model, name), None, threads) for name in names}
     found: dict[str, dict[object, float]] = {name: {} for name in racing}
+    exons = dict.fromkeys(racing, 0.0)
+    best = ""
     for lap in laps(genome) if model.experts else ():
         if len(racing) == 1:
             break
         for name, decoder in racing.items():
-            found[name] |= {_end(gene): expected_right([gene]) for gene in decoder.sampled(lap)}
+            genes = decoder.sampled(lap)
+            found[name] |= {_end(gene): expected_right([gene]) for gene in genes}
+            exons[name] += sum(sum(gene.main.exon_probabilities) for gene in genes)
         best = max(racing, key=lambda name: sum(found[name].values()))
         racing = {n: each for n, each in racing.items() if not _trails(found[n], found[best])}
-    name = max(racing, key=lambda name: sum(found[name].values()))
-    if "" in racing and not _trails(found[""], found[name], _AHEAD):
-        return ""
-    log.info("Of the shipped models, '%s' knows this genome best", name)
+    tied = (name for name in racing if not _trails(found[name], found[best], _TIED))
+    if name := max(tied, key=exons.__getitem__):
+        log.info("Of the shipped models, '%s' knows this genome best", name)
     return name
 
 
