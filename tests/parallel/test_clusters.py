@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -84,6 +84,7 @@ def test_threads_workers_and_a_killed_worker_give_the_same_gff3(
 ):
     address, workers = scheduler
     monkeypatch.setattr(windows, "LARGEST_CHUNK", 30_000)
+    monkeypatch.setattr(decoder, "SMALLEST_CHUNK", 30_000)
     genome, _ = write_genome(tmp_path, synthetic_genome(1, 250)[0])
 
     def gff3(name, threads=1):
@@ -97,17 +98,18 @@ def test_threads_workers_and_a_killed_worker_give_the_same_gff3(
 
         def killing_a_worker(work, jobs, *others, **options):
             def work_or_die(job):
-                if os.getpid() == victim:
-                    os.kill(victim, signal.SIGKILL)
-                time.sleep(0.05)
+                # Whichever worker is first, as one that is named may get no job.
+                with suppress(FileExistsError):
+                    victim.symlink_to(str(os.getpid()))
+                    os.kill(os.getpid(), signal.SIGKILL)
                 return work(job)
 
             return ordered_map(work_or_die, jobs, *others, **options)
 
-        victim = min(workers)
+        victim = tmp_path / "victim"
         monkeypatch.setattr(decoder, "ordered_map", killing_a_worker)
         assert gff3("killed") == expected
-    assert workers[victim].wait(10) == -signal.SIGKILL
+    assert workers[int(victim.readlink().name)].wait(10) == -signal.SIGKILL
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
