@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from marlow.data.annotation import along, part_of, spans_of
-from marlow.data.genetic_code import GeneticCode
-from marlow.data.sequences import reverse_complement
+from marlow.data.genetic_code import GeneticCode, bases_along
 from marlow.evidence.marks import Chain, Marks
 
 #: In codons. A frame is tried if it is the first, and also the second or half of the longest.
@@ -36,9 +35,8 @@ def open_frames(chains: Iterable[Chain], letters: bytes, code: GeneticCode) -> M
 
 
 def _frames_of(chain: Chain, letters: bytes, code: GeneticCode) -> Iterator[Chain]:
-    bases = b"".join(letters[start:end] for start, end in chain.exons).upper()
-    bases = bases if chain.strand > 0 else reverse_complement(bases)
     path = along(chain.exons, "+" if chain.strand > 0 else "-")
+    bases = bases_along(letters, path)
     junctions = list(accumulate(end - start for start, end, _ in path))[:-1]
     frames = [
         (offset, match)

@@ -60,7 +60,7 @@ class LatticeTerms:
     def scores(self, weights: Weights) -> NDArray[np.float64]:
         """The weighted sum on each part."""
         of_sites = site_sums(self.sites, weights, len(self.lattice.candidates))
-        scores = self.lattice.to_parts(self._with_tracks(of_sites, weights))
+        scores = self.lattice.to_parts(self._add_tracks(of_sites.copy(), weights))
         for parts, terms in self.segments:
             if weighted := _weighted(terms, weights):
                 scores[parts] = sum(weighted)
@@ -82,15 +82,14 @@ class LatticeTerms:
         if name in self._node_names:
             nodes, slots = self.lattice.sites
             of_sites = site_sums(self.sites, {name: 1.0}, len(self.lattice.candidates))
-            found.append((nodes, self._with_tracks(of_sites, {name: 1.0}).take(slots)))
+            found.append((nodes, self._add_tracks(of_sites, {name: 1.0}).take(slots)))
         parts, values = map(np.concatenate, zip(*found, strict=True))
         if not np.isfinite(values.sum()):
             raise _not_finite([name])
         kept = np.flatnonzero(values != 0)  # Far quicker on booleans.
         return parts.take(kept).astype(np.int32), values.take(kept)
 
-    def _with_tracks(self, of_sites: NDArray[np.float64], weights: Weights) -> NDArray[np.float64]:
-        by_slot = of_sites.copy()
+    def _add_tracks(self, by_slot: NDArray[np.float64], weights: Weights) -> NDArray[np.float64]:
         if not self._track_names.isdisjoint(weights):
             _add_track_sums(by_slot, self.lattice.candidates, self.tracks, weights)
         return by_slot

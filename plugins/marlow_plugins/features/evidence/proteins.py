@@ -1,6 +1,6 @@
 """Spliced alignments of proteins, for the default model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from math import log
 from typing import ClassVar
@@ -17,13 +17,11 @@ from marlow.api import (
     PROTEIN_STOPS,
     SIGNALS,
     Chain,
-    Feature,
     Kind,
     Label,
     Learned,
     Lookup,
     Marks,
-    Offer,
     Segment,
     Segments,
     Site,
@@ -36,12 +34,11 @@ from marlow_plugins.features.evidence.support import (
     codon_positions,
     depth,
     matching,
-    offered_genes,
     own,
     summed_at,
     whole_chains,
 )
-from marlow_plugins.features.evidence.typical import typical
+from marlow_plugins.features.evidence.typical import SplicedAlignments
 
 #: Weights of tracks are per this many bases.
 _BASES = 100
@@ -52,10 +49,8 @@ _CLOSE = 0.7, 0.85
 _STATES = np.arange(16 * (len(_CLOSE) + 1))
 _CLOSENESS = _STATES // 16 / len(_CLOSE)
 
-TYPICAL_WEIGHTS, FRAME_WEIGHTS = typical("proteins"), typical("proteins-frames")
 
-
-class Proteins(Feature):
+class Proteins(SplicedAlignments):
     """The frames, splice sites, starts and stops that aligned proteins support."""
 
     name: ClassVar[str] = "proteins"
@@ -144,15 +139,6 @@ class Proteins(Feature):
                     "introns": log(len(chain.exons)),
                 }
                 yield replace(chain, traits=traits)
-
-    def offers(self, strand: Strand, learned: Learned) -> Iterable[Offer]:
-        return offered_genes(self.frames(strand), FRAME_WEIGHTS)
-
-    def initial_weight(self, name: str) -> float:
-        return TYPICAL_WEIGHTS.get(name, 0.0)
-
-    def untrained_weights(self) -> Mapping[str, float]:
-        return {**TYPICAL_WEIGHTS, "offers": 1}
 
     def _state(self, strand: Strand) -> NDArray[np.int32]:
         def state() -> NDArray[np.int32]:

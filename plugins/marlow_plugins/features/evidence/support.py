@@ -1,14 +1,11 @@
 """What marks say about bases, sites and segments: the parts that evidence features share."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.api import Chain, Marks, Site, Strand, WholeGene
-
-#: Lower log-odds change nothing.
-_SLIGHT = -2
+from marlow.api import Chain, Marks, Site, Strand
 
 
 def own(strand: Strand, channel: str) -> Marks:
@@ -60,11 +57,3 @@ def whole_chains(strand: Strand, channel: str) -> Iterator[Chain]:
     marks = own(strand, channel)
     starts, stops = strand.signals(Site.START), strand.signals(Site.STOP)
     return marks[among(marks.start, starts) & among(marks.end, stops)].chains()
-
-
-def offered_genes(chains: Iterable[Chain], weights: Mapping[str, float]) -> Iterator[WholeGene]:
-    """A chain's traits give the odds of its gene that come on top of those of its parts."""
-    for chain in chains:
-        log_odds = sum(weight * chain.traits[name] for name, weight in weights.items())
-        if log_odds > _SLIGHT:
-            yield WholeGene(chain.exons, float(np.logaddexp(0, log_odds)))

@@ -13,12 +13,10 @@ from marlow.api import (
     TRANSCRIPT_FRAMES,
     TRANSCRIPT_INTRONS,
     Chain,
-    Feature,
     Kind,
     Label,
     Learned,
     Lookup,
-    Offer,
     Segment,
     Segments,
     Site,
@@ -33,12 +31,11 @@ from marlow_plugins.features.evidence.junctions import Junctions
 from marlow_plugins.features.evidence.support import (
     depth,
     matching,
-    offered_genes,
     own,
     summed_at,
     whole_chains,
 )
-from marlow_plugins.features.evidence.typical import typical
+from marlow_plugins.features.evidence.typical import SplicedAlignments, typical
 
 #: Weights of tracks are per this many bases.
 _BASES = 50
@@ -47,10 +44,8 @@ _SKIPPED = np.append(0, np.linspace(0, 1, 11)) / _BASES
 _SILENT = np.append(1, np.zeros(11)) / _BASES
 _KEPT = np.append(0, np.linspace(1, 0, 11)) / _BASES
 
-TYPICAL_WEIGHTS, FRAME_WEIGHTS = typical("transcripts"), typical("transcripts-frames")
 
-
-class Transcripts(Feature):
+class Transcripts(SplicedAlignments):
     """Exact junctions weighted by their support, coverage, and where transcripts begin and end.
 
     Values are mostly shares of the alignments at a place, so they mean the same for a few ESTs
@@ -135,23 +130,14 @@ class Transcripts(Feature):
     def frames(self, strand: Strand) -> Iterable[Chain]:
         return whole_chains(strand, TRANSCRIPT_FRAMES)
 
-    def offers(self, strand: Strand, learned: Learned) -> Iterable[Offer]:
-        return offered_genes(self.frames(strand), FRAME_WEIGHTS)
-
-    def initial_weight(self, name: str) -> float:
-        return TYPICAL_WEIGHTS.get(name, 0.0)
-
-    def untrained_weights(self) -> Mapping[str, float]:
-        return {**TYPICAL_WEIGHTS, "offers": 1}
-
     def sieve_weights(self) -> Mapping[str, float]:
         """A junction's two sites stand in for it."""
-        typical = TYPICAL_WEIGHTS
+        usual = typical(self.needs)
         return {
-            **typical,
-            "seen": typical["seen"] + typical["intron"] / 2,
-            "seen_long": typical["seen_long"] - typical["intron"] / 2,
-            "junction_depth": typical["junction_depth"] + typical["intron_depth"] / 2,
+            **usual,
+            "seen": usual["seen"] + usual["intron"] / 2,
+            "seen_long": usual["seen_long"] - usual["intron"] / 2,
+            "junction_depth": usual["junction_depth"] + usual["intron_depth"] / 2,
         }
 
     def _junctions(self, strand: Strand) -> Junctions:
