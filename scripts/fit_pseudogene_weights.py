@@ -1,14 +1,15 @@
 """Fit the score of pseudogenes on training sequence, and measure the shipped one on all sets.
 
-usage: fit_pseudogene_weights.py DATA WORK
+usage: fit_pseudogene_weights.py DATA WORK [EARLIER_MODEL]
 
 DATA is the folder of real data. WORK keeps alignments and predictions between runs.
+With an earlier model, it also counts the pseudogenes that had a gene under that one.
 """
 
 import pickle
 import sys
 import time
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -16,16 +17,19 @@ from typing import NamedTuple
 import numpy as np
 
 import marlow
-from marlow.data.annotation import Annotation, Gene
+from marlow.data.annotation import Annotation, Gene, between
 from marlow.evidence.aligning.job import AlignmentJob
 from marlow.evidence.aligning.proteins import align_proteins
 from marlow.evidence.marks import Marks
+from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import fasta_entry, read_genome
 from marlow.formats.files import read_lines
 from marlow.formats.gff_row import row_of
+from marlow.genes.assembly.copies import Copies
 from marlow.genes.pseudogenes.calling import calls_of
 from marlow.genes.pseudogenes.likeness import shared_bases
 from marlow.genes.pseudogenes.signs import Signs, suspects_among
+from marlow.repeats.transposons import transposon_genes
 
 
 class Stretch(NamedTuple):
@@ -36,52 +40,83 @@ class Stretch(NamedTuple):
     #: All, if none are named.
     sequences: tuple[str, ...] = ()
     start: int = 0
+    #: Other stretches of its genome, whose genes are tried as parents too. For a stem that is
+    #: named here, the reference's genes stand in for predictions.
+    others: tuple[str, ...] = ()
 
 
 BRASSICA, DOLPHIN = "arabidopsis/brassica.faa.gz", "human20/dolphin.faa.gz"
+PLANT_READS, WORM_READS = "arabidopsis/junctions.gff.gz", "celegans/junctions.gff.gz"
 FALCIPARUM = tuple(f"Pf3D7_0{number}_v3" for number in (1, 2, 4, 7, 8))
+HUMAN = "human15/genome", "human16/genome", "human19/genome", "human20/train"
 TRAINING = {
-    "at-train": Stretch("arabidopsis/train", "plants", BRASSICA, "arabidopsis/junctions.gff.gz"),
-    "hs-train": Stretch("human16/genome", "vertebrates", DOLPHIN, start=46_000_000),
-    "ce-train": Stretch("celegans/train", "invertebrates", "", "celegans/junctions.gff.gz", ("V",)),
+    "at-train": Stretch("arabidopsis/train", "plants", BRASSICA, PLANT_READS),
+    "hs-train": Stretch("human16/genome", "vertebrates", start=46_000_000),
+    "ce-train": Stretch("celegans/train", "invertebrates", "", WORM_READS, ("V",)),
+    "ce1-train": Stretch("celegans/train", "invertebrates", "", WORM_READS, ("I",)),
     "pf-train": Stretch("plasmodium/train", "eukaryote", sequences=FALCIPARUM),
     "cn-train": Stretch("cryptococcus/train", "fungi"),
 }
 TESTS = {
-    "at-test": Stretch("arabidopsis/test", "plants", BRASSICA),
-    "hs-test": Stretch("human20/test", "vertebrates", DOLPHIN),
-    "pf-test": Stretch("plasmodium/test", "eukaryote"),
+    "at-test": Stretch("arabidopsis/test", "plants", BRASSICA, PLANT_READS, others=("at-train",)),
+    "hs-test": Stretch("human20/test", "vertebrates", DOLPHIN, others=HUMAN),
+    "ce-test": Stretch(
+        "celegans/test", "invertebrates", "", WORM_READS, others=("ce-train", "ce1-train")
+    ),
+    "pf-test": Stretch("plasmodium/test", "eukaryote", others=("pf-train",)),
     "tb-test": Stretch("trypanosoma/genome", "eukaryote"),
 }
-LABELS = "pseudogene", "unannotated", "inexact", "right"
+#: Predicting with an earlier model is worth its time on these.
+COMPARED = "at-train", "at-test", "hs-test"
+LABELS = "pseudogene", "unannotated", "unconfirmed", "inexact", "right"
 RIDGE = 0.3
+
+
+def genes_of(
+    saved: Path, genome: dict[str, bytes], model: str, evidence: marlow.Evidence | None = None
+) -> list[Gene]:
+    """As the step gets them: without those of transposons."""
+    if not saved.exists():
+        fasta = saved.with_suffix(".fa")
+        fasta.write_text("".join(fasta_entry(name, each.decode()) for name, each in genome.items()))
+        found = marlow.predict(fasta, model, evidence=evidence, genetic_code=1)
+        gone, _ = transposon_genes(found, genome, Copies(genome.values(), threads=None), None)
+        saved.write_bytes(pickle.dumps([gene for gene in found if gene.id not in gone]))
+    return list(pickle.loads(saved.read_bytes()))
 
 
 def predictions(
     name: str, stretch: Stretch, genome: dict[str, bytes], data: Path, work: Path
 ) -> Iterator[tuple[str, list[Gene], marlow.Evidence]]:
     """Junctions are laid beside the genes that were found without them."""
-    fasta, aligned = work / f"{name}.fa", work / f"{name}.aligned"
-    fasta.write_text("".join(fasta_entry(seqid, each.decode()) for seqid, each in genome.items()))
-    given = {"none": marlow.Evidence()}
+    genes = genes_of(work / f"{name}.none.genes", genome, stretch.model)
+    yield "none", genes, marlow.Evidence()
+    if stretch.others:
+        yield "more parents", genes, marlow.Evidence()
+    if stretch.junctions:
+        yield "junctions", genes, marlow.Evidence(transcripts=[data / stretch.junctions])
     if stretch.proteins:
-        if not aligned.exists():
+        if not (aligned := work / f"{name}.aligned").exists():
             align_proteins(AlignmentJob(data / stretch.proteins, genome, aligned, None))
-        given["proteins"] = marlow.Evidence(proteins=[aligned])
-    for kind, evidence in given.items():
-        if not (saved := work / f"{name}.{kind}.pickle").exists():
-            found = marlow.predict(fasta, stretch.model, evidence=evidence, genetic_code=1)
-            saved.write_bytes(pickle.dumps(list(found)))
-        yield kind, (genes := pickle.loads(saved.read_bytes())), evidence
-        if stretch.junctions and kind == "none":
-            yield "junctions", genes, marlow.Evidence(transcripts=[data / stretch.junctions])
+        given = marlow.Evidence(proteins=[aligned])
+        saved = work / f"{name}.proteins.genes"
+        yield "proteins", genes_of(saved, genome, stretch.model, given), given
+
+
+def reference_file(stem: str, data: Path) -> Path:
+    return data / f"{stem.replace('genome', 'genes')}.gff3.gz"
+
+
+def annotated(stem: str, data: Path) -> tuple[dict[str, bytes], list[Gene]]:
+    genes = read_annotation(reference_file(stem, data)).coding()
+    return dict(read_genome(data / f"{stem}.fa.gz")), list(genes)
 
 
 class Reference:
     def __init__(self, stretch: Stretch, data: Path) -> None:
         isoforms: dict[tuple[str, ...], list[tuple[int, int]]] = {}
         spans: dict[tuple[str, str], list[tuple[int, int]]] = {}
-        for line in read_lines(data / f"{stretch.stem.replace('genome', 'genes')}.gff3.gz"):
+        for line in read_lines(reference_file(stretch.stem, data)):
             if "\tpseudogene\t" in line or ("\tCDS\t" in line and "pseudo" not in line):
                 row = row_of(line)
                 span = row.span[0] - stretch.start, row.span[1] - stretch.start
@@ -92,17 +127,41 @@ class Reference:
                     isoforms.setdefault((row.seqid, *row.parents), []).append(span)
         self.right = {(key[0], tuple(sorted(cds))) for key, cds in isoforms.items()}
         self.marks = {key: Marks.of(*np.transpose(sorted({*v}))) for key, v in spans.items()}
+        rows = map(row_of, read_lines(data / stretch.junctions) if stretch.junctions else ())
+        seen = {(row.seqid, row.span) for row in rows}
+        #: The isoforms whose introns reads have all shown. Without reads, all are taken on trust.
+        confirmed: dict[str, list[tuple[int, int]]] = {}
+        for seqid, cds in self.right:
+            if not seen or all((seqid, intron) in seen for intron in between(cds)):
+                confirmed.setdefault(seqid, []).extend(cds)
+        for seqid, exons in confirmed.items():
+            self.marks[seqid, "confirmed"] = Marks.of(*np.transpose(sorted({*exons})))
 
     def label(self, gene: Gene) -> str:
         if (gene.seqid, gene.main.cds) in self.right:
             return "right"
         coding, dead = (self._share(gene, strand) for strand in ("", gene.strand))
-        return "pseudogene" if dead >= 0.5 > coding else "inexact" if coding else "unannotated"
+        if dead >= 0.5 > coding:
+            return "pseudogene"
+        if not coding:
+            return "unannotated"
+        return "inexact" if self._share(gene, "confirmed") else "unconfirmed"
 
-    def _share(self, gene: Gene, strand: str) -> float:
-        near = (self.marks.get((gene.seqid, strand)) or Marks.of()).overlapping(*gene.span)
-        spans = list(zip(near.start.tolist(), near.end.tolist(), strict=True))
-        return shared_bases(gene.main.cds, spans) / gene.main.coding_bases
+    def pseudogenes_under(self, genes: list[Gene]) -> set[tuple[str, int, int]]:
+        return {
+            (gene.seqid, *span)
+            for gene in genes
+            if self.label(gene) == "pseudogene"
+            for span in self._near(gene, gene.strand)
+            if shared_bases(gene.main.cds, [span])
+        }
+
+    def _near(self, gene: Gene, kind: str) -> list[tuple[int, int]]:
+        near = (self.marks.get((gene.seqid, kind)) or Marks.of()).overlapping(*gene.span)
+        return list(zip(near.start.tolist(), near.end.tolist(), strict=True))
+
+    def _share(self, gene: Gene, kind: str) -> float:
+        return shared_bases(gene.main.cds, self._near(gene, kind)) / gene.main.coding_bases
 
 
 def fitted(signs: list[Signs], truth: list[bool]) -> Signs:
@@ -115,9 +174,23 @@ def fitted(signs: list[Signs], truth: list[bool]) -> Signs:
     return Signs(*weights.round(2).tolist())
 
 
-def main(data: Path, work: Path) -> None:
+def compare(reference: Reference, earlier: list[Gene], found: list[Gene], kept: list[Gene]) -> None:
+    """What had a gene under the earlier model, and has one before the step and after it."""
+    dead = reference.pseudogenes_under(earlier)
+    stray = [gene for gene in earlier if reference.label(gene) == "unannotated"]
+    for when, genes in ("earlier", earlier), ("before the step", found), ("after", kept):
+        exons: dict[tuple[str, str], list[tuple[int, int]]] = {}
+        for gene in genes:
+            exons.setdefault((gene.seqid, gene.strand), []).extend(gene.main.cds)
+        left = sum(shared_bases(g.main.cds, exons.get((g.seqid, g.strand), [])) > 0 for g in stray)
+        coding = len(dead & reference.pseudogenes_under(genes))
+        print(f"  {when}: {coding} pseudogenes and {left} unannotated loci have a gene")
+
+
+def main(data: Path, work: Path, earlier: Path | None = None) -> None:
     work.mkdir(exist_ok=True)
     signs, truth = [], []
+    done: dict[str, tuple[dict[str, bytes], list[Gene]]] = {}
     for name, stretch in (TRAINING | TESTS).items():
         genome = {
             seqid: letters[stretch.start :]
@@ -126,22 +199,33 @@ def main(data: Path, work: Path) -> None:
         }
         reference = Reference(stretch, data)
         for kind, genes, evidence in predictions(name, stretch, genome, data, work):
+            done.setdefault(name, (genome, genes))
+            others = [
+                done.get(o) or annotated(o, data) for o in stretch.others if kind == "more parents"
+            ]
+            whole = dict(ChainMap(genome, *(letters for letters, _ in others)))
+            parents = Annotation([*genes, *(gene for _, some in others for gene in some)])
             read, began = evidence.read(genome), time.process_time()
-            suspects = list(suspects_among(genes, Annotation(genes), genome, read, 1))
+            suspects = list(suspects_among(genes, parents, whole, read, 1))
             speed = 1e6 * (time.process_time() - began) / sum(map(len, genome.values()))
             labels, calls = {gene.id: reference.label(gene) for gene in genes}, calls_of(suspects)
-            every = Counter(labels.values())
-            moved = Counter(labels[gene] for gene, call in calls.items() if call.kind)
-            flagged = Counter(labels[gene] for gene, call in calls.items() if not call.kind)
+            gone = {gene for gene, call in calls.items() if call.kind}
+            every, moved = Counter(labels.values()), Counter(labels[gene] for gene in gone)
+            flagged = Counter(labels[gene] for gene in calls.keys() - gone)
             cells = (f"{each} {moved[each]}+{flagged[each]}/{every[each]}" for each in LABELS)
             print(name, kind, *cells, f"{speed:.2f} CPU-s per Mb", sep="\t")
+            if earlier and name in COMPARED and kind != "junctions":
+                before = genes_of(work / f"{name}.earlier.genes", genome, str(earlier))
+                compare(reference, before, genes, [gene for gene in genes if gene.id not in gone])
             # The human reference lists no pseudogenes, so predictions on no gene stand in for them.
             dead = "unannotated" if name.startswith("hs") else "pseudogene"
+            # References often pass a break by an intron that no read has, so an unconfirmed
+            # gene is no example of a working one.
             for each in suspects if name in TRAINING else ():
                 if each.is_broken and labels[each.gene.id] in (dead, "inexact", "right"):
                     signs.append(each.signs)
                     truth.append(labels[each.gene.id] == dead)
-    print("Cells are pseudogenes + flagged retrocopies / predictions.", fitted(signs, truth))
+    print("Cells are pseudogenes + flagged genes / predictions.", fitted(signs, truth))
 
 
 if __name__ == "__main__":

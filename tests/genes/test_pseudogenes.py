@@ -13,6 +13,7 @@ from marlow.evidence.verdicts import Vetting
 from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.formats.annotation.reading import read_annotation
 from marlow.genes.pseudogenes.calling import Call, calls_of
+from marlow.genes.pseudogenes.parents import relatives_of
 from marlow.genes.pseudogenes.signs import suspects_among
 from marlow.genes.pseudogenes.tails import has_tail
 from marlow.testing import check_step
@@ -74,6 +75,21 @@ def test_a_sure_gene_and_a_short_prediction_of_a_sound_one_stay():
     assert called(*planted(LOCUS, EXONS[:2], 0.1)) == {}
 
 
+def test_a_break_that_a_closer_parent_does_not_show_is_none():
+    genome, genes = decayed(0.3)
+    whole = ((300, 1200), (1300, 1600))
+    chain = Chain(whole, 1, 1.0, "P1", {"first": 0, "last": 400, "length": 400})
+    assert called(genome, genes, marks={"x": {PROTEIN_CHAINS: Marks.of_chains([chain])}}) == {}
+
+
+def test_relatives_are_a_few_others_each_once_and_the_closest_first():
+    rng = random.Random(0)
+    first = "".join(rng.choices("ACDEFGHIKLMNPQRSTVWY", k=200))
+    proteins = {g.id: first[: 200 - 20 * k] * (1 + (k == 2)) for k, g in enumerate(FOUND[:6])}
+    found = relatives_of(FOUND[:1], FOUND[:6], proteins, 1)
+    assert [other.id for _, other in found] == [gene.id for gene in FOUND[1:4]]
+
+
 def test_a_given_protein_is_a_parent_too():
     genome, genes = stopped_retrocopy()
     copy = replace(genes[-1], transcripts=(replace(genes[-1].main, probability=0.4),))
@@ -121,6 +137,13 @@ def test_a_pseudogene_is_merged_submitted_and_keeps_its_names(annotate):
         assert [*gene.attributes["parent_gene"]] == [PARENT.id]
     marlow.convert("first/merged.gff3", "all.tbl", genome="genome.fa")
     assert "\tpseudogene\tprocessed\n" in Path("all.tbl").read_text()
+
+
+def test_a_broken_copy_that_may_well_work_stays_with_a_flag(annotate):
+    report = annotate(*decayed(0.9), "out")
+    assert report.evaluations["Pseudogenes"].metrics["broken_copies"] == 1
+    assert Path("out/genes.tsv").read_text().endswith("broken_copy\n")
+    assert f"parent_gene={PARENT.id}" in Path("out/genes.gff3").read_text()
 
 
 def test_a_whole_retrocopy_is_flagged_and_a_kept_gene_is_spared(annotate):

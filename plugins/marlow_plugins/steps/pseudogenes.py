@@ -17,7 +17,7 @@ log = logging.getLogger("marlow")
 
 
 class Pseudogenes(Step):
-    """Move the predictions that are broken copies to merged.gff3, and flag retrocopies."""
+    """Move the predictions that are broken copies to merged.gff3, and flag the doubtful."""
 
     name = "pseudogenes"
     needs = ("genome", "marks", "genes")
@@ -39,13 +39,16 @@ class Pseudogenes(Step):
         moved = {name for name, call in result.items() if call.kind}
         run["pseudogenes"] = [gene for gene in genes if gene.id in moved]
         run.genes = replace(run.genes, genes=[gene for gene in genes if gene.id not in moved])
-        kinds = Counter(call.kind for call in result.values())
+        kinds = Counter(call.kind or call.flag for call in result.values())
         counts = {kind: kinds[kind] for kind in _KINDS}
+        flagged = {"retrocopies": kinds["retrocopy"], "broken_copies": kinds["broken_copy"]}
         run.sections["Pseudogenes"] = Evaluation(
-            {"pseudogenes": len(moved), **counts, "retrocopies": kinds[""]},
+            {"pseudogenes": len(moved), **counts, **flagged},
             [Table("In merged.gff3", ["Kind", "Pseudogenes"], list(counts.items()))],
             summary=f"Predictions that are broken copies of a gene or of a given protein: "
-            f"{len(moved):,}. Unbroken retrocopies, which stay genes with a flag: {kinds['']:,}.",
+            f"{len(moved):,}. Others stay genes, with a flag: unbroken retrocopies "
+            f"({kinds['retrocopy']:,}), and broken copies that may well work "
+            f"({kinds['broken_copy']:,}).",
         )
         if moved:
             log.info("Moved %d pseudogenes to merged.gff3", len(moved))

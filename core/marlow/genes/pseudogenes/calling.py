@@ -1,4 +1,4 @@
-"""Which genes are pseudogenes, and which are retrocopies that may work."""
+"""Which genes are pseudogenes, and which are suspects that may work."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,18 +10,24 @@ from marlow.genes.pseudogenes.signs import Signs, Suspect
 
 #: A logistic regression on broken genes, by scripts/fit_pseudogene_weights.py.
 WEIGHTS = Signs(
-    constant=-1.38, odds=-0.27, introns=-0.22, spliced=-0.48, unused=0.69, identity=-0.26
+    constant=2.41, weakest_exon=-3.24, agreement=0.4, spliced=-0.37, unused=1.54, length=-1.21
 )
-#: The least chance of a pseudogene. It is under a half because references list only some of
-#: theirs, and because the other genes that score so high are seldom predicted exactly.
-THRESHOLD = 0.25
+#: A gene goes only if it is more likely a pseudogene than not.
+THRESHOLD = 0.5
+#: Below this chance, a break is not worth a flag: it is mostly the fault of the parent.
+_FLAGGED = 0.1
 
 
 class Call(NamedTuple):
-    #: INSDC's kind of pseudogene. It is empty for a retrocopy that stays a gene.
+    #: INSDC's kind of pseudogene. It is empty for one that stays a gene.
     kind: str
     parent: str
     causes: list[str]
+
+    @property
+    def flag(self) -> str:
+        """Of one that stays a gene."""
+        return "retrocopy" if {"lost_introns", "poly_a_tail"} & {*self.causes} else "broken_copy"
 
 
 def chance(signs: Signs) -> float:
@@ -30,32 +36,28 @@ def chance(signs: Signs) -> float:
 
 
 def calls_of(suspects: Iterable[Suspect], threshold: float = THRESHOLD) -> dict[str, Call]:
-    """By the ID of each gene that is a pseudogene or a retrocopy."""
-    by_gene: dict[str, list[Suspect]] = {}
-    for each in suspects:
-        by_gene.setdefault(each.gene.id, []).append(each)
-    calls = {}
-    for name, views in by_gene.items():
-        retrocopies = [each for each in views if each.is_retrocopy]
-        broken = [each for each in views if each.is_broken]
-        decayed = [each for each in broken if chance(each.signs) >= threshold]
-        if shown := [*retrocopies, *broken] if retrocopies else decayed:
-            kind = "processed" * bool(broken) if retrocopies else _unless_processed(shown[0].gene)
-            causes = list(dict.fromkeys(cause for each in shown for cause in each.causes))
-            calls[name] = Call(kind, shown[0].parent, causes)
-    return calls
+    """By the ID of each gene that is a pseudogene or gets a flag."""
+    return {
+        each.gene.id: Call(_kind(each, threshold), each.parent, each.causes)
+        for each in suspects
+        if each.is_retrocopy or (each.is_broken and chance(each.signs) >= min(threshold, _FLAGGED))
+    }
 
 
-def _unless_processed(gene: Gene) -> str:
-    """Without introns, it may be a retrocopy that has lost its marks."""
-    return "unprocessed" if len(gene.main.introns) > 1 else "unknown"
+def _kind(suspect: Suspect, threshold: float) -> str:
+    if suspect.is_retrocopy:
+        return "processed" if suspect.is_broken else ""
+    if chance(suspect.signs) < threshold:
+        return ""
+    # Without introns, it may be a retrocopy that has lost its marks.
+    return "unprocessed" if len(suspect.gene.main.introns) > 1 else "unknown"
 
 
 def as_called(gene: Gene, call: Call) -> Gene:
-    """A pseudogene with its main isoform alone, or a gene with the flag `retrocopy`."""
+    """A pseudogene with its main isoform alone, or a gene with a flag."""
     if call.kind:
         gene = replace(gene, transcripts=(gene.main,)).as_pseudogene(call.kind, call.parent)
         return replace(gene, attributes={**gene.attributes, "causes": call.causes})
-    flags = [*gene.attributes.get("flags", ()), "retrocopy"]
+    flags = [*gene.attributes.get("flags", ()), call.flag]
     tags = {"flags": flags, "parent_gene": [call.parent] * bool(call.parent)}
     return replace(gene, attributes={**gene.attributes, **tags})

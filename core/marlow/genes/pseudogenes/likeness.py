@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from marlow.data.annotation import Gene, Interval, between
+from marlow.data.cds_exceptions import LONGEST_BREAK
 from marlow.data.genetic_code import GeneticCode
 from marlow.evidence.aligning.protein_search.chains import NUMBER, PLACE, PROTEIN, chained_hits
 from marlow.evidence.aligning.protein_search.exons import trusted_parts
@@ -44,8 +45,20 @@ class Likeness(NamedTuple):
         return sorted(chain.from_iterable(self.parts))
 
     @property
-    def gaps(self) -> list[int]:
-        """The lengths of its introns and breaks."""
+    def bases(self) -> int:
+        return sum(end - start for part in self.parts for start, end in part)
+
+    @property
+    def breaks(self) -> list[int]:
+        """The bases that it passes over at each frameshift or stop."""
+        return [gap for gap in self._gaps if gap <= LONGEST_BREAK]
+
+    @property
+    def introns(self) -> int:
+        return sum(gap > LONGEST_BREAK for gap in self._gaps)
+
+    @property
+    def _gaps(self) -> list[int]:
         return [end - start for part in self.parts for start, end in between(part)]
 
 
@@ -86,12 +99,12 @@ def _of_chains(parts: Sequence[Chain]) -> Likeness:
 
 def likeness_to_parents(
     pairs: Iterable[_Pair], genome: Mapping[str, bytes], code: GeneticCode, threads: int | None
-) -> dict[str, Likeness]:
-    """By the ID of each gene at whose locus the parent aligns."""
+) -> Iterator[tuple[str, Likeness]]:
+    """Of each parent that aligns at its gene's locus, with that gene's ID."""
     jobs = bundled(
         pairs, lambda pair: pair[0].span[1] - pair[0].span[0] + 2 * _AROUND, _BASES_PER_JOB
     )
-    return dict(chain.from_iterable(ordered_map(partial(_aligned, genome, code), jobs, threads)))
+    return chain.from_iterable(ordered_map(partial(_aligned, genome, code), jobs, threads))
 
 
 def _aligned(
@@ -104,10 +117,10 @@ def _aligned(
     lies_in = window.borders.searchsorted(table[:, PLACE], "right") - 1
     table = table[lies_in == pieces[table[:, PROTEIN]]]
     aligner = SplicedAligner(window.bases, window.text, window.code, substitution_scores())
-    found: dict[str, Likeness] = {}
+    found: dict[int, tuple[str, Likeness]] = {}
     for hits in np.split(table, np.flatnonzero(table[:, NUMBER] == 0))[1:]:  # The best come first.
         gene, parent, _ = pairs[number := int(hits[0, PROTEIN])]
-        if gene.id in found:
+        if number in found:
             continue
         protein, piece = proteins[number], int(pieces[number])
         placed = aligner.align(protein, hits[:, PLACE:], *window.bounds(piece))
@@ -120,8 +133,8 @@ def _aligned(
                 for part in parts
             )
             length = 3 * len(protein)
-            found[gene.id] = Likeness(parent.id, parts[0].identity, length, exons, introns)
-    return list(found.items())
+            found[number] = gene.id, Likeness(parent.id, parts[0].identity, length, exons, introns)
+    return list(found.values())
 
 
 def _locus(gene: Gene, parent: Gene, genome: Mapping[str, bytes]) -> Stretch:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from math import exp, factorial, log, log1p
+from math import exp, factorial, log1p
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from marlow.genes.pseudogenes.likeness import (
     likeness_to_protein,
     shared_bases,
 )
-from marlow.genes.pseudogenes.parents import FEWEST_LOST, parents_of
+from marlow.genes.pseudogenes.parents import FEWEST_LOST, parents_of, relatives_of
 from marlow.genes.pseudogenes.tails import has_tail
 
 #: A locus that has less than this share of its parent is truncated.
@@ -34,14 +34,15 @@ class Signs(NamedTuple):
     """The terms of the score."""
 
     constant: float
-    #: The log odds of the prediction.
-    odds: float
-    #: Logarithms of counts: the gene's introns, and those that transcripts have.
-    introns: float
+    #: The probability of the prediction's least probable exon.
+    weakest_exon: float
+    #: The share of the parents that show a break.
+    agreement: float
+    #: Logarithms of counts: the introns that transcripts have; and, in hundreds, the aligned
+    #: bases that no gene uses, and those of the whole parent.
     spliced: float
-    #: Of the aligned bases that no gene uses, in hundreds.
     unused: float
-    identity: float
+    length: float
 
 
 class Suspect(NamedTuple):
@@ -61,22 +62,49 @@ def suspects_among(
     evidence: GenomeEvidence,
     threads: int | None,
 ) -> Iterator[Suspect]:
-    """Each judged gene beside its parent among `genes`, and then beside its aligned protein."""
+    """Each judged gene that has a parent, among `genes` or the aligned proteins."""
     proteins = main_proteins(genes, genome)
     judged = [gene for gene in judged if gene.id in proteins]
-    found = parents_of(judged, [gene for gene in genes if gene.id in proteins], proteins, threads)
-    pairs = [(gene, parent, proteins[parent.id]) for gene, parent in found]
-    own = likeness_to_parents(pairs, genome, genetic_code(genes.genetic_code), threads)
+    others = [gene for gene in genes if gene.id in proteins]
+    views: dict[str, list[Likeness]] = {gene.id: [] for gene in judged}
+
+    def align(found: list[tuple[Gene, Gene]]) -> None:
+        pairs = [(gene, parent, proteins[parent.id]) for gene, parent in found]
+        code = genetic_code(genes.genetic_code)
+        for name, likeness in likeness_to_parents(pairs, genome, code, threads):
+            views[name].append(likeness)
+
+    align(first := parents_of(judged, others, proteins, threads))
+    for gene in judged:
+        chains = evidence.marks.get(gene.seqid, {}).get(PROTEIN_CHAINS)
+        if chains and (given := likeness_to_protein(gene, chains)):
+            views[gene.id].append(given)
+    # A distant or mispredicted parent can show a break where a closer one shows none.
+    broken = [gene for gene in judged if any(_breaks(gene, each) for each in views[gene.id])]
+    tried = {(gene.id, parent.id) for gene, parent in first}
+    relatives = relatives_of(broken, others, proteins, threads)
+    align([(gene, other) for gene, other in relatives if (gene.id, other.id) not in tried])
+
     coding, nothing = _coding(genes), Marks.of()
     rate = evidence.vetting.indel_rate if evidence.vetting else 0
     for gene in judged:
-        marks = evidence.marks.get(gene.seqid, {})
-        chains = marks.get(PROTEIN_CHAINS)
-        given = likeness_to_protein(gene, chains) if chains else None
-        for likeness in filter(None, (own.get(gene.id), given)):
-            junctions = marks.get(TRANSCRIPT_INTRONS, nothing)
-            signs = _signs(gene, likeness, coding[gene.seqid, gene.strand], junctions)
-            yield _suspect(gene, likeness, signs, genome[gene.seqid], rate)
+        if some := views[gene.id]:
+            best = max(some, key=lambda each: (_lost_introns(each), each.identity * each.bases))
+            agreement = sum(_breaks(gene, each) > 0 for each in some) / len(some)
+            junctions = evidence.marks.get(gene.seqid, {}).get(TRANSCRIPT_INTRONS, nothing)
+            signs = _signs(gene, best, agreement, coding[gene.seqid, gene.strand], junctions)
+            yield _suspect(gene, best, signs, genome[gene.seqid], rate)
+
+
+def _breaks(gene: Gene, likeness: Likeness) -> int:
+    """The frameshifts and stops that the alignment crosses, or the prediction itself."""
+    return max(len(likeness.breaks), len(gene.main.exceptions) * bool(gene.main.breaks))
+
+
+def _lost_introns(likeness: Likeness) -> bool:
+    # An old retrocopy may have an insertion, which aligns as an intron.
+    lost = likeness.parent_introns >= FEWEST_LOST + 3 * likeness.introns
+    return lost and likeness.identity >= _YOUNG
 
 
 def _coding(genes: Annotation) -> dict[tuple[str, str], Marks]:
@@ -87,13 +115,10 @@ def _coding(genes: Annotation) -> dict[tuple[str, str], Marks]:
 
 
 def _suspect(gene: Gene, likeness: Likeness, signs: Signs, letters: bytes, rate: float) -> Suspect:
-    main, exons, gaps = gene.main, likeness.exons, likeness.gaps
-    breaks = [gap for gap in gaps if gap <= LONGEST_BREAK]
-    introns, bases = len(gaps) - len(breaks), _bases(exons)
+    main, exons, breaks, bases = gene.main, likeness.exons, likeness.breaks, likeness.bases
     span = min(exons[0][0], gene.span[0]), max(exons[-1][1], gene.span[1])
-    # An old retrocopy may have an insertion, which aligns as an intron.
-    lost = likeness.parent_introns >= FEWEST_LOST + 3 * introns and likeness.identity >= _YOUNG
-    tailed = max(introns, len(main.introns)) <= 1 and has_tail(letters, span, gene.strand)
+    lost, introns = _lost_introns(likeness), max(likeness.introns, len(main.introns))
+    tailed = introns <= 1 and has_tail(letters, span, gene.strand)
     holds = {
         "frameshift": any(gap < LONGEST_BREAK for gap in breaks),
         "inner_stop": LONGEST_BREAK in breaks,
@@ -102,7 +127,7 @@ def _suspect(gene: Gene, likeness: Likeness, signs: Signs, letters: bytes, rate:
         "lost_introns": lost,
         "poly_a_tail": tailed,
     }
-    count = max(len(breaks), len(main.exceptions) * bool(main.breaks))
+    count = _breaks(gene, likeness)
     errors = rate * max(bases, main.coding_bases)
     by_error = 1 - sum(exp(-errors) * errors**n / factorial(n) for n in range(min(count, 20)))
     is_broken = bool(count) and (lost or tailed or by_error < _BY_ERROR)
@@ -110,23 +135,20 @@ def _suspect(gene: Gene, likeness: Likeness, signs: Signs, letters: bytes, rate:
     return Suspect(gene, likeness.parent, causes, is_broken, lost or tailed, signs)
 
 
-def _bases(exons: Sequence[Interval]) -> int:
-    return sum(end - start for start, end in exons)
-
-
-def _signs(gene: Gene, likeness: Likeness, coding: Marks, junctions: Marks) -> Signs:
+def _signs(
+    gene: Gene, likeness: Likeness, agreement: float, coding: Marks, junctions: Marks
+) -> Signs:
     main, exons = gene.main, likeness.exons
-    probability = min(max(main.probability or 0, 0.002), 0.998)
     used = _spans(coding.overlapping(exons[0][0], exons[-1][1]))
-    unused = max(_bases(exons) - shared_bases(exons, used), 0)
+    unused = max(likeness.bases - shared_bases(exons, used), 0)
     spliced = {*main.introns}.intersection(_spans(junctions.overlapping(*gene.span)))
     return Signs(
         constant=1,
-        odds=log(probability / (1 - probability)),
-        introns=log1p(len(main.introns)),
+        weakest_exon=min(main.exon_probabilities, default=main.probability or 0),
+        agreement=agreement,
         spliced=log1p(len(spliced)),
         unused=log1p(unused / 100),
-        identity=likeness.identity,
+        length=log1p(likeness.length / 100),
     )
 
 
