@@ -158,6 +158,8 @@ cdef class SplicedAligner:
             inserted[j] = gap = max(above[j] - GAP_OPEN, inserted[j]) - 1
             before = max(above[j - 4], above[j - 5]) - FRAMESHIFT
             before = max(before, above[j - 3], deleted[j - 3])
+            # A codon that has lost a base still stands for its residue.
+            gap = max(gap, above[j - 2] - FRAMESHIFT)
             cells[j] = max(before + scores[text[j]], gap, floor)
 
     cdef inline int split_codon(self, int donor, int acceptor, int phase) noexcept nogil:
@@ -202,6 +204,8 @@ cdef class SplicedAligner:
             before = self.trace_codon(i, j)
             if before < 0:
                 before = self.trace_intron(i, j)
+            if before < 0 and self.row(i - 1)[j - 2] - FRAMESHIFT == score:
+                before = j - 2
             if before >= 0:
                 i, j = i - 1, before
                 continue
