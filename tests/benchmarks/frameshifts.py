@@ -1,7 +1,7 @@
 """Find the genes of a sequence as it is, and with simulated indels of one base.
 
 A gene is broken if each of its isoforms has an indel, and whole if its start, stop and splice
-sites are all found again.
+sites are all found again. It is covered if, without the indels, a protein is aligned across each.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 import marlow
+from marlow.evidence.marks import PROTEIN_EXONS
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Vetting
 from marlow.formats.annotation.gene_files import translation
@@ -75,14 +76,22 @@ def relatives(path, letters, known, rng):
     return path
 
 
-def row(name, clean, found, known, places, changes):
+def is_covered(gene, places, exons):
+    own = exons[exons.strand == (1 if gene.strand == "+" else -1)]
+    inside = (at for exon in gene.main.cds for at in places[slice(*places.searchsorted(exon))])
+    return all(own.overlapping(at, at + 1) for at in inside)
+
+
+def row(name, clean, found, known, places, changes, exons=None):
     broken, whole, false = judged(found, known, places, changes)
     exact = {gene.main.cds for gene in clean}
     right = [gene for gene in broken if any(each.cds in exact for each in gene.transcripts)]
+    covered = [gene for gene in broken if exons and is_covered(gene, places, exons)]
     cells = [
         name,
         f"{sum(bool(gene.main.breaks) for gene in clean)} of {len(clean)}",
         f"{len(whole)} of {len(broken)}",
+        f"{sum(gene in whole for gene in covered)} of {len(covered)}" if covered else "",
         f"{sum(gene in whole for gene in right)} of {len(right)}",
         f"{len(false)} of {len(found)}",
     ]
@@ -101,7 +110,8 @@ def nuclear(folder, work, model, proteins):
         )
         for each in (letters, rough)
     )
-    row(folder.name, clean, found, known, *indels)
+    marks = marlow.Evidence(proteins=path).read({seqid: letters}, 1).marks
+    row(folder.name, clean, found, known, *indels, marks[seqid][PROTEIN_EXONS])
     if folder.name == "arabidopsis":  # Only proteins can show the rate, so here it is given.
         told = GenomeEvidence(vetting=Vetting([], {}, {}, 1 / SPACING))
         found, _ = predict_genes({seqid: rough}, load_model(model), told, 1)
@@ -123,7 +133,7 @@ def main():
     parser.add_argument("--work", type=Path, default=Path(), help="for simulated proteins")
     parser.add_argument("--sets", nargs="+", default=[*NUCLEAR, *ORGANELLES])
     options = parser.parse_args()
-    print("| | Flagged when clean | Broken, and whole | Of those right when clean | False flags |")
+    print("| | Flagged when clean | Whole | Of the covered | Of the right | False flags |")
     for name in options.sets:
         if name in NUCLEAR:
             nuclear(options.data / name, options.work, *NUCLEAR[name])

@@ -124,8 +124,8 @@ def test_silence_sinks_no_site_under_the_sieves_floor(default_model, tmp_path):
     assert len(helped) >= len(alone) - 1 > 4
 
 
-def aligned(gaps, whole=True):
-    ends = np.cumsum([0, *(x for gap in gaps for x in (300, gap)), 300]).reshape(-1, 2)
+def aligned(gaps, whole=True, exon=300):
+    ends = np.cumsum([0, *(x for gap in gaps for x in (exon, gap)), exon]).reshape(-1, 2)
     traits = {"first": 0, "last": 400, "length": 400 if whole else 4000}
     return {PROTEIN_CHAINS: Marks.of_chains([Chain(tuple(map(tuple, ends)), 1, 0.9, "", traits)])}
 
@@ -137,12 +137,13 @@ def aligned(gaps, whole=True):
         (aligned([80, 1, 3, 80]), False),
         (aligned([2]), False),
         (aligned([80, 1, 80], whole=False), False),
+        (aligned([80, 1, 80], exon=20), False),
     ],
-    ids=["indels", "decay", "retrocopies", "fragments"],
+    ids=["indels", "decay", "retrocopies", "fragments", "moved splice sites"],
 )
 def test_only_frameshifts_in_whole_sound_genes_count_as_the_assemblys(broken, is_error):
     marks = dict(enumerate(80 * [aligned([80, 80, 80])] + 20 * [broken]))
-    assert indel_rate(marks) == pytest.approx(is_error * 20 / 120_000)
+    assert indel_rate(marks) == pytest.approx(is_error * 20 / 96_000)
 
 
 def test_annotate_flags_the_genes_that_indels_broke_and_advises_polishing(default_model, tmp_path):

@@ -10,13 +10,14 @@ from marlow.data.cds_exceptions import LONGEST_BREAK
 from marlow.evidence.marks import PROTEIN_CHAINS, Chain, Marks
 
 #: Pseudogenes and faulty proteins give a finished assembly up to so many frameshifts for each base.
-_BACKGROUND = 1 / 45_000
+_BACKGROUND = 1 / 50_000
 #: An assembly has errors if it passes that by so many standard errors.
 _SURE = 1.0
 #: An alignment of a smaller share of its protein may be of a fragment.
 _MOST = 0.7
-#: Nearer to the end of an exon, a frameshift may be a splice site that has moved.
-_INSIDE = 15
+#: Nearer to the end of an exon, a frameshift may be a splice site that has moved. Most of those in
+#: finished assemblies are, so such bases do not count at all.
+_INSIDE = 30
 #: Alignments with fewer introns may be retrocopies. They count only where most genes are such.
 _SPLICED = 2
 
@@ -32,7 +33,8 @@ def indel_rate(marks: Mapping[str, Mapping[str, Marks]]) -> float:
                 lengths = np.diff(chain.exons).ravel()
                 inner = np.minimum(lengths[:-1], lengths[1:]) >= _INSIDE
                 is_shift = np.less(gaps, LONGEST_BREAK)
-                rows.append((lengths.sum(), np.sum(is_shift & inner), np.sum(~is_shift)))
+                bases = (lengths - 2 * _INSIDE).clip(0).sum()
+                rows.append((bases, np.sum(is_shift & inner), np.sum(~is_shift)))
     table = np.reshape(rows, (-1, 3))
     spliced = table[table[:, 2] >= _SPLICED]
     counted = spliced if 3 * spliced[:, 0].sum() > table[:, 0].sum() else table
