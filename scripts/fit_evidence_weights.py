@@ -185,36 +185,39 @@ class Stretch:
                 p._replace(evidence=evidence.local(p.seqid, p.start, p.end)) for p, _ in pieces
             ]
             chunk = Chunk(local, self.model.config.grammar, kept)
-            isoforms = [
-                [[t.cds for t in self.coding[g.id].transcripts] for g in genes]
-                for _, genes in pieces
-            ]
-            strands = [[g.strand for g in genes] for _, genes in pieces]
-            yield block(chunk, halved, self.model.weights, kind, trust, isoforms, strands)
+            genes = [[self.coding[gene.id] for gene in inside] for _, inside in pieces]
+            yield block(chunk, halved, self.model.weights, kind, trust, genes)
             kept.update(chunk.kept)
 
 
-def block(chunk, model, own_weights, kind, trust, isoforms, strands):
-    [feature] = [each for each, _ in model.features if each.name == kind]
-    # The lattice gives each offer's score back, so that serves as its number.
-    frames, genes = [], []
-    offers = [[] for _ in chunk.pieces]
-    forward = chunk.strands[0]
+def offered_frames(chunk, feature):
+    """The offers by piece, and each one's traits. An offer's score serves as its number."""
+    offers, traits, forward = [[] for _ in chunk.pieces], [], chunk.strands[0]
     for sign, strand in zip("+-", chunk.strands, strict=True):
         for frame in feature.frames(strand):
             exons = np.sort(strand.forward(np.array(frame.exons)), axis=0)
             n = forward.piece_at(exons[0, 0])
             exons = exons + chunk.pieces[n].start - forward.pieces[n, 0]
-            frames.append(frame.traits)
-            offers[n].append((sign, WholeGene(tuple(map(tuple, exons.tolist())), len(frames))))
-    true = [[] for _ in chunk.pieces]
-    for n, piece in enumerate(chunk.pieces):
-        for sign, every in zip(strands[n], isoforms[n], strict=True):
-            number = genes[-1] + 1 if genes else 0
-            for cds in every:
+            traits.append(frame.traits)
+            offers[n].append((sign, WholeGene(tuple(map(tuple, exons.tolist())), len(traits))))
+    return offers, traits
+
+
+def offered_isoforms(chunk, genes):
+    """Likewise the annotated isoforms, and the number of each one's gene."""
+    offers, numbers = [[] for _ in chunk.pieces], []
+    for piece, own, inside in zip(chunk.pieces, offers, genes, strict=True):
+        for gene in inside:
+            number = numbers[-1] + 1 if numbers else 0
+            for cds in (each.cds for each in gene.transcripts):
                 if piece.start <= cds[0][0] and cds[-1][1] <= piece.end:
-                    genes.append(number)
-                    true[n].append((sign, WholeGene(cds, len(genes))))
+                    numbers.append(number)
+                    own.append((gene.strand, WholeGene(cds, len(numbers))))
+    return offers, numbers
+
+
+def lattice_with(chunk, model, *kinds_of_offers):
+    """The lattice, and for each kind of offer their routes through it and their numbers."""
 
     def candidates(*lists):
         asked = [
@@ -224,14 +227,16 @@ def block(chunk, model, own_weights, kind, trust, isoforms, strands):
         return requested(chunk, asked, (), {})
 
     sieve = model.sieve.model_copy(update={"posterior": SIEVE, "edge_weights": model.weights})
-    lattice = sieve(model.features, candidates(offers, true))
-    found = []
-    for each in offers, true:
+    lattice, found = sieve(model.features, candidates(*kinds_of_offers)), []
+    for each in kinds_of_offers:
         numbered = offered.genes if (offered := candidates(each).offered) else {}
         slots = [lattice.candidates.slots_of(np.array(sites)) for sites in numbered]
         found.append((list(routes(lattice, slots)), [int(n) - 1 for n in numbered.values()]))
-    (frame_routes, frame_rows), (true_routes, true_rows) = found
+    return lattice, *found
 
+
+def values_of_parts(lattice, model, own_weights, kind, trust, spare):
+    """The names of the weights, and `Block.parts` with some spare columns."""
     terms = LatticeTerms(model.features, lattice)
     names = sorted(
         n for n in terms.names if n.startswith(kind) and not n.split(".")[1].startswith(LEFT_OUT)
@@ -239,19 +244,30 @@ def block(chunk, model, own_weights, kind, trust, isoforms, strands):
     columns = [terms.column(name) for name in names]
     scales = [trusted(trust, *name.split(".")) for name in names]
     own = terms.scores(own_weights)
-    chunk.forget()
-    traits = sorted({name for each in frames for name in each})
     rows = np.concatenate([np.arange(len(own)), *(at for at, _ in columns)])
     values = np.concatenate(
         [own, *(scale * v for scale, (_, v) in zip(scales, columns, strict=True))]
     )
     which = np.arange(len(names) + 1).repeat([len(own), *(len(at) for at, _ in columns)])
-    parts = sparse.csr_array((values, (rows, which)), (len(own), 1 + len(names) + len(traits)))
+    return names, sparse.csr_array((values, (rows, which)), (len(own), 1 + len(names) + spare))
+
+
+def block(chunk, model, own_weights, kind, trust, annotated):
+    [feature] = [each for each, _ in model.features if each.name == kind]
+    offers, frames = offered_frames(chunk, feature)
+    true, genes = offered_isoforms(chunk, annotated)
+    lattice, (frame_routes, frame_rows), (true_routes, true_rows) = lattice_with(
+        chunk, model, offers, true
+    )
+    traits = sorted({name for each in frames for name in each})
+    names, parts = values_of_parts(lattice, model, own_weights, kind, trust, len(traits))
+    chunk.forget()
+    count = parts.shape[0]
 
     def summed(lists):
         at = np.arange(len(lists)).repeat([len(each) for each in lists])
         members = np.concatenate([np.empty(0, int), *lists])
-        return sparse.csr_array((np.ones(len(at)), (at, members)), (len(lists), len(own))) @ parts
+        return sparse.csr_array((np.ones(len(at)), (at, members)), (len(lists), count)) @ parts
 
     shortcuts = Shortcuts(lattice, frame_routes)
     whole = np.zeros((len(shortcuts.rows), parts.shape[1]))
@@ -261,7 +277,7 @@ def block(chunk, model, own_weights, kind, trust, isoforms, strands):
     direct = summed([way.inner_parts(lattice) for way in shortcuts.routes]) + sparse.csr_array(
         whole
     )
-    order = np.insert(np.arange(len(own)), shortcuts.places, len(own) + np.arange(len(whole)))
+    order = np.insert(np.arange(count), shortcuts.places, count + np.arange(len(whole)))
     by_nodes = {tuple(way.nodes.tolist()): row for row, way in enumerate(shortcuts.routes)}
     ways = [(way, genes[n]) for way, n in zip(true_routes, true_rows, strict=True) if way]
     plain = summed([np.append(way.inner_parts(lattice), way.nodes[[0, -1]]) for way, _ in ways])
