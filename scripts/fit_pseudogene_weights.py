@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 import marlow
-from marlow.data.annotation import Annotation, Gene, between
+from marlow.data.annotation import Annotation, Gene, between, shared_bases
 from marlow.evidence.aligning.job import AlignmentJob
 from marlow.evidence.aligning.proteins import align_proteins
 from marlow.evidence.marks import Marks
@@ -27,7 +27,6 @@ from marlow.formats.files import read_lines
 from marlow.formats.gff_row import row_of
 from marlow.genes.assembly.copies import Copies
 from marlow.genes.pseudogenes.calling import calls_of
-from marlow.genes.pseudogenes.likeness import shared_bases
 from marlow.genes.pseudogenes.signs import Signs, suspects_among
 from marlow.repeats.transposons import transposon_genes
 

@@ -52,6 +52,21 @@ def between(exons: Sequence[Interval]) -> list[Interval]:
     return [(left[1], right[0]) for left, right in pairwise(exons)]
 
 
+def length_of(spans: Iterable[Interval]) -> int:
+    """Their bases, all told."""
+    return sum(end - start for start, end in spans)
+
+
+def shared_bases(ours: Iterable[Interval], theirs: Sequence[Interval]) -> int:
+    """How many bases two transcripts' pieces have in common."""
+    return sum(
+        min(end, right) - max(start, left)
+        for start, end in ours
+        for left, right in theirs
+        if left < end and start < right
+    )
+
+
 def outside(exons: Sequence[Interval], cds: Sequence[Interval]) -> tuple[Interval, ...]:
     """The parts of these exons that lie before the CDS or after it: all, if there is none."""
     if not cds:
@@ -127,7 +142,7 @@ class Transcript:
     @property
     def coding_bases(self) -> int:
         """The length of its CDS."""
-        return sum(end - start for start, end in self.cds)
+        return length_of(self.cds)
 
     @property
     def introns(self) -> list[Interval]:

@@ -5,7 +5,7 @@ from math import sqrt
 
 import numpy as np
 
-from marlow.data.annotation import between
+from marlow.data.annotation import between, length_of
 from marlow.data.cds_exceptions import LONGEST_BREAK
 from marlow.evidence.marks import PROTEIN_CHAINS, Chain, Marks
 
@@ -54,7 +54,7 @@ def polishing_advice(rate: float) -> tuple[str, str]:
 def best_chains(proteins: Marks) -> Iterator[Chain]:
     """The alignments of one sequence that share no base with one that has more matches."""
     taken = bytearray(int(proteins.end.max(initial=0)))
-    for chain in sorted(proteins.chains(), key=lambda c: -c.value * sum(b - a for a, b in c.exons)):
+    for chain in sorted(proteins.chains(), key=lambda c: -c.value * length_of(c.exons)):
         if not any(taken.count(1, *exon) for exon in chain.exons):
             for start, end in chain.exons:
                 taken[start:end] = b"\1" * (end - start)

@@ -8,7 +8,7 @@ from functools import reduce
 from itertools import accumulate, chain
 from typing import NamedTuple, TypeAlias
 
-from marlow.data.annotation import Interval
+from marlow.data.annotation import Interval, length_of
 from marlow.evidence.marks import Chain
 
 #: What an alignment tells of its strand: by its motifs, as its file states, and by its direction.
@@ -61,7 +61,7 @@ class ChainPile:
     ) -> None:
         """Without introns, each exon is an alignment of its own."""
         spans = [] if introns else [span for span in exons if span[1] - span[0] >= LONG]
-        if len(exons) == len(introns) + 1 > 1 and sum(b - a for a, b in exons) >= LONG:
+        if len(exons) == len(introns) + 1 > 1 and length_of(exons) >= LONG:
             spans = [(exons[0][0], exons[-1][1])]
         for start, end in spans:
             key = claims, array("q", chain(*introns)).tobytes(), start // _BIN, end // _BIN

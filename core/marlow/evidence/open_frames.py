@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from marlow.data.annotation import along, part_of, spans_of
+from marlow.data.annotation import along, length_of, part_of, spans_of
 from marlow.data.genetic_code import GeneticCode, bases_along
 from marlow.evidence.marks import Chain, Marks
 
@@ -74,7 +74,7 @@ def _among_rivals(frames: list[Chain]) -> Iterator[Chain]:
     for strand in 1, -1:
         own = sorted((each for each in frames if each.strand == strand), key=lambda each: each.span)
         starts, ends = np.reshape([each.span for each in own], (-1, 2)).T
-        lengths = np.array([sum(b - a for a, b in each.exons) for each in own])
+        lengths = np.array([length_of(each.exons) for each in own])
         values = np.array([each.value for each in own])
         firsts: Any = np.maximum.accumulate(ends).searchsorted(starts, "right")
         for each, length, first, last in zip(

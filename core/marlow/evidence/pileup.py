@@ -89,12 +89,13 @@ class Pileup:
                 by_strand[self._library.strand(claims)].absorb(each)
             runs = [by_strand.pop(strand).runs(strand) for strand in sorted(by_strand)]
             channels[TRANSCRIPT_EXONS] = runs[0] if len(runs) == 1 else Marks.joined(runs)
+        motifs = {intron: self._motif_strand(intron) for intron in self._support}
         if introns := sorted(self._support):
-            strands = [self._motif_strand(i) or np.sign(self._votes[i]) for i in introns]
+            strands = [motifs[i] or np.sign(self._votes[i]) for i in introns]
             start, end = np.array(introns).T
             support = [self._support[intron] for intron in introns]
             channels[TRANSCRIPT_INTRONS] = Marks.of(start, end, strands, support)
-        real = {each: count for each, count in self._support.items() if self._motif_strand(each)}
+        real = {each: count for each, count in self._support.items() if motifs[each]}
         if chains := list(self._chains.chains(self._library.strand, real)):
             channels[TRANSCRIPT_CHAINS] = Marks.of_chains(chains)
             if frames := open_frames(chains, self._letters, self._code):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import log, prod
 
-from marlow.data.annotation import Gene, Interval, Transcript
+from marlow.data.annotation import Gene, Interval, Transcript, length_of
 from marlow.data.genetic_code import GeneticCode, spliced
 from marlow.evidence.marks import TRANSCRIPT_CHAINS, Marks
 from marlow.genes.curation.curated import Places
@@ -108,7 +108,7 @@ def _loci(forms: Iterable[Spliceform]) -> Iterator[list[Spliceform]]:
 def _isoforms(locus: Sequence[Spliceform]) -> list[tuple[Spliceform, float]]:
     found: list[tuple[Spliceform, float]] = []
     for form in whole_forms(locus):
-        is_long = sum(end - start for start, end in form.exons) >= SHORTEST
+        is_long = length_of(form.exons) >= SHORTEST
         if is_long and (support := support_of(form, locus, [each for each, _ in found])):
             found.append((form, support))
     return found[:MOST_ISOFORMS]

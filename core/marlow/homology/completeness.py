@@ -6,7 +6,7 @@ from enum import IntEnum
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from marlow.data.annotation import joined
+from marlow.data.annotation import joined, length_of
 from marlow.homology.lineages import Lineage, Marker
 from marlow.homology.profiles import ProfileHit, search_profiles
 
@@ -71,7 +71,7 @@ def _matches(
         # BUSCO reads scores from HMMER's table, which has one decimal.
         if (score := round(parts[0].score, 1)) >= markers[name].cutoff:
             spans = joined((each.profile_start, each.profile_end) for each in parts)
-            matched = sum(end - start for start, end in spans)
+            matched = length_of(spans)
             fit = _fit(markers[name], matched, parts[0].profile_length, len(proteins[protein]))
             matches.append(_Match(name, protein, score, fit))
     return matches

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 
-from marlow.data.annotation import Annotation, Gene
+from marlow.data.annotation import Annotation, Gene, length_of
 from marlow.evaluation.evaluator import Evaluation, Table
 from marlow.genes.assembly.copies import Copies
 from marlow.pipeline.options import GeneticCodeOption
@@ -40,7 +40,7 @@ class MaskRepeats(Step):
     def apply(self, run: Run, result: dict[str, list[tuple[int, int]]]) -> None:
         # Only gene finding sees the mask: what is written keeps the case of the user's file.
         run.genome = replace(run.genome, searched=run.genome.searched.masked(result))
-        if bases := sum(end - start for spans in result.values() for start, end in spans):
+        if bases := sum(map(length_of, result.values())):
             log.info("Masked %s bases of repeats", f"{bases:,}")
 
 

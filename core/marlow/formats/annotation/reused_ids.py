@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from marlow.data.annotation import Interval
+from marlow.data.annotation import Interval, length_of
 from marlow.data.cds_exceptions import TransSpliced
 from marlow.data.genetic_code import genetic_code, spliced
 from marlow.formats.annotation.gff3_output import SOURCE
@@ -51,7 +51,7 @@ def _cuts_between_mrnas(cds: StatedCds) -> Iterator[int]:
 def _cuts_at_codon_rows(cds: StatedCds) -> Iterator[int]:
     """Where the rows of a second start codon, or of a second stop codon, begin or end a gene."""
     opening, closing = (cds.start_codon, cds.stop_codon)[:: 1 if cds.strand == "+" else -1]
-    if max(sum(end - start for start, end in rows) for rows in (opening, closing)) < 6 and not (
+    if max(length_of(rows) for rows in (opening, closing)) < 6 and not (
         opening and closing and closing[0] < opening[0]
     ):
         return

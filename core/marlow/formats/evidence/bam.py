@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from marlow.data.annotation import Interval
+from marlow.data.annotation import Interval, length_of
 from marlow.errors import file_error
 from marlow.formats.evidence.spliced import ALIKE, FULL_PLACES, Spliced, exons_and_introns
 from marlow.formats.files import FilePath
@@ -164,7 +164,7 @@ def _share(read: "AlignedSegment") -> float:
         and read.has_tag("NM")
         and isinstance(edits := read.get_tag("NM"), int)
     ):
-        aligned = sum(end - start for start, end in read.get_blocks())
+        aligned = length_of(read.get_blocks())
         return float(aligned - edits >= ALIKE * aligned)
     return 1
 

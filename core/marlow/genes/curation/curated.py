@@ -6,7 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from marlow.data.annotation import Annotation, Gene, Interval, Transcript, joined
+from marlow.data.annotation import (
+    Annotation,
+    Gene,
+    Interval,
+    Transcript,
+    joined,
+    length_of,
+    shared_bases,
+)
 from marlow.errors import file_error
 from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.gff3_output import gff3_rows
@@ -159,8 +167,7 @@ def is_same_gene(found: Gene, curated: Gene) -> bool:
     if (found.seqid, found.strand) != (curated.seqid, curated.strand):
         return False
     ours, theirs = found.main.cds, _claimed(curated)
-    shared = sum(max(min(b, d) - max(a, c), 0) for a, b in ours for c, d in theirs)
-    return 2 * shared > min(sum(end - start for start, end in each) for each in (ours, theirs))
+    return 2 * shared_bases(ours, theirs) > min(length_of(ours), length_of(theirs))
 
 
 def _claimed(gene: Gene) -> list[Interval]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from marlow.checkpoints import checkpoints
-from marlow.data.annotation import Gene, joined
+from marlow.data.annotation import Gene, joined, length_of
 from marlow.data.searched import Searched
 from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.curation.curated import Claims, Places
@@ -80,6 +80,6 @@ def _free_stretches(
         )
     for seqid, spans in around.items():
         for start, end in (gap for span in joined(spans) for gap in taken.gaps(seqid, *span)):
-            noncoding = sum(b - a for a, b in exons.gaps(seqid, start, end))
+            noncoding = length_of(exons.gaps(seqid, start, end))
             if end - start - noncoding >= 3 * SHORTEST_PROTEIN:
                 yield seqid, start, end

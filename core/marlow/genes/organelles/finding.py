@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from marlow.data.annotation import Gene, Interval, Transcript, between
+from marlow.data.annotation import Gene, Interval, Transcript, between, length_of
 from marlow.data.cds_exceptions import LONGEST_BREAK, Frameshift
 from marlow.data.genetic_code import start_codons
 from marlow.genes.organelles import introns
@@ -59,7 +59,7 @@ class _Candidate:
     @property
     def evidence(self) -> float:
         """Its bits, and those of so long a reading frame."""
-        return self.bits + _CODON_BITS * sum(end - start for start, end in self.exons) / 3
+        return self.bits + _CODON_BITS * length_of(self.exons) / 3
 
 
 def organelle_genes(
@@ -167,7 +167,7 @@ def _completed(
     columns = profile.M
     if chain.bits >= 2 * _BITS:  # It need not have what lies past the contig's end.
         columns -= missing5 * bool(cut5) + missing3 * bool(cut3)
-    size = (end.place - start.place - sum(b - a for a, b in inner)) / 3 / columns
+    size = (end.place - start.place - length_of(inner)) / 3 / columns
     is_exon = strong or (may_be_split and chain.bits > 3 * _BITS)
     needed = 0.7 if is_exon or size > 1.4 else 0.55 if may_be_split else 0
     if size < 0.6 or covered < needed * columns:
@@ -249,7 +249,7 @@ def _recoded(circle: Circle, found: _Candidate) -> Iterator[str]:
     first = circle.strands[found.strand][start : start + 3].decode()
     if not found.partial5 and first not in start_codons(circle.table):
         yield stated(start, 3, "Met")
-    if spare := sum(b - a for a, b in found.exons) % 3:
+    if spare := length_of(found.exons) % 3:
         yield stated(end - spare, spare, "TERM")
 
 

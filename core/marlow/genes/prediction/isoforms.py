@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marlow.data.annotation import Gene, Interval, Transcript, between
+from marlow.data.annotation import Gene, Interval, Transcript, between, length_of
 from marlow.data.genetic_code import genetic_code
 from marlow.data.sequences import reverse_complement
 from marlow.evidence.marks import Marks
@@ -95,10 +95,6 @@ def with_isoforms(
     return replace(gene, transcripts=tuple(isoforms[:MOST_ISOFORMS]))
 
 
-def _length(exons: _Chain) -> int:
-    return sum(end - start for start, end in exons)
-
-
 class _Locus:
     def __init__(self, main: _Chain, bases: bytes, junctions: Marks, grammar: Grammar) -> None:
         self.main, self.bases, self.code = main, bases, genetic_code(grammar.genetic_code)
@@ -119,7 +115,7 @@ class _Locus:
         found: dict[_Chain, float] = {}
         for kind, exons, own in self._changes() if self.level else ():
             cds = self._translated(exons)
-            if not cds or _length(cds) < LEAST_LENGTH * _length(self.main):
+            if not cds or length_of(cds) < LEAST_LENGTH * length_of(self.main):
                 continue
             if kind != "new last exon" and cds[-1][1] != self.main[-1][1]:
                 kind = "frameshift"
@@ -170,7 +166,7 @@ class _Locus:
 
     def _new_start(self, donor: int, after: _Chain, support: float) -> Iterator[_Change]:
         """From the first start codon in the main frame, in a new first exon or else after it."""
-        phase = _length(self.main[: -len(after)]) % 3
+        phase = length_of(self.main[: -len(after)]) % 3
         first = None
         for at in range(donor - phase - 3, max(donor - LONGEST_EXON, 0), -3):
             codon = self.bases[at : at + 3].decode()
@@ -195,7 +191,7 @@ class _Locus:
         spliced = b"".join(self.bases[start:end] for start, end in exons)
         residues = self.code.translate(spliced)
         left = 3 * (residues.find("*") + 1)
-        if not left or left < _length(tuple(inner)) - DECAY or b"N" in spliced[:left]:
+        if not left or left < length_of(tuple(inner)) - DECAY or b"N" in spliced[:left]:
             return ()
         cds = []
         for start, end in exons:

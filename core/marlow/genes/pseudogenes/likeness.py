@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from marlow.data.annotation import Gene, Interval, between
+from marlow.data.annotation import Gene, Interval, between, length_of, shared_bases
 from marlow.data.cds_exceptions import LONGEST_BREAK
 from marlow.data.genetic_code import GeneticCode
 from marlow.evidence.aligning.protein_search.chains import NUMBER, PLACE, PROTEIN, chained_hits
@@ -46,7 +46,7 @@ class Likeness(NamedTuple):
 
     @property
     def bases(self) -> int:
-        return sum(end - start for part in self.parts for start, end in part)
+        return sum(map(length_of, self.parts))
 
     @property
     def breaks(self) -> list[int]:
@@ -60,15 +60,6 @@ class Likeness(NamedTuple):
     @property
     def _gaps(self) -> list[int]:
         return [end - start for part in self.parts for start, end in between(part)]
-
-
-def shared_bases(ours: Iterable[Interval], theirs: Sequence[Interval]) -> int:
-    return sum(
-        min(end, right) - max(start, left)
-        for start, end in ours
-        for left, right in theirs
-        if left < end and start < right
-    )
 
 
 def likeness_to_protein(gene: Gene, chains: Marks) -> Likeness | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marlow.data.annotation import Annotation, Gene, Interval
+from marlow.data.annotation import Annotation, Gene, Interval, shared_bases
 from marlow.data.cds_exceptions import LONGEST_BREAK
 from marlow.data.genetic_code import genetic_code
 from marlow.evidence.marks import PROTEIN_CHAINS, TRANSCRIPT_INTRONS, Marks
@@ -17,7 +17,6 @@ from marlow.genes.pseudogenes.likeness import (
     Likeness,
     likeness_to_parents,
     likeness_to_protein,
-    shared_bases,
 )
 from marlow.genes.pseudogenes.parents import FEWEST_LOST, parents_of, relatives_of
 from marlow.genes.pseudogenes.tails import has_tail

@@ -18,7 +18,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from marlow.checkpoints import checkpoints
-from marlow.data.annotation import Gene, Transcript
+from marlow.data.annotation import Gene, Transcript, length_of
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.vetting import vet
@@ -242,7 +242,7 @@ class _Learner:
             # A base apart, as genes that touch are both unfit to learn from.
             exons = ((max(a, start + 1), min(b, end - 1)) for a, b in gene.main.cds)
             cds = tuple((a, b) for a, b in exons if a < b)
-            if sum(b - a for a, b in cds) >= SHORT_CDS:
+            if length_of(cds) >= SHORT_CDS:
                 rest.append(replace(gene, transcripts=(Transcript("", cds),), flaw="displaced"))
         return rest
 
