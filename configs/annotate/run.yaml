@@ -5,6 +5,7 @@ steps:
   - find-code
   - choose-expert
   - read-kept
+  - place-lifted
   - align-transcripts
   - align-proteins
   - align-relatives
@@ -13,6 +14,7 @@ steps:
   - predict
   - fill-in
   - organelles
+  - lift
   - ids
   - rna-genes
   - transposons
@@ -24,6 +26,7 @@ steps:
   - names
   - busco
   - write-genes
+  - list-lifted
   - summary
   - verdicts
   - draw

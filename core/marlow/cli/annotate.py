@@ -41,6 +41,10 @@ def annotate(
     extend_kept: Annotated[
         bool, typer.Option("--extend-kept", help="Give them the transcripts' UTRs and isoforms.")
     ] = False,
+    lift: Annotated[
+        tuple[Path, Path] | None,
+        typer.Option(metavar="GENOME GENES", help="Another genome's annotation, to carry over."),
+    ] = None,
     ids_from: Annotated[
         Path | None,
         typer.Option(
@@ -96,6 +100,7 @@ def annotate(
         config=config,
         keep=keep,
         extend_kept=extend_kept,
+        lift=lift,
         ids_from=ids_from,
         min_probability=min_probability,
         min_support=min_support,

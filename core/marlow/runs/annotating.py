@@ -15,6 +15,7 @@ from marlow.data.annotation import Annotation
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.aligning.raw_files import raw_files
 from marlow.evidence.sources import Evidence
+from marlow.formats.annotation.gff3_merging import beside
 from marlow.formats.files import FilePath, is_dash
 from marlow.formats.genomes import RECORDS, GenomeSource, genome_entries, path_of
 from marlow.formats.overwriting import refuse_overwrite, require_writable
@@ -42,7 +43,7 @@ class AnnotatedGenome(Annotation):
     model: Model | None = field(default=None, compare=False)
     report: AnnotationReport | None = field(default=None, compare=False)
     rna: Annotation = field(default_factory=Annotation, compare=False)
-    #: The RNA genes of known families, and then the long non-coding RNAs.
+    #: The RNA genes that were carried over, those of known families, and then the long non-coding RNAs.
     rna_genes: Annotation = field(default_factory=Annotation, compare=False)
     pseudogenes: Annotation = field(default_factory=Annotation, compare=False)
 
@@ -91,8 +92,11 @@ def annotate(
     genes = values.get("genes", Annotation())
     parts = {each.name: getattr(genes, each.name) for each in fields(Annotation) if each.init}
     known = values.get("rnas", Annotation())
-    parts["rna_genes"] = replace(known, genes=[*known, *values.get("lnc rnas", ())])
-    parts["pseudogenes"] = replace(genes, genes=values.get("pseudogenes", ()))
+    lifted = values.get("lifted others", ())
+    dead, rnas = ([g for g in lifted if (g.biotype == "pseudogene") == x] for x in (True, False))
+    found = beside([*known, *values.get("lnc rnas", ())], rnas)
+    parts["rna_genes"] = replace(known, genes=[*rnas, *found])
+    parts["pseudogenes"] = replace(genes, genes=[*dead, *values.get("pseudogenes", ())])
     return AnnotatedGenome(**parts, model=values.get("model"), report=report, rna=rna)
 
 

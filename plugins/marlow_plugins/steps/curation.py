@@ -18,6 +18,7 @@ from marlow.genes.curation.curated import Claims, CuratedFiles, is_same_gene
 from marlow.genes.curation.earlier import EARLIER_IDS, files_beside, names_of, read_earlier
 from marlow.genes.curation.extending import extended
 from marlow.genes.curation.naming import with_lasting_ids
+from marlow.genes.lifting.source import is_carried
 from marlow.genes.prediction.whole_transcripts import shown_marks
 from marlow.pipeline.options import InputFile, InputPath, Several
 from marlow.pipeline.step import Run, Step
@@ -50,7 +51,7 @@ class ReadKept(Step):
         if not self.keep:
             raise MarlowError("--extend-kept needs --keep")
         files = CuratedFiles(self.keep, run.genome)
-        files.genes(_code_so_far(run), quiet=True)
+        files.genes(code_so_far(run), quiet=True)
         return files
 
     def apply(self, run: Run, result: None) -> None:
@@ -68,8 +69,8 @@ class Ids(Step):
 
     name = "ids"
     needs = ("genome", "genes")
-    uses = ("curated", "kept files", "stated code", "locus tag")
-    gives = ("genes", "earlier", "earlier prefix", "used names")
+    uses = ("curated", "kept files", "stated code", "locus tag", "lifted others")
+    gives = ("genes", "lifted others", "earlier", "earlier prefix", "used names")
 
     #: The folder of an earlier run, or an annotation.
     ids_from: InputPath | None = None
@@ -87,7 +88,7 @@ class Ids(Step):
         return files_beside(self.ids_from) if self.ids_from else []
 
     def check(self, run: Run) -> object:
-        table = _code_so_far(run)
+        table = code_so_far(run)
         return self.ids_from and read_earlier(self.ids_from, run.genome.sequences, table)
 
     def apply(self, run: Run, result: None) -> None:
@@ -95,7 +96,9 @@ class Ids(Step):
         used = names_of(run.get("curated", ()))
         # The RNAs get it from here, so that a new prefix alone does not redo their search.
         prefix = run["earlier prefix"] = run.get("locus tag")
-        genes, same = with_lasting_ids(run.genes, genome, used, earlier, prefix)
+        every = [*run.genes, *run.get("lifted others", ())]
+        every, same = with_lasting_ids(every, genome, used, earlier, prefix)
+        genes, run["lifted others"] = every[: len(run.genes)], every[len(run.genes) :]
         run.genes = replace(run.genes, genes=genes)
         run["earlier"] = earlier
         run["used names"] = used | (earlier.names if earlier else set())
@@ -129,7 +132,7 @@ class Choose(Step):
             raise MarlowError("--min-support needs --transcripts, --proteins or --genes")
 
     def apply(self, run: Run, result: None) -> None:
-        spared = {gene.id for gene in run.get("curated", ())}
+        spared = vouched_for(run)
         # Organelles' genes are found by homology, and have no probability.
         judged = [g for g in run.genes if g.id not in spared and g.seqid not in run.genome.foreign]
         improbable = {
@@ -197,7 +200,12 @@ def _extended(run: Run, kept: list[Gene], predicted: list[Gene]) -> list[Gene]:
     return genes
 
 
-def _code_so_far(run: Run) -> int:
+def vouched_for(run: Run) -> set[str]:
+    """The IDs of the genes that no filter may drop: those that are kept, or carried over."""
+    return {gene.id for gene in (*run.get("curated", ()), *filter(is_carried, run.genes))}
+
+
+def code_so_far(run: Run) -> int:
     """Files are checked before the genetic code has been sought."""
     return run.get("stated code") or run.genome.genetic_code or 1
 

@@ -36,7 +36,15 @@ class WriteGenes(Step):
 
     name = "write-genes"
     needs = ("genome", "genes")
-    uses = ("marks", "vetting", "kept genes", "used names", "earlier", "pseudogenes")
+    uses = (
+        "marks",
+        "vetting",
+        "kept genes",
+        "used names",
+        "earlier",
+        "pseudogenes",
+        "lifted others",
+    )
     gives = ("gene file", "written genes", "kept rnas", "tagged pseudogenes")
 
     gtf: bool = False
@@ -65,7 +73,8 @@ class WriteGenes(Step):
         before = forerunners(kept, every, genome, earlier) if earlier and self.locus_tag else []
         tags = LocusTags(self.locus_tag, used, before)
         genes = list(map(tags.tagged, in_file_order(every, genome)))
-        run["kept rnas"] = [tags.tagged(gene) for gene in kept if not gene.main.cds]
+        others = [*(gene for gene in kept if not gene.main.cds), *run.get("lifted others", ())]
+        run["kept rnas"] = list(map(tags.tagged, others))
         run["tagged pseudogenes"] = list(map(tags.tagged, run.get("pseudogenes", ())))
         lengths = {name: len(letters) for name, letters in genome.items()}
         written = run["written genes"] = replace(run.genes, genes=genes, lengths=lengths)

@@ -5,6 +5,8 @@ from contextvars import Context
 from pathlib import Path
 
 from marlow.errors import MarlowError
+from marlow.genes.curation.curated import Claims
+from marlow.genes.lifting.carrying import unbroken
 from marlow.genes.model.shipped import DEFAULT_MODEL
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.experts import as_expert, best_expert
@@ -88,7 +90,7 @@ class SelfTrain(Step):
 
     name = "self-train"
     needs = ("genome", "evidence", "marks", "model")
-    uses = ("curated", "final model", "initial model")
+    uses = ("curated", "placements", "final model", "initial model")
     gives = ("model",)
 
     config: ModelFileOption | None = None
@@ -111,12 +113,15 @@ class SelfTrain(Step):
     def compute(self, run: Run) -> bool:
         """Whether it improved on the start."""
         start, genome = run.model, run.genome.nuclear
+        kept = run["curated"].coding() if "curated" in run else []
+        claims = Claims(kept, run.genome.sequences)
+        carried = filter(None, map(claims.cleared, unbroken(run.get("placements", ()))))
         model = self_train(
             genome,
             evidence=run.marks,
             start=start,
             config=self.config.config if self.config else None,
-            curated=run["curated"].coding() if "curated" in run else (),
+            curated=[*kept, *carried],
             seed=run.seed,
             threads=run.threads,
         )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from marlow.data.annotation import Annotation, Gene, length_of
 from marlow.evaluation.evaluator import Evaluation, Table
 from marlow.genes.assembly.copies import Copies
+from marlow.genes.lifting.source import is_carried
 from marlow.pipeline.options import GeneticCodeOption
 from marlow.pipeline.step import Run, Step
 from marlow.repeats.masking import repeats_to_mask
@@ -60,8 +61,9 @@ class Transposons(Step):
     def compute(self, run: Run) -> tuple[list[str], list[str], int]:
         """The IDs of the genes that go, and of those that are flagged; and the bases in repeats."""
         genes, genome = run.genes, run.genome.nuclear
+        judged = replace(genes, genes=[gene for gene in genes if not is_carried(gene)])
         copies = Copies(genome.values(), threads=run.threads)
-        found, suspects = transposon_genes(genes, genome, copies, run.threads)
+        found, suspects = transposon_genes(judged, genome, copies, run.threads)
         moved = [as_transposon(gene, found[gene.id]) for gene in genes if gene.id in found]
         rows, bases = repeat_rows(genome, copies)
         annotation = Annotation(moved, genes.lengths, genes.genetic_code, rows)

@@ -10,6 +10,7 @@ from marlow.data.annotation import Annotation, Gene
 from marlow.evaluation.evaluator import Evaluation, Table
 from marlow.formats.annotation.gff3_merging import ELEMENTS
 from marlow.genes.curation.naming import rnas_with_lasting_ids
+from marlow.genes.lifting.source import is_carried
 from marlow.pipeline.options import InputFile, Several
 from marlow.pipeline.step import Run, Step
 from marlow.rna.homology.families import read_families
@@ -52,7 +53,7 @@ class RnaGenes(Step):
         run["rnas"] = Annotation(result, run.genes.lengths)
         # An organelle's genes are found by homology, and an rRNA's intron may hold one.
         nuclear = [rna for rna in result if rna.seqid not in run.genome.foreign]
-        false = on_rrnas(run.genes, nuclear)
+        false = on_rrnas([gene for gene in run.genes if not is_carried(gene)], nuclear)
         run.genes = replace(run.genes, genes=[gene for gene in run.genes if gene.id not in false])
         run.sections["RNA genes"] = _section(result, nuclear, len(false))
         log.info("Found %d RNA genes", sum(rna.biotype not in ELEMENTS for rna in result))

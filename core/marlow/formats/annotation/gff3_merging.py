@@ -66,7 +66,7 @@ def merge_gff3(
         rows += region_rows(seqid, length, coding.get(seqid, ()), regions.get(seqid, {}), table)
     for gene in genes:
         rows += gene.rows or gff3_rows(gene, locus_tag_of(gene) if prefix else None, table)
-    for gene in _beside(found, [gene for gene in genes if not gene.main.cds]):
+    for gene in beside(found, [gene for gene in genes if not gene.main.cds]):
         if (name := _free(gene.id, taken)) != gene.id:
             isoforms = (replace(t, id=f"{name}.t{n}") for n, t in enumerate(gene.transcripts, 1))
             gene = replace(gene, id=name, transcripts=tuple(isoforms))
@@ -88,7 +88,7 @@ def merge_gff3(
         merged.writelines(in_order(rows, genes.lengths))
 
 
-def _beside(found: Sequence[Gene], kept: Sequence[Gene]) -> Iterator[Gene]:
+def beside(found: Sequence[Gene], kept: Sequence[Gene]) -> Iterator[Gene]:
     """Those that are not mostly within a kept gene's exons."""
     axis = Axis()
     theirs, ours = (

@@ -14,6 +14,7 @@ from marlow.data.annotation import (
     Transcript,
 )
 from marlow.data.cds_exceptions import Piece
+from marlow.formats.annotation.bare_genes import NO_TRANSCRIPT
 from marlow.formats.annotation.exception_tags import EXCEPTION_TAGS, exception_tags
 from marlow.formats.annotation.submission import product_tags
 from marlow.formats.gff_row import row_of
@@ -105,6 +106,8 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
     yield feature_row(gene, kind, gene.extent, best, ".", with_tags(tags, gene_tags(gene)))
     code = f";transl_table={number}" if (number := stated_code(gene, table)) else ""
     for isoform, transcript in enumerate(gene.transcripts, 1):
+        if transcript.type == NO_TRANSCRIPT:
+            continue
         name, cds = escape(transcript.id, _RESERVED_IN_VALUE), transcript.cds
         is_alive = cds and gene.biotype != "pseudogene"
         product = product_tags(locus_tag, isoform, transcript) if locus_tag and is_alive else ""
@@ -134,7 +137,9 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
 
 def gene_tags(gene: Gene) -> Attributes:
     """Its attributes, and those that state its biotype."""
-    biotype = {} if gene.biotype == PROTEIN_CODING else {"gene_biotype": [gene.biotype]}
+    biotype = (
+        {} if gene.biotype in (PROTEIN_CODING, NO_TRANSCRIPT) else {"gene_biotype": [gene.biotype]}
+    )
     tags = {**biotype, **pseudo_tags(gene), **gene.attributes}
     if len(gene.transcripts) > 1:
         tags[MAIN_TAG] = [gene.main.id]

@@ -1,0 +1,1 @@
+"""Carrying the genes of another assembly or a relative over to a genome."""

@@ -1,0 +1,123 @@
+"""The steps that carry the annotation of another assembly, or of a relative, over."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from typing import get_args
+
+from marlow.data.annotation import Gene
+from marlow.evaluation.evaluator import Evaluation, Table
+from marlow.evidence.vetting import as_vetted
+from marlow.genes.curation.curated import is_same_gene
+from marlow.genes.curation.filling import filled_in
+from marlow.genes.lifting.carrying import Fate, Outcome, carried, numbered
+from marlow.genes.lifting.fates import write_fates
+from marlow.genes.lifting.placing import Placement, placements
+from marlow.genes.lifting.source import SourceFiles
+from marlow.genes.prediction.predicting import readable_by
+from marlow.pipeline.options import InputFile
+from marlow.pipeline.step import Run, Step
+from marlow_plugins.steps.curation import code_so_far
+
+LIFTED = "lifted.tsv"
+
+log = logging.getLogger("marlow")
+
+
+class PlaceLifted(Step):
+    """Find where the genes of `lift`, a genome and its annotation, lie in this genome."""
+
+    name = "place-lifted"
+    needs = ("genome", "genetic code")
+    uses = ("stated code",)
+    gives = ("placements",)
+
+    lift: tuple[InputFile, InputFile] | None = None
+
+    def offers(self) -> dict[str, object]:
+        return {"lifted files": self.lift}
+
+    def is_idle(self, run: Run) -> bool:
+        return not self.lift
+
+    def check(self, run: Run) -> SourceFiles:
+        assert self.lift
+        return SourceFiles(*self.lift, code_so_far(run))
+
+    def compute(self, run: Run) -> list[Placement]:
+        assembly, table = run.genome, run["genetic code"]
+        contaminants = assembly.foreign.keys() - assembly.organelles.keys()
+        genome = {name: x for name, x in assembly.sequences.items() if name not in contaminants}
+        return placements(run.checked.under(table), genome, table, run.threads)
+
+    def apply(self, run: Run, result: list[Placement]) -> None:
+        run["placements"] = result
+
+
+class Lift(Step):
+    """Mend the placed genes, and put them in place of the predictions that they overlap."""
+
+    name = "lift"
+    needs = ("genome", "marks", "model", "placements", "genes")
+    uses = ("lifted files", "vetting", "cds only")
+    gives = ("genes", "lifted others", "outcomes")
+
+    def is_idle(self, run: Run) -> bool:
+        return "lifted files" not in run
+
+    def compute(self, run: Run) -> tuple[list[Outcome], list[Gene]]:
+        """And the predictions that stay."""
+        assembly = run.genome
+        evidence = readable_by(run.model, as_vetted(run.marks, run.get("vetting")))
+        inputs = run.model, evidence, run.threads
+        outcomes = carried(run["placements"], assembly, *inputs)
+        genes = [each.gene for each in outcomes if each.gene]
+        nuclear = [gene for gene in run.genes if gene.seqid not in assembly.organelles]
+        cds_only = run.get("cds only", False)
+        staying = filled_in(nuclear, genes, assembly.searched, *inputs, cds_only=cds_only)
+        rivals = [gene for gene in genes if gene.seqid in assembly.organelles]
+        return outcomes, staying + [
+            gene
+            for gene in run.genes
+            if gene.seqid in assembly.organelles and not any(is_same_gene(gene, r) for r in rivals)
+        ]
+
+    def apply(self, run: Run, result: tuple[list[Outcome], list[Gene]]) -> None:
+        outcomes, predicted = result
+        every = [*predicted, *(each.gene for each in outcomes if each.gene)]
+        coding, others = numbered(every, run.genome.sequences)
+        run.genes, run["lifted others"] = replace(run.genes, genes=coding), others
+        run["outcomes"] = outcomes
+
+
+class ListLifted(Step):
+    """Write what became of each gene of `lift`."""
+
+    name = "list-lifted"
+    needs = ("outcomes", "written genes", "kept rnas")
+    uses = ("lifted files", "tagged pseudogenes")
+
+    def is_idle(self, run: Run) -> bool:
+        return "lifted files" not in run
+
+    def outputs(self, run: Run) -> list[str]:
+        return [LIFTED]
+
+    def apply(self, run: Run, result: None) -> None:
+        genes = [*run["written genes"], *run["kept rnas"], *run.get("tagged pseudogenes", ())]
+        outcomes = write_fates(run.folder / LIFTED, run["outcomes"], genes)
+        fates = Counter(each.fate for each in outcomes)
+        coding = Counter(each.fate for each in outcomes if each.placement.is_coding)
+        rows = [(fate, coding[fate], fates[fate] - coding[fate]) for fate in get_args(Fate)]
+        sources, placed = (
+            len(outcomes) - fates["copy"],
+            len(outcomes) - fates["copy"] - fates["lost"],
+        )
+        new = len(run["written genes"]) - coding.total() + coding["lost"] + coding["broken"]
+        run.sections["Carried over"] = Evaluation(
+            {"source_genes": sources, **{fate: fates[fate] for fate in get_args(Fate)}, "new": new},
+            [Table("The source's genes", ["Fate", "Coding genes", "Others"], rows)],
+            summary=f"{placed:,} of {sources:,} genes were carried over, and {new:,} coding genes "
+            f"are new. {LIFTED} says what became of each, and why.",
+        )
+        log.info("Carried over %d of %d genes", placed, sources)
