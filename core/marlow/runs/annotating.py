@@ -20,6 +20,7 @@ from marlow.formats.files import FilePath, is_dash
 from marlow.formats.genomes import RECORDS, GenomeSource, genome_entries, path_of
 from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.genes.assembly.preparation import Assembly
+from marlow.genes.lifting.source import LIFTED_FROM
 from marlow.genes.model.trained import Model
 from marlow.journal import Owner
 from marlow.pipeline.engine import Engine
@@ -92,7 +93,7 @@ def annotate(
     genes = values.get("genes", Annotation())
     parts = {each.name: getattr(genes, each.name) for each in fields(Annotation) if each.init}
     known = values.get("rnas", Annotation())
-    lifted = values.get("lifted others", ())
+    lifted = [gene for gene in values.get("kept rnas", ()) if LIFTED_FROM in gene.attributes]
     dead, rnas = ([g for g in lifted if (g.biotype == "pseudogene") == x] for x in (True, False))
     found = beside([*known, *values.get("lnc rnas", ())], rnas)
     parts["rna_genes"] = replace(known, genes=[*rnas, *found])

@@ -70,7 +70,7 @@ class Ids(Step):
     name = "ids"
     needs = ("genome", "genes")
     uses = ("curated", "kept files", "stated code", "locus tag", "lifted others")
-    gives = ("genes", "lifted others", "earlier", "earlier prefix", "used names")
+    gives = ("genes", "named others", "earlier", "earlier prefix", "used names")
 
     #: The folder of an earlier run, or an annotation.
     ids_from: InputPath | None = None
@@ -98,7 +98,7 @@ class Ids(Step):
         prefix = run["earlier prefix"] = run.get("locus tag")
         every = [*run.genes, *run.get("lifted others", ())]
         every, same = with_lasting_ids(every, genome, used, earlier, prefix)
-        genes, run["lifted others"] = every[: len(run.genes)], every[len(run.genes) :]
+        genes, run["named others"] = every[: len(run.genes)], every[len(run.genes) :]
         run.genes = replace(run.genes, genes=genes)
         run["earlier"] = earlier
         run["used names"] = used | (earlier.names if earlier else set())

@@ -44,6 +44,7 @@ class WriteGenes(Step):
         "earlier",
         "pseudogenes",
         "lifted others",
+        "named others",
     )
     gives = ("gene file", "written genes", "kept rnas", "tagged pseudogenes")
 
@@ -73,7 +74,8 @@ class WriteGenes(Step):
         before = forerunners(kept, every, genome, earlier) if earlier and self.locus_tag else []
         tags = LocusTags(self.locus_tag, used, before)
         genes = list(map(tags.tagged, in_file_order(every, genome)))
-        others = [*(gene for gene in kept if not gene.main.cds), *run.get("lifted others", ())]
+        others = [gene for gene in kept if not gene.main.cds]
+        others += run.get("named others", run.get("lifted others", ()))
         run["kept rnas"] = list(map(tags.tagged, others))
         run["tagged pseudogenes"] = list(map(tags.tagged, run.get("pseudogenes", ())))
         lengths = {name: len(letters) for name, letters in genome.items()}

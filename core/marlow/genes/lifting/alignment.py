@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data.annotation import Interval
-from marlow.data.sequences import coded
+from marlow.data.sequences import UNKNOWN, coded
 from marlow.genes.lifting.locus import Locus
 from marlow.genes.lifting.seeds import Anchors, Places, Query
 from marlow_kernels.align.bands import aligned
@@ -45,7 +45,9 @@ class Alignment:
         theirs = (locus := Locus(anchors.seqid, anchors.strand, *span)).letters(genome)
         partner = np.full(len(letters), -1)
         bases = coded(letters)[rows], coded(theirs)
-        partner[rows] = aligned(*bases, low - start, high - start, _SCORES)[1]
+        _, places = aligned(*bases, low - start, high - start, _SCORES)
+        # A gap in the assembly may hold anything, unless the source has the same gap.
+        partner[rows] = np.where((bases[1][places] == UNKNOWN) > (bases[0] == UNKNOWN), -1, places)
         return cls(query.locus, locus, letters, theirs, partner)
 
     def matches(self, spans: list[Interval]) -> tuple[int, int]:

@@ -22,6 +22,7 @@ from marlow.genes.lifting.projection import Guide
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.decoder import Decoder
 from marlow.genes.prediction.priors import with_priors
+from marlow.progress import silently
 
 #: The source's votes count so many times those of another tool.
 TRUST = 8.0
@@ -48,11 +49,15 @@ def mended(
     threads: int | None,
 ) -> dict[Damaged, Transcript]:
     """The CDS of those that still have one. None reaches into the `neighbours` on either side."""
-    found, model = {}, with_priors(model, GENE)
+    found, model = {}, with_priors(model)
+    # Not in the sieve, where it would sink weak starts below the floor.
+    model = replace(model, weights=model.weights | {"priors.gene": GENE})
     for batch in _apart(damaged):
         decoder = Decoder(genome, model, _with_votes(evidence, batch), threads)
         requests = [_request(each, neighbours, decoder) for each in batch]
-        for each, genes in zip(batch, decoder.genes(requests), strict=True):
+        with silently():
+            parses = decoder.genes(requests)
+        for each, genes in zip(batch, parses, strict=True):
             if shared := [(_agreement(gene, each.guide), -n) for n, gene in enumerate(genes)]:
                 bases, n = max(shared)
                 found |= {each: genes[-n].main} if bases else {}

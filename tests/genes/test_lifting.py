@@ -1,0 +1,231 @@
+"""`annotate --lift`."""
+
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import marlow
+from marlow.data.annotation import Annotation, Gene, Transcript
+from marlow.data.cds_exceptions import Recoded
+from marlow.data.genetic_code import coding_sequence, genetic_code
+from marlow.data.sequences import reverse_complement
+from marlow.errors import MarlowError
+from marlow.genes.lifting.placing import placements
+from marlow.genes.lifting.source import Source, with_lasting_tags
+from marlow.genes.matching.identity import identity
+from marlow.genes.matching.synteny import Pair, Place, merits
+from other_assembly import OtherAssembly
+from synthetic import synthetic_genome, write_genome
+
+QUICK = ["mask-repeats", "rna-genes", "transposons", "draw"]
+
+
+def shape(gene):
+    return gene.seqid, gene.strand, {(each.cds, each.exons) for each in gene.transcripts}
+
+
+def with_ends(gene):
+    """With UTRs, and an isoform that has a spliced one."""
+    start, end = gene.span
+    main = replace(gene.main, untranslated=((start - 30, start), (end, end + 40)))
+    other = replace(main, id=f"{main.id}2", untranslated=((start - 95, start - 60), (start - 9, start)))
+    return replace(gene, transcripts=(main, other))
+
+
+def placed(old, genes, new, threads=1):
+    return placements(Source(old, genes, 1), new, 1, threads)
+
+
+def annotated(folder, old, genes, new, model, **options):
+    for name in "old", "new":
+        (folder / name).mkdir(exist_ok=True)
+    source, (genome, _) = write_genome(folder / "old", old, genes), write_genome(folder / "new", new)
+    options = {"model": model, "skip": QUICK, "threads": 1, **options}
+    marlow.annotate(genome, folder / "out", lift=source, **options)
+    with (folder / "out" / "lifted.tsv").open() as table:
+        rows = list(csv.DictReader(table, delimiter="\t"))
+    found = {gene.id: gene for gene in marlow.read_annotation(folder / "out" / "merged.gff3")}
+    return {r["source"]: (r, found.get(r["id"])) for r in rows if r["fate"] != "copy"}, found
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_untouched_genes_are_exact_in_another_assembly(seed):
+    old, genes = synthetic_genome(seed, 60, spacing=(250, 500))
+    genes, other = list(map(with_ends, genes)), OtherAssembly(old, seed, block=4000)
+    found = placed(old, genes, other.genome)
+    assert found == placed(old, genes, other.genome, threads=2)
+    firsts = [each for each in found if not each.copy]
+    untouched = [(other.untouched(g), p.found) for g, p in zip(genes, firsts, strict=True)]
+    assert len(untouched := [each for each in untouched if each[0]]) > 30
+    for right, own in untouched:
+        isoforms = {(each.isoform.cds, each.isoform.exons) for each in own.projections}
+        assert (*own.place[:2], isoforms) == shape(right)
+    copies = {each.source.id for each in found if each.copy}
+    duplicated = {gene.id for gene in genes if other.is_duplicated(gene)}
+    assert len(duplicated & copies) > len(duplicated) / 2  # A contig may end in a copy.
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_identical_copies_in_tandem_keep_their_order(turned):
+    [(_, unit)], [gene] = (synthetic_genome(1, 1)[0].items()), synthetic_genome(1, 1)[1]
+    flanks, others = synthetic_genome(2, 6)
+    cut = others[3].span[0] - 50
+    letters = flanks["chr"][:cut] + 5 * unit + flanks["chr"][cut:]
+
+    def moved(gene, name, by):
+        cds = tuple((a + by, b + by) for a, b in gene.main.cds)
+        return replace(gene, id=name, transcripts=(Transcript(f"{name}.t", cds),))
+
+    genes = [*others[:3], *(moved(gene, f"copy{n}", cut + n * len(unit)) for n in range(5))]
+    genes += [moved(each, each.id, 5 * len(unit)) for each in others[3:]]
+    found = placed({"chr": letters}, genes, {"new": reverse_complement(letters) if turned else letters})
+    spans = [tuple(len(letters) - x for x in g.span[::-1]) if turned else g.span for g in genes]
+    assert [each.found.place.span for each in found] == spans
+
+
+def test_neighbours_choose_between_copies_but_do_not_overrule_likeness():
+    def pair(old, new, likeness=1.0, seqid="b"):
+        spans = ((2000 * n, 2000 * n + 900) for n in (old, new))
+        return Pair(*map(Place, ("a", seqid), "++", spans), likeness)
+
+    line = [pair(n, n) for n in (0, 1, 3, 4)]
+    in_line, elsewhere = merits([*line, pair(2, 2, 0.99), pair(2, 7, 1, "c")])[-2:]
+    assert in_line > elsewhere
+    in_line, elsewhere = merits([*line, pair(2, 2, 0.8), pair(2, 7, 1, "c")])[-2:]
+    assert in_line < elsewhere
+
+
+def test_identity_counts_over_the_longer_protein():
+    protein = "".join(np.random.default_rng(0).choice(list("ACDEFGHIKLMNPQRSTVWY"), 300))
+    assert identity(protein, protein[:100] + protein[160:]) == pytest.approx(0.8)
+    assert identity(protein[150:], protein) == pytest.approx(0.5)
+    assert identity(protein, protein[::-1]) < 0.1
+    assert identity("", protein) == 0
+
+
+@pytest.fixture(scope="module")
+def damaged(tmp_path_factory, default_model):
+    """A genome in which each of some genes has met another fate, and what became of them."""
+    old, genes = synthetic_genome(5, 60, codons=(150, 250), spacing=(250, 500))
+    letters = bytearray(old["chr"])
+    plus = [gene for gene in genes if gene.strand == "+" and len(gene.main.cds) > 1]
+    names = "start", "stop", "donor", "gone", "decayed", "new", "sec", "rna"
+    chosen = dict(zip(names, plus, strict=False))
+    at = chosen["sec"].span[0] + 30
+    letters[at : at + 3] = b"TGA"
+    sec = replace(chosen["sec"].main, exceptions=(Recoded(((at, at + 3),), "Sec"),))
+    rna = Transcript("rna.t", untranslated=chosen["rna"].main.cds)
+    tags = {"gene": ["ABC1"], "Note": ["a;b"], "locus_tag": ["OLD_1"], "Dbxref": ["GenBank:X", "GO:1"]}
+    changed = {
+        chosen["sec"].id: replace(chosen["sec"], transcripts=(sec,)),
+        chosen["rna"].id: replace(chosen["rna"], transcripts=(rna,), biotype="lnc_RNA"),
+        chosen["start"].id: replace(with_ends(chosen["start"]), attributes=tags),
+    }
+    old = {"chr": bytes(letters)}
+    start = chosen["start"].span[0]
+    letters[start : start + 9] = b"CTGGCCATG"
+    end = chosen["stop"].span[1]
+    letters[end - 3 : end + 6] = b"CAAGCCTAA"
+    donor = chosen["donor"].main.cds[0][1]
+    letters[donor : donor + 8] = b"GACGTAAG"
+    letters[slice(*chosen["gone"].span)] = b"N" * (chosen["gone"].span[1] - chosen["gone"].span[0])
+    for left, right in chosen["decayed"].main.cds:
+        for at in range(left + 10, right - 12, 45):
+            letters[at : at + 11] = b"TAAATAAATAA"
+    source = [changed.get(gene.id, gene) for gene in genes if gene is not chosen["new"]]
+    folder, new = tmp_path_factory.mktemp("lift"), {"new": b"T" * 7 + bytes(letters)}
+    fates, found = annotated(folder, old, source, new, default_model, locus_tag="NEW")
+    return folder, {name: (gene, *fates.get(gene.id, ())) for name, gene in chosen.items()}, found
+
+
+@pytest.mark.parametrize(
+    ("name", "reason", "end", "by"),
+    [("start", "start codon", 0, 6), ("stop", "stop codon", -1, 6), ("donor", "splice site", 1, 3)],
+)
+def test_a_site_that_has_moved_is_found(damaged, name, reason, end, by):
+    old, row, new = damaged[1][name]
+    ends = [at + 7 for exon in old.main.cds for at in exon]
+    ends[end] += by
+    assert (row["fate"], row["reason"]) == ("mended", reason)
+    assert [at for exon in new.main.cds for at in exon] == ends
+    assert new.attributes["lifted_from"] == [old.id]
+
+
+def test_a_mended_gene_has_its_utrs_and_its_lasting_attributes(damaged):
+    old, _, new = damaged[1]["start"]
+    assert new.main.extent == (old.span[0] + 7 - 30, old.span[1] + 7 + 40)
+    assert [len(each.exons) - len(each.cds) for each in new.transcripts] == [0, 1]
+    tags = {tag: new.attributes[tag] for tag in ("gene", "Note", "Dbxref")}
+    assert tags == {"gene": ["ABC1"], "Note": ["a;b"], "Dbxref": ["GO:1"]}
+    assert new.attributes["locus_tag"][0].startswith("NEW_")
+
+
+def test_the_lost_and_the_broken_are_told_apart(damaged):
+    _, row, new = damaged[1]["gone"]
+    assert (row["fate"], row["reason"], new) == ("lost", "nothing like it was found", None)
+    _, row, new = damaged[1]["decayed"]
+    assert (row["fate"], new.biotype) == ("broken", "pseudogene")
+    assert "inner stop" in row["reason"]
+
+
+def test_what_is_new_is_predicted_and_an_rna_stays_one(damaged):
+    [old], found = damaged[1]["new"], damaged[2].values()
+    [new] = [gene for gene in found if "lifted_from" not in gene.attributes and gene.span[0] == old.span[0] + 7]
+    assert new.main.cds[:2] == tuple((a + 7, b + 7) for a, b in old.main.cds[:2])
+    old, row, new = damaged[1]["rna"]
+    assert (row["fate"], new.biotype) == ("same", "lnc_RNA")
+    assert new.main.exons == tuple((a + 7, b + 7) for a, b in old.main.cds)
+
+
+def test_a_selenocysteine_moves_with_its_gene_and_all_is_valid(damaged):
+    old, row, new = damaged[1]["sec"]
+    at = old.span[0] + 37
+    assert (row["fate"], new.main.exceptions) == ("same", (Recoded(((at, at + 3),), "Sec"),))
+    assert marlow.validate(damaged[0] / "new/genome.fa", damaged[0] / "out/genes.gff3") == []
+
+
+def test_a_relative_is_found_by_its_proteins(tmp_path, default_model):
+    old, genes = synthetic_genome(6, 12, codons=(150, 250))
+    letters, code, rng = bytearray(old["chr"]), genetic_code(1), np.random.default_rng(0)
+    for gene in (gene for gene in genes if gene.strand == "+"):
+        places = [at for exon in gene.main.cds for at in range(*exon)]
+        bases = coding_sequence(old["chr"], "+", gene.main)
+        for n in range(3, len(bases) - 3, 3):
+            others = (bases[n : n + 2] + bytes([b]) for b in b"ACGT" if b != bases[n + 2])
+            same = [c for c in others if code.translate(c) == code.translate(bases[n : n + 3])]
+            letters[places[n + 2]] = same[rng.integers(len(same))][2] if same else bases[n + 2]
+    fates, _ = annotated(tmp_path, old, genes, {"chr": bytes(letters)}, default_model)
+    assert [shape(fates[gene.id][1]) for gene in genes] == list(map(shape, genes))
+
+
+def test_a_kept_gene_displaces_a_carried_one(tmp_path, default_model):
+    old, genes = synthetic_genome(7, 8)
+    Annotation([replace(genes[2], id="mine")]).write(tmp_path / "kept.gff3")
+    fates, found = annotated(tmp_path, old, genes, old, default_model, keep=tmp_path / "kept.gff3")
+    assert fates[genes[2].id][0]["reason"] == "a kept gene has its place"
+    assert sorted(map(shape, found.values()), key=str) == sorted(map(shape, genes), key=str)
+
+
+def test_carried_genes_are_learned_from_and_returned(tmp_path):
+    old, genes = synthetic_genome(8, 70)
+    found = marlow.annotate(old, lift=write_genome(tmp_path, old, genes), skip=QUICK, threads=1)
+    assert list(map(shape, found)) == list(map(shape, genes))
+    assert found.report.self_trained
+
+
+def test_only_the_gene_itself_keeps_its_entry_in_a_database():
+    tags = {"Dbxref": ["GeneID:1", "InterPro:IPR1"], "Name": ["T_1"], "locus_tag": ["T_1"]}
+    gene = Gene("g", "chr", "+", (Transcript("rna-X1", attributes={"Name": ["X1"]}),), attributes=tags)
+    own, other = (with_lasting_tags(gene, is_itself=each) for each in (True, False))
+    assert own.attributes == {"Dbxref": ["GeneID:1", "InterPro:IPR1"], "lifted_from": ["g"]}
+    assert other.attributes["Dbxref"] == ["InterPro:IPR1"]
+    assert own.main.attributes == {"lifted_from": ["rna-X1"]}
+
+
+def test_genes_of_another_assembly_than_their_genome_are_refused(tmp_path, default_model):
+    (old, _), (_, genes) = synthetic_genome(9, 30), synthetic_genome(10, 20)
+    with pytest.raises(MarlowError, match="are they of another assembly than"):
+        annotated(tmp_path, old, genes, old, default_model)
+    assert not (tmp_path / "out" / "genes.gff3").exists()
