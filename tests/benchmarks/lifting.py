@@ -17,6 +17,7 @@ from marlow.genes.lifting.source import proteins_of
 
 sys.path += [str(Path(__file__).parent), str(Path(__file__).parents[1])]
 from annotation_speed import measured
+
 from other_assembly import OtherAssembly
 
 #: What LiftOn does not do either.
@@ -28,7 +29,9 @@ def lifted(genome, source, out, *options):
     command = [Path(sys.executable).with_name("marlow"), "annotate", genome, "-o", out, "--force"]
     seconds, _ = measured([*command, "--lift", *source, "--threads", 1, *options])
     with (out / "lifted.tsv").open() as table:
-        rows = [r for r in csv.DictReader(table, delimiter="\t") if r["biotype"] == "protein_coding"]
+        rows = [
+            r for r in csv.DictReader(table, delimiter="\t") if r["biotype"] == "protein_coding"
+        ]
     print(f"{seconds:.0f} CPU-s; coding genes:", dict(Counter(row["fate"] for row in rows)))
     return marlow.read_annotation(out / "merged.gff3")
 
@@ -67,7 +70,9 @@ def to_copy(data, source, work):
     for old in marlow.read_annotation(source[1], other.old):
         if right := other.untouched(old):
             kind, new = "coding" if old.main.cds else "other", found.get(old.id)
-            shapes = [g and (g.seqid, {(t.cds, t.exons) for t in g.transcripts}) for g in (right, new)]
+            shapes = [
+                g and (g.seqid, {(t.cds, t.exons) for t in g.transcripts}) for g in (right, new)
+            ]
             elsewhere = new and (new.seqid != right.seqid or abs(new.span[0] - right.span[0]) > 300)
             counts[kind, "untouched"] += 1
             counts[kind, "exact"] += shapes[0] == shapes[1]

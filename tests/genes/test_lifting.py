@@ -30,7 +30,9 @@ def with_ends(gene):
     """With UTRs, and an isoform that has a spliced one."""
     start, end = gene.span
     main = replace(gene.main, untranslated=((start - 30, start), (end, end + 40)))
-    other = replace(main, id=f"{main.id}2", untranslated=((start - 95, start - 60), (start - 9, start)))
+    other = replace(
+        main, id=f"{main.id}2", untranslated=((start - 95, start - 60), (start - 9, start))
+    )
     return replace(gene, transcripts=(main, other))
 
 
@@ -41,7 +43,10 @@ def placed(old, genes, new, threads=1):
 def annotated(folder, old, genes, new, model, **options):
     for name in "old", "new":
         (folder / name).mkdir(exist_ok=True)
-    source, (genome, _) = write_genome(folder / "old", old, genes), write_genome(folder / "new", new)
+    source, (genome, _) = (
+        write_genome(folder / "old", old, genes),
+        write_genome(folder / "new", new),
+    )
     options = {"model": model, "skip": QUICK, "threads": 1, **options}
     marlow.annotate(genome, folder / "out", lift=source, **options)
     with (folder / "out" / "lifted.tsv").open() as table:
@@ -58,7 +63,8 @@ def test_untouched_genes_are_exact_in_another_assembly(seed):
     assert found == placed(old, genes, other.genome, threads=2)
     firsts = [each for each in found if not each.copy]
     untouched = [(other.untouched(g), p.found) for g, p in zip(genes, firsts, strict=True)]
-    assert len(untouched := [each for each in untouched if each[0]]) > 30
+    untouched = [each for each in untouched if each[0]]
+    assert len(untouched) > 30
     for right, own in untouched:
         isoforms = {(each.isoform.cds, each.isoform.exons) for each in own.projections}
         assert (*own.place[:2], isoforms) == shape(right)
@@ -80,7 +86,9 @@ def test_identical_copies_in_tandem_keep_their_order(turned):
 
     genes = [*others[:3], *(moved(gene, f"copy{n}", cut + n * len(unit)) for n in range(5))]
     genes += [moved(each, each.id, 5 * len(unit)) for each in others[3:]]
-    found = placed({"chr": letters}, genes, {"new": reverse_complement(letters) if turned else letters})
+    found = placed(
+        {"chr": letters}, genes, {"new": reverse_complement(letters) if turned else letters}
+    )
     spans = [tuple(len(letters) - x for x in g.span[::-1]) if turned else g.span for g in genes]
     assert [each.found.place.span for each in found] == spans
 
@@ -117,7 +125,12 @@ def damaged(tmp_path_factory, default_model):
     letters[at : at + 3] = b"TGA"
     sec = replace(chosen["sec"].main, exceptions=(Recoded(((at, at + 3),), "Sec"),))
     rna = Transcript("rna.t", untranslated=chosen["rna"].main.cds)
-    tags = {"gene": ["ABC1"], "Note": ["a;b"], "locus_tag": ["OLD_1"], "Dbxref": ["GenBank:X", "GO:1"]}
+    tags = {
+        "gene": ["ABC1"],
+        "Note": ["a;b"],
+        "locus_tag": ["OLD_1"],
+        "Dbxref": ["GenBank:X", "GO:1"],
+    }
     changed = {
         chosen["sec"].id: replace(chosen["sec"], transcripts=(sec,)),
         chosen["rna"].id: replace(chosen["rna"], transcripts=(rna,), biotype="lnc_RNA"),
@@ -172,7 +185,11 @@ def test_the_lost_and_the_broken_are_told_apart(damaged):
 
 def test_what_is_new_is_predicted_and_an_rna_stays_one(damaged):
     [old], found = damaged[1]["new"], damaged[2].values()
-    [new] = [gene for gene in found if "lifted_from" not in gene.attributes and gene.span[0] == old.span[0] + 7]
+    [new] = [
+        gene
+        for gene in found
+        if "lifted_from" not in gene.attributes and gene.span[0] == old.span[0] + 7
+    ]
     assert new.main.cds[:2] == tuple((a + 7, b + 7) for a, b in old.main.cds[:2])
     old, row, new = damaged[1]["rna"]
     assert (row["fate"], new.biotype) == ("same", "lnc_RNA")
@@ -200,6 +217,19 @@ def test_a_relative_is_found_by_its_proteins(tmp_path, default_model):
     assert [shape(fates[gene.id][1]) for gene in genes] == list(map(shape, genes))
 
 
+def test_frameshifts_in_excess_are_errors_that_genes_cross(tmp_path, default_model):
+    old, genes = synthetic_genome(11, 24, codons=(150, 250))
+    letters = bytearray(old["chr"])
+    for n, gene in list(enumerate(genes))[::-2]:
+        at = sum(gene.main.cds[0]) // 2
+        letters[at : at + 1] = b"" if n % 4 == 1 else letters[at : at + 1] * 2
+    fates, _ = annotated(tmp_path, old, genes, {"chr": bytes(letters)}, default_model)
+    for n, gene in enumerate(genes):
+        row, new = fates[gene.id]
+        assert new.main.breaks == ["frameshift"] * (n % 2)
+        assert float(row["protein_identity"]) > 0.97
+
+
 def test_a_kept_gene_displaces_a_carried_one(tmp_path, default_model):
     old, genes = synthetic_genome(7, 8)
     Annotation([replace(genes[2], id="mine")]).write(tmp_path / "kept.gff3")
@@ -217,7 +247,9 @@ def test_carried_genes_are_learned_from_and_returned(tmp_path):
 
 def test_only_the_gene_itself_keeps_its_entry_in_a_database():
     tags = {"Dbxref": ["GeneID:1", "InterPro:IPR1"], "Name": ["T_1"], "locus_tag": ["T_1"]}
-    gene = Gene("g", "chr", "+", (Transcript("rna-X1", attributes={"Name": ["X1"]}),), attributes=tags)
+    gene = Gene(
+        "g", "chr", "+", (Transcript("rna-X1", attributes={"Name": ["X1"]}),), attributes=tags
+    )
     own, other = (with_lasting_tags(gene, is_itself=each) for each in (True, False))
     assert own.attributes == {"Dbxref": ["GeneID:1", "InterPro:IPR1"], "lifted_from": ["g"]}
     assert other.attributes["Dbxref"] == ["InterPro:IPR1"]

@@ -35,7 +35,9 @@ def best_score(query, target, low, high):
         return 0 if min(i, j) < 0 else max(best(i, j), anywhere(i - 1, j), anywhere(i, j - 1))
 
     def pair(i, j):
-        return int(SCORES[query[i], target[j]]) + max(best(i - 1, j - 1), anywhere(i - 1, j - 1) - 40)
+        return int(SCORES[query[i], target[j]]) + max(
+            best(i - 1, j - 1), anywhere(i - 1, j - 1) - 40
+        )
 
     across = cell(lambda i, j: max(best(i, j - 1) - 8, across(i, j - 1) - 2))
     down = cell(lambda i, j: max(best(i - 1, j) - 8, down(i - 1, j) - 2))
@@ -49,7 +51,9 @@ def test_an_alignment_has_the_best_score_within_its_band(seed):
     query = rng.integers(0, 4, 45, np.uint8)
     pieces = np.split(query, np.sort(rng.integers(0, 45, 3)))
     gaps = [rng.integers(0, 4, rng.choice([0, 2, 25]), np.uint8) for _ in pieces]
-    target = np.concatenate([x for p, gap in zip(pieces, gaps) for x in (gap, p[rng.integers(3) :])])  # noqa: B905
+    target = np.concatenate(
+        [x for p, gap in zip(pieces, gaps, strict=True) for x in (gap, p[rng.integers(3) :])]
+    )
     low = np.sort(rng.integers(-len(target) // 2, len(target), 45)).clip(0)
     high = np.maximum.accumulate(low + rng.integers(1, [6, 60][seed % 2], 45)).clip(0, len(target))
     score, places = aligned(query, target, low, high, SCORES)
@@ -60,8 +64,15 @@ def test_an_alignment_has_the_best_score_within_its_band(seed):
 
 @pytest.mark.parametrize(
     ("low", "high", "letter"),
-    [([-1, 0], [2, 2], 0), ([0, 0], [2, 4], 0), ([1, 0], [2, 2], 0), ([1, 1], [1, 2], 0), ([0], [1], 0), ([0, 0], [1, 1], 4)],
-)  # fmt: skip
+    [
+        ([-1, 0], [2, 2], 0),
+        ([0, 0], [2, 4], 0),
+        ([1, 0], [2, 2], 0),
+        ([1, 1], [1, 2], 0),
+        ([0], [1], 0),
+        ([0, 0], [1, 1], 4),
+    ],
+)
 def test_what_would_lead_out_of_bounds_is_refused(low, high, letter):
     query, target = np.full(2, letter, np.uint8), np.zeros(3, np.uint8)
     with pytest.raises(ValueError, match=r"band|scores"):

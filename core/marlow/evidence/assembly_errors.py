@@ -39,8 +39,13 @@ def indel_rate(marks: Mapping[str, Mapping[str, Marks]]) -> float:
     spliced = table[table[:, 2] >= _SPLICED]
     counted = spliced if 3 * spliced[:, 0].sum() > table[:, 0].sum() else table
     bases, shifts, _ = counted.sum(axis=0).tolist()
-    expected = _BACKGROUND * bases
-    return float(shifts / bases) if shifts > expected + _SURE * sqrt(expected + 1) else 0.0
+    return rate_if_rough(shifts, bases)
+
+
+def rate_if_rough(shifts: float, bases: float, natural: float = 0) -> float:
+    """0 unless there are surely more than a finished assembly has, and the `natural` ones."""
+    expected = _BACKGROUND * bases + natural
+    return (shifts - natural) / bases if shifts > expected + _SURE * sqrt(expected + 1) else 0.0
 
 
 def polishing_advice(rate: float) -> tuple[str, str]:

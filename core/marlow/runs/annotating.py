@@ -44,7 +44,7 @@ class AnnotatedGenome(Annotation):
     model: Model | None = field(default=None, compare=False)
     report: AnnotationReport | None = field(default=None, compare=False)
     rna: Annotation = field(default_factory=Annotation, compare=False)
-    #: The RNA genes that were carried over, those of known families, and then the long non-coding RNAs.
+    #: The RNA genes that were carried over, those of known families, and the long non-coding.
     rna_genes: Annotation = field(default_factory=Annotation, compare=False)
     pseudogenes: Annotation = field(default_factory=Annotation, compare=False)
 

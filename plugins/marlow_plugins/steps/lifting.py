@@ -7,10 +7,11 @@ from typing import get_args
 
 from marlow.data.annotation import Gene
 from marlow.evaluation.evaluator import Evaluation, Table
+from marlow.evidence.assembly_errors import polishing_advice
 from marlow.evidence.vetting import as_vetted
 from marlow.genes.curation.curated import is_same_gene
 from marlow.genes.curation.filling import filled_in
-from marlow.genes.lifting.carrying import Fate, Outcome, carried, numbered
+from marlow.genes.lifting.carrying import Fate, Outcome, carried, indel_rate, numbered
 from marlow.genes.lifting.fates import write_fates
 from marlow.genes.lifting.placing import Placement, placements
 from marlow.genes.lifting.source import SourceFiles
@@ -88,6 +89,8 @@ class Lift(Step):
         coding, others = numbered(every, run.genome.sequences)
         run.genes, run["lifted others"] = replace(run.genes, genes=coding), others
         run["outcomes"] = outcomes
+        if rate := indel_rate(run["placements"]):
+            log.warning("%s %s", *polishing_advice(rate))
 
 
 class ListLifted(Step):

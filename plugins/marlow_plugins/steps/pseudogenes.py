@@ -9,7 +9,7 @@ from marlow.evidence.vetting import as_vetted
 from marlow.genes.pseudogenes.calling import THRESHOLD, Call, as_called, calls_of
 from marlow.genes.pseudogenes.signs import suspects_among
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.curation import Share
+from marlow_plugins.steps.curation import Share, vouched_for
 
 _KINDS = "processed", "unprocessed", "unknown"
 
@@ -28,7 +28,7 @@ class Pseudogenes(Step):
     pseudogene_threshold: Share = THRESHOLD
 
     def compute(self, run: Run) -> dict[str, Call]:
-        spared = {gene.id for gene in run.get("curated", ())}
+        spared = vouched_for(run)
         judged = [g for g in run.genes if g.id not in spared and g.seqid not in run.genome.foreign]
         evidence = as_vetted(run.marks, run.get("vetting"))
         suspects = suspects_among(judged, run.genes, run.genome.sequences, evidence, run.threads)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Gene, Transcript, between
+from marlow.evidence.assembly_errors import rate_if_rough
 from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.misfits import MISFIT
 from marlow.genes.assembly.preparation import Assembly
@@ -14,7 +15,7 @@ from marlow.genes.curation.curated import Places
 from marlow.genes.lifting.candidates import codes
 from marlow.genes.lifting.mending import Damaged, mended
 from marlow.genes.lifting.placing import Placement
-from marlow.genes.lifting.projection import with_utrs
+from marlow.genes.lifting.projection import FRAMESHIFT, INNER_STOP, with_utrs
 from marlow.genes.lifting.source import EXTRA_COPY, proteins_of
 from marlow.genes.matching.identity import shared_residues
 from marlow.genes.model.trained import Model
@@ -26,6 +27,7 @@ Fate = Literal["same", "changed", "mended", "broken", "copy", "lost"]
 _SOME, _MOST = 0.3, 0.6
 #: A gene that cannot be mended is a pseudogene if so much of it is still there.
 _REMAINS = 0.7
+_ALL_THERE = 0.97
 
 
 @dataclass(frozen=True)
@@ -65,14 +67,32 @@ def carried(
         for span in each.found.core
     )
     damaged = [list(_damaged(each)) for each in placements]
-    cds = mended(
-        [*filter(None, chain(*damaged))], cores, assembly.searched, model, evidence, threads
-    )
+    rate = max(indel_rate(placements), evidence.vetting.indel_rate if evidence.vetting else 0)
+    every = [*filter(None, chain(*damaged))]
+    cds = mended(every, cores, assembly.searched, model, evidence, threads, rate)
     outcomes = (
         _outcome(each, [cds.get(one) if one else None for one in own], assembly, model.genetic_code)
         for each, own in zip(placements, damaged, strict=True)
     )
     return [each for each in outcomes if each.gene or not each.placement.copy]
+
+
+def indel_rate(placements: Sequence[Placement]) -> float:
+    """The assembly's errors for each coding base, as the genes that are all there show them.
+
+    Selection lets through fewer frameshifts than new stops and indels that keep the frame.
+    """
+    shifts = natural = bases = 0
+    for each in placements:
+        if each.found and each.is_coding and not each.copy and each.found.coverage >= _ALL_THERE:
+            old, new = each.source.main, each.found.projections[0]
+            bases += old.coding_bases
+            shifts += len(new.guide.shifts) if FRAMESHIFT in new.faults else 0
+            natural += INNER_STOP in new.faults or new.isoform.coding_bases not in (
+                0,
+                old.coding_bases,
+            )
+    return rate_if_rough(shifts, bases, natural)
 
 
 def numbered(genes: Iterable[Gene], sequences: Iterable[str]) -> tuple[list[Gene], list[Gene]]:

@@ -6,6 +6,7 @@ What is left of it votes as another tool's gene would, and the model settles the
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -17,17 +18,16 @@ from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Vetting
 from marlow.genes.curation.curated import Places
 from marlow.genes.lattice.request import Request
-from marlow.genes.lattice.states import Edge, Segment, Site
+from marlow.genes.lattice.states import Break, Edge, Offer, Segment, Site
 from marlow.genes.lifting.projection import Guide
 from marlow.genes.model.trained import Model
+from marlow.genes.prediction.breaks import ALIGNED
 from marlow.genes.prediction.decoder import Decoder
-from marlow.genes.prediction.priors import with_priors
 from marlow.progress import silently
 
-#: The source's votes count so many times those of another tool.
-TRUST = 8.0
-#: Added to the log-odds of each gene, or both halves of a broken one would earn their votes.
-GENE = -4.0
+#: The source's votes count so many times those of another tool. Between species of Aspergillus,
+#: more gave fewer genes that their own annotations have, and less gave shorter proteins.
+TRUST = 4.0
 #: An end that is lost is sought this far away, and twice as far as the gene has become shorter.
 _REACH = 1000
 
@@ -47,14 +47,16 @@ def mended(
     model: Model,
     evidence: GenomeEvidence,
     threads: int | None,
+    rate: float = 0,
 ) -> dict[Damaged, Transcript]:
-    """The CDS of those that still have one. None reaches into the `neighbours` on either side."""
-    found, model = {}, with_priors(model)
-    # Not in the sieve, where it would sink weak starts below the floor.
-    model = replace(model, weights=model.weights | {"priors.gene": GENE})
+    """The CDS of those that still have one. None reaches into the `neighbours` on either side.
+
+    `rate` is the assembly's indels for each base.
+    """
+    found: dict[Damaged, Transcript] = {}
     for batch in _apart(damaged):
         decoder = Decoder(genome, model, _with_votes(evidence, batch), threads)
-        requests = [_request(each, neighbours, decoder) for each in batch]
+        requests = [_request(each, neighbours, decoder, rate) for each in batch]
         with silently():
             parses = decoder.genes(requests)
         for each, genes in zip(batch, parses, strict=True):
@@ -81,7 +83,7 @@ def _apart(damaged: Sequence[Damaged]) -> list[list[Damaged]]:
     return batches
 
 
-def _request(damaged: Damaged, neighbours: Places, decoder: Decoder) -> Request:
+def _request(damaged: Damaged, neighbours: Places, decoder: Decoder, rate: float) -> Request:
     seqid, strand, guide, length = damaged
     (start, end), kinds = guide.span, {kind for kind, _ in guide.sites}
     far = _REACH + 2 * max(length - (end - start), 0)
@@ -93,8 +95,11 @@ def _request(damaged: Damaged, neighbours: Places, decoder: Decoder) -> Request:
     start = before[-1][0] if before and before[-1][1] == start else start
     end = after[0][1] if after and after[0][0] == end else end
     # An intron of the source needs no usual motif.
-    offers = tuple((strand, Edge(Segment.INTRON, *intron)) for intron in set(guide.introns))
-    return decoder.within(whole._replace(strands=strand, offers=tuple(sorted(offers))), start, end)
+    offers: list[Offer] = [Edge(Segment.INTRON, *intron) for intron in sorted(set(guide.introns))]
+    if rate:
+        offers += [Break(*gap, ALIGNED + log(rate)) for gap in guide.shifts]
+    whole = whole._replace(strands=strand, offers=tuple((strand, offer) for offer in offers))
+    return decoder.within(whole, start, end)
 
 
 def _with_votes(evidence: GenomeEvidence, batch: Sequence[Damaged]) -> GenomeEvidence:

@@ -36,6 +36,8 @@ class Guide:
     sites: tuple[tuple[int, int], ...] = ()
     #: Those that have kept both.
     introns: tuple[Interval, ...] = ()
+    #: For each indel that shifts the frame, the bases that a `Break` would pass over.
+    shifts: tuple[Interval, ...] = ()
 
     @property
     def span(self) -> Interval:
@@ -223,11 +225,15 @@ def _guide(
     kinds: Sequence[Site | None],
     places: Sequence[int | None],
 ) -> Guide:
-    blocks, before, outward = [], -phase, alignment.target.outward
+    blocks, shifts, before, outward = [], [], -phase, alignment.target.outward
     for exon in cds:
+        last = None  # Where the last whole codon ends.
         for ours, theirs, length in alignment.blocks(exon):
-            [span] = outward([(theirs, theirs + length)])
-            blocks.append((*span, (before + ours - exon[0]) % 3))
+            [span], own = outward([(theirs, theirs + length)]), (before + ours - exon[0]) % 3
+            blocks.append((*span, own))
+            if last and theirs - last < _FRAYED and (gap := (theirs - own - last) % 3):
+                shifts.append((last, last + gap))
+            last = theirs + length - (own + length) % 3
         before += exon[1] - exon[0]
     sites = (
         (int(kind), outward([(at, at)])[0][0])
@@ -236,4 +242,4 @@ def _guide(
     )
     introns = zip(kinds[1::2], places[1::2], places[2::2], strict=False)
     whole = ((a, b) for kind, a, b in introns if kind and a and b and b - a > LONGEST_BREAK)
-    return Guide(tuple(blocks), tuple(sites), outward(whole))
+    return Guide(tuple(blocks), tuple(sites), outward(whole), outward(shifts))

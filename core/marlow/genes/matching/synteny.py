@@ -56,14 +56,15 @@ def _best_through(pairs: Sequence[Pair], worth: NDArray[np.float64]) -> NDArray[
     """The score of the best chain that each lies in."""
     turned = [(each.old.strand == "-") != (each.new.strand == "-") for each in pairs]
     group = _numbered([(p.old.seqid, p.new.seqid, t) for p, t in zip(pairs, turned, strict=True)])
-    old, new = (np.array([each[side].span for each in pairs]) for side in (0, 1))
+    old, new = np.array([(each.old.span, each.new.span) for each in pairs]).swapaxes(0, 1)
     length = np.maximum(np.diff(old).ravel() // 2, 1)
     query, target = old.sum(axis=1) // 2 * np.where(turned, -1, 1), new.sum(axis=1) // 2
     through = -worth
     for sign in 1, -1:
         order = np.lexsort((sign * query, sign * target, group))
-        columns = (each[order] for each in (group, sign * query, sign * target, length))
-        through[order] += best_chains(*columns, worth[order].astype(np.float32), _LOOK_BACK)[0]  # type: ignore[call-arg]
+        places = sign * query[order], sign * target[order]
+        own = worth[order].astype(np.float32)
+        through[order] += best_chains(group[order], *places, length[order], own, _LOOK_BACK)[0]
     return through
 
 
