@@ -9,7 +9,7 @@ import pytest
 import marlow
 from marlow.api import PROTEIN_CHAINS, TRANSCRIPT_CHAINS, TRANSCRIPT_FRAMES, Chain, Marks
 from marlow.data.annotation import between
-from marlow.evidence.assembly_errors import indel_rate
+from marlow.evidence.assembly_errors import indel_rate, polishing_advice
 from marlow.formats.annotation.gene_files import translation
 from marlow.genes.lattice.request import Request
 from marlow.genes.model.shipped import load_model
@@ -144,6 +144,15 @@ def aligned(gaps, whole=True, exon=300):
 def test_only_frameshifts_in_whole_sound_genes_count_as_the_assemblys(broken, is_error):
     marks = dict(enumerate(80 * [aligned([80, 80, 80])] + 20 * [broken]))
     assert indel_rate(marks) == pytest.approx(is_error * 20 / 96_000)
+
+
+def test_exons_with_no_base_that_counts_give_no_rate():
+    assert indel_rate({"s": aligned([1, 1, 1], exon=40)}) == 0
+
+
+@pytest.mark.parametrize(("bases", "said"), [(320, "0.32"), (1460, "1.5"), (21_300, "21")])
+def test_the_advice_gives_the_rate_in_two_figures(bases, said):
+    assert f"every {said} kb" in polishing_advice(1 / bases)[0]
 
 
 def test_annotate_flags_the_genes_that_indels_broke_and_advises_polishing(default_model, tmp_path):

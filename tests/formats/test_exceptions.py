@@ -22,6 +22,7 @@ from marlow.data.cds_exceptions import (
 )
 from marlow.formats.annotation.gene_files import main_proteins, write_gene_files
 from marlow.formats.annotation.gene_table import write_gene_table
+from marlow.genes.pseudogenes.calling import Call, as_called
 
 FLANK, CODONS, HALF = "CA" * 30, "GCTGAAGTC" * 6, "AEV" * 6
 HEAD, TAIL = f"ATG{CODONS}G", f"CT{CODONS}TAA"
@@ -176,6 +177,18 @@ def broken_gene(strand, shift):
         "t", cds, untranslated=utrs, exceptions=(Frameshift(gap), InnerStop(codon))
     )
     return Gene("g", "s", strand, (isoform,)), {"s": letters.encode()}
+
+
+def test_the_marks_of_a_retrocopy_are_not_submitted_as_what_broke_it():
+    gene, genome = broken_gene("+", 1)
+    gene = as_called(gene, Call("processed", "abc1", ["truncated", "lost_introns", "poly_a_tail"]))
+    write_gene_files(Annotation([gene]), genome, "b.gff3", locus_tag="ABC")
+    submit("b.gff3", "b.embl")
+    assert SeqIO.read("b.embl", "embl").features[1].qualifiers["note"][1:4] == [
+        "nonfunctional due to truncation",
+        "lacks the introns of its parent",
+        "followed by a genomic poly(A) tract",
+    ]
 
 
 @pytest.mark.parametrize(("strand", "shift"), [("+", 1), ("-", 5), ("-", -1)])

@@ -168,3 +168,41 @@ def test_a_kept_gene_gets_isoforms_under_free_names(tmp_path):
     [read] = marlow.read_annotation(path)
     assert [(t.id, t.exons) for t in read.transcripts] == [("g.t2", MAIN), ("g.t3", TWO_CHANGES)]
     assert extended([read], [], *inputs)[0] is read
+
+
+def test_an_exon_that_grows_keeps_what_its_curator_wrote(tmp_path):
+    locus = Locus("+", {MAIN: 20})
+    # The second isoform shares the first exon, but is partial there and so gets no leader.
+    rows = [("gene", 1000, 1951, "ID=g"), ("mRNA", 1000, 1951, "ID=a;Parent=g")]
+    rows += [("mRNA", 1000, 1951, "ID=b;Parent=g")]
+    for n, span in enumerate(CDS):
+        rows += [("exon", *span, f"ID=e{n};Parent=a,b;Note=seen"), ("CDS", *span, "Parent=a")]
+        rows += [("CDS", *span, "Parent=b" + ";start_range=.,1001" * (n == 0))]
+    path = tmp_path / "kept.gff3"
+    path.write_text("".join(f"s\tus\t{k}\t{a + 1}\t{b}\t.\t+\t0\t{x}\n" for k, a, b, x in rows))
+    inputs = {"s": locus.letters}, {"s": locus.marks}, Grammar(), ()
+    marlow.Annotation(extended(marlow.read_annotation(path), [], *inputs)).write(path, force=True)
+    [read] = marlow.read_annotation(path)
+    assert {t.id: t.exons for t in read.transcripts} == {"a": MAIN, "b": (CDS[0], *MAIN[1:])}
+    assert "us\texon\t1802\t2100\t.\t+\t0\tID=e3;Parent=a,b;Note=seen" in path.read_text()
+    assert path.read_text().count("\texon\t") == 5
+
+
+def test_evidence_is_vetted_once_though_a_kept_gene_displaces_one(default_model, tmp_path, caplog):
+    genome, genes = synthetic_genome(5, 12)
+    fasta, _ = write_genome(tmp_path, genome, genes)
+    (reads := tmp_path / "reads.bed").write_text(
+        "".join(bed_row(g.main.cds, g.strand) for g in genes)
+    )
+    gene = max(
+        (g for g in genes if g.strand == "+" and g.main.introns), key=lambda g: g.main.coding_bases
+    )
+    start, end = gene.main.cds[-1]
+    end_only = Transcript("t", ((end - (end - start) // 6 * 3, end),), partial5=True)
+    marlow.Annotation([replace(gene, transcripts=(end_only,))]).write(keep := tmp_path / "k.gff3")
+    options = {"model": default_model, "skip": ["rna-genes", "transposons", "mask-repeats"]}
+    with caplog.at_level("INFO", "marlow"):
+        marlow.annotate(
+            fasta, keep=keep, evidence=marlow.Evidence(transcripts=reads), threads=1, **options
+        )
+    assert caplog.text.count("of the coding bases tried") == 1

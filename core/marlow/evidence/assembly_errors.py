@@ -26,7 +26,7 @@ def indel_rate(marks: Mapping[str, Mapping[str, Marks]]) -> float:
     """For each coding base, in genes that show no decay. It is 0 unless it is surely too high."""
     rows = []
     for channels in marks.values():
-        for chain in best_chains(channels.get(PROTEIN_CHAINS) or Marks.of()):
+        for chain in _best_alignments(channels.get(PROTEIN_CHAINS) or Marks.of()):
             gaps, traits = [end - start for start, end in between(chain.exons)], chain.traits
             is_whole = traits["last"] - traits["first"] >= _MOST * traits["length"]
             if is_whole and LONGEST_BREAK not in gaps:  # Indels make no stop codon.
@@ -45,18 +45,20 @@ def indel_rate(marks: Mapping[str, Mapping[str, Marks]]) -> float:
 def rate_if_rough(shifts: float, bases: float, natural: float = 0) -> float:
     """0 unless there are surely more than a finished assembly has, and the `natural` ones."""
     expected = _BACKGROUND * bases + natural
-    return (shifts - natural) / bases if shifts > expected + _SURE * sqrt(expected + 1) else 0.0
+    is_rough = bases and shifts > expected + _SURE * sqrt(expected + 1)
+    return (shifts - natural) / bases if is_rough else 0.0
 
 
 def polishing_advice(rate: float) -> tuple[str, str]:
     """What was found, and what to do."""
+    apart = float(f"{1e-3 / rate:.2g}")
     return (
-        f"The assembly has a frameshift in about every {1e-3 / rate:,.0f} kb of its genes.",
+        f"The assembly has a frameshift in about every {apart:g} kb of its genes.",
         "Genes that cross one are flagged. Polish the assembly, and annotate it again.",
     )
 
 
-def best_chains(proteins: Marks) -> Iterator[Chain]:
+def _best_alignments(proteins: Marks) -> Iterator[Chain]:
     """The alignments of one sequence that share no base with one that has more matches."""
     taken = bytearray(int(proteins.end.max(initial=0)))
     for chain in sorted(proteins.chains(), key=lambda c: -c.value * length_of(c.exons)):

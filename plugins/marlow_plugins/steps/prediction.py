@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from marlow.data.annotation import Annotation, Gene
 from marlow.evidence.verdicts import Vetting
+from marlow.evidence.vetting import as_vetted
 from marlow.genes.curation.filling import filled_in
 from marlow.genes.prediction.predicting import predict_genes
 from marlow.pipeline.step import Run, Step
@@ -40,14 +41,15 @@ class FillIn(Step):
 
     name = "fill-in"
     needs = ("genome", "marks", "model", "curated", "genes")
-    uses = ("cds only", "kept files")
+    uses = ("cds only", "kept files", "vetting")
     gives = ("genes",)
 
     def is_idle(self, run: Run) -> bool:
         return "kept files" not in run
 
     def compute(self, run: Run) -> list[Gene]:
-        inputs = run.genome.searched, run.model, run.marks, run.threads
+        evidence = as_vetted(run.marks, run.get("vetting"))
+        inputs = run.genome.searched, run.model, evidence, run.threads
         cds_only = run.get("cds only", False)
         return filled_in(run.genes, run["curated"], *inputs, cds_only=cds_only)
 

@@ -71,26 +71,34 @@ def _with_utrs(isoform: Transcript, shown: Sequence[Transcript], strand: str) ->
 
 
 def _rows(old: Gene, new: Gene, table: int) -> Iterator[str]:
-    """Its own rows, with the ends of gene and transcripts moved, and then the rows it lacks."""
+    """Its own rows, with the ends that have grown moved, and then the rows that it lacks."""
     extents = {new.id: new.extent, **{each.id: each.extent for each in new.transcripts}}
     rows = [row_of(text) for text in old.rows]
     if len({row.tags.get("ID") for row in rows} & extents.keys()) <= len(old.transcripts):
         yield from gff3_rows(new, None, table)  # Its file left the gene or a transcript implied.
         return
-    pairs = list(zip(old.transcripts, new.transcripts, strict=False))
-    grown = {(a.id, exon) for a, b in pairs for exon in {*a.exons} - {*b.exons}}
+    grown = {
+        (before.id, exon): wider
+        for before, after in zip(old.transcripts, new.transcripts, strict=False)
+        for exon in before.exons
+        for wider in after.exons
+        if wider[0] <= exon[0] and exon[1] <= wider[1]
+    }
     main = {MAIN_TAG: [new.main.id]} if len(new.transcripts) > len(old.transcripts) else {}
     stated = set()
     for text, row in zip(old.rows, rows, strict=True):
-        if row.type == "exon" and any((parent, row.span) in grown for parent in row.parents):
-            continue
-        stated |= {(row.type, row.span, parent) for parent in row.parents}
-        if extent := extents.get(name := row.tags.get("ID", "")):
+        start, end = extents.get(name := row.tags.get("ID", ""), row.span)
+        span = min(start, row.span[0]), max(end, row.span[1])
+        if row.type == "exon" and row.parents:
+            span, *others = {grown.get((parent, row.span), row.span) for parent in row.parents}
+            if others:  # The isoforms that shared it now differ, so each gets a row.
+                continue
+        stated |= {(row.type, span, parent) for parent in row.parents}
+        if span != row.span or name == new.id:
             cells = text.rstrip("\r\n").split("\t")
-            cells[3:5] = str(min(extent[0], row.span[0]) + 1), str(max(extent[1], row.span[1]))
-            cells[8] = (
-                with_tags(cells[8].rstrip(";"), main) if name == new.id and main else cells[8]
-            )
+            cells[3:5] = str(span[0] + 1), str(span[1])
+            if name == new.id and main:
+                cells[8] = with_tags(cells[8].rstrip(";"), main)
             text = "\t".join(cells) + "\n"
         yield text
     known = {each.id for each in old.transcripts}

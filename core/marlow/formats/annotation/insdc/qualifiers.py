@@ -50,7 +50,14 @@ _RULES = [
 _WORDED = {
     "inframe_stop_codon": "has a stop codon in its reading frame",
     "parent_gene": "similar to {}",
-    "causes": "nonfunctional due to {}",
+}
+#: A pseudogene's `causes`. The last two tell how it arose, and would not stop it from working.
+_CAUSES = {
+    "frameshift": "nonfunctional due to frameshift",
+    "inner_stop": "nonfunctional due to internal stop",
+    "truncated": "nonfunctional due to truncation",
+    "lost_introns": "lacks the introns of its parent",
+    "poly_a_tail": "followed by a genomic poly(A) tract",
 }
 _BY_TAG = {
     tag: [(re.compile(form, re.I | re.S), to) for own, form, to in _RULES if tag in own.split()]
@@ -129,7 +136,9 @@ def _translated(attributes: Attributes, ids: set[str], lost: set[str]) -> Qualif
                 word, colon, rest = text.partition(":")
                 text = spelled(word) + colon + rest
             elif tag in _WORDED:
-                text = _WORDED[tag].format(text.replace("_", " ") if tag == "causes" else text)
+                text = _WORDED[tag].format(text)
+            elif tag == "causes":
+                text = _CAUSES.get(text, text)
             elif qualifier == "EC_number":
                 text += ".-" * (3 - text.count("."))
             if not qualifier or as_ascii(text).count("?") > text.count("?"):
