@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import gzip
 import os
 import sys
 from collections import Counter
@@ -12,7 +13,6 @@ from Bio.Align import PairwiseAligner
 import marlow
 from marlow.formats.annotation.misfits import is_whole
 from marlow.formats.fasta import fasta_entry, read_genome
-from marlow.formats.files import read_whole
 from marlow.genes.lifting.source import proteins_of
 
 sys.path += [str(Path(__file__).parent), str(Path(__file__).parents[1])]
@@ -94,7 +94,7 @@ def with_lifton(data, source, work):
     genome = dict(read_genome(path := data / "arabidopsis/arenosa.fa.gz"))
     (folder := work / "lifton").mkdir(exist_ok=True)
     for name, each in ("new.fa", path), ("old.fa", source[0]), ("old.gff3", source[1]):
-        (folder / name).write_bytes(read_whole(each))
+        (folder / name).write_bytes(gzip.decompress(each.read_bytes()))
     os.chdir(folder)
     seconds, _ = measured(["lifton", "-g", "old.gff3", "-o", "new.gff3", "new.fa", "old.fa"])
     found = {gene.id: gene for gene in marlow.read_annotation("new.gff3")}
