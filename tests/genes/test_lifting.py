@@ -238,7 +238,9 @@ def test_a_kept_gene_displaces_a_carried_one(tmp_path, default_model):
     assert sorted(map(shape, found.values()), key=str) == sorted(map(shape, genes), key=str)
 
 
-def test_carried_genes_are_learned_from_and_returned(tmp_path):
+@pytest.mark.parametrize("enough", [60, 500])
+def test_carried_genes_are_learned_from_and_returned(tmp_path, monkeypatch, enough):
+    monkeypatch.setattr("marlow_plugins.steps.models.KNOWN_GENES", enough)
     old, genes = synthetic_genome(8, 70)
     found = marlow.annotate(old, lift=write_genome(tmp_path, old, genes), skip=QUICK, threads=1)
     assert list(map(shape, found)) == list(map(shape, genes))

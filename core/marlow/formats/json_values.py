@@ -13,26 +13,28 @@ from pydantic_core import to_jsonable_python
 from marlow.data import cds_exceptions
 from marlow.data.cds_exceptions import CdsException
 
+_PLAIN, _COLLECTIONS = (str, int), (list, tuple, set, frozenset)
+
 
 def plain_values(value: Any, *, finite: bool = False) -> Any:
     """Lists, dictionaries, text and numbers. With `finite`, NaN and infinity become None.
 
     pydantic alone would refuse a file name that is not UTF-8.
     """
-    if isinstance(value, str | PurePath):
-        return value if isinstance(value, str) else str(value)
+    if value is None or isinstance(value, _PLAIN):
+        return value
+    if isinstance(value, _COLLECTIONS):
+        return [x if type(x) is int else plain_values(x, finite=finite) for x in value]
     if isinstance(value, float):
         return None if finite and not math.isfinite(value) else value
-    if value is None or isinstance(value, int):
-        return value
+    if isinstance(value, PurePath):
+        return str(value)
     if is_dataclass(value):
         # A transcript's exceptions are of several classes, some with the same fields.
         tag = {"class": type(value).__name__} if isinstance(value, CdsException) else {}
         value = tag | {each.name: getattr(value, each.name) for each in fields(value) if each.init}
     if isinstance(value, Mapping):
         return {plain_values(k): plain_values(v, finite=finite) for k, v in value.items()}
-    if isinstance(value, list | tuple | set | frozenset):
-        return [plain_values(each, finite=finite) for each in value]
     # Evaluators may hand over NumPy's numbers and arrays.
     simpler = value.tolist() if hasattr(value, "tolist") else to_jsonable_python(value)
     return plain_values(simpler, finite=finite)
@@ -41,9 +43,9 @@ def plain_values(value: Any, *, finite: bool = False) -> Any:
 def restored(kind: Any, value: Any) -> Any:
     """Undo `plain_values`. Unlike pydantic, this leaves a count among floats whole."""
     if not isinstance(value, dict | list):
-        return Path(value) if value is not None and Path in (kind, *get_args(kind)) else value
-    origin, parts = get_origin(kind) or kind, get_args(kind)
-    if kind == CdsException and "class" in value:
+        return Path(value) if isinstance(value, str) and _is_path(kind) else value
+    origin, parts = _origin_and_parts(kind)
+    if "class" in value and kind == CdsException:
         value = dict(value)
         return restored(getattr(cds_exceptions, value.pop("class")), value)
     if origin in (Union, UnionType):
@@ -58,6 +60,16 @@ def restored(kind: Any, value: Any) -> Any:
         return tuple(map(restored, parts, value))
     items = [restored(parts[0] if parts else Any, each) for each in value]
     return origin(items) if origin in (tuple, set, frozenset) else items
+
+
+@cache
+def _origin_and_parts(kind: Any) -> tuple[Any, tuple[Any, ...]]:
+    return get_origin(kind) or kind, get_args(kind)
+
+
+@cache
+def _is_path(kind: Any) -> bool:
+    return Path in (kind, *get_args(kind))
 
 
 @cache

@@ -11,7 +11,8 @@ from marlow.genes.model.shipped import DEFAULT_MODEL
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.experts import as_expert, best_expert
 from marlow.genes.prediction.finding_code import found_code
-from marlow.genes.training.self_training import check_config, self_train
+from marlow.genes.prediction.weighing import typical_kinds
+from marlow.genes.training.self_training import KNOWN_GENES, adapted, check_config, self_train
 from marlow.pipeline.options import GeneModel, GeneticCodeOption, ModelFileOption, ModelOption
 from marlow.pipeline.step import Run, Step
 
@@ -115,16 +116,23 @@ class SelfTrain(Step):
         start, genome = run.model, run.genome.nuclear
         kept = run["curated"].coding() if "curated" in run else []
         claims = Claims(kept, run.genome.sequences)
-        carried = filter(None, map(claims.cleared, unbroken(run.get("placements", ()))))
-        model = self_train(
-            genome,
-            evidence=run.marks,
-            start=start,
-            config=self.config.config if self.config else None,
-            curated=[*kept, *carried],
-            seed=run.seed,
-            threads=run.threads,
-        )
+        carried = [*filter(None, map(claims.cleared, unbroken(run.get("placements", ()))))]
+        if (
+            len(carried) >= KNOWN_GENES
+            and not self.config
+            and run.marks.kinds <= typical_kinds(start)
+        ):
+            model = adapted(genome, start, [*kept, *carried], run.seed, run.threads)
+        else:
+            model = self_train(
+                genome,
+                evidence=run.marks,
+                start=start,
+                config=self.config.config if self.config else None,
+                curated=[*kept, *carried],
+                seed=run.seed,
+                threads=run.threads,
+            )
         model.save(run.folder / MODEL)
         return model.learned is not start.learned
 

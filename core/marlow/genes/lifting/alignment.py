@@ -1,5 +1,6 @@
 """A source gene's exons, aligned base by base along one chain of seeds."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -59,11 +60,10 @@ class Alignment:
 
     def blocks(self, span: Interval) -> Iterator[tuple[int, int, int]]:
         """Those without a gap: where each begins in the source and the target, and its length."""
-        rows = span[0] + np.flatnonzero(self.partner[slice(*span)] >= 0)
-        partner = self.partner[rows]
-        opens = np.flatnonzero((np.diff(rows, prepend=-2) > 1) | (np.diff(partner, prepend=-2) > 1))
-        lengths = np.diff(opens, append=len(rows))
-        return zip(rows[opens].tolist(), partner[opens].tolist(), lengths.tolist(), strict=True)
+        starts, ends = self._blocks
+        for n in range(bisect_right(ends, span[0]), bisect_left(starts, span[1])):
+            start, end = max(starts[n], span[0]), min(ends[n], span[1])
+            yield start, int(self.partner[start]), end - start
 
     def border(self, at: int, reach: int) -> int | None:
         """Where a place between two bases is, by the nearest aligned base within `reach`.
@@ -76,6 +76,17 @@ class Alignment:
                 found = int(self.partner[base]) + at - base
                 return found if 0 <= found <= len(self.target_letters) else None
         return None
+
+    @cached_property
+    def _blocks(self) -> tuple[list[int], list[int]]:
+        """Their starts and ends in the source."""
+        is_aligned = self.partner >= 0
+        goes_on = is_aligned[:-1] & (self.partner[1:] == self.partner[:-1] + 1)
+        opens, closes = (
+            is_aligned & np.append(True, ~goes_on),
+            is_aligned & np.append(~goes_on, True),
+        )
+        return np.flatnonzero(opens).tolist(), (np.flatnonzero(closes) + 1).tolist()
 
     @cached_property
     def _codes(self) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:

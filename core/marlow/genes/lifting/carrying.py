@@ -74,7 +74,11 @@ def carried(
         _outcome(each, [cds.get(one) if one else None for one in own], assembly, model.genetic_code)
         for each, own in zip(placements, damaged, strict=True)
     )
-    return [each for each in outcomes if each.gene or not each.placement.copy]
+    return [
+        replace(each, placement=each.placement.in_short)
+        for each in outcomes
+        if each.gene or not each.placement.copy
+    ]
 
 
 def indel_rate(placements: Sequence[Placement]) -> float:

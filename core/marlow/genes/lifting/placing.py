@@ -41,6 +41,11 @@ class Placement:
     def is_coding(self) -> bool:
         return codes(self.source)
 
+    @property
+    def in_short(self) -> "Placement":
+        """Without what only mending needs."""
+        return replace(self, proteins=(), found=self.found and replace(self.found, projections=()))
+
 
 def placements(
     source: Source, genome: Mapping[str, bytes], table: int, threads: int | None

@@ -14,8 +14,17 @@ from marlow.genes.lifting.alignment import Alignment
 #: An alignment may end so many bases short of an exon's end, if they differ.
 _FRAYED = 15
 #: The first and last base of each kind's motif, from the site.
-_MOTIF = {Site.START: (0, 3), Site.STOP: (-3, 0), Site.DONOR: (0, 2), Site.ACCEPTOR: (-2, 0)}
-_USUAL = {Site.START: (b"ATG",), Site.DONOR: (b"GT", b"GC"), Site.ACCEPTOR: (b"AG",)}
+_MOTIF: dict[Site | None, Interval] = {
+    Site.START: (0, 3),
+    Site.STOP: (-3, 0),
+    Site.DONOR: (0, 2),
+    Site.ACCEPTOR: (-2, 0),
+}
+_USUAL: dict[Site | None, tuple[bytes, ...]] = {
+    Site.START: (b"ATG",),
+    Site.DONOR: (b"GT", b"GC"),
+    Site.ACCEPTOR: (b"AG",),
+}
 #: What the table says has gone.
 _LOST = {
     Site.START: "start codon",
@@ -117,19 +126,17 @@ def _site(
     A gap right beside it may have been put on either side, so both are asked.
     """
     inward = 1 if opens else -1
-    reaches = inward * _FRAYED, -inward * LONGEST_BREAK
-    places = [x for reach in reaches if (x := alignment.border(at, reach)) is not None]
-    if kind is None or not places:
-        return next(iter(places), None), bool(places)
-    first, last = _MOTIF[kind]
-    own = alignment.source_letters[max(at + first, 0) : at + last]
-    for place in places:
-        motif = alignment.target_letters[max(place + first, 0) : place + last]
-        if motif in (own, *_USUAL.get(kind, ())) or (
-            kind == Site.STOP and code and code.is_stop(motif)
-        ):
-            return place, True
-    return places[0], False
+    first, last = _MOTIF.get(kind, (0, 0))
+    own, nearest = alignment.source_letters[max(at + first, 0) : at + last], None
+    for reach in inward * _FRAYED, -inward * LONGEST_BREAK:
+        if (place := alignment.border(at, reach)) is not None:
+            motif = alignment.target_letters[max(place + first, 0) : place + last]
+            if motif == own or motif in _USUAL.get(kind, ()):
+                return place, True
+            if kind == Site.STOP and code and code.is_stop(motif):
+                return place, True
+            nearest = place if nearest is None else nearest
+    return nearest, False
 
 
 def _faults_of_frame(

@@ -46,6 +46,8 @@ SAMPLE_GENES, SAMPLE_BASES = 1800, 20_000_000
 FEWEST_GENES, FEWEST_FOR_NEW_FEATURES = 60, 30
 #: Genes that are learned from in each round, and in the last.
 ROUND_GENES, FINAL_GENES = 900, 2500
+#: So many known genes are enough to learn from at once.
+KNOWN_GENES = 500
 MOST_ROUNDS = 8
 #: One batch of the sample in so many is held out.
 HELD_OUT = 3
@@ -119,6 +121,22 @@ def self_train(
     return _shrunk(model, _within(start, config) if config else start, strength)
 
 
+@checkpoints()
+def adapted(
+    genome: Mapping[str, bytes], start: Model, known: Sequence[Gene], seed: int, threads: int | None
+) -> Model:
+    """From at least KNOWN_GENES that lie all over a genome, as carried ones do.
+
+    Predictions only fill the gaps between those, so further rounds would learn the same.
+    """
+    start = start.given(())
+    keep_freed_memory()
+    with silently(), threadpool_limits(1):
+        learner = _Learner(genome, GenomeEvidence(), start, seed, threads, known, KNOWN_GENES)
+        own = learner.train(learner.examples(learner.first, KNOWN_GENES), learner.quick)
+    return _shrunk(learner.unpinned(own, learner.default), start, 2 * STEP)
+
+
 class _Trial(NamedTuple):
     """A model, with what it finds in the held-out windows."""
 
@@ -148,12 +166,16 @@ class _Learner:
         seed: int,
         threads: int | None,
         curated: Sequence[Gene] = (),
+        genes: int = SAMPLE_GENES,
     ) -> None:
         self.start, self.threads = start, threads
+        grammar = {"grammar": start.config.grammar}
+        self.default = load_model_file(DEFAULT_CONFIG).model_copy(update=grammar)
+        self.quick = _pinned(self.default, start).model_copy(update={"folds": 2})
         self.rng = np.random.default_rng(seed)
         self.sample = Sample(genome, SAMPLE_BASES, self.rng, curated)
         #: The genes that the start finds without evidence.
-        self.first = self.sample.cut_after(SAMPLE_GENES, start, threads)
+        self.first = self.sample.cut_after(genes, start, threads)
         self.curated = self.sample.curated()
         self.curated_spans = Places((gene.seqid, gene.span) for gene in self.curated)
         self.evidence = evidence
@@ -165,7 +187,6 @@ class _Learner:
 
     def rounds(self, advance: Callable[[], None]) -> _Trial:
         """Learn from the last model's genes until little changes, and give the best model."""
-        quick = _pinned(load_model_file(DEFAULT_CONFIG), self.start).model_copy(update={"folds": 2})
         held = self.sample.batches[1::HELD_OUT]
         others = [each for each in self.sample.batches if each not in held]
 
@@ -181,7 +202,10 @@ class _Learner:
             data = self.examples(self.predict(last.model, others), ROUND_GENES, chain(*held))
             if data.counts["used"] < FEWEST_GENES // 4:
                 break
-            before, last = last, _climbed(partial(tried, self.train(data, quick)), last.strength)
+            before, last = (
+                last,
+                _climbed(partial(tried, self.train(data, self.quick)), last.strength),
+            )
             best = last if last.expected > best.expected else best
             advance()
             log.info("Self-training: a held-out score of %.0f, at a strength of %.2f", *last[:2])
@@ -217,9 +241,7 @@ class _Learner:
 
     def final(self, genes: Sequence[Gene], config: ModelFile | None) -> Model:
         """On more genes, and with the evidence that has no typical weights."""
-        config = config or load_model_file(DEFAULT_CONFIG).model_copy(
-            update={"grammar": self.start.config.grammar}
-        )
+        config = config or self.default
         data = self.examples(genes, FINAL_GENES)
         typical = {each.needs for each in config.features if each.untrained_weights()}
         kinds = self.evidence.kinds & config.reads
@@ -227,10 +249,13 @@ class _Learner:
             evidence = replace(self.evidence, kinds=frozenset(untrained))
             data = self.sample.informed(data, evidence, config.features)
         used = _pinned(config, self.start) if _is_general(config) else config
-        model = self.train(data, used)
+        return self.unpinned(self.train(data, used), config)
+
+    def unpinned(self, model: Model, config: ModelFile) -> Model:
+        """As it is saved, with the trainer of its model file."""
         vetting = self.evidence.vetting
         plugins = {name: each for name, each in model.plugins.items() if name != Pinned.name}
-        config = config.model_copy(update={"features": used.features})
+        config = config.model_copy(update={"features": model.config.features})
         return replace(
             model, config=config, plugins=plugins, profile=dict(vetting.profile) if vetting else {}
         )
