@@ -28,7 +28,9 @@ _COMMONEST, _COMMONER = 255, 4
 _WEAKEST, _SHARE_OF_BEST = 30, 0.3
 #: Only so many chains of a gene are tried, besides those that match a third of it.
 _MOST_CHAINS = 8
-_LOOK_BACK, _BLOCK = 64, 1 << 20
+#: Words on one diagonal that lie nearer than this are one run.
+_RUN_GAP = 60
+_LOOK_BACK, _BLOCK = 256, 1 << 20
 
 
 class Query(NamedTuple):
@@ -102,37 +104,45 @@ class Seeds:
 
     def chains(self, number: int) -> list[Anchors]:
         """Those of a query, the best first."""
-        own = self._words_of(query := self._queries[number])
-        rows = self._words.searchsorted(own.words)
-        if not (counts := self._counts[rows].astype(np.int64)).any():
+        query = self._queries[number]
+        if not len((hits := self._hits_of(query))[0]):
             return []
-        counts[counts > _COMMONER * (np.median(counts[counts > 0]) + 1)] = 0
-        which = np.arange(len(counts)).repeat(counts)
-        hits = self._places[np.arange(len(which)) + (self._ends[rows] - counts.cumsum())[which]]
-        turned, sequence = (
-            hits % 2 != own.side[which],
-            self._starts.searchsorted(hits // 2, "right"),
-        )
-        ahead, behind = hits // 2 - self._starts[sequence - 1], self._starts[sequence] - hits // 2
-        columns = (
-            2 * (sequence - 1) + turned,
-            own.at[which],
-            np.where(turned, behind - self._width, ahead),
-        )
-        order = np.lexsort((columns[1], columns[2], columns[0]))
-        group, at, target = (each[order] for each in columns)
-        width = np.full(len(order), self._width)
-        last, scores = separate(
-            *best_chains(group, at, target, width, width.astype(np.float32), _LOOK_BACK)
-        )
+        # Runs are chained, not words, or the hits of paralogues in an intron would hide the way on.
+        group, diagonal, at = np.array(hits)[:, np.lexsort(hits[::-1])]
+        steps = np.diff(at, prepend=-_RUN_GAP)
+        opens = (steps >= _RUN_GAP) | (np.diff([group, diagonal], prepend=-1) != 0).any(axis=0)
+        first, run = np.flatnonzero(opens), opens.cumsum() - 1
+        last = np.append(first[1:], len(at)) - 1
+        worth = np.bincount(run, np.where(opens, self._width, np.minimum(steps, self._width)))
+        order = np.lexsort((at[last], (at + diagonal)[last], group[last]))
+        first, last = first[order], last[order]
+        runs = group[last], at[last], (at + diagonal)[last], at[last] - at[first] + self._width
+        ends, scores = separate(*best_chains(*runs, worth[order].astype(np.float32), _LOOK_BACK))
         [best] = np.nonzero(scores >= max(_WEAKEST, _SHARE_OF_BEST * scores.max()))
         best = best[np.argsort(-scores[best], kind="stable")]
         close = np.count_nonzero(3 * scores[best] >= length_of(query.parts))
-        return [
-            Anchors(self._names[group[n] // 2], "-" if group[n] % 2 else "+", at[of], target[of])
-            for n in best[: close + _MOST_CHAINS]
-            for of in [last == n]
-        ]
+        found, chain_of = [], ends[order.argsort()][run]
+        for end in best[: close + _MOST_CHAINS]:
+            [own] = np.nonzero(chain_of == end)
+            own = own[at[own].argsort(kind="stable")]
+            sequence, is_turned = divmod(group[own[0]], 2)
+            strand: Literal["+", "-"] = "-" if is_turned else "+"
+            found.append(Anchors(self._names[sequence], strand, at[own], at[own] + diagonal[own]))
+        return found
+
+    def _hits_of(self, query: Query) -> tuple[Places, Places, Places]:
+        """Each one's sequence and strand as one number, its diagonal, and its query position."""
+        own = self._words_of(query)
+        rows = self._words.searchsorted(own.words)
+        if (counts := self._counts[rows].astype(np.int64)).any():
+            counts[counts > _COMMONER * (np.median(counts[counts > 0]) + 1)] = 0
+        which = np.arange(len(counts)).repeat(counts)
+        hits = self._places[np.arange(len(which)) + (self._ends[rows] - counts.cumsum())[which]]
+        places, is_turned = hits // 2, hits % 2 != own.side[which]
+        sequence = self._starts.searchsorted(places, "right") - 1
+        behind = self._starts[sequence + 1] - places - self._width
+        along = np.where(is_turned, behind, places - self._starts[sequence])
+        return 2 * sequence + is_turned, along - own.at[which], own.at[which]
 
     def _words_of(self, query: Query) -> _Words:
         rows = query.rows
