@@ -19,6 +19,7 @@ __all__ = [
     "convert",
     "crossval",
     "demo",
+    "diff",
     "dry_run",
     "evaluate",
     "extract",
@@ -39,6 +40,7 @@ __all__ = [
 if TYPE_CHECKING:
     from marlow.data.annotation import Annotation
     from marlow.evaluation.accuracy import evaluate
+    from marlow.evaluation.versions import diff
     from marlow.evidence.sources import Evidence
     from marlow.experiments.crossval import crossval
     from marlow.experiments.rna_benchmark import benchmark as benchmark_rna
@@ -70,6 +72,7 @@ else:
         "convert": "formats.annotation.writing:convert",
         "crossval": "experiments.crossval:crossval",
         "demo": "runs.running:demo",
+        "diff": "evaluation.versions:diff",
         "dry_run": "runs.running:dry_run",
         "evaluate": "evaluation.accuracy:evaluate",
         "extract": "rna.alignment.extraction:extract",

@@ -19,9 +19,15 @@ from marlow.formats.annotation.gene_files import translation
 from marlow.formats.fasta import read_entries, read_genome
 from marlow.genes.assembly.preparation import Assembly
 from marlow.genes.curation.curated import Claims, CuratedFiles, Places
-from marlow.genes.curation.earlier import Earlier, names_of, sequences_of
+from marlow.genes.curation.earlier import Earlier, names_of
 from marlow.genes.curation.filling import filled_in
-from marlow.genes.curation.naming import forerunners, rnas_with_lasting_ids, with_lasting_ids
+from marlow.genes.curation.naming import (
+    forerunners,
+    lineage_of,
+    rnas_with_lasting_ids,
+    with_lasting_ids,
+)
+from marlow.genes.matching.versions import sequences_of
 from marlow.genes.model.shipped import load_model
 from marlow.genes.training.self_training import _Learner
 from small_inputs import write_small_inputs
@@ -290,11 +296,12 @@ def test_the_larger_part_of_an_edited_gene_has_its_tag(moved):
     spans = {"small": (100, 700), "large": (800, 1900), "late": (3090, 3900), "new": (5000, 5600)}
     kept = [gene_at(name, (a + moved, b + moved)) for name, (a, b) in spans.items()]
     genome = {"s": b"N" * moved + letters}
-    assert forerunners(kept, [], genome, earlier) == [
+    lineage = lineage_of(kept, genome, earlier)
+    assert forerunners(lineage, range(4), ()) == [
         replace(old[0], id="large"),
         replace(old[1], id="late"),
     ]
-    assert [gene.id for gene in forerunners(kept, old[:1], genome, earlier)] == ["late"]
+    assert [gene.id for gene in forerunners(lineage, range(4), {"ABC_1"})] == ["late"]
 
 
 def test_a_kept_gene_that_does_not_fit_displaces_nothing(caplog):

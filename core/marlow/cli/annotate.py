@@ -47,9 +47,11 @@ def annotate(
     ] = None,
     ids_from: Annotated[
         Path | None,
-        typer.Option(
-            metavar="DIR|FILE", help="An earlier run, whose unchanged genes keep their IDs."
-        ),
+        typer.Option(metavar="DIR|FILE", help="An earlier run, whose genes keep their IDs."),
+    ] = None,
+    delete: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="IDs of its genes that are to stay deleted, one a line."),
     ] = None,
     min_probability: Annotated[
         float | None, typer.Option(metavar="P", help="Reject less probable genes; 0 to 1.")
@@ -102,6 +104,7 @@ def annotate(
         extend_kept=extend_kept,
         lift=lift,
         ids_from=ids_from,
+        delete=delete,
         min_probability=min_probability,
         min_support=min_support,
         domains=domains,

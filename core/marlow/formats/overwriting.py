@@ -26,8 +26,11 @@ from marlow.formats.staging import current_batch, writing
 
 NOT_OURS = "Marlow did not write this, or it was edited"
 _NAME = r">\S+\.g\d+\.t\d+( \[locus_tag=\w+\])?"
-#: FASTA, MAF and tables of scores have no seal, but a first line and a form of every other line.
+#: FASTA, MAF and tables have no seal, but a first line and a form of every other line.
 _FORMS = {
+    "change\told_id\tnew_id\thow\tbiotype\told_place\tnew_place": (
+        r"(same|changed|split|merged|new|gone)(\t[^\t]*){6}"
+    ),
     _NAME: rf"{_NAME}|[A-Za-z*]{{1,60}}",
     "##maf version=1": r"|s .*|a .* (aligned|changed)=[\d.e-]+( \w+=\S+)*",
     "block\tname\tstart\tend\tstrand\trows\tcolumns\tscore\tnote": r"\d+(\t[^\t]*){7}\t[a-z ]*",

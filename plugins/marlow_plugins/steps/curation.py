@@ -8,17 +8,29 @@ from typing import Annotated
 from pydantic import Field
 
 from marlow.data.annotation import Gene
-from marlow.errors import MarlowError
+from marlow.errors import MarlowError, file_error
 from marlow.evaluation.evaluator import Evaluation, Table
 from marlow.evidence.support import SUPPORTING, support_shares
 from marlow.evidence.vetting import as_vetted
 from marlow.formats.annotation.gene_files import write_gene_files
 from marlow.formats.annotation.misfits import mostly_misfit
 from marlow.genes.curation.curated import Claims, CuratedFiles, is_same_gene
-from marlow.genes.curation.earlier import EARLIER_IDS, files_beside, names_of, read_earlier
+from marlow.genes.curation.deleted import as_deleted, deleted_fasta, found_again, with_deleted
+from marlow.genes.curation.earlier import (
+    DELETED,
+    EARLIER_IDS,
+    OTHER_ASSEMBLY,
+    Earlier,
+    files_beside,
+    folder_of,
+    names_of,
+    read_earlier,
+)
 from marlow.genes.curation.extending import extended
-from marlow.genes.curation.naming import with_lasting_ids
+from marlow.genes.curation.naming import forerunners, handed_on, lineage_of
 from marlow.genes.lifting.source import is_carried
+from marlow.genes.matching.lineage import Lineage
+from marlow.genes.matching.versions import sequences_of
 from marlow.genes.prediction.whole_transcripts import shown_marks
 from marlow.pipeline.options import InputFile, InputPath, Several
 from marlow.pipeline.step import Run, Step
@@ -65,64 +77,119 @@ class ReadKept(Step):
 
 
 class Ids(Step):
-    """Give unchanged genes the IDs that they have in `ids_from`, and no gene an ID that is used."""
+    """Give genes the IDs that they have in `ids_from`, and no gene an ID that is used."""
 
     name = "ids"
     needs = ("genome", "genes")
-    uses = ("curated", "kept files", "stated code", "locus tag", "lifted others")
-    gives = ("genes", "named others", "earlier", "earlier prefix", "used names")
+    uses = ("curated", "kept files", "stated code", "locus tag", "lifted files", "lifted others")
+    gives = (
+        "genes",
+        "named others",
+        "earlier",
+        "earlier prefix",
+        "used names",
+        "forerunners",
+        "deleted genes",
+    )
 
     #: The folder of an earlier run, or an annotation.
     ids_from: InputPath | None = None
+    #: The IDs of its genes that are to stay deleted, one a line.
+    delete: InputFile | None = None
 
     def offers(self) -> dict[str, object]:
-        return {"earlier file": self.ids_from}
+        return {"earlier file": self.ids_from, "deleting": self._deletes() or None}
+
+    def _deletes(self) -> bool:
+        return bool(
+            self.delete or (self.ids_from and (folder_of(self.ids_from) / DELETED).exists())
+        )
 
     def is_idle(self, run: Run) -> bool:
-        return not (self.ids_from or "kept files" in run)
+        return not (self.ids_from or self.delete or "kept files" in run)
 
     def outputs(self, run: Run) -> list[str]:
-        return [EARLIER_IDS] if self.ids_from else []
+        return [EARLIER_IDS, *[DELETED] * self._deletes()] if self.ids_from else []
 
     def reads(self, run: Run) -> list[Path]:
         return files_beside(self.ids_from) if self.ids_from else []
 
-    def check(self, run: Run) -> object:
-        table = code_so_far(run)
-        return self.ids_from and read_earlier(self.ids_from, run.genome.sequences, table)
+    def check(self, run: Run) -> Earlier | None:
+        if not self.ids_from:
+            if self.delete:
+                raise MarlowError("--delete needs --ids-from, whose genes it names")
+            return None
+        inputs = self.ids_from, run.genome.sequences, code_so_far(run)
+        earlier = read_earlier(*inputs, is_lifted="lifted files" in run)
+        return with_deleted(earlier, self.delete) if self.delete else earlier
 
     def apply(self, run: Run, result: None) -> None:
-        earlier, genome = run.checked, run.genome.sequences
-        used = names_of(run.get("curated", ()))
+        earlier, kept = run.checked, list(run.get("curated", ()))
+        used, others = names_of(kept), run.get("lifted others", ())
         # The RNAs get it from here, so that a new prefix alone does not redo their search.
         prefix = run["earlier prefix"] = run.get("locus tag")
-        every = [*run.genes, *run.get("lifted others", ())]
-        every, same = with_lasting_ids(every, genome, used, earlier, prefix)
-        genes, run["named others"] = every[: len(run.genes)], every[len(run.genes) :]
+        # A gene that a kept one will displace must not take that one's forerunner.
+        genes = _beside(kept, run) if earlier and kept else run.genes
+        every = [*genes, *others]
+        lineage = lineage_of([*every, *kept], run.genome.sequences, earlier) if earlier else None
+        every, same = handed_on(every, lineage, used, earlier, prefix)
+        run["earlier"], run["used names"] = earlier, used | (earlier.names if earlier else set())
+        run["forerunners"] = run["deleted genes"] = ()
+        gone = self._handed_down(run, lineage, every, used) if lineage else set()
+        genes, run["named others"] = (
+            [every[row] for row in rows if row not in gone]
+            for rows in (range(len(genes)), range(len(genes), len(every)))
+        )
         run.genes = replace(run.genes, genes=genes)
-        run["earlier"] = earlier
-        run["used names"] = used | (earlier.names if earlier else set())
         if earlier:
-            lines = "".join(f"{name}\n" for name in sorted(earlier.names))
-            run.new_file(EARLIER_IDS).write_text(lines, "utf-8")
             counts = {"earlier_genes": len(earlier.genes), "same_id": same}
-            report_counts(run, "IDs", {**counts, "new_id": len(genes) - same})
-            log.info("%d of %d genes have their earlier ID", same, len(genes))
+            report_counts(run, "IDs", {**counts, "new_id": len(every) - same})
+            log.info("%d of %d genes have their earlier ID", same, len(every))
+
+    def _handed_down(
+        self, run: Run, lineage: Lineage, named: list[Gene], used: set[str]
+    ) -> set[int]:
+        """Leave what later steps and runs need. Returns the rows of the deleted genes."""
+        earlier: Earlier = run.checked
+        has_bases = any(map(any, earlier.sequences))
+        if "lifted files" in run and earlier.genes and not (has_bases or lineage.carried):
+            cause = f"is neither of this assembly nor the source of --lift; {OTHER_ASSEMBLY}"
+            raise file_error(str(self.ids_from), None, cause)
+        lines = "".join(f"{name}\n" for name in sorted(earlier.names))
+        run.new_file(EARLIER_IDS).write_text(lines, "utf-8")
+        kept = range(len(named), len(lineage.new.genes))
+        run["forerunners"] = forerunners(lineage, kept, used)
+        free = enumerate(earlier.rnas, len(earlier.genes))
+        run["earlier"] = earlier._replace(rnas=[g for n, g in free if n not in lineage.after])
+        gone = found_again(lineage, earlier.deleted).difference(kept)
+        run["deleted genes"] = genes = [as_deleted(named[row]) for row in sorted(gone)]
+        if self._deletes():
+            absent = [
+                (gene, earlier.sequences[row])
+                for row, gene in enumerate(earlier.genes)
+                if gene.id in earlier.deleted and row not in lineage.after
+            ]
+            found = [(gene, sequences_of(gene, run.genome.sequences)) for gene in genes]
+            run.new_file(DELETED).write_text(deleted_fasta([*absent, *found]), "utf-8")
+        return gone
 
 
 class Choose(Step):
-    """Move the predictions under `min_probability` or `min_support` to rejected.gff3."""
+    """Move the predictions under `min_probability` or `min_support` to rejected.gff3.
+
+    The genes that stay deleted join them.
+    """
 
     name = "choose"
     needs = ("genome", "evidence", "marks", "genes")
-    uses = ("curated", "vetting")
+    uses = ("curated", "vetting", "deleting", "deleted genes")
     gives = ("genes",)
 
     min_probability: Share = 0
     min_support: Share = 0
 
     def is_idle(self, run: Run) -> bool:
-        return not (self.min_probability or self.min_support)
+        return not (self.min_probability or self.min_support or "deleting" in run)
 
     def outputs(self, run: Run) -> list[str]:
         return [REJECTED]
@@ -146,12 +213,14 @@ class Choose(Step):
         pairs = zip(judged, shares, strict=False)
         unsupported = {g.id for g, each in pairs if round(each["support"], 3) < self.min_support}
         failed = improbable | unsupported
-        rejected = replace(run.genes, genes=[gene for gene in judged if gene.id in failed])
+        deleted = run.get("deleted genes", [])
+        rejected = replace(run.genes, genes=[*(g for g in judged if g.id in failed), *deleted])
         write_gene_files(rejected, run.genome.sequences, run.folder / REJECTED)
         run.genes = replace(run.genes, genes=[g for g in run.genes if g.id not in failed])
         counts = {"improbable": len(improbable), "unsupported": len(unsupported)}
-        report_counts(run, "Rejected genes", {"rejected": len(failed), **counts})
-        log.info("Moved %d genes to %s", len(failed), REJECTED)
+        counts |= {"deleted": len(deleted)} if deleted else {}
+        report_counts(run, "Rejected genes", {"rejected": len(rejected), **counts})
+        log.info("Moved %d genes to %s", len(rejected), REJECTED)
 
 
 class Keep(Step):
@@ -172,15 +241,7 @@ class Keep(Step):
 
     def apply(self, run: Run, result: None) -> None:
         kept = list(run["curated"])
-        claims, organelles = Claims(kept, run.genome.sequences), run.genome.organelles
-        rivals = [gene for gene in kept if gene.seqid in organelles]
-        nuclear = (claims.cleared(gene) for gene in run.genes if gene.seqid not in organelles)
-        genes = list(filter(None, nuclear))
-        genes += [
-            gene
-            for gene in run.genes
-            if gene.seqid in organelles and not any(is_same_gene(gene, each) for each in rivals)
-        ]
+        genes = _beside(kept, run)
         if "extend kept" in run:
             kept = _extended(run, kept, genes)
         genes += [gene for gene in kept if gene.main.cds]
@@ -188,6 +249,19 @@ class Keep(Step):
         genes.sort(key=lambda gene: (ranks[gene.seqid], gene.span))
         run.genes = replace(run.genes, genes=genes)
         run["kept genes"] = kept
+
+
+def _beside(kept: list[Gene], run: Run) -> list[Gene]:
+    """The run's genes, as far as the kept ones leave them room."""
+    claims, organelles = Claims(kept, run.genome.sequences), run.genome.organelles
+    rivals = [gene for gene in kept if gene.seqid in organelles]
+
+    def cleared(gene: Gene) -> Gene | None:
+        if gene.seqid not in organelles:
+            return claims.cleared(gene)
+        return None if any(is_same_gene(gene, each) for each in rivals) else gene
+
+    return list(filter(None, map(cleared, run.genes)))
 
 
 def _extended(run: Run, kept: list[Gene], predicted: list[Gene]) -> list[Gene]:

@@ -2,20 +2,25 @@
 
 from dataclasses import replace
 
+from marlow.evaluation.evaluator import Evaluation
+from marlow.evaluation.versions import counts_of
 from marlow.evidence.support import support_shares
 from marlow.evidence.vetting import as_vetted
 from marlow.formats.annotation.gene_files import in_file_order, write_gene_files
 from marlow.formats.annotation.gene_table import write_gene_table
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.formats.annotation.locus_tags import LocusTags
+from marlow.formats.annotation.reading import read_annotation
 from marlow.genes.curation.earlier import names_of
-from marlow.genes.curation.naming import forerunners
+from marlow.genes.matching.changes import changes_of, write_changes
+from marlow.genes.matching.lineage import Lineage
+from marlow.genes.matching.versions import Version, every_gene
 from marlow.pipeline.options import LocusTagOption
 from marlow.pipeline.step import Run, Step
 from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
 GENES, GTF, MERGED = "genes.gff3", "genes.gtf", "merged.gff3"
-TABLE = "genes.tsv"
+TABLE, CHANGES = "genes.tsv", "changes.tsv"
 
 
 class ReadEvidence(Step):
@@ -41,7 +46,7 @@ class WriteGenes(Step):
         "vetting",
         "kept genes",
         "used names",
-        "earlier",
+        "forerunners",
         "pseudogenes",
         "lifted others",
         "named others",
@@ -70,9 +75,7 @@ class WriteGenes(Step):
         every = [gene for gene in kept if gene.main.cds]
         every += [gene for gene in run.genes if gene.id not in names]
         used = run.get("used names", ())
-        earlier = run.get("earlier")
-        before = forerunners(kept, every, genome, earlier) if earlier and self.locus_tag else []
-        tags = LocusTags(self.locus_tag, used, before)
+        tags = LocusTags(self.locus_tag, used, run.get("forerunners", ()))
         genes = list(map(tags.tagged, in_file_order(every, genome)))
         others = [gene for gene in kept if not gene.main.cds]
         others += run.get("named others", run.get("lifted others", ()))
@@ -101,10 +104,20 @@ class Merge(Step):
 
     name = "merge"
     needs = ("genome", "written genes", "kept rnas")
-    uses = ("rna loci", "rnas", "lnc rnas", "tagged pseudogenes", "used names", "locus tag")
+    uses = (
+        "rna loci",
+        "rnas",
+        "lnc rnas",
+        "tagged pseudogenes",
+        "used names",
+        "locus tag",
+        "earlier file",
+        "earlier",
+        "kept genes",
+    )
 
     def outputs(self, run: Run) -> list[str]:
-        return [MERGED]
+        return [MERGED, *[CHANGES] * ("earlier file" in run)]
 
     def apply(self, run: Run, result: None) -> None:
         others = [*run["kept rnas"], *run.get("tagged pseudogenes", ())]
@@ -119,3 +132,19 @@ class Merge(Step):
             taken=names_of(genes),
             used=run.get("used names", ()),
         )
+        if earlier := run.get("earlier"):
+            _list_changes(run, earlier.written)
+
+
+def _list_changes(run: Run, old: Version) -> None:
+    """As `marlow diff` would, from the file; but a gene that was given an ID is that gene."""
+    new = Version.on(every_gene(read_annotation(run.file(MERGED))), run.genome.sequences)
+    unnamed = [*run.get("kept genes", ()), *(each.gene for each in run.get("rna loci", ()))]
+    rows = {gene.id: row for row, gene in enumerate(old.genes)}
+    for gene in unnamed:
+        rows.pop(gene.id, None)
+    known = [(rows[gene.id], row) for row, gene in enumerate(new.genes) if gene.id in rows]
+    changes = changes_of(Lineage(old, new, known, across_kinds=True))
+    write_changes(run.folder / CHANGES, changes)
+    summary = f"Since the earlier annotation. {CHANGES} lists them."
+    run.sections["Changes"] = Evaluation({}, [counts_of(changes)], summary=summary)

@@ -96,7 +96,7 @@ def _is_translated(gene: Gene, isoform: Transcript) -> bool:
     return is_whole and gene.biotype != "pseudogene" and gene.flaw != MISFIT
 
 
-def fasta_name(isoform: Transcript) -> str:
+def fasta_name(isoform: Transcript | Gene) -> str:
     """Its ID, as the first word of a header."""
     return _word(isoform.id)
 

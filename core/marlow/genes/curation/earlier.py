@@ -1,24 +1,36 @@
 """Reading an earlier annotation: its genes with their coding sequences, and every name it used."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from marlow.data.annotation import Gene, Transcript
+from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.errors import MarlowError, file_error
-from marlow.formats.annotation.bare_genes import bare_genes
-from marlow.formats.annotation.gene_files import fasta_name, whole_codons
 from marlow.formats.annotation.locus_tags import locus_tag_of
-from marlow.formats.annotation.misfits import mostly_misfit
+from marlow.formats.annotation.misfits import is_whole, mostly_misfit
 from marlow.formats.annotation.reading import read_annotation
-from marlow.formats.fasta import read_genome
 from marlow.formats.files import read_lines
+from marlow.genes.matching.versions import (
+    SAVED,
+    Version,
+    are_saved,
+    every_gene,
+    read_saved,
+    saved_of,
+    sequences_of,
+)
 
 #: The names that annotations before this one have used, one a line.
 EARLIER_IDS = "earlier-ids.txt"
+#: The coding sequences of the genes that are to stay deleted.
+DELETED = "deleted.fna"
+OTHER_ASSEMBLY = (
+    "for another assembly, give the folder of its run, put its cds.fna beside it, "
+    "or carry it over with --lift"
+)
 #: The files of a run with predictions that are not in genes.gff3, and what their IDs gain there.
 _SET_ASIDE = {"transposons.gff3": "te.", "rejected.gff3": ""}
 _NAME = re.compile(r"[\t;] ?(?:ID|locus_tag)=([^;\n]+)")
@@ -30,34 +42,49 @@ class Earlier(NamedTuple):
     sequences: list[list[bytes]]
     names: set[str]
     rnas: Sequence[Gene] = ()
+    #: The IDs of the `genes` that are to stay deleted.
+    deleted: Collection[str] = ()
+    #: The annotation itself, without what was set aside.
+    written: Version = Version((), (), {})
+
+
+def folder_of(path: Path) -> Path:
+    return path if path.is_dir() else path.parent
 
 
 def files_beside(path: Path) -> list[Path]:
     """Those that `read_earlier` also reads, if it is given a file."""
-    names = "cds.fna", "merged.gff3", *_SET_ASIDE, EARLIER_IDS
+    names = SAVED, "merged.gff3", *_SET_ASIDE, EARLIER_IDS, DELETED
     return [] if path.is_dir() else [path.parent / name for name in names]
 
 
-def read_earlier(path: Path, genome: Mapping[str, bytes], table: int) -> Earlier:
-    """From a folder of `annotate`, or any annotation: of this genome, or beside its `cds.fna`."""
-    folder, file = (path, path / "genes.gff3") if path.is_dir() else (path.parent, path)
+def read_earlier(
+    path: Path, genome: Mapping[str, bytes], table: int, *, is_lifted: bool = False
+) -> Earlier:
+    """From a folder of `annotate`, or any annotation: of this genome, or beside its `cds.fna`.
+
+    One that `is_lifted` needs neither.
+    """
+    folder, file = folder_of(path), path / "genes.gff3" if path.is_dir() else path
     if path.is_dir() and not file.is_file():
         raise file_error(path, None, "has no genes.gff3, so it is no folder of `annotate`")
-    saved = _saved_sequences(folder / "cds.fna")
-    annotation = read_annotation(file) if saved and file.is_file() else None
-    if annotation and _are_saved(annotation.coding(), saved):
+    saved = read_saved(folder / SAVED)
+    annotation = read_annotation(file) if (saved or is_lifted) and file.is_file() else None
+    if annotation and are_saved(annotation.coding(), saved):
         genes = annotation.coding()
-        sequences = [[_saved(each, saved) for each in gene.transcripts] for gene in genes]
+        sequences = [saved_of(gene, saved) for gene in genes]
+    elif annotation and is_lifted and not _fits(annotation, genome, table):
+        genes = annotation.coding()
+        sequences = [saved_of(gene, {}) for gene in genes]
     else:
-        advice = "for another assembly, give the folder of its run, or put its cds.fna beside it"
         try:
             annotation = read_annotation(file, genome, table)
         except MarlowError as error:
             other = "no sequence name in common" in str(error)
-            raise MarlowError(f"{error}; {advice}" if other else str(error)) from error
+            raise MarlowError(f"{error}; {OTHER_ASSEMBLY}" if other else str(error)) from error
         genes = annotation.coding()
         if mostly_misfit(genes):
-            raise file_error(file, None, f"most genes do not translate; {advice}")
+            raise file_error(file, None, f"most genes do not translate; {OTHER_ASSEMBLY}")
         sequences = [sequences_of(gene, genome) for gene in genes]
     if not annotation and not path.is_dir():
         raise file_error(file, None, "holds no gene")
@@ -65,33 +92,56 @@ def read_earlier(path: Path, genome: Mapping[str, bytes], table: int) -> Earlier
     with_rnas = annotation
     if file.name == "genes.gff3" and (folder / "merged.gff3").is_file():
         with_rnas = read_annotation(folder / "merged.gff3")
-    rnas = [gene for gene in with_rnas if not any(each.cds for each in gene.transcripts)]
-    rnas += bare_genes(with_rnas.other_rows)[0]
+    rnas = [g for g in every_gene(with_rnas) if not any(each.cds for each in g.transcripts)]
     pseudogenes = [g for g in with_rnas.coding() if g.biotype == "pseudogene" and g.id not in names]
-    genes += pseudogenes
-    sequences += [[b""] * len(gene.transcripts) for gene in pseudogenes]
+    # Its isoforms without a CDS have IDs too.
+    known = {
+        (g.id, t.id): x
+        for g, own in zip(genes, sequences, strict=True)
+        for t, x in zip(g.transcripts, own, strict=True)
+    }
+    genes = [g for g in annotation if any(each.cds for each in g.transcripts)] + pseudogenes
+    every, aside, deleted = [*genes, *rnas], list[Gene](), dict[str, bytes]()
     if file.name in ("genes.gff3", "merged.gff3"):
         if (folder / "merged.gff3").is_file():
             names |= _names_in(read_lines(folder / "merged.gff3"))
         for beside, prefix in _SET_ASIDE.items():
-            for gene in read_annotation(folder / beside) if (folder / beside).is_file() else ():
-                genes.append(gene := _without_prefix(gene, prefix))
-                sequences.append([b""] * len(gene.transcripts))
-                names |= names_of([gene])
+            if (folder / beside).is_file():
+                aside += [_without_prefix(g, prefix) for g in read_annotation(folder / beside)]
+        deleted = {unquote(name): bases for name, bases in read_saved(folder / DELETED).items()}
+        # A gene that the annotation has again, as a kept one, is no longer deleted.
+        deleted = {name: deleted[name] for name in sorted(deleted.keys() - {g.id for g in genes})}
+        aside += [
+            _unplaced(name, deleted[name])
+            for name in sorted(deleted.keys() - {g.id for g in aside})
+        ]
+        known |= {(g.id, g.main.id): deleted[g.id] for g in aside if g.id in deleted}
+        names |= names_of(aside)
         if (folder / EARLIER_IDS).is_file():
             names |= {line.strip() for line in read_lines(folder / EARLIER_IDS)}
-    return Earlier(genes, sequences, names, rnas)
+
+    def bases(some: list[Gene]) -> list[list[bytes]]:
+        return [[known.get((g.id, t.id), b"") for t in g.transcripts] for g in some]
+
+    written = Version(every, bases(every), annotation.lengths)
+    return Earlier(genes + aside, bases(genes + aside), names, rnas, deleted.keys(), written)
+
+
+def _fits(annotation: Annotation, genome: Mapping[str, bytes], table: int) -> bool:
+    """Whether most of its genes are whole in this genome."""
+    genes = annotation.coding()
+    here = (g for g in genes if g.span[1] <= len(genome.get(g.seqid, b"")))
+    return 2 * sum(is_whole(g.main, g.strand, genome[g.seqid], table) for g in here) > len(genes)
+
+
+def _unplaced(name: str, bases: bytes) -> Gene:
+    """A deleted gene that the earlier run did not find."""
+    return Gene(name, f"{DELETED} {name}", "+", (Transcript(f"{name}.t1", ((0, len(bases)),)),))
 
 
 def _without_prefix(gene: Gene, prefix: str) -> Gene:
     isoforms = tuple(replace(each, id=each.id.removeprefix(prefix)) for each in gene.transcripts)
     return replace(gene, id=gene.id.removeprefix(prefix), transcripts=isoforms)
-
-
-def sequences_of(gene: Gene, genome: Mapping[str, bytes]) -> list[bytes]:
-    """The CDS of each isoform."""
-    letters = genome.get(gene.seqid, b"")
-    return [whole_codons(letters, gene.strand, t) if t.cds else b"" for t in gene.transcripts]
 
 
 def names_of(genes: Iterable[Gene]) -> set[str]:
@@ -105,19 +155,3 @@ def names_of(genes: Iterable[Gene]) -> set[str]:
 
 def _names_in(rows: Iterable[str]) -> set[str]:
     return {unquote(name) for row in rows for name in _NAME.findall(row)}
-
-
-def _saved_sequences(path: Path) -> dict[str, bytes]:
-    if not path.is_file() or not path.stat().st_size:
-        return {}
-    return {name: letters.upper() for name, letters in read_genome(path)}
-
-
-def _saved(isoform: Transcript, saved: Mapping[str, bytes]) -> bytes:
-    """Nothing, if the gene has been edited since."""
-    bases = saved.get(fasta_name(isoform), b"")
-    return bases if len(bases) == isoform.coding_bases - isoform.phase else b""
-
-
-def _are_saved(genes: list[Gene], saved: Mapping[str, bytes]) -> bool:
-    return 2 * sum(bool(_saved(gene.main, saved)) for gene in genes) > len(genes)

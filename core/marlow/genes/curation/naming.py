@@ -1,20 +1,20 @@
-"""IDs that last: an unchanged gene has its earlier one, and no other gene has a name in use."""
+"""IDs that last: a gene has its forerunner's, and no other gene has a name in use."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
-from marlow.data.annotation import Gene
-from marlow.formats.annotation.gff3_output import stated_attribute
+from marlow.data.annotation import Annotation, Gene
 from marlow.formats.annotation.locus_tags import locus_tag_of
-from marlow.genes.curation.earlier import Earlier, names_of, sequences_of
+from marlow.genes.curation.earlier import Earlier, names_of
+from marlow.genes.matching.isoforms import paired_isoforms
+from marlow.genes.matching.lineage import Lineage
+from marlow.genes.matching.versions import Version
 
 #: An ID of ours, such as `chr1.g12`, or that of one of its parts.
 _NUMBERED = re.compile(r"(.+\.[grn])(\d{1,18})(\..*)?")
-#: Samples words that are too long to be shared by chance, wherever a sequence begins.
-_WORD = re.compile(rb"(?=(GA.{22}))")
 
 
 def with_lasting_ids(
@@ -28,95 +28,68 @@ def with_lasting_ids(
 
     An earlier locus tag is handed on if it has this `prefix`.
     """
-    sequences = [sequences_of(gene, genome) for gene in genes] if earlier else []
-    return _named(genes, sequences, curated, earlier, prefix)
+    lineage = lineage_of(genes, genome, earlier) if earlier else None
+    return handed_on(genes, lineage, curated, earlier, prefix)
 
 
-def forerunners(
-    kept: Sequence[Gene], others: Iterable[Gene], genome: Mapping[str, bytes], earlier: Earlier
-) -> list[Gene]:
-    """The earlier genes that kept genes were made from, each under the kept one's ID.
+def lineage_of(genes: Sequence[Gene], genome: Mapping[str, bytes], earlier: Earlier) -> Lineage:
+    """From the earlier coding genes and then its RNAs, to these."""
+    sequences = [*earlier.sequences, *_no_bases(earlier.rnas)]
+    old = Version([*earlier.genes, *earlier.rnas], sequences, earlier.written.lengths)
+    return Lineage(old, Version.on(genes, genome))
 
-    One has its ID and exons, or else the most of its coding sequence. Each serves one gene, and
-    none if its locus tag lives on, among these or the `others`.
+
+def forerunners(lineage: Lineage, kept: Iterable[int], taken: Collection[str]) -> list[Gene]:
+    """The earlier genes that the genes in these rows were made from, each under the new ID.
+
+    One whose locus tag is `taken` is left out.
     """
-    taken = set(map(locus_tag_of, [*kept, *others]))
-    free = {g.id: g for g in (*earlier.genes, *earlier.rnas) if locus_tag_of(g) not in taken}
-    found = {}
-    for gene in (gene for gene in kept if not locus_tag_of(gene)):
-        if gene.id in free and _lengths(gene) == _lengths(free[gene.id]):
-            found[gene.id] = free.pop(gene.id)
-    edited = [gene for gene in kept if gene.id not in found and not locus_tag_of(gene)]
-    words = [_words(sequences_of(gene, genome)) for gene in edited]
-    owners = defaultdict(list)
-    for row, own in enumerate(words):
-        for word in own:
-            owners[word].append(row)
-    offers = []
-    for old, sequences in zip(earlier.genes, earlier.sequences, strict=True):
-        theirs = _words(sequences) if owners and old.id in free else set()
-        for row, shared in Counter(n for word in theirs for n in owners.get(word, ())).items():
-            gene = edited[row]
-            overlap = min(gene.span[1], old.span[1]) > max(gene.span[0], old.span[0])
-            in_place = overlap and (gene.seqid, gene.strand) == (old.seqid, old.strand)
-            if in_place or 2 * shared > min(len(theirs), len(words[row])):
-                offers.append((not in_place, -shared, gene.id, old.id))
-    for *_, name, before in sorted(offers):
-        if name not in found and before in free:
-            found[name] = free.pop(before)
-    return [replace(gene, id=name) for name, gene in found.items()]
-
-
-def _lengths(gene: Gene) -> set[int]:
-    pieces = [piece for each in gene.transcripts for piece in each.cds] or gene.main.exons
-    return {end - start for start, end in pieces}
-
-
-def _words(sequences: Iterable[bytes]) -> set[bytes]:
-    return {word for bases in sequences for word in _WORD.findall(bases)}
+    pairs = ((lineage.old.genes[lineage.before[n]], n) for n in kept if n in lineage.before)
+    new = lineage.new.genes
+    return [replace(old, id=new[row].id) for old, row in pairs if locus_tag_of(old) not in taken]
 
 
 def rnas_with_lasting_ids(
     rnas: Sequence[Gene], genes: Sequence[Gene], earlier: Earlier, prefix: str | None
 ) -> list[Gene]:
     """Their bases are not saved, so they are known by name, length and the `genes` around them."""
+    before = {gene.id: gene for gene in earlier.genes}
+    anchors = [gene for gene in genes if gene.id in before]
+    old, new = [*earlier.rnas, *(before[gene.id] for gene in anchors)], [*rnas, *anchors]
+    lengths = genes.lengths if isinstance(genes, Annotation) else {}
+    lineage = Lineage(
+        Version(old, _no_bases(old), earlier.written.lengths),
+        Version(new, _no_bases(new), lengths),
+        zip(range(len(earlier.rnas), len(old)), count(len(rnas))),
+    )
+    return handed_on(rnas, lineage, (), earlier, prefix)[0]
 
-    def marks(gene: Gene) -> list[bytes]:
-        if gene.main.cds:
-            return [gene.id.encode()] * len(gene.transcripts)
-        name = [*stated_attribute(gene, "Name")]
-        lengths = (sorted(end - start for start, end in each.exons) for each in gene.transcripts)
-        return [repr((name, each)).encode() for each in lengths]
 
-    every, old = [*rnas, *genes], [*earlier.rnas, *earlier.genes]
-    earlier = earlier._replace(genes=old, sequences=list(map(marks, old)))
-    return _named(every, list(map(marks, every)), (), earlier, prefix)[0][: len(rnas)]
+def _no_bases(genes: Iterable[Gene]) -> list[list[bytes]]:
+    return [[b""] * len(gene.transcripts) for gene in genes]
 
 
-def _named(
+def handed_on(
     genes: Sequence[Gene],
-    sequences: list[list[bytes]],
+    lineage: Lineage | None,
     curated: Collection[str],
     earlier: Earlier | None,
     prefix: str | None,
 ) -> tuple[list[Gene], int]:
-    old = earlier or Earlier([], [], set())
-    pairs = _matched(genes, sequences, old) if old.genes else {}
-    used = {*curated, *old.names}
+    """`with_lasting_ids`, for the first of the new genes of a `lineage`."""
+    used = {*curated, *(earlier.names if earlier else ())}
     reserved = used | {found[1] + found[2] for found in map(_NUMBERED.fullmatch, used) if found}
     last = _highest(used if earlier else [*used, *(gene.id for gene in genes)])
     named, given, inherited = [], set(curated), 0
     for row, gene in enumerate(genes):
-        before = old.genes[pairs[row]] if row in pairs else None
-        if before and given.isdisjoint(names := names_of([before])):
+        was = lineage.before.get(row, -1) if lineage else -1
+        before = lineage.old.genes[was] if lineage and was >= 0 else None
+        if lineage and before and given.isdisjoint(names := names_of([before])):
             given |= names
             inherited += 1
-            isoforms = [each.id for each in before.transcripts]
-            theirs, ours = old.sequences[pairs[row]], sequences[row]
-            if not any(theirs):
-                theirs, ours = _shapes(before), _shapes(gene)
-            by_sequence = dict(zip(theirs, isoforms, strict=True))
-            own = [by_sequence.pop(each, "") for each in ours]
+            theirs, ours = lineage.old.sequences[was], lineage.new.sequences[row]
+            pairs = paired_isoforms(before, theirs, gene, ours)
+            own = [before.transcripts[pairs[n]].id if n in pairs else "" for n in range(len(ours))]
             gene = _renamed(gene, before.id, own, used)
             if prefix and (tag := locus_tag_of(before)).startswith(f"{prefix}_"):
                 gene = replace(gene, attributes={**gene.attributes, "locus_tag": [tag]})
@@ -143,65 +116,3 @@ def _renamed(gene: Gene, name: str, isoforms: Sequence[str], used: Collection[st
     pairs = zip(gene.transcripts, isoforms, strict=True)
     transcripts = tuple(replace(each, id=own or next(fresh)) for each, own in pairs)
     return replace(gene, id=name, transcripts=transcripts)
-
-
-def _shapes(gene: Gene) -> list[bytes]:
-    """For each isoform, the lengths of its coding exons from 5' to 3'."""
-    step = -1 if gene.strand == "-" else 1
-    return [repr([b - a for a, b in each.cds[::step]]).encode() for each in gene.transcripts]
-
-
-def _matched(genes: Sequence[Gene], sequences: list[list[bytes]], old: Earlier) -> dict[int, int]:
-    """The row of each gene's earlier self: one that has one of its coding sequences.
-
-    Identical copies are told apart by their place, or else by their neighbours, or not matched.
-    So are genes of the same shape, where the earlier one's bases are not known.
-    """
-    pairs: dict[int, int] = {}
-    sides = (genes, sequences), (old.genes, old.sequences)
-
-    def pair(marks: Sequence[Sequence[Hashable]], codings: Sequence[list[list[bytes]]]) -> None:
-        groups: list[dict[Hashable, list[int]]] = []
-        for coding, own, done in zip(codings, marks, ({*pairs}, {*pairs.values()}), strict=True):
-            groups.append(defaultdict(list))
-            for row in (row for row in range(len(coding)) if row not in done):
-                for bases in dict.fromkeys(filter(None, coding[row])):
-                    groups[-1][bases, own[row]].append(row)
-        claimed = set()
-        for key, rows in groups[0].items():
-            theirs = groups[1].get(key, [])
-            if len(rows) == len(theirs) == 1 and rows[0] not in pairs and theirs[0] not in claimed:
-                pairs[rows[0]] = theirs[0]
-                claimed.add(theirs[0])
-
-    known = sequences, old.sequences
-    unknown = zip(old.genes, old.sequences, strict=True)
-    shapes = list(map(_shapes, genes)), [[] if any(own) else _shapes(g) for g, own in unknown]
-    alike = [[None] * len(each) for each, _ in sides]
-    pair(alike, known)
-    anchors = dict(pairs), {row: row for row in pairs.values()}
-    ahead, behind = (
-        [_neighbours(each, own, strand) for (each, _), own in zip(sides, anchors, strict=True)]
-        for strand in "+-"
-    )
-    places = [[(gene.seqid, gene.strand, gene.span) for gene in each] for each, _ in sides]
-    for codings in known, shapes:
-        for marks in places, ahead, behind:
-            pair(marks, codings)
-    return pairs
-
-
-def _neighbours(genes: Sequence[Gene], anchors: Mapping[int, int], strand: str) -> list[Hashable]:
-    """For each gene, the nearest anchor upstream (`+`) or downstream, and how many genes away."""
-    order = sorted(range(len(genes)), key=lambda row: (genes[row].seqid, genes[row].span))
-
-    def nearest(rows: Iterable[int]) -> Iterator[tuple[int, Hashable]]:
-        seqid, anchor, steps = "", None, 0
-        for row in rows:
-            if genes[row].seqid != seqid:
-                seqid, anchor, steps = genes[row].seqid, None, 0
-            yield row, (anchor, steps)
-            anchor, steps = (anchors[row], 0) if row in anchors else (anchor, steps + 1)
-
-    left, right = dict(nearest(order)), dict(nearest(reversed(order)))
-    return [(left if gene.strand == strand else right)[row] for row, gene in enumerate(genes)]

@@ -15,8 +15,9 @@ from marlow.formats.annotation.misfits import mostly_misfit
 from marlow.formats.annotation.reading import annotation_text, collection_paused, parse_annotation
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
+from marlow.genes.matching.marks import EXTRA_COPY as EXTRA_COPY
+from marlow.genes.matching.marks import LIFTED_FROM as LIFTED_FROM
 
-LIFTED_FROM, EXTRA_COPY = "lifted_from", "extra_copy"
 #: They name the source's records, give its coordinates, or state what was seen of that gene alone.
 _OWN_TAGS = {
     *("ID", "Parent", "Derives_from", "gene_id", "transcript_id", "protein_id", "locus_tag"),
