@@ -317,9 +317,9 @@ def test_a_kept_gene_that_does_not_fit_displaces_nothing(caplog):
 
 
 def test_files_beside_earlier_genes_are_followed_for_changes(genome):
-    annotate("a")
+    cut = int(list(annotate("a").values())[-2]["start"]) - 300
     [(seqid, letters)] = genome.items()
-    Path("b.fa").write_bytes(f">{seqid}\n".encode() + letters[:-9000] + b"A" + letters[-9000:])
+    Path("b.fa").write_bytes(f">{seqid}\n".encode() + letters[:cut] + b"\n>t\n" + letters[cut:])
     Path("named.faa").write_text(re.sub(">.*", ">P enolase", Path("a/proteins.faa").read_text()))
     options = {"ids_from": shutil.copy("a/genes.gff3", "."), "names": "named.faa"}
     before = annotate("b", "b.fa", **options)

@@ -12,6 +12,7 @@ from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.formats.annotation.misfits import is_whole, mostly_misfit
 from marlow.formats.annotation.reading import read_annotation
+from marlow.formats.annotation.settling import place_of
 from marlow.formats.files import read_lines
 from marlow.genes.matching.versions import (
     SAVED,
@@ -101,7 +102,7 @@ def read_earlier(
         for t, x in zip(g.transcripts, own, strict=True)
     }
     genes = [g for g in annotation if any(each.cds for each in g.transcripts)] + pseudogenes
-    every, aside, deleted = [*genes, *rnas], list[Gene](), dict[str, bytes]()
+    every, aside, deleted = sorted([*genes, *rnas], key=place_of), list[Gene](), dict[str, bytes]()
     if file.name in ("genes.gff3", "merged.gff3"):
         if (folder / "merged.gff3").is_file():
             names |= _names_in(read_lines(folder / "merged.gff3"))

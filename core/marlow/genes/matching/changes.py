@@ -20,7 +20,7 @@ _ORDER = "start stop splice_sites length isoforms utrs protein biotype id isofor
 #: They repeat what is compared anyway, or say how a gene was found.
 _UNCOMPARED = {
     *("gene_id", "transcript_id", "gene_biotype", "transcript_biotype", "biotype", "gbkey"),
-    *("gene_type", "transcript_type", "translation", "codon_start", "anticodon"),
+    *("gene_type", "transcript_type", "translation", "codon_start", "anticodon", "pseudo"),
     *("support", "bit_score", LIFTED_FROM, EXTRA_COPY, MAIN_TAG),
 }
 #: On another assembly a site is known by so many coding bases, of which a third may differ.
@@ -88,11 +88,15 @@ def _how(lineage: Lineage, a: int, b: int) -> tuple[str, ...]:
     how, tags = {name for name in found if found[name]}, set(_retagged(old, new, pairs))
     for row, before in pairs.items():
         was, now, bases = old.transcripts[before], new.transcripts[row], (theirs[before], ours[row])
+        if was == now and bases[0] == bases[1]:
+            continue
         has_moved = not is_firm and shape_of(was, old.strand) == shape_of(now, new.strand)
-        if old.seqid in overlaps.steady and (a, b) in overlaps.shares and not has_moved:
+        if (
+            old.seqid in overlaps.steady
+            and (is_firm or (a, b) in overlaps.shares)
+            and not has_moved
+        ):
             how.update(_by_place(was, now, old.strand))
-        elif old.seqid in overlaps.steady and is_firm:
-            how.update(["utrs"] * (was.untranslated != now.untranslated))
         else:
             how.update(_by_shape(was, old.strand, now, new.strand, bases))
         if all(bases) and bases[0] != bases[1]:
@@ -122,7 +126,7 @@ def _by_shape(
     """Without coordinates to go by. `before` and `after` are the strands."""
     shapes = shape_of(was, before), shape_of(now, after)
     utrs = ([lengths_of(of, s) for of in t.utrs(s)] for t, s in ((was, before), (now, after)))
-    yield from ["utrs"] * (next(utrs) != next(utrs))
+    yield from ["utrs"] * (bool(was.cds and now.cds) and next(utrs) != next(utrs))
     if shapes[0] == shapes[1]:
         return
     yield from ["length"] * (sum(shapes[0]) != sum(shapes[1]))

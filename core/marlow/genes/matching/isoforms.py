@@ -32,8 +32,8 @@ def paired_isoforms(
 
     The likest two are paired, and any others that differ in the length of one exon at most.
     """
-    if len(old.transcripts) == len(new.transcripts) == 1:
-        return {0: 0}
+    if len(old.transcripts) == len(new.transcripts) == 1 or old.transcripts == new.transcripts:
+        return {row: row for row in range(len(old.transcripts))}
     origins = [[*each.attributes.get(LIFTED_FROM, ())] for each in new.transcripts]
     offers = []
     for (a, one), (b, other) in product(

@@ -16,6 +16,9 @@ from marlow.genes.matching.words import alike
 
 Rows = tuple[int, int]
 
+#: Genes that their neighbours have placed can place others in turn.
+_ROUNDS = 3
+
 
 class Lineage:
     """Genes are given by their rows, the old one first. `known` pairs are taken as they are.
@@ -39,7 +42,10 @@ class Lineage:
         self._take([*known, *overlaps.twins.items(), *self.carried])
         shares = self._shares(across_kinds)
         self._take_best(shares)
-        self._take(self._by_neighbours())
+        for _ in range(_ROUNDS):
+            if not (pairs := self._by_neighbours()):
+                break
+            self._take(pairs)
         self._take(self._lone_rnas())
         #: The pairs that a split or a merge adds: one of their genes has no partner of its own.
         self.split, self.merged = self._parts(shares)

@@ -25,9 +25,9 @@ class Expected(NamedTuple):
         return abs(sum(place.span) - sum(self.place.span)) / 2 / self.slack
 
     def overlap(self, place: Place) -> float:
-        """The share of the longer one that lies in the other."""
+        """The share of the shorter one that lies in the other."""
         (a, b), (c, d) = self.place.span, place.span
-        return (min(b, d) - max(a, c)) / max(b - a, d - c) if place[:2] == self.place[:2] else 0
+        return (min(b, d) - max(a, c)) / min(b - a, d - c) if place[:2] == self.place[:2] else 0
 
 
 class Row:

@@ -70,7 +70,8 @@ def alike(
 
 def _words(sequences: Sequence[Sequence[bytes]]) -> _Words:
     texts = [b"N".join([*dict.fromkeys(own), b""]) for own in sequences]
-    at, words = counting.sampled_words(coded(b"".join(texts)), _WORD, _ONE_IN)
+    at, words = counting.sampled_words(codes := coded(b"".join(texts)), _WORD, _ONE_IN)
+    words = 2 * words + (codes[at + _WORD // 2] < 2)  # The middle base tells the strands apart.
     genes = np.cumsum([len(each) for each in texts]).searchsorted(at, "right")
     order = words.argsort(kind="stable")
     words, own = words[order], genes[order]
