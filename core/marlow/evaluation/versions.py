@@ -40,7 +40,8 @@ def diff(
     files = [each for each in given if isinstance(each, Path)]
     check_outputs([output], [*files, *(each.parent / SAVED for each in files)], force)
     names = name_of(old, "the old annotation"), name_of(new, "the new annotation")
-    lineage = Lineage(*map(_version, given, names), across_kinds=True)
+    before, after = map(_version, given, names)
+    lineage = Lineage(before, after, across_kinds=True)
     _require_common_ground(lineage, names)
     changes = changes_of(lineage)
     if output is not None:

@@ -1,8 +1,10 @@
 """Reading an earlier annotation: its genes with their coding sequences, and every name it used."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -14,11 +16,13 @@ from marlow.formats.annotation.misfits import is_whole, mostly_misfit
 from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.annotation.settling import place_of
 from marlow.formats.files import read_lines
+from marlow.genes.matching.overlaps import kind_of
 from marlow.genes.matching.versions import (
     SAVED,
     Version,
     are_saved,
     every_gene,
+    no_bases,
     read_saved,
     saved_of,
     sequences_of,
@@ -69,63 +73,55 @@ def read_earlier(
     folder, file = folder_of(path), path / "genes.gff3" if path.is_dir() else path
     if path.is_dir() and not file.is_file():
         raise file_error(path, None, "has no genes.gff3, so it is no folder of `annotate`")
-    saved = read_saved(folder / SAVED)
-    annotation = read_annotation(file) if (saved or is_lifted) and file.is_file() else None
-    if annotation and are_saved(annotation.coding(), saved):
-        genes = annotation.coding()
-        sequences = [saved_of(gene, saved) for gene in genes]
-    elif annotation and is_lifted and not _fits(annotation, genome, table):
-        genes = annotation.coding()
-        sequences = [saved_of(gene, {}) for gene in genes]
-    else:
-        try:
-            annotation = read_annotation(file, genome, table)
-        except MarlowError as error:
-            other = "no sequence name in common" in str(error)
-            raise MarlowError(f"{error}; {OTHER_ASSEMBLY}" if other else str(error)) from error
-        genes = annotation.coding()
-        if mostly_misfit(genes):
-            raise file_error(file, None, f"most genes do not translate; {OTHER_ASSEMBLY}")
-        sequences = [sequences_of(gene, genome) for gene in genes]
+    annotation, bases_of = _with_bases(file, genome, table, is_lifted)
     if not annotation and not path.is_dir():
         raise file_error(file, None, "holds no gene")
     names = names_of(annotation) | _names_in(annotation.other_rows)
     with_rnas = annotation
     if file.name == "genes.gff3" and (folder / "merged.gff3").is_file():
         with_rnas = read_annotation(folder / "merged.gff3")
-    rnas = [g for g in every_gene(with_rnas) if not any(each.cds for each in g.transcripts)]
+    rnas = list(filter(kind_of, every_gene(with_rnas)))
+    genes = list(filterfalse(kind_of, annotation))
+    sequences = list(map(bases_of, genes))
     pseudogenes = [g for g in with_rnas.coding() if g.biotype == "pseudogene" and g.id not in names]
-    # Its isoforms without a CDS have IDs too.
-    known = {
-        (g.id, t.id): x
-        for g, own in zip(genes, sequences, strict=True)
-        for t, x in zip(g.transcripts, own, strict=True)
-    }
-    genes = [g for g in annotation if any(each.cds for each in g.transcripts)] + pseudogenes
-    every, aside, deleted = sorted([*genes, *rnas], key=place_of), list[Gene](), dict[str, bytes]()
-    if file.name in ("genes.gff3", "merged.gff3"):
-        if (folder / "merged.gff3").is_file():
-            names |= _names_in(read_lines(folder / "merged.gff3"))
-        for beside, prefix in _SET_ASIDE.items():
-            if (folder / beside).is_file():
-                aside += [_without_prefix(g, prefix) for g in read_annotation(folder / beside)]
-        deleted = {unquote(name): bases for name, bases in read_saved(folder / DELETED).items()}
-        # A gene that the annotation has again, as a kept one, is no longer deleted.
-        deleted = {name: deleted[name] for name in sorted(deleted.keys() - {g.id for g in genes})}
-        aside += [
-            _unplaced(name, deleted[name])
-            for name in sorted(deleted.keys() - {g.id for g in aside})
-        ]
-        known |= {(g.id, g.main.id): deleted[g.id] for g in aside if g.id in deleted}
-        names |= names_of(aside)
-        if (folder / EARLIER_IDS).is_file():
-            names |= {line.strip() for line in read_lines(folder / EARLIER_IDS)}
+    genes += pseudogenes
+    sequences += no_bases(pseudogenes)
+    every = zip([*genes, *rnas], [*sequences, *no_bases(rnas)], strict=True)
+    ordered = sorted(every, key=lambda each: place_of(each[0]))
+    written = Version([g for g, _ in ordered], [own for _, own in ordered], annotation.lengths)
+    if file.name not in ("genes.gff3", "merged.gff3"):
+        return Earlier(genes, sequences, names, rnas, (), written)
+    if (folder / "merged.gff3").is_file():
+        names |= _names_in(read_lines(folder / "merged.gff3"))
+    if (folder / EARLIER_IDS).is_file():
+        names |= {line.strip() for line in read_lines(folder / EARLIER_IDS)}
+    deleted = {unquote(name): bases for name, bases in read_saved(folder / DELETED).items()}
+    for gene in genes:  # One that has been put back.
+        deleted.pop(gene.id, None)
+    for gene in (aside := _set_aside(folder, deleted)):
+        sequences.append([deleted.get(gene.id, b"")] + [b""] * (len(gene.transcripts) - 1))
+    return Earlier(genes + aside, sequences, names | names_of(aside), rnas, {*deleted}, written)
 
-    def bases(some: list[Gene]) -> list[list[bytes]]:
-        return [[known.get((g.id, t.id), b"") for t in g.transcripts] for g in some]
 
-    written = Version(every, bases(every), annotation.lengths)
-    return Earlier(genes + aside, bases(genes + aside), names, rnas, deleted.keys(), written)
+def _with_bases(
+    file: Path, genome: Mapping[str, bytes], table: int, is_lifted: bool
+) -> tuple[Annotation, Callable[[Gene], list[bytes]]]:
+    """And what gives the coding sequences of a gene's isoforms."""
+    saved = read_saved(file.parent / SAVED)
+    if (saved or is_lifted) and file.is_file():
+        annotation = read_annotation(file)
+        if are_saved(annotation.coding(), saved):
+            return annotation, partial(saved_of, saved=saved)
+        if is_lifted and not _fits(annotation, genome, table):
+            return annotation, partial(saved_of, saved={})
+    try:
+        annotation = read_annotation(file, genome, table)
+    except MarlowError as error:
+        other = "no sequence name in common" in str(error)
+        raise MarlowError(f"{error}; {OTHER_ASSEMBLY}" if other else str(error)) from error
+    if mostly_misfit(annotation.coding()):
+        raise file_error(file, None, f"most genes do not translate; {OTHER_ASSEMBLY}")
+    return annotation, partial(sequences_of, genome=genome)
 
 
 def _fits(annotation: Annotation, genome: Mapping[str, bytes], table: int) -> bool:
@@ -135,9 +131,18 @@ def _fits(annotation: Annotation, genome: Mapping[str, bytes], table: int) -> bo
     return 2 * sum(is_whole(g.main, g.strand, genome[g.seqid], table) for g in here) > len(genes)
 
 
-def _unplaced(name: str, bases: bytes) -> Gene:
-    """A deleted gene that the earlier run did not find."""
-    return Gene(name, f"{DELETED} {name}", "+", (Transcript(f"{name}.t1", ((0, len(bases)),)),))
+def _set_aside(folder: Path, deleted: Mapping[str, bytes]) -> list[Gene]:
+    """A deleted gene that the run did not find lies on a sequence of its own."""
+    genes = [
+        _without_prefix(gene, prefix)
+        for name, prefix in _SET_ASIDE.items()
+        if (folder / name).is_file()
+        for gene in read_annotation(folder / name)
+    ]
+    for name in sorted(deleted.keys() - {gene.id for gene in genes}):
+        isoform = Transcript(f"{name}.t1", ((0, len(deleted[name])),))
+        genes.append(Gene(name, f"{DELETED} {name}", "+", (isoform,)))
+    return genes
 
 
 def _without_prefix(gene: Gene, prefix: str) -> Gene:

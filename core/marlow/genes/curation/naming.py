@@ -11,7 +11,7 @@ from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.genes.curation.earlier import Earlier, names_of
 from marlow.genes.matching.isoforms import paired_isoforms
 from marlow.genes.matching.lineage import Lineage
-from marlow.genes.matching.versions import Version
+from marlow.genes.matching.versions import Version, no_bases
 
 #: An ID of ours, such as `chr1.g12`, or that of one of its parts.
 _NUMBERED = re.compile(r"(.+\.[grn])(\d{1,18})(\..*)?")
@@ -34,7 +34,7 @@ def with_lasting_ids(
 
 def lineage_of(genes: Sequence[Gene], genome: Mapping[str, bytes], earlier: Earlier) -> Lineage:
     """From the earlier coding genes and then its RNAs, to these."""
-    sequences = [*earlier.sequences, *_no_bases(earlier.rnas)]
+    sequences = [*earlier.sequences, *no_bases(earlier.rnas)]
     old = Version([*earlier.genes, *earlier.rnas], sequences, earlier.written.lengths)
     return Lineage(old, Version.on(genes, genome))
 
@@ -58,15 +58,11 @@ def rnas_with_lasting_ids(
     old, new = [*earlier.rnas, *(before[gene.id] for gene in anchors)], [*rnas, *anchors]
     lengths = genes.lengths if isinstance(genes, Annotation) else {}
     lineage = Lineage(
-        Version(old, _no_bases(old), earlier.written.lengths),
-        Version(new, _no_bases(new), lengths),
+        Version(old, no_bases(old), earlier.written.lengths),
+        Version(new, no_bases(new), lengths),
         zip(range(len(earlier.rnas), len(old)), count(len(rnas))),
     )
     return handed_on(rnas, lineage, (), earlier, prefix)[0]
-
-
-def _no_bases(genes: Iterable[Gene]) -> list[list[bytes]]:
-    return [[b""] * len(gene.transcripts) for gene in genes]
 
 
 def handed_on(

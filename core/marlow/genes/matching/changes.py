@@ -157,8 +157,8 @@ def _retagged(old: Gene, new: Gene, pairs: dict[int, int]) -> Iterator[str]:
     theirs, ours = (
         {
             (tag, value)
-            for holder in (gene, *(gene.transcripts[row] for row in rows))
-            for tag, values in holder.attributes.items()
+            for tags in (gene.attributes, *(gene.transcripts[row].attributes for row in rows))
+            for tag, values in tags.items()
             if tag not in _UNCOMPARED
             for value in values_of(values)
         }

@@ -44,6 +44,11 @@ def sequences_of(gene: Gene, genome: Mapping[str, bytes]) -> list[bytes]:
     return [whole_codons(letters, gene.strand, t) if t.cds else b"" for t in gene.transcripts]
 
 
+def no_bases(genes: Sequence[Gene]) -> list[list[bytes]]:
+    """The `sequences` of genes whose bases are not known."""
+    return [[b""] * len(gene.transcripts) for gene in genes]
+
+
 def read_saved(path: Path) -> dict[str, bytes]:
     """Nothing, if there is no such file."""
     if not path.is_file() or not path.stat().st_size:
