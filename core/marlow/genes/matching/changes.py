@@ -20,7 +20,15 @@ _ORDER = "start stop splice_sites length isoforms utrs protein biotype id isofor
 #: They repeat what is compared anyway, or say how a gene was found.
 _UNCOMPARED = {
     *("gene_id", "transcript_id", "gene_biotype", "transcript_biotype", "biotype", "gbkey"),
-    *("gene_type", "transcript_type", "translation", "codon_start", "anticodon", "pseudo"),
+    *(
+        "gene_type",
+        "transcript_type",
+        "translation",
+        "codon_start",
+        "anticodon",
+        "original_transcript_id",
+        "pseudo",
+    ),
     *("support", "bit_score", LIFTED_FROM, EXTRA_COPY, MAIN_TAG),
 }
 #: On another assembly a site is known by so many coding bases, of which a third may differ.

@@ -18,6 +18,7 @@ _COMMONEST = 16
 _LONGEST_GAP = 16
 #: Pairs with less of the shorter one's words are left out.
 _LEAST = 0.1
+_BATCH = 256
 
 
 class Likeness(NamedTuple):
@@ -31,9 +32,9 @@ class _Words(NamedTuple):
     """Those of each gene, once each, sorted."""
 
     words: NDArray[np.uint64]
-    genes: NDArray[np.int64]
+    genes: NDArray[np.int32]
     #: How many of its gene's words come before it.
-    ranks: NDArray[np.int64]
+    ranks: NDArray[np.int32]
     #: For each gene, the number of its words.
     sizes: NDArray[np.int64]
 
@@ -52,7 +53,9 @@ def alike(
         return {}
     right = np.arange(len(left)) + (last - counts.cumsum())[left]
     longest = int(theirs.sizes.max())
-    keys = (theirs.genes[left] * len(new) + ours.genes[right]) * longest + theirs.ranks[left]
+    keys = (
+        theirs.genes[left].astype(np.int64) * len(new) + ours.genes[right]
+    ) * longest + theirs.ranks[left]
     pairs, ranks = np.divmod(np.sort(keys), longest)
     starts = np.flatnonzero(np.diff(pairs, prepend=-1))
     shared, (a, b) = np.diff(starts, append=len(pairs)), np.divmod(pairs[starts], len(new))
@@ -69,17 +72,28 @@ def alike(
 
 
 def _words(sequences: Sequence[Sequence[bytes]]) -> _Words:
+    """In batches, as isoforms repeat most of their words."""
+    batches = (_batch(sequences[at : at + _BATCH], at) for at in range(0, len(sequences), _BATCH))
+    words, genes = map(np.concatenate, zip(*batches, strict=True))
+    sizes = np.bincount(genes, minlength=len(sequences))
+    order = words.argsort()
+    words = words[order]
+    counts = np.diff(np.flatnonzero(np.diff(words, prepend=~words[:1])), append=len(words))
+    used = (counts <= _COMMONEST).repeat(counts)
+    order = order[used]
+    ranks = order - (sizes.cumsum() - sizes)[genes[order]]
+    return _Words(words[used], genes[order], ranks.astype(np.int32), sizes)
+
+
+def _batch(
+    sequences: Sequence[Sequence[bytes]], first: int
+) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
+    """The words of each gene in their order, once each, and the number of their gene."""
     texts = [b"N".join([*dict.fromkeys(own), b""]) for own in sequences]
     at, words = counting.sampled_words(codes := coded(b"".join(texts)), _WORD, _ONE_IN)
     words = 2 * words + (codes[at + _WORD // 2] < 2)  # The middle base tells the strands apart.
     genes = np.cumsum([len(each) for each in texts]).searchsorted(at, "right")
-    order = words.argsort(kind="stable")
-    words, own = words[order], genes[order]
-    is_new = np.diff(words, prepend=~words[:1]) != 0
-    is_first, groups = is_new | (np.diff(own, prepend=-1) != 0), is_new.cumsum()
-    used = is_first & (np.bincount(groups, is_first)[groups] <= _COMMONEST)
-    counted = np.zeros(len(words), bool)
-    counted[order[is_first]] = True
-    sizes = np.bincount(own[is_first], minlength=len(texts))
-    ranks = counted.cumsum()[order[used]] - 1 - (sizes.cumsum() - sizes)[own[used]]
-    return _Words(words[used], own[used], ranks, sizes)
+    keys = words * _BATCH + genes.astype(np.uint64)
+    order = keys.argsort(kind="stable")
+    firsts = np.sort(order[np.diff(keys[order], prepend=~keys[order[:1]]) != 0])
+    return words[firsts], (genes[firsts] + first).astype(np.int32)
