@@ -234,7 +234,7 @@ def test_a_kept_gene_displaces_a_carried_one(tmp_path, default_model):
     old, genes = synthetic_genome(7, 8)
     Annotation([replace(genes[2], id="mine")]).write(tmp_path / "kept.gff3")
     fates, found = annotated(tmp_path, old, genes, old, default_model, keep=tmp_path / "kept.gff3")
-    assert fates[genes[2].id][0]["reason"] == "a kept gene has its place"
+    assert fates[genes[2].id][0]["reason"].startswith("a kept gene has its place")
     assert sorted(map(shape, found.values()), key=str) == sorted(map(shape, genes), key=str)
 
 

@@ -9,6 +9,7 @@ from marlow.formats.tables import write_table
 from marlow.genes.lifting.carrying import Outcome
 from marlow.genes.lifting.source import EXTRA_COPY, LIFTED_FROM
 
+DISPLACED = "a kept gene has its place, or it has been deleted"
 _COLUMNS = (
     "source biotype fate reason id sequence start end strand "
     "source_isoforms isoforms coverage identity protein_identity"
@@ -25,7 +26,7 @@ def write_fates(
         if not each.gene or (gene := final.get(_key(each.gene))):
             listed.append(replace(each, gene=each.gene and gene))
         elif each.fate != "copy":
-            listed.append(Outcome(each.placement, "lost", reason="a kept gene has its place"))
+            listed.append(Outcome(each.placement, "lost", reason=DISPLACED))
     write_table(path, _COLUMNS.split(), map(_row, listed))
     return listed
 
