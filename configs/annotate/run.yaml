@@ -1,6 +1,7 @@
 # The steps of `marlow annotate`, and of any run file that has a genome and lists none.
 steps:
   - load-model
+  - find-novel
   - mask-repeats
   - find-code
   - choose-expert
@@ -15,6 +16,7 @@ steps:
   - fill-in
   - organelles
   - lift
+  - prefix-ids
   - ids
   - rna-genes
   - transposons

@@ -58,7 +58,7 @@ if TYPE_CHECKING:
     from marlow.rna.alignment.extraction import extract
     from marlow.rna.scoring import score as score_rna
     from marlow.rna.shuffle.shuffling import shuffle
-    from marlow.runs.annotating import annotate
+    from marlow.runs.arguments import annotate
     from marlow.runs.running import demo, dry_run, run
     from marlow.runs.schemas import json_schema
 else:
@@ -66,7 +66,7 @@ else:
         "Annotation": "data.annotation:Annotation",
         "Evidence": "evidence.sources:Evidence",
         "Model": "genes.model.trained:Model",
-        "annotate": "runs.annotating:annotate",
+        "annotate": "runs.arguments:annotate",
         "benchmark_rna": "experiments.rna_benchmark:benchmark",
         "cluster": "parallel.clusters:cluster",
         "convert": "formats.annotation.writing:convert",

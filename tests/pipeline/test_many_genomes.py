@@ -61,7 +61,7 @@ def stop(*_, **__):
 )
 def test_each_genome_has_the_files_of_annotate(name, options):
     alone = marlow.annotate(
-        f"{name}/genome.fa", "alone", model="small.marlow", skip=SKIP, threads=1, **options
+        f"{name}/genome.fa", "alone", model="small.marlow", skip=SKIP, id_prefix=name, **options
     )
     assert "merged.gff3" in alone.outputs
     for file in alone.outputs:
@@ -87,7 +87,7 @@ def test_a_bad_genome_keeps_its_results_and_costs_no_other():
     earlier = Path("out/a/genes.gff3").read_text()
     Path("a/genome.fa").write_text("not FASTA\n")
     Path("run.yaml").write_text(
-        text := RUN.replace("model:", "  c: {sequence: b/genome.fa}\nmodel:")
+        text := RUN.replace("model:", "  c: {sequence: b/genome.fa, locus_tag: CCC}\nmodel:")
     )
     states = marlow.dry_run("run.yaml")
     assert states["annotate a"].startswith("fails: ")
@@ -136,6 +136,7 @@ def test_a_comparison_gives_the_genes_of_predict_and_resumes_within_a_genome(mon
         ("b/genome", "b/absent", "line 3: genomes.b.sequence: there is no file"),
         ("model:", "modle:", "line 4: modle: .*did you mean 'model'"),
         ("small.marlow", "fungy", "line 4: .*did you mean 'fungi'"),
+        ("AAA", "ALL", "line 3: genomes.b: has the locus_tag 'ALL', as a does"),
         ("  b:", "  A:", "two entries are called 'a'"),
         ("  b:", "  report.html:", "would collide"),
         ("  b:", "  ../b:", "line 3: .*its folder's"),

@@ -7,12 +7,16 @@ import typer
 
 import marlow
 from marlow.cli import options
+from marlow.cli.runs import summarise
 
 
 @options.with_cluster
 @options.with_evidence
 def annotate(
-    genome: options.Genome,
+    genomes: Annotated[
+        list[Path],
+        typer.Argument(metavar="GENOME...", help="The genome, as FASTA; or several."),
+    ],
     output: Annotated[Path, options.output("DIR", "The folder for genes.gff3 and the rest.")],
     genetic_code: Annotated[
         int | None,
@@ -91,9 +95,9 @@ def annotate(
     *,
     evidence: "marlow.Evidence",
 ) -> None:
-    """Annotate a new genome, without any known genes."""
-    marlow.annotate(
-        genome,
+    """Annotate new genomes, without any known genes."""
+    results = marlow.annotate(
+        genomes if len(genomes) > 1 else genomes[0],
         output,
         evidence=evidence,
         genetic_code=genetic_code,
@@ -121,3 +125,5 @@ def annotate(
         threads=threads,
         force=force,
     )
+    if len(genomes) > 1:
+        summarise(results)

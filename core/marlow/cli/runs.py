@@ -1,5 +1,6 @@
 """`marlow run` and `marlow demo`."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,8 @@ from marlow.errors import MarlowError
 if TYPE_CHECKING:
     from marlow.report.results import AnnotationReport, RunResults
 
+log = logging.getLogger(__name__)
+
 
 def demo(
     output: Annotated[Path, options.output("DIR", "The folder to write.")] = Path("marlow-demo"),
@@ -20,7 +23,7 @@ def demo(
     force: options.Force = False,
 ) -> None:
     """Train, predict and score RNA on a bundled piece of a fungal genome."""
-    _summarise(marlow.demo(output, threads=threads, force=force))
+    summarise(marlow.demo(output, threads=threads, force=force))
 
 
 @options.with_cluster
@@ -44,7 +47,7 @@ def run(
     """Annotate a genome, or compare models and tools, as a run file says."""
     if dry_run:
         return _show_plan(marlow.dry_run(run_file, output, data=data, seed=seed, force=force))
-    _summarise(marlow.run(run_file, output, data=data, seed=seed, threads=threads, force=force))
+    summarise(marlow.run(run_file, output, data=data, seed=seed, threads=threads, force=force))
 
 
 def _show_plan(states: dict[str, str]) -> None:
@@ -57,10 +60,12 @@ def _show_plan(states: dict[str, str]) -> None:
         raise MarlowError("some genomes would fail")
 
 
-def _summarise(results: "RunResults | AnnotationReport") -> None:
+def summarise(results: "RunResults | AnnotationReport") -> None:
     from marlow.report.comparison import summary_tables
     from marlow.report.results import RunResults
 
     print_summary(
         summary_tables(results) if isinstance(results, RunResults) else [], results.folder
     )
+    for each in results.project.odd if isinstance(results, RunResults) and results.project else ():
+        log.warning("%s %s %s", each.topic, each.fact, each.advice)

@@ -1,12 +1,19 @@
 """A genome with masks and blanks laid over it, which costs no second copy."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from marlow.data.annotation import Interval, joined
+
+#: By sequence, in order and apart.
+Stretches: TypeAlias = Mapping[str, Sequence[Interval]]
+
+#: Bases on each side of a stretch, for what begins in it and ends outside.
+FLANK = 2000
 _NONE = np.empty((0, 2), np.intp)
 
 
@@ -27,6 +34,8 @@ class Searched(Mapping[str, bytes]):
     #: By sequence, stretches to show in lower case, and as unknown bases; in order, and apart.
     masks: Mapping[str, NDArray[np.intp]] = field(default_factory=dict)
     blanks: Mapping[str, NDArray[np.intp]] = field(default_factory=dict)
+    #: Whether so little will be asked of it that the network reads each region by itself.
+    piecemeal: bool = False
     _last: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
 
     @staticmethod
@@ -70,6 +79,14 @@ class Searched(Mapping[str, bytes]):
         for left, right in blanks:
             shown[left:right] = b"N" * (right - left)
         return bytes(shown)
+
+    def around(self, stretches: Stretches) -> list[tuple[str, int, int]]:
+        """Those that are of its sequences, with their flanks."""
+        return [
+            (name, max(start, 0), min(end, self.length(name)))
+            for name in self
+            for start, end in joined((a - FLANK, b + FLANK) for a, b in stretches.get(name, ()))
+        ]
 
     def only(self, names: Iterable[str]) -> "Searched":
         return replace(self, sources={name: self.sources[name] for name in names})

@@ -1,7 +1,7 @@
 """Naming proteins after the named ones that they are most like."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -82,9 +82,10 @@ def name_proteins(
     if not proteins:
         return {}
     items = list(proteins.items())
+    alike = most_alike(named.proteins, proteins.values(), _CANDIDATES, threads)
     jobs = (
         (*items[number], [(*named.names[k], _letters(named.proteins, k)) for k in theirs])
-        for number, theirs in _candidates(named.proteins, proteins, threads).items()
+        for number, theirs in alike.items()
     )
     batches = bundled(jobs, lambda _: 1, _PROTEINS_PER_JOB)
     return dict(chain.from_iterable(ordered_map(_named, batches, threads, fork=True)))
@@ -94,11 +95,11 @@ def _letters(proteins: ProteinSet, number: int) -> str:
     return _LETTERS[proteins[number]].tobytes().decode()
 
 
-def _candidates(
-    named: ProteinSet, proteins: Mapping[str, str], threads: int | None
+def most_alike(
+    named: ProteinSet, proteins: Iterable[str], count: int, threads: int | None
 ) -> dict[int, list[int]]:
-    """For each protein's number, the named ones with the best chains of ungapped hits."""
-    ours = ProteinSet.of(f"{letters}*".encode() for letters in proteins.values())
+    """For each protein's number, so many named ones with the best chains of ungapped hits."""
+    ours = ProteinSet.of(f"{letters}*".encode() for letters in proteins)
     borders = ours.ends[:-1].astype(np.int32)
     best = np.empty((0, 3), np.int64)
     tables = chained_hits(named, ours.residues, 1, borders, threads)
@@ -112,7 +113,7 @@ def _candidates(
         _, firsts = np.unique(pairs[:, 0] << 32 | pairs[:, 2], return_index=True)
         pairs = pairs[np.sort(firsts)]
         ranks = np.arange(len(pairs)) - np.searchsorted(pairs[:, 0], pairs[:, 0])
-        best = pairs[ranks < _CANDIDATES]
+        best = pairs[ranks < count]
     found = defaultdict(list)
     for number, _, theirs in best.tolist():
         found[number].append(theirs)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Interval, joined
-from marlow.data.searched import Searched
+from marlow.data.searched import Searched, Stretches
 from marlow.genes.assembly.copies import Copies
 from marlow.genes.curation.curated import Places
 from marlow.genes.lattice.request import Request
@@ -40,17 +40,22 @@ def repeats_to_mask(
     *,
     model: Model | None = None,
     key: str = "",
+    within: Stretches | None = None,
 ) -> dict[str, list[Interval]]:
     """The repeats that are not masked yet, less the exons of any gene that `model` finds in them.
 
     Copy number cannot tell a gene family from a transposon. So such a gene is left to be
     predicted, and is then judged by its protein. `table` is the genetic code, if it is stated.
+    Copies are counted everywhere, but with `within` only repeats near those stretches are masked.
     """
     genome = Searched.of(genome)
     copies = Copies(genome.values(), threads=threads)
+    near = Places((name, (a, b)) for name, a, b in genome.around(within or {}))
     repeats = {}
     for name, letters in genome.items():
         spans = copies.repeats(letters, MANY)
+        if within is not None:
+            spans = spans[[near.touch(name, (a, b)) for a, b in spans.tolist()]]
         unmasked = [len(letters[a:b].translate(None, _LOWER_CASE)) for a, b in spans.tolist()]
         if len(spans := spans[np.greater_equal(unmasked, SHORTEST_TRANSPOSON)]):
             repeats[name] = spans

@@ -9,6 +9,7 @@ from typing import Any
 
 from marlow.evaluation.evaluator import Chart, Evaluation, Table
 from marlow.report.crossval_summary import accuracy_tables
+from marlow.report.genomes import project_table
 from marlow.report.results import BenchmarkResults, ModelResults, RnaResults, RunResults
 
 
@@ -134,7 +135,10 @@ def summary_tables(results: RunResults) -> list[Table]:
     first = list(verdicts_by_evaluator(results.models).items())[:1]
     tables = [metrics_table(*each) for each in first]
     tables += [work_table(results.models), evidence_table(results.models), rna_table(results.rna)]
-    tables += [genomes_table(results), scans_table(results)]
+    tables += [
+        project_table(results) if results.project else genomes_table(results),
+        scans_table(results),
+    ]
     tables += accuracy_tables(results.crossval) if results.crossval else []
     tables += [
         replace(table, title=f"{name}: {table.title}")

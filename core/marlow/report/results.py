@@ -133,6 +133,32 @@ class ScanReport:
 
 
 @dataclass(frozen=True)
+class ProjectGenome:
+    """One of several genomes that were annotated together."""
+
+    bases: int
+    sequences: int
+    #: The close genome whose model it took, if any, and the share of its words that that one has.
+    leader: str
+    shared_words: float | None
+    #: Whether the leader's genes were carried over too.
+    follows: bool
+    #: Among its peers, the groups that are `missing`, `private`, of `other_length` or `duplicated`.
+    counts: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ProjectResults:
+    """How genomes that were annotated together compare."""
+
+    genomes: dict[str, ProjectGenome]
+    #: How many groups of orthologues are in one genome, in two, and so on.
+    groups: list[int]
+    #: The topic of each is a genome that stands out.
+    odd: list[Finding]
+
+
+@dataclass(frozen=True)
 class RunResults:
     """A whole run."""
 
@@ -156,6 +182,7 @@ class RunResults:
     #: The cause, by genome.
     failed: dict[str, str] = field(default_factory=dict)
     crossval: "CrossvalResults | None" = None
+    project: ProjectResults | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Writing the two files of the report."""
 
 from marlow.formats.files import write_text
-from marlow.report import comparison, crossval_summary
+from marlow.report import comparison, crossval_summary, genomes
 from marlow.report.cells import Estimate, format_cell
 from marlow.report.charts import draw
 from marlow.report.results import (
@@ -44,7 +44,11 @@ def write_report(
     templates.globals["lay_out"] = lay_out
     templates.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
     page = templates.get_template(_TEMPLATES[type(results)]).render(
-        run=results, title=results.title, comparison=comparison, summary=crossval_summary
+        run=results,
+        title=results.title,
+        comparison=comparison,
+        summary=crossval_summary,
+        genomes=genomes,
     )
     with write_text(results.folder / HTML_REPORT) as stream:
         stream.write(page)

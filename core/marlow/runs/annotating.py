@@ -3,20 +3,15 @@
 import hashlib
 import logging
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, overload
-
-from pydantic import ValidationError
 
 from marlow.data.annotation import Annotation
-from marlow.errors import MarlowError, file_error
+from marlow.errors import file_error
 from marlow.evidence.aligning.raw_files import raw_files
-from marlow.evidence.sources import Evidence
 from marlow.formats.annotation.gff3_merging import beside
-from marlow.formats.files import FilePath, is_dash
+from marlow.formats.files import FilePath
 from marlow.formats.genomes import RECORDS, GenomeSource, genome_entries, path_of
 from marlow.formats.overwriting import refuse_overwrite, require_writable
 from marlow.genes.assembly.preparation import Assembly
@@ -26,11 +21,9 @@ from marlow.journal import Owner
 from marlow.pipeline.engine import Engine
 from marlow.pipeline.keys import Keys, paths_in
 from marlow.pipeline.step import Shared, Task
-from marlow.plugin.validation import first_problem
 from marlow.report.results import AnnotationReport
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
-from marlow.runs.common_keys import Sequenced
-from marlow.runs.step_file import NO_FILE, StepFile
+from marlow.runs.step_file import StepFile
 
 RUN_FILE = "run.yaml"
 
@@ -49,40 +42,11 @@ class AnnotatedGenome(Annotation):
     pseudogenes: Annotation = field(default_factory=Annotation, compare=False)
 
 
-@overload
-def annotate(genome: GenomeSource, output: FilePath, **options: Any) -> AnnotationReport: ...
-@overload
-def annotate(genome: GenomeSource, output: None = None, **options: Any) -> AnnotatedGenome: ...
-def annotate(
-    genome: GenomeSource,
-    output: FilePath | None = None,
-    *,
-    evidence: Evidence | None = None,
-    skip: str | Sequence[str] = (),
-    seed: int = 0,
-    threads: int | None = None,
-    force: bool = False,
-    **options: Any,
+def annotate_one(
+    plan: StepFile, genome: GenomeSource, output: FilePath | None, threads: int | None, force: bool
 ) -> AnnotationReport | AnnotatedGenome:
-    """Write a genome's genes, its RNA screen and a report into the folder `output`.
-
-    Without `output`, return the genes. `genome` is a FASTA file or Biopython's records.
-    `skip` names steps to leave out. The `options` are those of the steps, such as `model`,
-    `start_from`, `config`, `genetic_code`, `draw`, `rna`, `gtf` and `locus_tag`; `marlow plugins`
-    lists them. `force` replaces the results of another genome, and files that are not Marlow's.
-    """
-    if output is not None and is_dash(output):
-        raise MarlowError("annotate writes a folder; for standard output, use `predict -o -`")
-    keys = {key: value for key, value in options.items() if value is not None}
-    keys |= {"skip": skip, "seed": seed}
-    try:
-        plan = StepFile.model_validate(
-            keys | {"genome": Sequenced.of(path_of(genome) or NO_FILE, evidence)}
-        )
-    except ValidationError as error:
-        problem = first_problem(error, StepFile)
-        named = problem._replace(location=[k for k in problem.location if isinstance(k, str)][-1:])  # type: ignore[arg-type]
-        raise MarlowError(str(named)) from error
+    """Into the folder `output`, or else in memory."""
+    seed = plan.seed
     if output is not None:
         return Annotating(plan, Path(output), seed, threads, force, genome=genome).carry_out()
     with tempfile.TemporaryDirectory() as folder:
@@ -138,7 +102,7 @@ class Annotating:
             raise file_error(self._name, None, "holds no bases")
         self.shared = Shared(folder, seed, threads)
         self.shared.values |= {"genome": assembly, "evidence": plan.genome.evidence(), **raw}
-        self.shared.options |= {key: value for step in steps for key, value in step}
+        self.shared.options |= plan.options
         content, exactly = _checksums(assembly)
         self.engine = Engine(
             [Task.of(step) for step in steps],

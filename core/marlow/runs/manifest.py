@@ -4,19 +4,23 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from marlow.formats.files import write_text
-from marlow.journal import JOURNAL, checksum
+from marlow.journal import JOURNAL
 from marlow.report.results import RunResults, as_json
 from marlow.report.writing import HTML_REPORT, JSON_REPORT
 
 MANIFEST, FORMAT = "manifest.json", 1
 SUMMARIES = MANIFEST, JSON_REPORT, HTML_REPORT
+ORTHOLOGUES = "orthologues.tsv"
 OWN_FILES = *SUMMARIES, JOURNAL
 
 
 def write_manifest(
-    config: object, results: RunResults, inputs: Mapping[Path, str | None], outputs: list[Path]
+    config: object,
+    results: RunResults,
+    inputs: Mapping[Path, str | None],
+    outputs: Mapping[Path, str | None],
 ) -> None:
-    """Write the manifest. It holds no times, so equal runs give equal manifests."""
+    """Files come with their checksums. It holds no times, so equal runs give equal manifests."""
     manifest = {
         "format": FORMAT,
         "marlow": results.version,
@@ -25,7 +29,7 @@ def write_manifest(
         "inputs": {str(path.absolute()): sha for path, sha in inputs.items()},
         "config": config,
         "outputs": {
-            path.relative_to(results.folder).as_posix(): checksum(path) for path in outputs
+            path.relative_to(results.folder).as_posix(): sha for path, sha in outputs.items()
         },
         "failed": results.failed,
     }

@@ -1,4 +1,4 @@
-"""`annotate` as one task of a larger run. Only the genome in hand is in memory."""
+"""Applying a model to a genome, as one task of a comparison. One genome is in memory at a time."""
 
 import logging
 import shutil
@@ -6,7 +6,6 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from marlow.data.annotation import Annotation
 from marlow.evidence.aligning.raw_files import without_raw
@@ -21,28 +20,6 @@ from marlow.runs.common_keys import Genome, Sequenced
 from marlow.runs.step_file import StepFile
 
 log = logging.getLogger(__name__)
-
-
-class AnnotateGenome(Step):
-    """All the steps, in a folder that is the genome's own, and that resumes by its own journal."""
-
-    name = "annotate"
-
-    plan: StepFile
-    target: str
-    force: bool
-
-    def job(self, folder: Path, seed: int, threads: int | None) -> Annotating:
-        return Annotating(self.plan, folder / self.target, seed, threads, self.force)
-
-    def apply(self, run: Run, result: None) -> None:
-        with timed(f"{self.target}: annotating") as seconds, apart():
-            job = self.job(run.folder, run.seed, run.threads)
-            report = job.carry_out()
-        kinds = tuple(sorted(self.plan.genome.evidence().kinds))
-        found = Prediction(report.genes, seconds, report.evaluations, kinds)
-        run.facts.setdefault("genomes", {})[self.target] = {report.model: found}
-        run.facts.setdefault("made", []).extend(job.files)
 
 
 class ApplyModel(Step):

@@ -3,25 +3,24 @@
 import hashlib
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from marlow.errors import MarlowError, file_error, unknown_name
 from marlow.formats.files import FilePath
 from marlow.formats.yaml_file import load_yaml
-from marlow.journal import Owner
+from marlow.journal import Owner, checksum
 from marlow.parallel import usable_cpus
 from marlow.pipeline.engine import Engine
 from marlow.pipeline.keys import Keys, paths_in
-from marlow.pipeline.step import Shared, Task
+from marlow.pipeline.step import Shared
 from marlow.plugin.registry import version_of
 from marlow.report.results import AnnotationReport, RunResults
-from marlow.report.writing import HTML_REPORT, write_report
+from marlow.report.writing import write_report
 from marlow.runs.annotating import Annotating
 from marlow.runs.common_keys import Common
 from marlow.runs.comparing import results_of, tasks_of
 from marlow.runs.crossvalidating import SPLITS, experiment_of, trial_tasks
 from marlow.runs.manifest import OWN_FILES, SUMMARIES, write_manifest
-from marlow.runs.many_genomes import AnnotateGenome
+from marlow.runs.project import Project, unless_failed
 from marlow.runs.run_file import RunFile
 from marlow.runs.step_file import GenomesFile, StepFile
 
@@ -54,12 +53,8 @@ def run(
     folder finished is not redone. If some of `genomes` fail, the error comes after the report.
     `force` replaces the results of another run file, and files that are not Marlow's.
     """
-    results = _checked(run_file, output, data, seed, threads or usable_cpus(), force).carry_out()
-    if isinstance(results, RunResults) and results.failed:
-        count = f"{len(results.failed)} of {len(results.failed) + len(results.genomes)} genomes"
-        causes = "".join(f"\n  {name}: {cause}" for name, cause in results.failed.items())
-        raise MarlowError(f"{count} failed; see {results.folder / HTML_REPORT}{causes}")
-    return results
+    job = _checked(run_file, output, data, seed, threads or usable_cpus(), force)
+    return unless_failed(job.carry_out())
 
 
 def dry_run(
@@ -84,7 +79,7 @@ def _checked(
     seed: int | None,
     threads: int,
     force: bool,
-) -> "Annotating | _Parts":
+) -> "Annotating | Project | _Parts":
     if not Path(run_file).is_file():
         shipped = {path.stem: path for path in (_CONFIGS / "runs").glob("*.yaml")}
         name = str(run_file)
@@ -99,7 +94,9 @@ def _checked(
     seed = plan.seed if seed is None else seed
     if isinstance(plan, StepFile):
         return Annotating(plan, folder, seed, threads, force, run_file=Path(run_file))
-    assert isinstance(plan, RunFile | GenomesFile)
+    if isinstance(plan, GenomesFile):
+        return Project(plan, folder, seed, threads, force, Path(run_file))
+    assert isinstance(plan, RunFile)
     return _Parts(plan, Shared(folder, seed, threads), Path(run_file), force)
 
 
@@ -115,27 +112,20 @@ def _form(keys: object) -> type[Common]:
 
 
 class _Parts:
-    """A checked run of many genomes, models or tools. The folder belongs to its file."""
+    """A checked run that compares models or tools. The folder belongs to its file."""
 
-    def __init__(
-        self, plan: RunFile | GenomesFile, shared: Shared, run_file: Path, force: bool
-    ) -> None:
+    def __init__(self, plan: RunFile, shared: Shared, run_file: Path, force: bool) -> None:
         self._plan, self._shared, keys = plan, shared, Keys()
         named = paths_in([value for key, value in plan if key != "output"])
         self._inputs = {path: keys.checksum(path) for path in [run_file, *named]}
         content = hashlib.sha256(" ".join(map(str, self._inputs.values())).encode()).hexdigest()
-        given: dict[str, object] = {}
-        if isinstance(plan, GenomesFile):
-            steps = (AnnotateGenome(plan=v, target=k, force=force) for k, v in plan.genomes.items())
-            tasks = [Task(f"annotate {step.target}", step, group=step.target) for step in steps]
-        else:
-            given |= {f"model {each.name}": each for each in plan.trained_models}
-            shared.values |= given
-            tasks = list(tasks_of(plan))
-            if plan.crossval:
-                shared.values[SPLITS] = experiment = experiment_of(plan, shared)
-                given[SPLITS] = plan.training
-                tasks += trial_tasks(plan, experiment)
+        given: dict[str, object] = {f"model {each.name}": each for each in plan.trained_models}
+        shared.values |= given
+        tasks = list(tasks_of(plan))
+        if plan.crossval:
+            shared.values[SPLITS] = experiment = experiment_of(plan, shared)
+            given[SPLITS] = plan.training
+            tasks += trial_tasks(plan, experiment)
         self._engine = Engine(
             tasks,
             shared,
@@ -148,16 +138,7 @@ class _Parts:
         )
 
     def states(self) -> dict[str, str]:
-        """A genome that is annotated is checked when its turn comes, so here each has a turn."""
-        states, engine, shared = dict[str, str](), self._engine, self._shared
-        for task in engine.tasks:
-            if isinstance(task.step, AnnotateGenome):
-                with engine.sparing_other_groups(task):
-                    own = task.step.job(shared.folder, shared.seed, 1).states()
-                    states |= {f"{name} {task.group}": state for name, state in own.items()}
-                    continue
-            states[task.name] = engine.state(task)
-        return states
+        return {task.name: self._engine.state(task) for task in self._engine.tasks}
 
     def carry_out(self) -> RunResults:
         return self._engine.carry_out(self._report, at_once=False)
@@ -165,14 +146,7 @@ class _Parts:
     def _report(self) -> RunResults:
         plan, shared, failed = self._plan, self._shared, self._engine.failed
         made = [p for t, paths in self._engine.made.items() if t.group not in failed for p in paths]
-        made += shared.facts.get("made", [])
-        found: dict[str, Any] = {
-            "models": [],
-            "rna": [],
-            "genomes": shared.facts.get("genomes", {}),
-        }
-        if isinstance(plan, RunFile):
-            found = results_of(plan, shared, failed)
+        found = results_of(plan, shared, failed)
         if experiment := shared.values.get(SPLITS):
             trials, inputs = shared.facts["trials"], list(self._inputs)
             found["crossval"] = experiment.results(trials, plan.title, inputs, shared.folder)
@@ -189,6 +163,6 @@ class _Parts:
             failed=failed,
             **found,
         )
-        write_manifest(plan.in_full, results, self._inputs, made)
+        write_manifest(plan.in_full, results, self._inputs, {x: checksum(x) for x in made})
         write_report(results)
         return results

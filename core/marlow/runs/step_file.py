@@ -17,11 +17,13 @@ from marlow.plugin.base import Plugin, Settings
 from marlow.plugin.registry import choose, find_plugin
 from marlow.plugin.validation import first_problem, located_under
 from marlow.runs.common_keys import Common, GenomeName, Sequenced, require_distinct
-from marlow.runs.manifest import OWN_FILES
+from marlow.runs.manifest import ORTHOLOGUES, OWN_FILES
 
 STEPS = Path(__file__).parents[1] / "configs" / "annotate" / "run.yaml"
 #: What stands in a written run file for an object that was given from Python.
 NO_FILE = "(given from Python)"
+#: Options that cannot hold for several genomes.
+OF_ONE_GENOME = "locus_tag", "id_prefix", "keep", "extend_kept", "ids_from", "reference", "draw"
 
 
 class StepFile(Common):
@@ -66,6 +68,17 @@ class StepFile(Common):
         return [step for step in self.steps if step.name not in self.skip]
 
     @property
+    def options(self) -> dict[str, Any]:
+        """Those of the chosen steps."""
+        return {key: value for step in self.chosen for key, value in step}
+
+    def with_options(self, options: dict[str, Any]) -> Self:
+        """Each goes to the steps that have it, if any do."""
+        own = {key: getattr(self, key) for key in self.model_fields_set}
+        known = {key for step in self.steps for key, _ in step}
+        return self.model_validate(own | {key: options[key] for key in known & options.keys()})
+
+    @property
     def in_full(self) -> dict[str, Any]:
         """With every option, and with whole paths."""
         genome = {key: each for key, each in _as_typed(self.genome).items() if each}
@@ -103,7 +116,15 @@ class GenomesFile(Common):
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
-        require_distinct([*self.genomes, *OWN_FILES])
+        require_distinct([*self.genomes, *OWN_FILES, ORTHOLOGUES])
+        holders: dict[tuple[str, str], str] = {}
+        for name, plan in self.genomes.items():
+            own = {"locus_tag": plan.options.get("locus_tag")}
+            own["id_prefix"] = plan.options.get("id_prefix") or id_prefix_of(name)
+            for key, prefix in own.items():
+                if prefix and (other := holders.setdefault((key, prefix.casefold()), name)) != name:
+                    cause = f"has the {key} '{prefix}', as {other} does; give each genome its own"
+                    raise located_under(("genomes", name), cause)
         return self
 
     @property
@@ -113,6 +134,11 @@ class GenomesFile(Common):
     @property
     def plugins(self) -> list[Plugin]:
         return [step for plan in self.genomes.values() for step in plan.chosen]
+
+
+def id_prefix_of(name: str) -> str:
+    """For the IDs of the genome of this name."""
+    return name.replace(" ", "_")
 
 
 def _plan_of(name: str, genome: Any, shared: dict[str, Any], info: ValidationInfo) -> StepFile:

@@ -11,8 +11,10 @@ from marlow.evidence.assembly_errors import polishing_advice
 from marlow.evidence.vetting import as_vetted
 from marlow.genes.curation.curated import is_same_gene
 from marlow.genes.curation.filling import filled_in
+from marlow.genes.curation.prefixes import prefixed
 from marlow.genes.lifting.carrying import Fate, Outcome, carried, indel_rate, numbered
 from marlow.genes.lifting.fates import write_fates
+from marlow.genes.lifting.following import with_probabilities, without_old_copies
 from marlow.genes.lifting.placing import Placement, placements
 from marlow.genes.lifting.source import SourceFiles
 from marlow.genes.prediction.predicting import readable_by
@@ -49,7 +51,8 @@ class PlaceLifted(Step):
         assembly, table = run.genome, run["genetic code"]
         contaminants = assembly.foreign.keys() - assembly.organelles.keys()
         genome = {name: x for name, x in assembly.sequences.items() if name not in contaminants}
-        return placements(run.checked.under(table), genome, table, run.threads)
+        found = placements(run.checked.under(table), genome, table, run.threads, assembly.novel)
+        return found if assembly.novel is None else without_old_copies(found, assembly.novel)
 
     def apply(self, run: Run, result: list[Placement]) -> None:
         run["placements"] = result
@@ -60,7 +63,7 @@ class Lift(Step):
 
     name = "lift"
     needs = ("genome", "marks", "model", "placements", "genes")
-    uses = ("lifted files", "vetting", "cds only")
+    uses = ("lifted files", "vetting", "cds only", "id prefix")
     gives = ("genes", "lifted others", "outcomes")
 
     def is_idle(self, run: Run) -> bool:
@@ -85,9 +88,12 @@ class Lift(Step):
 
     def apply(self, run: Run, result: tuple[list[Outcome], list[Gene]]) -> None:
         outcomes, predicted = result
+        if run.genome.novel is not None:
+            outcomes = list(map(with_probabilities, outcomes))
         every = [*predicted, *(each.gene for each in outcomes if each.gene)]
         coding, others = numbered(every, run.genome.sequences)
-        run.genes, run["lifted others"] = replace(run.genes, genes=coding), others
+        run.genes = replace(run.genes, genes=coding)
+        run["lifted others"] = prefixed(others, run.get("id prefix"))
         run["outcomes"] = outcomes
         if rate := indel_rate(run["placements"]):
             log.warning("%s %s", *polishing_advice(rate))

@@ -7,6 +7,7 @@ from marlow.data.genetic_code import genetic_code
 from marlow.evaluation.evaluator import Evaluation, Table
 from marlow.evidence.vetting import as_vetted
 from marlow.genes.curation.naming import rnas_with_lasting_ids
+from marlow.genes.curation.prefixes import prefixed
 from marlow.genes.lnc_rnas import lnc_rnas
 from marlow.genes.prediction.whole_transcripts import shown_marks
 from marlow.pipeline.step import Run, Step
@@ -19,7 +20,16 @@ class LncRnas(Step):
 
     name = "lnc-rnas"
     needs = ("genome", "evidence", "marks", "genes")
-    uses = ("vetting", "rnas", "kept genes", "pseudogenes", "cds only", "earlier", "earlier prefix")
+    uses = (
+        "vetting",
+        "rnas",
+        "kept genes",
+        "pseudogenes",
+        "cds only",
+        "earlier",
+        "earlier prefix",
+        "id prefix",
+    )
     gives = ("lnc rnas",)
 
     def is_idle(self, run: Run) -> bool:
@@ -35,6 +45,7 @@ class LncRnas(Step):
         return lnc_rnas(nuclear, marks, others, genetic_code(run.genes.genetic_code))
 
     def apply(self, run: Run, result: list[Gene]) -> None:
+        result = prefixed(result, run.get("id prefix"))
         if earlier := run.get("earlier"):
             result = rnas_with_lasting_ids(result, run.genes, earlier, run.get("earlier prefix"))
         run["lnc rnas"] = Annotation(result, run.genes.lengths)

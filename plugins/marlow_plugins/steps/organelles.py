@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from marlow.data.annotation import Gene
 from marlow.evaluation.evaluator import Evaluation, Table
+from marlow.genes.assembly.foreign import Origin
 from marlow.genes.assembly.headers import Header
 from marlow.pipeline.step import Run, Step
 
@@ -16,12 +17,15 @@ class Organelles(Step):
 
     name = "organelles"
     needs = ("genome", "genes")
+    uses = ("placements",)
     gives = ("genes",)
 
     def is_idle(self, run: Run) -> bool:
         return not run.genome.organelles
 
     def compute(self, run: Run) -> list[Gene]:
+        if not (sought := _sought(run)):
+            return []
         # Late, so that other runs need not load HMMER.
         from marlow.genes.organelles.codes import organelle_codes
         from marlow.genes.organelles.finding import organelle_genes
@@ -29,7 +33,7 @@ class Organelles(Step):
         genome, codes = run.genome, organelle_codes(run.genome, run.threads)
         return [
             gene
-            for seqid, organelle in genome.organelles.items()
+            for seqid, organelle in sought.items()
             for gene in organelle_genes(
                 seqid,
                 genome.sequences[seqid],
@@ -41,9 +45,11 @@ class Organelles(Step):
         ]
 
     def apply(self, run: Run, result: list[Gene]) -> None:
+        if not (sought := _sought(run)):
+            return
         run.genes = replace(run.genes, genes=[*run.genes, *result])
         rows: list[list[str | int | float]] = []
-        for seqid, organelle in run.genome.organelles.items():
+        for seqid, organelle in sought.items():
             own = [gene for gene in result if gene.seqid == seqid]
             names = " ".join(sorted({gene.attributes["gene"][0] for gene in own}))
             code = str(own[0].genetic_code) if own else ""
@@ -56,3 +62,13 @@ class Organelles(Step):
             "trans-spliced genes and unknown reading frames are left out.",
         )
         log.info("Found %d genes of organelles", len(result))
+
+
+def _sought(run: Run) -> dict[str, Origin]:
+    """All, but in a follower only those with novel sequence or with a damaged gene."""
+    organelles, novel = run.genome.organelles, run.genome.novel
+    if novel is None:
+        return organelles
+    placed = (each.found for each in run.get("placements", ()) if each.found)
+    damaged = {each.place.seqid for each in placed if any(x.faults for x in each.projections)}
+    return {name: kind for name, kind in organelles.items() if name in novel or name in damaged}

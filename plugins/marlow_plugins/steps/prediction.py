@@ -7,6 +7,7 @@ from marlow.data.annotation import Annotation, Gene
 from marlow.evidence.verdicts import Vetting
 from marlow.evidence.vetting import as_vetted
 from marlow.genes.curation.filling import filled_in
+from marlow.genes.lifting.following import novel_genes
 from marlow.genes.prediction.predicting import predict_genes
 from marlow.pipeline.step import Run, Step
 from marlow_plugins.steps.curation import report_counts
@@ -25,6 +26,8 @@ class Predict(Step):
     cds_only: bool = False
 
     def compute(self, run: Run) -> tuple[list[Gene], Vetting | None]:
+        if (novel := run.genome.novel) is not None:
+            return novel_genes(run.genome.nuclear, novel, run.model, run.threads, run.key), None
         inputs = run.genome.searched, run.model, run.marks, run.threads
         return predict_genes(*inputs, cds_only=self.cds_only, key=run.key)
 

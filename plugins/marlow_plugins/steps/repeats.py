@@ -36,7 +36,8 @@ class MaskRepeats(Step):
         table = self.genetic_code or run.genome.genetic_code
         given = run.get("final model") or run.get("initial model")
         model = given.trained if given else None
-        return repeats_to_mask(run.genome.nuclear, table, run.threads, model=model, key=run.key)
+        inputs = run.genome.nuclear, table, run.threads
+        return repeats_to_mask(*inputs, model=model, key=run.key, within=run.genome.novel)
 
     def apply(self, run: Run, result: dict[str, list[tuple[int, int]]]) -> None:
         # Only gene finding sees the mask: what is written keeps the case of the user's file.

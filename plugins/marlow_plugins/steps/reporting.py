@@ -40,12 +40,12 @@ class Draw(Step):
 
     name = "draw"
     needs = ("genome", "marks", "genes")
-    uses = ("rnas", "lnc rnas", "vetting", "kept files", "earlier file")
+    uses = ("rnas", "lnc rnas", "vetting", "kept files", "earlier file", "id prefix")
 
     draw: Several[str] = Field(default=[])
 
     def check(self, run: Run) -> object:
-        any_id = "kept files" in run or "earlier file" in run
+        any_id = any(name in run for name in ("kept files", "earlier file", "id prefix"))
         return [parse_locus(text, run.genome.sequences, any_id=any_id) for text in self.draw]
 
     def apply(self, run: Run, result: None) -> None:

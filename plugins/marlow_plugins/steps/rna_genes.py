@@ -8,8 +8,9 @@ from pydantic import Field
 
 from marlow.data.annotation import Annotation, Gene
 from marlow.evaluation.evaluator import Evaluation, Table
-from marlow.formats.annotation.gff3_merging import ELEMENTS
+from marlow.formats.annotation.gff3_merging import ELEMENTS, beside
 from marlow.genes.curation.naming import rnas_with_lasting_ids
+from marlow.genes.curation.prefixes import prefixed
 from marlow.genes.lifting.source import is_carried
 from marlow.pipeline.options import InputFile, Several
 from marlow.pipeline.step import Run, Step
@@ -27,7 +28,7 @@ class RnaGenes(Step):
 
     name = "rna-genes"
     needs = ("genome", "genes")
-    uses = ("earlier", "earlier prefix")
+    uses = ("earlier", "earlier prefix", "id prefix", "lifted others")
     gives = ("genes", "rnas")
 
     #: More covariance models.
@@ -44,13 +45,17 @@ class RnaGenes(Step):
         circles = {*assembly.circles} | {
             gene.seqid for gene in run.genes if gene.extent[1] > len(genome[gene.seqid])
         }
-        return find_rna_genes(own, run.checked, table, codes, threads, circles)
+        return find_rna_genes(own, run.checked, table, codes, threads, circles, assembly.novel)
 
     def apply(self, run: Run, result: list[Gene]) -> None:
+        result = prefixed(result, run.get("id prefix"))
         if earlier := run.get("earlier"):
             prefix = run.get("earlier prefix")
             result = rnas_with_lasting_ids(result, run.genes, earlier, prefix)
         run["rnas"] = Annotation(result, run.genes.lengths)
+        if run.genome.novel is not None:  # Most were carried over, from the leader's search.
+            carried = [x for x in run.get("lifted others", ()) if "family" in x.main.attributes]
+            result = [*carried, *beside(result, carried)]
         # An organelle's genes are found by homology, and an rRNA's intron may hold one.
         nuclear = [rna for rna in result if rna.seqid not in run.genome.foreign]
         false = on_rrnas([gene for gene in run.genes if not is_carried(gene)], nuclear)

@@ -11,7 +11,7 @@ from marlow.genes.lattice.graph import find_candidates
 from marlow.genes.lattice.strand import Chunk, Piece
 from marlow.genes.model.shipped import load_model
 from marlow.genes.training.sampling import Sample
-from marlow.runs.annotating import annotate
+from marlow.runs.arguments import annotate
 from synthetic import predicted, synthetic_genome, write_genome
 
 

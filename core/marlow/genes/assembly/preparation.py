@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 
 from marlow.data.annotation import Attributes, Gene
-from marlow.data.searched import Letters, Searched
+from marlow.data.searched import Letters, Searched, Stretches
 from marlow.data.sequences import Record
 from marlow.errors import MarlowError
 from marlow.formats.annotation.gff3_output import CONTAMINANT
@@ -82,6 +82,8 @@ class Assembly(Survey):
 
     #: As in the file.
     sequences: dict[str, bytes]
+    #: If it follows a close genome, the only stretches in which genes are sought.
+    novel: Stretches | None = None
 
     @classmethod
     def of(cls, entries: Iterable[tuple[Record, str]]) -> "Assembly":

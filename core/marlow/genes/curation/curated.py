@@ -111,6 +111,10 @@ class Places:
             groups[name].append(span)
         self._spans = {name: joined(each) for name, each in groups.items()}
 
+    @classmethod
+    def of(cls, stretches: Mapping[str, Iterable[Interval]]) -> "Places":
+        return cls((name, span) for name, spans in stretches.items() for span in spans)
+
     def gaps(self, name: str, start: int, end: int) -> list[Interval]:
         """The parts of a stretch that they leave free."""
         spans, free = self._spans.get(name, []), []

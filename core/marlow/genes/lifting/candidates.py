@@ -1,17 +1,19 @@
 """The places where a source gene may be: by its bases, and by its protein where those differ."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
 from marlow.data.annotation import Gene, Interval, Transcript, between, joined, length_of
 from marlow.data.cds_exceptions import LONGEST_BREAK
 from marlow.data.genetic_code import genetic_code
+from marlow.data.searched import Stretches
 from marlow.evidence.aligning.protein_search.residues import ProteinSet
 from marlow.evidence.aligning.protein_search.search import aligned_proteins
 from marlow.formats.evidence.miniprot import ProteinAlignment
 from marlow.genes.lattice.states import Site
 from marlow.genes.lifting.alignment import Alignment
+from marlow.genes.lifting.landmarks import Landmarks
 from marlow.genes.lifting.projection import UNALIGNED, Guide, Projection, projected
 from marlow.genes.lifting.seeds import Query, Seeds
 from marlow.genes.lifting.source import Source
@@ -21,6 +23,8 @@ from marlow.progress import progress
 
 #: A gene's protein is sought unless its bases align over this share, or give an unbroken isoform.
 _ALIGNED = 0.98
+#: So much of a gene must be the same between its landmarks, or it is sought everywhere.
+_PLAINLY = 0.95
 #: The parts of one protein's alignment lie no further apart than this, besides its gene's span.
 _APART = 10_000
 _GENES_PER_JOB = 200
@@ -54,25 +58,49 @@ class Candidate:
 
 
 def candidates_of(
-    source: Source, genome: Mapping[str, bytes], table: int, threads: int | None
+    source: Source,
+    genome: Mapping[str, bytes],
+    table: int,
+    threads: int | None,
+    novel: Stretches | None = None,
 ) -> list[list[Candidate]]:
-    """For each of the source's genes, which must lie in line on its sequences."""
+    """For each of the source's genes, which must lie in line on its sequences.
+
+    Given its `novel` stretches, the genome is close: landmarks place most genes, seeds the rest.
+    """
     genes = source.genes
     queries = [Query.of(gene, len(source.genome[gene.seqid])) for gene in genes]
-    seeds = Seeds(queries, source.genome, genome, threads)
 
-    def by_bases(number: int) -> list[Candidate]:
-        gene, letters = genes[number], queries[number].locus.letters(source.genome)
+    def along(number: int, alignments: Iterable[Alignment | None]) -> list[Candidate]:
+        gene = genes[number]
         tables = gene.genetic_code or source.genetic_code, gene.genetic_code or table
-        found = (Alignment.of(queries[number], letters, c, genome) for c in seeds.chains(number))
-        return [each for alignment in found if (each := _of_bases(number, gene, alignment, tables))]
+        return [each for x in alignments if x and (each := _of_bases(number, gene, x, tables))]
 
-    found: list[list[Candidate]] = []
-    with progress("Placing genes", len(genes)) as advance:
-        jobs = bundled(range(len(genes)), lambda _: 1, _GENES_PER_JOB)
-        for some in ordered_map(lambda job: list(map(by_bases, job)), jobs, threads):
-            found += some
-            advance(len(some))
+    found: list[list[Candidate]] = [[] for _ in genes]
+    if novel is not None:
+        landmarks = Landmarks(source.genome, genome, novel)
+        for n, query in enumerate(queries):
+            own = along(n, [landmarks.alignment(query, query.locus.letters(source.genome))])
+            found[n] = [each for each in own if each.likeness >= _PLAINLY]
+        del landmarks
+    if not (rest := [n for n, own in enumerate(found) if not own]):
+        return found
+    seeds = Seeds([queries[n] for n in rest], source.genome, genome, threads)
+
+    def by_bases(row: int) -> list[Candidate]:
+        letters = (query := queries[rest[row]]).locus.letters(source.genome)
+        return along(
+            rest[row], (Alignment.of(query, letters, c, genome) for c in seeds.chains(row))
+        )
+
+    with progress("Placing genes", len(rest)) as advance:
+        jobs = bundled(range(len(rest)), lambda _: 1, _GENES_PER_JOB)
+        placed = ordered_map(lambda job: list(map(by_bases, job)), jobs, threads)
+        for number, own in zip(rest, chain.from_iterable(placed), strict=True):
+            found[number] = own
+            advance()
+    if novel is not None:
+        return found
     unsure = [n for n, gene in enumerate(genes) if codes(gene) and not any(map(_is_sure, found[n]))]
     for each in _by_proteins(unsure, source, genome, table, threads):
         found[each.number] = _added(each, found[each.number])

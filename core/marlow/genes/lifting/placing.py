@@ -7,6 +7,7 @@ from itertools import chain
 from statistics import median
 
 from marlow.data.annotation import Gene, Interval, length_of, shared_bases
+from marlow.data.searched import Stretches
 from marlow.genes.lifting.candidates import Candidate, candidates_of, codes, core_of
 from marlow.genes.lifting.source import Source, with_lasting_tags
 from marlow.genes.matching.synteny import NEIGHBOURS, Pair, Place, merits
@@ -48,14 +49,18 @@ class Placement:
 
 
 def placements(
-    source: Source, genome: Mapping[str, bytes], table: int, threads: int | None
+    source: Source,
+    genome: Mapping[str, bytes],
+    table: int,
+    threads: int | None,
+    novel: Stretches | None = None,
 ) -> list[Placement]:
     """One for each source gene, in their order, and after it one for each further copy."""
     obstacles = [_obstacle(gene, source.genome) for gene in source.genes]
     usable = replace(
         source, genes=[g for g, x in zip(source.genes, obstacles, strict=True) if not x]
     )
-    candidates = candidates_of(usable, genome, table, threads) if usable.genes else []
+    candidates = candidates_of(usable, genome, table, threads, novel) if usable.genes else []
     choice = _Choice(usable.genes, candidates)
     found, numbers = [], iter(range(len(usable.genes)))
     for gene, obstacle in zip(source.genes, obstacles, strict=True):

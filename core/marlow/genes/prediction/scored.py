@@ -4,9 +4,10 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from importlib.metadata import version
+from typing import NamedTuple
 
 from marlow.checkpoints import Checkpoints
-from marlow.data.searched import Searched
+from marlow.data.searched import FLANK, Searched
 from marlow.data.sequences import coded, one_reading
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.request import Request
@@ -16,6 +17,14 @@ from marlow.genes.network.reading import TILE, Bases, Reading, Tile, Tiling
 from marlow.parallel import bundled, ordered_map
 from marlow.plugin.base import Learned
 from marlow.progress import progress
+
+
+class _Whole(NamedTuple):
+    """What the network takes for a sequence."""
+
+    seqid: str
+    start: int
+    end: int
 
 
 class ScoredGenome:
@@ -38,7 +47,7 @@ class ScoredGenome:
         places = {self._key(*place): place for place in self._places(requests)}
         if not (missing := {key: place for key, place in places.items() if key not in self._kept}):
             return
-        tiles = ((key, self._tiling(seqid).tile(n)) for key, (seqid, n) in missing.items())
+        tiles = ((key, self._tiling(whole).tile(n)) for key, (whole, n) in missing.items())
         jobs = bundled(tiles, lambda each: len(each[1].bases), TILE)
         with progress("Scoring the genome", len(missing)) as advance:
             for done in ordered_map(self._read, jobs, threads, fork=True):
@@ -47,28 +56,36 @@ class ScoredGenome:
 
     def reading(self, request: Request) -> Reading:
         """That of a request that has been scored."""
-        seqid, start, end = request[:3]
-        return self._tiling(seqid).reading(
-            start, end, lambda n: self._unpacked(self._key(seqid, n))
+        whole, start, end = self._within(request)
+        return self._tiling(whole).reading(
+            start, end, lambda n: self._unpacked(self._key(whole, n))
         )
 
     def drop(self, requests: Iterable[Request]) -> None:
         self._kept.drop(self._key(*place) for place in self._places(requests))
 
-    def _places(self, requests: Iterable[Request]) -> Iterator[tuple[str, int]]:
-        for seqid, start, end, *_ in requests:
-            yield from ((seqid, number) for number in self._tiling(seqid).covering(start, end))
+    def _places(self, requests: Iterable[Request]) -> Iterator[tuple[_Whole, int]]:
+        for whole, start, end in map(self._within, requests):
+            yield from ((whole, number) for number in self._tiling(whole).covering(start, end))
 
-    def _tiling_of(self, seqid: str) -> Tiling:
-        return Tiling(self._genome.length(seqid), partial(self._bases, seqid), self._network)
+    def _within(self, request: Request) -> tuple[_Whole, int, int]:
+        """What is read for it, and where it lies in that."""
+        seqid, start, end = request[:3]
+        first, last = 0, self._genome.length(seqid)
+        if self._genome.piecemeal:
+            first, last = max(start - FLANK, 0), min(end + FLANK, last)
+        return _Whole(seqid, first, last), start - first, end - first
 
-    def _bases(self, seqid: str, start: int, end: int) -> Bases:
-        letters = self._genome.stretch(seqid, start, end)
+    def _tiling_of(self, whole: _Whole) -> Tiling:
+        return Tiling(whole.end - whole.start, partial(self._bases, whole), self._network)
+
+    def _bases(self, whole: _Whole, start: int, end: int) -> Bases:
+        letters = self._genome.stretch(whole.seqid, whole.start + start, whole.start + end)
         return coded(one_reading(letters) if letters.translate(None, b"ACGTNacgtn") else letters)
 
-    def _key_of(self, seqid: str, number: int) -> str:
+    def _key_of(self, whole: _Whole, number: int) -> str:
         """By its bases, so that no change to the genome can meet a stale reading."""
-        bases, start, end = self._tiling(seqid).tile(number)
+        bases, start, end = self._tiling(whole).tile(number)
         return hashlib.sha256(f"{self._reader} {start} {end}".encode() + bases.data).hexdigest()
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from marlow.data.annotation import Gene, Interval, Transcript
 from marlow.data.genetic_code import genetic_code
 from marlow.data.intervals import Axis
+from marlow.data.searched import Stretches
 from marlow.data.sequences import reverse_complement
 from marlow.rna.homology.families import Family, for_organelle
 from marlow.rna.homology.hits import FRAYED, LONGEST_INSERT, Hit
@@ -39,10 +40,12 @@ def find_rna_genes(
     organelles: Mapping[str, int] | None = None,
     threads: int | None = None,
     circles: Collection[str] = (),
+    within: Stretches | None = None,
 ) -> list[Gene]:
     """In the order of the genome. `organelles` gives those sequences' own genetic codes.
 
-    An RNA across the origin of one of the `circles` ends past its end.
+    An RNA across the origin of one of the `circles` ends past its end. With `within`, only those
+    stretches and their flanks are searched.
     """
     genes, counts, organelles = [], Counter[str](), organelles or {}
     lengths = {name: len(genome[name]) for name in genome if name in circles}
@@ -50,11 +53,12 @@ def find_rna_genes(
         **genome,
         **{name: genome[name] + genome[name][: 2 * LONGEST_INSERT] for name in lengths},
     }
-    hits = search({k: v for k, v in genome.items() if k not in organelles}, families, threads)
+    nuclear = {name: each for name, each in genome.items() if name not in organelles}
+    hits = search(nuclear, families, threads, within=within)
     best = {hit.family.name: hit.score for hit in sorted(hits, key=lambda hit: hit.score)}
     for code in set(organelles.values()):
         some = {name: genome[name] for name in organelles if organelles[name] == code}
-        hits += search(some, for_organelle(families, code), threads, organelles=True)
+        hits += search(some, for_organelle(families, code), threads, organelles=True, within=within)
     for name, length in lengths.items():
         over = max(
             (x.end - length for x in hits if x.seqid == name and x.start < length), default=0

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.searched import Searched, Stretches
 from marlow.data.sequences import UNKNOWN, coded
 from marlow.parallel import bundled, ordered_map
 from marlow.rna.homology.copies import Words
@@ -87,15 +88,17 @@ def search(
     families: Sequence[Family],
     threads: int | None,
     organelles: bool = False,
+    within: Stretches | None = None,
 ) -> list[Hit]:
     """The hits that reach their family's threshold, and that no better one overlaps."""
-    if not any(genome.values()):
+    whole = {name: [(0, len(letters))] for name, letters in genome.items() if letters}
+    if not (regions := Searched(genome).around(whole if within is None else within)):
         return []
     overlap = max(family.reach for family in families) + LONGEST_INSERT
     stretches = [
-        _Stretch(name, start, min(start + _BATCH + overlap, len(letters)))
-        for name, letters in genome.items()
-        for start in range(0, len(letters), _BATCH)
+        _Stretch(name, start, min(start + _BATCH + overlap, last))
+        for name, first, last in regions
+        for start in range(first, last, _BATCH)
     ]
     counts = np.full(UNKNOWN + 1, 100)
     for each in stretches:
