@@ -23,7 +23,16 @@ STEPS = Path(__file__).parents[1] / "configs" / "annotate" / "run.yaml"
 #: What stands in a written run file for an object that was given from Python.
 NO_FILE = "(given from Python)"
 #: Options that cannot hold for several genomes.
-OF_ONE_GENOME = "locus_tag", "id_prefix", "keep", "extend_kept", "ids_from", "reference", "draw"
+OF_ONE_GENOME = (
+    "locus_tag",
+    "id_prefix",
+    "keep",
+    "extend_kept",
+    "ids_from",
+    "delete",
+    "reference",
+    "draw",
+)
 
 
 class StepFile(Common):
