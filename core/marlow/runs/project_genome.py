@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from marlow.errors import MarlowError
+from marlow.genes.lifting.source import LIFTED_FROM
 from marlow.genes.matching.orthologues import Member, members_of
 from marlow.journal import JOURNAL, checksum
 from marlow.pipeline.keys import paths_in
@@ -95,7 +96,7 @@ class GenomeJob:
             f"that of {leader}" if leader else report.model,
             Prediction(report.genes, seconds, report.evaluations, kinds),
             ProjectGenome(sum(map(len, genome.values())), len(genome), leader, share, self.follows),
-            members_of(genes, genome, follows=self.follows) if genes else [],
+            members_of(genes, genome, LIFTED_FROM if self.follows else "") if genes else [],
         )
 
 

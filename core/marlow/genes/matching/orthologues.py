@@ -11,7 +11,6 @@ from typing import NamedTuple
 from marlow.data.annotation import Annotation
 from marlow.evidence.aligning.protein_search.residues import ProteinSet
 from marlow.formats.annotation.gene_files import in_file_order, main_proteins
-from marlow.genes.lifting.source import LIFTED_FROM
 from marlow.genes.matching.identity import identity
 from marlow.genes.matching.synteny import NEIGHBOURS, Pair, Place, merits
 from marlow.homology.naming import most_alike
@@ -34,14 +33,14 @@ class Member(NamedTuple):
     protein: str
 
 
-def members_of(genes: Annotation, genome: Mapping[str, bytes], *, follows: bool) -> list[Member]:
-    """Along the genome."""
+def members_of(genes: Annotation, genome: Mapping[str, bytes], source_tag: str) -> list[Member]:
+    """Along the genome. In a follower, the attribute `source_tag` names a gene's source."""
     proteins = main_proteins(genes, genome)
     return [
         Member(gene.id, Place.of(gene), len(protein), source, "" if source else protein)
         for gene in in_file_order(genes, genome)
         if (protein := proteins.get(gene.id, "").removesuffix("*"))
-        for source in [gene.attributes.get(LIFTED_FROM, [""])[0] if follows else ""]
+        for source in [gene.attributes.get(source_tag, [""])[0]]
     ]
 
 
