@@ -8,11 +8,12 @@ import pytest
 
 import marlow
 from marlow.data.annotation import Annotation, Gene, Transcript
-from marlow.data.cds_exceptions import Recoded
+from marlow.data.cds_exceptions import Edited, Recoded
 from marlow.data.genetic_code import coding_sequence, genetic_code
 from marlow.data.sequences import reverse_complement
 from marlow.errors import MarlowError
-from marlow.genes.lifting.placing import placements
+from marlow.genes.lifting.placing import placements, without_nuclear_copies
+from marlow.genes.lifting.products import with_found_products
 from marlow.genes.lifting.source import Source, with_lasting_tags
 from marlow.genes.matching.identity import identity
 from marlow.genes.matching.synteny import Pair, Place, merits
@@ -228,6 +229,90 @@ def test_frameshifts_in_excess_are_errors_that_genes_cross(tmp_path, default_mod
         row, new = fates[gene.id]
         assert new.main.breaks == ["frameshift"] * (n % 2)
         assert float(row["protein_identity"]) > 0.97
+    assert "Polish the assembly" in (tmp_path / "out" / "report.html").read_text()
+    changes = marlow.diff(tmp_path / "old" / "reference.gff3", tmp_path / "out")
+    assert not any("splice_sites" in each.how for each in changes)
+
+
+def test_the_report_doubts_a_source_that_is_unrelated(tmp_path, default_model):
+    annotated(tmp_path, *synthetic_genome(12, 5), synthetic_genome(13, 5)[0], default_model)
+    assert "the source is a near relative" in (tmp_path / "out" / "report.html").read_text()
+
+
+def test_an_anticodon_moves_with_its_trna_unless_it_has_changed(tmp_path, default_model, caplog):
+    old, genes = synthetic_genome(14, 4, spacing=(400, 500))
+    letters, length = bytearray(old["chr"]), len(old["chr"])
+    starts = [gene.span[1] + 100 for gene in genes[:2]]
+    for n, at in enumerate(starts):
+        letters[at + 33 : at + 36] = b"GAA"
+        tags = {"product": ["tRNA-Phe"], "anticodon": [f"(pos:{at + 34}..{at + 36},aa:Phe)"]}
+        rna = Transcript(f"r{n}.t", partial3=True, untranslated=((at, at + 72),), attributes=tags)
+        genes.append(Gene(f"r{n}", "chr", "+", (rna,), biotype="tRNA"))
+    old = {"chr": bytes(letters)}
+    letters[starts[1] + 34] = ord("C")
+    new = {"new": reverse_complement(bytes(letters))}
+    fates, _ = annotated(tmp_path, old, genes, new, default_model, locus_tag="NEW")
+    place = f"complement({length - starts[0] - 35}..{length - starts[0] - 33})"
+    assert fates["r0"][1].main.attributes["anticodon"] == [f"(pos:{place},aa:Phe,seq:gaa)"]
+    assert "anticodon" not in fates["r1"][1].main.attributes
+    assert fates["r0"][1].main.partial3
+    marlow.convert(
+        tmp_path / "out/merged.gff3", tmp_path / "x.tbl", genome=tmp_path / "new/genome.fa"
+    )
+    assert "lifted_from" not in caplog.text
+
+
+def test_a_bare_gene_keeps_its_id_and_a_description_is_not_hidden(tmp_path, default_model):
+    old, genes = synthetic_genome(18, 3, spacing=(400, 500))
+    genes[0] = replace(genes[0], attributes={"description": ["a kinase"]})
+    source, at = write_genome(tmp_path, old, genes), genes[0].span[1]
+    with source[1].open("a") as rows:
+        rows.write(f"chr\t.\tpseudogene\t{at + 50}\t{at + 300}\t.\t+\t.\tID=bare\n")
+    options = {"model": default_model, "skip": QUICK, "threads": 1, "locus_tag": "NEW"}
+    marlow.annotate(source[0], tmp_path / "out", lift=source, ids_from=source[1], **options)
+    assert "\tID=bare;" in (tmp_path / "out/merged.gff3").read_text()
+    marlow.convert(tmp_path / "out/merged.gff3", tmp_path / "x.tbl", genome=source[0])
+    assert "product\ta kinase" in (tmp_path / "x.tbl").read_text()
+
+
+def test_an_rna_without_a_product_takes_that_of_the_one_found_in_its_place():
+    def trna(start, **tags):
+        rna = Transcript("t", untranslated=((start, start + 72),), attributes=tags)
+        return Gene("g", "chr", "+", (rna,), biotype="tRNA", attributes={"lifted_from": ["x"]})
+
+    carried = [trna(1), trna(0, product=["own"]), trna(50)]
+    found = with_found_products(carried, [trna(0, product=["tRNA-Phe"], family=["tRNA"])])
+    assert [g.main.attributes for g in found] == [
+        {"product": ["tRNA-Phe"]},
+        {"product": ["own"]},
+        {},
+    ]
+
+
+def test_only_a_follower_keeps_what_was_seen_of_a_gene():
+    old, [gene] = synthetic_genome(15, 1)
+    source = Source(old, [replace(gene, attributes={"flags": ["retrocopy"]})], 1)
+    [follower], [other] = (placements(source, old, 1, 1, novel) for novel in ({}, None))
+    assert follower.source.attributes["flags"] == ["retrocopy"]
+    assert "flags" not in other.source.attributes
+
+
+def test_an_edited_protein_holds_while_its_bases_do():
+    old, [gene] = synthetic_genome(16, 1)
+    genes = [replace(gene, transcripts=(replace(gene.main, exceptions=(Edited(protein="MK"),)),))]
+    letters, at = bytearray(old["chr"]), sum(gene.main.cds[0]) // 2
+    letters[letters.index(b"A", at)] = ord("C" if gene.strand == "+" else "G")  # Never a stop.
+    found = (placed(old, genes, new)[0].found for new in (old, {"chr": bytes(letters)}))
+    assert [each.projections[0].isoform.exceptions[0].protein for each in found] == ["MK", ""]
+
+
+def test_an_organelles_genes_have_no_copies_in_the_nucleus():
+    old, genes = synthetic_genome(17, 2)
+    found = placed(old, genes, {"a": old["chr"], "b": old["chr"]})
+    home = found[0].found.place.seqid
+    assert [each.copy for each in found] == [0, 1, 0, 1]
+    assert without_nuclear_copies(found, {home}) == found[::2]
+    assert without_nuclear_copies(found, {"a", "b"}) == without_nuclear_copies(found, ()) == found
 
 
 def test_a_kept_gene_displaces_a_carried_one(tmp_path, default_model):

@@ -13,6 +13,9 @@ from marlow.formats.fasta import fasta_entry
 from marlow.genes.matching.genome_words import novel_stretches, share_in, sketch_of
 from marlow.genes.matching.orthologues import Member, Orthologues
 from marlow.genes.matching.synteny import Place
+from marlow.report.findings import Finding
+from marlow.report.genomes import compared
+from marlow.report.results import ProjectGenome
 from marlow.runs import project_genome
 from marlow.runs.genome_names import named_genomes
 from synthetic import synthetic_genome
@@ -97,6 +100,18 @@ def test_the_report_points_out_the_odd_one(results):
     assert (
         '<a href="./half/report.html"><b>half</b></a> lacks' in Path("out/report.html").read_text()
     )
+
+
+@pytest.mark.parametrize(("rough", "odd"), [("", ""), ("b", "b"), ("bc", "a")])
+def test_frameshifts_point_out_a_follower_or_else_its_leader(rough, odd):
+    verdict = Finding("Frameshifts", "The assembly has many.", "Polish it.")
+    genomes, orthologues = {}, Orthologues()
+    for name in "abcd":
+        leader = "a" * (name != "a")
+        own = verdict if name in rough else None
+        genomes[name] = ProjectGenome(1, 1, leader, None, bool(leader), own)
+        orthologues.add(name, [Member(name, Place(name, "+", (0, 3)), 1, "", "M")], [0])
+    assert "".join(each.topic for each in compared(genomes, orthologues).odd) == odd
 
 
 def test_a_genome_that_is_added_in_front_changes_no_other(results, monkeypatch):

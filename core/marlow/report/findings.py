@@ -24,6 +24,9 @@ MOST_PARTIAL, MOST_ONE_EXON, MOST_TRANSPOSONS = 0.25, 0.55, 0.05
 COMPACT = 0.35
 #: In percent of a lineage's genes.
 LEAST_COMPLETE = 80
+#: Of a source's genes.
+LEAST_CARRIED = 0.5
+FRAMESHIFTS = "Frameshifts"
 _EVIDENCE = {
     "transcripts": "transcripts (--transcripts)",
     "proteins": "a relative's proteins (--proteins)",
@@ -70,6 +73,15 @@ def findings(
         fact = f"{completeness:.1f}% of the lineage's genes are complete."
         found.append(Finding("Completeness", fact, advice * (completeness < LEAST_COMPLETE)))
     return found
+
+
+def lifting_findings(placed: Sequence[bool], indel_rate: float) -> Iterator[Finding]:
+    """`placed` says of each source gene whether it was found."""
+    advice = "Check that the source is a near relative, and that the assembly is whole."
+    fact = f"{fmean(placed):.0%} of the source's genes were found."
+    yield Finding("Carried over", fact, advice * (fmean(placed) < LEAST_CARRIED))
+    if indel_rate:
+        yield Finding(FRAMESHIFTS, *polishing_advice(indel_rate, carried=True))
 
 
 def _foreign(foreign: Mapping[str, str]) -> Iterator[Finding]:
@@ -129,7 +141,7 @@ def _is_like_transposon(gene: Gene, letters: bytes) -> bool:
 
 def _evidence(vetting: Vetting) -> Iterator[Finding]:
     if vetting.indel_rate:
-        yield Finding("Frameshifts", *polishing_advice(vetting.indel_rate))
+        yield Finding(FRAMESHIFTS, *polishing_advice(vetting.indel_rate))
     for source, covered, confirmed, _, trust, remark in vetting.verdicts:
         name, reach = Path(source).name, max(covered, np.nan_to_num(confirmed))
         if not trust:

@@ -56,7 +56,7 @@ def compared(genomes: Mapping[str, ProjectGenome], orthologues: Orthologues) -> 
         kin[genomes[name].leader or name].append(name)
     large = [names for names in kin.values() if len(names) >= FEWEST_PEERS]
     rest = [name for names in kin.values() if len(names) < FEWEST_PEERS for name in names]
-    found, odd = dict(genomes), list[Finding]()
+    found, odd = dict(genomes), list(_rough(genomes))
     for judged, peers in [*((each, each) for each in large), (rest, list(genomes))]:
         own = [rows[name] for name in peers]
         counts = _counts(copies[own], lengths[own]) if judged else {}
@@ -67,6 +67,24 @@ def compared(genomes: Mapping[str, ProjectGenome], orthologues: Orthologues) -> 
                 odd += _oddities(name, ours, counts, int(copies[rows[name]].sum()))
     sizes = np.bincount(np.count_nonzero(copies, axis=0), minlength=len(rows) + 1)
     return ProjectResults(found, sizes[1:].tolist(), odd)
+
+
+def _rough(genomes: Mapping[str, ProjectGenome]) -> Iterator[Finding]:
+    """Frameshifts that most of a leader's followers show are the leader's."""
+    followers = defaultdict(list)
+    for each in genomes.values():
+        if each.follows:
+            followers[each.leader].append(bool(each.frameshifts))
+    blamed = {name for name, own in followers.items() if sum(own) > max(len(own) / 2, 1)}
+    for name, each in genomes.items():
+        if name in blamed:
+            own = followers[name]
+            fact = f"has genes that are out of frame in {sum(own)} of its {len(own)} followers."
+            advice = "Polish it, or else those. Or list another first, for a new folder."
+            yield Finding(name, fact, advice)
+        elif each.frameshifts and not (each.follows and each.leader in blamed):
+            fact, advice = each.frameshifts.fact, each.frameshifts.advice
+            yield Finding(name, fact.removeprefix("The assembly "), advice)
 
 
 def _counts(copies: NDArray[np.int32], lengths: NDArray[np.int32]) -> dict[str, NDArray[np.intp]]:

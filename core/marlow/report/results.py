@@ -143,6 +143,8 @@ class ProjectGenome:
     shared_words: float | None
     #: Whether the leader's genes were carried over too.
     follows: bool
+    #: The verdict on its assembly, if that has too many.
+    frameshifts: Finding | None = None
     #: Among its peers, the groups that are `missing`, `private`, of `other_length` or `duplicated`.
     counts: dict[str, int] = field(default_factory=dict)
 

@@ -13,6 +13,7 @@ from marlow.journal import JOURNAL, checksum
 from marlow.pipeline.keys import paths_in
 from marlow.pipeline.options import GeneModel
 from marlow.progress import silently
+from marlow.report.findings import FRAMESHIFTS
 from marlow.report.results import Prediction, ProjectGenome
 from marlow.runs.annotating import Annotating
 from marlow.runs.many_genomes import timed
@@ -90,12 +91,14 @@ class GenomeJob:
         )
         kinds = tuple(sorted(self.plan.genome.evidence().kinds))
         leader, _, share = self.leader or ("", None, None)
+        sizes = sum(map(len, genome.values())), len(genome)
+        rough = next((each for each in report.findings if each.topic == FRAMESHIFTS), None)
         return Finished(
             self.key,
             {str(path.relative_to(report.folder)): str(checksum(path)) for path in job.files},
             f"that of {leader}" if leader else report.model,
             Prediction(report.genes, seconds, report.evaluations, kinds),
-            ProjectGenome(sum(map(len, genome.values())), len(genome), leader, share, self.follows),
+            ProjectGenome(*sizes, leader, share, self.follows, rough),
             members_of(genes, genome, LIFTED_FROM if self.follows else "") if genes else [],
         )
 

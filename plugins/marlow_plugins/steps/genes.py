@@ -12,6 +12,7 @@ from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.formats.annotation.locus_tags import LocusTags
 from marlow.formats.annotation.reading import read_annotation
 from marlow.genes.curation.earlier import names_of
+from marlow.genes.lifting.products import with_found_products
 from marlow.genes.matching.changes import changes_of, write_changes
 from marlow.genes.matching.lineage import Lineage
 from marlow.genes.matching.versions import Version, every_gene
@@ -120,7 +121,8 @@ class Merge(Step):
         return [MERGED, *[CHANGES] * ("earlier file" in run)]
 
     def apply(self, run: Run, result: None) -> None:
-        others = [*run["kept rnas"], *run.get("tagged pseudogenes", ())]
+        rnas = with_found_products(run["kept rnas"], run.get("rnas", ()))
+        others = [*rnas, *run.get("tagged pseudogenes", ())]
         genes = replace(run["written genes"], genes=[*run["written genes"], *others])
         merge_gff3(
             genes,

@@ -15,7 +15,7 @@ from marlow.genes.curation.prefixes import prefixed
 from marlow.genes.lifting.carrying import Fate, Outcome, carried, indel_rate, numbered
 from marlow.genes.lifting.fates import write_fates
 from marlow.genes.lifting.following import with_probabilities, without_old_copies
-from marlow.genes.lifting.placing import Placement, placements
+from marlow.genes.lifting.placing import Placement, placements, without_nuclear_copies
 from marlow.genes.lifting.source import SourceFiles
 from marlow.genes.prediction.predicting import readable_by
 from marlow.pipeline.options import InputFile
@@ -52,6 +52,7 @@ class PlaceLifted(Step):
         contaminants = assembly.foreign.keys() - assembly.organelles.keys()
         genome = {name: x for name, x in assembly.sequences.items() if name not in contaminants}
         found = placements(run.checked.under(table), genome, table, run.threads, assembly.novel)
+        found = without_nuclear_copies(found, assembly.organelles)
         return found if assembly.novel is None else without_old_copies(found, assembly.novel)
 
     def apply(self, run: Run, result: list[Placement]) -> None:
@@ -96,7 +97,7 @@ class Lift(Step):
         run["lifted others"] = prefixed(others, run.get("id prefix"))
         run["outcomes"] = outcomes
         if rate := indel_rate(run["placements"]):
-            log.warning("%s %s", *polishing_advice(rate))
+            log.warning("%s %s", *polishing_advice(rate, carried=True))
 
 
 class ListLifted(Step):

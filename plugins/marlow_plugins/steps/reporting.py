@@ -8,9 +8,10 @@ from marlow.evaluation.accuracy import evaluate
 from marlow.evaluation.evaluator import Results
 from marlow.evidence.vetting import as_vetted
 from marlow.formats.annotation.reading import read_stated, require_genes
+from marlow.genes.lifting.carrying import indel_rate
 from marlow.pipeline.options import InputFile, Several
 from marlow.pipeline.step import Run, Step
-from marlow.report.findings import findings
+from marlow.report.findings import findings, lifting_findings
 from marlow.report.gene_summary import summarise
 from marlow.report.locus_choice import choose_loci, parse_locus
 from marlow.report.locus_drawing import draw_locus
@@ -61,7 +62,7 @@ class Verdicts(Step):
 
     name = "verdicts"
     needs = ("genome", "genes")
-    uses = ("evidence", "vetting", "completeness")
+    uses = ("evidence", "vetting", "completeness", "placements", "outcomes")
 
     def apply(self, run: Run, result: None) -> None:
         vetting, completeness = run.get("vetting"), run.get("completeness")
@@ -71,6 +72,10 @@ class Verdicts(Step):
         run.facts["findings"] = findings(
             run.genes, run.genome.searched, run.genome.foreign, vetting, completeness, given
         )
+        if outcomes := run.get("outcomes"):
+            placed = [each.fate != "lost" for each in outcomes if each.fate != "copy"]
+            rate = 0 if vetting and vetting.indel_rate else indel_rate(run["placements"])
+            run.facts["findings"] += lifting_findings(placed, rate)
 
 
 class Evaluate(Step):

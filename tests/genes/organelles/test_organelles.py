@@ -7,8 +7,10 @@ from Bio.Data.CodonTable import unambiguous_dna_by_id as tables
 from pyhmmer.plan7 import Pipeline
 
 import marlow
+from marlow.data.annotation import Gene, Transcript
 from marlow.data.sequences import Record, reverse_complement
 from marlow.genes.assembly.preparation import Assembly
+from marlow.genes.lifting.source import SourceFiles
 from marlow.genes.organelles.codes import organelle_code, organelle_codes
 from marlow.genes.organelles.families import families
 from marlow.genes.organelles.finding import organelle_genes
@@ -42,6 +44,16 @@ def mitochondrion(table, names=CORE):
 @pytest.mark.parametrize("table", [1, 2, 3, 4, 5, 9, 13])
 def test_the_code_is_found(table):
     assert organelle_code(mitochondrion(table), "mitochondrion", families("mitochondrion")) == table
+
+
+def test_a_source_of_lift_need_not_state_its_organelles_code(tmp_path):
+    letters, genes = b"", []
+    for n, name in enumerate(CORE):
+        cds = (len(letters), len(letters := letters + encoded(protein(name), 2) + b"TAA"))
+        genes.append(Gene(name, "m", "+", (Transcript(f"{name}.t", (cds,)),)))
+        letters += spacer(n, 400)
+    source = SourceFiles(*write_genome(tmp_path, {"m": letters}, genes), 1).under(1)
+    assert [source.proteins(gene) for gene in source.genes] == [[protein(name)] for name in CORE]
 
 
 def test_a_lone_organelle_is_known_but_not_a_copy_in_a_lone_nuclear_sequence():

@@ -95,7 +95,7 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
     the gene's genetic code, or else `table` unless that is the standard one.
     """
     best = max((t.probability for t in gene.transcripts if t.probability is not None), default=None)
-    names = {each.id for each in gene.transcripts}
+    names = {each.id for each in gene.transcripts if each.type != NO_TRANSCRIPT}
     gene_id = escape(gene.id + GENE_SUFFIX * (gene.id in names), _RESERVED_IN_VALUE)
     tags = with_tags(f"ID={gene_id}", {"gene_id": [gene.id]} if gene.id in names else {})
     if locus_tag:
@@ -110,7 +110,7 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
             continue
         name, cds = escape(transcript.id, _RESERVED_IN_VALUE), transcript.cds
         is_alive = cds and gene.biotype != "pseudogene"
-        product = product_tags(locus_tag, isoform, transcript) if locus_tag and is_alive else ""
+        product = product_tags(locus_tag, isoform, gene) if locus_tag and is_alive else ""
         partial = _partial_tags([transcript], gene.strand, transcript.extent)
         stated = {**transcript_tags(transcript, gene.strand), **(pseudo_tags(gene) if cds else {})}
         tags = with_tags(f"ID={name};Parent={gene_id}{partial}{product}", stated)

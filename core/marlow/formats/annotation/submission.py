@@ -2,7 +2,7 @@
 
 import re
 
-from marlow.data.annotation import Transcript
+from marlow.data.annotation import Gene
 from marlow.errors import MarlowError
 
 _PREFIX = re.compile(r"[A-Za-z][A-Za-z0-9]{2,11}")
@@ -16,8 +16,10 @@ def check_prefix(prefix: str | None) -> None:
         )
 
 
-def product_tags(locus_tag: str, isoform: int, transcript: Transcript) -> str:
+def product_tags(locus_tag: str, isoform: int, gene: Gene) -> str:
     """For an mRNA and its CDS. The prefix serves as the submitter's database name."""
     name = f"gnl|{locus_tag.partition('_')[0]}|{locus_tag}"
-    product = "" if "product" in transcript.attributes else ";product=hypothetical protein"
+    holders = gene.transcripts[isoform - 1].attributes, gene.attributes
+    is_named = any(tag in tags for tags in holders for tag in ("product", "description"))
+    product = "" if is_named else ";product=hypothetical protein"
     return f";transcript_id={name}.t{isoform};protein_id={name}.p{isoform}{product}"

@@ -17,6 +17,7 @@ from marlow.genes.lifting.landmarks import Landmarks
 from marlow.genes.lifting.projection import UNALIGNED, Guide, Projection, projected
 from marlow.genes.lifting.seeds import Query, Seeds
 from marlow.genes.lifting.source import Source
+from marlow.genes.matching.overlaps import core_of
 from marlow.genes.matching.synteny import Place
 from marlow.parallel import bundled, ordered_map
 from marlow.progress import progress
@@ -105,12 +106,6 @@ def candidates_of(
     for each in _by_proteins(unsure, source, genome, table, threads):
         found[each.number] = _added(each, found[each.number])
     return found
-
-
-def core_of(gene: Gene) -> list[Interval]:
-    """Its coding bases, or else its exons."""
-    coding = joined(exon for each in gene.transcripts for exon in each.cds)
-    return coding or joined(exon for each in gene.transcripts for exon in each.exons)
 
 
 def codes(gene: Gene) -> bool:

@@ -133,7 +133,8 @@ def _outcome(
     for n in sorted(range(len(repairs)), key=lambda n: bool(found.projections[n].faults)):
         old, new, protein = source.transcripts[n], found.projections[n], placement.proteins[n]
         isoform = with_utrs(repair, new.isoform.exons) if (repair := repairs[n]) else new.isoform
-        isoform, identity = replace(isoform, type=old.type, attributes=old.attributes), None
+        tags = {**old.attributes, **new.isoform.attributes}
+        isoform, identity = replace(isoform, type=old.type, attributes=tags), None
         if isoform.cds:
             [own] = proteins_of(
                 _gene(placement, [isoform]), assembly.sequences[found.place.seqid], table

@@ -1,15 +1,16 @@
 """Choosing each source gene's place in the genome, and those of its further copies."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 from statistics import median
 
 from marlow.data.annotation import Gene, Interval, length_of, shared_bases
 from marlow.data.searched import Stretches
-from marlow.genes.lifting.candidates import Candidate, candidates_of, codes, core_of
+from marlow.genes.lifting.candidates import Candidate, candidates_of, codes
 from marlow.genes.lifting.source import Source, with_lasting_tags
+from marlow.genes.matching.overlaps import core_of
 from marlow.genes.matching.synteny import NEIGHBOURS, Pair, Place, merits
 
 #: A place must have this share of a gene, and that of a further copy this share.
@@ -68,13 +69,26 @@ def placements(
         proteins = tuple(source.proteins(gene)) if own else ()
         for copy, each in enumerate(own):
             is_itself = not copy and each.identity >= _ITSELF
-            found.append(
-                Placement(with_lasting_tags(gene, is_itself=is_itself), proteins, each, copy)
-            )
+            follows = novel is not None and not (copy or any(p.faults for p in each.projections))
+            tagged = with_lasting_tags(gene, is_itself=is_itself, follows=follows)
+            found.append(Placement(tagged, proteins, each, copy))
         if not own:
             reason = obstacle or choice.reasons.get(number, "nothing like it was found")
             found.append(Placement(with_lasting_tags(gene, is_itself=False), reason=reason))
     return found
+
+
+def without_nuclear_copies(
+    found: Iterable[Placement], organelles: Container[str]
+) -> list[Placement]:
+    """What the nucleus has taken in of an organelle's genes does not work there."""
+    kept, is_organelles = [], False
+    for each in found:
+        is_there = bool(each.found and each.found.place.seqid in organelles)
+        is_organelles = is_organelles if each.copy else is_there
+        if is_there or not is_organelles:
+            kept.append(each)
+    return kept
 
 
 def _obstacle(gene: Gene, genome: Mapping[str, bytes]) -> str:

@@ -5,11 +5,23 @@ from dataclasses import astuple, dataclass, replace
 from itertools import chain
 from operator import add
 
-from marlow.data.annotation import Interval, Transcript, between, joined, length_of, outside
+from marlow.data.annotation import (
+    Attributes,
+    Interval,
+    Transcript,
+    along,
+    between,
+    joined,
+    length_of,
+    outside,
+)
 from marlow.data.cds_exceptions import LONGEST_BREAK, CdsException, Edited, Frameshift, Recoded
 from marlow.data.genetic_code import GeneticCode, spliced
+from marlow.formats.annotation.exception_tags import text_of
+from marlow.formats.annotation.insdc_words import location, placed
 from marlow.genes.lattice.states import Site
 from marlow.genes.lifting.alignment import Alignment
+from marlow.genes.lifting.source import ANTICODON
 
 #: An alignment may end so many bases short of an exon's end, if they differ.
 _FRAYED = 15
@@ -58,7 +70,8 @@ class Guide:
 
 @dataclass(frozen=True)
 class Projection:
-    #: With the source's ID and attributes. Unless it is whole, it has exons and no CDS.
+    #: With the source's ID, and only those attributes that have moved with its bases. Unless it is
+    #: whole, it has exons and no CDS.
     isoform: Transcript
     #: Why the CDS cannot stay as it is.
     faults: tuple[str, ...] = ()
@@ -70,11 +83,10 @@ def projected(
 ) -> Projection:
     """`codes` are those of the source and of the genome."""
     exons = alignment.target.outward(_exons(isoform, alignment))
-    bare = Transcript(
-        isoform.id, untranslated=exons, type=isoform.type, attributes=isoform.attributes
-    )
+    bare = Transcript(isoform.id, untranslated=exons, type=isoform.type)
     if not isoform.cds:
-        return Projection(bare)
+        rna = replace(bare, partial5=isoform.partial5, partial3=isoform.partial3)
+        return Projection(replace(rna, attributes=_anticodon(isoform, alignment)))
     cds = alignment.source.inward(isoform.cds)
     kinds = _kinds(cds, isoform)
     ends = [
@@ -97,7 +109,12 @@ def projected(
     there = alignment.target.outward(new)
     exceptions = tuple(_moved(each, isoform, there, alignment) for each in isoform.exceptions)
     whole = replace(
-        isoform, cds=there, exceptions=exceptions, probability=None, exon_probabilities=()
+        isoform,
+        cds=there,
+        exceptions=exceptions,
+        probability=None,
+        exon_probabilities=(),
+        attributes={},
     )
     return Projection(with_utrs(whole, exons))
 
@@ -108,6 +125,24 @@ def with_utrs(isoform: Transcript, exons: Sequence[Interval]) -> Transcript:
     left, right = (any(a <= at <= b for a, b in exons) for at in (first, last))
     pieces = (p for p in outside(exons, isoform.cds) if (left if p[0] < first else right))
     return replace(isoform, untranslated=tuple(pieces))
+
+
+def _anticodon(rna: Transcript, alignment: Alignment) -> Attributes:
+    """At its new place, if it has the same bases there. tRNAscan-SE states only those."""
+    if not (stated := text_of(rna.attributes, ANTICODON)):
+        return {}
+    if not (found := next(placed(stated), None)):
+        return {ANTICODON: [stated]}
+    spans, residue = alignment.source.inward(found[0]), found[1]
+    is_inside = spans[0][0] >= 0 and spans[-1][1] <= len(alignment.partner)
+    if not is_inside or length_of(spans) != 3 or alignment.matches(spans) != (3, 3):
+        return {}
+    there = joined(
+        (at, at + 1) for span in spans for at in alignment.partner[slice(*span)].tolist()
+    )
+    place = location(along(alignment.target.outward(there), alignment.target.strand))
+    bases = spliced(alignment.target_letters, there, "+").lower().decode()
+    return {ANTICODON: [f"(pos:{place}{f',aa:{residue}' * bool(residue)},seq:{bases})"]}
 
 
 def _kinds(cds: Sequence[Interval], isoform: Transcript) -> list[Site | None]:
@@ -195,8 +230,9 @@ def _moved(
             return replace(exception, gap=gaps.get(gap) or there(gap))
         case Recoded(codon):
             return replace(exception, codon=tuple(sorted(map(there, codon))))
-        case Edited():  # The stated protein is the source's.
-            return replace(exception, protein="")
+        case Edited():  # The stated protein holds only for the source's bases.
+            if alignment.matches([span for span, _ in pairs])[1] < old.coding_bases:
+                return replace(exception, protein="")
     return exception
 
 

@@ -1,11 +1,13 @@
 """The annotation that is carried over, and which of its attributes hold for another genome."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from marlow.data.annotation import Attributes, Gene
 from marlow.data.genetic_code import coding_sequence, residues_of
+from marlow.data.sequences import Record
 from marlow.errors import file_error
 from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.exception_tags import EXCEPTION_TAGS
@@ -15,16 +17,27 @@ from marlow.formats.annotation.misfits import mostly_misfit
 from marlow.formats.annotation.reading import annotation_text, collection_paused, parse_annotation
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath
+from marlow.genes.assembly.foreign import foreign_sequences
 from marlow.genes.matching.marks import EXTRA_COPY as EXTRA_COPY
 from marlow.genes.matching.marks import LIFTED_FROM as LIFTED_FROM
 
-#: They name the source's records, give its coordinates, or state what was seen of that gene alone.
+ANTICODON = "anticodon"
+#: They name the source's records, or give its coordinates.
 _OWN_TAGS = {
     *("ID", "Parent", "Derives_from", "gene_id", "transcript_id", "protein_id", "locus_tag"),
     *("old_locus_tag", "orig_transcript_id", "orig_protein_id", "version", "ccdsid"),
-    *("anticodon", "transl_table", "partial", "start_range", "end_range", "translation"),
-    *("inference", "experiment", "model_evidence", "flags", "support", "bit_score", "parent_gene"),
+    *(ANTICODON, "transl_table", "partial", "start_range", "end_range", "translation"),
     *(LIFTED_FROM, EXTRA_COPY, MAIN_TAG, *EXCEPTION_TAGS),
+}
+#: They state what was seen of that gene alone.
+_SEEN = {
+    "inference",
+    "experiment",
+    "model_evidence",
+    "flags",
+    "support",
+    "bit_score",
+    "parent_gene",
 }
 _REFERENCES = "Dbxref", "dbxref", "db_xref"
 #: Databases of sequences, whose entries are the source's; and of functions, which hold for any.
@@ -61,13 +74,38 @@ class SourceFiles:
         return Source(self._genome, genes, table)
 
     def _parsed(self, table: int) -> list[Gene]:
+        genes = self._read(table, {})
+        return (
+            self._read(table, codes) if (codes := _organelle_codes(genes, self._genome)) else genes
+        )
+
+    def _read(self, table: int, codes: Mapping[str, int]) -> list[Gene]:
         with collection_paused():
             annotation = parse_annotation(
-                self._text, self._paths[1], self._genome, table, quiet=True
+                self._text, self._paths[1], self._genome, table, codes.get, quiet=True
             )
         if not (genes := [*annotation, *bare_genes(annotation.other_rows)[0]]):
             raise file_error(self._paths[1], None, "holds no gene to carry over")
         return genes
+
+
+def _organelle_codes(genes: list[Gene], genome: Mapping[str, bytes]) -> dict[str, int]:
+    """Of the organelles whose genes do not translate, as most files state no code for them."""
+    by_sequence = defaultdict(list)
+    for gene in genes:
+        by_sequence[gene.seqid].append(gene)
+    unfit = [Record(name, genome[name]) for name, own in by_sequence.items() if mostly_misfit(own)]
+    if not unfit:
+        return {}
+    # Late, so that other runs need not load HMMER.
+    from marlow.genes.organelles.codes import organelle_code
+    from marlow.genes.organelles.families import families
+
+    return {
+        name: organelle_code(genome[name], origin, families(origin, ()))
+        for name, origin in foreign_sequences(lambda: iter(unfit), {}).items()
+        if origin != "bacterium"
+    }
 
 
 def proteins_of(gene: Gene, letters: bytes, table: int) -> list[str]:
@@ -86,14 +124,18 @@ def is_carried(gene: Gene) -> bool:
     return LIFTED_FROM in gene.attributes and EXTRA_COPY not in gene.attributes
 
 
-def with_lasting_tags(gene: Gene, *, is_itself: bool) -> Gene:
-    """Only the gene itself, in another assembly, keeps its entries in databases of genes."""
+def with_lasting_tags(gene: Gene, *, is_itself: bool, follows: bool = False) -> Gene:
+    """Only the gene itself, in another assembly, keeps its entries in databases of genes.
+
+    One that `follows` is not judged again, so it keeps what was seen of it.
+    """
+    dropped = _OWN_TAGS if follows else _OWN_TAGS | _SEEN
 
     def holds(reference: str) -> bool:
         return bool(not _SEQUENCES.match(reference) if is_itself else _FUNCTIONS.match(reference))
 
     def lasting(tags: Attributes, name: str, is_symbol: bool) -> Attributes:
-        found = {tag: list(values_of(each)) for tag, each in tags.items() if tag not in _OWN_TAGS}
+        found = {tag: list(values_of(each)) for tag, each in tags.items() if tag not in dropped}
         found |= {tag: list(filter(holds, found[tag])) for tag in _REFERENCES if tag in found}
         kept = {tag: each for tag, each in found.items() if each and (is_symbol or tag != "Name")}
         return {**kept, LIFTED_FROM: [name]}

@@ -19,7 +19,7 @@ _COLUMNS = "change old_id new_id how biotype old_place new_place"
 _ORDER = "start stop splice_sites length isoforms utrs protein biotype id isoform_ids"
 #: They repeat what is compared anyway, or say how a gene was found.
 _UNCOMPARED = {
-    *("gene_id", "transcript_id", "gene_biotype", "transcript_biotype", "biotype", "gbkey"),
+    *("ID", "gene_id", "transcript_id", "gene_biotype", "transcript_biotype", "biotype", "gbkey"),
     *(
         "gene_type",
         "transcript_type",
@@ -138,20 +138,25 @@ def _by_shape(
     if shapes[0] == shapes[1]:
         return
     yield from ["length"] * (sum(shapes[0]) != sum(shapes[1]))
-    yield from ["splice_sites"] * (len(shapes[0]) != len(shapes[1]))
+    joins = _joins(was, before), _joins(now, after)
+    yield from ["splice_sites"] * (len(joins[0]) != len(joins[1]))
     if all(bases):
         theirs, ours = bases
         yield from ["start"] * _unlike(theirs[: 2 * _CONTEXT], ours[: 2 * _CONTEXT])
         yield from ["stop"] * _unlike(theirs[-2 * _CONTEXT :][::-1], ours[-2 * _CONTEXT :][::-1])
-        joins = (
-            accumulate(shapes[0][:-1], initial=-was.phase),
-            accumulate(shapes[1][:-1], initial=-now.phase),
-        )
-        for a, b in list(zip(*joins, strict=False))[1:]:
+        for a, b in zip(*joins, strict=False):
             if _unlike(theirs[a : a + _CONTEXT], ours[b : b + _CONTEXT]) or _unlike(
                 theirs[:a][: -_CONTEXT - 1 : -1], ours[:b][: -_CONTEXT - 1 : -1]
             ):
                 yield "splice_sites"
+
+
+def _joins(isoform: Transcript, strand: str) -> list[int]:
+    """Where its introns lie in its spliced bases. A frameshift is none."""
+    gaps = between(isoform.cds or isoform.exons)[:: -1 if strand == "-" else 1]
+    introns = isoform.introns if isoform.cds else gaps
+    places = zip(accumulate(shape_of(isoform, strand)), gaps, strict=False)
+    return [at - isoform.phase for at, gap in places if gap in introns]
 
 
 def _unlike(one: bytes, other: bytes) -> bool:

@@ -78,7 +78,7 @@ _SAID |= {"biotype", "gene_biotype", "transcript_biotype", "gene_type", "transcr
 _SAID |= {"locus_tag", "protein_id", "transcript_id", "anticodon", "isotype", "ncRNA_class"}
 _SAID |= {"pseudogene", "ribosomal_slippage", "artificial_location"}
 #: Marlow's own scores and labels.
-_OUR_OWN = {"family", "bit_score", "domains", "flags", "support"}
+_OUR_OWN = {"family", "bit_score", "domains", "flags", "support", "lifted_from", "extra_copy"}
 _SAID_ROW = re.compile(
     r"(?i).*(gene|rna|transcript|exon|utr|intron|_frameshift)|cds|st(art|op)_codon.*|selenocysteine"
 )
