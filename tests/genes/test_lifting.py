@@ -224,7 +224,7 @@ def test_frameshifts_in_excess_are_errors_that_genes_cross(tmp_path, default_mod
     for n, gene in list(enumerate(genes))[::-2]:
         at = sum(gene.main.cds[0]) // 2
         letters[at : at + 1] = b"" if n % 4 == 1 else letters[at : at + 1] * 2
-    fates, _ = annotated(tmp_path, old, genes, {"chr": bytes(letters)}, default_model)
+    fates, _ = annotated(tmp_path, old, genes, {"new": bytes(letters)}, default_model)
     for n, gene in enumerate(genes):
         row, new = fates[gene.id]
         assert new.main.breaks == ["frameshift"] * (n % 2)

@@ -80,7 +80,7 @@ def _rough(genomes: Mapping[str, ProjectGenome]) -> Iterator[Finding]:
         if name in blamed:
             own = followers[name]
             fact = f"has genes that are out of frame in {sum(own)} of its {len(own)} followers."
-            advice = "Polish it, or else those. Or list another first, for a new folder."
+            advice = "Check that it is polished, or start a new folder with a better one first."
             yield Finding(name, fact, advice)
         elif each.frameshifts and not (each.follows and each.leader in blamed):
             fact, advice = each.frameshifts.fact, each.frameshifts.advice

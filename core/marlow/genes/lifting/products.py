@@ -15,8 +15,8 @@ _SAME = 0.9
 def with_found_products(genes: Iterable[Gene], found: Iterable[Gene]) -> Iterator[Gene]:
     """A carried RNA that states no product takes that of the RNA that it replaces."""
     rivals = defaultdict(list)
-    for rna in found:
-        rivals[rna.seqid, rna.strand, rna.biotype].append(rna.main)
+    for each in found:
+        rivals[each.seqid, each.strand, each.biotype].append(each.main)
     for gene in genes:
         main, own = gene.main, rivals.get((gene.seqid, gene.strand, gene.biotype), ())
         if own and not gene.rows and is_carried(gene) and not stated_attribute(gene, "product"):

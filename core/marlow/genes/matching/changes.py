@@ -120,7 +120,8 @@ def _by_place(was: Transcript, now: Transcript, strand: str) -> Iterator[str]:
     left, right = ("stop", "start") if strand == "-" else ("start", "stop")
     yield from [left] * (theirs[0][0] != ours[0][0]) + [right] * (theirs[-1][1] != ours[-1][1])
     low, high = max(theirs[0][0], ours[0][0]), min(theirs[-1][1], ours[-1][1])
-    inside = ([(a, b) for a, b in between(of) if a < high and b > low] for of in (theirs, ours))
+    introns = (each.introns if code else between(each.exons) for each in (was, now))
+    inside = ([(a, b) for a, b in own if a < high and b > low] for own in introns)
     yield from ["splice_sites"] * (next(inside) != next(inside))
     yield from ["protein"] * (code and theirs != ours)
     if code and was.untranslated != now.untranslated:
