@@ -27,14 +27,14 @@ def read_genome(path: FilePath) -> Iterator[Record]:
     return (record for record, _ in read_entries(path))
 
 
-def read_entries(path: FilePath) -> Iterator[tuple[Record, str]]:
-    """As `read_genome`, with the rest of each header."""
+def read_entries(path: FilePath, what: str = "the genome") -> Iterator[tuple[Record, str]]:
+    """As `read_genome`, with the rest of each header. Messages call the file `what`."""
     with read_text(path) as stream:
-        yield from parse_entries(_pieces(stream), path)
+        yield from parse_entries(_pieces(stream), path, what)
 
 
 def parse_entries(
-    pieces: Iterable[tuple[str | None, str]], path: FilePath
+    pieces: Iterable[tuple[str | None, str]], path: FilePath, what: str = "the genome"
 ) -> Iterator[tuple[Record, str]]:
     """Check and join stretches of sequence, each with the header before it, if any."""
     seen: set[str] = set()
@@ -56,7 +56,7 @@ def parse_entries(
             description = "".join(words[1:])
         bases = text.encode().translate(_AS_DNA, _WHITESPACE)
         if bases and (seqid is None or bases.translate(None, NUCLEOTIDES)):
-            offset, cause = _diagnose(text, seqid)
+            offset, cause = _diagnose(text, seqid, what)
             raise file_error(path, line + text.count("\n", 0, offset), cause)
         letters.write(bases)
         line += text.count("\n")
@@ -75,20 +75,20 @@ def _pieces(stream: TextIO) -> Iterator[tuple[str | None, str]]:
         yield from zip(parts[1::2], parts[2::2], strict=True)
 
 
-def _diagnose(text: str, seqid: str | None) -> tuple[int, str]:
+def _diagnose(text: str, seqid: str | None, what: str) -> tuple[int, str]:
     """Where `text` stops being a genome, and why."""
     allowed = _WHITESPACE if seqid is None else _WHITESPACE + NUCLEOTIDES
     offset = len(text) - len(text.lstrip(allowed.decode()))
     letter = text[offset]
     if seqid is None:
         if letter == "@":
-            return offset, "this looks like FASTQ; the genome must be FASTA"
+            return offset, f"this looks like FASTQ; {what} must be FASTA"
         if _ANNOTATION.match(text, offset):
-            return offset, "this looks like an annotation; the genome must be FASTA"
+            return offset, f"this looks like an annotation; {what} must be FASTA"
         return offset, "this is not FASTA: expected a header that starts with '>'"
     cause = f"{letter!r} in sequence '{seqid}' is not a nucleotide"
     if letter in "EFILPQefilpq*":
-        cause += "; this looks like protein FASTA, and the genome must be DNA"
+        cause += f"; this looks like protein FASTA, and {what} must be DNA"
     return offset, cause
 
 

@@ -56,6 +56,11 @@ def escape_seqid(seqid: str) -> str:
     return escape(seqid, _RESERVED_IN_SEQID)
 
 
+def escape_value(text: str) -> str:
+    """One value of an attribute, as column 9 may hold it."""
+    return escape(text, _RESERVED_IN_VALUE)
+
+
 def sequence_region(seqid: str, length: int) -> str:
     """The line that declares a sequence. GFF3 has no way to declare an empty one."""
     return f"##sequence-region {escape_seqid(seqid)} 1 {length}\n" if length else ""

@@ -1,0 +1,1 @@
+"""Files of repeats: libraries of families, and the places of their copies."""
