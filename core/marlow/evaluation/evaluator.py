@@ -52,7 +52,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
-    """Named series, each with a value for every `x`: bars, lines, points or a heat map.
+    """Named series, each with a value for every `x`: bars, stacks, lines, points or a heat map.
 
     A heat map has a row for each series, and its colours, named by `y_label`, are centred on 0.
     """
@@ -62,7 +62,7 @@ class Chart:
     series: Mapping[str, Sequence[float]]
     x_label: str = ""
     y_label: str = ""
-    kind: Literal["bar", "line", "rows", "scatter", "heat"] = "bar"
+    kind: Literal["bar", "stacked", "line", "rows", "scatter", "heat"] = "bar"
     #: For lines whose `x` are bins: where in each bin the point of a series lies.
     exact_x: Mapping[str, Sequence[float]] = field(default_factory=dict)
     #: Whether to draw y = x from 0 to 1, as the ideal.

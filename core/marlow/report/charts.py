@@ -102,7 +102,12 @@ def _plot(axes: "Axes", chart: Chart) -> list[Any]:
         return [axes.plot(positions, y, ".", markersize=4, alpha=0.6)[0] for y in series]
     if chart.kind == "line":
         return [_line(axes, chart, name, positions) for name in chart.series]
-    width = 0.8 * min(np.diff(np.unique(positions)), default=1) / max(len(series), 1)
+    room = 0.8 * min(np.diff(np.unique(positions)), default=1)
+    if chart.kind == "stacked":
+        tops = np.cumsum(series, axis=0)
+        axes.set_ylim(0, 1.05 * tops.max(initial=0) or 1)  # Or a bar's foot may end the axis.
+        return [axes.bar(positions, y, room, top - y) for y, top in zip(series, tops, strict=True)]
+    width = room / max(len(series), 1)
     bars, errors = (axes.barh, "xerr") if chart.kind == "rows" else (axes.bar, "yerr")
     marks = []
     for index, (name, values) in enumerate(chart.series.items()):
