@@ -45,7 +45,7 @@ _ACTIVE_SITES = {
     "LINE": re.compile("[FY]ADD"),
     _ERV: re.compile("[QH]Y[VMI]DD"),
     _PAO: re.compile("[FM]Y[VM]DD"),
-    _GYPSY: re.compile("[VAIC][YF][LIVM]DD"),
+    _GYPSY: re.compile("[VAICL][YF][LIVM]DD"),
 }
 #: What a domain counts for if hosts have it too, as transposons carry pieces of genes.
 _HOSTS_WEIGHT = 0.5
