@@ -1,0 +1,58 @@
+"""A genome in overlapping blocks, for searches that look only nearby."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.data.sequences import coded
+from marlow.parallel import bundled, ordered_map
+
+BLOCK = 2_000_000
+Found = TypeVar("Found")
+
+
+class Block(NamedTuple):
+    seqid: str
+    codes: NDArray[np.uint8]
+    #: Where the codes begin in the sequence.
+    offset: int
+    #: The part of the codes that belongs to no other block.
+    start: int
+    end: int
+
+
+def in_blocks(
+    search: Callable[[Block], list[Found]],
+    genome: Mapping[str, bytes],
+    margin: int,
+    threads: int | None,
+) -> Iterator[Found]:
+    """All that `search` finds, in the genome's order. It sees `margin` bases more on each side."""
+
+    def blocks() -> Iterator[Block]:
+        for seqid, letters in genome.items():
+            for start in range(0, len(letters), BLOCK):
+                offset, end = max(start - margin, 0), min(start + BLOCK, len(letters))
+                codes = coded(letters[offset : end + margin])
+                yield Block(seqid, codes, offset, start - offset, end - offset)
+
+    def work(bundle: list[Block]) -> list[Found]:
+        return [found for block in bundle for found in search(block)]
+
+    bundles = bundled(blocks(), lambda block: len(block.codes), BLOCK)
+    for found in ordered_map(work, bundles, threads):
+        yield from found
+
+
+def linked(
+    group: NDArray[np.int64], start: NDArray[np.int64], end: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """A number for each interval, which those of a group share if overlaps connect them."""
+    # Groups are laid end to end, far apart.
+    start, end = start + (group << 32), end + (group << 32)
+    order = np.argsort(start, kind="stable")
+    numbers = np.zeros(len(start), np.int64)
+    numbers[order[1:]] = np.cumsum(start[order[1:]] > np.maximum.accumulate(end[order[:-1]]))
+    return numbers
