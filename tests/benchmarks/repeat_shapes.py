@@ -5,6 +5,7 @@ import gzip
 import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from operator import ne
 from pathlib import Path
 
 import numpy as np
@@ -40,21 +41,23 @@ def spans(path: Path, kind: str) -> Spans:
     return found
 
 
-def edta_elements(path: Path) -> tuple[Spans, Spans]:
-    """The whole elements, each from just after one target site to just before another; all LTRs."""
-    sites, pieces, whole = defaultdict(list), defaultdict(list), defaultdict(list)
-    for seqid, start, end, kind in rows(path):
-        if kind == "target_site_duplication":
-            sites[seqid].append((int(start), int(end)))
-        elif kind.startswith("LTR"):
-            pieces[seqid].append((int(start) - 1, int(end)))
-    for seqid, own in sites.items():
-        starts, opened = {start for start, _ in pieces[seqid]}, []
-        for first, last in sorted(own):
-            if opened and not (last in starts and first - opened[-1] > 30_000):
-                whole[seqid].append((opened.pop(), first - 1))
-            elif last in starts:
-                opened.append(last)
+def edta_elements(path: Path, genome: Mapping[str, bytes]) -> tuple[Spans, Spans]:
+    """The whole elements, which lie between two target sites that are alike; and all LTR DNA."""
+    whole, pieces = defaultdict(list), defaultdict(list)
+    opened: dict[str, list[tuple[int, bytes]]] = defaultdict(list)
+    for seqid, first, last, kind in rows(path):
+        start, end = int(first) - 1, int(last)
+        if kind.startswith("LTR"):
+            pieces[seqid].append((start, end))
+        elif kind == "target_site_duplication" and seqid in genome:
+            site = genome[seqid][start:end].upper()
+            for at, other in reversed(opened[seqid]):
+                if start - at < 30_000 and sum(map(ne, site, other)) <= 1:
+                    whole[seqid].append((at, start))
+                    opened[seqid].remove((at, other))
+                    break
+            else:
+                opened[seqid].append((end, site))
     return whole, pieces
 
 
@@ -95,16 +98,22 @@ def measure_elements(genome: Mapping[str, bytes], whole: Spans, pieces: Spans) -
         near = (max(abs(a - left[0]), abs(b - right[1])) for a, b in whole.get(seqid, []))
         same += min(near, default=size) <= CLOSE
         within += min(covered[seqid][a:b].mean() for a, b in (left, right)) >= 0.5
-    if known:
+    if pieces:
         print(f"  {same} are among the {known} known; {within} have both repeats in known LTR DNA")
 
 
-def known_elements(folder: Path) -> tuple[Spans, Spans]:
+def known_elements(folder: Path, genome: Mapping[str, bytes]) -> tuple[Spans, Spans]:
     if folder.name == "brazil-nut":
-        return edta_elements(folder / "transposons.bed.gz")
+        return edta_elements(folder / "transposons.bed.gz", genome)
     if folder.name == "cerevisiae":
         genes = folder / "genes.gff3.gz"
         return spans(genes, "LTR_retrotransposon"), spans(genes, "long_terminal_repeat")
+    if folder.name == "arabidopsis":
+        pieces = defaultdict(list)
+        for row in rows(folder / "transposons.gff3.gz"):
+            if "superfamily=LTR" in row[8]:
+                pieces[row[0]].append((int(row[3]) - 1, int(row[4])))
+        return {}, pieces
     return {}, {}
 
 
@@ -115,9 +124,9 @@ def main() -> None:
     options = parser.parse_args()
     name, fasta, genes = SETS[options.set]
     folder = options.data / name
-    genome = read_genome(folder / f"{fasta}.fa.gz")
+    genome = dict(read_genome(folder / f"{fasta}.fa.gz"))
     measure_tandems(genome, spans(folder / f"{genes}.gff3.gz", "CDS"))
-    measure_elements(genome, *known_elements(folder))
+    measure_elements(genome, *known_elements(folder, genome))
 
 
 if __name__ == "__main__":

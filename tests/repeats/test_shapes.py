@@ -111,6 +111,15 @@ def test_other_direct_repeats_are_no_elements(make):
     assert not ltr_elements(genome)
 
 
+def test_an_element_in_a_satellite_is_found_but_none_that_is_made_of_it(make):
+    array = make.dna(900) * 24
+    false = bytearray(array)
+    for at, half in zip((9000, 12_000), make.element(150, b"|").split(b"|"), strict=True):
+        false[at : at + 255] = make.dna(50) + half + make.dna(50)
+    genome, places = make.spaced(bytes(false), array + make.element(400, make.dna(4000)) + array)
+    assert [element.left[0] for element in ltr_elements(genome)] == [places[1][0] + len(array) + 5]
+
+
 def test_age():
     assert age(0.026) == pytest.approx(1e6)
     assert age(0.014, rate=7e-9) == pytest.approx(1e6)

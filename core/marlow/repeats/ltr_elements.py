@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from marlow.data.repeats import LtrElement
 from marlow.data.sequences import UNKNOWN
 from marlow.repeats.blocks import Block, in_blocks, linked
+from marlow.repeats.tandems import tandem_arrays
 from marlow_kernels.align import bands, chaining, recurring, termini
 
 SHORTEST_LTR, LONGEST_LTR = 100, 6000
@@ -58,6 +59,9 @@ def _elements_of(block: Block) -> list[LtrElement]:
     start, end, second, stop, _ = ends.T
     keep = _has_shape(start, end, second, 1) & (stop - second >= SHORTEST_LTR)
     keep &= (block.start <= start) & (start < block.end)
+    # Two pieces of a satellite can be more alike than what lies around them.
+    for low, high in tandem_arrays(block.codes) if keep.any() else ():
+        keep &= (start < low) | (end > high)
     found = {}
     for chain, (*places, site) in zip(chosen[keep], ends[keep].tolist(), strict=True):
         changes = _changes(block.codes, matches[bounds[chain] : bounds[chain + 1]], *places)

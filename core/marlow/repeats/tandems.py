@@ -71,14 +71,23 @@ def tandem_repeats(genome: Mapping[str, bytes], threads: int | None = None) -> R
     return Repeats(families, {seqid: np.array(own, COPY) for seqid, own in rows.items()})
 
 
+def tandem_arrays(codes: Codes) -> list[tuple[int, int]]:
+    """Where the arrays of a block are, be they satellites or exons. They may overlap."""
+    return _arrays(_unit_matches(codes))
+
+
+def _unit_matches(codes: Codes) -> Table:
+    matches = recurring.self_matches(codes, SHORTEST_UNIT, LONGEST_UNIT, mismatch=1, least_score=20)
+    return matches[np.argsort(matches[:, 0], kind="stable")]
+
+
 def _runs_of(block: Block) -> list[_Run]:
     codes = block.codes
     simple = recurring.unit_runs(codes, SIMPLE_SCORE)
     is_simple = np.zeros(len(codes), bool)
     for start, end in simple[:, :2].tolist():
         is_simple[start:end] = True
-    matches = recurring.self_matches(codes, SHORTEST_UNIT, LONGEST_UNIT, mismatch=1, least_score=20)
-    matches = matches[np.argsort(matches[:, 0], kind="stable")]
+    matches = _unit_matches(codes)
     free = np.zeros(len(codes), bool)
     free[block.start : block.end] = True
     runs = []
@@ -199,7 +208,10 @@ def _likenesses(
             # Round the longer of the two, and far enough that a short unit's ends matter little.
             copies = np.resize(codes, max(len(codes), len(founder), 100))
             place = _around(copies, founder, phase)
-            yield float(np.mean((place >= 0) & (founder[place] == copies))), family, strand
+            paired = place[place >= 0]
+            same = np.count_nonzero(founder[paired] == copies[place >= 0])
+            skipped = int(((np.diff(paired) - 1) % len(founder)).sum())
+            yield same / (len(copies) + skipped), family, strand
 
 
 def _circular_words(unit: Codes) -> list[int]:
