@@ -18,7 +18,7 @@ NEAREST, FARTHEST = 1000, 25_000
 #: Repeats with less between them are a tandem duplication.
 SHORTEST_INSIDE = 500
 LEAST_IDENTITY = 0.85
-#: Substitutions for each site and year, in rice's LTR elements (Ma and Bennetzen 2004).
+#: Substitutions for each site and year, in rice's LTR elements, as is commonly assumed.
 RATE = 1.3e-8
 #: The odds, in bits, that an element's ends and target site must have against chance. Each
 #: doubling of the pairs of repeats nearby adds one: among many Alus, some fit by chance.
