@@ -1,0 +1,160 @@
+"""Choosing one example of each repeat, from the stretches whose words the genome has often.
+
+The genome is read in rounds that grow. Each adds only what the examples so far do not match, so
+the common families are found at once, and the work follows the bases.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.data.annotation import Interval
+from marlow.data.repeats import UNCLASSED
+from marlow.data.searched import Searched
+from marlow.data.sequences import coded
+from marlow.genes.assembly.copies import Copies
+from marlow.parallel import bundled, ordered_map
+from marlow.repeats.search import BLOCK, Block, Searcher
+
+Item = TypeVar("Item")
+
+#: An example has so many bases. A longer stretch is cut.
+SHORTEST, LONG, _LONGEST = 100, 1000, 20_000
+#: Its words end short of a repeat's ends, so it takes in so many more bases.
+_BEYOND = 40
+#: Each round reads this share of what those before it have read.
+_GROWTH, _FIRST_ROUND = 0.6, 500_000
+#: A whole element is an example unless those before it match this share of it.
+_KNOWN = 0.7
+#: No copy reaches across it.
+_SPACER = b"N" * 300
+
+
+class Example(NamedTuple):
+    seqid: str
+    start: int
+    letters: bytes
+    #: If its structure has told.
+    kind: str = UNCLASSED
+
+    def part(self, start: int, end: int) -> "Example":
+        return self._replace(start=self.start + start, letters=self.letters[start:end])
+
+
+def shuffled(blocks: Sequence[Block]) -> list[Block]:
+    """In an order that does not depend on that of the file."""
+    return sorted(blocks, key=lambda block: (zlib.crc32(repr(block).encode()), block))
+
+
+def with_whole(
+    known: Sequence[Example], whole: Sequence[Example], scores: NDArray[np.int8], threads: int | None
+) -> list[Example]:
+    """And those of some elements that are new, the first being preferred."""
+    found = list(known)
+    for some in _rounds(whole, [len(each.letters) for each in whole]):
+        for earlier in found, None:
+            free = _unmatched(some, earlier, scores, threads)
+            some = [each for each, own in zip(some, free, strict=True) if own.mean() > 1 - _KNOWN]
+        found += some
+    return found
+
+
+def long_stretches(
+    genome: Searched, blocks: Sequence[Block], copies: Copies, fewest: int, threads: int | None
+) -> list[Example]:
+    """The longest first. Only young copies have repeated words all along, so these are whole."""
+
+    def stretches(block: Block) -> list[Example]:
+        whole = Example(*block[:2], genome.stretch(*block).upper())
+        return [
+            whole.part(max(at - _BEYOND, 0), min(at + _LONGEST, end) + _BEYOND)
+            for start, end in copies.repeats(whole.letters, fewest).tolist()
+            for at in range(start, end - LONG + 1, _LONGEST)
+        ]
+
+    return longest_first(chain.from_iterable(ordered_map(stretches, blocks, threads)))
+
+
+def longest_first(examples: Iterable[Example]) -> list[Example]:
+    return sorted(examples, key=lambda each: -len(each.letters))
+
+
+def with_repeated(
+    known: Sequence[Example],
+    genome: Searched,
+    blocks: Sequence[Block],
+    copies: Copies,
+    fewest: int,
+    scores: NDArray[np.int8],
+    threads: int | None,
+) -> list[Example]:
+    """And those of the stretches in these blocks that have the `fewest` copies or more."""
+    found = list(known)
+
+    def new_in(searcher: Searcher, block: Block) -> list[Example]:
+        whole = Example(*block[:2], genome.stretch(*block).upper())
+        is_free = searcher.search(coded(whole.letters)).owners() < 0
+        rest = np.where(is_free, np.frombuffer(whole.letters, np.uint8), np.uint8(ord("N"))).tobytes()
+        return [
+            whole.part(max(at - _BEYOND, 0), min(at + _LONGEST, end) + _BEYOND)
+            for start, end in copies.repeats(rest, fewest).tolist()
+            for at in range(start, end - SHORTEST + 1, _LONGEST)
+        ]
+
+    for some in _rounds(blocks, [end - start for _, start, end in blocks]):
+        searcher = Searcher([each.letters for each in found], scores)
+        new = [each for own in ordered_map(partial(new_in, searcher), some, threads) for each in own]
+        del searcher
+        new.sort(key=lambda each: -len(each.letters))
+        for each, free in zip(new, _unmatched(new, None, scores, threads), strict=True):
+            found += (each.part(*span) for span in runs_of(free, SHORTEST))
+    return found
+
+
+def runs_of(flags: NDArray[np.bool_], shortest: int) -> list[Interval]:
+    """The stretches of so many or more that are all set."""
+    runs = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    return [(start, end) for start, end in runs.tolist() if end - start >= shortest]
+
+
+def _rounds(items: Sequence[Item], sizes: Sequence[int]) -> Iterator[Sequence[Item]]:
+    totals, done = np.cumsum([0, *sizes]), 0
+    while done < len(items):
+        enough = totals[done] + max(_GROWTH * totals[done], _FIRST_ROUND)
+        start, done = done, int(totals.searchsorted(enough))
+        yield items[start:done]
+
+
+def _unmatched(
+    new: Sequence[Example],
+    known: Sequence[Example] | None,
+    scores: NDArray[np.int8],
+    threads: int | None,
+) -> Iterator[NDArray[np.bool_]]:
+    """For each, the bases that no `known` example matches; or else none of the new before it."""
+    searcher = Searcher([each.letters for each in (new if known is None else known)], scores)
+
+    def unmatched(numbers: list[int]) -> list[NDArray[np.bool_]]:
+        own = [new[n].letters for n in numbers]
+        starts = np.cumsum([0, *(len(each) + len(_SPACER) for each in own)])
+        copies = searcher.search(codes := coded(_SPACER.join(own))).copies
+        if known is None:
+            copies = copies[copies["family"] < numbers[0] + starts.searchsorted(copies["start"], "right") - 1]
+        is_free = depth_of(copies["start"], copies["end"], len(codes)) == 0
+        return [is_free[at : at + len(each)] for at, each in zip(starts, own, strict=False)]
+
+    jobs = bundled(range(len(new)), lambda n: len(new[n].letters) + len(_SPACER), BLOCK // 4)
+    return chain.from_iterable(ordered_map(unmatched, jobs, threads))
+
+
+def depth_of(starts: NDArray[Any], ends: NDArray[Any], length: int) -> NDArray[np.int32]:
+    """How many of these intervals hold each base."""
+    steps = np.zeros(length + 1, np.int32)
+    np.add.at(steps, starts, np.int32(1))
+    np.subtract.at(steps, ends, np.int32(1))
+    return steps[:-1].cumsum(dtype=np.int32)
