@@ -10,62 +10,65 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
-from marlow.data.repeats import UNCLASSED
 from marlow.data.searched import Searched
-from marlow.data.sequences import coded, other_strand
+from marlow.data.sequences import other_strand
 from marlow.parallel import ordered_map
 from marlow.repeats.discovery import SHORTEST, Example, depth_of, runs_of
-from marlow.repeats.search import Block, Found, Searcher
+from marlow.repeats.search import Block, Found, Searcher, searchable
 from marlow_kernels.align.copies import vote
 
 #: A copy spans a place if it goes on for so many bases on both sides.
 _SPANNING = 15
 #: An example is cut where fewer copies span it than this share of the most within `_NEAR` bases.
-_DROP, _NEAR = 0.12, 100
+_DROP, _NEAR = 0.06, 100
 #: A part adds to the library if it is the best match of so many copies, on average.
 _OWN_COPIES = 2
-ALL=False
 _BASES = np.frombuffer(b"ACGT", np.uint8)
 
 
 def consensuses(
     examples: Sequence[Example],
+    rivals: int,
     genome: Searched,
     blocks: Sequence[Block],
     fewest: int,
     scores: NDArray[np.int8],
     threads: int | None,
-) -> Iterator[tuple[int, Example]]:
-    """The parts that have the `fewest` copies or more, each with the number of its example."""
+) -> Iterator[Example]:
+    """The parts that have the `fewest` copies or more. The first examples are only `rivals`."""
     searcher = Searcher([each.letters for each in examples], scores)
     size, starts = len(searcher.codes), searcher.starts
     votes, spans = np.zeros((size, 4), np.int32), []
 
     def searched(block: Block) -> tuple[NDArray[np.uint8], Found, NDArray[np.bool_]]:
-        found = searcher.search(codes := coded(genome.stretch(*block)))
+        found = searcher.search(codes := searchable(genome.stretch(*block)))
         parts, numbers = found.best()
         won = np.bincount(numbers, parts["end"] - parts["start"], len(found.copies))
         return codes, found, 2 * won > found.copies["end"] - found.copies["start"]
 
     for codes, found, is_best in ordered_map(searched, blocks, threads):
-        for bases, (matches, numbers) in zip((codes, other_strand(codes)), found.matches, strict=True):
+        for bases, (matches, numbers) in zip(
+            (codes, other_strand(codes)), found.matches, strict=True
+        ):
             vote(votes, bases, matches[is_best[numbers]])
-        copies = found.copies[is_best | ALL]
+        # Distant relatives match only its domains, and would cut it into those.
+        copies = found.copies[is_best]
         copies = copies[copies["last"] - copies["first"] > 2 * _SPANNING]
         origins = starts[copies["family"]]
         spans.append(np.array([origins + copies["first"], origins + copies["last"]], np.int32))
     first, last = np.hstack(spans)
     depth = depth_of(first + _SPANNING, last - _SPANNING, size)
     is_spanned = depth >= np.maximum(_DROP * maximum_filter1d(depth, 2 * _NEAR), fewest)
-    for number, example in enumerate(examples):
+    for number, example in enumerate(examples[rivals:], rivals):
         own = slice(starts[number], starts[number + 1] - 1)
         # Its own base wins a tie.
         counts = 2 * votes[own] + (searcher.codes[own, None] == np.arange(4))
         letters = np.where(counts.any(axis=1), _BASES[counts.argmax(axis=1)], np.uint8(ord("N")))
-        whole = example._replace(letters=letters.tobytes())
-        if example.kind != UNCLASSED:
-            yield number, whole
+        is_tandem = np.frombuffer(example.letters, np.uint8) > ord("Z")
+        whole = example._replace(letters=(letters + np.uint8(32) * is_tandem).tobytes())
+        if example.is_whole:
+            yield whole
             continue
         for start, end in runs_of(is_spanned[own], SHORTEST - 2 * _SPANNING):
             if votes[own][start:end].sum() >= _OWN_COPIES * (end - start):
-                yield number, whole.part(max(start - _SPANNING, 0), end + _SPANNING)
+                yield whole.part(max(start - _SPANNING, 0), end + _SPANNING)

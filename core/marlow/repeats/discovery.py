@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 from marlow.data.annotation import Interval
 from marlow.data.repeats import UNCLASSED
 from marlow.data.searched import Searched
-from marlow.data.sequences import coded
+from marlow.data.sequences import UNKNOWN
 from marlow.genes.assembly.copies import Copies
 from marlow.parallel import bundled, ordered_map
-from marlow.repeats.search import BLOCK, Block, Searcher
+from marlow.repeats.search import BLOCK, Block, Searcher, searchable
 
 Item = TypeVar("Item")
 
@@ -41,6 +41,10 @@ class Example(NamedTuple):
     letters: bytes
     #: If its structure has told.
     kind: str = UNCLASSED
+    #: Whether it is one element for certain, however few its copies.
+    is_whole: bool = False
+    #: Those of transposons that it codes for.
+    domains: tuple[str, ...] = ()
 
     def part(self, start: int, end: int) -> "Example":
         return self._replace(start=self.start + start, letters=self.letters[start:end])
@@ -52,7 +56,10 @@ def shuffled(blocks: Sequence[Block]) -> list[Block]:
 
 
 def with_whole(
-    known: Sequence[Example], whole: Sequence[Example], scores: NDArray[np.int8], threads: int | None
+    known: Sequence[Example],
+    whole: Sequence[Example],
+    scores: NDArray[np.int8],
+    threads: int | None,
 ) -> list[Example]:
     """And those of some elements that are new, the first being preferred."""
     found = list(known)
@@ -68,15 +75,7 @@ def long_stretches(
     genome: Searched, blocks: Sequence[Block], copies: Copies, fewest: int, threads: int | None
 ) -> list[Example]:
     """The longest first. Only young copies have repeated words all along, so these are whole."""
-
-    def stretches(block: Block) -> list[Example]:
-        whole = Example(*block[:2], genome.stretch(*block).upper())
-        return [
-            whole.part(max(at - _BEYOND, 0), min(at + _LONGEST, end) + _BEYOND)
-            for start, end in copies.repeats(whole.letters, fewest).tolist()
-            for at in range(start, end - LONG + 1, _LONGEST)
-        ]
-
+    stretches = partial(_repeated, genome, copies, fewest, LONG, None)
     return longest_first(chain.from_iterable(ordered_map(stretches, blocks, threads)))
 
 
@@ -95,25 +94,35 @@ def with_repeated(
 ) -> list[Example]:
     """And those of the stretches in these blocks that have the `fewest` copies or more."""
     found = list(known)
-
-    def new_in(searcher: Searcher, block: Block) -> list[Example]:
-        whole = Example(*block[:2], genome.stretch(*block).upper())
-        is_free = searcher.search(coded(whole.letters)).owners() < 0
-        rest = np.where(is_free, np.frombuffer(whole.letters, np.uint8), np.uint8(ord("N"))).tobytes()
-        return [
-            whole.part(max(at - _BEYOND, 0), min(at + _LONGEST, end) + _BEYOND)
-            for start, end in copies.repeats(rest, fewest).tolist()
-            for at in range(start, end - SHORTEST + 1, _LONGEST)
-        ]
-
     for some in _rounds(blocks, [end - start for _, start, end in blocks]):
         searcher = Searcher([each.letters for each in found], scores)
-        new = [each for own in ordered_map(partial(new_in, searcher), some, threads) for each in own]
-        del searcher
-        new.sort(key=lambda each: -len(each.letters))
+        stretches = partial(_repeated, genome, copies, fewest, SHORTEST, searcher)
+        new = longest_first(chain.from_iterable(ordered_map(stretches, some, threads)))
+        del searcher, stretches
         for each, free in zip(new, _unmatched(new, None, scores, threads), strict=True):
             found += (each.part(*span) for span in runs_of(free, SHORTEST))
     return found
+
+
+def _repeated(
+    genome: Searched,
+    copies: Copies,
+    fewest: int,
+    shortest: int,
+    known: Searcher | None,
+    block: Block,
+) -> list[Example]:
+    """The stretches of a block that have so many copies, and that match nothing `known`."""
+    whole = Example(block.seqid, block.start, genome.stretch(*block))
+    is_free = (codes := searchable(whole.letters)) < UNKNOWN
+    if known:
+        is_free &= known.search(codes).owners() < 0
+    rest = np.where(is_free, np.frombuffer(whole.letters, np.uint8), np.uint8(ord("N")))
+    return [
+        whole.part(max(at - _BEYOND, 0), min(at + _LONGEST, end) + _BEYOND)
+        for start, end in copies.repeats(rest.tobytes(), fewest).tolist()
+        for at in range(start, end - shortest + 1, _LONGEST)
+    ]
 
 
 def runs_of(flags: NDArray[np.bool_], shortest: int) -> list[Interval]:
@@ -142,9 +151,11 @@ def _unmatched(
     def unmatched(numbers: list[int]) -> list[NDArray[np.bool_]]:
         own = [new[n].letters for n in numbers]
         starts = np.cumsum([0, *(len(each) + len(_SPACER) for each in own)])
-        copies = searcher.search(codes := coded(_SPACER.join(own))).copies
+        copies = searcher.search(codes := searchable(_SPACER.join(own))).copies
         if known is None:
-            copies = copies[copies["family"] < numbers[0] + starts.searchsorted(copies["start"], "right") - 1]
+            copies = copies[
+                copies["family"] < numbers[0] + starts.searchsorted(copies["start"], "right") - 1
+            ]
         is_free = depth_of(copies["start"], copies["end"], len(codes)) == 0
         return [is_free[at : at + len(each)] for at, each in zip(starts, own, strict=False)]
 

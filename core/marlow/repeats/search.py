@@ -1,6 +1,6 @@
 """Searching a genome with a library: matches without gaps, chained into copies."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data.repeats import COPY, CopyTable
-from marlow.data.sequences import GAP_CODE, UNKNOWN, coded, other_strand
+from marlow.data.searched import Searched
+from marlow.data.sequences import GAP_CODE, coded, other_strand
 from marlow_kernels.align.chaining import best_chains, separate
 from marlow_kernels.align.copies import Index
 
@@ -24,6 +25,7 @@ _STEP, _LOOK_BACK = 2, 32
 #: The costs of a chain's steps are in matching bases, which score about so much.
 _PER_BASE = 4
 BLOCK = 1 << 20
+_WITHOUT_LOWER_CASE = bytes.maketrans(b"acgtu", b"NNNNN")
 #: The columns of a match.
 AT, IN_LIBRARY, LENGTH, SCORE, DIFFERING = range(5)
 
@@ -34,11 +36,11 @@ class Block(NamedTuple):
     end: int
 
 
-def blocks_of(genome: Mapping[str, bytes]) -> Iterator[Block]:
-    for seqid, letters in genome.items():
-        count = -(-len(letters) // BLOCK)
+def blocks_of(genome: Searched) -> Iterator[Block]:
+    for seqid in genome:
+        count = -(-(length := genome.length(seqid)) // BLOCK)
         for n in range(count):
-            yield Block(seqid, len(letters) * n // count, len(letters) * (n + 1) // count)
+            yield Block(seqid, length * n // count, length * (n + 1) // count)
 
 
 def scores_for(gc_content: float) -> NDArray[np.int8]:
@@ -99,17 +101,24 @@ class Searcher:
     def search(self, codes: NDArray[np.uint8]) -> Found:
         tables, matches, count = [], [], 0
         for strand in 1, -1:
-            found = self._index.matches(codes if strand > 0 else other_strand(codes), _STEP, WEAKEST_MATCH)
+            found = self._index.matches(
+                codes if strand > 0 else other_strand(codes), _STEP, WEAKEST_MATCH
+            )
             table, found, numbers = self._chained(found)
             table["strand"] = strand
             if strand < 0:
-                table["start"], table["end"] = len(codes) - table["end"], len(codes) - table["start"]
+                table["start"], table["end"] = (
+                    len(codes) - table["end"],
+                    len(codes) - table["start"],
+                )
             tables.append(table)
             matches.append((found, numbers + count))
             count += len(table)
         return Found(np.concatenate(tables), matches, len(codes))
 
-    def _chained(self, matches: NDArray[np.int32]) -> tuple[CopyTable, NDArray[np.int32], NDArray[np.intp]]:
+    def _chained(
+        self, matches: NDArray[np.int32]
+    ) -> tuple[CopyTable, NDArray[np.int32], NDArray[np.intp]]:
         """The copies, and their matches with each one's copy."""
         family = self.starts.searchsorted(matches[:, IN_LIBRARY], "right") - 1
         # On one axis with its family, a gap too wide begins a new group.
@@ -141,9 +150,6 @@ class Searcher:
         return table, matches[kept], numbers
 
 
-def blanked(codes: NDArray[np.uint8], spans: Iterable[Sequence[int]]) -> NDArray[np.uint8]:
-    """With unknown bases there, which no seed holds."""
-    codes = codes.copy()
-    for start, end in spans:
-        codes[max(start, 0) : max(end, 0)] = UNKNOWN
-    return codes
+def searchable(letters: bytes) -> NDArray[np.uint8]:
+    """The codes, with lower case as unknown: it marks tandem repeats, which match by chance."""
+    return coded(letters.translate(_WITHOUT_LOWER_CASE))

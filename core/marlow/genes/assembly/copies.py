@@ -61,6 +61,11 @@ class Copies:
         self._ploidy = 1
         self._ploidy = self._ploidy_of(counting.counts(self._table, np.vstack(sample).ravel()))
 
+    @property
+    def usual_ploidy(self) -> int:
+        """That of the genome as a whole."""
+        return self._ploidy
+
     def ploidy(self, letters: bytes) -> int:
         """How many copies the assembly has of these letters as a whole, repeats aside."""
         blocks = self._by_block(self._words, [letters])
