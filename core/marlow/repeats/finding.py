@@ -1,0 +1,125 @@
+"""All the repeats of a genome: tandem ones, whole LTR elements, and the copies of a library."""
+
+from bisect import bisect, bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marlow.data.repeats import CopyTable, Family, LtrElement, Repeats
+from marlow.data.searched import Searched
+from marlow.genes.model.trained import Model
+from marlow.parallel import ordered_map
+from marlow.progress import progress, silently
+from marlow.repeats.discovery import Example
+from marlow.repeats.hosts import without_hosts_genes
+from marlow.repeats.library import built_library
+from marlow.repeats.ltr_elements import ltr_elements
+from marlow.repeats.search import Block, Searcher, blocks_of, scores_for, searchable
+from marlow.repeats.tandems import tandem_repeats
+
+
+def find_repeats(
+    genome: Mapping[str, bytes],
+    model: Callable[[], Model],
+    *,
+    library: Sequence[Family] = (),
+    own_library: bool = True,
+    threads: int | None = None,
+) -> Repeats:
+    """A `library` is searched for beside the genome's own, or alone. Case counts for nothing.
+
+    The gene `model` is asked for only if there are families that may be of the host's genes.
+    """
+    plain = Searched(genome, cased=False)
+    tandems, elements = tandem_repeats(plain, threads), ltr_elements(plain, threads)
+    masked = plain.masked({name: spans_of(each) for name, each in tandems.copies.items()})
+    scores, own = scores_for(_gc_content(genome)), []
+    if own_library:
+        given = [Example("", 0, each.consensus, each.kind) for each in library]
+        if built := built_library(masked, elements, given, scores, threads):
+            with silently():
+                own = list(without_hosts_genes(built, plain, model(), threads))
+    families = [*library, *(Family("", each.kind, each.letters.upper()) for each in own)]
+    copies = _copies(masked, Searcher([each.consensus for each in families], scores), threads)
+    found = _named(Repeats(families, copies), len(library))
+    return together(Repeats(found.families, found.copies, _placed(elements, found)), tandems)
+
+
+def spans_of(copies: CopyTable) -> NDArray[np.int64]:
+    return np.column_stack([copies["start"], copies["end"]])
+
+
+def together(first: Repeats, second: Repeats) -> Repeats:
+    """Their copies may overlap."""
+    copies = dict(first.copies)
+    for name, table in second.copies.items():
+        table = table.copy()
+        table["family"] += len(first.families)
+        table = np.concatenate([copies.get(name, table[:0]), table])
+        copies[name] = table[table["start"].argsort(kind="stable")]
+    moved = [
+        each._replace(family=each.family + len(first.families) * (each.family >= 0))
+        for each in second.elements
+    ]
+    return Repeats([*first.families, *second.families], copies, [*first.elements, *moved])
+
+
+def _gc_content(genome: Mapping[str, bytes]) -> float:
+    """From a base in every hundred."""
+    sample = b"".join(letters[::100] for letters in genome.values()).upper()
+    strong, weak = (sum(map(sample.count, bases)) for bases in (b"GC", b"AT"))
+    return (strong + 1) / (strong + weak + 2)
+
+
+def _copies(genome: Searched, searcher: Searcher, threads: int | None) -> dict[str, CopyTable]:
+    def best(block: Block) -> CopyTable:
+        copies, _ = searcher.search(searchable(genome.stretch(*block))).best()
+        copies["start"] += block.start
+        copies["end"] += block.start
+        return copies
+
+    blocks, tables = list(blocks_of(genome)), defaultdict(list)
+    with progress("Finding the copies of repeats", genome.bases) as advance:
+        for block, table in zip(blocks, ordered_map(best, iter(blocks), threads), strict=True):
+            tables[block.seqid].append(table)
+            advance(block.end - block.start)
+    return {name: np.concatenate(some) for name, some in tables.items() if any(map(len, some))}
+
+
+def _named(found: Repeats, given: int) -> Repeats:
+    """Its own families, which follow so many that were `given`, are numbered by their bases."""
+    bases = np.zeros(len(found.families))
+    for table in found.copies.values():
+        bases += np.bincount(table["family"], table["end"] - table["start"], len(bases))
+    own = given + np.argsort(-bases[given:], kind="stable")[: np.count_nonzero(bases[given:])]
+    numbers = np.arange(len(bases))
+    numbers[own] = given + np.arange(len(own))
+    for table in found.copies.values():
+        table["family"] = numbers[table["family"]]
+    taken = {each.name for each in found.families}
+    names = (name for n in count(1) if (name := f"family-{n}") not in taken)
+    families = [found.families[n]._replace(name=next(names)) for n in own.tolist()]
+    return Repeats([*found.families[:given], *families], found.copies)
+
+
+def _placed(elements: Sequence[LtrElement], found: Repeats) -> list[LtrElement]:
+    """Each with its family. One that is mostly of no LTR family is some other duplication."""
+    placed, is_ltr = (
+        [],
+        np.array([each.kind.startswith("LTR") for each in found.families], np.bool_),
+    )
+    for each in elements:
+        start, end, table = each.left[0], each.right[1], found.copies.get(each.seqid)
+        if table is None:
+            continue
+        first, last = bisect(table["end"], start), bisect_left(table["start"], end)
+        inside = table[first:last][is_ltr[table["family"][first:last]]]
+        bases = inside["end"].clip(max=end) - inside["start"].clip(start)
+        if 3 * bases.sum() >= end - start:
+            family = int(np.bincount(inside["family"], bases).argmax())
+            is_plus = (inside["strand"] * bases)[inside["family"] == family].sum() > 0
+            placed.append(each._replace(family=family, strand="+" if is_plus else "-"))
+    return placed
