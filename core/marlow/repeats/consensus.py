@@ -5,11 +5,13 @@ elements. Few copies span such a joint or reach into a flank.
 """
 
 from collections.abc import Iterator, Sequence
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
+from marlow.data.repeats import UNCLASSED
 from marlow.data.searched import Searched
 from marlow.data.sequences import other_strand
 from marlow.parallel import ordered_map
@@ -23,6 +25,8 @@ _SPANNING = 15
 _DROP, _NEAR = 0.06, 100
 #: A part adds to the library if it is the best match of so many copies, on average.
 _OWN_COPIES = 2
+#: A part keeps its example's class if it is this share of it. Less may be another element within.
+_MOST = 0.8
 _BASES = np.frombuffer(b"ACGT", np.uint8)
 
 
@@ -58,7 +62,7 @@ def consensuses(
         spans.append(np.array([origins + copies["first"], origins + copies["last"]], np.int32))
     first, last = np.hstack(spans)
     depth = depth_of(first + _SPANNING, last - _SPANNING, size)
-    is_spanned = depth >= np.maximum(_DROP * maximum_filter1d(depth, 2 * _NEAR), fewest)
+    is_seamless = depth >= _DROP * maximum_filter1d(depth, 2 * _NEAR)
     for number, example in enumerate(examples[rivals:], rivals):
         own = slice(starts[number], starts[number + 1] - 1)
         # Its own base wins a tie.
@@ -66,9 +70,15 @@ def consensuses(
         letters = np.where(counts.any(axis=1), _BASES[counts.argmax(axis=1)], np.uint8(ord("N")))
         is_tandem = np.frombuffer(example.letters, np.uint8) > ord("Z")
         whole = example._replace(letters=(letters + np.uint8(32) * is_tandem).tobytes())
-        if example.is_whole:
-            yield whole
+        seamless = runs_of(is_seamless[own], ceil(_MOST * len(letters)))
+        if example.is_whole and seamless:
+            [(start, end)] = seamless
+            yield whole.part(max(start - _SPANNING, 0), end + _SPANNING)
             continue
-        for start, end in runs_of(is_spanned[own], SHORTEST - 2 * _SPANNING):
+        for start, end in runs_of(
+            is_seamless[own] & (depth[own] >= fewest), SHORTEST - 2 * _SPANNING
+        ):
             if votes[own][start:end].sum() >= _OWN_COPIES * (end - start):
-                yield whole.part(max(start - _SPANNING, 0), end + _SPANNING)
+                part = whole.part(max(start - _SPANNING, 0), end + _SPANNING)
+                is_most = end - start >= _MOST * len(letters)
+                yield Example(*part[:3], example.kind if is_most else UNCLASSED)

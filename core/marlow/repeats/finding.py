@@ -17,6 +17,7 @@ from marlow.repeats.discovery import Example
 from marlow.repeats.hosts import without_hosts_genes
 from marlow.repeats.library import built_library
 from marlow.repeats.ltr_elements import ltr_elements
+from marlow.repeats.neighbours import with_neighbours_classes
 from marlow.repeats.search import Block, Searcher, blocks_of, scores_for, searchable
 from marlow.repeats.tandems import tandem_repeats
 
@@ -44,6 +45,7 @@ def find_repeats(
                 own = list(without_hosts_genes(built, plain, model(), threads))
     families = [*library, *(Family("", each.kind, each.letters.upper()) for each in own)]
     copies = _copies(masked, Searcher([each.consensus for each in families], scores), threads)
+    families = with_neighbours_classes(Repeats(families, copies), len(library))
     found = _named(Repeats(families, copies), len(library))
     return together(Repeats(found.families, found.copies, _placed(elements, found)), tandems)
 

@@ -23,6 +23,7 @@ from marlow.repeats.discovery import (
     with_repeated,
     with_whole,
 )
+from marlow.repeats.neighbours import is_vaguer
 from marlow.repeats.search import Searcher, blocks_of, searchable
 
 #: A repeat has so many dispersed copies in each haplotype, and so many span its consensus.
@@ -78,8 +79,8 @@ def built_library(
 
 
 def _insides(elements: Sequence[LtrElement], genome: Searched) -> Iterator[Example]:
-    """The youngest first, each with one of its terminal repeats."""
-    for each in sorted(elements, key=lambda each: (each.distance, each[:3])):
+    """Each with one terminal repeat. The shortest first, as the longest hold other elements."""
+    for each in sorted(elements, key=lambda each: (each.right[0] - each.left[0], each[:3])):
         letters = genome.stretch(each.seqid, each.left[0], each.right[0])
         yield Example(each.seqid, each.left[0], letters)
 
@@ -115,7 +116,7 @@ def _with_relatives_classes(
             bases = {
                 str(kind): np.count_nonzero(depth_of(of["start"], of["end"], len(each.letters)))
                 for kind in sorted(set(own))
-                if each.kind == UNCLASSED or kind.startswith(f"{each.kind}/")
+                if is_vaguer(each.kind, kind)
                 for of in [copies[own == kind]]
             }
             if bases and max(bases.values()) >= _RELATED * len(each.letters):

@@ -1,0 +1,43 @@
+"""Classes for the families that are parts of one element, as their copies lie side by side."""
+
+from collections import Counter
+
+import numpy as np
+
+from marlow.data.repeats import UNCLASSED, Family, Repeats
+
+#: Two copies are side by side if no more bases part them.
+_APART = 100
+#: Two families are of one element if so many of the one's copies lie beside the other's, in one
+#: orientation, and this share. An element that inserts at random reaches neither.
+_TIMES, _SHARE = 3, 0.1
+
+
+def with_neighbours_classes(repeats: Repeats, given: int) -> list[Family]:
+    """Such as a terminal repeat, from the genes between. The first families were `given`."""
+    copies, links = np.zeros(len(repeats.families)), Counter[tuple[int, int, int]]()
+    for table in repeats.copies.values():
+        family, strand = table["family"], table["strand"]
+        copies += np.bincount(family, minlength=len(copies))
+        [left] = np.nonzero(table["start"][1:] - table["end"][:-1] <= _APART)
+        for ours, theirs in (left, left + 1), (left + 1, left):
+            columns = family[ours], family[theirs], strand[ours] * strand[theirs]
+            links.update(zip(*(each.tolist() for each in columns), strict=True))
+    strong = sorted(
+        (-times / copies[ours], ours, theirs)
+        for (ours, theirs, _), times in links.items()
+        if ours >= given and times >= max(_TIMES, _SHARE * copies[ours])
+    )
+    kinds, changed = [each.kind for each in repeats.families], True
+    while changed:
+        before = kinds.copy()
+        for _, ours, theirs in strong:
+            if is_vaguer(kinds[ours], before[theirs]):
+                kinds[ours] = before[theirs]
+        changed = kinds != before
+    return [each._replace(kind=kind) for each, kind in zip(repeats.families, kinds, strict=True)]
+
+
+def is_vaguer(kind: str, other: str) -> bool:
+    """Whether the other is a superfamily that it could be of."""
+    return "/" in other and (kind == UNCLASSED or other.startswith(f"{kind}/"))
