@@ -1,6 +1,6 @@
 """The record of a genome's repeats: families, their copies, and whole LTR elements."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data.annotation import Interval
+from marlow.data.intervals import Cover, Intervals
 
 #: Classes, as RepeatMasker spells them.
 UNCLASSED, SATELLITE, SIMPLE = "Unknown", "Satellite", "Simple_repeat"
@@ -61,3 +62,12 @@ class Repeats:
     #: By sequence, and in the order of their starts.
     copies: Mapping[str, CopyTable] = field(default_factory=dict)
     elements: Sequence[LtrElement] = ()
+
+    def covers(self, is_wanted: Callable[[str], bool], apart: int = 0) -> dict[str, Cover]:
+        """By sequence, the bases in copies of some kinds, with gaps up to `apart` closed."""
+        wanted, found = np.array([is_wanted(each.kind) for each in self.families], np.bool_), {}
+        for name, table in self.copies.items():
+            own = table[wanted[table["family"]]]
+            wide = Intervals(own["start"], own["end"] + apart).merged()
+            found[name] = Cover(wide.start, wide.end - apart)
+        return found

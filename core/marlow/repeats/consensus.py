@@ -16,13 +16,13 @@ from marlow.data.searched import Searched
 from marlow.data.sequences import other_strand
 from marlow.parallel import ordered_map
 from marlow.repeats.discovery import SHORTEST, Example, depth_of, runs_of
-from marlow.repeats.search import Block, Found, Searcher, searchable
+from marlow.repeats.search import IN_LIBRARY, LENGTH, WIDEST_GAP, Block, Found, Searcher, searchable
 from marlow_kernels.align.copies import vote
 
 #: A copy spans a place if it goes on for so many bases on both sides.
 _SPANNING = 15
 #: An example is cut where fewer copies span it than this share of the most within `_NEAR` bases.
-_DROP, _NEAR = 0.06, 100
+_DROP, _NEAR = 0.1, 100
 #: A part adds to the library if it is the best match of so many copies, on average.
 _OWN_COPIES = 2
 #: A part keeps its example's class if it is this share of it. Less may be another element within.
@@ -54,12 +54,9 @@ def consensuses(
         for bases, (matches, numbers) in zip(
             (codes, other_strand(codes)), found.matches, strict=True
         ):
-            vote(votes, bases, matches[is_best[numbers]])
-        # Distant relatives match only its domains, and would cut it into those.
-        copies = found.copies[is_best]
-        copies = copies[copies["last"] - copies["first"] > 2 * _SPANNING]
-        origins = starts[copies["family"]]
-        spans.append(np.array([origins + copies["first"], origins + copies["last"]], np.int32))
+            # Distant relatives match only its domains, and would cut it into those.
+            vote(votes, bases, best := matches[is_best[numbers]])
+            spans.append(_unbroken(best, numbers[is_best[numbers]]))
     first, last = np.hstack(spans)
     depth = depth_of(first + _SPANNING, last - _SPANNING, size)
     is_seamless = depth >= _DROP * maximum_filter1d(depth, 2 * _NEAR)
@@ -82,3 +79,12 @@ def consensuses(
                 part = whole.part(max(start - _SPANNING, 0), end + _SPANNING)
                 is_most = end - start >= _MOST * len(letters)
                 yield Example(*part[:3], example.kind if is_most else UNCLASSED)
+
+
+def _unbroken(matches: NDArray[np.int32], copies: NDArray[np.intp]) -> NDArray[np.int32]:
+    """The starts and ends in the library of what these copies match without skipping any of it."""
+    order = copies.argsort(kind="stable")
+    start, end = matches[order, IN_LIBRARY], matches[order, IN_LIBRARY] + matches[order, LENGTH]
+    opens = (np.diff(copies[order], prepend=-1) != 0) | (start - np.roll(end, 1) > WIDEST_GAP)
+    spans = np.array([start[opens], end[np.roll(opens, -1)]])
+    return spans[:, spans[1] - spans[0] > 2 * _SPANNING]

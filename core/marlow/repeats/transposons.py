@@ -9,13 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marlow.data.annotation import Annotation, Gene, joined
+from marlow.data.annotation import Annotation, Gene
 from marlow.data.genetic_code import coding_sequence
 from marlow.formats.annotation.gene_files import main_proteins
-from marlow.formats.annotation.gff3_output import SOURCE, escape_seqid
 from marlow.genes.assembly.copies import REPEATED_SHARE, SHORTEST_REPEAT, WINDOW, Copies
 from marlow.homology.profiles import Profile, ProfileHit, read_profiles, search_profiles
-from marlow.repeats.masking import MANY, lower_case
 
 PROFILES = Path(__file__).parents[1] / "configs" / "profiles" / "transposons.hmm.gz"
 #: Domains that hosts' own genes have too, often as the gift of a transposon. In a gene of one
@@ -116,20 +114,6 @@ def _companions(
             if np.diff(repeats).sum() >= 0.8 * (right - left):
                 companions.add(other.id)
     return companions
-
-
-def repeat_rows(genome: Mapping[str, bytes], copies: Copies) -> tuple[list[str], int]:
-    """Rows of GFF3 for what is masked or has many copies, and the bases that they cover."""
-    rows: list[str] = []
-    bases = 0
-    for name, letters in genome.items():
-        spans = [*map(tuple, copies.repeats(letters, MANY).tolist()), *lower_case(letters)]
-        for start, end in joined(spans):
-            if end - start >= SHORTEST_REPEAT:
-                place = f"{escape_seqid(name)}\t{SOURCE}\trepeat_region\t{start + 1}\t{end}"
-                rows.append(f"{place}\t.\t.\t.\tID=repeat{len(rows) + 1}\n")
-                bases += end - start
-    return rows, bases
 
 
 def as_transposon(gene: Gene, domains: Sequence[str]) -> Gene:
