@@ -23,6 +23,7 @@ __all__ = [
     "dry_run",
     "evaluate",
     "extract",
+    "find_repeats",
     "json_schema",
     "list_models",
     "list_plugins",
@@ -58,7 +59,7 @@ if TYPE_CHECKING:
     from marlow.rna.alignment.extraction import extract
     from marlow.rna.scoring import score as score_rna
     from marlow.rna.shuffle.shuffling import shuffle
-    from marlow.runs.arguments import annotate
+    from marlow.runs.arguments import annotate, find_repeats
     from marlow.runs.running import demo, dry_run, run
     from marlow.runs.schemas import json_schema
 else:
@@ -76,6 +77,7 @@ else:
         "dry_run": "runs.running:dry_run",
         "evaluate": "evaluation.accuracy:evaluate",
         "extract": "rna.alignment.extraction:extract",
+        "find_repeats": "runs.arguments:find_repeats",
         "json_schema": "runs.schemas:json_schema",
         "list_models": "genes.model.shipped:list_models",
         "list_plugins": "plugin.registry:list_plugins",

@@ -246,6 +246,7 @@ if TYPE_CHECKING:
     from marlow.formats.annotation.locus_tags import LocusTags, locus_tag_of
     from marlow.formats.annotation.misfits import mostly_misfit
     from marlow.formats.fasta import read_genome
+    from marlow.formats.repeats.writing import repeat_rows
     from marlow.formats.tables import write_table
     from marlow.genes.assembly.copies import Copies
     from marlow.genes.curation.curated import Claims, CuratedFiles, is_same_gene
@@ -279,7 +280,6 @@ if TYPE_CHECKING:
     from marlow.repeats.masking import repeats_to_mask, soft_masked
     from marlow.repeats.transposons import (
         as_transposon,
-        repeat_rows,
         transposon_genes,
         transposon_profiles,
     )

@@ -5,8 +5,9 @@ import pytest
 
 from marlow.data.repeats import SATELLITE, SIMPLE
 from marlow.data.sequences import reverse_complement
+from marlow.formats.repeats.ages import age_of
 from marlow.repeats import blocks
-from marlow.repeats.ltr_elements import age, ltr_elements
+from marlow.repeats.ltr_elements import ltr_elements
 from marlow.repeats.tandems import tandem_repeats
 
 
@@ -121,8 +122,8 @@ def test_an_element_in_a_satellite_is_found_but_none_that_is_made_of_it(make):
 
 
 def test_age():
-    assert age(0.026) == pytest.approx(1e6)
-    assert age(0.014, rate=7e-9) == pytest.approx(1e6)
+    assert age_of(0.026) == pytest.approx(1e6)
+    assert age_of(0.014, rate=7e-9) == pytest.approx(1e6)
 
 
 def test_blocks_and_threads_change_nothing(make, monkeypatch):

@@ -7,6 +7,7 @@ import typer
 
 import marlow
 from marlow.cli import options
+from marlow.cli.repeats import Library, NoOwnLibrary, Placed, Rate
 from marlow.cli.runs import summarise
 
 
@@ -57,6 +58,10 @@ def annotate(
         Path | None,
         typer.Option(metavar="FILE", help="IDs of its genes that are to stay deleted, one a line."),
     ] = None,
+    repeat_library: Library = None,
+    repeats: Placed = None,
+    no_own_library: NoOwnLibrary = False,
+    substitution_rate: Rate = None,
     min_probability: Annotated[
         float | None, typer.Option(metavar="P", help="Reject less probable genes; 0 to 1.")
     ] = None,
@@ -109,6 +114,10 @@ def annotate(
         lift=lift,
         ids_from=ids_from,
         delete=delete,
+        repeat_library=repeat_library,
+        repeats=repeats,
+        own_library=not no_own_library,
+        substitution_rate=substitution_rate,
         min_probability=min_probability,
         min_support=min_support,
         domains=domains,

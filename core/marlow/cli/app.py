@@ -14,6 +14,7 @@ from marlow.cli import (
     genes,
     models,
     plugins,
+    repeats,
     rna,
     runs,
 )
@@ -37,6 +38,7 @@ for command in (
     genes.train,
     genes.pretrain,
     genes.predict,
+    repeats.repeats,
     evaluate.evaluate,
     diff.diff,
     checks.validate,

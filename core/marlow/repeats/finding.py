@@ -92,19 +92,21 @@ def _copies(genome: Searched, searcher: Searcher, threads: int | None) -> dict[s
 
 
 def _named(found: Repeats, given: int) -> Repeats:
-    """Its own families, which follow so many that were `given`, are numbered by their bases."""
+    """The families that have copies, by their bases. The first were `given`, and have names."""
     bases = np.zeros(len(found.families))
     for table in found.copies.values():
         bases += np.bincount(table["family"], table["end"] - table["start"], len(bases))
-    own = given + np.argsort(-bases[given:], kind="stable")[: np.count_nonzero(bases[given:])]
-    numbers = np.arange(len(bases))
-    numbers[own] = given + np.arange(len(own))
+    order = np.argsort(-bases, kind="stable")
+    numbers = order.argsort()
     for table in found.copies.values():
         table["family"] = numbers[table["family"]]
     taken = {each.name for each in found.families}
     names = (name for n in count(1) if (name := f"family-{n}") not in taken)
-    families = [found.families[n]._replace(name=next(names)) for n in own.tolist()]
-    return Repeats([*found.families[:given], *families], found.copies)
+    families = [
+        found.families[n] if n < given else found.families[n]._replace(name=next(names))
+        for n in order[: np.count_nonzero(bases)].tolist()
+    ]
+    return Repeats(families, found.copies)
 
 
 def _placed(elements: Sequence[LtrElement], found: Repeats) -> list[LtrElement]:

@@ -18,8 +18,6 @@ NEAREST, FARTHEST = 1000, 25_000
 #: Repeats with less between them are a tandem duplication.
 SHORTEST_INSIDE = 500
 LEAST_IDENTITY = 0.85
-#: Substitutions for each site and year, in rice's LTR elements, as is commonly assumed.
-RATE = 1.3e-8
 #: The odds, in bits, that an element's ends and target site must have against chance. Each
 #: doubling of the pairs of repeats nearby adds one: among many Alus, some fit by chance.
 LEAST_BITS = 9
@@ -39,11 +37,6 @@ Places = NDArray[np.int64]
 def ltr_elements(genome: Mapping[str, bytes], threads: int | None = None) -> list[LtrElement]:
     """In the genome's order. One may lie inside another. Strand and family are left unknown."""
     return list(in_blocks(_elements_of, genome, 2 * (FARTHEST + LONGEST_LTR), threads))
-
-
-def age(distance: float, rate: float = RATE) -> float:
-    """Years since an element arrived. Both of its repeats have been changing since."""
-    return distance / (2 * rate)
 
 
 def _elements_of(block: Block) -> list[LtrElement]:

@@ -1,7 +1,7 @@
 """Telling the genes of transposons from the host's, by their domains and their copy number."""
 
 from bisect import bisect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,7 +11,10 @@ import numpy as np
 
 from marlow.data.annotation import Annotation, Gene
 from marlow.data.genetic_code import coding_sequence
+from marlow.data.intervals import Intervals
+from marlow.data.repeats import Repeats
 from marlow.formats.annotation.gene_files import main_proteins
+from marlow.formats.repeats.kinds import standard_kind
 from marlow.genes.assembly.copies import REPEATED_SHARE, SHORTEST_REPEAT, WINDOW, Copies
 from marlow.homology.profiles import Profile, ProfileHit, read_profiles, search_profiles
 
@@ -39,6 +42,8 @@ FEW = 3
 #: A gene without a domain, such as many a gag, belongs to a transposon gene this near if one
 #: repeat holds it and reaches that gene.
 NEAR = 2000
+#: A gene is a transposon's if copies of known ones hold this share of its CDS.
+IN_COPIES = 0.5
 
 
 class TransposonGenes(NamedTuple):
@@ -57,7 +62,11 @@ def transposon_profiles() -> list[Profile]:
 
 
 def transposon_genes(
-    genes: Annotation, genome: Mapping[str, bytes], copies: Copies, threads: int | None = None
+    genes: Annotation,
+    genome: Mapping[str, bytes],
+    copies: Copies,
+    threads: int | None = None,
+    repeats: Repeats | None = None,
 ) -> TransposonGenes:
     """Those of the genes on these sequences that are a transposon's."""
     own = [gene for gene in genes.coding() if gene.seqid in genome]
@@ -78,12 +87,21 @@ def transposon_genes(
         is_repeated = copies.share(bases(gene), FEW, ploidy) >= REPEATED_SHARE
         if is_repeated or _is_decisive(gene, hits[gene.id]):
             found[gene.id] = ploidy
-    moved = _companions(own, found, genome, copies).union(found)
+    moved = _companions(own, found, genome, copies).union(found, _in_copies(own, repeats))
     domains = {name: sorted({hit.profile for hit in some}) for name, some in hits.items()}
     return TransposonGenes(
         {gene.id: domains.get(gene.id, []) for gene in own if gene.id in moved},
         sorted(hits.keys() - moved),
     )
+
+
+def _in_copies(genes: Sequence[Gene], repeats: Repeats | None) -> Iterator[str]:
+    """The genes that lie mostly in the copies of families whose superfamily is known."""
+    covers = repeats.covers(lambda kind: "/" in standard_kind(kind)) if repeats else {}
+    for gene in (gene for gene in genes if gene.seqid in covers):
+        exons = Intervals(*np.array(gene.main.cds).T)
+        if covers[gene.seqid].bases_in(exons).sum() > IN_COPIES * gene.main.coding_bases:
+            yield gene.id
 
 
 def _is_decisive(gene: Gene, hits: Sequence[ProfileHit]) -> bool:
@@ -110,8 +128,8 @@ def _companions(
             # From its far end to a little way into the transposon's gene.
             left = min(other.span[0], max(end - SHORTEST_REPEAT, 0))
             right = max(other.span[1], start + SHORTEST_REPEAT)
-            repeats = copies.repeats(letters[left:right], FEW, found[gene.id])
-            if np.diff(repeats).sum() >= 0.8 * (right - left):
+            stretches = copies.repeats(letters[left:right], FEW, found[gene.id])
+            if np.diff(stretches).sum() >= 0.8 * (right - left):
                 companions.add(other.id)
     return companions
 

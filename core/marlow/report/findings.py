@@ -64,7 +64,7 @@ def findings(
     if misfits := [gene.id for gene in annotation if gene.flaw == MISFIT]:
         advice = "Check that they are of this version of the assembly."
         found.append(Finding("Kept genes", f"Do not translate: {some_names(misfits)}.", advice))
-    masking = remedy if "mask" in given else "Soft-mask the assembly with a repeat library."
+    masking = remedy if "mask" in given else "Give a curated library with --repeat-library."
     found += _genes([gene for gene in genes if gene.flaw != MISFIT], nuclear, remedy, masking)
     found += _evidence(vetting) if vetting else ()
     if completeness is not None:

@@ -10,7 +10,8 @@ from marlow.errors import MarlowError
 from marlow.evidence.kinds import OPTIONS
 from marlow.evidence.sources import Evidence
 from marlow.formats.files import FilePath, is_dash
-from marlow.formats.genomes import GenomeSource, path_of
+from marlow.formats.genomes import RECORDS, GenomeSource, path_of
+from marlow.plugin.defaults import default_plugins
 from marlow.plugin.validation import first_problem
 from marlow.report.results import AnnotationReport, RunResults
 from marlow.runs.annotating import AnnotatedGenome, annotate_one
@@ -70,6 +71,17 @@ def annotate(
     keys["genomes"] = {name: {"sequence": path} for name, path in named.items()}
     plan = _plan(GenomesFile, {"title": "Genomes and their orthologues", **keys})
     return unless_failed(Project(plan, Path(output), seed, threads, force).carry_out())
+
+
+def find_repeats(genome: GenomeSource, output: FilePath, **options: Any) -> AnnotationReport:
+    """Write a genome's library of repeats, their copies and the masked genome into a folder.
+
+    The `options` are those of `annotate` that bear on repeats, with `threads` and `force`.
+    """
+    if output is None or is_dash(output):
+        raise MarlowError("the repeats need a folder")
+    title = f"Repeats of {Path(path_of(genome) or RECORDS).name}"
+    return annotate(genome, output, steps=list(default_plugins("repeats")), title=title, **options)
 
 
 def _plan(form: type[Form], keys: dict[str, Any]) -> Form:

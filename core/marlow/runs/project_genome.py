@@ -22,7 +22,7 @@ from marlow.runs.step_file import OF_ONE_GENOME, StepFile, id_prefix_of
 #: Genomes may differ in these options, and still have the same genes in the same sequence.
 _OWN = {*OF_ONE_GENOME, "gtf"}
 _FOR_FOLLOWING = {"find-novel", "place-lifted", "lift", "merge"}
-_MODEL, _GENES = "model.marlow", "merged.gff3"
+_MODEL, _GENES, _LIBRARY = "model.marlow", "merged.gff3", "repeats.fa"
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,9 @@ class GenomeJob:
                 options |= {"model": folder / _MODEL, "start_from": None, "config": None}
             if self.follows:
                 options |= {"lift": (self.leader[1], folder / _GENES), "follow": True}
+            library = folder / _LIBRARY
+            if "mask-repeats" in steps and library.is_file() and library.stat().st_size:
+                options |= {"repeat_library": [library], "own_library": False}
         plan = self.plan.with_options(options)
         return Annotating(plan, self.project / self.name, self.seed, threads, self.force)
 

@@ -27,6 +27,7 @@ OF_ONE_GENOME = (
     "locus_tag",
     "id_prefix",
     "keep",
+    "repeats",
     "extend_kept",
     "ids_from",
     "delete",

@@ -1,56 +1,109 @@
-"""The steps that mask repeats, and that set the genes of transposons apart."""
+"""The steps that find and mask repeats, and that set the genes of transposons apart."""
 
 import logging
 from dataclasses import replace
+from functools import partial
 
-from marlow.data.annotation import Annotation, Gene, length_of
-from marlow.evaluation.evaluator import Evaluation, Table
+from pydantic import Field
+
+from marlow.data.annotation import Annotation, Gene
+from marlow.data.repeats import SIMPLE, Family, LtrElement, Repeats
+from marlow.errors import MarlowError
+from marlow.evaluation.evaluator import Evaluation
+from marlow.formats.fasta import fasta_entry
+from marlow.formats.files import write_text
+from marlow.formats.repeats.ages import RATE
+from marlow.formats.repeats.library import read_library, write_library
+from marlow.formats.repeats.reading import read_repeats
+from marlow.formats.repeats.writing import repeat_rows, write_out
 from marlow.genes.assembly.copies import Copies
 from marlow.genes.lifting.source import is_carried
-from marlow.pipeline.options import GeneticCodeOption
+from marlow.pipeline.options import GeneticCodeOption, InputFile, Several
 from marlow.pipeline.step import Run, Step
-from marlow.repeats.masking import repeats_to_mask
-from marlow.repeats.transposons import (
-    as_transposon,
-    repeat_rows,
-    transposon_genes,
-    transposon_profiles,
-)
+from marlow.repeats.finding import find_repeats, spans_of, together
+from marlow.repeats.masking import mask_of, model_for, soft_masked
+from marlow.repeats.transposons import as_transposon, transposon_genes, transposon_profiles
+from marlow.report.repeats import repeat_section
+from marlow_plugins.steps.genes import GENES
 
-TRANSPOSONS = "transposons.gff3"
+LIBRARY, PLACES, TRANSPOSONS, MASKED = "repeats.fa", "repeats.out", "transposons.gff3", "masked.fa"
 
 log = logging.getLogger("marlow")
 
 
 class MaskRepeats(Step):
-    """Soft-mask the repeats for gene finding, besides any that are masked already."""
+    """Find the repeats, and soft-mask them for gene finding, besides any that are masked."""
 
     name = "mask-repeats"
     needs = ("genome",)
     uses = ("final model", "initial model")
-    gives = ("genome",)
+    gives = ("genome", "repeats")
 
     genetic_code: GeneticCodeOption | None = None
+    #: Families to search for, as FASTA.
+    repeat_library: Several[InputFile] = Field(default=[])
+    #: Repeats that are placed already.
+    repeats: Several[InputFile] = Field(default=[])
+    #: Whether to build a library from the genome, beside what is given.
+    own_library: bool = True
 
-    def compute(self, run: Run) -> dict[str, list[tuple[int, int]]]:
-        table = self.genetic_code or run.genome.genetic_code
-        given = run.get("final model") or run.get("initial model")
-        model = given.trained if given else None
-        inputs = run.genome.nuclear, table, run.threads
-        return repeats_to_mask(*inputs, model=model, key=run.key, within=run.genome.novel)
+    def outputs(self, run: Run) -> list[str]:
+        return [LIBRARY, PLACES]
 
-    def apply(self, run: Run, result: dict[str, list[tuple[int, int]]]) -> None:
+    def check(self, run: Run) -> tuple[list[Family], list[Repeats]]:
+        if not (self.own_library or self.repeat_library or self.repeats):
+            raise MarlowError("--no-own-library needs --repeat-library or --repeats")
+        library = [family for path in self.repeat_library for family in read_library(path)]
+        return library, [read_repeats(path, run.genome.sequences) for path in self.repeats]
+
+    def compute(self, run: Run) -> list[tuple[LtrElement, str]]:
+        """The whole elements, with their families' names. All else is in its files."""
+        assembly, (library, placed), found = run.genome, run.checked, Repeats()
+        if self.own_library or library:
+            given = run.get("final model") or run.get("initial model")
+            table = self.genetic_code or assembly.genetic_code
+            model = partial(
+                model_for, assembly.nuclear, given and given.trained, table, run.threads
+            )
+            found = find_repeats(
+                {name: assembly.sequences[name] for name in assembly.nuclear},
+                model,
+                library=library,
+                own_library=self.own_library,
+                threads=run.threads,
+            )
+        for each in placed:
+            found = together(found, each)
+        write_library((x for x in found.families if x.kind != SIMPLE), run.folder / LIBRARY)
+        write_out(found, _lengths(run), run.folder / PLACES)
+        return [(x, found.families[x.family].name if x.family >= 0 else "") for x in found.elements]
+
+    def apply(self, run: Run, result: list[tuple[LtrElement, str]]) -> None:
+        found = read_repeats(run.file(PLACES), run.genome.sequences)
+        numbers = {family.name: number for number, family in enumerate(found.families)}
+        elements = [each._replace(family=numbers.get(name, -1)) for each, name in result]
+        run["repeats"] = found = replace(found, elements=elements)
         # Only gene finding sees the mask: what is written keeps the case of the user's file.
-        run.genome = replace(run.genome, searched=run.genome.searched.masked(result))
-        if bases := sum(map(length_of, result.values())):
-            log.info("Masked %s bases of repeats", f"{bases:,}")
+        run.genome = replace(run.genome, searched=run.genome.searched.masked(mask_of(found)))
 
 
-class Transposons(Step):
+class _WritingRepeats(Step):
+    #: Substitutions for each base and year, by which whole LTR elements are aged.
+    substitution_rate: float = Field(RATE, gt=0, lt=1)
+
+    def _write(self, run: Run, genes: Annotation) -> Evaluation:
+        found, rate = run.get("repeats", Repeats()), self.substitution_rate
+        annotation = replace(genes, lengths=_lengths(run), other_rows=[*repeat_rows(found, rate)])
+        annotation.write(run.folder / TRANSPOSONS, force=True)  # The engine has guarded it.
+        return repeat_section(found, run.genome.nuclear.bases, rate)
+
+
+class Transposons(_WritingRepeats):
     """Move the genes of transposons to a file of their own, with the repeats."""
 
     name = "transposons"
     needs = ("genome", "genes")
+    uses = ("repeats",)
     gives = ("genes",)
 
     def outputs(self, run: Run) -> list[str]:
@@ -59,30 +112,59 @@ class Transposons(Step):
     def check(self, run: Run) -> None:
         transposon_profiles()
 
-    def compute(self, run: Run) -> tuple[list[str], list[str], int]:
-        """The IDs of the genes that go, and of those that are flagged; and the bases in repeats."""
+    def compute(self, run: Run) -> tuple[list[str], list[str], Evaluation]:
+        """The IDs of the genes that go, and of those that are flagged; and the report's section."""
         genes, genome = run.genes, run.genome.nuclear
         judged = replace(genes, genes=[gene for gene in genes if not is_carried(gene)])
         copies = Copies(genome.values(), threads=run.threads)
-        found, suspects = transposon_genes(judged, genome, copies, run.threads)
+        found, suspects = transposon_genes(judged, genome, copies, run.threads, run.get("repeats"))
         moved = [as_transposon(gene, found[gene.id]) for gene in genes if gene.id in found]
-        rows, bases = repeat_rows(genome, copies)
-        annotation = Annotation(moved, genes.lengths, genes.genetic_code, rows)
-        annotation.write(run.folder / TRANSPOSONS, force=True)  # The engine has guarded it.
-        return list(found), suspects, bases
+        return list(found), suspects, self._write(run, Annotation(moved, {}, genes.genetic_code))
 
-    def apply(self, run: Run, result: tuple[list[str], list[str], int]) -> None:
-        moved, suspects, bases = set(result[0]), set(result[1]), result[2]
+    def apply(self, run: Run, result: tuple[list[str], list[str], Evaluation]) -> None:
+        moved, suspects, section = set(result[0]), set(result[1]), result[2]
         kept = (gene for gene in run.genes if gene.id not in moved)
         genes = [_flagged(gene) if gene.id in suspects else gene for gene in kept]
         run.genes = replace(run.genes, genes=genes)
-        share = bases / max(run.genome.nuclear.bases, 1)
-        metrics = {"repeat_bases": bases, "repeat_share": share, "transposon_genes": len(moved)}
-        columns = ["Bases in repeats", "Share of the nuclear genome", "Transposon genes"]
-        table = Table(f"In {TRANSPOSONS}", columns, [[bases, f"{share:.1%}", len(moved)]])
-        run.sections["Repeats"] = Evaluation(metrics, [table])
+        run.sections["Repeats"] = replace(
+            section,
+            metrics={**section.metrics, "transposon_genes": len(moved)},
+            summary=f"{section.summary} Genes of transposons in {TRANSPOSONS}: {len(moved):,}.",
+        )
         if moved:
             log.info("Moved %d genes of transposons to %s", len(moved), TRANSPOSONS)
+
+
+class WriteRepeats(_WritingRepeats):
+    """Write the repeats without any genes, and the genome with only them in lower case."""
+
+    name = "write-repeats"
+    needs = ("genome", "repeats")
+
+    def outputs(self, run: Run) -> list[str]:
+        return [TRANSPOSONS, MASKED]
+
+    def check(self, run: Run) -> None:
+        if run.had(GENES):
+            raise MarlowError(f"{run.folder} holds an annotation, which this would remove")
+
+    def compute(self, run: Run) -> Evaluation:
+        copies = run["repeats"].copies
+        with write_text(run.folder / MASKED) as stream:
+            for name, letters in run.genome.sequences.items():
+                masked = soft_masked(
+                    letters.upper(), spans_of(copies[name]) if name in copies else ()
+                )
+                header = f"{name} {run.genome.descriptions.get(name, '')}".rstrip()
+                stream.write(fasta_entry(header, masked.decode()))
+        return self._write(run, Annotation())
+
+    def apply(self, run: Run, result: Evaluation) -> None:
+        run.sections["Repeats"] = result
+
+
+def _lengths(run: Run) -> dict[str, int]:
+    return {name: len(letters) for name, letters in run.genome.sequences.items()}
 
 
 def _flagged(gene: Gene) -> Gene:

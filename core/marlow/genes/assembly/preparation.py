@@ -5,7 +5,7 @@ import tempfile
 import weakref
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import IO
 
 import numpy as np
@@ -84,13 +84,16 @@ class Assembly(Survey):
     sequences: dict[str, bytes]
     #: If it follows a close genome, the only stretches in which genes are sought.
     novel: Stretches | None = None
+    #: What follows each name in its header.
+    descriptions: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, entries: Iterable[tuple[Record, str]]) -> "Assembly":
         """From the records and their descriptions."""
         entries = list(entries)
         sequences = dict(record for record, _ in entries)
-        return cls(*_surveyed(sequences, {record.id: text for record, text in entries}), sequences)
+        descriptions = {record.id: text for record, text in entries}
+        return cls(*_surveyed(sequences, descriptions), sequences, descriptions=descriptions)
 
     def with_sequences(self, sequences: Mapping[str, bytes]) -> "Assembly":
         """With other letters for some of its sequences, such as masked ones."""
