@@ -63,9 +63,9 @@ class Repeats:
     copies: Mapping[str, CopyTable] = field(default_factory=dict)
     elements: Sequence[LtrElement] = ()
 
-    def covers(self, is_wanted: Callable[[str], bool], apart: int = 0) -> dict[str, Cover]:
-        """By sequence, the bases in copies of some kinds, with gaps up to `apart` closed."""
-        wanted, found = np.array([is_wanted(each.kind) for each in self.families], np.bool_), {}
+    def covers(self, is_wanted: Callable[[Family], bool], apart: int = 0) -> dict[str, Cover]:
+        """By sequence, the bases in copies of some families, with gaps up to `apart` closed."""
+        wanted, found = np.array([is_wanted(each) for each in self.families], np.bool_), {}
         for name, table in self.copies.items():
             own = table[wanted[table["family"]]]
             wide = Intervals(own["start"], own["end"] + apart).merged()

@@ -97,7 +97,7 @@ def _domains(sequences: Sequence[bytes], threads: int | None) -> list[list[_Doma
     places: list[tuple[int, int, int]] = []
     proteins = {}
     for number, letters in enumerate(sequences):
-        for strand, start, residues in _open_stretches(letters):
+        for strand, start, residues in open_stretches(letters):
             proteins[str(len(places))] = residues
             places.append((number, strand, start))
     found: list[list[_Domain]] = [[] for _ in sequences]
@@ -112,7 +112,7 @@ def _domains(sequences: Sequence[bytes], threads: int | None) -> list[list[_Doma
     return found
 
 
-def _open_stretches(letters: bytes) -> Iterator[tuple[int, int, str]]:
+def open_stretches(letters: bytes) -> Iterator[tuple[int, int, str]]:
     """The strand, first codon and residues of each long stretch without a stop, in six frames."""
     for strand, bases in ((1, letters), (-1, reverse_complement(letters))):
         for frame in range(3):

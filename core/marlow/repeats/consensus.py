@@ -16,11 +16,13 @@ from marlow.data.searched import Searched
 from marlow.data.sequences import other_strand
 from marlow.parallel import ordered_map
 from marlow.repeats.discovery import SHORTEST, Example, depth_of, runs_of
-from marlow.repeats.search import IN_LIBRARY, LENGTH, WIDEST_GAP, Block, Found, Searcher, searchable
+from marlow.repeats.search import IN_LIBRARY, LENGTH, Block, Found, Searcher, searchable
 from marlow_kernels.align.copies import vote
 
 #: A copy spans a place if it goes on for so many bases on both sides.
 _SPANNING = 15
+#: It spans no longer stretch that it does not match. Two Alus are often little further apart.
+_SKIPPED = 30
 #: An example is cut where fewer copies span it than this share of the most within `_NEAR` bases.
 _DROP, _NEAR = 0.1, 100
 #: A part adds to the library if it is the best match of so many copies, on average.
@@ -38,8 +40,11 @@ def consensuses(
     fewest: int,
     scores: NDArray[np.int8],
     threads: int | None,
-) -> Iterator[Example]:
-    """The parts that have the `fewest` copies or more. The first examples are only `rivals`."""
+) -> Iterator[tuple[int, Example]]:
+    """The parts that have the `fewest` copies or more, each after the bases that it matches best.
+
+    The first examples are only `rivals`.
+    """
     searcher = Searcher([each.letters for each in examples], scores)
     size, starts = len(searcher.codes), searcher.starts
     votes, spans = np.zeros((size, 4), np.int32), []
@@ -70,21 +75,21 @@ def consensuses(
         seamless = runs_of(is_seamless[own], ceil(_MOST * len(letters)))
         if example.is_whole and seamless:
             [(start, end)] = seamless
-            yield whole.part(max(start - _SPANNING, 0), end + _SPANNING)
+            yield int(votes[own].sum()), whole.part(max(start - _SPANNING, 0), end + _SPANNING)
             continue
         for start, end in runs_of(
             is_seamless[own] & (depth[own] >= fewest), SHORTEST - 2 * _SPANNING
         ):
-            if votes[own][start:end].sum() >= _OWN_COPIES * (end - start):
+            if (bases := int(votes[own][start:end].sum())) >= _OWN_COPIES * (end - start):
                 part = whole.part(max(start - _SPANNING, 0), end + _SPANNING)
                 is_most = end - start >= _MOST * len(letters)
-                yield Example(*part[:3], example.kind if is_most else UNCLASSED)
+                yield bases, Example(*part[:3], example.kind if is_most else UNCLASSED)
 
 
 def _unbroken(matches: NDArray[np.int32], copies: NDArray[np.intp]) -> NDArray[np.int32]:
     """The starts and ends in the library of what these copies match without skipping any of it."""
     order = copies.argsort(kind="stable")
     start, end = matches[order, IN_LIBRARY], matches[order, IN_LIBRARY] + matches[order, LENGTH]
-    opens = (np.diff(copies[order], prepend=-1) != 0) | (start - np.roll(end, 1) > WIDEST_GAP)
+    opens = (np.diff(copies[order], prepend=-1) != 0) | (start - np.roll(end, 1) > _SKIPPED)
     spans = np.array([start[opens], end[np.roll(opens, -1)]])
     return spans[:, spans[1] - spans[0] > 2 * _SPANNING]

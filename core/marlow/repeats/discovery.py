@@ -31,6 +31,8 @@ _BEYOND = 40
 _GROWTH, _FIRST_ROUND = 0.6, 500_000
 #: A whole element is an example unless those before it match this share of it.
 _KNOWN = 0.7
+#: Shorter repeats within an example may be its own, as inverted ends are.
+_INNER = 100
 #: No copy reaches across it.
 _SPACER = b"N" * 300
 
@@ -102,6 +104,20 @@ def with_repeated(
         for each, free in zip(new, _unmatched(new, None, scores, threads), strict=True):
             found += (each.part(*span) for span in runs_of(free, SHORTEST))
     return found
+
+
+def without_inner_repeats(example: Example, scores: NDArray[np.int8]) -> list[Example]:
+    """Its parts that match nothing before them in it.
+
+    A row of Alus would else be a family: it is the best match wherever two lie side by side.
+    """
+    if example.is_whole or len(example.letters) < 2 * _INNER:
+        return [example]
+    copies = Searcher([example.letters], scores).search(searchable(example.letters)).copies
+    later = copies[copies["start"] >= copies["last"] - _BEYOND]
+    later = later[later["end"] - later["start"] >= _INNER]
+    is_new = depth_of(later["start"], later["end"], len(example.letters)) == 0
+    return [example.part(*span) for span in runs_of(is_new, SHORTEST)]
 
 
 def _repeated(

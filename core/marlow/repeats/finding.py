@@ -2,24 +2,27 @@
 
 from bisect import bisect, bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.data.repeats import CopyTable, Family, LtrElement, Repeats
+from marlow.data.repeats import UNCLASSED, CopyTable, Family, LtrElement, Repeats
 from marlow.data.searched import Searched
 from marlow.genes.model.trained import Model
 from marlow.parallel import ordered_map
-from marlow.progress import progress, silently
+from marlow.progress import progress
 from marlow.repeats.discovery import Example
-from marlow.repeats.hosts import without_hosts_genes
+from marlow.repeats.hosts import gene_families, is_open_frame
 from marlow.repeats.library import built_library
 from marlow.repeats.ltr_elements import ltr_elements
 from marlow.repeats.neighbours import with_neighbours_classes
 from marlow.repeats.search import Block, Searcher, blocks_of, scores_for, searchable
 from marlow.repeats.tandems import tandem_repeats
+
+#: How the names of the genome's own families begin.
+OWN = "family-"
 
 
 def find_repeats(
@@ -40,12 +43,15 @@ def find_repeats(
     scores, own = scores_for(_gc_content(genome)), []
     if own_library:
         given = [Example("", 0, each.consensus, each.kind) for each in library]
-        if built := built_library(masked, elements, given, scores, threads):
-            with silently():
-                own = list(without_hosts_genes(built, plain, model(), threads))
+        own = built_library(masked, elements, given, scores, threads)
     families = [*library, *(Family("", each.kind, each.letters.upper()) for each in own)]
     copies = _copies(masked, Searcher([each.consensus for each in families], scores), threads)
+    if doubted := [n for n, each in enumerate(own, len(library)) if not each.domains]:
+        hosts = gene_families(Repeats(families, copies), doubted, plain, model(), threads)
+        copies = _without(copies, hosts)
     families = with_neighbours_classes(Repeats(families, copies), len(library))
+    unclassed = (n for n in doubted if families[n].kind == UNCLASSED)
+    copies = _without(copies, [n for n in unclassed if is_open_frame(families[n].consensus)])
     found = _named(Repeats(families, copies), len(library))
     return together(Repeats(found.families, found.copies, _placed(elements, found)), tandems)
 
@@ -91,6 +97,10 @@ def _copies(genome: Searched, searcher: Searcher, threads: int | None) -> dict[s
     return {name: np.concatenate(some) for name, some in tables.items() if any(map(len, some))}
 
 
+def _without(copies: Mapping[str, CopyTable], families: Collection[int]) -> dict[str, CopyTable]:
+    return {name: table[~np.isin(table["family"], [*families])] for name, table in copies.items()}
+
+
 def _named(found: Repeats, given: int) -> Repeats:
     """The families that have copies, by their bases. The first were `given`, and have names."""
     bases = np.zeros(len(found.families))
@@ -101,7 +111,7 @@ def _named(found: Repeats, given: int) -> Repeats:
     for table in found.copies.values():
         table["family"] = numbers[table["family"]]
     taken = {each.name for each in found.families}
-    names = (name for n in count(1) if (name := f"family-{n}") not in taken)
+    names = (name for n in count(1) if (name := f"{OWN}{n}") not in taken)
     families = [
         found.families[n] if n < given else found.families[n]._replace(name=next(names))
         for n in order[: np.count_nonzero(bases)].tolist()

@@ -1,7 +1,7 @@
 """A genome's own library of interspersed repeats."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, takewhile
+from itertools import accumulate, chain, takewhile
 from math import ceil, log
 
 import numpy as np
@@ -18,10 +18,10 @@ from marlow.repeats.discovery import (
     Example,
     depth_of,
     long_stretches,
-    longest_first,
     shuffled,
     with_repeated,
     with_whole,
+    without_inner_repeats,
 )
 from marlow.repeats.neighbours import is_vaguer
 from marlow.repeats.search import Searcher, blocks_of, searchable
@@ -59,8 +59,12 @@ def built_library(
         def refined(examples: Sequence[Example]) -> list[Example]:
             """The given ones compete for copies, but stay as they are."""
             fewest = FEWEST_SPANNING * copies.usual_ploidy
-            parts = consensuses(examples, len(given), genome, blocks, fewest, scores, threads)
-            ranked = sorted(longest_first(parts), key=lambda each: not each.is_whole)
+            own = (without_inner_repeats(each, scores) for each in examples[len(given) :])
+            parts = consensuses(
+                [*given, *chain(*own)], len(given), genome, blocks, fewest, scores, threads
+            )
+            # Not by length, or a rare duplication that holds an Alu would stand in for all Alus.
+            ranked = [each for _, each in sorted(parts, key=lambda part: -part[0])]
             advance()
             return with_whole(given, ranked, scores, threads)
 

@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Interval
-from marlow.data.repeats import SATELLITE, SIMPLE, Repeats
+from marlow.data.repeats import SATELLITE, SIMPLE, UNCLASSED, Family, Repeats
 from marlow.formats.repeats.kinds import LOW_COMPLEXITY, class_of
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.experts import fitted_to
 from marlow.genes.prediction.finding_code import found_code
 from marlow.genes.prediction.priors import SHORTEST_TRANSPOSON
-from marlow.repeats.finding import find_repeats
+from marlow.repeats.finding import OWN, find_repeats
 
 #: Proteins have these, and an array of genes may be taken for a satellite.
 _TANDEM = SIMPLE, SATELLITE, LOW_COMPLEXITY
@@ -44,10 +44,17 @@ def model_for(
 def mask_of(repeats: Repeats) -> dict[str, list[Interval]]:
     """For gene finding: the interspersed repeats that are long enough to hold a false gene."""
     mask = {}
-    for name, cover in repeats.covers(lambda kind: class_of(kind) not in _TANDEM, _APART).items():
+    for name, cover in repeats.covers(_is_masked, _APART).items():
         if len(long := cover[cover.lengths >= SHORTEST_TRANSPOSON]):
             mask[name] = list(zip(long.start.tolist(), long.end.tolist(), strict=True))
     return mask
+
+
+def _is_masked(family: Family) -> bool:
+    """One of its own that has no class may be a family of genes that the model has missed."""
+    if family.kind == UNCLASSED:
+        return not family.name.startswith(OWN)
+    return class_of(family.kind) not in _TANDEM
 
 
 def soft_masked(letters: bytes, spans: ArrayLike | Sequence[Interval]) -> bytes:

@@ -9,8 +9,8 @@ from marlow.data.repeats import UNCLASSED, Family, Repeats
 #: Two copies are side by side if no more bases part them.
 _APART = 100
 #: Two families are of one element if so many of the one's copies lie beside the other's, in one
-#: orientation, and this share. An element that inserts at random reaches neither.
-_TIMES, _SHARE = 3, 0.1
+#: orientation, this share of them, and so many times what chance would give.
+_TIMES, _SHARE, _OVER_CHANCE = 3, 0.1, 5
 
 
 def with_neighbours_classes(repeats: Repeats, given: int) -> list[Family]:
@@ -20,13 +20,18 @@ def with_neighbours_classes(repeats: Repeats, given: int) -> list[Family]:
         family, strand = table["family"], table["strand"]
         copies += np.bincount(family, minlength=len(copies))
         [left] = np.nonzero(table["start"][1:] - table["end"][:-1] <= _APART)
-        for ours, theirs in (left, left + 1), (left + 1, left):
-            columns = family[ours], family[theirs], strand[ours] * strand[theirs]
+        for one, other in (left, left + 1), (left + 1, left):
+            columns = family[one], family[other], strand[one] * strand[other]
             links.update(zip(*(each.tolist() for each in columns), strict=True))
+    ends = np.zeros(len(copies))
+    for (ours, _, _), times in links.items():
+        ends[ours] += times
+    by_chance = ends / max(2 * ends.sum(), 1)
     strong = sorted(
         (-times / copies[ours], ours, theirs)
         for (ours, theirs, _), times in links.items()
         if ours >= given and times >= max(_TIMES, _SHARE * copies[ours])
+        if times >= _OVER_CHANCE * ends[ours] * by_chance[theirs]
     )
     kinds, changed = [each.kind for each in repeats.families], True
     while changed:

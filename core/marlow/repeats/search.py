@@ -18,7 +18,7 @@ WEAKEST_MATCH, WEAKEST_COPY = 66, 150
 #: The scores suit copies with these shares of transitions and of transversions.
 _TRANSITIONS, _TRANSVERSIONS = 0.13, 0.07
 #: A copy has no longer stretch that does not match.
-WIDEST_GAP = 250
+_WIDEST_GAP = 250
 #: What a better copy leaves of one is dropped if it is shorter.
 SHORTEST_COPY = 30
 _STEP, _LOOK_BACK = 2, 32
@@ -127,11 +127,11 @@ class Searcher:
         matches, family, ends = matches[order], family[order], ends[order]
         length = matches[:, LENGTH].astype(np.int64)
         onward = np.minimum.accumulate((ends - length)[::-1])[::-1]
-        group = np.cumsum(onward - np.append(-1 << 32, ends)[:-1] > WIDEST_GAP)
+        group = np.cumsum(onward - np.append(-1 << 32, ends)[:-1] > _WIDEST_GAP)
         worth = (matches[:, SCORE] / _PER_BASE).astype(np.float32)
-        there = matches[:, IN_LIBRARY] + length
+        there = length + matches[:, IN_LIBRARY].astype(np.int64)
         scores, before = best_chains(group, there, ends, length, worth, _LOOK_BACK)
-        too_far = (before >= 0) & (ends - length - ends[before] > WIDEST_GAP)
+        too_far = (before >= 0) & (ends - length - ends[before] > _WIDEST_GAP)
         last, gains = separate(scores, np.where(too_far, -1, before))
         first = np.full(len(last), len(last))
         np.minimum.at(first, last, np.arange(len(last)))

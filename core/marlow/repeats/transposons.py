@@ -97,7 +97,7 @@ def transposon_genes(
 
 def _in_copies(genes: Sequence[Gene], repeats: Repeats | None) -> Iterator[str]:
     """The genes that lie mostly in the copies of families whose superfamily is known."""
-    covers = repeats.covers(lambda kind: "/" in standard_kind(kind)) if repeats else {}
+    covers = repeats.covers(lambda each: "/" in standard_kind(each.kind)) if repeats else {}
     for gene in (gene for gene in genes if gene.seqid in covers):
         exons = Intervals(*np.array(gene.main.cds).T)
         if covers[gene.seqid].bases_in(exons).sum() > IN_COPIES * gene.main.coding_bases:
