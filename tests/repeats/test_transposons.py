@@ -1,4 +1,5 @@
 import random
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,11 +9,14 @@ from Bio.SeqRecord import SeqRecord
 
 import marlow
 from marlow.data.annotation import Annotation, Gene, Transcript
+from marlow.data.repeats import COPY, Family, Repeats
 from marlow.data.sequences import Record
 from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.fasta import read_genome
 from marlow.genes.assembly.copies import Copies
 from marlow.genes.assembly.preparation import Assembly
+from marlow.genes.model.shipped import load_model
+from marlow.repeats.finding import find_repeats
 from marlow.repeats.masking import repeats_to_mask, soft_masked
 from marlow.repeats.transposons import (
     ALSO_IN_HOSTS,
@@ -92,14 +96,14 @@ def test_every_domain_that_is_named_is_bundled():
 
 @pytest.fixture(scope="module")
 def planted():
-    """Sequences that each have a real gene with introns, and a repeat that codes for nothing."""
+    """Sequences that each have a real gene with introns, and a transposon."""
     [(name, letters)] = read_genome(PROFILES.parents[1] / "demo" / "test.fa.gz")
     genes = marlow.predict([SeqRecord(Seq(letters[:60_000].decode()), name)], threads=1)
     gene = max((g for g in genes if g.main.introns), key=lambda g: g.main.probability)
     start, end = gene.span[0] - 300, gene.span[1] + 300
     unit = letters[start:end].upper()
     genome = {
-        f"s{n}": unit + filler(n, 4000) + filler("repeat", 600) + filler(-n - 50, 500)
+        f"s{n}": unit + filler(n, 4000) + coding_for("RVT_2") + filler(-n - 50, 500)
         for n in range(12)
     }
     return genome, [(a - start, b - start) for a, b in gene.main.cds], len(unit) + 4000
@@ -111,21 +115,31 @@ def covered(spans, length):
 
 def test_a_repeat_is_masked_and_a_gene_family_is_not(planted):
     genome, exons, start = planted
-    for name, spans in repeats_to_mask(genome, 1, 1).items():
+    mask = repeats_to_mask(genome, 1, 1)
+    assert mask.keys() == genome.keys()
+    for name, spans in mask.items():
         masked = covered(spans, len(genome[name]))
         assert masked[start : start + 600].mean() > 0.5
         assert masked[covered(exons, len(masked))].mean() < 0.05
         assert not masked[start - 3900 : start - 100].any()
 
 
-def test_a_family_is_spared_however_many_copies_it_has(planted):
-    genome, exons, start = planted
-    unit = genome["s0"][: start - 4000]
-    genome = {str(n): unit + filler(n, 600) for n in range(110)}
-    found = repeats_to_mask(genome, 1, 1)
-    assert all(
-        covered(found[n], len(unit))[covered(exons, len(unit))].mean() < 0.05 for n in genome
-    )
+def test_a_family_of_genes_is_no_repeat_however_many_copies_it_has(planted):
+    genome, _, start = planted
+    genome = {str(n): genome["s0"][: start - 4000] + filler(n, 6000) for n in range(40)}
+    found = find_repeats(genome, partial(load_model, "fungi"), threads=1)
+    assert {each.kind for each in found.families} <= {"Simple_repeat"}
+
+
+def test_a_gene_within_a_known_transposon_goes():
+    genes = Annotation([Gene(x, x, "+", (Transcript("t", ((0, 906),)),)) for x in "abc"])
+    copies = {
+        x: np.array([(0, end, 1, n, 0, 0, 0, 0)], COPY)
+        for x, end, n in [("a", 600, 0), ("b", 300, 0), ("c", 900, 1)]
+    }
+    repeats = Repeats([Family("x", "LTR/Gypsy"), Family("y")], copies)
+    genome = {x: coding_for(x) for x in "abc"}
+    assert transposon_genes(genes, genome, Copies(genome.values()), 1, repeats) == ({"a": []}, [])
 
 
 def test_the_steps_keep_the_rules(planted):
@@ -159,6 +173,6 @@ def test_annotate_writes_transposons_apart_and_adds_to_a_given_mask(planted, tmp
         assert [(gene.seqid, [*gene.attributes["domains"]]) for gene in apart] == [
             ("te", ["RVT_2"])
         ]
-        assert sum("\trepeat_region\t" in row for row in apart.other_rows) >= 24
+        assert sum("\trepeat_region\t" in row for row in apart.other_rows) >= 12
     assert not seen[0]["s1"][start + 50 : start + 550].isupper()
     assert seen[1] == seen[0] | {"s0": seen[0]["s0"][:-200] + given["s0"][-200:]}
