@@ -134,10 +134,10 @@ def test_what_is_given_stands_alone_or_beside_the_own(planted, tmp_path, own):
 
 
 def test_an_annotation_is_not_removed_and_something_must_be_sought(command):
-    assert command("repeats genome.fa -o none --no-own-library")[0] == 1
-    assert command("annotate genome.fa -o out -m fungi --skip rna-genes --threads 1")[0] == 0
+    assert "needs --repeat-library" in command("repeats test.fa -o none --no-own-library")[0]
+    assert command("annotate test.fa -o out -m fungi --skip rna-genes --threads 1")[0] == 0
     with pytest.raises(MarlowError, match="holds an annotation"):
-        marlow.find_repeats("genome.fa", "out")
+        marlow.find_repeats("test.fa", "out")
 
 
 def table(*rows):
