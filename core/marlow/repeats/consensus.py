@@ -80,10 +80,10 @@ def consensuses(
         for start, end in runs_of(
             is_seamless[own] & (depth[own] >= fewest), SHORTEST - 2 * _SPANNING
         ):
-            if (bases := int(votes[own][start:end].sum())) >= _OWN_COPIES * (end - start):
+            if (won := int(votes[own][start:end].sum())) >= _OWN_COPIES * (end - start):
                 part = whole.part(max(start - _SPANNING, 0), end + _SPANNING)
                 is_most = end - start >= _MOST * len(letters)
-                yield bases, Example(*part[:3], example.kind if is_most else UNCLASSED)
+                yield won, Example(*part[:3], example.kind if is_most else UNCLASSED)
 
 
 def _unbroken(matches: NDArray[np.int32], copies: NDArray[np.intp]) -> NDArray[np.int32]:

@@ -122,7 +122,9 @@ class Searcher:
         """The copies, and their matches with each one's copy."""
         family = self.starts.searchsorted(matches[:, IN_LIBRARY], "right") - 1
         # On one axis with its family, a gap too wide begins a new group.
-        ends = (family << 32) + matches[:, AT] + matches[:, LENGTH]
+        ends: NDArray[np.int64] = (family << 32) + matches[:, [AT, LENGTH]].sum(
+            axis=1, dtype=np.int64
+        )
         order = ends.argsort(kind="stable")
         matches, family, ends = matches[order], family[order], ends[order]
         length = matches[:, LENGTH].astype(np.int64)
