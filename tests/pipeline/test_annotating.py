@@ -197,7 +197,7 @@ def test_the_command_on_a_genome_without_genes(tmp_path, monkeypatch):
         "report.json",
     ]
     assert sorted(path.name for path in out.iterdir()) == sorted(
-        [*names, "marlow.journal", "run.yaml", "transposons.gff3"]
+        [*names, "marlow.journal", "run.yaml", "transposons.gff3", "repeats.fa", "repeats.out"]
     )
 
 

@@ -171,3 +171,58 @@ def test_gene_finding_is_spared_what_may_be_genes():
     assert mask_of(Repeats(families, {"chr": copies})) == {
         "chr": [(0, 600), (2000, 2600), (5000, 5600)]
     }
+
+
+@pytest.mark.parametrize("kind", ["Satellite/centr", "rDNA/45S", "LTR/unknown"])
+def test_only_a_transposons_superfamily_passes_to_a_neighbour(kind):
+    families = [Family("a", kind), Family("b", "DNA/DTM"), *map(Family, "cde")]
+    pairs = [(0, 2)] * 5 + [(1, 3)] * 5 + [(4, 4)] * 60
+    rows = [
+        (2000 * n + at, 2000 * n + at + 500, f)
+        for n, p in enumerate(pairs)
+        for at, f in zip((0, 510), p, strict=True)
+    ]
+    found = with_neighbours_classes(Repeats(families, {"chr": table(*rows)}), 2)
+    assert [each.kind for each in found[:4]] == [kind, "DNA/DTM", "Unknown", "DNA/MULE-MuDR"]
+
+
+def whole_elements(folder):
+    rows = (folder / "transposons.gff3").read_text().splitlines()
+    return [row.partition(";age=")[0] for row in rows if "\tLTR_retrotransposon\t" in row]
+
+
+def test_elements_that_are_given_too_count_once(planted, tmp_path):
+    folder = planted[0]
+    given = {
+        "repeats": folder / "out/transposons.gff3",
+        "repeat_library": folder / "out/repeats.fa",
+    }
+    marlow.find_repeats(folder / "genome.fa", tmp_path, own_library=False, threads=1, **given)
+    assert whole_elements(tmp_path) == whole_elements(folder / "out")
+
+
+def test_namesakes_stay_apart(planted, tmp_path):
+    folder, genome, _ = planted
+    unit = filler("unit", 170)
+    more = filler("a", 500) + unit * 30 + filler("b", 500) + filler("old", 200) + filler("c", 500)
+    (tmp_path / "genome.fa").write_bytes(b">chr\n" + genome["chr"] + more + b"\n")
+    library = b">x#RLC\n" + COPIA + b"\n>sat-1#Satellite\n" + filler("old", 200) + b"\n"
+    (tmp_path / "library.fa").write_bytes(library)
+    end = len(genome["chr"])
+    rows = f"chr\t10\t90\tfamily-1#Unknown\nchr\t{end}\t{end + 90}\tx#DNA/hAT\n"
+    (tmp_path / "placed.bed").write_text(rows)
+    given = {"repeat_library": tmp_path / "library.fa", "repeats": tmp_path / "placed.bed"}
+    out = tmp_path / "out"
+    marlow.find_repeats(tmp_path / "genome.fa", out, genetic_code=1, threads=1, **given)
+    names = sorted(each.name for each in read_library(out / "repeats.fa"))
+    assert names == ["family-2", "sat-1", "sat-2", "x"]
+    assert len(whole := whole_elements(out)) == len(whole_elements(folder / "out"))
+    assert all("family=x;class=RLC" in row for row in whole)
+
+
+def test_a_placed_repeat_may_have_any_score(tmp_path):
+    (tmp_path / "genome.fa").write_bytes(b">chr\n" + SHORT + b"\n")
+    (tmp_path / "placed.gff").write_text("chr\tx\trepeat_region\t1\t90\t-7\t+\t.\tName=a\n")
+    given = {"repeats": tmp_path / "placed.gff", "own_library": False}
+    report = marlow.find_repeats(tmp_path / "genome.fa", tmp_path / "out", **given)
+    assert report.evaluations["Repeats"].metrics["repeat_bases"] == 90

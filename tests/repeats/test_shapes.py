@@ -6,7 +6,7 @@ import pytest
 from marlow.data.repeats import SATELLITE, SIMPLE
 from marlow.data.sequences import reverse_complement
 from marlow.formats.repeats.ages import age_of
-from marlow.repeats import blocks
+from marlow.repeats import windows
 from marlow.repeats.ltr_elements import ltr_elements
 from marlow.repeats.tandems import tandem_repeats
 
@@ -126,16 +126,16 @@ def test_age():
     assert age_of(0.014, rate=7e-9) == pytest.approx(1e6)
 
 
-def test_blocks_and_threads_change_nothing(make, monkeypatch):
+def test_windows_and_threads_change_nothing(make, monkeypatch):
     pieces = [make.element(300, make.dna(4000), rate=0.03) for _ in range(8)]
     genome, _ = make.spaced(*pieces, make.dna(170) * 400, b"CA" * 6000)
     elements, (names, _, places) = ltr_elements(genome, 1), listed(tandem_repeats(genome, 1))
     assert len(elements) >= 7  # Flanks that match by chance hide the ends of a few.
     assert names == ["sat-1", "(CA)n"]
-    monkeypatch.setattr(blocks, "BLOCK", 10_000)
+    monkeypatch.setattr(windows, "WINDOW", 10_000)
     assert ltr_elements(genome, 3) == elements
-    in_blocks = listed(tandem_repeats(genome, 3))
-    assert (in_blocks[0], in_blocks[2].tolist()) == (names, places.tolist())
+    in_windows = listed(tandem_repeats(genome, 3))
+    assert (in_windows[0], in_windows[2].tolist()) == (names, places.tolist())
 
 
 def test_gaps_and_scraps_hold_nothing():

@@ -131,15 +131,23 @@ def test_a_family_of_genes_is_no_repeat_however_many_copies_it_has(planted):
     assert {each.kind for each in found.families} <= {"Simple_repeat"}
 
 
-def test_a_gene_within_a_known_transposon_goes():
+@pytest.mark.parametrize("other", ["Unknown", "LTR/unknown", "Satellite/centr", "rDNA/45S"])
+def test_a_gene_within_a_known_transposon_goes(other):
     genes = Annotation([Gene(x, x, "+", (Transcript("t", ((0, 906),)),)) for x in "abc"])
     copies = {
         x: np.array([(0, end, 1, n, 0, 0, 0, 0)], COPY)
         for x, end, n in [("a", 600, 0), ("b", 300, 0), ("c", 900, 1)]
     }
-    repeats = Repeats([Family("x", "LTR/Gypsy"), Family("y")], copies)
+    repeats = Repeats([Family("x", "LTR/Gypsy"), Family("y", other)], copies)
     genome = {x: coding_for(x) for x in "abc"}
     assert transposon_genes(genes, genome, Copies(genome.values()), 1, repeats) == ({"a": []}, [])
+
+
+def test_a_report_gives_no_share_of_repeats_that_were_not_sought(tmp_path):
+    fasta, _ = write_genome(tmp_path, {"s": filler(0, 2000)})
+    skip = ["mask-repeats", "rna-genes"]
+    report = marlow.annotate(fasta, tmp_path / "out", model="fungi", skip=skip, threads=1)
+    assert report.evaluations["Repeats"].metrics == {"transposon_genes": 0}
 
 
 def test_the_steps_keep_the_rules(planted):

@@ -49,4 +49,4 @@ def test_bases_go_to_the_innermost_copy_as_in_painting():
 def test_a_genome_without_repeats():
     section = repeat_section(Repeats(), 0)
     assert section.metrics["repeat_bases"] == 0
-    assert not section.charts
+    assert (section.summary, section.tables, section.charts) == ("No repeats were found.", [], [])

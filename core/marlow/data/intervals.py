@@ -106,6 +106,20 @@ class Axis:
         return Intervals(ends[::2] + offsets, ends[1::2] + offsets), owners
 
 
+def runs_of(flags: NDArray[np.bool_], shortest: int = 1) -> NDArray[np.intp]:
+    """A row of start and end for each stretch of so many or more that are all set."""
+    runs = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    return runs.compress(runs[:, 1] - runs[:, 0] >= shortest, axis=0)
+
+
+def depth_of(starts: NDArray[Any], ends: NDArray[Any], length: int) -> NDArray[np.int32]:
+    """How many of these intervals hold each base."""
+    steps = np.zeros(length + 1, np.int32)
+    np.add.at(steps, starts, np.int32(1))
+    np.subtract.at(steps, ends, np.int32(1))
+    return steps[:-1].cumsum(dtype=np.int32)
+
+
 def ranges(columns: dict[str, Any]) -> Any:
     """A `pyranges.PyRanges` of these columns."""
     from pandas import DataFrame

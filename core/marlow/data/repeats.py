@@ -1,7 +1,8 @@
 """The record of a genome's repeats: families, their copies, and whole LTR elements."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -39,6 +40,11 @@ class Family(NamedTuple):
     kind: str = UNCLASSED
     #: In upper case. Empty for a family whose copies were given as places.
     consensus: bytes = b""
+
+
+def new_names(prefix: str, taken: Container[str]) -> Iterator[str]:
+    """Numbered names for families, without those that a user's families have."""
+    return (name for n in count(1) if (name := f"{prefix}{n}") not in taken)
 
 
 class LtrElement(NamedTuple):

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
+from marlow.data.intervals import depth_of, runs_of
 from marlow.data.repeats import UNCLASSED
 from marlow.data.searched import Searched
 from marlow.data.sequences import other_strand
 from marlow.parallel import ordered_map
-from marlow.repeats.discovery import SHORTEST, Example, depth_of, runs_of
+from marlow.repeats.discovery import SHORTEST, Example
 from marlow.repeats.search import IN_LIBRARY, LENGTH, Block, Found, Searcher, searchable
 from marlow_kernels.align.copies import vote
 
@@ -72,14 +73,14 @@ def consensuses(
         letters = np.where(counts.any(axis=1), _BASES[counts.argmax(axis=1)], np.uint8(ord("N")))
         is_tandem = np.frombuffer(example.letters, np.uint8) > ord("Z")
         whole = example._replace(letters=(letters + np.uint8(32) * is_tandem).tobytes())
-        seamless = runs_of(is_seamless[own], ceil(_MOST * len(letters)))
+        seamless = runs_of(is_seamless[own], ceil(_MOST * len(letters))).tolist()
         if example.is_whole and seamless:
             [(start, end)] = seamless
             yield int(votes[own].sum()), whole.part(max(start - _SPANNING, 0), end + _SPANNING)
             continue
         for start, end in runs_of(
             is_seamless[own] & (depth[own] >= fewest), SHORTEST - 2 * _SPANNING
-        ):
+        ).tolist():
             if (won := int(votes[own][start:end].sum())) >= _OWN_COPIES * (end - start):
                 part = whole.part(max(start - _SPANNING, 0), end + _SPANNING)
                 is_most = end - start >= _MOST * len(letters)

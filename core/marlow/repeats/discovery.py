@@ -8,12 +8,12 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.data.annotation import Interval
+from marlow.data.intervals import depth_of, runs_of
 from marlow.data.repeats import UNCLASSED
 from marlow.data.searched import Searched
 from marlow.data.sequences import UNKNOWN
@@ -102,7 +102,7 @@ def with_repeated(
         new = longest_first(chain.from_iterable(ordered_map(stretches, some, threads)))
         del searcher, stretches
         for each, free in zip(new, _unmatched(new, None, scores, threads), strict=True):
-            found += (each.part(*span) for span in runs_of(free, SHORTEST))
+            found += (each.part(*span) for span in runs_of(free, SHORTEST).tolist())
     return found
 
 
@@ -117,7 +117,7 @@ def without_inner_repeats(example: Example, scores: NDArray[np.int8]) -> list[Ex
     later = copies[copies["start"] >= copies["last"] - _BEYOND]
     later = later[later["end"] - later["start"] >= _INNER]
     is_new = depth_of(later["start"], later["end"], len(example.letters)) == 0
-    return [example.part(*span) for span in runs_of(is_new, SHORTEST)]
+    return [example.part(*span) for span in runs_of(is_new, SHORTEST).tolist()]
 
 
 def _repeated(
@@ -139,12 +139,6 @@ def _repeated(
         for start, end in copies.repeats(rest.tobytes(), fewest).tolist()
         for at in range(start, end - shortest + 1, _LONGEST)
     ]
-
-
-def runs_of(flags: NDArray[np.bool_], shortest: int) -> list[Interval]:
-    """The stretches of so many or more that are all set."""
-    runs = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
-    return [(start, end) for start, end in runs.tolist() if end - start >= shortest]
 
 
 def _rounds(items: Sequence[Item], sizes: Sequence[int]) -> Iterator[Sequence[Item]]:
@@ -177,11 +171,3 @@ def _unmatched(
 
     jobs = bundled(range(len(new)), lambda n: len(new[n].letters) + len(_SPACER), BLOCK // 4)
     return chain.from_iterable(ordered_map(unmatched, jobs, threads))
-
-
-def depth_of(starts: NDArray[Any], ends: NDArray[Any], length: int) -> NDArray[np.int32]:
-    """How many of these intervals hold each base."""
-    steps = np.zeros(length + 1, np.int32)
-    np.add.at(steps, starts, np.int32(1))
-    np.subtract.at(steps, ends, np.int32(1))
-    return steps[:-1].cumsum(dtype=np.int32)

@@ -3,13 +3,16 @@
 from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import count
+from functools import reduce
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.data.repeats import UNCLASSED, CopyTable, Family, LtrElement, Repeats
+from marlow.data.intervals import Axis
+from marlow.data.repeats import UNCLASSED, CopyTable, Family, LtrElement, Repeats, new_names
 from marlow.data.searched import Searched
+from marlow.formats.repeats.kinds import class_of, standard_kind
 from marlow.genes.model.trained import Model
 from marlow.parallel import ordered_map
 from marlow.progress import progress
@@ -31,18 +34,21 @@ def find_repeats(
     *,
     library: Sequence[Family] = (),
     own_library: bool = True,
+    placed: Sequence[Repeats] = (),
     threads: int | None = None,
 ) -> Repeats:
     """A `library` is searched for beside the genome's own, or alone. Case counts for nothing.
 
+    Those that are `placed` already are added as they are.
     The gene `model` is asked for only if there are families that may be of the host's genes.
     """
     plain = Searched(genome, cased=False)
-    tandems, elements = tandem_repeats(plain, threads), ltr_elements(plain, threads)
+    taken = {each.name for each in chain(library, *(each.families for each in placed))}
+    tandems, elements = tandem_repeats(plain, threads, taken), ltr_elements(plain, threads)
     masked = plain.masked({name: spans_of(each) for name, each in tandems.copies.items()})
     scores, own = scores_for(_gc_content(genome)), []
     if own_library:
-        given = [Example("", 0, each.consensus, each.kind) for each in library]
+        given = [Example("", 0, each.consensus, standard_kind(each.kind)) for each in library]
         own = built_library(masked, elements, given, scores, threads)
     families = [*library, *(Family("", each.kind, each.letters.upper()) for each in own)]
     copies = _copies(masked, Searcher([each.consensus for each in families], scores), threads)
@@ -52,8 +58,9 @@ def find_repeats(
     families = with_neighbours_classes(Repeats(families, copies), len(library))
     unclassed = (n for n in doubted if families[n].kind == UNCLASSED)
     copies = _without(copies, [n for n in unclassed if is_open_frame(families[n].consensus)])
-    found = _named(Repeats(families, copies), len(library))
-    return together(Repeats(found.families, found.copies, _placed(elements, found)), tandems)
+    found = _named(Repeats(families, copies), len(library), taken)
+    found = Repeats(found.families, found.copies, _with_families(elements, found))
+    return reduce(together, (tandems, *placed), found)
 
 
 def spans_of(copies: CopyTable) -> NDArray[np.int64]:
@@ -61,7 +68,7 @@ def spans_of(copies: CopyTable) -> NDArray[np.int64]:
 
 
 def together(first: Repeats, second: Repeats) -> Repeats:
-    """Their copies may overlap."""
+    """Their copies may overlap. A whole element that both have is the second's."""
     copies = dict(first.copies)
     for name, table in second.copies.items():
         table = table.copy()
@@ -72,7 +79,18 @@ def together(first: Repeats, second: Repeats) -> Repeats:
         each._replace(family=each.family + len(first.families) * (each.family >= 0))
         for each in second.elements
     ]
-    return Repeats([*first.families, *second.families], copies, [*first.elements, *moved])
+    elements = [*_other_than(first.elements, moved), *moved]
+    return Repeats([*first.families, *second.families], copies, elements)
+
+
+def _other_than(elements: Sequence[LtrElement], known: Sequence[LtrElement]) -> list[LtrElement]:
+    """Those with a terminal repeat that overlaps none of the `known` ones."""
+    axis = Axis()
+    ours, theirs = (
+        axis.lay((each.seqid for each in some), [(each.left, each.right) for each in some])[0]
+        for some in (elements, known)
+    )
+    return list(compress(elements, ~theirs.merged().bases_in(ours).reshape(-1, 2).all(axis=1)))
 
 
 def _gc_content(genome: Mapping[str, bytes]) -> float:
@@ -98,10 +116,11 @@ def _copies(genome: Searched, searcher: Searcher, threads: int | None) -> dict[s
 
 
 def _without(copies: Mapping[str, CopyTable], families: Collection[int]) -> dict[str, CopyTable]:
-    return {name: table[~np.isin(table["family"], [*families])] for name, table in copies.items()}
+    numbers = np.fromiter(families, int)
+    return {name: table[~np.isin(table["family"], numbers)] for name, table in copies.items()}
 
 
-def _named(found: Repeats, given: int) -> Repeats:
+def _named(found: Repeats, given: int, taken: Collection[str]) -> Repeats:
     """The families that have copies, by their bases. The first were `given`, and have names."""
     bases = np.zeros(len(found.families))
     for table in found.copies.values():
@@ -110,8 +129,7 @@ def _named(found: Repeats, given: int) -> Repeats:
     numbers = order.argsort()
     for table in found.copies.values():
         table["family"] = numbers[table["family"]]
-    taken = {each.name for each in found.families}
-    names = (name for n in count(1) if (name := f"{OWN}{n}") not in taken)
+    names = new_names(OWN, taken)
     families = [
         found.families[n] if n < given else found.families[n]._replace(name=next(names))
         for n in order[: np.count_nonzero(bases)].tolist()
@@ -119,12 +137,10 @@ def _named(found: Repeats, given: int) -> Repeats:
     return Repeats(families, found.copies)
 
 
-def _placed(elements: Sequence[LtrElement], found: Repeats) -> list[LtrElement]:
-    """Each with its family. One that is mostly of no LTR family is some other duplication."""
-    placed, is_ltr = (
-        [],
-        np.array([each.kind.startswith("LTR") for each in found.families], np.bool_),
-    )
+def _with_families(elements: Sequence[LtrElement], found: Repeats) -> list[LtrElement]:
+    """One that is mostly of no LTR family is some other duplication, and is left out."""
+    is_ltr = np.array([class_of(each.kind) == "LTR" for each in found.families], np.bool_)
+    placed = []
     for each in elements:
         start, end, table = each.left[0], each.right[1], found.copies.get(each.seqid)
         if table is None:

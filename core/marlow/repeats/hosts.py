@@ -63,8 +63,9 @@ def _best_copies(
 ) -> dict[str, list[tuple[int, Interval]]]:
     """By sequence: each one's family and its place."""
     best = defaultdict[int, list[tuple[int, str, Interval]]](list)
+    is_wanted = np.isin(range(len(repeats.families)), list(families))
     for seqid, table in repeats.copies.items():
-        own = table[np.isin(table["family"], list(families))]
+        own = table[is_wanted[table["family"]]]
         own = own[np.lexsort((-own["score"], own["family"]))]
         own = own[np.arange(len(own)) - own["family"].searchsorted(own["family"]) < _COPIES]
         for family, score, start, end in own[["family", "score", "start", "end"]].tolist():

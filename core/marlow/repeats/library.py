@@ -7,16 +7,17 @@ from math import ceil, log
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.intervals import depth_of
 from marlow.data.repeats import UNCLASSED, LtrElement
 from marlow.data.searched import Searched
 from marlow.data.sequences import reverse_complement
+from marlow.formats.repeats.kinds import has_superfamily
 from marlow.genes.assembly.copies import Copies
 from marlow.progress import progress
 from marlow.repeats.classes import classes_of
 from marlow.repeats.consensus import consensuses
 from marlow.repeats.discovery import (
     Example,
-    depth_of,
     long_stretches,
     shuffled,
     with_repeated,
@@ -110,11 +111,11 @@ def _with_relatives_classes(
     examples: Sequence[Example], given: Sequence[Example], scores: NDArray[np.int8]
 ) -> list[Example]:
     """A solo LTR, or an element that has lost its genes, is still like its whole relatives."""
-    classed = [each for each in (*given, *examples) if "/" in each.kind]
+    classed = [each for each in (*given, *examples) if has_superfamily(each.kind)]
     searcher, found = Searcher([each.letters for each in classed], scores), []
     kinds = np.array([each.kind for each in classed])
     for each in examples:
-        if "/" not in each.kind:
+        if not has_superfamily(each.kind):
             copies = searcher.search(searchable(each.letters)).copies
             own = kinds[copies["family"]]
             bases = {

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from marlow.data.repeats import LtrElement
 from marlow.data.sequences import UNKNOWN
-from marlow.repeats.blocks import Block, in_blocks, linked
 from marlow.repeats.tandems import tandem_arrays
+from marlow.repeats.windows import Window, in_windows, linked
 from marlow_kernels.align import bands, chaining, recurring, termini
 
 SHORTEST_LTR, LONGEST_LTR = 100, 6000
@@ -36,11 +36,11 @@ Places = NDArray[np.int64]
 
 def ltr_elements(genome: Mapping[str, bytes], threads: int | None = None) -> list[LtrElement]:
     """In the genome's order. One may lie inside another. Strand and family are left unknown."""
-    return list(in_blocks(_elements_of, genome, 2 * (FARTHEST + LONGEST_LTR), threads))
+    return list(in_windows(_elements_of, genome, 2 * (FARTHEST + LONGEST_LTR), threads))
 
 
-def _elements_of(block: Block) -> list[LtrElement]:
-    matches, bounds = _chains(block.codes)
+def _elements_of(window: Window) -> list[LtrElement]:
+    matches, bounds = _chains(window.codes)
     first, last = matches[bounds[:-1]], matches[bounds[1:] - 1]
     start, end = first[:, 0] + _INSET, last[:, 1] - _INSET
     pairs = np.column_stack([start, start + first[:, 2], end, end + last[:, 2]])
@@ -48,19 +48,19 @@ def _elements_of(block: Block) -> list[LtrElement]:
     starts, start = np.sort(start[chosen]), start[chosen]
     nearby = np.searchsorted(starts, start + FARTHEST) - np.searchsorted(starts, start - FARTHEST)
     least_bits = LEAST_BITS + np.log2(nearby).astype(np.int64)
-    ends = termini.likeliest_ends(block.codes, pairs[chosen], least_bits)
+    ends = termini.likeliest_ends(window.codes, pairs[chosen], least_bits)
     start, end, second, stop, _ = ends.T
     keep = _has_shape(start, end, second, 1) & (stop - second >= SHORTEST_LTR)
-    keep &= (block.start <= start) & (start < block.end)
+    keep &= (window.start <= start) & (start < window.end)
     # Two pieces of a satellite can be more alike than what lies around them.
-    for low, high in tandem_arrays(block.codes) if keep.any() else ():
+    for low, high in tandem_arrays(window.codes) if keep.any() else ():
         keep &= (start < low) | (end > high)
     found = {}
     for chain, (*places, site) in zip(chosen[keep], ends[keep].tolist(), strict=True):
-        changes = _changes(block.codes, matches[bounds[chain] : bounds[chain + 1]], *places)
+        changes = _changes(window.codes, matches[bounds[chain] : bounds[chain + 1]], *places)
         if 2 * len(changes) >= places[1] - places[0] and np.mean(changes == 0) >= LEAST_IDENTITY:
-            a, b, c, d = (place + block.offset for place in places)
-            found[a, d] = LtrElement(block.seqid, (a, b), (c, d), site, _kimura(changes))
+            a, b, c, d = (place + window.offset for place in places)
+            found[a, d] = LtrElement(window.seqid, (a, b), (c, d), site, _kimura(changes))
     return [found[span] for span in sorted(found)]
 
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Interval
-from marlow.data.repeats import SATELLITE, SIMPLE, UNCLASSED, Family, Repeats
-from marlow.formats.repeats.kinds import LOW_COMPLEXITY, class_of
+from marlow.data.repeats import UNCLASSED, Family, Repeats
+from marlow.formats.repeats.kinds import TANDEM, class_of
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.experts import fitted_to
@@ -17,8 +17,6 @@ from marlow.genes.prediction.finding_code import found_code
 from marlow.genes.prediction.priors import SHORTEST_TRANSPOSON
 from marlow.repeats.finding import OWN, find_repeats
 
-#: Proteins have these, and an array of genes may be taken for a satellite.
-_TANDEM = SIMPLE, SATELLITE, LOW_COMPLEXITY
 #: Copies that lie no further apart are one repeat.
 _APART = 50
 
@@ -54,7 +52,8 @@ def _is_masked(family: Family) -> bool:
     """One of its own that has no class may be a family of genes that the model has missed."""
     if family.kind == UNCLASSED:
         return not family.name.startswith(OWN)
-    return class_of(family.kind) not in _TANDEM
+    # Proteins have tandem repeats, and an array of genes may be taken for a satellite.
+    return class_of(family.kind) not in TANDEM
 
 
 def soft_masked(letters: bytes, spans: ArrayLike | Sequence[Interval]) -> bytes:

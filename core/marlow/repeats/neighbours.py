@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from marlow.data.repeats import UNCLASSED, Family, Repeats
+from marlow.formats.repeats.kinds import has_superfamily, standard_kind
 
 #: Two copies are side by side if no more bases part them.
 _APART = 100
@@ -33,16 +34,17 @@ def with_neighbours_classes(repeats: Repeats, given: int) -> list[Family]:
         if ours >= given and times >= max(_TIMES, _SHARE * copies[ours])
         if times >= _OVER_CHANCE * ends[ours] * by_chance[theirs]
     )
-    kinds, changed = [each.kind for each in repeats.families], True
+    kinds, changed = [standard_kind(each.kind) for each in repeats.families], True
     while changed:
         before = kinds.copy()
         for _, ours, theirs in strong:
             if is_vaguer(kinds[ours], before[theirs]):
                 kinds[ours] = before[theirs]
         changed = kinds != before
-    return [each._replace(kind=kind) for each, kind in zip(repeats.families, kinds, strict=True)]
+    own = zip(repeats.families[given:], kinds[given:], strict=True)
+    return [*repeats.families[:given], *(each._replace(kind=kind) for each, kind in own)]
 
 
 def is_vaguer(kind: str, other: str) -> bool:
     """Whether the other is a superfamily that it could be of."""
-    return "/" in other and (kind == UNCLASSED or other.startswith(f"{kind}/"))
+    return has_superfamily(other) and (kind == UNCLASSED or other.startswith(f"{kind}/"))

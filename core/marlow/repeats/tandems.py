@@ -1,17 +1,18 @@
 """Tandem repeats: simple ones, named by their unit, and satellites, in families."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.data.repeats import COPY, SATELLITE, SIMPLE, Family, Repeats
+from marlow.data.intervals import runs_of
+from marlow.data.repeats import COPY, SATELLITE, SIMPLE, Family, Repeats, new_names
 from marlow.data.sequences import UNKNOWN, coded, other_strand, reverse_complement
 from marlow.genes.assembly.satellites import SHORTEST_ARRAY as LONGER_THAN_EXONS
-from marlow.repeats.blocks import Block, in_blocks, linked
+from marlow.repeats.windows import Window, in_windows, linked
 from marlow_kernels.align import bands, recurring
 from marlow_kernels.genes import scanning
 
@@ -46,14 +47,20 @@ class _Run(NamedTuple):
     divergence: float = np.nan
 
 
-def tandem_repeats(genome: Mapping[str, bytes], threads: int | None = None) -> Repeats:
-    """Copies do not overlap. Satellites come first among the families, by their longest array."""
-    runs = list(in_blocks(_runs_of, genome, FEWEST_UNITS * LONGEST_UNIT, threads))
+def tandem_repeats(
+    genome: Mapping[str, bytes], threads: int | None = None, taken: Container[str] = ()
+) -> Repeats:
+    """Copies do not overlap. Satellites come first among the families, by their longest array.
+
+    They get no name that is `taken`.
+    """
+    runs = list(in_windows(_tandems_in, genome, FEWEST_UNITS * LONGEST_UNIT, threads))
     arrays = sorted(
         (r for r in runs if len(r.unit) >= SHORTEST_UNIT), key=lambda r: r.start - r.end
     )
     units, placed = _satellite_families([run.unit for run in arrays])
-    families = [Family(f"sat-{n}", SATELLITE, unit) for n, unit in enumerate(units, 1)]
+    names = new_names("sat-", taken)
+    families = [Family(next(names), SATELLITE, unit) for unit in units]
     numbers: dict[bytes, int] = {}
     rows: defaultdict[str, list[tuple[float, ...]]] = defaultdict(list)
     for seqid, start, end, unit, score, divergence in runs:
@@ -62,7 +69,7 @@ def tandem_repeats(genome: Mapping[str, bytes], threads: int | None = None) -> R
             placed[unit] = numbers.setdefault(name, len(units) + len(numbers)), strand
         family, strand = placed[unit]
         own = rows[seqid]
-        if own and own[-1][1:4] == (start, strand, family):  # Cut in two, as by a block's edge.
+        if own and own[-1][1:4] == (start, strand, family):  # Cut in two, as by a window's edge.
             first = own.pop()
             own.append((first[0], end, *first[2:6], first[6] + score, first[7]))
         else:
@@ -72,7 +79,7 @@ def tandem_repeats(genome: Mapping[str, bytes], threads: int | None = None) -> R
 
 
 def tandem_arrays(codes: Codes) -> list[tuple[int, int]]:
-    """Where the arrays of a block are, be they satellites or exons. They may overlap."""
+    """Where the arrays of a window are, be they satellites or exons. They may overlap."""
     return _arrays(_unit_matches(codes))
 
 
@@ -81,21 +88,21 @@ def _unit_matches(codes: Codes) -> Table:
     return matches[np.argsort(matches[:, 0], kind="stable")]
 
 
-def _runs_of(block: Block) -> list[_Run]:
-    codes = block.codes
+def _tandems_in(window: Window) -> list[_Run]:
+    codes = window.codes
     simple = recurring.unit_runs(codes, SIMPLE_SCORE)
     is_simple = np.zeros(len(codes), bool)
     for start, end in simple[:, :2].tolist():
         is_simple[start:end] = True
     matches = _unit_matches(codes)
     free = np.zeros(len(codes), bool)
-    free[block.start : block.end] = True
+    free[window.start : window.end] = True
     runs = []
 
     def claim(start: int, end: int, unit: bytes, score: int, divergence: float = np.nan) -> None:
         for low, high in _free_parts(free, start, end):
-            at, share = (low + block.offset, high + block.offset), (high - low) / (end - start)
-            runs.append(_Run(block.seqid, *at, unit, round(score * share), divergence))
+            at, share = (low + window.offset, high + window.offset), (high - low) / (end - start)
+            runs.append(_Run(window.seqid, *at, unit, round(score * share), divergence))
         free[start:end] = False
 
     for start, end in _arrays(matches):
@@ -117,8 +124,8 @@ def _free_parts(free: NDArray[np.bool_], start: int, end: int) -> list[list[int]
     count = np.count_nonzero(free[start:end])
     if count in (0, end - start):
         return [[start, end]] if count else []
-    edges = start + np.flatnonzero(np.diff(free[start:end], prepend=False, append=False))
-    return [part for part in edges.reshape(-1, 2).tolist() if part[1] - part[0] >= _SHORTEST_REST]
+    parts: list[list[int]] = (start + runs_of(free[start:end], _SHORTEST_REST)).tolist()
+    return parts
 
 
 def _arrays(matches: Table) -> list[tuple[int, int]]:

@@ -14,7 +14,7 @@ from marlow.data.genetic_code import coding_sequence
 from marlow.data.intervals import Intervals
 from marlow.data.repeats import Repeats
 from marlow.formats.annotation.gene_files import main_proteins
-from marlow.formats.repeats.kinds import standard_kind
+from marlow.formats.repeats.kinds import has_superfamily
 from marlow.genes.assembly.copies import REPEATED_SHARE, SHORTEST_REPEAT, WINDOW, Copies
 from marlow.homology.profiles import Profile, ProfileHit, read_profiles, search_profiles
 
@@ -97,7 +97,7 @@ def transposon_genes(
 
 def _in_copies(genes: Sequence[Gene], repeats: Repeats | None) -> Iterator[str]:
     """The genes that lie mostly in the copies of families whose superfamily is known."""
-    covers = repeats.covers(lambda each: "/" in standard_kind(each.kind)) if repeats else {}
+    covers = repeats.covers(lambda each: has_superfamily(each.kind)) if repeats else {}
     for gene in (gene for gene in genes if gene.seqid in covers):
         exons = Intervals(*np.array(gene.main.cds).T)
         if covers[gene.seqid].bases_in(exons).sum() > IN_COPIES * gene.main.coding_bases:

@@ -6,16 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.data.repeats import COPY, SATELLITE, SIMPLE, UNCLASSED, CopyTable, Repeats
+from marlow.data.repeats import COPY, UNCLASSED, CopyTable, Repeats
 from marlow.evaluation.evaluator import Chart, Evaluation, Table
 from marlow.formats.repeats.ages import RATE, age_of
-from marlow.formats.repeats.kinds import LOW_COMPLEXITY, class_of, standard_kind
+from marlow.formats.repeats.kinds import TANDEM, class_of, standard_kind
 from marlow.report.charts import round_ticks
 
 #: The series of the charts. Any other class joins the last.
 _SERIES = ("LTR", "DNA", "LINE", "SINE", "RC", UNCLASSED, "Other")
-#: Their copies descend from no one ancestor, so their divergence is no age.
-_TANDEM = (SATELLITE, SIMPLE, LOW_COMPLEXITY)
 #: In percent. The last bar holds all beyond.
 _MOST_DIVERGED = 50
 #: Rows for the superfamilies of a class.
@@ -61,11 +59,16 @@ def repeat_section(repeats: Repeats, genome_bases: int, rate: float = RATE) -> E
         _by_divergence(kinds, family, divergence, 100 * bases / size),
         _by_age(repeats, kinds, rate),
     ]
-    summary = "A base in several copies counts once, for the innermost."
+    if not total[1]:
+        return Evaluation(metrics, [], summary="No repeats were found.")
+    summary = (
+        f"Repeats cover {total[0] / size:.1%} of the genome. "
+        "A base in several copies counts once, for the innermost."
+    )
     if charts[0]:
         summary += " The further a copy is from its family's consensus, the older it is."
     if charts[1]:
-        summary += f" Ages assume {rate:g} substitutions for each base and year."
+        summary += f" Ages assume {rate * 1e9:g} substitutions for each base in a billion years."
     table = Table("Repeats by class", columns, rows)
     return Evaluation(metrics, [table], [chart for chart in charts if chart], summary)
 
@@ -115,7 +118,8 @@ def _by_divergence(
     divergence: NDArray[np.float32],
     percents: NDArray[np.float64],
 ) -> Chart | None:
-    ranks = dict.fromkeys(_TANDEM, -1) | {order: rank for rank, order in enumerate(_SERIES)}
+    # The copies of a tandem repeat descend from no one ancestor, so their divergence is no age.
+    ranks = dict.fromkeys(TANDEM, -1) | {order: rank for rank, order in enumerate(_SERIES)}
     rank = np.array([ranks.get(class_of(kind), len(_SERIES) - 1) for kind in kinds], int)[family]
     if not (dated := (rank >= 0) & ~np.isnan(divergence)).any():
         return None

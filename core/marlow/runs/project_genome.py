@@ -53,7 +53,7 @@ class GenomeJob:
 
     @property
     def follows(self) -> bool:
-        """With evidence of its own, a genome takes only its leader's model."""
+        """With evidence of its own, a genome takes only its leader's model and library."""
         steps = {step.name for step in self.plan.chosen}
         return bool(self.leader and not self.plan.genome.evidence().kinds) and (
             steps >= _FOR_FOLLOWING

@@ -2,11 +2,11 @@
 
 import logging
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 from pydantic import Field
 
-from marlow.data.annotation import Annotation, Gene
+from marlow.data.annotation import Annotation, Gene, length_of
 from marlow.data.repeats import SIMPLE, Family, LtrElement, Repeats
 from marlow.errors import MarlowError
 from marlow.evaluation.evaluator import Evaluation
@@ -56,9 +56,9 @@ class MaskRepeats(Step):
         library = [family for path in self.repeat_library for family in read_library(path)]
         return library, [read_repeats(path, run.genome.sequences) for path in self.repeats]
 
-    def compute(self, run: Run) -> list[tuple[LtrElement, str]]:
-        """The whole elements, with their families' names. All else is in its files."""
-        assembly, (library, placed), found = run.genome, run.checked, Repeats()
+    def compute(self, run: Run) -> list[tuple[LtrElement, str, str]]:
+        """The whole elements, with their families' names and kinds. All else is in its files."""
+        assembly, (library, placed) = run.genome, run.checked
         if self.own_library or library:
             given = run.get("final model") or run.get("initial model")
             table = self.genetic_code or assembly.genetic_code
@@ -70,21 +70,29 @@ class MaskRepeats(Step):
                 model,
                 library=library,
                 own_library=self.own_library,
+                placed=placed,
                 threads=run.threads,
             )
-        for each in placed:
-            found = together(found, each)
+        else:
+            found = reduce(together, placed)
         write_library((x for x in found.families if x.kind != SIMPLE), run.folder / LIBRARY)
         write_out(found, _lengths(run), run.folder / PLACES)
-        return [(x, found.families[x.family].name if x.family >= 0 else "") for x in found.elements]
+        labels = {number: family[:2] for number, family in enumerate(found.families)}
+        return [(each, *labels.get(each.family, ("", ""))) for each in found.elements]
 
-    def apply(self, run: Run, result: list[tuple[LtrElement, str]]) -> None:
+    def apply(self, run: Run, result: list[tuple[LtrElement, str, str]]) -> None:
         found = read_repeats(run.file(PLACES), run.genome.sequences)
-        numbers = {family.name: number for number, family in enumerate(found.families)}
-        elements = [each._replace(family=numbers.get(name, -1)) for each, name in result]
+        numbers = {family[:2]: number for number, family in enumerate(found.families)}
+        elements = [
+            each._replace(family=numbers.get((name, kind), -1)) for each, name, kind in result
+        ]
         run["repeats"] = found = replace(found, elements=elements)
         # Only gene finding sees the mask: what is written keeps the case of the user's file.
-        run.genome = replace(run.genome, searched=run.genome.searched.masked(mask_of(found)))
+        mask = mask_of(found)
+        run.genome = replace(run.genome, searched=run.genome.searched.masked(mask))
+        if mask:
+            bases = sum(map(length_of, mask.values()))
+            log.info("Masked %s bases of long repeats for gene finding", f"{bases:,}")
 
 
 class _WritingRepeats(Step):
@@ -95,6 +103,8 @@ class _WritingRepeats(Step):
         found, rate = run.get("repeats", Repeats()), self.substitution_rate
         annotation = replace(genes, lengths=_lengths(run), other_rows=[*repeat_rows(found, rate)])
         annotation.write(run.folder / TRANSPOSONS, force=True)  # The engine has guarded it.
+        if "repeats" not in run:
+            return Evaluation({}, [], summary="Repeats were not sought.")
         return repeat_section(found, run.genome.nuclear.bases, rate)
 
 
@@ -161,6 +171,7 @@ class WriteRepeats(_WritingRepeats):
 
     def apply(self, run: Run, result: Evaluation) -> None:
         run.sections["Repeats"] = result
+        log.info("%s has %s bases in lower case", MASKED, f"{result.metrics['repeat_bases']:,}")
 
 
 def _lengths(run: Run) -> dict[str, int]:

@@ -6,6 +6,9 @@ from functools import lru_cache
 from marlow.data.repeats import SATELLITE, SIMPLE, UNCLASSED
 
 LOW_COMPLEXITY = "Low_complexity"
+#: The classes of tandem repeats, and those of transposons.
+TANDEM = SATELLITE, SIMPLE, LOW_COMPLEXITY
+_MOBILE = "LTR", "LINE", "PLE", "SINE", "DNA", "RC", "Retroposon"
 #: Each kind, and what else EDTA, TAIR, Repbase or the Sequence Ontology calls it.
 _SPELLINGS = {
     "LTR": "LTR_retrotransposon",
@@ -75,6 +78,12 @@ def standard_kind(kind: str) -> str:
 def class_of(kind: str) -> str:
     """Its class alone: LTR for LTR/unknown, and RC for DNA/Helitron."""
     return standard_kind(kind).partition("/")[0]
+
+
+def has_superfamily(kind: str) -> bool:
+    """Whether it is a transposon's, and known so well: not LTR/unknown, nor Satellite/centr."""
+    order, _, superfamily = standard_kind(kind).partition("/")
+    return order in _MOBILE and bool(superfamily)
 
 
 def kind_by_name(name: str) -> str:

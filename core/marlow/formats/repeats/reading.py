@@ -157,7 +157,7 @@ def _format_of(columns: list[str]) -> Callable[[_Found, list[str]], None]:
     # Where UCSC's table has a divergence in whole thousandths, RepeatMasker's has a percentage.
     if len(columns) >= 16 and columns[-8] in _STRANDS and "".join(columns[-16:-12]).isdecimal():
         return _add_ucsc
-    if len(columns) > 8 and columns[8] in ("+", "C") and columns[0][:1].isdecimal():
+    if len(columns) > 8 and columns[8] in ("+", "C") and columns[0].lstrip("-")[:1].isdecimal():
         return _add_out
     return _add_gff if is_gff(columns) else _add_bed
 

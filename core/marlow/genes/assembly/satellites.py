@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.intervals import runs_of
 from marlow.data.searched import Letters
 from marlow.data.sequences import coded
 from marlow_kernels.genes import scanning
@@ -26,8 +27,7 @@ def satellites(letters: Letters) -> NDArray[np.intp]:
         distinct = np.count_nonzero(blocks[:, 1:] != blocks[:, :-1], axis=1)
         is_gap = blocks[:, _BLOCK // 2] == 4**_WORD
         repetitive.append((distinct <= DISTINCT * _BLOCK) & ~is_gap)
-    edges = np.flatnonzero(np.diff(np.concatenate(repetitive), prepend=False, append=False))
-    arrays = _BLOCK * edges.reshape(-1, 2)
+    arrays = _BLOCK * runs_of(np.concatenate(repetitive))
     flank = int(DISTINCT * _BLOCK)  # So much of an outer block may be ordinary sequence.
     arrays = arrays.compress(arrays[:, 1] - arrays[:, 0] >= SHORTEST_ARRAY, axis=0)
     return np.column_stack([arrays[:, 0] + flank, arrays[:, 1] - flank])

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data.cds_exceptions import LONGEST_BREAK
+from marlow.data.intervals import runs_of
 from marlow.data.sequences import SHORTEST_GAP, UNKNOWN
 from marlow.genes.lattice.grammar import SHORTEST_EXON, intron_classes
 from marlow.genes.lattice.states import SEGMENT_BETWEEN, SIGNALS, Segment, Segments, Site, Sites
@@ -330,8 +331,6 @@ def _barriers(chunk: Chunk) -> NDArray[np.uint8]:
     forward, reverse = chunk.strands
     barriers[forward.signals(Site.STOP) - 3] = 1
     barriers[len(chunk) - reverse.signals(Site.STOP)] |= 2
-    unknown = forward.bases == UNKNOWN
-    runs = np.flatnonzero(np.diff(unknown, prepend=False, append=False)).reshape(-1, 2)
-    for start, end in runs[runs[:, 1] - runs[:, 0] >= SHORTEST_GAP].tolist():
+    for start, end in runs_of(forward.bases == UNKNOWN, SHORTEST_GAP).tolist():
         barriers[max(start - 2, 0) : end] = 3
     return barriers

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data.annotation import Interval, joined
+from marlow.data.intervals import runs_of
 from marlow.data.sequences import coded
 from marlow_kernels.genes import counting
 
@@ -59,8 +60,7 @@ def novel_stretches(
         spans: list[Interval] = []
         for at, words in _sampled(letters):
             is_novel = novel[novel.searchsorted(words)] == words
-            first, last = np.flatnonzero(np.diff(is_novel, prepend=0, append=0)).reshape(-1, 2).T
-            first, last = (each[last - first >= _RUN] for each in (first, last))
+            first, last = runs_of(is_novel, _RUN).T
             spans += zip(at[first].tolist(), (at[last - 1] + WIDTH).tolist(), strict=True)
         if spans:
             found[name] = joined(spans)

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from marlow.data.intervals import runs_of
 from marlow.evidence.marks import Marks
 from marlow.evidence.support import SUPPORTING
 from marlow.genes.lattice.feature import Feature, Track, Values
@@ -28,8 +29,7 @@ class _Priors(Feature):
     name: ClassVar[str] = "priors"
 
     def tracks(self, strand: Strand, learned: Learned) -> Iterable[Track]:
-        runs = np.flatnonzero(np.diff(strand.masked, prepend=False, append=False)).reshape(-1, 2)
-        if len(long := runs[runs[:, 1] - runs[:, 0] >= SHORTEST_TRANSPOSON]):
+        if len(long := runs_of(strand.masked, SHORTEST_TRANSPOSON)):
             inside = Marks.of(*long.T).depth(len(strand))
             yield from (Track("masked", label, inside) for label in CODING)
 

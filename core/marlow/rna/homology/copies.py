@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.intervals import runs_of
 from marlow.data.sequences import SHORTEST_GAP, UNKNOWN, other_strand
 from marlow.rna.homology.hits import FRAYED, Hit, Places
 from marlow_kernels.genes import scanning
@@ -25,8 +26,7 @@ class Words:
         words = scanning.kmers(codes, _WORD)[_WORD - 1 :]
         self._codes, self._places = codes, np.argsort(words, kind="stable")
         self._words = words[self._places]
-        runs = np.flatnonzero(np.diff(codes == UNKNOWN, prepend=False, append=False)).reshape(-1, 2)
-        gaps = runs[runs[:, 1] - runs[:, 0] >= SHORTEST_GAP]
+        gaps = runs_of(codes == UNKNOWN, SHORTEST_GAP)
         self._contigs = np.array([0, *gaps.ravel(), len(codes)]).reshape(-1, 2)
 
     def copies(self, hit: Hit, left: NDArray[np.uint8]) -> Iterator[Hit]:
