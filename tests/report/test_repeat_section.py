@@ -49,4 +49,5 @@ def test_bases_go_to_the_innermost_copy_as_in_painting():
 def test_a_genome_without_repeats():
     section = repeat_section(Repeats(), 0)
     assert section.metrics["repeat_bases"] == 0
-    assert (section.summary, section.tables, section.charts) == ("No repeats were found.", [], [])
+    assert section.summary == "No repeats were found."
+    assert not (section.tables or section.charts)
