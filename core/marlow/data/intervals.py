@@ -120,6 +120,16 @@ def depth_of(starts: NDArray[Any], ends: NDArray[Any], length: int) -> NDArray[n
     return steps[:-1].cumsum(dtype=np.int32)
 
 
+def linked(group: Numbers, start: Numbers, end: Numbers) -> Numbers:
+    """A number for each interval, which those of a group share if overlaps connect them."""
+    # Groups are laid end to end, far apart.
+    start, end = start + (group << 32), end + (group << 32)
+    order = np.argsort(start, kind="stable")
+    numbers = np.zeros(len(start), np.int64)
+    numbers[order[1:]] = np.cumsum(start[order[1:]] > np.maximum.accumulate(end[order[:-1]]))
+    return numbers
+
+
 def ranges(columns: dict[str, Any]) -> Any:
     """A `pyranges.PyRanges` of these columns."""
     from pandas import DataFrame

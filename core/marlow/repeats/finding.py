@@ -4,7 +4,7 @@ from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
-from itertools import chain, compress
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,7 +90,8 @@ def _other_than(elements: Sequence[LtrElement], known: Sequence[LtrElement]) -> 
         axis.lay((each.seqid for each in some), [(each.left, each.right) for each in some])[0]
         for some in (elements, known)
     )
-    return list(compress(elements, ~theirs.merged().bases_in(ours).reshape(-1, 2).all(axis=1)))
+    shared = theirs.merged().bases_in(ours).reshape(-1, 2).tolist()
+    return [each for each, both in zip(elements, shared, strict=True) if not all(both)]
 
 
 def _gc_content(genome: Mapping[str, bytes]) -> float:

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.data.intervals import linked
 from marlow.data.repeats import LtrElement
 from marlow.data.sequences import UNKNOWN
 from marlow.repeats.tandems import tandem_arrays
-from marlow.repeats.windows import Window, in_windows, linked
+from marlow.repeats.windows import Window, in_windows
 from marlow_kernels.align import bands, chaining, recurring, termini
 
 SHORTEST_LTR, LONGEST_LTR = 100, 6000

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.data.intervals import runs_of
+from marlow.data.intervals import linked, runs_of
 from marlow.data.repeats import COPY, SATELLITE, SIMPLE, Family, Repeats, new_names
 from marlow.data.sequences import UNKNOWN, coded, other_strand, reverse_complement
 from marlow.genes.assembly.satellites import SHORTEST_ARRAY as LONGER_THAN_EXONS
-from marlow.repeats.windows import Window, in_windows, linked
+from marlow.repeats.windows import Window, in_windows
 from marlow_kernels.align import bands, recurring
 from marlow_kernels.genes import scanning
 

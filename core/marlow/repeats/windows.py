@@ -44,15 +44,3 @@ def in_windows(
     bundles = bundled(windows(), lambda window: len(window.codes), WINDOW)
     for found in ordered_map(work, bundles, threads):
         yield from found
-
-
-def linked(
-    group: NDArray[np.int64], start: NDArray[np.int64], end: NDArray[np.int64]
-) -> NDArray[np.int64]:
-    """A number for each interval, which those of a group share if overlaps connect them."""
-    # Groups are laid end to end, far apart.
-    start, end = start + (group << 32), end + (group << 32)
-    order = np.argsort(start, kind="stable")
-    numbers = np.zeros(len(start), np.int64)
-    numbers[order[1:]] = np.cumsum(start[order[1:]] > np.maximum.accumulate(end[order[:-1]]))
-    return numbers
