@@ -127,7 +127,7 @@ def test_a_failed_annotation_leaves_the_earlier_one(attempt, monkeypatch):
     attempt(ANNOTATE)
     before = contents()
     monkeypatch.setattr(
-        annotating, "write_report", lambda _: Path("/dev/full").write_text("report")
+        annotating, "write_report", lambda *_: Path("/dev/full").write_text("report")
     )
     assert attempt(f"{ANNOTATE} --gtf --locus-tag ABC")
     assert contents() == before

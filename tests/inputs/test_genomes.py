@@ -193,4 +193,4 @@ def test_a_run_writes_only_its_output_and_its_report_keeps_ids_as_text(tmp_path,
     assert done.returncode == 0 and "warning" not in done.stderr.lower(), done.stderr
     assert {p.relative_to(tmp_path).parts[0] for p in set(tmp_path.rglob("*")) - before} == {"out"}
     page = (tmp_path / "out/report.html").read_text()
-    assert "<svg" in page and "<script" not in page
+    assert "<svg" in page and "<script>" not in page and "alert(1)</" not in page

@@ -106,8 +106,9 @@ def test_chosen_loci_are_drawn_with_their_evidence(report, genome):
     true = {(a, b) for each in genome[1] for a, b in introns(each) if a < 6000 and b > 1000}
     assert {(each.start, each.end) for each in region.lanes[0].junctions} == true != set()
     page = (report.folder / "report.html").read_text()
-    assert page.count('<figure class="locus">') == 2
-    assert NAME not in page and "&lt;b&gt;c:1.g2" in page
+    assert page.count('<figure class="locus" data-drawing') == 2
+    assert NAME not in page and "&lt;b&gt;c:1.g999" in page
+    assert str(report.folder.parent) not in page and "<dd>genome.fa<br>" in page
 
 
 def test_alignments_are_screened(genome, default_model, tmp_path, monkeypatch, caplog):
@@ -135,7 +136,7 @@ def test_alignments_are_screened(genome, default_model, tmp_path, monkeypatch, c
     everything = (out / "merged.gff3").read_text()
     assert (everything.count("\tncRNA\t"), everything.count("\tgene\t")) == (2, report.genes)
     assert [row[3] for row in merged] == ["1", "201"]
-    assert [lane.name for lane in report.loci[0].lanes] == ["kin"]
+    assert [lane.name for lane in report.loci[0].lanes] == ["kin", "Repeats"]
     assert report.evaluations["RNA genes"].summary == "Rfam's models found none."
     found = marlow.annotate(fasta, model=default_model, evidence=evidence, threads=1)
     assert list(found.rna) == list(marlow.read_annotation(out / "rna.gff3"))

@@ -53,26 +53,28 @@ def choose_loci(
     wanted: Sequence[Place | str], genes: Sequence[Gene], genome: Mapping[str, bytes]
 ) -> tuple[list[Place], list[str]]:
     """The places to draw, and the wanted IDs that no gene has."""
-
-    def around(gene: Gene, title: str) -> Place:
-        start, end = gene.span
-        flank = max(300, (end - start) // 4)
-        end = min(end + flank, len(genome[gene.seqid]))
-        return Place(title, gene.seqid, max(start - flank, 0), end)
-
     if not wanted:
-        return [around(gene, f"{gene.id}, {why}") for gene, why in _telling(genes).items()], []
+        telling = _telling(genes).items()
+        return [around(gene, f"{gene.id}, {why}", genome) for gene, why in telling], []
     by_id = {gene.id: gene for gene in genes}
     places, missing = [], []
     for each in wanted:
         if isinstance(each, Place):
             places.append(each)
         elif each in by_id:
-            places.append(around(by_id[each], each))
+            places.append(around(by_id[each], each, genome))
         else:
             missing.append(each)
             log.warning("Cannot draw %s: no predicted gene has that ID", each)
     return places, missing
+
+
+def around(gene: Gene, title: str, genome: Mapping[str, bytes]) -> Place:
+    """The gene and its flanks, as far as its sequence is known to reach."""
+    start, end = gene.span
+    flank = max(300, (end - start) // 4)
+    end = min(end + flank, len(genome[gene.seqid])) if gene.seqid in genome else end + flank
+    return Place(title, gene.seqid, max(start - flank, 0), end)
 
 
 def _telling(genes: Sequence[Gene]) -> dict[Gene, str]:

@@ -1,46 +1,20 @@
 """What the drawing of a locus shows: its genes, and a lane for each source of evidence."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from marlow.data.annotation import Gene, Interval, between
-from marlow.evidence import marks as channels
-from marlow.evidence.marks import SPLICED, Marks
+from marlow.data.annotation import PROTEIN_CODING, Gene, Interval, between
+from marlow.data.repeats import Repeats
 from marlow.evidence.sources import GenomeEvidence
+from marlow.formats.annotation.gff3_output import stated_attribute
 from marlow.report.charts import round_ticks
+from marlow.report.lanes import Bounds, Lane, Lanes
 from marlow.report.locus_choice import Place
 
 _BINS = 300
-_MOST_JUNCTIONS, _MOST_ISOFORMS = 150, 8
-
-
-@dataclass(frozen=True)
-class Junction:
-    """An intron of the evidence."""
-
-    start: int
-    end: int
-    #: How many alignments have it.
-    count: int
-    #: Whether a predicted gene has it too.
-    predicted: bool
-
-
-@dataclass(frozen=True)
-class Lane:
-    """One source of evidence along a locus."""
-
-    name: str
-    unit: str
-    #: Means over equal bins, and the value that fills the lane.
-    profile: list[float]
-    top: float
-    #: The most frequent ones.
-    junctions: Sequence[Junction] = ()
+_MOST_JUNCTIONS, _MOST_PROTEINS, _MOST_REPEATS, _MOST_ISOFORMS = 150, 12, 100, 8
 
 
 @dataclass(frozen=True)
@@ -55,6 +29,9 @@ class Shape:
     #: With their probabilities.
     coding: list[tuple[int, int, float]]
     untranslated: Sequence[Interval]
+    #: Its gene's ID and biotype.
+    gene: str = ""
+    biotype: str = PROTEIN_CODING
 
 
 @dataclass(frozen=True)
@@ -69,84 +46,53 @@ class LocusDrawing:
     genes: list[Gene]
     lanes: list[Lane]
     shapes: Sequence[Shape] = ()
+    #: Of the bins of the lanes' profiles, unless those are equal.
+    edges: Sequence[int] = ()
 
 
 def draw_locus(
-    place: Place, genes: Sequence[Gene], genome: Mapping[str, bytes], evidence: GenomeEvidence
+    place: Place,
+    genes: Sequence[Gene],
+    genome: Mapping[str, bytes],
+    evidence: GenomeEvidence,
+    repeats: Repeats | None = None,
 ) -> LocusDrawing:
     title, seqid, start, end = place
     shown = [g for g in genes if g.seqid == seqid and g.extent[0] < end and start < g.extent[1]]
-    ticks = round_ticks(start, end)
-    introns = {
-        intron for gene in shown for each in gene.transcripts for intron in between(each.exons)
-    }
-    lanes = [*_mark_lanes(place, evidence, introns), *_species_lanes(place, genome, evidence)]
-    return LocusDrawing(title, seqid, start, end, ticks, shown, lanes, list(_shapes(shown)))
+    edges = np.linspace(start, end, min(_BINS, end - start) + 1).round().astype(np.intp)
+    bounds = Bounds(edges, edges[:0], _MOST_JUNCTIONS, _MOST_PROTEINS, _MOST_REPEATS)
+    shapes = list(shapes_of(sorted(shown, key=lambda each: each.extent)))
+    lanes = Lanes(genome, evidence, repeats).along(seqid, bounds, introns_of(shown))
+    return LocusDrawing(title, seqid, start, end, round_ticks(start, end), shown, lanes, shapes)
 
 
-def _shapes(genes: Sequence[Gene]) -> Iterator[Shape]:
-    """Each gene takes the highest rows that are free for all its isoforms."""
+def introns_of(genes: Iterable[Gene]) -> set[Interval]:
+    """Those of every isoform, in UTRs too."""
+    return {span for gene in genes for each in gene.transcripts for span in between(each.exons)}
+
+
+def symbol_of(gene: Gene) -> str:
+    names = stated_attribute(gene, "gene") or gene.attributes.get("Name", ())
+    name = names if isinstance(names, str) else ",".join(names)
+    return "" if name == gene.id else name
+
+
+def shapes_of(genes: Iterable[Gene]) -> Iterator[Shape]:
+    """Each gene, from left to right, takes the highest rows that are free for all its isoforms."""
     ends: list[int] = []
-    for gene in sorted(genes, key=lambda each: each.extent):
-        isoforms = gene.transcripts[:_MOST_ISOFORMS]
-        row = 0
-        while any(end > gene.extent[0] for end in ends[row : row + len(isoforms)]):
+    for gene in genes:
+        isoforms, (start, end), row = gene.transcripts[:_MOST_ISOFORMS], gene.extent, 0
+        while any(taken > start for taken in ends[row : row + len(isoforms)]):
             row += 1
-        ends[row : row + len(isoforms)] = [gene.extent[1]] * len(isoforms)
+        ends[row : row + len(isoforms)] = [end] * len(isoforms)
         for i, each in enumerate(isoforms):
-            label = (each.id if i else gene.id) + ("" if each.cds else f", {gene.type_of(each)}")
+            label = each.id if i else f"{gene.id} {symbol_of(gene)}".rstrip()
+            if gene.biotype == "pseudogene":
+                label += ", pseudogene"
+            elif not each.cds:
+                label += f", {gene.type_of(each)}"
             label += "" if each.probability is None else f", p = {each.probability:.2f}"
             chances = each.exon_probabilities or [1.0] * len(each.cds)
             coding = [(a, b, p) for (a, b), p in zip(each.cds, chances, strict=True)]
-            yield Shape(label, gene.strand, row + i, *each.extent, coding, each.untranslated)
-
-
-def _mark_lanes(place: Place, evidence: GenomeEvidence, introns: set[Interval]) -> Iterator[Lane]:
-    _, seqid, start, end = place
-
-    def marks(channel: str) -> Marks:
-        every = evidence.marks.get(seqid, {}).get(channel, Marks.of())
-        return every[(every.start < end) & (every.end > start)]
-
-    def lane(name: str, unit: str, found: Marks, junctions: Sequence[Junction] = ()) -> Lane:
-        profile = _binned(np.abs(found.shifted(-start).depth(end - start)))
-        return Lane(name, unit, profile, max(profile), junctions)
-
-    def counted(kind: str, channel: str) -> Marks:
-        """A protein's value is its identity, where a transcript's is a count."""
-        found = marks(channel)
-        return Marks.of(found.start, found.end) if kind == "proteins" else found
-
-    for kind, (exon_channel, intron_channel) in SPLICED.items():
-        if kind in evidence.kinds:
-            junctions = _junctions(counted(kind, intron_channel), introns)
-            yield lane(kind.title(), "depth", counted(kind, exon_channel), junctions)
-    for name in sorted(evidence.sources("tracks")):
-        yield lane(name, "value", marks(channels.TRACK + name))
-
-
-def _junctions(marks: Marks, introns: set[Interval]) -> list[Junction]:
-    spans, which = np.unique(np.c_[marks.start, marks.end], axis=0, return_inverse=True)
-    counts = np.bincount(which.ravel(), marks.value)
-    return [
-        Junction(start, end, round(float(counts[row])), (start, end) in introns)
-        for row in np.argsort(-counts, kind="stable")[:_MOST_JUNCTIONS]
-        for start, end in [spans[row].tolist()]
-    ]
-
-
-def _species_lanes(
-    place: Place, genome: Mapping[str, bytes], evidence: GenomeEvidence
-) -> Iterator[Lane]:
-    _, seqid, start, end = place
-    if rows := evidence.local(seqid, start, end).informants:
-        ours = np.frombuffer(genome[seqid][start:end].upper(), np.uint8)
-        for species, bases in zip(rows.species, rows.bases, strict=True):
-            same = np.frombuffer(b"ACGT???", np.uint8)[bases] == ours
-            yield Lane(species, "% identity", _binned(100.0 * same), 100)
-
-
-def _binned(values: NDArray[Any]) -> list[float]:
-    edges = np.linspace(0, len(values), min(_BINS, len(values)) + 1).round().astype(int)
-    means = np.add.reduceat(values, edges[:-1], dtype=float) / np.diff(edges)
-    return [float(f"{mean:.3g}") for mean in means]
+            place = gene.strand, row + i, *each.extent
+            yield Shape(label, *place, coding, each.untranslated, gene.id, gene.biotype)

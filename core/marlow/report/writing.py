@@ -1,9 +1,13 @@
 """Writing the two files of the report."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from marlow.formats.files import write_text
 from marlow.report import comparison, crossval_summary, genomes
-from marlow.report.cells import Estimate, format_cell
-from marlow.report.charts import draw
+from marlow.report.atlas import Atlas
+from marlow.report.explorer import Explorer
+from marlow.report.pages import render
 from marlow.report.results import (
     AnnotationReport,
     BenchmarkResults,
@@ -12,7 +16,6 @@ from marlow.report.results import (
     ScanReport,
     as_json,
 )
-from marlow.report.structures import lay_out
 
 HTML_REPORT = "report.html"
 JSON_REPORT = "report.json"
@@ -27,25 +30,22 @@ _TEMPLATES = {
 
 def write_report(
     results: RunResults | CrossvalResults | BenchmarkResults | ScanReport | AnnotationReport,
+    atlas: Atlas | None = None,
+    paths: Sequence[Path] = (),
 ) -> None:
-    """Write a page that needs no other file and runs no script, and the same results as JSON."""
-    from jinja2 import Environment, PackageLoader, StrictUndefined
+    """Write a page that needs no other file, and the same results as JSON.
 
+    The `atlas` is for the page alone. `paths` are what its text may name besides the inputs.
+    """
     with write_text(results.folder / JSON_REPORT) as stream:
         print(as_json(results), file=stream)
-    templates = Environment(
-        loader=PackageLoader("marlow.report", "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(format_cell=format_cell, draw=draw)
-    templates.globals["lay_out"] = lay_out
-    templates.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
-    page = templates.get_template(_TEMPLATES[type(results)]).render(
+    loci = results.loci if isinstance(results, AnnotationReport) else []
+    page = render(
+        _TEMPLATES[type(results)],
+        [*results.inputs, results.folder, *paths],
         run=results,
         title=results.title,
+        explorer=Explorer.of(loci, atlas) if loci or (atlas and atlas.genes) else None,
         comparison=comparison,
         summary=crossval_summary,
         genomes=genomes,

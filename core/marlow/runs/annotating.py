@@ -85,7 +85,7 @@ class Annotating:
         evidence = {key: value for key, value in plan.genome if key != "sequence"}
         files = [self._name] if path_of(genome) else []
         self._inputs = [*files, *paths_in([evidence, steps], models=False)]
-        inputs = [*files, *paths_in([evidence, steps, run_file])]
+        inputs = self._named = [*files, *paths_in([evidence, steps, run_file])]
         self._saved = folder / RUN_FILE
         self._is_saved = bool(run_file and run_file.resolve() == self._saved.resolve())
         summaries = [folder / JSON_REPORT, folder / HTML_REPORT]
@@ -149,7 +149,7 @@ class Annotating:
             **shared.facts,
         )
         if written:
-            write_report(report)
+            write_report(report, shared.values.get("atlas"), self._named)
             if not self._is_saved:
                 plan.write(self._saved, shared.seed)
         return report

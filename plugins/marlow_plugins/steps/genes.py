@@ -7,7 +7,7 @@ from marlow.evaluation.versions import counts_of
 from marlow.evidence.support import support_shares
 from marlow.evidence.vetting import as_vetted
 from marlow.formats.annotation.gene_files import in_file_order, write_gene_files
-from marlow.formats.annotation.gene_table import write_gene_table
+from marlow.formats.annotation.gene_table import gene_flags, write_gene_table
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.formats.annotation.locus_tags import LocusTags
 from marlow.formats.annotation.reading import read_annotation
@@ -52,7 +52,7 @@ class WriteGenes(Step):
         "lifted others",
         "named others",
     )
-    gives = ("gene file", "written genes", "kept rnas", "tagged pseudogenes")
+    gives = ("gene file", "written genes", "kept rnas", "tagged pseudogenes", "gene flags")
 
     gtf: bool = False
     #: The prefix for a submission to NCBI.
@@ -97,6 +97,10 @@ class WriteGenes(Step):
         marks = as_vetted(run.marks, run.get("vetting")) if "marks" in run else None
         support = support_shares(listed, marks) if marks else [{}] * len(listed)
         write_gene_table(table, listed, support)
+        run["gene flags"] = {
+            gene.id: gene_flags(gene, shares.get("support"))
+            for gene, shares in zip(listed, support, strict=True)
+        }
         run["gene file"] = paths[0]
 
 

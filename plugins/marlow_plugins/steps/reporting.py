@@ -7,10 +7,12 @@ from pydantic import Field
 from marlow.evaluation.accuracy import evaluate
 from marlow.evaluation.evaluator import Results
 from marlow.evidence.vetting import as_vetted
+from marlow.formats.annotation.gff3_merging import beside
 from marlow.formats.annotation.reading import read_stated, require_genes
 from marlow.genes.lifting.carrying import indel_rate
 from marlow.pipeline.options import InputFile, Several
 from marlow.pipeline.step import Run, Step
+from marlow.report.atlas import Atlas
 from marlow.report.findings import findings, lifting_findings
 from marlow.report.gene_summary import summarise
 from marlow.report.locus_choice import choose_loci, parse_locus
@@ -37,11 +39,15 @@ class Summary(Step):
 
 
 class Draw(Step):
-    """Draw loci in the report: gene IDs or SEQ:START-END, or else a few telling genes."""
+    """Let the report search and draw every gene, and show the loci in `draw` or telling ones."""
 
     name = "draw"
     needs = ("genome", "marks", "genes")
-    uses = ("rnas", "lnc rnas", "vetting", "kept files", "earlier file", "id prefix")
+    uses = (
+        *("written genes", "gene flags", "kept rnas", "tagged pseudogenes", "rnas", "lnc rnas"),
+        *("repeats", "vetting", "kept files", "earlier file", "id prefix"),
+    )
+    gives = ("atlas",)
 
     draw: Several[str] = Field(default=[])
 
@@ -52,9 +58,12 @@ class Draw(Step):
     def apply(self, run: Run, result: None) -> None:
         genes, genome = run.genes.coding(), run.genome.sequences
         loci, run.facts["not_drawn"] = choose_loci(run.checked, genes, genome)
-        shown = [*genes, *run.get("rnas", ()), *run.get("lnc rnas", ())]
-        marks = as_vetted(run.marks, run.get("vetting"))
-        run.facts["loci"] = [draw_locus(each, shown, genome, marks) for each in loci]
+        kept = run.get("kept rnas", [])
+        shown = [*run.get("written genes", genes), *kept, *run.get("tagged pseudogenes", ())]
+        shown += beside([*run.get("rnas", ()), *run.get("lnc rnas", ())], kept)
+        marks, repeats = as_vetted(run.marks, run.get("vetting")), run.get("repeats")
+        run.facts["loci"] = [draw_locus(each, shown, genome, marks, repeats) for each in loci]
+        run["atlas"] = Atlas(shown, genome, marks, repeats, run.get("gene flags", {}))
 
 
 class Verdicts(Step):

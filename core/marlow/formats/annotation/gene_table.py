@@ -33,11 +33,12 @@ def _row(gene: Gene, shares: Mapping[str, float], columns: Sequence[str]) -> lis
         *map(_share, [main.probability, *map(shares.get, columns)]),
         ",".join(stated_attribute(gene, "domains")),
         ",".join(stated_attribute(gene, "product")),
-        ",".join(_flags(gene, shares.get("support"))),
+        ",".join(gene_flags(gene, shares.get("support"))),
     ]
 
 
-def _flags(gene: Gene, support: float | None) -> list[str]:
+def gene_flags(gene: Gene, support: float | None) -> list[str]:
+    """What to know before trusting a coding gene. `support` is None without evidence."""
     main = gene.main
     holds = {
         "partial": main.partial5 or main.partial3,
