@@ -26,6 +26,7 @@ steps:
   - lnc-rnas
   - domains
   - names
+  - function
   - busco
   - write-genes
   - list-lifted

@@ -3,29 +3,100 @@ import pytest
 from made_profiles import random_protein
 from marlow.errors import MarlowError
 from marlow.homology.naming import name_proteins, read_named_proteins
+from marlow.homology.products import family_of, symbol_of_header
 
 A, B, C = (random_protein(seed, 300) for seed in range(3))
 
 
+def changed(protein, of_twenty, to="G"):
+    """So many residues in each twenty are replaced; the ends stay, so that all of it aligns."""
+    return "".join(
+        to if 5 < at < 295 and at % 20 < of_twenty else each for at, each in enumerate(protein)
+    )
+
+
+def names(tmp_path, text, proteins, threads=1):
+    (tmp_path / "n.fa").write_text(text)
+    found = name_proteins(read_named_proteins(tmp_path / "n.fa"), proteins, threads)
+    return {name: (each.product, each.symbol) for name, each in found.items()}
+
+
 @pytest.mark.parametrize("threads", [1, 2])
-def test_identity_and_coverage_decide(tmp_path, threads):
-    distant = "".join("G" if at % 40 >= 20 else each for at, each in enumerate(A))
-    (tmp_path / "n.fa").write_text(
-        f">far Paralog\n{distant}\n>none hypothetical protein\n{A}\n>a Enolase\n{A}\n"
-        f">b Actin\n{B}\n"
+def test_only_the_reciprocal_best_hit_gets_the_name_and_the_symbol(tmp_path, threads):
+    text = (
+        f">far Paralog\n{changed(A, 10)}\n>none hypothetical protein\n{A}\n"
+        f">a WRKY transcription factor 66 OS=X GN=WRKY66\n{A}\n>b Actin GN=act\n{B}\n"
     )
     proteins = {
+        "paralogue": changed(A, 2, "P"),
         "same": A,
-        "half alike": "".join("P" if at % 40 >= 20 else each for at, each in enumerate(B)),
+        "distant": changed(B, 13, "N"),
         "most": B[:210],
-        "one domain": B[:100] + C[:200],
         "other": C,
         "empty": "",
     }
-    found = name_proteins(read_named_proteins(tmp_path / "n.fa"), proteins, threads)
-    assert found.pop("same") == ("enolase", "a", 1, 1)
-    assert found.pop("most") == ("putative actin", "b", 1, 0.7)
-    assert {name: each.product for name, each in found.items()} == {"half alike": "putative actin"}
+    assert names(tmp_path, text, proteins, threads) == {
+        "same": ("WRKY transcription factor 66", "WRKY66"),
+        "paralogue": ("WRKY transcription factor family protein", ""),
+    }
+
+
+def test_a_hit_that_is_shared_either_way_gives_the_family(tmp_path):
+    family = ("actin family protein", "")
+    assert names(tmp_path, f">b Actin GN=act\n{B}\n", {"x": B, "y": B}) == {
+        "x": family,
+        "y": family,
+    }
+    text = f">1 Actin GN=act\n{changed(B, 3)}\n>2 Centractin GN=arp\n{changed(B, 3)}\n"
+    assert names(tmp_path, text, {"x": B}) == {"x": family}
+
+
+def test_a_number_needs_a_close_hit_or_a_second_one(tmp_path):
+    text = f">1 Myrosinase 4 GN=TGG4\n{changed(A, 5)}\n"
+    assert names(tmp_path, text, {"x": A}) == {"x": ("myrosinase family protein", "")}
+    text += f">2 Myrosinase 4\n{changed(A, 6, 'P')}\n"
+    assert names(tmp_path, text, {"x": A}) == {"x": ("myrosinase 4", "TGG4")}
+
+
+def test_a_symbol_is_given_once(tmp_path):
+    text = f">1 Enolase GN=ENO\n{A}\n>2 Enolase GN=eno\n{B}\n"
+    found = names(tmp_path, text, {"x": changed(A, 2), "y": B})
+    assert found == {"x": ("enolase family protein", ""), "y": ("enolase", "eno")}
+
+
+@pytest.mark.parametrize(
+    ("product", "family"),
+    [
+        ("putative WRKY transcription factor 66", "WRKY transcription factor family protein"),
+        ("ABC transporter G family member 42", "ABC transporter G family protein"),
+        ("auxin-responsive protein SAUR41", "auxin-responsive protein SAUR family protein"),
+        ("U-box domain-containing protein 51", "U-box domain-containing protein"),
+        ("tubulin beta-4 chain", "tubulin beta chain family protein"),
+        ("cytochrome P450 52C2", "cytochrome P450 family protein"),
+        ("50S ribosomal protein L31", "50S ribosomal protein L31 family protein"),
+        ("NADH dehydrogenase subunit 5", "NADH dehydrogenase subunit 5 family protein"),
+        ("protein kinase 2", "protein kinase family protein"),
+        ("protein RecA", "RecA family protein"),
+        ("", ""),
+    ],
+)
+def test_families(product, family):
+    assert family_of(product) == family
+
+
+@pytest.mark.parametrize(
+    ("header", "symbol"),
+    [
+        ("sp|P1|X Enolase OS=Mus musculus GN=Eno1 PE=1", "Eno1"),
+        ("sp|P1|X F-box protein OS=Arabidopsis thaliana GN=At1g71320 PE=1", ""),
+        ("lcl|1 [gene=ENO2] [protein=enolase]", "ENO2"),
+        ("ENSP1 pep gene:ENSG1 gene_symbol:TP53 description:p53", "TP53"),
+        ("AT1G01010.1 | Symbols: NAC001, ANAC001 | NAC domain protein", "NAC001"),
+        ("P1 enolase GN==cmd", ""),
+    ],
+)
+def test_symbols(header, symbol):
+    assert symbol_of_header(header) == symbol
 
 
 @pytest.mark.parametrize(

@@ -192,6 +192,7 @@ def test_the_command_on_a_genome_without_genes(tmp_path, monkeypatch):
         "cds.fna",
         "genes.gff3",
         "genes.tsv",
+        "main-proteins.faa",
         "merged.gff3",
         "proteins.faa",
         "report.html",

@@ -74,6 +74,10 @@ def annotate(
     names: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Named proteins, such as Swiss-Prot.")
     ] = None,
+    function: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="InterProScan's or eggNOG-mapper's table; repeatable."),
+    ] = None,
     busco: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A BUSCO lineage, or its .tar.gz.")
     ] = None,
@@ -122,6 +126,7 @@ def annotate(
         min_support=min_support,
         domains=domains,
         names=names,
+        function=function or None,
         busco=busco,
         skip=skip or (),
         draw=draw or (),

@@ -30,10 +30,13 @@ def find_domains(
 
 def cross_references(hits: Iterable[ProfileHit]) -> list[str]:
     """Such as `PFAM:PF00069`, each once. A profile from no known database has none."""
-    accessions = dict.fromkeys(hit.accession.partition(".")[0] for hit in hits)
+    return references_to(hit.accession for hit in hits)
+
+
+def references_to(accessions: Iterable[str]) -> list[str]:
     return [
         f"{database}:{accession}"
-        for accession in accessions
+        for accession in dict.fromkeys(each.partition(".")[0] for each in accessions)
         for database, form in _DATABASES.items()
         if re.fullmatch(form, accession)
     ]

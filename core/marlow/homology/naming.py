@@ -1,11 +1,12 @@
 """Naming proteins after the named ones that they are most like."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
-from typing import Any, NamedTuple, TypeAlias
+from math import sqrt
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,39 +22,90 @@ from marlow.evidence.aligning.protein_search.residues import RESIDUES, ProteinSe
 from marlow.formats.evidence.forms import is_nucleotides
 from marlow.formats.evidence.proteins import parse_proteins
 from marlow.formats.files import FilePath, read_lines
-from marlow.homology.products import product_of_header, putative
+from marlow.homology.products import family_of, is_numbered, product_of_header, symbol_of_header
 from marlow.parallel import bundled, ordered_map
 
-#: The least identity and coverage for a name as it is, and for a putative one.
-_SURE, _PUTATIVE = (0.6, 0.8), (0.35, 0.6)
+ORTHOLOGUE, FAMILY = "orthologue", "family"
+#: A hit is shared if another is at most so many times as far. Only a tie shares a perfect one.
+_AS_CLOSE = 1.25
 #: The named proteins that are tried for each protein.
-_CANDIDATES = 3
+CANDIDATES = 3
+#: Our proteins that are tried for each best hit.
+_RIVALS = 2
 #: Only so much of a protein is aligned, as time and memory grow with the square.
 _LONGEST = 5000
 _PAIRS_AT_ONCE = 500_000
-_PROTEINS_PER_JOB = 200
+_ALIGNMENTS_PER_JOB = 500
 _LETTERS = np.frombuffer(RESIDUES.encode(), np.uint8)
+
+
+class Likeness(NamedTuple):
+    #: Identical residues, of the alignment's columns.
+    identity: float
+    #: The aligned share of whichever protein has less of itself aligned.
+    coverage: float
+    columns: int
+
+    @property
+    def distance(self) -> float:
+        return 1 - self.identity * self.coverage
+
+    @property
+    def sure_identity(self) -> float:
+        """Less two standard errors, as a short peptide is alike more easily."""
+        return self.identity - 2 * sqrt(self.identity * (1 - self.identity) / self.columns)
+
+
+class Least(NamedTuple):
+    """The coverage that any name needs, and the sure identity that each kind of name does."""
+
+    coverage: float = 0.9
+    orthologue: float = 0.5
+    #: For a name such as `alcohol dehydrogenase 2`, as each lineage numbers its own copies.
+    numbered: float = 0.85
+    family: float = 0.45
+    #: So much less is enough for a name that another hit has too.
+    seconded: float = 0.1
+
+
+#: As chosen with tests/benchmarks/names.py.
+LEAST = Least()
+
+
+class Entry(NamedTuple):
+    id: str
+    product: str
+    symbol: str
+
+    def is_like(self, other: "Entry") -> bool:
+        """Whether it is the same gene, to judge by either name."""
+        same_symbol = self.symbol and self.symbol.lower() == other.symbol.lower()
+        return bool(same_symbol) or self.product.lower() == other.product.lower()
 
 
 @dataclass(frozen=True, eq=False)
 class NamedProteins:
     proteins: ProteinSet
-    #: The ID and the product of each.
-    names: list[tuple[str, str]]
+    names: list[Entry]
+
+
+class BestHit(NamedTuple):
+    entry: Entry
+    likeness: Likeness
+    #: Whether no other of our proteins is as close to it, and no other name as close to ours.
+    is_reciprocal: bool
+    #: Whether another of its hits has the same name.
+    is_seconded: bool
 
 
 class Naming(NamedTuple):
     product: str
     #: The ID of the named protein.
     source: str
-    #: Identical residues, of the alignment's columns.
     identity: float
-    #: The aligned share of whichever protein has less of itself aligned.
     coverage: float
-
-
-#: A protein's name and letters, and the ID, product and letters of its candidates.
-_Job: TypeAlias = tuple[str, str, list[tuple[str, str, str]]]
+    tier: str = ORTHOLOGUE
+    symbol: str = ""
 
 
 def read_named_proteins(path: FilePath) -> NamedProteins:
@@ -63,7 +115,7 @@ def read_named_proteins(path: FilePath) -> NamedProteins:
     def named() -> Iterator[bytes]:
         for header, letters in parse_proteins(read_lines(path), path):
             if product := product_of_header(header):
-                names.append((header.split()[0], product))
+                names.append(Entry(header.split()[0], product, symbol_of_header(header)))
                 yield letters
 
     proteins = ProteinSet.of(named())
@@ -81,14 +133,72 @@ def name_proteins(
     """The names of those proteins that are enough like a named one."""
     if not proteins:
         return {}
-    items = list(proteins.items())
-    alike = most_alike(named.proteins, proteins.values(), _CANDIDATES, threads)
-    jobs = (
-        (*items[number], [(*named.names[k], _letters(named.proteins, k)) for k in theirs])
-        for number, theirs in alike.items()
-    )
-    batches = bundled(jobs, lambda _: 1, _PROTEINS_PER_JOB)
-    return dict(chain.from_iterable(ordered_map(_named, batches, threads, fork=True)))
+    candidates = most_alike(named.proteins, proteins.values(), CANDIDATES, threads)
+    return names_of(best_hits(named, proteins, candidates, threads))
+
+
+def names_of(hits: Mapping[str, BestHit], least: Least = LEAST) -> dict[str, Naming]:
+    """Each name is as specific as its hit allows. A symbol goes to the closest protein only."""
+    found: dict[str, Naming] = {}
+    taken: set[str] = set()
+    for name in sorted(hits, key=lambda name: hits[name].likeness.distance):
+        (source, product, symbol), likeness, is_reciprocal, is_seconded = hits[name]
+        if likeness.coverage < least.coverage:
+            continue
+        identity = likeness.sure_identity + least.seconded * is_seconded
+        needed = least.numbered if is_numbered(product) and not is_seconded else least.orthologue
+        behind = source, likeness.identity, likeness.coverage
+        if is_reciprocal and identity >= needed and symbol.lower() not in taken:
+            found[name] = Naming(product, *behind, ORTHOLOGUE, symbol)
+            taken |= {symbol.lower()} - {""}
+        elif identity >= least.family and (family := family_of(product)):
+            found[name] = Naming(family, *behind, FAMILY)
+    return {name: found[name] for name in hits if name in found}
+
+
+def best_hits(
+    named: NamedProteins,
+    proteins: Mapping[str, str],
+    candidates: Mapping[int, Sequence[int]],
+    threads: int | None = 1,
+) -> dict[str, BestHit]:
+    """The closest of each protein's candidates, which are as `most_alike` gives them."""
+    ids, ours = list(proteins), list(proteins.values())
+    aligned: dict[tuple[int, int], Likeness] = {}
+
+    def align(pairs: Iterable[tuple[int, int]]) -> None:
+        new = [pair for pair in pairs if pair not in aligned]
+        letters = ((ours[n], _letters(named.proteins, k)) for n, k in new)
+        batches = bundled(letters, lambda _: 1, _ALIGNMENTS_PER_JOB)
+        found = chain.from_iterable(ordered_map(_aligned, batches, threads, fork=True))
+        aligned.update(zip(new, found, strict=True))
+
+    align((n, k) for n, theirs in candidates.items() for k in theirs)
+    best = {
+        n: min(theirs, key=lambda k: aligned[n, k].distance) for n, theirs in candidates.items()
+    }
+    if not (best := {n: k for n, k in best.items() if aligned[n, k].coverage}):
+        return {}
+    # The search back: a hit's closest protein may have had better candidates than that hit.
+    sources = sorted(set(best.values()))
+    own = ProteinSet.of(letters.encode() for letters in ours)
+    back = most_alike(own, (_letters(named.proteins, k) for k in sources), _RIVALS, threads)
+    align((n, sources[row]) for row, some in back.items() for n in some)
+    suitors = defaultdict(list)
+    for (n, k), likeness in aligned.items():
+        suitors[k].append((likeness.distance, n))
+    closest = {k: sorted(some)[:2] for k, some in suitors.items()}
+
+    hits = {}
+    for n, k in best.items():
+        entry, likeness = named.names[k], aligned[n, k]
+        rivals = [distance for distance, other in closest[k] if other != n]
+        others = [x for x in candidates[n] if x != k and aligned[n, x].coverage]
+        alike = [x for x in others if entry.is_like(named.names[x])]
+        rivals += [aligned[n, x].distance for x in others if x not in alike]
+        is_reciprocal = all(distance > _AS_CLOSE * likeness.distance for distance in rivals)
+        hits[ids[n]] = BestHit(entry, likeness, is_reciprocal, bool(alike))
+    return hits
 
 
 def _letters(proteins: ProteinSet, number: int) -> str:
@@ -120,28 +230,20 @@ def most_alike(
     return found
 
 
-def _named(jobs: list[_Job]) -> list[tuple[str, Naming]]:
-    """The first candidate that is alike enough decides, so that a paralog cannot outbid it."""
-    found = []
-    for name, letters, candidates in jobs:
-        for source, product, theirs in candidates:
-            if min(len(letters), len(theirs)) < _PUTATIVE[1] / 2 * max(len(letters), len(theirs)):
-                continue
-            identity, coverage = _likeness(letters[:_LONGEST], theirs[:_LONGEST])
-            if identity >= _PUTATIVE[0] and coverage >= _PUTATIVE[1]:
-                is_sure = identity >= _SURE[0] and coverage >= _SURE[1]
-                product = product if is_sure else putative(product)
-                found.append((name, Naming(product, source, identity, coverage)))
-                break
-    return found
+def _aligned(pairs: list[tuple[str, str]]) -> list[Likeness]:
+    return [_likeness(*pair) for pair in pairs]
 
 
-def _likeness(ours: str, theirs: str) -> tuple[float, float]:
-    for alignment in _aligner().align(ours, theirs):
-        ends = alignment.coordinates
-        shares = (ends[:, -1] - ends[:, 0]) / [len(ours), len(theirs)]
-        return alignment.counts().identities / int(alignment.length), float(shares.min())
-    return 0, 0
+def _likeness(ours: str, theirs: str) -> Likeness:
+    # With under half of the other's length, it cannot cover enough of it.
+    if 2 * min(len(ours), len(theirs)) >= max(len(ours), len(theirs), 1):
+        ours, theirs = ours[:_LONGEST], theirs[:_LONGEST]
+        for alignment in _aligner().align(ours, theirs):
+            ends = alignment.coordinates
+            shares = (ends[:, -1] - ends[:, 0]) / [len(ours), len(theirs)]
+            columns = int(alignment.length)
+            return Likeness(alignment.counts().identities / columns, float(shares.min()), columns)
+    return Likeness(0, 0, 1)
 
 
 @cache

@@ -87,6 +87,31 @@ _CAPITALISED = r"(?!Golgi|Rieske|Holliday|Fanconi|Rossmann|Willebrand)[A-Z][a-z]
 _FIRST_WORD = re.compile(rf"^((?:putative )?(?:[\dA-Z,']+-)*)({_CAPITALISED})")
 _PART = re.compile(r",? \(?[NC][- ]termin(al|us)\b.*|,? (central|middle) .*", re.IGNORECASE)
 _UNKNOWN_FAMILY = re.compile(r"\b(DUF|UPF)\d+")
+#: Where UniProt, NCBI, Ensembl, WormBase and TAIR have the gene's symbol.
+_SYMBOL_FIELD = re.compile(r"(?: GN=| \[gene=| gene_symbol:| locus=|\| Symbols: )([^\s,|\]]+)")
+_SYMBOL = re.compile(rf"(?!(?:{_IDENTIFIER}|(?i:orf)\d.*)$)[A-Za-z][A-Za-z0-9.'()-]{{1,11}}")
+#: What tells the members of a family apart. Subunits and the like are numbered but unrelated.
+_MEMBERS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"(-like protein) (?![a-z]+ase\b).*", r"\1"),
+        (r"(?<=\d)[A-Za-z]?-like( protein)?$", ""),
+        (
+            r",? (member|type|isozyme|isoform|class|group) \w{1,4}$| [a-z]+ type$| \w+ (iso)?form$",
+            "",
+        ),
+        (r"((?:subunit|chain|ribosomal protein|histone) \S+?)(-\d+| \d+|-[A-Z])$", r"\1"),
+        (r"((?:alpha|beta|gamma) (?:subunit|chain)) \d+$", r"\1"),
+        (r"\b(alpha|beta|gamma)-\d+[A-Z]?\b(?![,-])", r"\1"),
+        (r"(?<!subunit)(?<!chain)(?<!component)[ -]\d[\dA-Za-z.-]{0,5}$", ""),
+        (r"(?<!subunit)(?<!ribosomal protein)( [A-Za-z]{3,})\d[\dA-Za-z.-]*$", r"\1"),
+        (r"-[A-Z][a-z]{1,3}\d+[a-z]?$|(?<!subunit)(?<!chain) \w+-([A-Z]|[IVX]+)$", ""),
+        (r"^((?:protein )?[A-Z]{3,})\d+[A-Za-z]?$", r"\1"),
+    ]
+]
+_AROUND_FAMILY = re.compile(
+    rf"^({_PUTATIVE})?(protein (?![a-z]+ase\b))?|( (sub|super)?family)?( protein)?$"
+)
 
 
 def product_of_header(header: str) -> str:
@@ -96,13 +121,43 @@ def product_of_header(header: str) -> str:
     return cleaned(_TAIL.sub("", field[1].strip())) if field else ""
 
 
+def symbol_of_header(header: str) -> str:
+    """The gene's symbol in a FASTA header, or nothing."""
+    field = _SYMBOL_FIELD.search(header[:1000].partition("\1")[0])
+    return as_symbol(field[1]) if field else ""
+
+
+def as_symbol(text: str) -> str:
+    """Nothing for a locus tag, which databases give where a gene has no symbol."""
+    return text if _SYMBOL.fullmatch(text) else ""
+
+
+def family_of(product: str) -> str:
+    """The name of a relative of this protein: `myrosinase family protein` for `myrosinase 4`."""
+    stem = _AROUND_FAMILY.sub("", _unnumbered(product))
+    is_broad = stem.endswith(("-containing", "-like", "-related", "somal"))
+    name = f"{stem} protein" if is_broad else f"{stem} family protein"
+    return name if cleaned(stem) and len(name) <= _LONGEST else ""
+
+
+def is_numbered(product: str) -> bool:
+    """Whether it says which member of a family the protein is."""
+    return _unnumbered(product) != product
+
+
+def _unnumbered(product: str) -> str:
+    for pattern, replacement in _MEMBERS:
+        product = pattern.sub(replacement, product, count=1)
+    return product
+
+
 def product_of_domain(name: str, description: str) -> str:
     """The name of a protein of which only this domain is known. Empty if there is no fit one."""
     if family := _UNKNOWN_FAMILY.search(f"{name} {description}"):
         return f"{family[0]} domain-containing protein"
     text = re.sub(r" \([^()]*\)", "", _PART.sub("", description[:1000])).partition(", ")[0]
     # A description that is a phrase, such as "domain found in X", makes no name.
-    text = "" if re.search(r"(?i)\b(of|in|with)\b", text) else text.rstrip(".")
+    text = "" if re.search(r"(?i)\b(of|in|with)\b", text) else text.rstrip(".-")
     text = re.sub(rf"\b{_CAPITALISED}", lambda word: word[0].lower(), text)
     for each in (text, name[:1000]):
         stem = re.sub(r"(?i)( (region|protein)s?)*( (sub)?domains?\b.*)?$", "", each)
@@ -110,10 +165,6 @@ def product_of_domain(name: str, description: str) -> str:
         if stem and (product := cleaned(stem if is_whole else f"{stem} domain")):
             return product
     return ""
-
-
-def putative(product: str) -> str:
-    return _PUTATIVE + product.removeprefix(_PUTATIVE)
 
 
 def cleaned(name: str) -> str:
@@ -127,4 +178,4 @@ def cleaned(name: str) -> str:
     ):
         return ""
     name = _FIRST_WORD.sub(lambda word: word[1] + word[2].lower(), name)
-    return name if len(putative(name)) <= _LONGEST else ""
+    return name if len(name) <= _LONGEST else ""

@@ -27,6 +27,7 @@ OF_ONE_GENOME = (
     "locus_tag",
     "id_prefix",
     "keep",
+    "function",
     "repeats",
     "extend_kept",
     "ids_from",

@@ -6,7 +6,13 @@ from marlow.evaluation.evaluator import Evaluation
 from marlow.evaluation.versions import counts_of
 from marlow.evidence.support import support_shares
 from marlow.evidence.vetting import as_vetted
-from marlow.formats.annotation.gene_files import in_file_order, write_gene_files
+from marlow.formats.annotation.gene_files import (
+    MAIN_PROTEINS,
+    PROTEINS,
+    in_file_order,
+    write_gene_files,
+    write_main_proteins,
+)
 from marlow.formats.annotation.gene_table import gene_flags, write_gene_table
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.formats.annotation.locus_tags import LocusTags
@@ -64,10 +70,10 @@ class WriteGenes(Step):
     def outputs(self, run: Run) -> list[str]:
         # An earlier GTF is rewritten, as it would give other genes the same IDs.
         gtf = [GTF] if self.gtf or run.had(GTF) else []
-        return [GENES, "proteins.faa", "cds.fna", *gtf, TABLE]
+        return [GENES, PROTEINS, "cds.fna", *gtf, MAIN_PROTEINS, TABLE]
 
     def apply(self, run: Run, result: None) -> None:
-        *paths, table = (run.folder / name for name in self.outputs(run))
+        *paths, main, table = (run.folder / name for name in self.outputs(run))
         genome = run.genome.sequences
         # Whatever a step has done to a kept gene, it is written as it was given.
         kept = run.get("kept genes", [])
@@ -86,6 +92,7 @@ class WriteGenes(Step):
         written = run["written genes"] = replace(run.genes, genes=genes, lengths=lengths)
         regions = run.genome.regions()
         write_gene_files(written, genome, *paths, locus_tag=self.locus_tag, regions=regions)
+        write_main_proteins(written, genome, main)
         listed = [
             replace(
                 gene, attributes={**found.get(gene.id, {}), **gene.attributes, "flags": ["kept"]}

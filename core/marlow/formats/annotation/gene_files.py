@@ -24,9 +24,10 @@ from marlow.formats.annotation.gtf_output import contaminant_rows, gtf_rows
 from marlow.formats.annotation.locus_tags import LocusTags, locus_tag_of
 from marlow.formats.annotation.misfits import MISFIT
 from marlow.formats.fasta import fasta_entry
-from marlow.formats.files import FilePath, write_text
+from marlow.formats.files import FilePath, read_text, write_text
 from marlow.formats.seals import write_sealed
 
+PROTEINS, MAIN_PROTEINS = "proteins.faa", "main-proteins.faa"
 _SPACE = re.compile(r"\s")
 
 
@@ -136,6 +137,35 @@ def main_proteins(genes: Annotation, genome: Mapping[str, bytes]) -> dict[str, s
             main, table = gene.main, gene.genetic_code or genes.genetic_code
             proteins[gene.id] = translation(genome[gene.seqid], gene.strand, main, table)
     return proteins
+
+
+def isoform_proteins(genes: Annotation, genome: Mapping[str, bytes]) -> dict[str, str]:
+    """Every protein, by the name that it has in FASTA."""
+    return {
+        fasta_name(each): translation(
+            genome[gene.seqid], gene.strand, each, gene.genetic_code or genes.genetic_code
+        )
+        for gene in genes
+        for _, each in _coding_entries(gene)
+    }
+
+
+def written_proteins(path: FilePath) -> dict[str, str]:
+    """As `isoform_proteins`, from a file that `write_genes` wrote."""
+    from Bio.SeqIO.FastaIO import SimpleFastaParser
+
+    with read_text(path) as stream:
+        return {header.partition(" ")[0]: text for header, text in SimpleFastaParser(stream)}
+
+
+def write_main_proteins(genes: Annotation, genome: Mapping[str, bytes], path: FilePath) -> None:
+    """One protein for each gene, under the header that it has among all of them."""
+    proteins = main_proteins(genes, genome)
+    with write_text(path) as stream:
+        for gene in genes:
+            if gene.id in proteins:
+                header, _ = next(_coding_entries(gene))
+                stream.write(fasta_entry(header, proteins[gene.id]))
 
 
 def in_file_order(genes: Iterable[Gene], genome: Mapping[str, bytes]) -> list[Gene]:

@@ -11,6 +11,8 @@ from marlow.formats.tables import write_table
 
 LOW_PROBABILITY = 0.5
 _FIRST = "id locus_tag sequence start end strand exons isoforms protein_length probability"
+_LAST = "domains product symbol go_terms ec_numbers flags"
+_SYMBOL_TAGS = "gene", "gene_name", "symbol", "gene_symbol"
 
 
 def write_gene_table(
@@ -20,7 +22,14 @@ def write_gene_table(
     columns = sorted({name for each in support for name in each} | {"support"})
     columns.sort(key=lambda name: name != "support")
     rows = (_row(gene, shares, columns) for gene, shares in zip(genes, support, strict=True))
-    write_table(path, [*_FIRST.split(), *columns, "domains", "product", "flags"], rows)
+    write_table(path, [*_FIRST.split(), *columns, *_LAST.split()], rows)
+
+
+def symbol_of(gene: Gene) -> str:
+    """A `Name` that only repeats an identifier is none."""
+    stated = (value for tag in _SYMBOL_TAGS for value in stated_attribute(gene, tag))
+    names = (x for x in values_of(gene.attributes.get("Name", ())) if x not in gene.id)
+    return next(stated, "") or next((x for x in names if x != locus_tag_of(gene)), "")
 
 
 def _row(gene: Gene, shares: Mapping[str, float], columns: Sequence[str]) -> list[str | float]:
@@ -33,8 +42,19 @@ def _row(gene: Gene, shares: Mapping[str, float], columns: Sequence[str]) -> lis
         *map(_share, [main.probability, *map(shares.get, columns)]),
         ",".join(stated_attribute(gene, "domains")),
         ",".join(stated_attribute(gene, "product")),
+        symbol_of(gene),
+        ",".join(x for x in _of_both(gene, "Ontology_term", "Dbxref") if x.startswith("GO:")),
+        ",".join(_of_both(gene, "ec_number", "EC_number")),
         ",".join(gene_flags(gene, shares.get("support"))),
     ]
+
+
+def _of_both(gene: Gene, *tags: str) -> list[str]:
+    """The values of the gene and of its main isoform, each once."""
+    holders = gene.attributes, gene.main.attributes
+    return list(
+        dict.fromkeys(x for h in holders for tag in tags for x in values_of(h.get(tag, ())))
+    )
 
 
 def gene_flags(gene: Gene, support: float | None) -> list[str]:

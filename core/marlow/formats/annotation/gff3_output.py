@@ -23,7 +23,7 @@ GFF3_HEADER = "##gff-version 3.1.26\n"
 #: Column 2 of our rows.
 SOURCE = "Marlow"
 #: The attributes of a transcript that its CDS rows carry too.
-CDS_TAGS = ("product", "protein_id", "pseudo", *EXCEPTION_TAGS)
+CDS_TAGS = ("product", "ec_number", "protein_id", "pseudo", *EXCEPTION_TAGS)
 #: Sorting by start may put another isoform before the main one, so the gene's row names it.
 MAIN_TAG = "main_transcript"
 #: GTF may give a gene and its transcript one name. GFF3 may not, and keeps it as `gene_id`.
