@@ -86,7 +86,7 @@ def _attributes(line: str, cds: str) -> Attributes:
     of_cds = row_of(cds).attributes if cds else {}
     for tag in filter(_OF_PROTEIN.fullmatch, of_cds):
         found[tag] = list(dict.fromkeys([*found.get(tag, ()), *of_cds[tag]]))
-    return found | {tag: of_cds[tag] for tag in CDS_TAGS if tag in of_cds}
+    return found | {tag: of_cds[tag] for tag in CDS_TAGS if tag in of_cds and tag != "ec_number"}
 
 
 def whole_annotation(
