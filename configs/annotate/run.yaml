@@ -36,3 +36,4 @@ steps:
   - evaluate
   - rna-screen
   - merge
+  - browser

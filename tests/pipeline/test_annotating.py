@@ -189,6 +189,7 @@ def test_the_command_on_a_genome_without_genes(tmp_path, monkeypatch):
     assert stopped.value.code == 0
     assert json.loads((out / "report.json").read_text())["genes"] == 0
     names = [
+        "browser",
         "cds.fna",
         "genes.gff3",
         "genes.tsv",

@@ -127,6 +127,7 @@ class Merge(Step):
         "earlier",
         "kept genes",
     )
+    gives = ("merged file",)
 
     def outputs(self, run: Run) -> list[str]:
         return [MERGED, *[CHANGES] * ("earlier file" in run)]
@@ -145,6 +146,7 @@ class Merge(Step):
             taken=names_of(genes),
             used=run.get("used names", ()),
         )
+        run["merged file"] = run.folder / MERGED
         if earlier := run.get("earlier"):
             _list_changes(run, earlier.written)
 

@@ -114,7 +114,7 @@ class Transposons(_WritingRepeats):
     name = "transposons"
     needs = ("genome", "genes")
     uses = ("repeats",)
-    gives = ("genes",)
+    gives = ("genes", "transposon file")
 
     def outputs(self, run: Run) -> list[str]:
         return [TRANSPOSONS]
@@ -136,6 +136,7 @@ class Transposons(_WritingRepeats):
         kept = (gene for gene in run.genes if gene.id not in moved)
         genes = [_flagged(gene) if gene.id in suspects else gene for gene in kept]
         run.genes = replace(run.genes, genes=genes)
+        run["transposon file"] = run.folder / TRANSPOSONS
         run.sections["Repeats"] = replace(
             section,
             metrics={**section.metrics, "transposon_genes": len(moved)},

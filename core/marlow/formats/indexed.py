@@ -1,0 +1,61 @@
+"""Writing files that are read by position: compressed in blocks, and indexed by htslib."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+
+from marlow.formats.staging import replacing
+
+#: The last base that a .tbi index can reach. Not every browser reads the .csi that goes further.
+_TBI_REACH = 1 << 29
+_LINE = 80
+_BLOCK = _LINE << 12
+
+
+def index_suffix(genome: Mapping[str, bytes]) -> str:
+    """That of the tracks on this genome."""
+    return ".csi" if any(len(each) >= _TBI_REACH for each in genome.values()) else ".tbi"
+
+
+def write_indexed_genome(genome: Mapping[str, bytes], path: Path) -> None:
+    """FASTA, with `path`.fai and `path`.gzi. An empty sequence cannot be indexed."""
+    import pysam
+
+    with (
+        replacing(path) as fasta,
+        replacing(Path(f"{path}.fai")) as fai,
+        replacing(Path(f"{path}.gzi")) as gzi,
+    ):
+        _compress(_fasta_blocks(genome), fasta)
+        try:
+            pysam.faidx(str(fasta), "--fai-idx", str(fai), "--gzi-idx", str(gzi))
+        except pysam.SamtoolsError as error:  # Its input is our own, so the disk is at fault.
+            raise OSError(str(error)) from error
+
+
+def write_indexed_rows(rows: Iterable[str], path: Path, suffix: str, *, gff: bool) -> None:
+    """Lines of GFF3, or else of BED, sorted within each sequence; their index has this `suffix`."""
+    import pysam
+
+    rest = iter(rows)
+    with replacing(path) as table, replacing(Path(f"{path}{suffix}")) as index:
+        _compress(iter(lambda: "".join(islice(rest, 10_000)).encode(), b""), table)
+        preset, csi = "gff" if gff else "bed", suffix == ".csi"
+        pysam.tabix_index(str(table), force=True, preset=preset, index=str(index), csi=csi)
+
+
+def _fasta_blocks(genome: Mapping[str, bytes]) -> Iterator[bytes]:
+    for name, letters in genome.items():
+        yield f">{name}\n".encode() if letters else b""
+        for start in range(0, len(letters), _BLOCK):
+            lines = range(start, min(start + _BLOCK, len(letters)), _LINE)
+            yield b"\n".join([letters[first : first + _LINE] for first in lines]) + b"\n"
+
+
+def _compress(blocks: Iterable[bytes], path: Path) -> None:
+    from pysam import BGZFile
+
+    # The usual level takes several times as long on DNA, and saves little.
+    with BGZFile(str(path), "wb1", None) as stream:  # type: ignore[arg-type]
+        for block in blocks:
+            stream.write(block)

@@ -1,0 +1,1 @@
+"""What genome browsers open: tracks, and the configurations that list them."""
