@@ -97,6 +97,7 @@ def annotate(
     ] = False,
     gtf: Annotated[bool, typer.Option("--gtf", help="Also write genes.gtf.")] = False,
     locus_tag: options.LocusTag = None,
+    submission: options.Submission = None,
     cds_only: options.CdsOnly = False,
     seed: options.Seed = 0,
     threads: options.Threads = None,
@@ -105,6 +106,8 @@ def annotate(
     evidence: "marlow.Evidence",
 ) -> None:
     """Annotate new genomes, without any known genes."""
+    from marlow.formats.annotation.details import details_of
+
     results = marlow.annotate(
         genomes if len(genomes) > 1 else genomes[0],
         output,
@@ -134,6 +137,7 @@ def annotate(
         rna=not no_rna,
         gtf=gtf,
         locus_tag=locus_tag,
+        submission=details_of(submission) if submission else None,
         cds_only=cds_only,
         seed=seed,
         threads=threads,

@@ -34,9 +34,11 @@ def convert(
     organism: Annotated[
         str | None, typer.Option(metavar="NAME", help="The species, in .embl, .gbk and .fsa.")
     ] = None,
+    submission: options.Submission = None,
     force: options.Force = False,
 ) -> None:
     """Write an annotation in another format, or for submission."""
+    from marlow.formats.annotation.details import details_of
     from marlow.formats.annotation.reading import collection_paused
 
     with collection_paused():  # Until the genes are freed, or they would all be searched once.
@@ -48,6 +50,7 @@ def convert(
                 genetic_code=genetic_code,
                 locus_tag=locus_tag,
                 organism=organism,
+                submission=details_of(submission or ()),
                 force=force,
             )
         )

@@ -36,6 +36,10 @@ Force = Annotated[
 CdsOnly = Annotated[
     bool, typer.Option("--cds-only", help="One CDS a gene: no UTRs, isoforms or overlaps.")
 ]
+Submission = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="The strain, bioproject and so on; repeatable."),
+]
 LocusTag = Annotated[
     str | None,
     typer.Option(metavar="PREFIX", help="Add locus tags and what else NCBI's table2asn needs."),

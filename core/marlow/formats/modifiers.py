@@ -9,6 +9,7 @@ from marlow.errors import MarlowError
 #: As INSDC names them.
 ORGANELLE = re.compile(r"mitochondrion|plastid|\w+plast|cyanelle")
 _MODIFIER = re.compile(r'\[\s*([\w-]+)\s*=\s*"?([^]["]*?)"?\s*\]')
+_SYNONYMS = {"org": "organism", "country": "geo_loc_name"}
 _PLASTID_CODE = 11
 
 
@@ -30,6 +31,11 @@ class Modifiers(NamedTuple):
         code = stated_code(name, key, values[key]) if key in values else None
         code = code or (_PLASTID_CODE if key == "pgcode" else None)
         return cls(values, values.get("topology", "").lower() == "circular", place, code)
+
+
+def usual_name(key: str) -> str:
+    """One name for all the spellings of a modifier."""
+    return _SYNONYMS.get(key := key.lower().replace("-", "_"), key)
 
 
 def stated_code(name: str, key: str, value: str) -> int:

@@ -16,7 +16,7 @@ _SEAL = "#!marlow-checksum "
 #: Flat files and feature tables have the checksum in place of these zeros, in their first lines.
 BLANK_STAMP = "marlow-checksum-00000000"
 _STAMP = re.compile(r"(COMMENT {5}|CC {3}|>Feature \S+ )marlow-checksum-([0-9a-f]{8})\n")
-_STAMP_WITHIN = 50
+_STAMP_WITHIN = 1000  # Lines, as the authors come first.
 
 
 @contextmanager

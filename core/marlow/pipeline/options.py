@@ -1,11 +1,11 @@
 """The types of steps' options. Loading one also loads its model file or trained model."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -16,6 +16,7 @@ from pydantic import (
 
 from marlow.data.genetic_code import genetic_code
 from marlow.errors import MarlowError, unknown_name
+from marlow.formats.annotation.details import checked_details
 from marlow.formats.annotation.submission import check_prefix
 from marlow.formats.files import FilePath
 from marlow.formats.genomes import path_of
@@ -167,6 +168,11 @@ def _fit_for_ncbi(prefix: str) -> str:
     return prefix
 
 
+def _submission_details(given: object) -> object:
+    with blamed_on_this_line():
+        return checked_details(given) if isinstance(given, Mapping) else given
+
+
 def _as_list(value: object) -> object:
     return value if path_of(value) is None else [value]
 
@@ -180,4 +186,5 @@ InputPath = Annotated[Path, AfterValidator(_input_path)]
 ModelOption = Annotated[GeneModel, PlainValidator(_trained_model)]
 ModelFileOption = Annotated[GeneModel, PlainValidator(_model_file)]
 GeneticCodeOption = Annotated[int, AfterValidator(_known_code)]
+SubmissionOption = Annotated[dict[str, Any], BeforeValidator(_submission_details)]
 LocusTagOption = Annotated[str, AfterValidator(_fit_for_ncbi)]

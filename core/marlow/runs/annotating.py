@@ -56,6 +56,7 @@ def annotate_one(
     rna = Annotation([each.gene.with_rows([each.row()]) for each in values.get("rna loci", ())])
     genes = values.get("genes", Annotation())
     parts = {each.name: getattr(genes, each.name) for each in fields(Annotation) if each.init}
+    parts["comments"] = values.get("written genes", genes).comments
     known = values.get("rnas", Annotation())
     lifted = [gene for gene in values.get("kept rnas", ()) if LIFTED_FROM in gene.attributes]
     dead, rnas = ([g for g in lifted if (g.biotype == "pseudogene") == x] for x in (True, False))

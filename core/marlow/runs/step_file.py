@@ -54,7 +54,10 @@ class StepFile(Common):
         options = {key: value for key, value in keys.items() if key not in own}
         if isinstance(genome := own.get("genome"), dict):
             own["genome"] = {k: each for k, each in genome.items() if k in Sequenced.model_fields}
-            options |= {key: each for key, each in genome.items() if key not in own["genome"]}
+            for key in [key for key in genome if key not in own["genome"]]:
+                # Genomes share a submission's project and authors, but not its sample.
+                are_tables = all(isinstance(each.get(key), dict) for each in (options, genome))
+                options[key] = options[key] | genome[key] if are_tables else genome[key]
         entries = own["steps"] if "steps" in own else read_yaml(STEPS)["steps"]
         if not isinstance(entries, list):
             entries = [entries]

@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+from pydantic import Field
+
 from marlow.evaluation.evaluator import Evaluation
 from marlow.evaluation.versions import counts_of
 from marlow.evidence.support import support_shares
 from marlow.evidence.vetting import as_vetted
+from marlow.formats.annotation.details import detail_comments
 from marlow.formats.annotation.gene_files import (
     MAIN_PROTEINS,
     PROTEINS,
@@ -22,7 +25,7 @@ from marlow.genes.lifting.products import with_found_products
 from marlow.genes.matching.changes import changes_of, write_changes
 from marlow.genes.matching.lineage import Lineage
 from marlow.genes.matching.versions import Version, every_gene
-from marlow.pipeline.options import LocusTagOption
+from marlow.pipeline.options import LocusTagOption, SubmissionOption
 from marlow.pipeline.step import Run, Step
 from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
@@ -63,6 +66,8 @@ class WriteGenes(Step):
     gtf: bool = False
     #: The prefix for a submission to NCBI.
     locus_tag: LocusTagOption | None = None
+    #: The organism, strain, project and so on, which the files hand on to `convert`.
+    submission: SubmissionOption = Field(default={})
 
     def offers(self) -> dict[str, object]:
         return {"locus tag": self.locus_tag}
@@ -89,7 +94,9 @@ class WriteGenes(Step):
         run["kept rnas"] = list(map(tags.tagged, others))
         run["tagged pseudogenes"] = list(map(tags.tagged, run.get("pseudogenes", ())))
         lengths = {name: len(letters) for name, letters in genome.items()}
-        written = run["written genes"] = replace(run.genes, genes=genes, lengths=lengths)
+        comments = detail_comments(self.submission)
+        written = replace(run.genes, genes=genes, lengths=lengths, comments=comments)
+        run["written genes"] = written
         regions = run.genome.regions()
         write_gene_files(written, genome, *paths, locus_tag=self.locus_tag, regions=regions)
         write_main_proteins(written, genome, main)

@@ -3,7 +3,7 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import chain
 
@@ -11,6 +11,7 @@ from marlow.data.annotation import Annotation, Attributes, Gene, Transcript
 from marlow.data.cds_exceptions import Edited, TransSpliced
 from marlow.data.genetic_code import coding_sequence, residues_of, start_codons
 from marlow.data.sequences import Record
+from marlow.formats.annotation.details import is_detail
 from marlow.formats.annotation.exception_tags import with_exceptions
 from marlow.formats.annotation.gff3_output import (
     GFF3_HEADER,
@@ -42,6 +43,7 @@ def write_genes(
     gtf_copy: FilePath | None = None,
     locus_tag: str | None = None,
     regions: Mapping[str, Attributes] | None = None,
+    comments: Sequence[str] = (),
 ) -> int:
     """Write each sequence's genes as they come, under a genetic code. Returns their number."""
     tags, count = LocusTags(locus_tag), 0
@@ -53,6 +55,8 @@ def write_genes(
         cds_fasta = stack.enter_context(write_text(cds)) if cds else None
         copy = stack.enter_context(write_sealed(gtf_copy)) if gtf_copy else None
         stream.write("" if gtf else GFF3_HEADER)
+        for header in filter(None, [stream, copy]):
+            header.writelines(comments)
         for (seqid, letters), untagged in found:
             genes = list(map(tags.tagged, untagged))
             count += len(genes)
@@ -198,4 +202,5 @@ def write_gene_files(
         gtf_copy=gtf,
         locus_tag=locus_tag,
         regions=regions,
+        comments=list(filter(is_detail, genes.comments)),
     )

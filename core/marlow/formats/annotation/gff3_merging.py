@@ -85,6 +85,7 @@ def merge_gff3(
     with write_sealed(output) as merged:
         merged.write(GFF3_HEADER)
         merged.writelines(sequence_region(*each) for each in genes.lengths.items())
+        merged.writelines(genes.comments)
         merged.writelines(in_order(rows, genes.lengths))
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from marlow.data.annotation import Annotation, Attributes, Gene, Transcript, part_of
+from marlow.formats.annotation.details import is_detail
 from marlow.formats.annotation.gff3_output import (
     CONTAMINANT,
     SOURCE,
@@ -28,7 +29,8 @@ _RESERVED_IN_TAG = re.compile(r'[";=% \x00-\x1f\x7f]')
 def gtf_lines(annotation: Annotation) -> list[str]:
     """A whole file. GTF has no place for what belongs to no gene."""
     rows = (row for gene in annotation for row in gtf_rows(gene, annotation.genetic_code))
-    return in_order([*contaminant_rows(annotation.other_rows), *rows], annotation.lengths)
+    ordered = in_order([*contaminant_rows(annotation.other_rows), *rows], annotation.lengths)
+    return [*filter(is_detail, annotation.comments), *ordered]
 
 
 def contaminant_rows(gff3: Iterable[str]) -> Iterator[str]:

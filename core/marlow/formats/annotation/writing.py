@@ -8,9 +8,16 @@ from typing import NamedTuple, TypeAlias
 
 from marlow.data.annotation import Annotation
 from marlow.errors import file_error
+from marlow.formats.annotation.details import (
+    Details,
+    checked_details,
+    detail_comments,
+    is_detail,
+    stated_details,
+)
 from marlow.formats.annotation.gff3_output import gff3_lines
 from marlow.formats.annotation.gtf_output import gtf_lines
-from marlow.formats.annotation.insdc.entries import Entry, entries_of
+from marlow.formats.annotation.insdc.entries import Entry, entries_of, warn_of_overruled
 from marlow.formats.annotation.insdc.feature_table import (
     advise_on_headers,
     write_feature_table,
@@ -34,6 +41,8 @@ class Context(NamedTuple):
     #: Empty if none was given.
     genome: Mapping[str, bytes]
     locus_tag: str | None
+    details: Details
+    #: In flat files it overrules the FASTA headers, as `details` do not.
     organism: str | None
     #: What follows the name in each FASTA header.
     titles: Mapping[str, str]
@@ -56,13 +65,16 @@ def _sealed(lines: Callable[[Annotation], Iterable[str]]) -> Writer:
 
 def _entries(annotation: Annotation, context: Context) -> list[Entry]:
     entries = entries_of(annotation, context.genome, context.titles, context.locus_tag)
+    warn_of_overruled(entries, context.details)
     warn_of_rejections(entries)
     return entries
 
 
 def _flat(layout: str) -> Writer:
     def write(annotation: Annotation, context: Context, path: FilePath) -> None:
-        write_flat_file(_entries(annotation, context), path, layout, context.organism)
+        write_flat_file(
+            _entries(annotation, context), path, layout, context.details, context.organism
+        )
 
     return write
 
@@ -71,9 +83,9 @@ def _table(annotation: Annotation, context: Context, path: FilePath) -> None:
     entries = _entries(annotation, context)
     write_feature_table(entries, path, _beside(Path(path), ".pep"))
     if context.fsa:
-        write_fsa(entries, context.titles, context.organism, context.fsa)
+        write_fsa(entries, context.titles, context.details, context.fsa)
     else:
-        advise_on_headers(entries)
+        advise_on_headers(entries, context.details)
 
 
 _GFF3, _GTF = _sealed(gff3_lines), _sealed(gtf_lines)
@@ -99,6 +111,7 @@ def convert(
     genetic_code: int = 1,
     locus_tag: str | None = None,
     organism: str | None = None,
+    submission: Mapping[str, object] | None = None,
     force: bool = False,
 ) -> Annotation:
     """Write an annotation in the format that the suffix of `output` names, and return it.
@@ -107,10 +120,12 @@ def convert(
     that state none. EMBL, GenBank and the feature table need it. For those, `locus_tag` is the
     prefix of genes that have no tag, and `organism` names the species. A table `X.tbl`
     comes with its sequences, as `X.fsa`, and with any edited proteins, as `X.pep`.
+    `submission` has details such as `strain` and `bioproject`, over any that the annotation states.
     `force` replaces a file that Marlow did not write.
     """
     write = _writer(output)
     check_prefix(locus_tag)
+    given = checked_details(submission or {}) | checked_details({"organism": organism})
     if write in (_GFF3, _GTF) and (locus_tag or organism):
         raise file_error(output, None, "--locus-tag and --organism are for .embl, .gbk and .tbl")
     if write not in (_GFF3, _GTF) and genome is None:
@@ -127,7 +142,11 @@ def convert(
         annotation = _read(annotation, sequences, titles, genetic_code, write is _GFF3)
     lengths = {name: len(letters) for name, letters in sequences.items()}
     annotation = replace(annotation, lengths={**lengths, **annotation.lengths})
-    write(annotation, Context(sequences, locus_tag, organism, titles, fsa), output)
+    details = stated_details(annotation.comments) | given
+    if given:
+        others = (line for line in annotation.comments if not is_detail(line))
+        annotation = replace(annotation, comments=(*others, *detail_comments(details)))
+    write(annotation, Context(sequences, locus_tag, details, organism, titles, fsa), output)
     # FASTA has no place for a checksum, so a file is known as ours by being the same.
     for fasta in filter(None, [fsa, pep]):
         if fasta.is_file() and not force and fingerprint(fasta) != fingerprint(staged(fasta)):

@@ -79,12 +79,15 @@ def jbrowse_configuration(lengths: Mapping[str, int], tracks: Sequence[Indexed])
 def _jbrowse_track(assembly: str, track: Track, suffix: str) -> dict[str, Any]:
     kind, adapter, key = _JBROWSE_TYPES[track.form]
     index = {"indexType": suffix[1:].upper(), "location": _location(track.file + suffix)}
+    # By default a graph is drawn only where it has under one value for every three pixels.
+    graph = {"type": "LinearWiggleDisplay", "displayId": track.file, "maxFeatureScreenDensity": 200}
     return {
         "type": kind,
         "trackId": track.file,
         "name": track.title,
         "assemblyNames": [assembly],
         "adapter": {"type": adapter, key: _location(track.file), "index": index},
+        "displays": [graph] if track.form == "bedgraph" else [],
     }
 
 

@@ -11,12 +11,13 @@ from marlow.data.cds_exceptions import Piece
 from marlow.data.genetic_code import bases_along
 from marlow.errors import MarlowError
 from marlow.formats.annotation.bare_genes import bare_genes
+from marlow.formats.annotation.details import OF_HEADER, Details
 from marlow.formats.annotation.exception_tags import text_of, with_exceptions
 from marlow.formats.annotation.gff3_output import CONTAMINANT
 from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.formats.annotation.settling import ACROSS_ORIGIN
 from marlow.formats.gff_row import row_of
-from marlow.formats.modifiers import ORGANELLE, Modifiers
+from marlow.formats.modifiers import ORGANELLE, Modifiers, usual_name
 from marlow.formats.sequence_names import some_names
 
 _WHOLE_SEQUENCE = {"region", "chromosome", "contig", "supercontig", "scaffold"}
@@ -41,6 +42,12 @@ class Entry:
     contaminant: bool = False
     #: That of its first coding gene.
     genetic_code: int = 1
+
+    def described(self, details: Details) -> Details:
+        """The details of the whole genome, under what its own header states."""
+        own = {usual_name(key): value for key, value in self.modifiers.items() if value}
+        stated = {key: [own[key]] for key in OF_HEADER if key in own}
+        return {**details, **stated, **({"sra": own["sra"].split(",")} if "sra" in own else {})}
 
     def within(self, path: Iterable[Piece]) -> list[Piece]:
         """What is past the end of the sequence lies after the origin."""
@@ -102,6 +109,13 @@ def _without_contaminants(entries: list[Entry]) -> list[Entry]:
             raise MarlowError(f"every sequence was called a contaminant. {advice}")
         log.warning("Left out as contaminants, not to be submitted: %s. %s", gone, advice)
     return kept
+
+
+def warn_of_overruled(entries: Sequence[Entry], details: Details) -> None:
+    """A header may be left from another sample."""
+    for key, values in details.items():
+        if names := [each.name for each in entries if each.described(details)[key] != values]:
+            log.warning("The FASTA headers of %s state another %s", some_names(names), key)
 
 
 def counted(counts: Counter[str]) -> str:

@@ -1,18 +1,21 @@
 """Writing NCBI's five-column feature table, which table2asn reads beside the FASTA file."""
 
 import logging
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from marlow.data.annotation import Gene, joined
 from marlow.data.cds_exceptions import Recoded
+from marlow.formats.annotation.details import OF_HEADER, Details
 from marlow.formats.annotation.insdc.entries import Entry
 from marlow.formats.annotation.insdc.features import Feature, Features
 from marlow.formats.fasta import fasta_entry
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.seals import BLANK_STAMP, write_stamped
 from marlow.formats.sequence_names import some_names
+
+#: tbl2asn knows no other.
+_FORMER_NAMES = {"geo_loc_name": "country"}
 
 log = logging.getLogger(__name__)
 
@@ -38,20 +41,20 @@ def write_feature_table(entries: Sequence[Entry], path: FilePath, pep: FilePath)
 
 
 def write_fsa(
-    entries: Sequence[Entry], titles: Mapping[str, str], organism: str | None, path: FilePath
+    entries: Sequence[Entry], titles: Mapping[str, str], details: Details, path: FilePath
 ) -> None:
     """The sequences, whose headers have their `titles` and what the table cannot say."""
-    if not (organism or all(entry.modifiers.keys() & {"organism", "org"} for entry in entries)):
+    if not all("organism" in entry.described(details) for entry in entries):
         log.warning("table2asn needs the species: give --organism NAME")
     with write_text(path) as stream:
         for entry in entries:
-            words = filter(None, [entry.name, _modifiers(entry, organism), titles[entry.name]])
+            words = filter(None, [entry.name, _modifiers(entry, details), titles[entry.name]])
             stream.write(fasta_entry(" ".join(words), entry.letters.decode()))
 
 
-def advise_on_headers(entries: Sequence[Entry]) -> None:
+def advise_on_headers(entries: Sequence[Entry], details: Details) -> None:
     """For a FASTA file that is the user's own."""
-    needs = [(e.name, words) for e in entries if (words := _modifiers(e, None))]
+    needs = [(e.name, words) for e in entries if (words := _modifiers(e, details))]
     for words in dict.fromkeys(words for _, words in needs):
         names = some_names({name for name, own in needs if own == words})
         log.warning("For table2asn, add %s to the FASTA header of %s", words, names)
@@ -88,10 +91,12 @@ def _lines(feature: Feature) -> Iterator[str]:
             yield f"\t\t\t{tag}\t{value}\n" if value else f"\t\t\t{tag}\n"
 
 
-def _modifiers(entry: Entry, organism: str | None) -> str:
+def _modifiers(entry: Entry, details: Details) -> str:
     """What NCBI must know of a sequence, and neither the table nor its header says."""
+    said = entry.described({})
+    lacking = (key for key in OF_HEADER if key in details and key not in said)
     modifiers = {
-        "organism": " ".join(re.sub(r"[][]", "'", organism or "").split()),
+        **{_FORMER_NAMES.get(key, key): ",".join(details[key]) for key in lacking},
         "location": entry.organelle,
         "topology": "circular" * entry.circular,
     }

@@ -9,8 +9,10 @@ from typing import Any
 
 from marlow.data.sequences import SHORTEST_GAP, UNKNOWN_GAP
 from marlow.errors import MarlowError
+from marlow.formats.annotation.details import LINKS, OF_SOURCE, Details, checked_details
 from marlow.formats.annotation.insdc.entries import Entry
 from marlow.formats.annotation.insdc.features import Feature, Features
+from marlow.formats.annotation.insdc.references import references
 from marlow.formats.annotation.insdc_words import location
 from marlow.formats.files import FilePath
 from marlow.formats.seals import BLANK_STAMP, write_stamped
@@ -20,8 +22,8 @@ _GAP = re.compile(b"N" * SHORTEST_GAP + b"N*")
 _AS_IUPAC = bytes.maketrans(b"X-", b"NN")
 #: What INSDC puts before an organelle's name, unless that is "plastid:".
 _WITHIN = {"mitochondrion": "", "plastid": "", "kinetoplast": "mitochondrion:"}
-#: The modifiers of a header that are also qualifiers of `source`.
-_OF_SOURCE = {"chromosome", "strain", "isolate", "cultivar", "ecotype"}
+#: The first line after the place of EMBL's cross-references.
+_AFTER_LINKS = re.compile(r"^(CC|FH)   ", re.MULTILINE)
 #: Of a qualifier's lines.
 _WIDTH = 58
 
@@ -29,10 +31,10 @@ log = logging.getLogger(__name__)
 
 
 def write_flat_file(
-    entries: Sequence[Entry], path: FilePath, layout: str, organism: str | None
+    entries: Sequence[Entry], path: FilePath, layout: str, details: Details, organism: str | None
 ) -> None:
     """`layout` is "genbank" or "embl". No date is written, so that every run gives one file."""
-    from Bio import BiopythonWarning, SeqIO
+    from Bio import BiopythonWarning
 
     features = Features(flat=True)
     across = {gene.id for e in entries for gene in e.genes if gene.extent[1] > len(e.letters)}
@@ -45,26 +47,39 @@ def write_flat_file(
         warnings.catch_warnings(action="ignore", category=BiopythonWarning),
     ):
         for number, entry in enumerate(entries):
-            name = organism or entry.modifiers.get("organism") or entry.modifiers.get("org")
-            name = " ".join((name or "unidentified").replace('"', "'").split())
-            record = _record(entry, features, layout, name)
+            own = {"organism": ["unidentified"], **entry.described(details)}
+            own |= checked_details({"organism": organism})
+            record = _record(entry, features, layout, own)
             if not number:
                 record.annotations["comment"] = BLANK_STAMP
-            SeqIO.write(record, stream, layout)
+            text = record.format(layout)
+            stream.write(_with_links(text, own) if layout == "embl" else text)
     features.warn()
 
 
-def _record(entry: Entry, of_genes: Features, layout: str, organism: str) -> Any:
+def _with_links(embl: str, details: Details) -> str:
+    """Biopython writes the project, but no DR lines."""
+    names = {"biosample": "BioSample", "sra": "ENA"}
+    lines = "".join(f"DR   {names[key]}; {v}.\n" for key in names for v in details.get(key, ()))
+    return _AFTER_LINKS.sub(lambda x: f"{lines}XX\n{x[0]}", embl, count=1) if lines else embl
+
+
+def _record(entry: Entry, of_genes: Features, layout: str, details: Details) -> Any:
     from Bio.Seq import Seq
     from Bio.SeqRecord import SeqRecord
 
     if layout == "embl" and ";" in entry.name:
         raise MarlowError(f"EMBL cannot hold the ';' in the name of the sequence '{entry.name}'")
     letters = entry.letters.upper().translate(_AS_IUPAC)
+    organism = " ".join(details["organism"][0].split())
     source = [("organism", organism), ("mol_type", "genomic DNA")]
     if place := entry.organelle:
         source.append(("organelle", _WITHIN.get(place, "plastid:") + place))
-    source += [(tag, text) for tag, text in entry.modifiers.items() if tag in _OF_SOURCE and text]
+    if chromosome := entry.modifiers.get("chromosome"):
+        source.append(("chromosome", chromosome))
+    for tag in filter(details.get, OF_SOURCE):
+        [text] = details[tag]  # INSDC has no qualifier for a breed.
+        source.append(("note", f"breed: {text}") if tag == "breed" else (tag, text))
     groups = [(gene.extent[0], [*of_genes.of(gene, entry)]) for gene in entry.genes]
     groups += [(gap.path[0][0], [gap]) for gap in _gaps(letters)]
     features = [Feature("source", [(0, len(letters), "+")], source)]
@@ -72,18 +87,20 @@ def _record(entry: Entry, of_genes: Features, layout: str, organism: str) -> Any
     if layout == "embl":  # ENA rejects a second mRNA with the same exons.
         first = {tuple(f.path): f for f in reversed(features) if f.key == "mRNA"}
         features = [f for f in features if f.key != "mRNA" or first[tuple(f.path)] is f]
-    annotations: dict[str, str | int] = {
+    annotations: dict[str, Any] = {
         "accession": entry.name,  # Or Biopython would take what follows a dot for a version.
         "molecule_type": "genomic DNA",
         "topology": "circular" if entry.circular else "linear",
         "organism": organism,
         "source": organism,
+        "references": references(details, layout),
     }
     return SeqRecord(
         Seq(letters),
         id="unknown",
         name=entry.name,
         description=f"{organism} {entry.name}",
+        dbxrefs=[f"{LINKS[key]}:{', '.join(details[key])}" for key in LINKS if key in details],
         features=[_seq_feature(each, layout) for each in features],
         annotations=annotations,
     )
