@@ -29,7 +29,7 @@ def write_indexed_genome(genome: Mapping[str, bytes], path: Path) -> None:
         _compress(_fasta_blocks(genome), fasta)
         try:
             pysam.faidx(str(fasta), "--fai-idx", str(fai), "--gzi-idx", str(gzi))
-        except pysam.SamtoolsError as error:  # Its input is our own, so the disk is at fault.
+        except pysam.utils.SamtoolsError as error:  # Its input is our own, so the disk is at fault.
             raise OSError(str(error)) from error
 
 
@@ -40,8 +40,9 @@ def write_indexed_rows(rows: Iterable[str], path: Path, suffix: str, *, gff: boo
     rest = iter(rows)
     with replacing(path) as table, replacing(Path(f"{path}{suffix}")) as index:
         _compress(iter(lambda: "".join(islice(rest, 10_000)).encode(), b""), table)
-        preset, csi = "gff" if gff else "bed", suffix == ".csi"
-        pysam.tabix_index(str(table), force=True, preset=preset, index=str(index), csi=csi)
+        pysam.tabix_index(
+            str(table), True, preset="gff" if gff else "bed", index=str(index), csi=suffix == ".csi"
+        )
 
 
 def _fasta_blocks(genome: Mapping[str, bytes]) -> Iterator[bytes]:

@@ -55,8 +55,9 @@ def write_genes(
         cds_fasta = stack.enter_context(write_text(cds)) if cds else None
         copy = stack.enter_context(write_sealed(gtf_copy)) if gtf_copy else None
         stream.write("" if gtf else GFF3_HEADER)
-        for header in filter(None, [stream, copy]):
-            header.writelines(comments)
+        for file in stream, copy:
+            if file:
+                file.writelines(comments)
         for (seqid, letters), untagged in found:
             genes = list(map(tags.tagged, untagged))
             count += len(genes)
