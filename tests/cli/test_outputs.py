@@ -130,7 +130,10 @@ def test_a_failed_annotation_leaves_the_earlier_one(attempt, monkeypatch):
         annotating, "write_report", lambda *_: Path("/dev/full").write_text("report")
     )
     assert attempt(f"{ANNOTATE} --gtf --locus-tag ABC")
-    assert contents() == before
+    # The tracks that it finished wait for the next run, and the journal says so.
+    after = {name: each for name, each in contents().items() if ".marlow-waiting" not in name}
+    assert after.pop("out/marlow.journal").startswith(before.pop("out/marlow.journal"))
+    assert after == before
 
 
 def test_a_failed_scan_leaves_the_earlier_one(attempt):

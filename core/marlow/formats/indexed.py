@@ -27,8 +27,8 @@ def write_indexed_genome(genome: Mapping[str, bytes], path: Path) -> None:
         replacing(Path(f"{path}.gzi")) as gzi,
     ):
         _compress(_fasta_blocks(genome), fasta)
-        try:
-            pysam.faidx(str(fasta), "--fai-idx", str(fai), "--gzi-idx", str(gzi))
+        try:  # As bytes, since a folder's name need not be UTF-8.
+            pysam.faidx(bytes(fasta), "--fai-idx", bytes(fai), "--gzi-idx", bytes(gzi))  # type: ignore[arg-type]
         except pysam.utils.SamtoolsError as error:  # Its input is our own, so the disk is at fault.
             raise OSError(str(error)) from error
 
