@@ -12,7 +12,7 @@ from synthetic import synthetic_genome, write_genome
 
 RUN = """
 steps: [load-model, read-evidence, predict, write-genes, merge]
-model: fungi
+model: a.marlow
 gtf: true
 locus_tag: ABC1
 submission:
@@ -34,9 +34,10 @@ genome:
 
 
 @pytest.fixture(scope="module")
-def out(tmp_path_factory):
+def out(tmp_path_factory, default_model):
     folder = tmp_path_factory.mktemp("details")
     fasta, _ = write_genome(folder, sequences := synthetic_genome(3, 3, seqid="c")[0])
+    default_model.save(folder / "a.marlow")
     (folder / "run.yaml").write_text(RUN.format(fasta=fasta), "utf-8")
     marlow.run(folder / "run.yaml", folder / "out", threads=1)
     marlow.run(folder / "out" / "run.yaml", threads=1)  # The saved file must hold them too.
@@ -73,7 +74,8 @@ def test_flat_files_have_them(out, source, layout, authors):
     assert all(each in str(record.dbxrefs) for each in ("Project:PRJNA12345", "ERR1234567"))
     [reference] = record.annotations["references"]
     assert (reference.authors.rstrip(";"), reference.consrtm) == (authors, "A; B")
-    assert len(marlow.read_annotation(f"a.{layout}")) == len(marlow.read_annotation(out / source))
+    genes = marlow.read_annotation(f"a.{layout}")
+    assert len(genes) == len(marlow.read_annotation(out / source)) > 0
 
 
 @pytest.mark.skipif(not shutil.which("tbl2asn"), reason="needs NCBI's tbl2asn")

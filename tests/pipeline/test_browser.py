@@ -30,12 +30,13 @@ def addresses(value, key=""):
     return [value] if key.lower().endswith(("url", "uri")) else []
 
 
-def test_the_folder_can_be_moved_and_read_by_position(tmp_path, caplog):
+def test_the_folder_can_be_moved_and_read_by_position(tmp_path, caplog, default_model):
     sequences, genes = synthetic_genome(3, 4, seqid=NAME)
     fasta, _ = write_genome(tmp_path, sequences)
     steps = ["load-model", "read-evidence", "predict", "write-genes", "merge", "browser"]
     evidence = marlow.Evidence(transcripts=write_transcripts(tmp_path, genes))
-    options = {"model": "fungi", "evidence": evidence, "steps": steps, "threads": 1}
+    default_model.save(model := tmp_path / "a.marlow")
+    options = {"model": model, "evidence": evidence, "steps": steps, "threads": 1}
     marlow.annotate(fasta, tmp_path / "out", **options)
     folder = shutil.move(tmp_path / "out", tmp_path / "moved") / "browser"
     igv, jbrowse = (json.loads((folder / x).read_text()) for x in ("igv.json", "jbrowse.json"))

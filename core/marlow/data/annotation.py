@@ -4,11 +4,11 @@ import builtins
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib import import_module
 from itertools import chain, pairwise
 from os import PathLike
-from typing import Any, Literal, TypeAlias, TypeVar, overload
+from typing import Any, Literal, Self, TypeAlias, TypeVar, overload
 
 from marlow.data.cds_exceptions import (
     LOW_QUALITY,
@@ -19,6 +19,8 @@ from marlow.data.cds_exceptions import (
     TransSpliced,
 )
 from marlow.data.cds_exceptions import Interval as Interval
+from marlow.data.places import PlaceIndex, region_of
+from marlow.errors import MarlowError
 
 _Kind = TypeVar("_Kind", bound=CdsException)
 #: Each tag's values, unescaped. `ID` and `Parent` are not among them: the record holds those.
@@ -27,6 +29,7 @@ Attributes: TypeAlias = Mapping[str, Sequence[str]]
 PROTEIN_CODING = "protein_coding"
 #: The biotype of a UCSC transcript without a CDS, which may also be a pseudogene's.
 UNTYPED_RNA = "non-coding transcript"
+_ANY_LENGTH = 1 << 62
 _RNA = re.compile(r"(?!(pre_?)?mrna|.*pseudo)(.*rna)(_gene)?", re.IGNORECASE)
 
 
@@ -287,6 +290,8 @@ class Annotation(Sequence[Gene]):
     comments: Sequence[str] = field(default=(), compare=False, repr=False)
     #: The text after its file's `##FASTA` line. Only `convert` reads it.
     fasta: str = field(default="", compare=False, repr=False)
+    #: The letters of its sequences, from `with_genome`. `dataclasses.replace` drops them.
+    genome: Mapping[str, bytes] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "genes", tuple(self.genes))
@@ -315,27 +320,87 @@ class Annotation(Sequence[Gene]):
             if (isoforms := tuple(each for each in gene.transcripts if each.cds))
         ]
 
+    def gene(self, name: str) -> Gene:
+        """The gene with this ID, or else with such an isoform or `locus_tag`."""
+        return self._named(name)[0]
+
+    def at(self, region: str, start: int | None = None, end: int | None = None) -> "Annotation":
+        """The genes that overlap SEQ:START-END, a whole sequence, or its bases `start` to `end`.
+
+        As everywhere, the text counts from 1 and includes its end; the numbers do neither.
+        """
+        seqid, first, last = region, start or 0, _ANY_LENGTH if end is None else end
+        if start is None and end is None and not self._knows(region):
+            seqid, first, last = region_of(region) or (seqid, first, last)
+        if not self._knows(seqid):
+            raise MarlowError(f"the annotation has no sequence '{seqid}'")
+        found = self._places.overlapping(seqid, first, last)
+        if length := self.lengths.get(seqid):  # A gene may go on across the origin.
+            found += self._places.overlapping(seqid, first + length, last + length)
+        genes = [self.genes[number] for number in dict.fromkeys(found)]
+        return Annotation(genes, self.lengths, self.genetic_code)._on(self.genome)
+
+    def with_genome(self, genome: Any) -> Self:
+        """The same genes with their genome, from FASTA or Biopython's records."""
+        return replace(self)._on(_above("formats.genomes").genome_sequences(genome))
+
+    def protein(self, name: Gene | str) -> str:
+        """That of an isoform, or of a gene's main one, as in `proteins.faa`."""
+        return self._spelled(name)[0]
+
+    def cds(self, name: Gene | str) -> str:
+        """The bases of that protein and of its stop codon, as in `cds.fna`."""
+        return self._spelled(name)[1]
+
+    def show(self, locus: Gene | str) -> Any:
+        """A drawing of a gene or of SEQ:START-END, for a notebook. Its `html` is a whole page."""
+        return _above("report.notebook").drawn(self, locus)
+
     def to_pyranges(self) -> Any:
         """A `pyranges.PyRanges` with a row for each gene, transcript, exon, CDS piece and UTR."""
-        from marlow.data.intervals import ranges
-
-        rows = []
-        for gene in self.genes:
-            parts = [("gene", "", [gene.extent])]
-            for each in gene.transcripts:
-                five, three = each.utrs(gene.strand)
-                kinds = gene.type_of(each), "exon", "CDS", "five_prime_UTR", "three_prime_UTR"
-                spans = [each.extent], each.exons, each.cds, five, three
-                parts += [(kind, each.id, [*of]) for kind, of in zip(kinds, spans, strict=True)]
-            rows += [
-                (gene.seqid, *span, gene.strand, kind, gene.id, name, gene.biotype)
-                for kind, name, pieces in parts
-                for span in pieces
-            ]
-        names = "Chromosome Start End Strand Feature gene_id transcript_id biotype"
-        return ranges({name: [row[n] for row in rows] for n, name in enumerate(names.split())})
+        return _above("formats.annotation.ranges").gene_ranges(self)
 
     def write(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write it in the format that the suffix names. This is `marlow.convert`."""
-        marlow: Any = import_module("marlow")  # Late, as the formats are built on the record.
-        marlow.convert(self, path, force=force)
+        _above("formats.annotation.writing").convert(self, path, force=force)
+
+    def _repr_html_(self) -> str:
+        return str(_above("report.notebook").annotation_html(self))
+
+    def _on(self, genome: Mapping[str, bytes]) -> Self:
+        """For Marlow's functions, which have just made it and have checked the genome."""
+        object.__setattr__(self, "genome", genome)
+        return self
+
+    def _knows(self, seqid: str) -> bool:
+        return seqid in self._places or seqid in self.lengths or seqid in self.genome
+
+    def _named(self, name: Gene | str) -> tuple[Gene, Transcript]:
+        if isinstance(name, Gene):
+            return name, name.main
+        if (gene := self._names.get(name)) is None:
+            raise MarlowError(f"no gene or isoform has the ID or locus tag '{name}'")
+        return gene, next((each for each in gene.transcripts if each.id == name), gene.main)
+
+    def _spelled(self, name: Gene | str) -> tuple[str, str]:
+        gene, isoform = self._named(name)
+        files = _above("formats.annotation.gene_files")
+        texts: tuple[str, str] = files.protein_and_cds(gene, isoform, self)
+        return texts
+
+    @cached_property
+    def _names(self) -> dict[str, Gene]:
+        names = {gene.id: gene for gene in reversed(self.genes)}
+        for gene in self.genes:
+            for name in *(t.id for t in gene.transcripts), *gene.attributes.get("locus_tag", ()):
+                names.setdefault(name, gene)
+        return names
+
+    @cached_property
+    def _places(self) -> PlaceIndex:
+        return PlaceIndex((gene.seqid, gene.extent) for gene in self.genes)
+
+
+def _above(module: str) -> Any:
+    """A module that is built on the record, and so is imported only when a user calls for it."""
+    return import_module(f"marlow.{module}")

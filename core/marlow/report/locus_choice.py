@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from marlow.data.annotation import Gene
+from marlow.data.places import region_of
 from marlow.errors import MarlowError
 from marlow.formats.sequence_names import some_names
 
 #: More bases than this leave exons too thin to see.
 WIDEST = 1_000_000
-_REGION = re.compile(r"(.+):(\d[\d,]{0,20})(?:-|\.\.)(\d[\d,]{0,20})")
 _GENE_ID = re.compile(r"((.+)\.g[1-9]\d*)(?:\.t1)?")
 
 log = logging.getLogger(__name__)
@@ -31,22 +31,22 @@ def parse_locus(text: str, genome: Mapping[str, bytes], *, any_id: bool = False)
     text = text.strip()
     if (gene := _GENE_ID.fullmatch(text)) and gene[2] in genome:
         return gene[1]
-    if not (region := _REGION.fullmatch(text)):
+    if not (region := region_of(text)):
         if any_id:
             return text
         raise MarlowError(
             f"cannot draw '{text}': expected SEQ:START-END or a gene ID such as SEQ.g1, "
             f"where SEQ is one of {some_names(genome)}"
         )
-    seqid, (first, last) = region[1], (int(each.replace(",", "")) for each in region.groups()[1:])
+    seqid, start, end = region
     if seqid not in genome:
         raise MarlowError(f"cannot draw '{text}': the genome has only {some_names(genome)}")
-    if not 1 <= first <= last <= len(genome[seqid]):
+    if not 0 <= start < end <= len(genome[seqid]):
         bases = len(genome[seqid])
         raise MarlowError(f"cannot draw '{text}': expected 1 <= START <= END <= {bases:,}")
-    if last - first >= WIDEST:
+    if end - start > WIDEST:
         raise MarlowError(f"cannot draw '{text}': a drawing holds {WIDEST:,} bases at most")
-    return Place("Chosen region", seqid, first - 1, last)
+    return Place("Chosen region", seqid, start, end)
 
 
 def choose_loci(

@@ -63,7 +63,8 @@ def annotate_one(
     found = beside([*known, *values.get("lnc rnas", ())], rnas)
     parts["rna_genes"] = replace(known, genes=[*rnas, *found])
     parts["pseudogenes"] = replace(genes, genes=[*dead, *values.get("pseudogenes", ())])
-    return AnnotatedGenome(**parts, model=values.get("model"), report=report, rna=rna)
+    annotated = AnnotatedGenome(**parts, model=values.get("model"), report=report, rna=rna)
+    return annotated._on(values["genome"].sequences)
 
 
 class Annotating:

@@ -11,6 +11,7 @@ from marlow.data.annotation import Annotation, Attributes, Gene, Transcript
 from marlow.data.cds_exceptions import Edited, TransSpliced
 from marlow.data.genetic_code import coding_sequence, residues_of, start_codons
 from marlow.data.sequences import Record
+from marlow.errors import MarlowError
 from marlow.formats.annotation.details import is_detail
 from marlow.formats.annotation.exception_tags import with_exceptions
 from marlow.formats.annotation.gff3_output import (
@@ -132,6 +133,19 @@ def translation(letters: bytes, strand: str, isoform: Transcript, table: int) ->
     if not (residues[:1] in "M" or isoform.partial5) and bases[:3].decode() in start_codons(table):
         residues = "M" + residues[1:]
     return residues.removesuffix("*")
+
+
+def protein_and_cds(gene: Gene, isoform: Transcript, genes: Annotation) -> tuple[str, str]:
+    """As the FASTA files have them, from the genome that `genes` has been given."""
+    if not (isoform.cds and _is_translated(gene, isoform)):
+        cause = gene.flaw if isoform.cds else "it has no CDS"
+        raise MarlowError(f"'{isoform.id}' has no protein: {cause or gene.biotype}")
+    if not genes.genome:
+        raise MarlowError("these genes lack their genome: use `genes.with_genome(FASTA)`")
+    if isoform.cds[0][0] >= len(letters := genes.genome.get(gene.seqid, b"")):
+        raise MarlowError(f"'{isoform.id}' lies outside the genome; is it the annotation's?")
+    protein = translation(letters, gene.strand, isoform, gene.genetic_code or genes.genetic_code)
+    return protein, whole_codons(letters, gene.strand, isoform).decode()
 
 
 def main_proteins(genes: Annotation, genome: Mapping[str, bytes]) -> dict[str, str]:

@@ -75,7 +75,7 @@ def read_annotation(
     """
     if not isinstance(genome, Mapping):
         genome = {} if genome is None else dict(read_genome(genome))
-    return parse_annotation(annotation_text(path), path, genome, genetic_code)
+    return parse_annotation(annotation_text(path), path, genome, genetic_code)._on(genome)
 
 
 def parse_annotation(

@@ -105,7 +105,7 @@ def predict(
         genes = [gene for _, some in found for gene in some]
         lengths = {seqid: searched.length(seqid) for seqid in searched}
         rows = [row for x in regions for row in region_rows(x, lengths.get(x, 0), [], regions[x])]
-        return Annotation(genes, lengths, model.genetic_code, rows)
+        return Annotation(genes, lengths, model.genetic_code, rows)._on(dict(searched))
     return write_genes(
         ((Record(seqid, searched[seqid]), genes) for seqid, genes in found),
         model.genetic_code,
