@@ -70,15 +70,12 @@ def test_a_small_budget_costs_detail_but_no_gene_nor_its_own_junctions(atlas):
     (_, full), (index, least) = atlas.pack(), atlas.pack(budget=1)
     assert sum(map(len, least)) < sum(map(len, full)) / 2
     assert sorted(index["genes"]["id"]) == sorted(gene.id for gene in atlas.genes)
-    found = set()
-    for text in least[:2]:
-        sheet = json.loads(zlib.decompress(base64.b64decode(text)))
-        steps, lengths, *_ = sheet["lanes"][0]["junctions"]
-        starts = sheet["start"] + np.cumsum(steps)
-        found.update(zip(starts, starts + lengths, strict=True))
+    sheet = json.loads(zlib.decompress(base64.b64decode(least[0])))[0]
+    _, steps, distances = sheet["lanes"][0]["junctions"]
+    ends = np.cumsum(sheet["corners"])[np.cumsum(steps)] + distances
     given = atlas.evidence.marks["chr1"][TRANSCRIPT_INTRONS]
     given = set(zip(given.start, given.end, strict=True))
-    assert given > found > given & introns_of(atlas.genes[:70])
+    assert given > set(map(tuple, ends.reshape(-1, 2))) > given & introns_of(atlas.genes[:64])
 
 
 def test_the_json_does_not_hold_the_atlas(page):
@@ -106,6 +103,8 @@ def test_genes_are_searched_and_sorted(browser, page):
     browser.use("th:first-child button")
     browser.use("th:first-child button")
     assert browser.texts(IDS)[:2] == ["chr2.g70", "chr2.g69"]
+    browser.use("#search", "chr2.g2")  # Its sheet is the second of a bundle.
+    assert browser.texts("#view .chosen > title")[0].startswith("chr2.g2 SYM")
     browser.use("#search", "")
     for kind, name in ("odd", "chr2.g7"), ("pseudogene", "chr1.g6"), ("tRNA", "r"):
         browser.use("#flag", kind)
@@ -126,6 +125,22 @@ def test_a_view_across_two_sheets_has_each_exon_and_junction_once(browser, page,
     arcs = browser.texts("#view .lane:nth-last-of-type(4) .predicted title")
     assert sorted(text.partition(", ")[0] for text in arcs) == sorted(introns) != []
     assert browser.texts("#view .name") == ["Transcripts", "Proteins", "track0", "Repeats"]
+
+
+def test_the_view_moves_and_a_neighbour_can_be_chosen(browser, page):
+    def view():
+        ends = browser.texts("#view small")[0].partition(":")[2].replace(",", "").split("-")
+        return [int(each) for each in ends]
+
+    browser.open(page, "#find=chr2:1001-3000")
+    for button, expected in ("#right", [2001, 4000]), ("#closer", [2501, 3500]):
+        browser.use(button)
+        assert view() == expected
+    browser.use("#search", "chr2:1-100000")
+    browser.use("#left")
+    assert view() == [1, 100_000]
+    browser.use("#view .gene")
+    assert browser.texts("#view figcaption") == ["r chr2:1-380"]
 
 
 def test_awkward_names_stay_text_on_a_phone(browser, page):

@@ -72,7 +72,7 @@ def test_only_evidence_that_was_not_given_is_advised(given):
 def test_a_mask_is_not_advised_for_a_masked_assembly(given):
     found = findings(Annotation(genes([(0, 300)])), GENOME, {}, given=given)
     [advice] = [each.advice for each in found if each.advice]
-    assert ("Soft-mask" in advice) != bool(given)
+    assert ("--repeat-library" in advice) != bool(given)
 
 
 def test_isoforms_and_nested_rnas_are_drawn_in_rows_of_their_own():

@@ -1,5 +1,6 @@
 """Every gene of an annotation with its evidence, packed for the report's explorer."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,26 +15,26 @@ from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.gene_table import gene_flags
 from marlow.formats.annotation.gff3_output import stated_attribute
 from marlow.formats.annotation.locus_tags import locus_tag_of
-from marlow.report.lanes import Bounds, Lanes
+from marlow.report.lanes import Bounds, Lanes, edges_of
 from marlow.report.locus_drawing import LocusDrawing, Shape, introns_of, shapes_of, symbol_of
 from marlow.report.packing import drawing_values, packed
 
 #: Characters for all sheets. With the table of genes and the rest, a page stays under 30 MB.
 BUDGET = 25_000_000
-#: The bins of each exon, intron and gap, and the proteins of each gene. The first to fit is taken.
-_DETAILS = 16, 8, 6, 4, 3, 2, 1
+#: The bins of each exon, intron and gap, and the proteins of each gene: the most that fit.
+_DETAILS = 1, 2, 3, 4, 6, 8, 12, 16
 #: For each gene and unit of detail.
 _JUNCTIONS, _REPEATS = 6, 4
 #: Enough to compress well, and few enough to unpack at a click.
-_GENES_ON_A_SHEET = 64
-#: One sheet in so many tells how large all would be.
+_GENES_AT_ONCE = 64
+#: One bundle of sheets in so many tells how large all would be.
 _SAMPLED = 32
 #: In bases. A narrower bin would be a pixel or two.
 _NARROWEST = 25
 
 
 class _Sheet(NamedTuple):
-    """A stretch that is packed as one, with all that overlaps it."""
+    """A stretch that is one drawing, with all that overlaps it."""
 
     seqid: str
     start: int
@@ -54,7 +55,7 @@ class Atlas:
     flags: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def pack(self, budget: int = BUDGET) -> tuple[dict[str, Any], list[str]]:
-        """The index of genes and sheets, and each sheet as text."""
+        """The index of genes and sheets, and each bundle of sheets as text."""
         placed = defaultdict(list)
         for gene in sorted(self.genes, key=lambda each: each.extent):
             placed[gene.seqid].append(gene)
@@ -65,13 +66,14 @@ class Atlas:
             for sheet in _sheets(seqid, len(self.genome[seqid]), genes)
         ]
         lanes = Lanes(self.genome, self.evidence, self.repeats)
-        detail = _detail_within(budget, sheets, lanes)
+        bundles = _bundled(sheets)
+        detail = _detail_within(budget, bundles, lanes)
         index = {
             "genes": self._columns([gene for genes in ordered.values() for gene in genes]),
-            "sheets": [sheet[:3] for sheet in sheets],
+            "sheets": [[sheet[:3] for sheet in bundle] for bundle in bundles],
             "most": [_JUNCTIONS * detail, detail, _REPEATS * detail],
         }
-        return index, [_packed(sheet, lanes, detail) for sheet in sheets]
+        return index, [_packed(bundle, lanes, detail) for bundle in bundles]
 
     def _columns(self, genes: Sequence[Gene]) -> dict[str, Sequence[Any]]:
         names = "id symbol product tag seqid start end strand type exons probability flags"
@@ -95,23 +97,42 @@ def _sheets(seqid: str, length: int, genes: list[Gene]) -> Iterator[_Sheet]:
     shapes = list(shapes_of(genes))
     starts, ends = np.array([gene.extent for gene in genes]).T
     lefts, rights = np.array([(shape.start, shape.end) for shape in shapes]).T
-    cuts = {0, *starts[_GENES_ON_A_SHEET::_GENES_ON_A_SHEET].clip(0, length).tolist(), length}
+    cuts = {0, *starts[_GENES_AT_ONCE::_GENES_AT_ONCE].clip(0, length).tolist(), length}
     for start, end in pairwise(sorted(cuts)):
         own = [genes[row] for row in np.flatnonzero((starts < end) & (ends > start))]
         drawn = [shapes[row] for row in np.flatnonzero((lefts < end) & (rights > start))]
         yield _Sheet(seqid, start, end, own, drawn)
 
 
-def _detail_within(budget: int, sheets: Sequence[_Sheet], lanes: Lanes) -> int:
-    sample = sheets[::_SAMPLED]
-    sampled, every = (sum(len(sheet.genes) for sheet in some) for some in (sample, sheets))
-    for detail in _DETAILS[:-1]:
-        if sum(len(_packed(sheet, lanes, detail)) for sheet in sample) * every <= budget * sampled:
-            return detail
-    return _DETAILS[-1]
+def _bundled(sheets: Sequence[_Sheet]) -> list[list[_Sheet]]:
+    """Those of short sequences are packed together, as each alone would hardly compress."""
+    bundles: list[list[_Sheet]] = []
+    for sheet in sheets:
+        if not bundles or _count(bundles[-1:]) >= _GENES_AT_ONCE:
+            bundles.append([])
+        bundles[-1].append(sheet)
+    return bundles
 
 
-def _packed(sheet: _Sheet, lanes: Lanes, detail: int) -> str:
+def _count(bundles: Sequence[list[_Sheet]]) -> int:
+    return sum(len(sheet.genes) for bundle in bundles for sheet in bundle)
+
+
+def _detail_within(budget: int, bundles: Sequence[list[_Sheet]], lanes: Lanes) -> int:
+    sample = bundles[::_SAMPLED]
+
+    def size(detail: int) -> float:
+        sampled = sum(len(_packed(bundle, lanes, detail)) for bundle in sample)
+        return sampled * _count(bundles) / max(_count(sample), 1)
+
+    return _DETAILS[bisect_right(_DETAILS, budget, lo=1, key=size) - 1]
+
+
+def _packed(bundle: list[_Sheet], lanes: Lanes, detail: int) -> str:
+    return packed([drawing_values(_drawn(sheet, lanes, detail)) for sheet in bundle])
+
+
+def _drawn(sheet: _Sheet, lanes: Lanes, detail: int) -> LocusDrawing:
     seqid, start, end, genes, shapes = sheet
     extents = np.array([gene.extent for gene in genes]).reshape(-1, 2)
     middles = np.sort(extents.sum(axis=1) // 2)
@@ -121,11 +142,8 @@ def _packed(sheet: _Sheet, lanes: Lanes, detail: int) -> str:
     flanks = np.maximum(300, np.diff(extents) // 4) * [-1, 1]
     ends.update((extents + flanks).ravel().tolist())
     corners = np.array([start, *sorted(at for at in ends if start < at < end), end])
-    parts = (np.diff(corners) // _NARROWEST).clip(1, detail)
-    widths = np.repeat(np.diff(corners) // parts, parts)
-    widths[parts.cumsum() - 1] += np.diff(corners) % parts
-    edges = np.r_[start, start + widths.cumsum()]
-    bounds = Bounds(edges, cuts, _JUNCTIONS * detail, detail, _REPEATS * detail)
+    counts = (np.diff(corners) // _NARROWEST).clip(1, detail)
+    bounds = Bounds(edges_of(corners, counts), cuts, _JUNCTIONS * detail, detail, _REPEATS * detail)
     found = lanes.along(seqid, bounds, introns_of(genes))
-    drawing = LocusDrawing("", seqid, start, end, [], genes, found, shapes, edges.tolist())
-    return packed(drawing_values(drawing))
+    bins = list(zip(corners[1:].tolist(), counts.tolist(), strict=True))
+    return LocusDrawing("", seqid, start, end, [], genes, found, shapes, bins)

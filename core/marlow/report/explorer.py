@@ -23,7 +23,7 @@ class Explorer(NamedTuple):
     script: str
     #: The script's, so that the page can forbid any other.
     checksum: str
-    #: Packed: the drawings; the table of genes, if there is one; and its sheets, a line for each.
+    #: Packed: the drawings; any table of genes; and its sheets, a line for each bundle.
     loci: list[str]
     genes: str
     sheets: str

@@ -133,6 +133,15 @@ class Lanes:
         yield Lane("Repeats", "% of bases", _mean_depth(covered, bounds.edges), 100, (), matches)
 
 
+def edges_of(corners: NDArray[np.intp], bins: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Each stretch between two corners is cut into so many equal bins."""
+    before = np.concatenate([[0], bins.cumsum()])
+    edges: NDArray[np.intp] = (
+        np.interp(np.arange(before[-1] + 1), before, corners).round().astype(np.intp)
+    )
+    return edges
+
+
 def _spans(marks: Marks) -> list[Interval]:
     return list(zip(marks.start.tolist(), marks.end.tolist(), strict=True))
 
@@ -170,8 +179,10 @@ def _proteins(marks: Marks, bounds: Bounds) -> list[Match]:
 
 def _mean_depth(marks: Marks, edges: NDArray[np.intp]) -> list[float]:
     """In a time that grows with the marks and the bins, not with the bases."""
-    places = np.r_[marks.start, marks.end].clip(edges[0], edges[-1]) - edges[0]
-    steps = np.r_[marks.value, -marks.value].astype(float)
+    if not len(marks):
+        return [0.0] * (len(edges) - 1)
+    places = np.concatenate([marks.start, marks.end]).clip(edges[0], edges[-1]) - edges[0]
+    steps = np.concatenate([marks.value, -marks.value], dtype=float)
     edges = edges - edges[0]
     passed = np.searchsorted(edges, places)
     depth = np.bincount(passed, steps, len(edges)).cumsum()

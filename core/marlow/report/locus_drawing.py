@@ -10,7 +10,7 @@ from marlow.data.repeats import Repeats
 from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.gff3_output import stated_attribute
 from marlow.report.charts import round_ticks
-from marlow.report.lanes import Bounds, Lane, Lanes
+from marlow.report.lanes import Bounds, Lane, Lanes, edges_of
 from marlow.report.locus_choice import Place
 
 _BINS = 300
@@ -46,8 +46,8 @@ class LocusDrawing:
     genes: list[Gene]
     lanes: list[Lane]
     shapes: Sequence[Shape] = ()
-    #: Of the bins of the lanes' profiles, unless those are equal.
-    edges: Sequence[int] = ()
+    #: Of the lanes' profiles: the end of each stretch, and how many equal bins it has.
+    bins: Sequence[tuple[int, int]] = ()
 
 
 def draw_locus(
@@ -59,11 +59,13 @@ def draw_locus(
 ) -> LocusDrawing:
     title, seqid, start, end = place
     shown = [g for g in genes if g.seqid == seqid and g.extent[0] < end and start < g.extent[1]]
-    edges = np.linspace(start, end, min(_BINS, end - start) + 1).round().astype(np.intp)
+    count = min(_BINS, end - start)
+    edges = edges_of(np.array([start, end]), np.array([count]))
     bounds = Bounds(edges, edges[:0], _MOST_JUNCTIONS, _MOST_PROTEINS, _MOST_REPEATS)
     shapes = list(shapes_of(sorted(shown, key=lambda each: each.extent)))
     lanes = Lanes(genome, evidence, repeats).along(seqid, bounds, introns_of(shown))
-    return LocusDrawing(title, seqid, start, end, round_ticks(start, end), shown, lanes, shapes)
+    ticks = round_ticks(start, end)
+    return LocusDrawing(title, seqid, start, end, ticks, shown, lanes, shapes, [(end, count)])
 
 
 def introns_of(genes: Iterable[Gene]) -> set[Interval]:

@@ -12,40 +12,42 @@ async function unpack(text) {
   return JSON.parse(await new Response(stream).text());
 }
 
-function places(distances, origin) {
-  return distances.map((distance) => (origin += distance));
+function sums(steps) {
+  let sum = 0;
+  return steps.map((step) => (sum += step));
 }
 
-function spans(ends) {
-  const found = [];
-  for (let i = 0; i < ends.length; i += 2) found.push({ start: ends[i], end: ends[i + 1] });
-  return found;
+function chainsOf([sizes, steps, distances], corners) {
+  const ends = sums(steps).map((corner, i) => corners[corner] + distances[i]);
+  let next = 0;
+  return sizes.map((length) => {
+    const pieces = Array.from({ length }, () => ({ start: ends[next++], end: ends[next++] }));
+    return { start: pieces[0].start, end: pieces.at(-1).end, pieces };
+  });
 }
 
-function inPieces(ends, fields) {
-  return { ...fields, start: ends[0], end: Math.max(...ends), pieces: spans(ends) };
+function drawingOf(values) {
+  const corners = sums(values.corners), [gene, name, type, strand, row] = values.shapes;
+  const bins = values.bins.flatMap((length, i) => {
+    const edge = (n) => corners[i] + (n * (corners[i + 1] - corners[i])) / length;
+    return Array.from({ length }, (_, n) => ({ start: edge(n), end: edge(n + 1) }));
+  });
+  const shapes = chainsOf(values.pieces, corners).map((chain, i) => ({
+    ...chain, gene: gene[i], name: name[i], type: type[i], strand: strand[i], row: row[i],
+    chances: values.chances[i],
+  }));
+  const lanes = values.lanes.map((lane) => laneOf(lane, corners, bins));
+  return { title: values.title, seqid: values.seqid, start: corners[0], end: corners.at(-1), shapes, lanes };
 }
 
-async function unpackDrawing(text) {
-  const drawing = await unpack(text);
-  const shapes = drawing.shapes.map(([gene, name, type, strand, row, distances, chances]) =>
-    inPieces(places(distances, drawing.start), { gene, name, type, strand, row, chances }));
-  return { ...drawing, shapes, lanes: drawing.lanes.map((lane) => unpackLane(lane, drawing)) };
-}
-
-function unpackLane(lane, drawing) {
-  const edges = places(drawing.edges, drawing.start);
-  const equal = (drawing.end - drawing.start) / lane.levels.length;
-  const edge = (i) => edges[i] ?? drawing.start + i * equal;
-  const bins = lane.levels.map((level, i) =>
-    ({ start: edge(i), end: edge(i + 1), value: level && lane.top * 2 ** ((1 - level) / STEPS) }));
-  const [donors, lengths, counts, predicted] = lane.junctions;
-  const junctions = places(donors, drawing.start).map((start, i) =>
-    ({ start, end: start + lengths[i], count: counts[i], predicted: predicted[i] }));
-  const [names, starts, distances] = lane.matches;
-  const matches = places(starts, drawing.start).map((start, i) =>
-    inPieces([start, ...places(distances[i], start)], { name: names[i] }));
-  return { name: lane.name, unit: lane.unit, bins, junctions, matches };
+function laneOf({ name, unit, top, levels, junctions, counts, predicted, matches, names }, corners, bins) {
+  return {
+    name,
+    unit,
+    bins: bins.map((bin, i) => ({ ...bin, value: levels[i] && top * 2 ** ((1 - levels[i]) / STEPS) })),
+    junctions: chainsOf(junctions, corners).map((each, i) => ({ ...each, count: counts[i], predicted: predicted[i] })),
+    matches: chainsOf(matches, corners).map((each, i) => ({ ...each, name: names[i] })),
+  };
 }
 
 // Those in view, once each: what crosses from one drawing into the next is in both.
@@ -220,7 +222,8 @@ function drawLocus(figure, view, drawings, onChoice) {
   drawings[0]?.lanes.forEach(({ name, unit }, i) => {
     const all = (part) => inView(drawings.flatMap((each) => each.lanes[i][part]), view);
     // A stray junction that only passes over the view would be a line across it.
-    const junctions = all("junctions").filter((each) => each.predicted || each.start > view.start || each.end < view.end);
+    const isShown = (each) => each.predicted || each.start > view.start || each.end < view.end;
+    const junctions = all("junctions").filter(isShown);
     picture.lane({ name, unit, bins: all("bins"), junctions, matches: all("matches") });
   });
   picture.svg.setAttribute("viewBox", `0 0 ${picture.width} ${picture.y}`);

@@ -37,8 +37,9 @@ function wordsOf(gene) {
 
 // The drawing under the table, which unpacks only the sheets that it shows.
 class Viewer {
-  constructor(sheets, onChoice) {
-    this.sheets = sheets.map(([seqid, start, end], number) => ({ seqid, start, end, number }));
+  constructor(bundles, onChoice) {
+    this.sheets = bundles.flatMap((sheets, bundle) =>
+      sheets.map(([seqid, start, end], number) => ({ seqid, start, end, bundle, number })));
     this.lengths = new Map(this.sheets.map((sheet) => [sheet.seqid, sheet.end]));
     this.texts = byId("sheets").textContent.split("\n");
     this.onChoice = onChoice;
@@ -66,7 +67,8 @@ class Viewer {
     const start = Math.max(wanted.start, 0), end = Math.min(wanted.end, this.lengths.get(wanted.seqid));
     const view = (this.view = { ...wanted, start, end });
     const sheets = this.sheets.filter((each) => each.seqid === view.seqid && each.start < end && each.end > start);
-    const drawings = await Promise.all(sheets.map((each) => unpackDrawing(this.texts[each.number])));
+    const drawings = await Promise.all(sheets.map(async ({ bundle, number }) =>
+      drawingOf((await unpack(this.texts[bundle]))[number])));
     // Another view may have been asked for meanwhile.
     if (view === this.view) drawLocus(byId("view"), view, drawings, this.onChoice);
   }
@@ -83,8 +85,8 @@ class GeneTable {
     byId("next").onclick = () => this.list(this.first + PAGE);
     addEventListener("hashchange", () => this.followLink());
     const [junctions, proteins, repeats] = index.most;
-    byId("bounds").textContent = `For each gene, this page holds up to ${junctions} junctions of a lane ` +
-      `besides its own, and its ${proteins} best proteins and ${repeats} longest repeats.`;
+    byId("bounds").textContent = "For each gene, this page holds the most frequent other junctions " +
+      `(up to ${junctions} a lane), the best proteins (${proteins}) and the longest repeats (${repeats}).`;
   }
 
   named(id) {
@@ -196,7 +198,7 @@ class GeneTable {
 async function start() {
   if (byId("genes")) await new GeneTable(await unpack(byId("genes").textContent)).followLink();
   for (const figure of document.querySelectorAll("[data-drawing]")) {
-    const drawing = await unpackDrawing(figure.dataset.drawing);
+    const drawing = drawingOf(await unpack(figure.dataset.drawing));
     const draw = () => drawLocus(figure, drawing, [drawing]);
     draw();
     onNewWidth(figure, draw);
