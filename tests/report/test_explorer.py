@@ -100,6 +100,8 @@ def test_genes_are_searched_and_sorted(browser, page):
     assert browser.texts(IDS)[:2] == ["chr2.g1", "chr2.g10"]
     browser.use("#search", "CHR2.G")
     assert browser.texts("#count") == ["1-10 of 70"]
+    browser.run("document.getElementById('next').click()")
+    assert browser.texts(IDS)[0] == "chr2.g11"
     browser.use("th:first-child button")
     browser.use("th:first-child button")
     assert browser.texts(IDS)[:2] == ["chr2.g70", "chr2.g69"]
