@@ -121,9 +121,9 @@ def _count(bundles: Sequence[list[_Sheet]]) -> int:
 def _detail_within(budget: int, bundles: Sequence[list[_Sheet]], lanes: Lanes) -> int:
     sample = bundles[::_SAMPLED]
 
-    def size(detail: int) -> float:
+    def size(detail: int) -> int:
         sampled = sum(len(_packed(bundle, lanes, detail)) for bundle in sample)
-        return sampled * _count(bundles) / max(_count(sample), 1)
+        return sampled * _count(bundles) // max(_count(sample), 1)
 
     return _DETAILS[bisect_right(_DETAILS, budget, lo=1, key=size) - 1]
 

@@ -3,7 +3,7 @@
 
 const STEPS = 10; // Of a profile's levels to a halving, as in packing.py.
 const LETTER = 6.6; // About the width of one, in pixels.
-const ROW = 36, PROFILE = 34, ARC = 18, MATCH_ROWS = 12;
+const ROW = 36, PROFILE = 34, ARC = 18, MATCH_ROWS = 16;
 
 async function unpack(text) {
   const letters = atob(text), bytes = new Uint8Array(letters.length);
