@@ -55,7 +55,7 @@ class Locus:
     html: str = field(repr=False)
 
     def _repr_html_(self) -> str:
-        style = "width: 100%; height: 320px; border: 0; resize: vertical; background: white"
+        style = "width: 100%; height: 240px; border: 0; resize: vertical; background: white"
         return (
             f'<iframe sandbox="allow-scripts" title="{escape(self.title)}" style="{style}" '
             f'srcdoc="{escape(self.html)}"></iframe>'
