@@ -1,9 +1,14 @@
 # marlow pretrain eukaryote --data DIR --start-from eukaryote -o eukaryote.marlow
 description: Any eukaryote
-steps: 7000
+steps: 24000
 learning_rate: 0.0016
 weight_genes: 2200
 genomes:
+  - name: Aspergillus
+    sequence: $DATA/aspergillus/genome.fa.gz
+    annotation: $DATA/aspergillus/genes.gff3.gz
+    share: 0.3
+    flank: 300
   - name: Bathycoccus
     sequence: $DATA/bathycoccus/genome.fa.gz
     annotation: $DATA/bathycoccus/genes.gff3.gz
