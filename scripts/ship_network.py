@@ -49,7 +49,7 @@ DESCRIPTIONS = {
         "Any eukaryote; it gives way to an expert that knows the genome better. It also learned "
         "from the experts' species, Bathycoccus (Moreau et al. 2012), Candida (CGD), "
         "Chlamydomonas, Daphnia and Zymoseptoria (JGI), "
-        "loci of 380 fungi (GenBank; Nickles et al. 2023), "
+        "loci of 450 fungi (GenBank; Nickles et al. 2023), "
         "Paramecium (ParameciumDB), Saccharomyces (SGD), Trypanosoma (GeneDB) and Verticillium "
         "(Faino et al. 2015, Cook et al. 2019)"
     ),
