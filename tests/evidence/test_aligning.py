@@ -215,6 +215,18 @@ def test_a_rerun_keeps_the_alignments_when_other_options_change(genome, genes, m
     assert kept == ["alignments-1-near.maf.gz", "transcripts-1-t.bam", "transcripts-1-t.bam.csi"]
 
 
+def test_a_genome_may_have_an_empty_sequence(genome, genes):
+    [name] = genome
+    Path("g.fa").write_bytes(b">empty\n" + Path("test.fa").read_bytes())
+    evidence = Evidence(transcripts=fasta("t.fa", [messenger(genes[0], genome)]))
+    marlow.annotate("g.fa", "out", evidence=evidence, model="fungi", threads=1)
+    with pysam.AlignmentFile("out/aligned/transcripts-1-t.bam") as bam:
+        assert [each.query_name for each in bam.fetch(name, *genes[0].span)] == ["s0"]
+    with pysam.TabixFile("out/browser/coverage.bedgraph.gz") as track:
+        assert track.contigs == pysam.FastaFile("out/browser/genome.fa.gz").references == [name]
+    assert Path("out/report.html").exists()
+
+
 def test_a_browser_can_open_the_alignments(genome, genes):
     [name] = genome
     whole = [messenger(gene, genome) for gene in genes][::-1]

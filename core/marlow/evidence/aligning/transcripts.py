@@ -66,13 +66,14 @@ def _samtools(command: Callable[..., object], *arguments: str | Path) -> None:
 def _write_unsorted(job: AlignmentJob, path: Path) -> None:
     reads = read_reads(job.raw)
     sample = list(islice(reads, _SAMPLE))
-    preset, aligner = _aligner_for(sample, job)
+    # BAM cannot list an empty sequence.
+    genome = {seqid: letters for seqid, letters in job.genome.items() if letters}
+    preset, aligner = _aligner_for(sample, list(genome.values()), job)
 
     def placed(bundle: list[Read]) -> list[tuple[Read, list[Any]]]:
         return [(read, _best_places(aligner, read)) for read in bundle]
 
-    lengths = [max(len(letters), 1) for letters in job.genome.values()]
-    header = pysam.AlignmentHeader.from_references(list(job.genome), lengths)
+    header = pysam.AlignmentHeader.from_references(list(genome), [*map(len, genome.values())])
     bundles = bundled(chain(sample, reads), lambda read: len(read.letters) + 1, _BASES_PER_JOB)
     total = aligned = 0
     with (
@@ -92,12 +93,14 @@ def _write_unsorted(job: AlignmentJob, path: Path) -> None:
     log.info("%s: aligned %d of %d sequences (minimap2 -x %s)", job.raw, aligned, total, preset)
 
 
-def _aligner_for(sample: Sequence[Read], job: AlignmentJob) -> tuple[str, Any]:
-    limit = longest_intron(sum(map(len, job.genome.values())))
+def _aligner_for(
+    sample: Sequence[Read], targets: Sequence[bytes], job: AlignmentJob
+) -> tuple[str, Any]:
+    limit = longest_intron(sum(map(len, targets)))
 
     def made(preset: str) -> tuple[str, Any]:
         options = {"bw": limit, "bw_long": limit, "best_n": _FURTHER_PLACES}
-        return preset, indexed(job.genome.values(), job, preset=preset, **options)
+        return preset, indexed(targets, job, preset=preset, **options)
 
     if all(len(read.letters) <= _SHORT_READ for read in sample):
         return made("splice:sr")
