@@ -3,7 +3,7 @@ import pytest
 from made_profiles import random_protein
 from marlow.errors import MarlowError
 from marlow.homology.naming import name_proteins, read_named_proteins
-from marlow.homology.products import family_of, symbol_of_header
+from marlow.homology.products import common_family, family_of, symbol_of_header
 
 A, B, C = (random_protein(seed, 300) for seed in range(3))
 
@@ -31,7 +31,7 @@ def test_only_the_reciprocal_best_hit_gets_the_name_and_the_symbol(tmp_path, thr
         "paralogue": changed(A, 2, "P"),
         "same": A,
         "distant": changed(B, 13, "N"),
-        "most": B[:210],
+        "half": B[:160],
         "other": C,
         "empty": "",
     }
@@ -48,7 +48,34 @@ def test_a_hit_that_is_shared_either_way_gives_the_family(tmp_path):
         "y": family,
     }
     text = f">1 Actin GN=act\n{changed(B, 3)}\n>2 Centractin GN=arp\n{changed(B, 3)}\n"
-    assert names(tmp_path, text, {"x": B}) == {"x": family}
+    assert names(tmp_path, text, {"x": B}) == {}
+    text = f">1 RNA helicase DbpA\n{changed(B, 3)}\n>2 RNA helicase CshA\n{changed(B, 3)}\n"
+    assert names(tmp_path, text, {"x": B}) == {"x": ("RNA helicase family protein", "")}
+
+
+def test_most_of_a_protein_gets_the_family_whatever_a_distant_hit_is_called(tmp_path):
+    text = f">1 Actin GN=act\n{B}\n>2 Centractin\n{changed(B, 12)}\n"
+    assert names(tmp_path, text, {"x": B[:225]}) == {"x": ("actin family protein", "")}
+
+
+@pytest.mark.parametrize(
+    ("products", "family"),
+    [
+        (["actin-7", "putative actin"], "actin family protein"),
+        (
+            ["tyrosine-protein kinase Src", "putative tyrosine-protein kinase abl-1"],
+            "tyrosine-protein kinase family protein",
+        ),
+        (["DEAD-box RNA helicase CshA", "RNA helicase DbpA"], "RNA helicase family protein"),
+        (["serine protease 2", "serine protease inhibitor 2"], ""),
+        (["isoprene synthase", "germacrene synthase"], ""),
+        (["putative kinase", "putative kinase SRK"], ""),
+        (["carboxylase large subunit", "terminase large subunit"], ""),
+        (["maurocalcin", "opicalcin-1"], ""),
+    ],
+)
+def test_a_family_is_what_the_names_agree_on(products, family):
+    assert common_family(products) == family
 
 
 def test_a_number_needs_a_close_hit_or_a_second_one(tmp_path):
@@ -76,6 +103,15 @@ def test_a_symbol_is_given_once(tmp_path):
         ("50S ribosomal protein L31", "50S ribosomal protein L31 family protein"),
         ("NADH dehydrogenase subunit 5", "NADH dehydrogenase subunit 5 family protein"),
         ("protein kinase 2", "protein kinase family protein"),
+        (
+            "large ribosomal subunit protein uL2z",
+            "large ribosomal subunit protein uL2 family protein",
+        ),
+        ("glutathione S-transferase U19", "glutathione S-transferase U family protein"),
+        ("phospholipase A2", "phospholipase A2 family protein"),
+        ("expansin-A1", "expansin-A family protein"),
+        ("histone H2B.1", "histone H2B family protein"),
+        ("protein NRT1/ PTR FAMILY 2.13", "NRT1/ PTR family protein"),
         ("protein RecA", "RecA family protein"),
         ("", ""),
     ],

@@ -22,7 +22,7 @@ from marlow.evidence.aligning.protein_search.residues import RESIDUES, ProteinSe
 from marlow.formats.evidence.forms import is_nucleotides
 from marlow.formats.evidence.proteins import parse_proteins
 from marlow.formats.files import FilePath, read_lines
-from marlow.homology.products import family_of, is_numbered, product_of_header, symbol_of_header
+from marlow.homology.products import common_family, is_numbered, product_of_header, symbol_of_header
 from marlow.parallel import bundled, ordered_map
 
 ORTHOLOGUE, FAMILY = "orthologue", "family"
@@ -57,15 +57,18 @@ class Likeness(NamedTuple):
 
 
 class Least(NamedTuple):
-    """The coverage that any name needs, and the sure identity that each kind of name does."""
+    """The coverage and the sure identity that each kind of name needs."""
 
     coverage: float = 0.9
+    family_coverage: float = 0.7
     orthologue: float = 0.5
     #: For a name such as `alcohol dehydrogenase 2`, as each lineage numbers its own copies.
     numbered: float = 0.85
     family: float = 0.45
     #: So much less is enough for a name that another hit has too.
     seconded: float = 0.1
+    #: A hit has a say in the family's name if it has this share of the best's identity x coverage.
+    vote: float = 2 / 3
 
 
 #: As chosen with tests/benchmarks/names.py.
@@ -94,8 +97,8 @@ class BestHit(NamedTuple):
     likeness: Likeness
     #: Whether no other of our proteins is as close to it, and no other name as close to ours.
     is_reciprocal: bool
-    #: Whether another of its hits has the same name.
-    is_seconded: bool
+    #: Its other hits.
+    others: list[tuple[Entry, Likeness]]
 
 
 class Naming(NamedTuple):
@@ -142,18 +145,33 @@ def names_of(hits: Mapping[str, BestHit], least: Least = LEAST) -> dict[str, Nam
     found: dict[str, Naming] = {}
     taken: set[str] = set()
     for name in sorted(hits, key=lambda name: hits[name].likeness.distance):
-        (source, product, symbol), likeness, is_reciprocal, is_seconded = hits[name]
-        if likeness.coverage < least.coverage:
-            continue
-        identity = likeness.sure_identity + least.seconded * is_seconded
-        needed = least.numbered if is_numbered(product) and not is_seconded else least.orthologue
-        behind = source, likeness.identity, likeness.coverage
-        if is_reciprocal and identity >= needed and symbol.lower() not in taken:
+        hit = hits[name]
+        source, product, symbol = hit.entry
+        behind = source, hit.likeness.identity, hit.likeness.coverage
+        if _is_orthologue(hit, least) and symbol.lower() not in taken:
             found[name] = Naming(product, *behind, ORTHOLOGUE, symbol)
             taken |= {symbol.lower()} - {""}
-        elif identity >= least.family and (family := family_of(product)):
+        elif family := _family(hit, least):
             found[name] = Naming(family, *behind, FAMILY)
     return {name: found[name] for name in hits if name in found}
+
+
+def _is_orthologue(hit: BestHit, least: Least) -> bool:
+    entry, likeness, is_reciprocal, others = hit
+    is_seconded = any(entry.is_like(other) for other, _ in others)
+    identity = likeness.sure_identity + least.seconded * is_seconded
+    needed = least.numbered if is_numbered(entry.product) and not is_seconded else least.orthologue
+    return is_reciprocal and likeness.coverage >= least.coverage and identity >= needed
+
+
+def _family(hit: BestHit, least: Least) -> str:
+    """What its hits agree on. Where they differ, the family's members have names of their own."""
+    entry, likeness, _, others = hit
+    voters = [x for x, its in others if 1 - its.distance >= least.vote * (1 - likeness.distance)]
+    identity = likeness.sure_identity + least.seconded * bool(voters)
+    if likeness.coverage < least.family_coverage or identity < least.family:
+        return ""
+    return common_family([entry.product, *(x.product for x in voters if not entry.is_like(x))])
 
 
 def best_hits(
@@ -193,11 +211,14 @@ def best_hits(
     for n, k in best.items():
         entry, likeness = named.names[k], aligned[n, k]
         rivals = [distance for distance, other in closest[k] if other != n]
-        others = [x for x in candidates[n] if x != k and aligned[n, x].coverage]
-        alike = [x for x in others if entry.is_like(named.names[x])]
-        rivals += [aligned[n, x].distance for x in others if x not in alike]
+        others = [
+            (named.names[x], aligned[n, x])
+            for x in candidates[n]
+            if x != k and aligned[n, x].coverage
+        ]
+        rivals += [its.distance for other, its in others if not entry.is_like(other)]
         is_reciprocal = all(distance > _AS_CLOSE * likeness.distance for distance in rivals)
-        hits[ids[n]] = BestHit(entry, likeness, is_reciprocal, bool(alike))
+        hits[ids[n]] = BestHit(entry, likeness, is_reciprocal, others)
     return hits
 
 

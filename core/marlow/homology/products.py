@@ -1,6 +1,8 @@
 """Product names in the form that NCBI asks for, from FASTA headers and profiles' descriptions."""
 
 import re
+from collections.abc import Sequence
+from itertools import takewhile
 
 from marlow.formats.annotation.insdc_words import as_ascii
 
@@ -101,6 +103,8 @@ _MEMBERS = [
             "",
         ),
         (r"((?:subunit|chain|ribosomal protein|histone) \S+?)(-\d+| \d+|-[A-Z])$", r"\1"),
+        (r"(protein [ueb][LS]\d+[cm]?)[A-Ft-z]$|(histone H\w+)\.\d+$", r"\1\2"),
+        (r"(ase [A-Z])\d\d+$|([a-z]-[A-Z])\d+(-\d+)?$", r"\1\2"),
         (r"((?:alpha|beta|gamma) (?:subunit|chain)) \d+$", r"\1"),
         (r"\b(alpha|beta|gamma)-\d+[A-Z]?\b(?![,-])", r"\1"),
         (r"(?<!subunit)(?<!chain)(?<!component)[ -]\d[\dA-Za-z.-]{0,5}$", ""),
@@ -110,7 +114,12 @@ _MEMBERS = [
     ]
 ]
 _AROUND_FAMILY = re.compile(
-    rf"^({_PUTATIVE})?(protein (?![a-z]+ase\b))?|( (sub|super)?family)?( protein)?$"
+    rf"^({_PUTATIVE})?(protein (?![a-z]+ase\b))?|( (sub|super)?(?i:family))?( protein)?$"
+)
+#: A name up to the noun that gives its kind, as `RNA helicase` in `RNA helicase DbpA`.
+_TO_KIND = re.compile(
+    r"(?i).*(\wase|\b(protein|factor|\w+porter|receptor|channel|inhibitor|activator"
+    r"|subunit|chain))(?= |,|$)"
 )
 
 
@@ -138,6 +147,20 @@ def family_of(product: str) -> str:
     is_broad = stem.endswith(("-containing", "-like", "-related", "somal"))
     name = f"{stem} protein" if is_broad else f"{stem} family protein"
     return name if cleaned(stem) and len(name) <= _LONGEST else ""
+
+
+def common_family(products: Sequence[str]) -> str:
+    """The family of all these proteins, or nothing. A name's last words are its most general."""
+    families = [family_of(each) for each in products]
+    if len({each.lower() for each in families}) == 1:
+        return families[0]
+    kinds = [found[0].split() if (found := _TO_KIND.match(x)) else [] for x in products]
+    backwards = zip(*map(reversed, kinds), strict=False)
+    shared = takewhile(lambda words: len({word.lower() for word in words}) == 1, backwards)
+    name = " ".join(reversed([words[0] for words in shared]))
+    # A domain says more than `synthase`, `binding protein` or `large subunit`.
+    is_vague = " " not in re.sub(r"^putative | (family )?(protein|subunit|chain)$", "", name)
+    return "" if is_vague else family_of(cleaned(name))
 
 
 def is_numbered(product: str) -> bool:
