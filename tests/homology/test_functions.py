@@ -41,6 +41,16 @@ def test_interproscan_with_and_without_its_optional_columns(tmp_path):
     assert not function_of([row], 200).family
 
 
+def test_eggnog_3_which_has_no_description_and_places_its_domains(tmp_path):
+    (tmp_path / "t").write_text(
+        "#query\tseed_ortholog\tevalue\tscore\tPreferred_name\tPFAMs\tannotation_confidence\n"
+        "a\t1.X\t0.0\t694.0\t-\tNB-ARC_175_460,Glyco_trans_1_4_5_90,Glyco_trans_1_4\thl-\n"
+    )
+    [row] = read_function_table(tmp_path / "t")
+    assert row.pfam_names == ["NB-ARC", "Glyco_trans_1_4", "Glyco_trans_1_4"]
+    assert function_of([row], 500).by_domain == "NB-ARC domain-containing protein"
+
+
 def test_eggnog_2_0_whose_header_names_fewer_columns_than_its_rows_have(tmp_path):
     (tmp_path / "t").write_text(
         "# emapper version: emapper-2.0.1\n#query_name\tseed_eggNOG_ortholog\t"

@@ -24,6 +24,8 @@ _OLDER_NAMES = {
     "eggnog free text desc.": "description",
     "best_og_desc": "description",
 }
+#: Version 3 adds each domain's place to its name, as in `P53_75_260`. `Glyco_trans_1_4` is a name.
+_PLACE = re.compile(r"_\d+_\d\d+$")
 _NEITHER = "InterProScan's TSV, or eggNOG-mapper's annotations with their #query line"
 
 
@@ -116,7 +118,7 @@ def _eggnog_row(names: list[str], cells: list[str]) -> Described:
         real_number(row.get("score", "0")),
         row.get("preferred_name", ""),
         row.get("description", ""),
-        [name for name in row.get("pfams", "").split(",") if name],
+        [_PLACE.sub("", name) for name in row.get("pfams", "").split(",") if name],
         go_terms=set(_GO.findall(row.get("gos", ""))),
         ec_numbers=set(_EC.findall(row.get("ec", ""))),
     )
