@@ -35,6 +35,7 @@ def atlas():
     for n, text in enumerate(AWKWARD):
         genes[n] = replace(genes[n], id=text, attributes={"product": [text], "gene": [f"a{text}"]})
     genes[5] = replace(genes[5], attributes={"product": ["caf\udce9"]}).as_pseudogene()
+    genes[6] = replace(genes[6], attributes={"domains": ["SH3_1"], "ec_number": ["2.7.7.7"]})
     rna = Gene("r", "chr2", ".", (Transcript("r.1", untranslated=((5, 80),)),), biotype="tRNA")
     return replace(made, genes=[*genes, rna], flags={"chr2.g7": ["odd"]})
 
@@ -112,6 +113,15 @@ def test_genes_are_searched_and_sorted(browser, page):
         browser.use("#flag", kind)
         assert browser.texts(IDS) == [name]
         assert browser.texts("#view .chosen > title")[0].startswith(name)
+
+
+def test_a_gene_is_found_by_what_other_files_say_of_it(browser, page, atlas):
+    gene = atlas.genes[6]
+    browser.open(page, f"#find={gene.id}")
+    place = browser.texts("#listing td:nth-child(4)")[0]
+    for text in gene.main.id, "sh3_1", "2.7.7.7", place, place.upper().replace("-", " - ", 1):
+        browser.use("#search", text)
+        assert browser.texts(IDS) == [gene.id]
 
 
 def test_a_view_across_two_sheets_has_each_exon_and_junction_once(browser, page, atlas):

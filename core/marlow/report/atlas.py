@@ -12,11 +12,11 @@ import numpy as np
 from marlow.data.annotation import Gene
 from marlow.data.repeats import Repeats
 from marlow.evidence.sources import GenomeEvidence
-from marlow.formats.annotation.gene_table import gene_flags
+from marlow.formats.annotation.gene_table import ec_numbers_of, gene_flags, symbol_of
 from marlow.formats.annotation.gff3_output import stated_attribute
 from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.report.lanes import Bounds, Lanes, edges_of
-from marlow.report.locus_drawing import LocusDrawing, Shape, introns_of, shapes_of, symbol_of
+from marlow.report.locus_drawing import LocusDrawing, Shape, introns_of, shapes_of
 from marlow.report.packing import drawing_values, packed
 
 #: Characters for all sheets. With the table of genes and the rest, a page stays under 30 MB.
@@ -76,19 +76,22 @@ class Atlas:
         return index, [_packed(bundle, lanes, detail) for bundle in bundles]
 
     def _columns(self, genes: Sequence[Gene]) -> dict[str, Sequence[Any]]:
-        names = "id symbol product tag seqid start end strand type exons probability flags"
+        names = "id symbol product tag seqid start end strand type exons probability flags more"
         return dict(zip(names.split(), zip(*map(self._row, genes), strict=True), strict=False))
 
     def _row(self, gene: Gene) -> tuple[Any, ...]:
         main, flags = gene.main, self.flags.get(gene.id)
         if flags is None:
             flags = gene_flags(gene, None) if main.cds else []
+        isoforms = (each.id for each in gene.transcripts)
         return (
             *(gene.id, symbol_of(gene), ",".join(stated_attribute(gene, "product"))),
             *(locus_tag_of(gene), gene.seqid, *gene.extent, gene.strand, gene.biotype),
             len(main.introns) + 1 if main.cds else len(main.exons),
             None if main.probability is None else round(main.probability, 2),
             [flag for flag in flags if flag != gene.biotype],
+            # These are only searched. Other programs' results name a gene by its isoforms.
+            " ".join([*isoforms, *stated_attribute(gene, "domains"), *ec_numbers_of(gene)]),
         )
 
 

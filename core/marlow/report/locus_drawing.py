@@ -8,7 +8,7 @@ import numpy as np
 from marlow.data.annotation import PROTEIN_CODING, Gene, Interval, between
 from marlow.data.repeats import Repeats
 from marlow.evidence.sources import GenomeEvidence
-from marlow.formats.annotation.gff3_output import stated_attribute
+from marlow.formats.annotation.gene_table import symbol_of
 from marlow.report.charts import round_ticks
 from marlow.report.lanes import Bounds, Lane, Lanes, edges_of
 from marlow.report.locus_choice import Place
@@ -71,12 +71,6 @@ def draw_locus(
 def introns_of(genes: Iterable[Gene]) -> set[Interval]:
     """Those of every isoform, in UTRs too."""
     return {span for gene in genes for each in gene.transcripts for span in between(each.exons)}
-
-
-def symbol_of(gene: Gene) -> str:
-    names = stated_attribute(gene, "gene") or gene.attributes.get("Name", ())
-    name = names if isinstance(names, str) else ",".join(names)
-    return "" if name == gene.id else name
 
 
 def shapes_of(genes: Iterable[Gene]) -> Iterator[Shape]:

@@ -7,10 +7,10 @@ from html import escape
 from marlow.data.annotation import Annotation, Gene
 from marlow.data.places import region_of
 from marlow.errors import MarlowError
+from marlow.formats.annotation.gene_table import symbol_of
 from marlow.formats.annotation.gff3_output import stated_attribute
 from marlow.report.explorer import locus_html
 from marlow.report.locus_choice import WIDEST, Place
-from marlow.report.locus_drawing import symbol_of
 
 _SHOWN = 10
 _COLUMNS = "ID", "Place", "Strand", "Biotype", "Isoforms", "Exons", "Probability", "Name", "Product"

@@ -32,6 +32,10 @@ def symbol_of(gene: Gene) -> str:
     return next(stated, "") or next((x for x in names if x != locus_tag_of(gene)), "")
 
 
+def ec_numbers_of(gene: Gene) -> list[str]:
+    return _of_both(gene, "ec_number", "EC_number")
+
+
 def _row(gene: Gene, shares: Mapping[str, float], columns: Sequence[str]) -> list[str | float]:
     main, (start, end) = gene.main, gene.extent
     codons, spare = divmod(main.coding_bases - main.phase, 3)
@@ -44,7 +48,7 @@ def _row(gene: Gene, shares: Mapping[str, float], columns: Sequence[str]) -> lis
         ",".join(stated_attribute(gene, "product")),
         symbol_of(gene),
         ",".join(x for x in _of_both(gene, "Ontology_term", "Dbxref") if x.startswith("GO:")),
-        ",".join(_of_both(gene, "ec_number", "EC_number")),
+        ",".join(ec_numbers_of(gene)),
         ",".join(gene_flags(gene, shares.get("support"))),
     ]
 

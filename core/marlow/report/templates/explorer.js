@@ -22,16 +22,16 @@ const COLUMNS = [
 ];
 
 function genesOf(columns) {
-  const { id, symbol, product, tag, seqid, start, end, strand, type, exons, probability, flags } = columns;
+  const { id, symbol, product, tag, seqid, start, end, strand, type, exons, probability, flags, more } = columns;
   return id.map((_, i) => ({
     number: i, id: id[i], symbol: symbol[i], product: product[i], tag: tag[i], seqid: seqid[i],
     start: start[i], end: end[i], strand: strand[i], exons: exons[i], probability: probability[i],
-    kinds: [type[i], ...flags[i]], words: null,
+    kinds: [type[i], ...flags[i]], more: more[i], words: null,
   }));
 }
 
 function wordsOf(gene) {
-  gene.words ??= [gene.id, gene.symbol, gene.product, gene.tag, gene.seqid, ...gene.kinds].join(" ").toLowerCase();
+  gene.words ??= [gene.id, gene.symbol, gene.product, gene.tag, gene.seqid, gene.more, ...gene.kinds].join(" ").toLowerCase();
   return gene.words;
 }
 
@@ -129,8 +129,12 @@ class GeneTable {
 
   // The stretch that SEQ:START-END or SEQ:POSITION means, if any.
   region(text) {
-    const [, seqid, ...ends] = /^(.+):(\d[\d,]*)(?:(?:-|\.\.)(\d[\d,]*))?$/.exec(text) ?? [];
-    if (!this.viewer.lengths.has(seqid)) return null;
+    // The table's own places end in a strand.
+    const [, typed, ...ends] = /^(.+):\s*(\d[\d,]*)(?:\s*(?:[-–]|\.\.)\s*(\d[\d,]*))?(?: [-+.])?$/.exec(text) ?? [];
+    if (!typed) return null;
+    const isAlike = (name) => name.toLowerCase() === typed.toLowerCase();
+    const seqid = this.viewer.lengths.has(typed) ? typed : [...this.viewer.lengths.keys()].find(isAlike);
+    if (!seqid) return null;
     const [first, last = first] = ends.filter(Boolean).map((each) => Number(each.replaceAll(",", "")));
     const isOnIt = first <= last && last > 0 && first <= this.viewer.lengths.get(seqid);
     return isOnIt ? { title: "Chosen region", seqid, start: first - 1, end: last } : null;
