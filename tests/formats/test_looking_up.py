@@ -45,6 +45,21 @@ def test_regions_as_text_count_from_one():
     assert found == [2, 0, 0, 2, 1]
     with pytest.raises(marlow.MarlowError, match="no sequence 'chr1'"):
         GENES.at("chr1:1-5")
+    with pytest.raises(marlow.MarlowError, match="end before it starts"):
+        GENES.at("c:1:31-5")
+
+
+def test_a_region_is_submitted_with_the_details_of_the_whole(tmp_path):
+    sequences, genes = synthetic_genome(3, 4, seqid="c")
+    fasta, _ = write_genome(tmp_path, sequences)
+    whole = Annotation(genes, comments=["#!marlow-submission strain=K12\n"])
+    whole.at("c", *genes[0].extent).write(tmp_path / "a.gbk", genome=fasta)
+    assert '/strain="K12"' in (tmp_path / "a.gbk").read_text()
+
+
+def test_a_notebook_has_the_symbol_that_the_table_of_genes_has():
+    gene = replace(GENES[0], attributes={"gene_name": ["ENO1"]})
+    assert "<td>ENO1</td>" in Annotation([gene])._repr_html_()
 
 
 def test_regions_agree_with_a_plain_search():

@@ -333,12 +333,18 @@ class Annotation(Sequence[Gene]):
         if start is None and end is None and not self._knows(region):
             seqid, first, last = region_of(region) or (seqid, first, last)
         if not self._knows(seqid):
-            raise MarlowError(f"the annotation has no sequence '{seqid}'")
+            raise MarlowError(
+                f"the annotation has no sequence '{seqid}'; a region is SEQ:START-END"
+            )
+        if first > last:
+            raise MarlowError(f"a region of '{seqid}' cannot end before it starts")
         found = self._places.overlapping(seqid, first, last)
         if length := self.lengths.get(seqid):  # A gene may go on across the origin.
             found += self._places.overlapping(seqid, first + length, last + length)
         genes = [self.genes[number] for number in dict.fromkeys(found)]
-        return Annotation(genes, self.lengths, self.genetic_code)._on(self.genome)
+        return Annotation(genes, self.lengths, self.genetic_code, comments=self.comments)._on(
+            self.genome
+        )
 
     def with_genome(self, genome: Any) -> Self:
         """The same genes with their genome, from FASTA or Biopython's records."""
@@ -360,9 +366,15 @@ class Annotation(Sequence[Gene]):
         """A `pyranges.PyRanges` with a row for each gene, transcript, exon, CDS piece and UTR."""
         return _above("formats.annotation.ranges").gene_ranges(self)
 
-    def write(self, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Write it in the format that the suffix names. This is `marlow.convert`."""
-        _above("formats.annotation.writing").convert(self, path, force=force)
+    def write(
+        self,
+        path: str | PathLike[str],
+        *,
+        genome: str | PathLike[str] | None = None,
+        force: bool = False,
+    ) -> None:
+        """As `marlow.convert`, in the format that the suffix names. A submission needs `genome`."""
+        _above("formats.annotation.writing").convert(self, path, genome=genome, force=force)
 
     def _repr_html_(self) -> str:
         return str(_above("report.notebook").annotation_html(self))
