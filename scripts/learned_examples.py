@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from Bio.Align import PairwiseAligner
 
+from marlow import read_annotation
 from marlow.data.sequences import coded_row
 from marlow.formats.alignment.reading import read_alignment
 from marlow.formats.fasta import read_genome
 from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, encode, pair_rows
 from marlow.rna.benchmark.labels import Label, labelled
-from marlow.rna.scan.tiling import Tiling
+from marlow.rna.scan.tiling import MIN_COLUMNS, Tiling
 from marlow.rna.shuffle.controls import pair_shuffles
 from marlow_plugins.rna_tools.networks import TILE
 
@@ -19,15 +20,17 @@ WINDOW, STEP = Tiling()
 #: Neither yeast nor human chromosome 4, on which the scan is judged.
 ALIGNED = ("zymoseptoria/train", "human/chr1-pieces.mouse")
 #: These have no alignment, so a mutated copy stands in for a relative.
-UNALIGNED = ("pombe/train", "fly/train")
+UNALIGNED = ("pombe/train", "celegans/train", "arabidopsis/train", "human20/train")
 GENOMES = (*ALIGNED, *UNALIGNED)
-PIECES_PER_GENOME, REPEATS, PAIRS_PER_SEED = 6000, 2000, 60
+PIECES_PER_GENOME, REPEATS, PAIRS_PER_SEED = 40_000, 2000, 60
 #: tRNA is one family of hundreds but much of a genome's structured RNA, so it counts as many.
 TRNA, TRNA_FAMILY, TRNA_PARTS, TRNA_DRAWS = "tRNA", "RF00005", 36, 400
 #: That of the benchmark's pairs.
 MIN_IDENTITY = 0.55
-#: The share of examples whose second row is a copy of the first, as in very close species.
-IDENTICAL = 0.3
+#: The shares of examples that stand for close species: with no difference left, and with some.
+IDENTICAL, CLOSE = 0.2, 0.25
+#: Of the housekeeping RNAs' seeds. The long ones are cut into parts, which count as families.
+SPLICEOSOMAL, PART_COLUMNS, PART_PAIRS = ("RF00020", "RF00026", "RF00619"), 400, 3
 #: A seed is aligned by structure, which would give covariation away. Genome aligners know none.
 ALIGNER = PairwiseAligner(
     mode="global", match_score=2, mismatch_score=-1, open_gap_score=-5, extend_gap_score=-0.5
@@ -57,12 +60,22 @@ def read_examples(data, random):
     for block in read_alignment(data / "ncrna/families.sto.gz"):
         if not Label(family=block.family).held_out:
             from_seeds[block.family] += _seed_pairs(encode(block), random)
-    seeds = read_alignment(data / "families/housekeeping.sto.gz")
-    [trnas] = (encode(block) for block in seeds if block.family == TRNA_FAMILY)
-    for part in range(TRNA_PARTS):
-        from_seeds[f"{TRNA_FAMILY}/{part}"] += _seed_pairs(trnas, random, TRNA_DRAWS)
+    for block in read_alignment(data / "families/housekeeping.sto.gz"):
+        family, seed = block.family, encode(block)
+        if family == TRNA_FAMILY:
+            for part in range(TRNA_PARTS):
+                from_seeds[f"{family}/{part}"] += _seed_pairs(seed, random, TRNA_DRAWS)
+        elif family not in pairs and not Label(family=family).held_out:
+            seed = seed[:, (seed != GAP_CODE).mean(axis=0) > 0.05]
+            for part, piece in enumerate(
+                np.array_split(seed, -(-seed.shape[1] // PART_COLUMNS), 1)
+            ):
+                if found := list(_seed_pairs(piece, random)):
+                    name = f"{family}/{part}"
+                    pairs[name], from_seeds[name] = found[:PART_PAIRS], found[PART_PAIRS:]
+                    classes[name] = "snRNA" if family in SPLICEOSOMAL else "housekeeping"
     background = [list(_genomic_pieces(data / f"{each}.maf.gz", random)) for each in ALIGNED]
-    background += [list(_copied_pieces(data / f"{each}.fa.gz", random)) for each in UNALIGNED]
+    background += [list(_copied_pieces(data / each, random)) for each in UNALIGNED]
     repeats = [_repeat(random) for _ in range(REPEATS)]
     return Examples(pairs, from_seeds, classes, background, repeats)
 
@@ -71,11 +84,12 @@ def shuffled(pair, random, count=1):
     return pair_shuffles(np.ascontiguousarray(pair), int(random.integers(2**62)), count)
 
 
-def maybe_identical(pair, random):
-    if random.random() >= IDENTICAL:
+def maybe_closer(pair, random):
+    if (drawn := random.random()) >= IDENTICAL + CLOSE:
         return pair
-    row = pair[random.integers(2)]
-    return np.array([row[row != GAP_CODE]] * 2)
+    own, other = pair if GAP_CODE not in pair[0] else pair[:: random.choice([1, -1])]
+    kept = random.random(len(own)) < (drawn >= IDENTICAL) * random.uniform(0.1, 0.6)
+    return np.array([own, np.where(kept, other, own)])[:, own != GAP_CODE]
 
 
 def in_window(pair, background, random):
@@ -103,14 +117,25 @@ def _flanked(pair, background, random):
 
 def negative(pieces, random):
     """One of `pieces`, as wide as a window or as an RNA might be."""
-    pair = maybe_identical(pieces[random.integers(len(pieces))], random)
+    pair = maybe_closer(pieces[random.integers(len(pieces))], random)
     return pair[:, : WINDOW if random.random() < 0.5 else random.integers(40, TILE)]
+
+
+def decoys(background, count, random):
+    """Shuffled pieces of the genomes, as in a scan's controls: (count, 2, TILE)."""
+    found = []
+    for genome in random.integers(len(background), size=-(-count // 4)):
+        pair = maybe_closer(background[genome][random.integers(len(background[genome]))], random)
+        found.append(shuffled(pair, random, 4))
+    return np.concatenate(found)[:count]
 
 
 def _seed_pairs(seed, random, draws=PAIRS_PER_SEED):
     drawn = Counter(map(tuple, random.integers(len(seed), size=(draws, 2))))
     for first, second in drawn:
         rows = [row[row != GAP_CODE].astype(np.int32) for row in seed[[first, second]]]
+        if min(map(len, rows)) < MIN_COLUMNS:
+            continue
         places = ALIGNER.align(*rows)[0].indices
         pair = np.where(places < 0, GAP_CODE, [rows[0][places[0]], rows[1][places[1]]])
         if first != second and (pair[0] == pair[1]).mean() >= MIN_IDENTITY:
@@ -130,7 +155,12 @@ def _genomic_pieces(path, random):
 
 
 def _copied_pieces(path, random):
-    genome = coded_row(b"".join(letters for _, letters in read_genome(path)))
+    """None holds an annotated small RNA."""
+    sequences = {name: coded_row(letters).copy() for name, letters in read_genome(f"{path}.fa.gz")}
+    for gene in read_annotation(f"{path}.gff3.gz"):
+        if not gene.main.cds and gene.extent[1] - gene.extent[0] <= PART_COLUMNS:
+            sequences[gene.seqid][slice(*gene.extent)] = UNKNOWN_CODE
+    genome = np.concatenate(list(sequences.values()))
     for start in random.integers(len(genome) - TILE, size=PIECES_PER_GENOME):
         pair = np.tile(genome[start : start + TILE], (2, 1))
         if pair.max() < UNKNOWN_CODE:

@@ -1,35 +1,52 @@
-"""Fitting the two parts of `learned`: its shapes by Adam, and its final network by L-BFGS."""
+"""Fitting the shapes of `learned` by Adam."""
 
 from itertools import islice
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, logsumexp, softmax
 
-from learned_examples import GENOMES, in_window, loosely_cut, maybe_identical, negative, shuffled
-from learned_grammars import first_parameters, gradient_of, weights_of
+from learned_examples import (
+    GENOMES,
+    WINDOW,
+    decoys,
+    in_window,
+    loosely_cut,
+    maybe_closer,
+    negative,
+    shuffled,
+)
+from learned_grammars import FIRST_EXPERT, first_parameters, gradient_of, weights_of
 from marlow.rna.alignment.encoding import GAP_CODE
-from marlow_kernels.rna.ensembles import HEADS, ensemble_gradient
+from marlow_kernels.rna.ensembles import HEADS, ensemble_gradient, kernel_weights
 from marlow_plugins.rna_tools.networks import SPECIALISTS, TILE, Network, Shapes, shape_descriptors
 
-#: In each step: RNAs, shuffles of each, pieces of each genome, and repeats.
-RNAS, SHUFFLES, BACKGROUND, REPEATS = 10, 3, 2, 1
+#: In each step: RNAs, shuffles of each, pieces of each genome, repeats, and decoys.
+RNAS, SHUFFLES, BACKGROUND, REPEATS, DECOYS = 12, 5, 1, 1, 80
 #: How fast the price rises that is paid for preferring a genome's pieces to their shuffles.
 PRICE_RATE = 0.002
-#: MiRNAs are the most and the easiest, and would crowd out the rest.
-CLASS_WEIGHTS = {"miRNA": 0.5, "HACA_snoRNA": 1.6, "snRNA": 2}
-STEPS, RATE, MOTIF_RATE = 5000, 0.01, 0.04
-DECAY, MOTIF_DECAY, MOTIF_SHRINKAGE = 0.2, 0.1, 0.4
-#: The share of the loss that is for picking an RNA out from its own shuffles.
-CONTRAST = 0.6
+#: MiRNAs are the most and the easiest, and would crowd out the rest. A family of the last two has
+#: next to no shape, and could only be learned by heart.
+CLASS_WEIGHTS = {
+    "miRNA": 0.6,
+    "HACA_snoRNA": 1.4,
+    "tRNA": 1.5,
+    "non_structural": 0,
+    "regulatory": 0,
+}
+STEPS, RATE, MOTIF_RATE = 2000, 0.01, 0.04
+DECAY, MOTIF_DECAY, MOTIF_SHRINKAGE = 0.2, 0.1, 0.9
+#: The share of the loss that is for picking an RNA out from its own shuffles, and by how much it
+#: should beat those few.
+CONTRAST, MARGIN = 0.6, 3
 #: The weight of the specialists' own loss. Without it, most grammars are never used.
 SPECIALISING = 0.5
-#: By how much an RNA should beat its few shuffles, as in a scan it must beat thousands.
-MARGIN, SPECIALIST_MARGIN = 3, 4
 #: Log sums vary about this much.
 SUM_SCALE, START_WEIGHT = 5, 3
-SHAPE_UNITS, FINAL_UNITS, FINAL_RIDGE = 8, 6, 5e-3
-STABLE_CLASSES, STABILITY_BONUS = ("snRNA", "regulatory", "other", "HACA_snoRNA"), 1
+#: A log sum above this is pulled back, before it overflows.
+HIGH_SUM, HIGH_SUM_PRICE = 50, 1e-3
+#: An example with so steep a slope always goes back through the grammars.
+STEEP = 0.03
+EXPERTS = 2 * len(SPECIALISTS)
 _IS_RNA = np.arange(1 + SHUFFLES) == 0
 
 
@@ -52,13 +69,17 @@ def finished(layers, mean, spread, low, high):
     return Network(low, high, scaled, layers["biases"] - scaled @ mean)
 
 
-def shape_slopes(odds):
-    """The slopes of a step's loss. Each RNA is followed by its shuffles; the rest are negatives."""
+def shape_slopes(odds, own):
+    """The slopes of the loss of finding the RNAs marked `own`, among all the negatives.
+
+    Each RNA is followed by its shuffles, and then come the other negatives.
+    """
     grouped = RNAS * (1 + SHUFFLES)
-    slopes = (1 - CONTRAST) * expit(odds)
-    groups = odds[:grouped].reshape(RNAS, -1) - MARGIN * _IS_RNA
-    slopes[:grouped] += CONTRAST * softmax(groups, axis=1).ravel()
-    slopes[: grouped : 1 + SHUFFLES] -= 1
+    slopes = (1 - CONTRAST) * own.mean() * expit(odds)
+    groups = odds[:grouped].reshape(RNAS, -1)
+    slopes[: grouped : 1 + SHUFFLES] = -(1 - CONTRAST) * own * expit(-groups[:, 0])
+    chosen = softmax(groups - MARGIN * _IS_RNA, axis=1) - _IS_RNA
+    slopes[:grouped] += CONTRAST * (own[:, None] * chosen).ravel()
     return slopes / RNAS
 
 
@@ -69,34 +90,35 @@ def preference(odds):
 
 
 def specialist_slopes(experts, classes):
-    """The slopes of each specialist's loss in picking its RNAs from their shuffles."""
-    slopes = np.zeros_like(experts)
-    for number, name in enumerate(classes):
-        group = slice(number * (1 + SHUFFLES), (number + 1) * (1 + SHUFFLES))
-        own = group, SPECIALISTS.index(name if name in SPECIALISTS else "other")
-        slopes[own] = softmax(experts[own] - SPECIALIST_MARGIN * _IS_RNA) - _IS_RNA
-    return SPECIALISING * slopes / RNAS
+    """The slopes of each specialist's loss in finding its own class."""
+    named = np.where(np.isin(classes, SPECIALISTS), classes, "other")
+    teams = experts.reshape(len(experts), -1, len(SPECIALISTS))
+    odds = np.logaddexp.reduce(teams, axis=1)
+    slopes = [shape_slopes(odds[:, n], named == name) for n, name in enumerate(SPECIALISTS)]
+    shares = np.exp(teams - odds[:, None])
+    return SPECIALISING * (shares * np.transpose(slopes)[:, None]).reshape(experts.shape)
 
 
 def fit_shapes(examples, families, seed, steps=STEPS):
     random = np.random.default_rng(seed)
     batches = _batches(examples, families, random)
     parameters = first_parameters(random)
-    weights = weights_of(parameters)
+    weights = kernel_weights(weights_of(parameters))
     seen = np.vstack([shape_descriptors(pairs, weights) for pairs, _ in islice(batches, 20)])
     mean, spread = seen.mean(axis=0), 2 * np.maximum(seen.std(axis=0), 1e-3)
     spread[:HEADS] = SUM_SCALE
-    parameters |= first_layers(SHAPE_UNITS, len(mean), random)
-    # An expert starts on each grammar, at its level in the first examples.
-    parameters["first"][:HEADS, :HEADS] = START_WEIGHT * np.eye(HEADS)
+    parameters |= first_layers(EXPERTS, len(mean), random)
+    # An expert starts on its own grammars, at their level in the first examples.
+    own = np.arange(EXPERTS)[:, None] == FIRST_EXPERT
+    parameters["first"][:, :HEADS] = START_WEIGHT * own / np.sqrt(own.sum(axis=1, keepdims=True))
     moments = {name: np.zeros((2, *values.shape)) for name, values in parameters.items()}
     prices, lately = np.zeros((2, len(GENOMES), 1))
     for step in range(1, steps + 1):
-        (pairs, classes), weights = next(batches), weights_of(parameters)
+        (pairs, classes), weights = next(batches), kernel_weights(weights_of(parameters))
         descriptors = shape_descriptors(pairs, weights)
         experts, backward = forward(parameters, (descriptors - mean) / spread)
         odds = logsumexp(experts, axis=1)
-        slopes, preferred = shape_slopes(odds), preference(odds)
+        slopes, preferred = shape_slopes(odds, np.ones(RNAS)), preference(odds)
         # Lagrange multipliers: real sequence is not to win for motifs that all genomes have.
         lately += 0.01 * (preferred.mean(axis=1, keepdims=True) - lately)
         prices += PRICE_RATE * lately
@@ -104,15 +126,22 @@ def fit_shapes(examples, families, seed, steps=STEPS):
         slopes[-2 * paid.size :] += np.outer(paid, [1, -1]).ravel()
         own = specialist_slopes(experts, classes)
         gradient, by_input = backward(slopes[:, None] * softmax(experts, axis=1) + own)
+        by_sum = by_input[:, :HEADS] / SUM_SCALE
+        by_sum += HIGH_SUM_PRICE * np.maximum(descriptors[:, :HEADS] - HIGH_SUM, 0)
         # The costly pass back through the grammars takes a sample, weighted to be unbiased.
-        chance = np.minimum((abs(slopes) + abs(own).sum(axis=1)) * RNAS / 0.3, 1)
+        chance = np.minimum(np.linalg.norm(by_sum, axis=1) / STEEP, 1)
         kept = random.random(len(pairs)) < chance
-        by_sum = by_input[kept, :HEADS] / SUM_SCALE / chance[kept, None]
-        gradient |= gradient_of(ensemble_gradient(pairs[kept], weights, by_sum))
+        by_sum = (by_sum[kept] / chance[kept, None]).astype(np.float32)
+        by_weight = ensemble_gradient(pairs[kept], weights, by_sum)
+        # A grammar whose sum overflowed sits this step out.
+        gradient |= gradient_of(np.where(np.isfinite(by_weight).all(axis=0), by_weight, 0))
         _adam(parameters, gradient, moments, step, min(step / 30, 1, 2 * (1 - step / steps)))
     # The sums grow with length and composition, so to clip any of these would unbalance the rest.
     unbounded = np.full(len(mean), np.inf)
-    return Shapes(weights_of(parameters), finished(parameters, mean, spread, -unbounded, unbounded))
+    return Shapes(
+        kernel_weights(weights_of(parameters)),
+        finished(parameters, mean, spread, -unbounded, unbounded),
+    )
 
 
 def _adam(parameters, gradient, moments, step, pace):
@@ -134,7 +163,7 @@ def _adam(parameters, gradient, moments, step, pace):
 
 
 def _batches(examples, families, random):
-    shares = np.array([len(examples.pairs[family]) ** 0.3 for family in families])
+    shares = np.array([len(examples.pairs[family]) ** 0.1 for family in families])
     shares *= [CLASS_WEIGHTS.get(examples.classes[family], 1) for family in families]
     pools = [examples.pairs[family] + examples.from_seeds[family] for family in families]
     while True:
@@ -143,6 +172,9 @@ def _batches(examples, families, random):
             rna = _varied(pools[family][random.integers(len(pools[family]))], examples, random)
             pairs += [rna, *shuffled(rna, random, SHUFFLES)]
         pairs += [negative(examples.repeats, random) for _ in range(REPEATS)]
+        for number, decoy in enumerate(decoys(examples.background, DECOYS, random)):
+            wide = decoy[:, : random.integers(WINDOW, TILE + 1)]
+            pairs += [decoy[:, :WINDOW], decoy[:, -WINDOW:]] if number % 4 else [wide]
         for pieces in examples.background:
             for piece in (negative(pieces, random) for _ in range(BACKGROUND)):
                 pairs += [piece, *shuffled(piece, random)]
@@ -153,56 +185,13 @@ def _batches(examples, families, random):
 
 
 def _varied(pair, examples, random):
-    pair = maybe_identical(pair, random).copy()
+    pair = maybe_closer(pair, random).copy()
     if random.random() < 0.7:  # Mutations keep a family's exact sequence from being learned.
-        changed = (random.random(pair.shape[1]) < 0.05) & (pair[0] == pair[1])
+        changed = (random.random(pair.shape[1]) < 0.06) & (pair[0] == pair[1])
         pair[:, changed] = random.integers(4, size=changed.sum())
     if (cut := random.random()) < 0.3:
         return in_window(pair, examples.background, random)
     if cut < 0.7:
         pair = loosely_cut(pair, examples.background, random)
-    start = random.integers(max(pair.shape[1] - TILE, 0) + 1)
+    start = round(random.beta(3, 3) * max(pair.shape[1] - TILE, 0))  # A hairpin's middle.
     return pair[:, start : start + TILE]
-
-
-def fit_final(descriptors, real, weights, classes):
-    """Experts on everything, and one more that sees no shape.
-
-    Families that share no motif with any other are few in training but are what a screen is for,
-    so that one gets more of the false positives than their numbers would give it.
-    """
-    network = _fit_experts(descriptors, real, weights, FINAL_UNITS)
-    own, shapes = ~real | np.isin(classes, STABLE_CLASSES), 1 + 2 * len(SPECIALISTS)
-    plain = _fit_experts(descriptors[own, shapes:], real[own], weights[own], 1)
-    return network._replace(
-        weights=np.vstack([network.weights, np.pad(plain.weights, ((0, 0), (shapes, 0)))]),
-        biases=np.append(network.biases, plain.biases + STABILITY_BONUS),
-    )
-
-
-def _fit_experts(descriptors, real, weights, units):
-    """Minimise the weighted logistic loss with a ridge penalty."""
-    low, high = np.quantile(descriptors, [0.0005, 0.9995], axis=0)
-    held = descriptors.clip(low, high)
-    mean, spread = held.mean(axis=0), held.std(axis=0)
-    inputs, signs = (held - mean) / spread, np.where(real, 1, -1)
-    shares = weights / weights[real].sum()
-    start = first_layers(units, len(mean), np.random.default_rng(0))
-    ends = np.cumsum([layer.size for layer in start.values()])[:-1]
-
-    def unpack(vector):
-        parts = zip(start.items(), np.split(vector, ends), strict=True)
-        return {name: part.reshape(layer.shape) for (name, layer), part in parts}
-
-    def pack(layers):
-        return np.concatenate([layers[name].ravel() for name in start])
-
-    def loss(vector):
-        experts, backward = forward(unpack(vector), inputs)
-        odds = logsumexp(experts, axis=1)
-        value = shares @ np.logaddexp(0, -signs * odds) + FINAL_RIDGE / 2 * vector @ vector
-        slopes = (-signs * shares * expit(-signs * odds))[:, None] * np.exp(experts - odds[:, None])
-        return value, pack(backward(slopes)[0]) + FINAL_RIDGE * vector
-
-    best = minimize(loss, pack(start), jac=True, method="L-BFGS-B", options={"maxiter": 200})
-    return finished(unpack(best.x), mean, spread, low, high)

@@ -3,20 +3,36 @@
 import numpy as np
 
 from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE
-from marlow_kernels.rna.ensembles import HEADS, WEIGHT_SHAPES
+from marlow_kernels.rna.ensembles import HEADS, ROLE_REACH, WEIGHT_SHAPES
 
 OFFSETS, KINDS, ROLES = WEIGHT_SHAPES["motifs"]
 MIDDLE = OFFSETS // 2
-HAIRPIN, EXTERIOR, INTERIOR, MULTIPLE, LOOP = 0, 2, 4, 8, 9
+HAIRPIN, EXTERIOR, INTERIOR, LOOP = 0, 2, 4, 8
 LETTERS = GAP_CODE + 1
 
 # The grammars start out different: from weak stems around any loop, to strong ones and short loops.
-STRENGTH = np.array([0.6, 0.6, 1, 1, 1, 1.3, 1.3, 1])
-HAIRPIN_DECAY = np.array([0, 0, 0.5, 1.5, 1.5, 1.5, 1.5, 1.5])
-STEM_COST = np.array([5, 5, 4, 4, 3, 3, 4, 2])
-#: How far each role's motif reaches, and each grammar's. Wide ones can learn a family by heart.
-ROLE_REACH = np.array([8, 8, 8, 8, 3, 3, 3, 3, 1, 0])
-GRAMMAR_REACH = np.array([8, 8, 8, 8, 2, 2, 2, 2])
+# Each has the strength of its stems, the decay of its hairpin loops, the cost of a stem, how far
+# its motifs reach (wide ones can learn a family by heart), and the expert that starts on it.
+STRENGTH, HAIRPIN_DECAY, STEM_COST, GRAMMAR_REACH, FIRST_EXPERT = np.array(
+    [
+        (1, 1.5, 3, 2, 0),  # miRNAs
+        (0.8, 0.5, 6, 3, 0),
+        (1.1, 1, 4, 2, 5),
+        (0.8, 0.5, 6, 1, 5),
+        (0.6, 0, 5, 8, 1),  # C/D snoRNAs
+        (0.6, 0, 6, 8, 1),
+        (0.6, 0.5, 6, 8, 6),
+        (1, 0.5, 4, 8, 2),  # H/ACA snoRNAs
+        (0.8, 0.5, 6, 8, 2),
+        (0.8, 1, 5, 8, 7),
+        (0.6, 1.5, 5, 8, 3),  # tRNAs
+        (0.8, 1.5, 6, 8, 3),
+        (1, 1.5, 7, 8, 3),
+        (0.8, 1.5, 6, 8, 8),
+        (1, 1.5, 4, 2, 4),  # the rest
+        (1, 1.5, 2, 1, 9),
+    ]
+).T
 _REACH = np.minimum.outer(ROLE_REACH, GRAMMAR_REACH)
 _USED = abs(np.arange(OFFSETS) - MIDDLE)[:, None, None, None] <= _REACH
 
@@ -86,7 +102,7 @@ def _priors():
     pair[[1, 2], [2, 1]] = 0.55
     stacked = (_CLASS[_a, _d] <= WOBBLE) & (_CLASS[_b, _c] <= WOBBLE)
     motifs = np.zeros((OFFSETS, KINDS, ROLES, HEADS))
-    costs = {HAIRPIN: 3, EXTERIOR: STEM_COST, INTERIOR: 2.5, MULTIPLE: 3, LOOP: 0.4}
+    costs = {HAIRPIN: 3, EXTERIOR: STEM_COST, INTERIOR: 2.5, LOOP: 0.4}
     for role, cost in costs.items():
         motifs[MIDDLE, :, role] = -cost
     return {

@@ -3,28 +3,43 @@
 import argparse
 import zlib
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from learned_examples import (
     TRNA,
+    UNALIGNED,
+    WINDOW,
+    decoys,
     loosely_cut,
-    maybe_identical,
+    maybe_closer,
     negative,
     plain_protein,
     read_examples,
 )
-from learned_fitting import fit_final, fit_shapes
-from marlow.parallel import ordered_map
+from learned_fitting import fit_shapes
+from learned_verdicts import fit_classes, fit_verdict
+from marlow.parallel import keep_freed_memory, ordered_map
 from marlow_plugins.rna_tools.descriptors import against, composition
-from marlow_plugins.rna_tools.learned import PARAMETERS, SHAPED, SHUFFLES, measure, with_shuffles
-from marlow_plugins.rna_tools.networks import Trained, save
+from marlow_plugins.rna_tools.learned import PARAMETERS, SHUFFLES, measure, with_shuffles
+from marlow_plugins.rna_tools.networks import SPECIALISTS, TILE, Trained, save
 
-WHOLE, SCANNED, BACKGROUND, REPEAT = range(4)
-FOLDS, BACKGROUND_PER_FOLD, REPEATS_PER_FOLD, PROTEINS_PER_FOLD = 3, 600, 200, 400
+WHOLE, SCANNED, DECOY, REPEAT, GENOMIC = range(5)
+FOLDS, DECOYS_PER_FOLD, REPEATS_PER_FOLD, PROTEINS_PER_FOLD = 5, 30_000, 150, 250
+#: The best so many in a thousand of the decoys and the genomes' pieces are all described.
+HARD = 1
+#: For the score: what all negatives of a kind weigh, beside all RNAs. It is used far out in their
+#: tail, and would be fitted to their bulk if they weighed as much as the RNAs.
+NEGATIVES = {WHOLE: 330, SCANNED: 330, DECOY: 1000, REPEAT: 1}
 #: Classes of few families, which only stability finds, would otherwise lose to those with motifs.
-FINAL_WEIGHTS = {"miRNA": 0.5, "CD_snoRNA": 0.5, "snRNA": 6, "regulatory": 3, "other": 3}
+SCORE_WEIGHTS = {"miRNA": 0.5, "CD_snoRNA": 0.5, "snRNA": 6, "regulatory": 3, "other": 3}
+#: For the classes: RNAs in a Mb of conserved sequence that does not code, and the score from which
+#: a scan may call one there.
+PER_MB = {"miRNA": 10, "CD_snoRNA": 12, "HACA_snoRNA": 6, "tRNA": 25, "other": 10}
+CALLED = -4
 QUANTILES = (np.arange(100) + 0.5) / 100
 REPORTED = {
     "tRNA": "tRNAs",
@@ -36,50 +51,137 @@ REPORTED = {
 }
 
 
+class Rows(NamedTuple):
+    """Arrays with an entry for each case, and for each shuffle of an RNA."""
+
+    descriptors: np.ndarray
+    real: np.ndarray
+    folds: np.ndarray
+    kinds: np.ndarray
+    classes: np.ndarray
+    #: Within its kind. An RNA of a large family counts less, and a sampled piece for many.
+    weights: np.ndarray
+
+    def where(self, chosen):
+        return Rows(*(each[chosen] for each in self))
+
+
 def fold_of(family):
     # The remainder by 3 has already chosen the held-out families.
     return zlib.crc32(family.encode()) // 3 % FOLDS
 
 
-def cases(examples, families, random):
-    """The kind, class, weight and rows of some families' RNAs and of some negatives."""
-    for family in families:
-        kind = examples.classes[family]
-        about = kind, FINAL_WEIGHTS.get(kind, 1) * len(examples.pairs[family]) ** -0.5
-        for pair in examples.pairs[family]:
+def hard(pieces, shapes, random):
+    """A sample that favours high cheap scores, at a scan's widths, and how many each stands for."""
+    for width in WINDOW, TILE:
+        odds = np.concatenate([shapes.log_odds(x[..., :width]) for x in np.array_split(pieces, 20)])
+        chance = np.exp(np.minimum(odds[:, 0] - np.quantile(odds[:, 0], 1 - HARD / 1000), 0))
+        for number in np.flatnonzero(random.random(len(pieces)) < chance):
+            yield 1 / chance[number], pieces[number, :, :width]
+
+
+def cases(examples, fold, shapes, random):
+    """The kind, class, weight and rows of one fold's RNAs and negatives."""
+    for family, pairs in examples.pairs.items():
+        about = examples.classes[family], len(pairs) ** -0.5
+        for pair in pairs if fold_of(family) == fold else ():
             yield WHOLE, *about, pair
-            cut = loosely_cut(maybe_identical(pair, random), examples.background, random)
-            yield SCANNED, *about, cut
-    for pieces in examples.background:
-        for _ in range(BACKGROUND_PER_FOLD):
-            yield BACKGROUND, "", 1, negative(pieces, random)
+            yield (
+                SCANNED,
+                *about,
+                loosely_cut(maybe_closer(pair, random), examples.background, random),
+            )
+    for each in hard(decoys(examples.background, DECOYS_PER_FOLD, random), shapes, random):
+        yield DECOY, "", *each
+    masked = examples.background[-len(UNALIGNED) :]
+    pieces = [maybe_closer(each, random) for genome in masked for each in genome[fold::FOLDS]]
+    for each in hard(np.array(pieces), shapes, random):
+        yield GENOMIC, "", *each
     for _ in range(REPEATS_PER_FOLD):
         yield REPEAT, "", 1, negative(examples.repeats, random)
     for _ in range(PROTEINS_PER_FOLD):
         yield REPEAT, "", 1, plain_protein(random)
 
 
-def described(examples, families, shapes, fold):
-    """For each case and each shuffle of an RNA: descriptors, truth, fold, kind, class, weight."""
+def described(examples, fold, shapes):
+    """The entries of `Rows`, by shapes that have not seen the fold's families."""
     random = np.random.default_rng(fold)
-    for kind, *about, pair in cases(examples, families, random):
+    # A shuffle is compared with its siblings, and never with the real pair.
+    members = np.arange(SHUFFLES + 2)
+    others = np.array([np.delete(members, [0, each or 1]) for each in members])
+    for kind, *about, pair in cases(examples, fold, shapes, random):
         pool = with_shuffles(pair, int(random.integers(2**62)), SHUFFLES + 1)
-        [measures] = measure(pool[None], shapes, SHAPED + 1)
-        count = SHAPED + 2 if kind <= SCANNED else 1
-        # A shuffle is compared with its siblings, and never with the real pair.
-        others = np.array([np.delete(measures, [0, each or 1], axis=0) for each in range(count)])
-        for member, row in enumerate(against(measures[:count], composition(pool[:count]), others)):
+        [measures], count = measure(pool[None], [shapes]), len(pool) if kind <= SCANNED else 1
+        found = against(measures[:count], composition(pool[:count]), measures[others[:count]])
+        for member, row in enumerate(found):
             yield row, kind <= SCANNED and not member, fold, kind, *about
 
 
-def false_positives(scores, real, kinds):
-    """The share of each kind of negative that is called at 50% recall."""
-    whole, part = (np.median(scores[real & (kinds == kind)]) for kind in (WHOLE, SCANNED))
-    names = ("shuffled RNAs", "shuffled loose cuts", "background", "repeats")
-    return ", ".join(
-        f"{name} {np.mean(scores[~real & (kinds == kind)] >= (part if kind else whole)):.2%}"
-        for kind, name in enumerate(names)
+def verdict_of(rows):
+    rows = rows.where(rows.kinds != GENOMIC)
+    weights = rows.weights * [SCORE_WEIGHTS.get(name, 1) for name in rows.classes]
+    for kind, total in NEGATIVES.items():
+        own = ~rows.real & (rows.kinds == kind)
+        weights[own] *= total * weights[rows.real].sum() / weights[own].sum()
+    return fit_verdict(rows.descriptors, rows.real, weights)
+
+
+def scanned(rows, scores):
+    """Loosely cut RNAs and the genomes' pieces that score well, with classes and weights a Mb."""
+    classes = np.where(np.isin(rows.classes, SPECIALISTS), rows.classes, "other")
+    cut, weights = rows.real & (rows.kinds == SCANNED), np.zeros(len(classes))
+    groups = [(cut & (classes == name), count) for name, count in PER_MB.items()]
+    for own, count in *groups, (rows.kinds == GENOMIC, 2 * 1e6 / WINDOW):
+        weights[own] = count * rows.weights[own] / rows.weights[own].sum()
+    return rows._replace(classes=classes, weights=weights).where((weights > 0) & (scores > CALLED))
+
+
+def classes_of(rows):
+    return fit_classes(rows.descriptors, rows.classes, rows.weights)
+
+
+def crossed(rows, fit, use):
+    """What networks that were fitted to the other folds make of each row."""
+    parts = (
+        use(fit(rows.where(rows.folds != n)), rows.descriptors[rows.folds == n])
+        for n in range(FOLDS)
     )
+    return np.concatenate(list(parts))
+
+
+def false_positives(scores, rows):
+    """The share of each kind of negative that is called at 50% recall."""
+    whole, part = (np.median(scores[rows.real & (rows.kinds == kind)]) for kind in (WHOLE, SCANNED))
+    names = "shuffled RNAs", "shuffled loose cuts", "decoys", "repeats", "genomes' pieces"
+    for kind, name in enumerate(names):
+        own = ~rows.real & (rows.kinds == kind)
+        weights = rows.weights[own] if kind > SCANNED else None
+        yield f"{name} {np.average(scores[own] >= (part if kind else whole), weights=weights):.3%}"
+
+
+def reliability(rows):
+    """How often a likeliest class other than `other` is right, by its probability."""
+    found = softmax(crossed(rows, classes_of, lambda each, x: each.experts(x)), axis=1)
+    named, stated = np.array(SPECIALISTS)[found.argmax(axis=1)], found.max(axis=1)
+    for low, high in (0, 0.6), (0.6, 0.9), (0.9, 1):
+        own = (named != "other") & (low < stated) & (stated <= high)
+        means = np.average([stated[own], (named == rows.classes)[own]], 1, rows.weights[own])
+        yield "stated {:.2f}, right {:.2f}".format(*means)
+
+
+def finish(shapes, rows, output):
+    scores = crossed(rows, verdict_of, lambda each, x: each.log_odds(x))
+    cut = rows.real & (rows.kinds == SCANNED)
+    usual = {
+        label: np.quantile(scores[cut & (rows.classes == name)], QUANTILES)
+        for name, label in REPORTED.items()
+    }
+    save(output, Trained(shapes, verdict_of(rows), classes_of(scanned(rows, scores)), usual))
+    unseen = ~np.isin(rows.classes, [TRNA, "housekeeping"])  # Their parts are in every fold.
+    for name, values in (("score", scores), ("screen", rows.descriptors[:, 0])):
+        called = ", ".join(false_positives(values[unseen], rows.where(unseen)))
+        print(f"{name}, cross-validated by family, calls at 50% recall: {called}")
+    print("classes, cross-validated:", "; ".join(reliability(scanned(rows, scores))))
 
 
 def main():
@@ -88,35 +190,17 @@ def main():
     parser.add_argument("--output", type=Path, default=PARAMETERS)
     options = parser.parse_args()
     examples = read_examples(options.data, np.random.default_rng(0))
-    families = list(examples.pairs)
 
-    # The final network must see shapes' scores as they are for families that they do not know.
     def fit(fold):
-        seen = [family for family in families if fold_of(family) != fold]
-        shapes = fit_shapes(examples, seen, fold)
-        unseen = [family for family in families if fold_of(family) == fold]
-        return shapes if fold == FOLDS else list(described(examples, unseen, shapes, fold))
+        shapes = fit_shapes(examples, [x for x in examples.pairs if fold_of(x) != fold], fold)
+        return shapes, list(described(examples, fold, shapes))
 
-    *parts, shapes = ordered_map(fit, range(FOLDS + 1), None, fork=True)
-    rows = (row for part in parts for row in part)
-    descriptors, real, folds, kinds, classes, weights = map(np.array, zip(*rows, strict=True))
-
-    scores = np.empty(len(real))
-    for fold in range(FOLDS):
-        seen = folds != fold
-        network = fit_final(descriptors[seen], real[seen], weights[seen], classes[seen])
-        scores[~seen] = network.log_odds(descriptors[~seen])
-    usual = {
-        label: np.quantile(scores[real & (kinds == SCANNED) & (classes == name)], QUANTILES)
-        for name, label in REPORTED.items()
-    }
-    save(options.output, Trained(shapes, fit_final(descriptors, real, weights, classes), usual))
-    unseen = classes != TRNA  # Its parts are in every fold.
-    for name, values in (("score", scores), ("screen", descriptors[:, 0])):
-        called = false_positives(values[unseen], real[unseen], kinds[unseen])
-        print(f"{name}, cross-validated by family, calls at 50% recall: {called}")
+    shapes, parts = zip(*ordered_map(fit, range(FOLDS), None, fork=True), strict=True)
+    columns = zip(*(row for part in parts for row in part), strict=True)
+    finish(list(shapes), Rows(*map(np.array, columns)), options.output)
 
 
 if __name__ == "__main__":
+    keep_freed_memory()
     with threadpool_limits(1):  # The matrices are small, and the folds have a process each.
         main()

@@ -63,7 +63,7 @@ from marlow.rna.alignment.encoding import (
 from marlow.rna.benchmark.scores import BenchmarkScores
 from marlow.rna.fold.folding import consensus_energies, fold_energies
 from marlow.rna.shuffle.controls import derive_seed, pair_shuffles, shuffles
-from marlow.rna.tool import RnaTool
+from marlow.rna.tool import RNA_CLASSES, RnaTool
 from marlow_kernels.genes.scanning import flank_sums, kmers, matrix_scores, word_sums
 
 __all__ = [
@@ -83,6 +83,7 @@ __all__ = [
     "PROTEIN_STARTS",
     "PROTEIN_STOPS",
     "RNA_ALPHABET",
+    "RNA_CLASSES",
     "SCREEN_OUTPUTS",
     "SIGNALS",
     "SUPPORTING",

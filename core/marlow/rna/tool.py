@@ -12,6 +12,8 @@ from marlow.errors import MarlowError
 from marlow.plugin.base import Plugin
 from marlow.rna.alignment.encoding import LONGEST_FOLD, Codes
 
+RNA_CLASSES = ("miRNA precursor", "C/D snoRNA", "H/ACA snoRNA", "tRNA-like", "other")
+
 
 class RnaTool(Plugin):
     """Scores alignments: the higher, the more structured."""
@@ -45,6 +47,17 @@ class RnaTool(Plugin):
         It follows the rules of `score`, but may be on another scale.
         """
         return self.score(alignments, seeds)
+
+    @property
+    def has_screen(self) -> bool:
+        return type(self).screen is not RnaTool.screen
+
+    def classify(self, alignments: Codes, seeds: Sequence[int]) -> NDArray[np.float64] | None:
+        """For true loci of a scan, the probability of each of `RNA_CLASSES`, if it can tell.
+
+        The shape is (alignments, classes). An inverted repeat that is no RNA counts as `other`.
+        """
+        return None
 
     def usual_scores(self) -> Mapping[str, Sequence[float]]:
         """For each class of RNA, a sample of the scores of families that the tool does not know.

@@ -3,21 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.api import (
-    GAP_CODE,
-    RNA_ALPHABET,
-    UNKNOWN_CODE,
-    Codes,
-    consensus_energies,
-    fold_energies,
-)
+from marlow.api import GAP_CODE, UNKNOWN_CODE, Codes, consensus_energies, fold_energies
+from marlow_kernels.rna.tallies import tallies
 
 Floats = NDArray[np.float64]
 
-_LETTERS = len(RNA_ALPHABET)
 #: Shuffles that hardly vary would give any difference a huge z-score.
 _MIN_SPREAD = 0.5
-_WORD = 5
 
 
 def stabilities(rows: Codes) -> Floats:
@@ -34,28 +26,21 @@ def energies(pairs: Codes) -> Floats:
 
 def composition(pairs: Codes) -> Floats:
     """The length, conservation, bases and repetitiveness of each pair."""
-    count = len(pairs)
-    has_base, known = pairs != GAP_CODE, pairs < UNKNOWN_CODE
-    columns = np.maximum(has_base.any(axis=1).sum(axis=1), 1)
-    aligned = known.all(axis=1)
-    same = (aligned & (pairs[:, 0] == pairs[:, 1])).sum(axis=1)
-    rows = _packed(pairs, has_base).astype(np.intp)
-    words = (
-        rows[..., :-1] * _LETTERS + rows[..., 1:] + np.arange(count)[:, None, None] * _LETTERS**2
-    )
-    tally = np.bincount(words.ravel(), minlength=count * _LETTERS**2)
-    counts = tally.reshape(count, _LETTERS, _LETTERS)[:, :4, :4] + 0.1
+    found = tallies(np.ascontiguousarray(pairs))
+    columns, shared, same, words, repeated = found[:, 16:].T
+    columns, counts = np.maximum(columns, 1), found[:, :16].reshape(-1, 4, 4) + 0.1
     shares = counts / counts.sum(axis=(1, 2), keepdims=True)
     a, c, g, u = shares.sum(axis=2).T
     entropy = -(shares * np.log2(shares)).sum(axis=(1, 2))
     # The chance that two dinucleotides could stack: it sets how well shuffles fold.
     stacking = shares * shares[:, ::-1, ::-1].transpose(0, 2, 1)
     strong = stacking[:, 1:3, 1:3].sum(axis=(1, 2))
-    shared = aligned.sum(axis=1)
     # Training has hardly a pair below a half in either, so the networks know nothing of those.
     conservation = np.maximum([same / np.maximum(shared, 1), shared / columns], 0.5)
     bases = g + c, g - c, u - a, entropy, np.sqrt(stacking.sum(axis=(1, 2))), np.sqrt(strong)
-    return np.stack([np.log(columns), *conservation, *bases, _repeated(rows[:, 0])], axis=1)
+    return np.stack(
+        [np.log(columns), *conservation, *bases, repeated / np.maximum(words, 1)], axis=1
+    )
 
 
 def against(measures: Floats, compositions: Floats, shuffled: Floats) -> Floats:
@@ -63,13 +48,13 @@ def against(measures: Floats, compositions: Floats, shuffled: Floats) -> Floats:
 
     The measures are the two `energies`, the log odds of the shape, and those of each specialist.
     """
-    excess = measures - np.nanmean(shuffled, axis=1)
+    excess = measures - shuffled.mean(axis=1)
     z_scores = excess[:, :2] / np.maximum(shuffled[..., :2].std(axis=1, ddof=1), _MIN_SPREAD)
     # A few shuffles give a noisy spread; the root of the length is a steady stand-in for it.
     steady = excess[:, :2] / np.exp(compositions[:, :1] / 2)
     conserved = measures[:, 1] / np.maximum(measures[:, 0], 1)
     return np.column_stack(
-        [measures[:, 2:], excess[:, 3:], z_scores, steady, conserved, compositions]
+        [measures[:, 2:], excess[:, 2:], z_scores, steady, conserved, compositions]
     )
 
 
@@ -77,13 +62,3 @@ def _packed(pairs: Codes, kept: NDArray[np.bool_]) -> Codes:
     """The kept letters first, then N. Without gaps, any pairs share the folding kernel's lanes."""
     order = np.argsort(~kept, axis=-1, kind="stable")
     return np.take_along_axis(np.where(kept, pairs, np.uint8(UNKNOWN_CODE)), order, axis=-1)
-
-
-def _repeated(rows: NDArray[np.intp]) -> Floats:
-    """The share of each row's words that it has had before."""
-    padded = np.pad(rows, ((0, 0), (0, _WORD)), constant_values=UNKNOWN_CODE)
-    letters = np.lib.stride_tricks.sliding_window_view(padded, _WORD, axis=1)
-    whole = (letters < UNKNOWN_CODE).all(axis=2)
-    words = np.sort(np.where(whole, letters @ 4 ** np.arange(_WORD), -1), axis=1)
-    again = (words[:, 1:] == words[:, :-1]) & (words[:, 1:] >= 0)
-    return np.asarray(again.sum(axis=1) / np.maximum(whole.sum(axis=1), 1))

@@ -1,6 +1,6 @@
 """Marlow's own ncRNA tool: a small network over shape, covariation, stability and conservation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -9,14 +9,12 @@ from pydantic import Field
 
 from marlow.api import GAP_CODE, Codes, RnaTool, derive_seed, pair_shuffles
 from marlow_plugins.rna_tools.descriptors import Floats, against, composition, energies
-from marlow_plugins.rna_tools.networks import Shapes, load
+from marlow_plugins.rna_tools.networks import SPECIALISTS, Shapes, load
 
 #: Written by scripts/train_learned.py.
 PARAMETERS = Path(__file__).with_suffix(".npz")
 #: With the pair itself, they fill the folding kernel's lanes. The network is trained for this many.
 SHUFFLES = 31
-#: Of shapes only the mean is needed, so only this many of the shuffles get one.
-SHAPED = 8
 #: Enough to fill the lanes of consensus folds, and few enough to keep memory flat.
 _AT_ONCE = 32
 #: Above the best specialist. It binds on perfect repeats, and where next to nothing can pair.
@@ -33,8 +31,22 @@ class LearnedTool(RnaTool):
     )
 
     def score(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
-        shapes, verdict, _ = load(PARAMETERS)
-        scores, pairs = np.empty(len(alignments)), chosen_pairs(alignments, self.max_rows)
+        verdict, scores = load(PARAMETERS).verdict, [np.empty(0)]
+        for found in self._described(alignments, seeds):
+            rows = np.concatenate(found)
+            best = rows[:, 1 : 1 + len(SPECIALISTS)].max(axis=1)
+            odds = np.minimum(verdict.log_odds(rows), best + _MOST_ABOVE_SHAPE)
+            scores.append(odds.reshape(len(found), -1).mean(axis=1))
+        return np.concatenate(scores)
+
+    def classify(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
+        classes, parts = load(PARAMETERS).classes, self._described(alignments, seeds)
+        odds = np.array([classes.experts(pairs).mean(axis=0) for some in parts for pairs in some])
+        return np.asarray(np.exp(odds - np.logaddexp.reduce(odds, axis=-1, keepdims=True)))
+
+    def _described(self, alignments: Codes, seeds: Sequence[int]) -> Iterator[Floats]:
+        """Arrays of shape (alignments, pairs, descriptors), for a few alignments at a time."""
+        pairs = chosen_pairs(alignments, self.max_rows)
         for start in range(0, len(alignments), _AT_ONCE):
             part = slice(start, start + _AT_ONCE)
             pools = np.array(
@@ -44,16 +56,14 @@ class LearnedTool(RnaTool):
                     for number, pair in enumerate(own)
                 ]
             )
-            found = measure(pools, shapes)
-            odds = verdict.log_odds(against(found[:, 0], composition(pools[:, 0]), found[:, 1:]))
-            odds = np.minimum(odds, found[:, 0, 3:].max(axis=1) + _MOST_ABOVE_SHAPE)
-            scores[part] = odds.reshape(len(scores[part]), -1).mean(axis=1)
-        return scores
+            found = measure(pools, load(PARAMETERS).shapes)
+            described = against(found[:, 0], composition(pools[:, 0]), found[:, 1:])
+            yield described.reshape(*pairs[part].shape[:2], -1)
 
     def screen(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
         if not len(alignments):
             return np.empty(0)
-        return load(PARAMETERS).shapes.log_odds(chosen_pairs(alignments, 2)[:, 0])[:, 0]
+        return load(PARAMETERS).shapes[0].log_odds(chosen_pairs(alignments, 2)[:, 0])[:, 0]
 
     def usual_scores(self) -> dict[str, list[float]]:
         return {name: scores.tolist() for name, scores in load(PARAMETERS).usual_scores.items()}
@@ -75,10 +85,17 @@ def with_shuffles(pair: Codes, seed: int, count: int = SHUFFLES) -> Codes:
     return np.concatenate([[pair], pair_shuffles(pair, seed, count)])
 
 
-def measure(pools: Codes, shapes: Shapes, shaped: int = SHAPED) -> Floats:
-    """From (pools, members, 2, columns) to each member's energies and shapes, or NaN for those."""
+def measure(pools: Codes, shapes: Sequence[Shapes]) -> Floats:
+    """From (pools, members, 2, columns) to each member's energies and shapes.
+
+    The first member gets the mean of all `shapes`. Of its shuffles only the mean is needed, so
+    they share them out.
+    """
     stable = energies(np.concatenate(pools)).reshape(*pools.shape[:2], -1)
-    odds = shapes.log_odds(np.concatenate(pools[:, : 1 + shaped]))
-    found = np.full((*pools.shape[:2], odds.shape[1]), np.nan)
-    found[:, : 1 + shaped] = odds.reshape(len(pools), 1 + shaped, -1)
-    return np.concatenate([stable, found], axis=2)
+    odds = np.zeros((*pools.shape[:2], 1 + len(SPECIALISTS)))
+    for number, each in enumerate(shapes):
+        members = [0, *range(1 + number, pools.shape[1], len(shapes))]
+        found = each.log_odds(np.concatenate(pools[:, members]))
+        odds[:, members] += found.reshape(len(pools), len(members), -1)
+    odds[:, 0] /= len(shapes)
+    return np.concatenate([stable, odds], axis=2)

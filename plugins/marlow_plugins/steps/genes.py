@@ -27,6 +27,7 @@ from marlow.genes.matching.lineage import Lineage
 from marlow.genes.matching.versions import Version, every_gene
 from marlow.pipeline.options import LocusTagOption, SubmissionOption
 from marlow.pipeline.step import Run, Step
+from marlow.rna.scan.classes import as_their_classes
 from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
 GENES, GTF, MERGED = "genes.gff3", "genes.gtf", "merged.gff3"
@@ -149,7 +150,7 @@ class Merge(Step):
             run.get("locus tag"),
             regions=run.genome.regions(),
             found=[*run.get("rnas", ()), *run.get("lnc rnas", ())],
-            loci=run.get("rna loci", ()),
+            loci=as_their_classes(run.get("rna loci", ())),
             taken=names_of(genes),
             used=run.get("used names", ()),
         )

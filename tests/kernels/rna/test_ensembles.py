@@ -3,16 +3,25 @@ from math import prod
 import numpy as np
 import pytest
 
-from marlow_kernels.rna.ensembles import HEADS, WEIGHT_SHAPES, ensemble_gradient, ensemble_sums
+from marlow_kernels.rna.ensembles import (
+    HEADS,
+    ROLE_REACH,
+    WEIGHT_SHAPES,
+    ensemble_gradient,
+    ensemble_sums,
+    kernel_weights,
+)
 from nested_structures import structures
 
 GAP = 5
-HAIRPIN, EXTERIOR, INTERIOR, BRANCH, MULTIPLE, LOOP = 0, 2, 4, 6, 8, 9
+HAIRPIN, EXTERIOR, INTERIOR, BRANCH, LOOP = 0, 2, 4, 6, 8
 SIZES = [prod(shape) for shape in WEIGHT_SHAPES.values()]
 
 
 def random_weights(random):
-    return np.exp(random.normal(0, 0.1, (sum(SIZES), HEADS)))
+    weights = np.exp(random.normal(0, 0.1, (sum(SIZES), HEADS)))
+    weights[: SIZES[0]] *= 0.05  # Or long pairs would overflow.
+    return kernel_weights(weights)
 
 
 def random_pairs(random, count, columns):
@@ -26,20 +35,24 @@ def brute_force(pair, weights):
     w = {name: part.reshape(*shape, HEADS) for (name, shape), part in parts}
     kinds = 6 * pair[0] + pair[1]
     padded = np.pad(kinds, 8, constant_values=35)
-    roles = [w["motifs"][np.arange(17), padded[i : i + 17]].prod(axis=0) for i in range(len(kinds))]
+    motifs = np.where(
+        (abs(np.arange(-8, 9))[:, None] <= ROLE_REACH)[:, None, :, None], w["motifs"], 1
+    )
+    roles = [motifs[np.arange(17), padded[i : i + 17]].prod(axis=0) for i in range(len(kinds))]
 
     def both(role, i, j):
         return roles[i][role] * roles[j][role + 1]
 
     def closed(i, j, within):
         free = set(range(i + 1, j)).difference(*(range(a, b + 1) for a, b, _ in within))
+        if len(within) > 1:
+            return 0
         if not within:
             loop = both(HAIRPIN, i, j) * w["hairpins"][j - i]
-        elif len(within) == 1 and not free:
+        elif not free:
             loop = prod(w["stacks"][6 * r[i] + r[i + 1], 6 * r[j - 1] + r[j]] for r in pair)
         else:
-            loop = both(INTERIOR, i, j) if len(within) == 1 else roles[i][MULTIPLE]
-            loop = loop * prod(roles[k][LOOP] for k in free)
+            loop = both(INTERIOR, i, j) * prod(roles[k][LOOP] for k in free)
             loop = loop * prod(both(BRANCH, a, b) for a, b, _ in within)
         return w["pairs"][kinds[i], kinds[j]] * loop * prod(closed(*inner) for inner in within)
 
@@ -54,7 +67,8 @@ def brute_force(pair, weights):
 def test_the_sums_are_those_of_every_structure(columns):
     random = np.random.default_rng(columns)
     pairs, weights = random_pairs(random, 1, columns), random_weights(random)
-    np.testing.assert_allclose(ensemble_sums(pairs, weights)[0], brute_force(pairs[0], weights))
+    expected = brute_force(pairs[0], weights.astype(float))
+    np.testing.assert_allclose(ensemble_sums(pairs, weights)[0], expected, rtol=1e-5)
 
 
 def test_columns_of_gaps_and_the_rest_of_the_batch_change_nothing():
@@ -70,13 +84,14 @@ def test_the_gradient_is_that_of_finite_differences(columns):
     random = np.random.default_rng(columns)
     pairs, weights = random_pairs(random, 2, columns), random_weights(random)
     pairs[1, :, 5:12] = GAP
-    slopes = random.normal(size=(2, HEADS))
+    slopes = random.normal(size=(2, HEADS)).astype(np.float32)
     gradient = ensemble_gradient(pairs, weights, slopes)
     for part in np.split(np.arange(len(weights)), np.cumsum(SIZES)[:-1]):
         step = np.zeros_like(weights)
-        step[part] = random.normal(0, 1e-5, (len(part), HEADS))
-        up, down = (np.log(ensemble_sums(pairs, weights * np.exp(each))) for each in (step, -step))
-        assert (gradient * step).sum() == pytest.approx((slopes * (up - down)).sum() / 2, rel=1e-4)
+        step[part] = random.normal(0, 3e-3, (len(part), HEADS))
+        sums = (ensemble_sums(pairs, weights * np.exp(each)) for each in (step, -step))
+        change = slopes * np.log(np.divide(*sums, dtype=float)) / 2
+        np.testing.assert_allclose((gradient * step).sum(axis=0), change.sum(axis=0), 0.01, 2e-5)
 
 
 def test_what_the_kernel_cannot_index_is_refused():

@@ -81,7 +81,7 @@ def merge_gff3(
         elif not gene.attributes.get("known_gene"):  # A submission must not have one gene twice.
             own = f"ID={(tag := next(tags))};locus_tag={tag}"
             rows.append(feature_row(gene, "gene", gene.extent, score, ".", own))
-            rows.append(locus.row({"Parent": [tag], **_CANDIDATE}))
+            rows.append(locus.row({"Parent": [tag], **_CANDIDATE, **gene.attributes}))
     with write_sealed(output) as merged:
         merged.write(GFF3_HEADER)
         merged.writelines(sequence_region(*each) for each in genes.lengths.items())

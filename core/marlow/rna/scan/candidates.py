@@ -45,8 +45,8 @@ _Choice: TypeAlias = tuple[Candidate, Codes, int]
 
 
 def promise(windows: Windows, ranking: Ranking) -> NDArray[np.float64]:
-    """Of shape (places, versions): the better strand's cheap score, raised by conservation."""
-    cheap, places = windows["screen"][:, 0], windows[::2]
+    """Of shape (places, versions): the best cheap score there, raised by conservation."""
+    cheap, places = np.fmax(windows["screen"][:, 0], windows["wide"]), windows[::2]
     raised = _RARITY_WEIGHT * rarity(ranking.share(places["conservation"]))
     raised[places["changed"] < MIN_CHANGED] = np.nan
     return np.asarray(np.fmax(cheap[::2], cheap[1::2]) + raised[:, None])
@@ -55,7 +55,7 @@ def promise(windows: Windows, ranking: Ranking) -> NDArray[np.float64]:
 def bar_for(sample: Windows, places: int, ranking: Ranking) -> float:
     """The promise that a window needs. A small alignment is searched more fully."""
     controls = promise(sample, ranking)[:, 1:]
-    share = max(20, min(0.08 * places, 700 + 0.003 * places)) / places
+    share = max(20, min(0.08 * places, 500 + 0.001 * places)) / places
     ranked = np.sort(controls[~np.isnan(controls)])
     passing = int(np.ceil(share * controls.size))
     return float(ranked[-passing]) if len(ranked) > passing else -np.inf
@@ -119,7 +119,7 @@ class CandidateFinder:
     def _spans(self, left: int, right: int, columns: int) -> set[tuple[int, int]]:
         """Trying many ends takes a cheap score, so a tool without one keeps to the window."""
         spans, window = {(left, right)}, self.tiling.window
-        for length, move in _SPANS if type(self.tool).screen is not RnaTool.screen else ():
+        for length, move in _SPANS if self.tool.has_screen else ():
             width = min(round(length * window), columns, self.tool.max_columns)
             for shift in (-move, 0, move):
                 start = (left + right - width) // 2 + round(shift * window)

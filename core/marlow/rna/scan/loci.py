@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from marlow.rna.alignment.encoding import spelled
 from marlow.rna.scan.candidates import Candidate
 from marlow.rna.scan.conservation import rarity
+from marlow.rna.scan.rates import Tail, qvalues_of
 from marlow.rna.scan.results import Locus, Threshold
 
 #: Before any locus is seen: the weight of conservation, and how far the loci may move it.
@@ -23,29 +24,28 @@ def call_loci(
 ) -> tuple[list[Locus], Threshold]:
     """The real loci within `max_qvalue`, best first, and then a few more."""
     winners = _winners(candidates)
-    scores = np.array([each.score for each in winners])
-    rare = rarity(np.array([each.conserved for each in winners]))
+    scores, rare = _measures(winners)
     real = np.array([not each.version for each in winners], bool)
-    weight = _weight_of_conservation(scores, rare, real, controls)
+    weight, true = _by_wins(scores, rare, real, controls)
     ranks = scores + weight * rare
-    qvalues = qvalues_of(ranks, real, controls)
+    qvalues = qvalues_of(ranks, real, controls, control_tail(candidates, weight))
     called = real & (qvalues <= max_qvalue)
     order = np.argsort(-ranks, kind="stable")
     listed = order[real[order]][: called.sum() + UNCALLED]
     needed = ranks[called].min() if called.any() else ranks[~real].max(initial=-np.inf)
-    loci = [_locus(winners[index], float(qvalues[index])) for index in listed]
+    loci = [_locus(winners[index], float(qvalues[index]), float(true[index])) for index in listed]
     return loci, Threshold(float(needed), weight)
 
 
-def qvalues_of(
-    ranks: NDArray[np.float64], real: NDArray[np.bool_], controls: int
-) -> NDArray[np.float64]:
-    """The lowest false discovery rate of any threshold that each locus reaches."""
-    levels, level = np.unique(-ranks, return_inverse=True)
-    true, false = (np.bincount(level[own], minlength=len(levels)).cumsum() for own in (real, ~real))
-    # The added one keeps a few real loci from passing just because no control reached them.
-    rates = np.minimum((1 + false) / controls / np.maximum(true, 1e-9), 1)
-    return np.asarray(np.minimum.accumulate(rates[::-1])[::-1][level])
+def control_tail(candidates: Sequence[Candidate], weight: float) -> Tail:
+    """Those that lose to a real locus count, or a place where all score high would pass."""
+    scores, rare = _measures(_winners([each for each in candidates if each.version]))
+    return Tail.of(scores + weight * rare)
+
+
+def _measures(loci: Sequence[Candidate]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Their scores, and the rarity of their conservation."""
+    return np.array([x.score for x in loci]), rarity(np.array([x.conserved for x in loci]))
 
 
 def _winners(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -65,15 +65,17 @@ def _winners(candidates: Sequence[Candidate]) -> list[Candidate]:
     return kept
 
 
-def _weight_of_conservation(
+def _by_wins(
     scores: NDArray[np.float64], rare: NDArray[np.float64], real: NDArray[np.bool_], controls: int
-) -> float:
-    """How much of a score conservation is worth in this alignment, by where real loci win.
+) -> tuple[float, NDArray[np.float64]]:
+    """How much of a score conservation is worth here, and each locus's chance of being true.
 
-    The odds that a winner is real are (1 + exp(slope * score + weight * rarity + offset)) /
-    controls. Only one number comes of it, so it cannot fit itself to the loci that it judges.
+    Both follow from where real loci win. The odds that a winner is real are (1 + exp(slope *
+    score + weight * rarity + offset)) / controls, of which the 1 is chance. Only one number enters
+    the ranks, so they cannot fit themselves to the loci that they judge.
     """
     from scipy.optimize import minimize
+    from scipy.special import expit
 
     def loss(values: NDArray[np.float64]) -> float:
         log_slope, weight, offset = values
@@ -84,11 +86,12 @@ def _weight_of_conservation(
         return float(np.logaddexp(0, np.where(real, -odds, odds)).sum() + prior / 2)
 
     start, bounds = [0, _USUAL_WEIGHT, -3], [(-8, 4), (0, 3), (None, None)]
-    log_slope, weight, _ = minimize(loss, start, bounds=bounds).x
-    return round(float(weight / np.exp(log_slope)), 2)
+    log_slope, weight, offset = minimize(loss, start, bounds=bounds).x
+    true = expit(np.exp(log_slope) * scores + weight * rare + offset)
+    return round(float(weight / np.exp(log_slope)), 2), true
 
 
-def _locus(found: Candidate, qvalue: float) -> Locus:
+def _locus(found: Candidate, qvalue: float, true: float) -> Locus:
     import RNA
 
     assert found.codes is not None
@@ -105,4 +108,5 @@ def _locus(found: Candidate, qvalue: float) -> Locus:
         rows=tuple(rows),
         structure=str(RNA.fold_compound(rows).mfe()[0]),
         conserved=found.conserved,
+        probability=true,
     )

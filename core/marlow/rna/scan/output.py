@@ -14,7 +14,8 @@ from marlow.formats.tables import write_table
 from marlow.rna.scan.results import Locus, ScanResults
 
 _COLUMNS = (
-    "rank id sequence start end strand score qvalue rows identity conserved lies_in bases structure"
+    "rank id sequence start end strand score qvalue rows identity conserved lies_in bases "
+    "structure likely_class class_probability"
 )
 
 
@@ -31,6 +32,7 @@ def as_elements(loci: list[Locus], known: Sequence[Attributes] = ()) -> list[Ele
             "windows": [str(locus.windows)],
             "best_window": [f"{start + 1}-{end}"],
             "structure": [locus.structure],
+            **{tag: [value] for tag, value in _class_of(locus).items() if value},
             **{tag: values for tag, values in (known[rank - 1] if known else {}).items() if values},
         }
         rna = Transcript(name, untranslated=(locus[1:3],), type="ncRNA", attributes=tags)
@@ -38,6 +40,11 @@ def as_elements(loci: list[Locus], known: Sequence[Attributes] = ()) -> list[Ele
         gene = Gene(name, locus.sequence, strand, (rna,), biotype="ncRNA", attributes=tags)
         elements.append(Element(gene, locus.score))
     return elements
+
+
+def _class_of(locus: Locus) -> dict[str, str]:
+    probability = f"{locus.class_probability:.3f}" if locus.likely_class else ""
+    return {"likely_class": locus.likely_class, "class_probability": probability}
 
 
 def write_loci(stream: TextIO, loci: Iterable[Element]) -> None:
@@ -62,6 +69,7 @@ def write_candidates(path: FilePath, scan: ScanResults, lies_in: Sequence[str]) 
             place,
             locus.rows[0],
             locus.structure,
+            *_class_of(locus).values(),
         )
         for rank, (locus, place) in enumerate(zip(scan.candidates, lies_in, strict=True), start=1)
     )

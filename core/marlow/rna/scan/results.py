@@ -31,6 +31,8 @@ def window_record(tools: int, controls: int) -> np.dtype[Any]:
             ("conservation", np.float32),
             # The cheap score. Along the last axis, the real window comes before its controls.
             ("screen", np.float32, (tools, 1 + controls)),
+            # Likewise the first tool's, of twice the columns around it. Most places have none.
+            ("wide", np.float32, (1 + controls,)),
         ]
     )
 
@@ -68,6 +70,12 @@ class Locus(NamedTuple):
     structure: str
     #: The share of all windows that are as conserved; 1 if it seems to code.
     conserved: float = 1
+    #: That it is no false locus.
+    probability: float = 1
+    #: One of `RNA_CLASSES`, or empty if the tool tells none.
+    likely_class: str = ""
+    #: That it is true, and of that class.
+    class_probability: float | None = None
 
     @property
     def identity(self) -> float:

@@ -1,7 +1,7 @@
 """The cheap score of every window of some stretches and of their controls, by the same steps."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +17,10 @@ from marlow.rna.scan.tiling import Stretch, Tiling
 from marlow.rna.scan.versions import Versions
 from marlow.rna.shuffle.controls import derive_seed
 from marlow.rna.tool import RnaTool, checked_scores
+
+#: A plant's miRNA pairs with bases too far off for one window. So each second place that does not
+#: code is also scored at twice the width, if that is cheap.
+_WIDE = 2
 
 
 class ScoredBatch(NamedTuple):
@@ -50,53 +54,72 @@ class WindowScorer:
 
     def __call__(self, job: tuple[int, list[Stretch]]) -> ScoredBatch:
         number, batch = job
-        records, by_shape, count, tiled = [], defaultdict(list), 0, 0
+        records, narrow, wide, count, tiled = [], [], [], 0, 0
         for stretch in batch:
-            lefts = np.array(self.tiling.starts(stretch.codes.shape[1]))
-            own, parts = self._tile(stretch, lefts)
-            own["sequence"] = self.sequences[stretch.sequence]
-            for places, plus in parts:
-                by_shape[plus.shape[1:]].append((count + 2 * places, plus))
-            records.append(own)
-            count, tiled = count + len(own), tiled + 2 * len(lefts)
-        windows = np.concatenate(records)
-        stacks = [_both_strands(parts) for parts in by_shape.values()]
+            # Shuffling comes before tiling, so that control windows overlap as real ones do.
+            versions = Versions(stretch, self.tiling.window, self.seed)
+            whole = versions.cut(range(1 + self.controls), 0, stretch.codes.shape[1])
+            lefts = np.array(self.tiling.starts(whole.shape[2]))
+            own = self._records(stretch, lefts)
+            numbers, starts = count + 2 * np.arange(len(own)), own["start"][:, 0] - stretch.start
+            narrow += _cut(whole, numbers, starts, min(self.tiling.window, whole.shape[2]))
+            wide += self._wide(whole, numbers, starts, own["conservation"][:, 0])
+            records.append(own.ravel())
+            count, tiled = count + own.size, tiled + 2 * len(lefts)
+        windows, stacks = np.concatenate(records), _by_shape(narrow)
         for numbers, codes in stacks:
             changed = np.count_nonzero(codes[:, 1:] != codes[:, :1], axis=(1, 2, 3))
             bases = np.count_nonzero(codes[:, 0] != GAP_CODE, axis=(1, 2))
             windows["changed"][numbers] = changed / (bases * self.controls)
-        windows["screen"] = np.nan
+        windows["screen"] = windows["wide"] = np.nan
         random = np.random.default_rng(derive_seed(self.seed, "screen", number))
         seeds = random.integers(2**64, size=(count, 1 + self.controls), dtype=np.uint64)
-        for index, tool in enumerate(self.tools[: 1 if number % self.second_every else None]):
-            for numbers, codes in stacks:
+        tools = self.tools[: 1 if number % self.second_every else None]
+        work = [(tool, stacks, windows["screen"][:, index]) for index, tool in enumerate(tools)]
+        for tool, some, column in (*work, (tools[0], _by_shape(wide), windows["wide"])):
+            for numbers, codes in some:
                 scores = scores_of(tool, np.concatenate(codes), seeds[numbers].ravel().tolist())
-                windows["screen"][numbers, index] = scores.reshape(len(numbers), -1)
+                column[numbers] = scores.reshape(len(numbers), -1)
         return ScoredBatch(windows, tiled - count)
 
-    def _tile(self, stretch: Stretch, lefts: NDArray[np.intp]) -> tuple[Windows, list[_Stack]]:
-        """The records of the windows that have enough bases, and their codes on the plus strand."""
+    def _records(self, stretch: Stretch, lefts: NDArray[np.intp]) -> Windows:
+        """Those of the windows that have enough bases, of shape (places, strands)."""
         codes = stretch.codes
         width = min(self.tiling.window, codes.shape[1])
         filled = filled_rows(codes, lefts, lefts + width)
-        kept = filled[:, 0] & (filled.sum(axis=1) >= self.tools[0].min_rows)
-        lefts, filled = lefts[kept], filled[kept]
-
+        lefts = lefts[filled[:, 0] & (filled.sum(axis=1) >= self.tools[0].min_rows)]
         records = np.zeros((len(lefts), 2), window_record(len(self.tools), self.controls))
+        records["sequence"] = self.sequences[stretch.sequence]
         records["start"] = stretch.start + lefts[:, None]
         records["end"], records["strand"] = records["start"] + width, (1, -1)
         records["conservation"] = conservation(codes, lefts, width, self.divergence)[:, None]
+        return records
 
-        # Shuffling comes before tiling, so that control windows overlap as real ones do.
-        versions = Versions(stretch, self.tiling.window, self.seed)
-        whole = versions.cut(range(1 + self.controls), 0, codes.shape[1])
-        views = sliding_window_view(whole, width, axis=2)
-        depths, stacks = filled.sum(axis=1), []
-        for depth in set(depths.tolist()):
-            places = np.flatnonzero(depths == depth)
-            rows = filled[places].nonzero()[1].reshape(-1, depth)
-            stacks.append(_Stack(places, views[:, rows, lefts[places, None]].swapaxes(0, 1)))
-        return records.ravel(), stacks
+    def _wide(
+        self,
+        whole: Codes,
+        numbers: NDArray[np.intp],
+        lefts: NDArray[np.intp],
+        conserved: NDArray[np.float32],
+    ) -> Iterator[_Stack]:
+        tool, window, columns = self.tools[0], self.tiling.window, whole.shape[2]
+        width = min(_WIDE * window, columns, tool.max_columns)
+        if tool.has_screen and width > window:
+            starts = (lefts - (width - window) // 2).clip(0, columns - width)
+            chosen = np.flatnonzero(np.isfinite(conserved))[::_WIDE]
+            yield from _cut(whole, numbers[chosen], starts[chosen], width)
+
+
+def _cut(
+    whole: Codes, numbers: NDArray[np.intp], lefts: NDArray[np.intp], width: int
+) -> Iterator[_Stack]:
+    """Windows on the plus strand of all versions, each with the rows that take part in it."""
+    filled = filled_rows(whole[0], lefts, lefts + width)
+    views, depths = sliding_window_view(whole, width, axis=2), filled.sum(axis=1) * filled[:, 0]
+    for depth in set(depths.tolist()) - {0}:
+        places = np.flatnonzero(depths == depth)
+        rows = filled[places].nonzero()[1].reshape(-1, depth)
+        yield _Stack(numbers[places], views[:, rows, lefts[places, None]].swapaxes(0, 1))
 
 
 def filled_rows(
@@ -117,7 +140,13 @@ def scores_of(
     return np.where(np.isfinite(scores), scores, np.nan)
 
 
-def _both_strands(parts: list[tuple[NDArray[np.intp], Codes]]) -> _Stack:
-    numbers, plus = (np.concatenate(each) for each in zip(*parts, strict=True))
-    minus = other_strand(plus)
-    return _Stack(np.concatenate([numbers, numbers + 1]), np.concatenate([plus, minus]))
+def _by_shape(parts: list[_Stack]) -> list[_Stack]:
+    """One stack for each shape, with the minus strand too."""
+    groups, stacks = defaultdict(list), []
+    for part in parts:
+        groups[part.codes.shape[1:]].append(part)
+    for group in groups.values():
+        numbers, plus = (np.concatenate(each) for each in zip(*group, strict=True))
+        both = np.concatenate([plus, other_strand(plus)])
+        stacks.append(_Stack(np.concatenate([numbers, numbers + 1]), both))
+    return stacks
