@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
 
-from marlow.api import GAP_CODE, UNKNOWN_CODE, consensus_energies, fold_energies, pair_shuffles
+from marlow.api import (
+    GAP_CODE,
+    RNA_CLASSES,
+    UNKNOWN_CODE,
+    consensus_energies,
+    fold_energies,
+    pair_shuffles,
+)
 from marlow_plugins.rna_tools.descriptors import energies
 from marlow_plugins.rna_tools.learned import LearnedTool
 from marlow_plugins.rna_tools.mfe import Mfe
@@ -114,6 +121,23 @@ def test_unknown_bases_are_no_evidence(score, rows, unknown):
     pairs = random_pairs(10)
     pairs[:, rows, :unknown] = UNKNOWN_CODE
     assert score(pairs, range(10)).mean() < 0
+
+
+# Yeast's tRNA-Phe, and human mir-21.
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ("GCGGAUUUAGCUCAGUUGGGAGAGCGCCAGACUGAAGAUCUGGAGGUCCUGUGUUCGAUCCACAGAAUUCGCA", "tRNA-like"),
+        (
+            "UGUCGGGUAGCUUAUCAGACUGAUGUUGACUGUUGAAUCUCAUGGCAACACCAGUCGAUGGGCUGUCUGACA",
+            "miRNA precursor",
+        ),
+    ],
+)
+def test_known_rnas_get_their_class(row, expected):
+    [found] = TOOL.classify(codes(row, row)[None], [0])
+    assert found.sum() == pytest.approx(1)
+    assert RNA_CLASSES[found.argmax()] == expected
 
 
 def test_energies_are_those_of_the_rows_without_their_gaps():

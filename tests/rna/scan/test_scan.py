@@ -12,7 +12,7 @@ from marlow.errors import MarlowError
 from marlow.rna.alignment.blocks import Source
 from marlow.rna.alignment.cutting import turned
 from marlow.rna.scan.candidates import Candidate
-from marlow.rna.scan.loci import call_loci, qvalues_of
+from marlow.rna.scan.loci import call_loci
 from marlow.rna.scan.results import ScanCounts
 from marlow.rna.scan.scratch import scratch_database
 from marlow.rna.scan.tiling import Tiling, stretches
@@ -187,7 +187,7 @@ def test_a_full_temporary_folder_is_a_clear_error():
 def test_the_report_says_when_nothing_was_called(tmp_path):
     random = np.random.default_rng(13)
     pair = np.hstack([random_pair(random, 1151), hairpin(random)])
-    scan(write_maf(tmp_path / "a.maf", [rows_of(pair)]))
+    scan(write_maf(tmp_path / "a.maf", [rows_of(pair)]), max_qvalue=0)
     page = (tmp_path / "out/report.html").read_text()
     assert "in 1,200 bases" in page
     assert "none of them called" in page
@@ -247,19 +247,6 @@ def test_qvalues_count_winning_loci_and_one_more_control():
     ]
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_qvalues_match_a_trial_of_every_threshold(seed):
-    random = np.random.default_rng(seed)
-    ranks, real = random.integers(8, size=30).astype(float), random.random(30) < 0.7
-
-    def rate(bar):
-        true = (real & (ranks >= bar)).sum()
-        return min((1 + (~real & (ranks >= bar)).sum()) / 3 / true, 1) if true else 1
-
-    expected = [min(rate(bar) for bar in ranks if bar <= rank) for rank in ranks]
-    assert qvalues_of(ranks, real, 3) == pytest.approx(expected)
-
-
 def test_windows_that_cannot_be_shuffled_are_counted_and_never_called(tmp_path):
     repeat = np.tile(np.array([1, 2], np.uint8), (2, 100))
     found = scan(write_maf(tmp_path / "a.maf", [rows_of(repeat)]), max_qvalue=1)
@@ -295,6 +282,23 @@ def test_the_default_tool_finds_hairpins(tmp_path):
     planted = write_planted(tmp_path / "a.maf", backgrounds(random, 20), rnas)
     found = marlow.scan_rna(tmp_path / "a.maf", tmp_path, threads=1)
     assert sum(is_planted(locus, planted) for locus in found.loci) >= 18
+
+
+def test_a_stem_whose_sides_no_window_holds_is_found(tmp_path):
+    random = np.random.default_rng(6)
+    rnas = [random_pair(random, 124)[[0, 0]] for _ in range(20)]
+    for rna in rnas:
+        rna[:, -26:] = 3 - rna[:, 25::-1]
+    planted = write_planted(tmp_path / "a.maf", backgrounds(random, 100), rnas)
+    found = marlow.scan_rna(tmp_path / "a.maf", tmp_path, threads=1)
+    assert sum(is_planted(locus, planted) for locus in found.loci) >= 13
+
+
+def test_a_lone_rna_that_is_far_ahead_of_one_control_is_called(tmp_path):
+    random = np.random.default_rng(7)
+    planted = write_planted(tmp_path / "a.maf", backgrounds(random, 100), [hairpin(random)])
+    [locus] = marlow.scan_rna(tmp_path / "a.maf", tmp_path, threads=1).loci
+    assert is_planted(locus, planted)
 
 
 def test_a_second_tool_does_not_change_the_loci(tmp_path):

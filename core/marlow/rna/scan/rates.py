@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 #: The tail is the best quarter of the controls' loci, but no more than this many.
 _TAIL_LOCI = 50
+#: Beyond what was seen, the tail is taken to fall this much slower, in case it is no exponential.
+CAUTION = 2
 
 
 class Tail(NamedTuple):
@@ -30,7 +32,7 @@ class Tail(NamedTuple):
         It is averaged over the slopes that the tail allows, so that of few loci falls slowly.
         """
         lead = np.maximum(ranks - self.best, 0)
-        return np.asarray((1 + lead / (self.leads or 1)) ** -self.count)
+        return np.asarray((1 + lead / (self.leads or 1)) ** (-self.count / CAUTION))
 
 
 def qvalues_of(
