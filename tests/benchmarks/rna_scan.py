@@ -3,8 +3,9 @@
 import argparse
 import sys
 import tempfile
-from itertools import islice, product
+from itertools import islice, permutations, product
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from marlow.formats.alignment.reading import read_alignment
 from marlow.rna.alignment.blocks import Source
 from marlow.rna.alignment.encoding import GAP_CODE, encode
 from marlow.rna.benchmark.labels import Label, labelled
+from marlow.rna.scan import scanning
+from marlow.rna.scan.conservation import rarity
+from marlow.rna.scan.loci import control_tail
 from marlow.rna.scan.results import ScanCounts
 from marlow.rna.scan.tiling import Tiling, stretches
 from marlow.rna.shuffle.controls import shuffles
@@ -25,6 +29,11 @@ BACKGROUND_COLUMNS = 400
 #: Pieces this long hold a genome's words and runs, but no structure of note.
 WORD = 8
 LEVELS = (0.05, 0.1, 0.2, 0.5)
+CONTROLS, PARTS = 8, 4
+TAILS = (
+    ("yeast", "cerevisiae/Spar.maf.gz", ["chrIV"]),
+    ("human and chicken", "human/chr4.hg19.galGal3.net.axt.gz", ["chr4:1-50,000,000"]),
+)
 
 
 def pieces_of_yeast(data, rows):
@@ -113,11 +122,35 @@ def planted(data, folder, rows, runs):
         )
 
 
+def tail(data, folder, rows, runs):
+    """Each control of a real scan foretells how far the others' loci lead its own best."""
+    for name, path, places in TAILS if rows == 2 else ():
+        with mock.patch.object(scanning, "call_loci", wraps=scanning.call_loci) as spy:
+            sources = [Source(data / path)]
+            scanning.scan(
+                sources, folder, tool="learned", controls=CONTROLS, within=places, threads=1
+            )
+        candidates, controls, _ = spy.call_args.args
+        weight = scanning.call_loci(candidates, controls, 0)[1].weight
+        shares, pairs = [], 0
+        # Interleaved stretches are as good as further scans.
+        for part in range(PARTS):
+            own = [each for each in candidates if each.start // 20_000 % PARTS == part]
+            versions = [[x for x in own if x.version == n + 1] for n in range(controls)]
+            for one, other in permutations(versions, 2):
+                ranks = np.array([x.score + weight * rarity(x.conserved) for x in other])
+                shares, pairs = [*shares, *control_tail(one, weight).beyond(ranks)], pairs + 1
+        seen = (
+            f"{level}: {np.less(shares, level).sum() / pairs:.3f}" for level in (1, *LEVELS[::-1])
+        )
+        print(f"{name}, false loci a scan, foretold and seen: {', '.join(seen)}", flush=True)
+
+
 def main():
-    parts = {each.__name__: each for each in (background, planted)}
+    parts = {each.__name__: each for each in (background, planted, tail)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data")
-    parser.add_argument("--only", choices=parts, help="one measurement (default: both)")
+    parser.add_argument("--only", choices=parts, help="one measurement (default: all)")
     parser.add_argument("--rows", type=int, nargs="+", default=[2, 3, 4], choices=[2, 3, 4])
     parser.add_argument("--runs", type=int, default=1, help="scans of each kind")
     options = parser.parse_args()
