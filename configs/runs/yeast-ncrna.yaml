@@ -5,15 +5,13 @@ description: >-
   S. arboricola and S. eubayanus. Of the trained tools, learned has seen Rfam's tRNAs, and all may
   have seen its families of these snoRNAs and snRNAs.
 
+# Each has the paper's 100 controls from each shuffle: about four CPU-hours in all.
 rna_benchmarks:
   - alignment: $DATA/cerevisiae/Spar.maf.gz
-    controls: 4
     extract: &genes
       annotation: $DATA/cerevisiae/genes.gff3.gz
       types: [tRNA_gene, snoRNA_gene, snRNA_gene]
   - alignment: $DATA/cerevisiae/Sarb.maf.gz
-    controls: 4
     extract: *genes
   - alignment: $DATA/cerevisiae/Seub.maf.gz
-    controls: 4
     extract: *genes
