@@ -96,6 +96,8 @@ FAULTS = {
         at_sites(lambda _, at, __: np.zeros((len(at), 2))),
         training(lambda _, initial: initial[1:]),
         scoring(lambda _, batch: batch.mean(axis=2)),
+        scoring(lambda _, batch: np.full((len(batch), 2), 0.5), "classify"),
+        scoring(lambda _, batch: np.full((len(batch), 5), 0.5), "classify"),
         judging(lambda _: None),
         judging(lambda _: Evaluation({"x": "high"})),
         judging(lambda _: Evaluation({}, [Table("t", ["a", "b"], [[1]])])),
@@ -132,6 +134,7 @@ FAULTS = {
         at_segments(lambda _, spans: spans.start),
         scoring(lambda _, batch: batch.mean(axis=(1, 2)) - batch.mean()),
         scoring(lambda _, batch: np.arange(len(batch)), "screen"),
+        scoring(lambda _, batch: np.eye(5)[np.arange(len(batch)) % 5], "classify"),
     ],
     "strand symmetry": [
         at_bases(lambda strand: strand.bases == (3 if strand.reverse else 0)),

@@ -142,6 +142,31 @@ def test_alignments_are_screened(genome, default_model, tmp_path, monkeypatch, c
     assert list(found.rna) == list(marlow.read_annotation(out / "rna.gff3"))
 
 
+@pytest.mark.parametrize("prefix", [None, "ABC"])
+def test_a_sure_locus_has_its_class_unless_it_is_a_kept_rna(
+    genome, default_model, tmp_path, monkeypatch, prefix
+):
+    def sure(_, job):
+        return job[0]._replace(likely_class="C/D snoRNA", class_probability=0.95)
+
+    monkeypatch.setattr(screening, "scan_and_report", partial(scan_and_report, max_qvalue=1))
+    monkeypatch.setattr("marlow.rna.scan.scanning.classed", sure)
+    letters = (hairpin(STEM).ljust(200, "A") * 2).encode() + genome[0][NAME][:4000]
+    fasta, _ = write_genome(tmp_path, {NAME: letters})
+    files = [write_alignment(tmp_path / f"{start}.maf", letters, start) for start in (0, 200)]
+    options = {"evidence": marlow.Evidence(alignments=files), "locus_tag": prefix}
+    options |= {"model": default_model, "skip": ["rna-genes"], "threads": 1}
+    (kept := tmp_path / "kept.gff3").write_text(f"{NAME}\t.\tsnoRNA\t11\t64\t.\t+\t.\tID=mine\n")
+
+    def sure_starts(folder, **more):
+        marlow.annotate(fasta, tmp_path / folder, **options, **more)
+        rows = (row.split("\t") for row in rows_of(tmp_path / folder / "merged.gff3"))
+        return [row[3] for row in rows if row[2] == "C_D_box_snoRNA"]
+
+    assert sure_starts("first") == ["1", "201"]
+    assert sure_starts("second", ids_from=tmp_path / "first", keep=kept) == ["201"]
+
+
 @pytest.mark.parametrize("fault", ["other bases", "other length", "other names"])
 def test_the_screen_skips_blocks_that_do_not_fit_the_genome(
     genome, default_model, tmp_path, monkeypatch, fault

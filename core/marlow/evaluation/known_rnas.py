@@ -46,11 +46,11 @@ class KnownRnas:
         )
         self._cover = self._exons.merged()
 
-    def under(self, loci: Sequence[Locus]) -> list[list[int]]:
+    def under(self, loci: Sequence[Locus | tuple[str, int, int]]) -> list[list[int]]:
         """The numbers of the RNAs that each locus is on, from left to right."""
-        spans = [[(locus.start, locus.end)] for locus in loci]
+        spans = [[locus[1:3]] for locus in loci]
         found: list[list[int]] = [[] for _ in loci]
-        for locus, rna in self._hits(self._axis.lay([each.sequence for each in loci], spans)[0]):
+        for locus, rna in self._hits(self._axis.lay([each[0] for each in loci], spans)[0]):
             found[locus].append(rna)
         return found
 

@@ -32,6 +32,11 @@ def sensitivity(scan: ScanResults) -> Evaluation:
     if scan.divergence:
         summary += f"The other rows are {1 - scan.divergence:.0%} identical to the reference. "
     summary += "A place that is conserved and does not code needs a lower score. "
+    if not scan.loci and 0 < scan.controls * scan.max_qvalue < 1:
+        fewest = math.ceil(round(1 / (scan.controls * scan.max_qvalue), 6))
+        summary += (
+            f"With few controls, {fewest} loci must reach the score, or fewer far exceed it. "
+        )
     if scan.usual_scores:
         summary += (
             "The percentages are of known RNAs that the tool was tried on. "

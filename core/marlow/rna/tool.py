@@ -13,6 +13,7 @@ from marlow.plugin.base import Plugin
 from marlow.rna.alignment.encoding import LONGEST_FOLD, Codes
 
 RNA_CLASSES = ("miRNA precursor", "C/D snoRNA", "H/ACA snoRNA", "tRNA-like", "other")
+_ROUNDING = 1e-4
 
 
 class RnaTool(Plugin):
@@ -55,7 +56,8 @@ class RnaTool(Plugin):
     def classify(self, alignments: Codes, seeds: Sequence[int]) -> NDArray[np.float64] | None:
         """For true loci of a scan, the probability of each of `RNA_CLASSES`, if it can tell.
 
-        The shape is (alignments, classes). An inverted repeat that is no RNA counts as `other`.
+        The shape is (alignments, classes), and a row of NaN means no class. An inverted repeat that
+        is no RNA counts as `other`. It follows the rules of `score`.
         """
         return None
 
@@ -75,3 +77,12 @@ def checked_scores(
     if scores.shape != (len(batch),):
         raise MarlowError(f"the ncRNA tool '{tool.name}' did not return one score per alignment")
     return scores
+
+
+def checked_classes(tool: RnaTool, batch: Codes, seeds: Sequence[int]) -> NDArray[np.float64]:
+    """What a tool's `classify` makes of a batch; NaN where it tells no class."""
+    shape, given = (len(batch), len(RNA_CLASSES)), tool.classify(batch, seeds)
+    found = np.full(shape, np.nan) if given is None else np.asarray(given, np.float64)
+    if found.shape != shape or (found < 0).any() or (found.sum(axis=1) > 1 + _ROUNDING).any():
+        raise MarlowError(f"the ncRNA tool '{tool.name}' did not return a probability per class")
+    return found

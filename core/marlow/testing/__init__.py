@@ -19,7 +19,7 @@ from marlow.genes.lattice.strand import Strand
 from marlow.genes.lattice.trainer import Trainer, TrainingProblem
 from marlow.genes.model.archive import as_loaded
 from marlow.plugin.base import Learned, Plugin
-from marlow.rna.tool import RnaTool
+from marlow.rna.tool import RNA_CLASSES, RnaTool, checked_classes
 from marlow.testing import samples
 from marlow.testing.steps import check_step
 
@@ -85,7 +85,8 @@ def check_trainer(trainer: Trainer) -> None:
 def check_rna_tool(tool: RnaTool) -> None:
     """Shapes, finite values, repeatability, save and load, and independence of the batch.
 
-    Both `score` and `screen` are tried. NaN, which means no score, is allowed but not everywhere.
+    `score`, `screen` and `classify` are tried. NaN, which means no score, is allowed but not
+    everywhere.
     """
     batch = samples.alignments(max(tool.min_rows, 2), min(tool.max_columns, 60))
     rows = list(range(len(batch)))
@@ -98,10 +99,17 @@ def check_rna_tool(tool: RnaTool) -> None:
                 fits = np.shape(given) == (len(chosen),)
                 _require(fits, tool, "shapes", f"`{name}` must give one number per alignment")
                 values[chosen] = given
-        return found
+        classes = np.empty((len(batch), len(RNA_CLASSES)))
+        for chosen in batches:
+            try:
+                classes[chosen] = checked_classes(plugin, batch[chosen], chosen)
+            except MarlowError as error:
+                raise _failure(tool, "shapes", str(error)) from error
+        return found | {"classify": classes}
 
     expected = scores(tool, [rows])
-    for name, values in expected.items():
+    for name in "score", "screen":
+        values = expected[name]
         _require(not np.isnan(values).all(), tool, "finite values", f"`{name}` gave only NaN")
         _finite(tool, {name: values[~np.isnan(values)]})
     _same(tool, "repeatability", expected, scores(tool, [rows]))

@@ -10,17 +10,19 @@ import marlow
 from marlow.data.annotation import Annotation
 from marlow.errors import MarlowError
 from marlow.formats.annotation.gff3_merging import merge_gff3
-from marlow.rna.scan.classes import as_their_classes
+from marlow.rna.scan.classes import as_their_classes, classed
 from marlow.rna.scan.output import as_elements
 from marlow.rna.scan.results import Locus
 from planted_rna import Stability, hairpin, is_planted, random_pair, write_planted
+
+PLAIN = Locus("c", 0, 0, "+", 1, 0.01, 1, (0, 9), ("A" * 9,), "." * 9)
 
 
 class Classing(Stability):
     answer: ClassVar = [[0.8, 0.1, 0, 0, 0.1]]
 
     def classify(self, alignments, seeds):
-        return np.array(self.answer)
+        return self.answer
 
 
 def scanned(tmp_path, tool):
@@ -40,20 +42,27 @@ def test_a_class_is_only_as_probable_as_its_locus(tmp_path):
     assert 0.7 < np.median(stated[true]) <= 0.8
     assert np.median(stated[~true]) < 0.3
     assert ";likely_class=miRNA precursor;" in (tmp_path / "out/rna.gff3").read_text()
+    assert "true locus of that class" in (tmp_path / "out/report.html").read_text()
 
 
-def test_a_tool_that_tells_no_classes_states_none(tmp_path):
-    *_, rows = scanned(tmp_path, Stability())
+class Unsure(Classing):
+    answer: ClassVar = [[np.nan] * 5]
+
+
+@pytest.mark.parametrize("tool", [Stability(), Unsure()])
+def test_a_tool_that_tells_no_classes_states_none(tmp_path, tool):
+    *_, rows = scanned(tmp_path, tool)
     assert {row["likely_class"] + row["class_probability"] for row in rows} == {""}
     assert "likely_class" not in (tmp_path / "out/rna.gff3").read_text()
 
 
-def test_a_tool_that_tells_other_classes_is_refused(tmp_path):
+@pytest.mark.parametrize("given", [[0.5, 0.5], [3, 0, 0, 0, 0], [-1, -2, -3, -4, -5]])
+def test_what_is_no_probability_per_class_is_refused(given):
     class Wrong(Classing):
-        answer: ClassVar = [[0.5, 0.5]]
+        answer: ClassVar = [given]
 
     with pytest.raises(MarlowError, match="a probability per class"):
-        scanned(tmp_path, Wrong())
+        classed(Wrong(), (PLAIN, 0))
 
 
 @pytest.mark.parametrize("prefix", [None, "ABC"])
@@ -66,9 +75,8 @@ def test_sure_loci_that_are_no_known_genes_are_merged_as_their_class(tmp_path, p
         ("C/D snoRNA", 0.89, "ncRNA", "other"),
         ("other", 1, "ncRNA", "other"),
     ]
-    plain = Locus("c", 0, 0, "+", 1, 0.01, 1, (0, 9), ("A" * 9,), "." * 9)
     loci = [
-        plain._replace(start=100 * n, end=100 * n + 75, likely_class=name, class_probability=stated)
+        PLAIN._replace(start=100 * n, end=100 * n + 75, likely_class=name, class_probability=stated)
         for n, (name, stated, *_) in enumerate([*cases, cases[0]])
     ]
     elements = as_elements(loci, [*[{}] * len(cases), {"known_gene": ["g1"]}])

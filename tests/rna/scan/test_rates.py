@@ -53,3 +53,25 @@ def test_a_place_where_the_shuffle_scores_as_high_is_not_called(shuffle, called)
     ]
     [locus], _ = call_loci(candidates, 1, 0.1)
     assert (locus.qvalue <= 0.1) == called
+
+
+def test_a_few_lucky_wins_make_no_locus_sure():
+    candidates = [
+        Candidate(int(n > 2), "chr1", 100 * n, 100 * n + 75, "+", -n, 0.5, 1, np.uint8([[0] * 9]))
+        for n in range(40)
+    ]
+    loci, _ = call_loci(candidates, 1, 0.1)
+    assert all(locus.probability <= 1 - locus.qvalue < 0.8 for locus in loci)
+
+
+def test_no_candidates_give_no_loci():
+    assert call_loci([], 1, 0.1)[0] == []
+
+
+@pytest.mark.parametrize("controls", [9, 100])
+def test_with_many_controls_scans_without_rnas_have_a_hit_no_more_often_than_stated(controls):
+    random, hits = np.random.default_rng(controls), []
+    for _ in range(2000):
+        ranks, real = random.exponential(size=200), random.random(200) < 1 / (1 + controls)
+        hits.append((qvalues_of(ranks, real, controls, Tail.of(ranks[~real]))[real] <= 0.1).any())
+    assert np.mean(hits) < 0.12

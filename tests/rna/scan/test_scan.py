@@ -193,6 +193,12 @@ def test_the_report_says_when_nothing_was_called(tmp_path):
     assert "none of them called" in page
 
 
+def test_the_report_says_that_one_locus_needs_more_than_the_stated_score(tmp_path):
+    write_planted(tmp_path / "a.maf", backgrounds(np.random.default_rng(0), 10), [])
+    assert not scan(tmp_path / "a.maf").loci
+    assert "10 loci must reach the score" in (tmp_path / "out/report.html").read_text()
+
+
 def test_a_minus_strand_reference_is_placed_on_the_forward_strand(tmp_path):
     rows = rows_of(random_pair(np.random.default_rng(3), 200), start=1000)
     forward = scan(write_maf(tmp_path / "a.maf", [rows]))
@@ -296,8 +302,10 @@ def test_a_stem_whose_sides_no_window_holds_is_found(tmp_path):
 
 def test_a_lone_rna_that_is_far_ahead_of_one_control_is_called(tmp_path):
     random = np.random.default_rng(7)
-    planted = write_planted(tmp_path / "a.maf", backgrounds(random, 100), [hairpin(random)])
-    [locus] = marlow.scan_rna(tmp_path / "a.maf", tmp_path, threads=1).loci
+    around, arm = backgrounds(random, 200), random_pair(random, 32)
+    rna = np.hstack([arm, random_pair(random, 5), 3 - arm[:, ::-1]])
+    planted = write_planted(tmp_path / "a.maf", around, [rna])
+    [locus] = scan(tmp_path / "a.maf", tool="learned").loci
     assert is_planted(locus, planted)
 
 

@@ -1,6 +1,6 @@
 """The likely class of a scan's loci, and how a sure one is written into an annotation."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,10 +8,9 @@ import numpy as np
 
 from marlow.data.annotation import Gene
 from marlow.data.sequences import coded_row
-from marlow.errors import MarlowError
 from marlow.formats.annotation.gff3_merging import Element
 from marlow.rna.scan.results import Locus
-from marlow.rna.tool import RNA_CLASSES, RnaTool
+from marlow.rna.tool import RNA_CLASSES, RnaTool, checked_classes
 
 #: From this probability on, a locus is annotated as one of its class.
 SURE = 0.9
@@ -38,18 +37,23 @@ def classed(tool: RnaTool, job: tuple[Locus, int]) -> Locus:
     """A locus with its likeliest class, if the tool tells classes. It comes with its seed."""
     locus, seed = job
     codes = np.array([[coded_row(row.encode()) for row in locus.rows]])
-    if (found := tool.classify(codes, [seed])) is None:
+    [found] = checked_classes(tool, codes, [seed])
+    if np.isnan(found).any():
         return locus
-    if np.shape(found) != (1, len(RNA_CLASSES)):
-        raise MarlowError(f"the ncRNA tool '{tool.name}' did not return a probability per class")
     best = int(np.argmax(found))
-    both = locus.probability * float(found[0, best])
+    both = locus.probability * float(found[best])
     return locus._replace(likely_class=RNA_CLASSES[best], class_probability=both)
 
 
-def as_their_classes(loci: Sequence[Element]) -> list[Element]:
-    """The sure ones get the type and product of their class, unless they are known genes."""
-    return [each._replace(gene=_as_its_class(each.gene)) for each in loci]
+def as_their_classes(loci: Sequence[Element], on_kept: Container[int] = ()) -> list[Element]:
+    """The sure ones get the type and product of their class, unless they are known genes.
+
+    `on_kept` has the numbers of those that lie on an RNA that was kept or carried over.
+    """
+    return [
+        each if number in on_kept else each._replace(gene=_as_its_class(each.gene))
+        for number, each in enumerate(loci)
+    ]
 
 
 def _as_its_class(gene: Gene) -> Gene:

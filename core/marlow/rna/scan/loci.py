@@ -29,6 +29,8 @@ def call_loci(
     weight, true = _by_wins(scores, rare, real, controls)
     ranks = scores + weight * rare
     qvalues = qvalues_of(ranks, real, controls, control_tail(candidates, weight))
+    # The fit takes a few lucky wins for a sure sign. No locus is surer than those above it.
+    true = np.minimum(true, 1 - qvalues)
     called = real & (qvalues <= max_qvalue)
     order = np.argsort(-ranks, kind="stable")
     listed = order[real[order]][: called.sum() + UNCALLED]

@@ -15,7 +15,7 @@ class Tail(NamedTuple):
     """The best loci of the controls, whose number falls exponentially with the rank."""
 
     best: float = np.inf
-    count: int = 0
+    loci: int = 0
     #: The sum of their leads over the next locus.
     leads: float = 0
 
@@ -32,7 +32,7 @@ class Tail(NamedTuple):
         It is averaged over the slopes that the tail allows, so that of few loci falls slowly.
         """
         lead = np.maximum(ranks - self.best, 0)
-        return np.asarray((1 + lead / (self.leads or 1)) ** (-self.count / CAUTION))
+        return np.asarray((1 + lead / (self.leads or 1)) ** (-self.loci / CAUTION))
 
 
 def qvalues_of(

@@ -54,7 +54,9 @@ class WindowScorer:
 
     def __call__(self, job: tuple[int, list[Stretch]]) -> ScoredBatch:
         number, batch = job
-        records, narrow, wide, count, tiled = [], [], [], 0, 0
+        narrow: list[_Stack] = []
+        wide: list[_Stack] = []
+        records, count, tiled = [], 0, 0
         for stretch in batch:
             # Shuffling comes before tiling, so that control windows overlap as real ones do.
             versions = Versions(stretch, self.tiling.window, self.seed)
