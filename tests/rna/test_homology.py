@@ -12,7 +12,7 @@ import marlow
 from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.data.sequences import reverse_complement
 from marlow.errors import MarlowError
-from marlow.experiments.screening import _known_families
+from marlow.experiments.screening import with_known_genes
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.rna.homology import searching
 from marlow.rna.homology.families import BUNDLE, for_organelle, read_families
@@ -307,7 +307,7 @@ def test_a_locus_names_its_known_family():
     blank = Locus(*[1] * len(Locus._fields))._replace(strand="+", rows=["A"], structure=".")
     blank = blank._replace(best_window=(0, 1))
     loci = [blank._replace(sequence="c", start=start, end=start + 120) for start in (0, 990)]
-    elements = as_elements(loci, _known_families(loci, find(planted(PHE), "tRNA")))
+    elements = with_known_genes(as_elements(loci), find(planted(PHE), "tRNA"))
     novel, known = (each.row().rstrip() for each in elements)
     assert "known" not in novel and known.endswith(";known_family=tRNA;known_gene=c.r1")
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from marlow.data.annotation import Attributes, Gene
+from marlow.data.annotation import Gene
 from marlow.errors import file_error
 from marlow.evaluation.known_rnas import KnownRnas
 from marlow.evidence.anchoring import AlignmentFile, fits
@@ -19,12 +19,11 @@ from marlow.report.results import RnaScreen
 from marlow.report.writing import HTML_REPORT
 from marlow.rna.alignment.blocks import Source
 from marlow.rna.scan.output import as_elements, write_loci
-from marlow.rna.scan.results import Locus
 from marlow.rna.scan.scanning import LOCI_FILE
 from marlow.rna.scan.tiling import Tiling, count_windows
 
 #: Roughly, with the default tool and one control.
-WINDOWS_PER_CPU_SECOND = 4000
+WINDOWS_PER_CPU_SECOND = 8000
 _FOLDER = "rna"
 SCREEN_OUTPUTS = (LOCI_FILE, *(f"{_FOLDER}/{name}" for name in OUTPUTS))
 _SKIP = "--no-rna skips the RNA screen"
@@ -79,29 +78,29 @@ def screen(
         seed=seed,
         threads=threads,
     )
-    loci = as_elements(found.loci, _known_families(found.loci, rnas))
+    loci = with_known_genes(as_elements(found.loci), rnas)
     with write_text(folder / LOCI_FILE) as stream:
         write_loci(stream, loci)
     first, page = Path(str(plan.sources[0].path)), f"{_FOLDER}/{HTML_REPORT}"
     return RnaScreen(first, page, found.counts.windows, found.max_qvalue, len(loci)), loci
 
 
-def _known_families(loci: Sequence[Locus], rnas: Sequence[Gene]) -> list[Attributes]:
+def with_known_genes(loci: Sequence[Element], rnas: Sequence[Gene]) -> list[Element]:
+    """A locus on some of the `rnas` names them and their families."""
     # Pseudogenes and ribozymes are known families too, though their types name no class of RNA.
     genes = {each.id: (gene, each) for gene in rnas for each in gene.transcripts}
     known = KnownRnas(
         replace(gene, transcripts=(replace(each, type="ncRNA"),)) for gene, each in genes.values()
     )
-    under = ([genes[known.rnas[n].name] for n in numbers] for numbers in known.under(loci))
-    return [
-        {
-            "known_family": sorted(
-                {n for _, each in some for n in each.attributes.get("family", ())}
-            ),
-            "known_gene": [gene.id for gene, _ in some],
-        }
-        for some in under
-    ]
+    found = list(loci)
+    for at, numbers in enumerate(known.under([(gene.seqid, *gene.extent) for gene, _ in loci])):
+        under, locus = [genes[known.rnas[n].name] for n in numbers], loci[at].gene
+        families = sorted({name for _, each in under for name in each.attributes.get("family", ())})
+        named = {"known_family": families, "known_gene": [gene.id for gene, _ in under]}
+        tags = {**locus.attributes, **{tag: values for tag, values in named.items() if values}}
+        rna = replace(locus.main, attributes=tags)
+        found[at] = loci[at]._replace(gene=replace(locus, transcripts=(rna,), attributes=tags))
+    return found
 
 
 def _source(path: FilePath, genome: Mapping[str, bytes]) -> Source:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pydantic import Field
 
 from marlow.evaluation.evaluator import Evaluation
-from marlow.evaluation.known_rnas import KnownRnas
 from marlow.evaluation.versions import counts_of
 from marlow.evidence.support import support_shares
 from marlow.evidence.vetting import as_vetted
+from marlow.experiments.screening import with_known_genes
 from marlow.formats.annotation.details import detail_comments
 from marlow.formats.annotation.gene_files import (
     MAIN_PROTEINS,
@@ -145,15 +145,13 @@ class Merge(Step):
         rnas = with_found_products(run["kept rnas"], run.get("rnas", ()))
         others = [*rnas, *run.get("tagged pseudogenes", ())]
         genes = replace(run["written genes"], genes=[*run["written genes"], *others])
-        loci = run.get("rna loci", ())
-        under = KnownRnas(run["kept rnas"]).under([(gene.seqid, *gene.extent) for gene, _ in loci])
         merge_gff3(
             genes,
             run.folder / MERGED,
             run.get("locus tag"),
             regions=run.genome.regions(),
             found=[*run.get("rnas", ()), *run.get("lnc rnas", ())],
-            loci=as_their_classes(loci, {n for n, kept in enumerate(under) if kept}),
+            loci=as_their_classes(with_known_genes(run.get("rna loci", ()), run["kept rnas"])),
             taken=names_of(genes),
             used=run.get("used names", ()),
         )

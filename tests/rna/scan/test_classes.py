@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import marlow
-from marlow.data.annotation import Annotation
+from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.errors import MarlowError
+from marlow.experiments.screening import with_known_genes
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.rna.scan.classes import as_their_classes, classed
 from marlow.rna.scan.output import as_elements
@@ -79,7 +80,8 @@ def test_sure_loci_that_are_no_known_genes_are_merged_as_their_class(tmp_path, p
         PLAIN._replace(start=100 * n, end=100 * n + 75, likely_class=name, class_probability=stated)
         for n, (name, stated, *_) in enumerate([*cases, cases[0]])
     ]
-    elements = as_elements(loci, [*[{}] * len(cases), {"known_gene": ["g1"]}])
+    known = Gene("g1", "c", "+", (Transcript("t1", untranslated=((610, 670),)),))
+    elements = with_known_genes(as_elements(loci), [known])
     path = tmp_path / "merged.gff3"
     merge_gff3(Annotation([], {"c": 800}), path, prefix, loci=as_their_classes(elements))
     rows = [line.split("\t") for line in path.read_text().splitlines() if "ID=rna" in line]

@@ -1,6 +1,6 @@
 """The likely class of a scan's loci, and how a sure one is written into an annotation."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -45,15 +45,9 @@ def classed(tool: RnaTool, job: tuple[Locus, int]) -> Locus:
     return locus._replace(likely_class=RNA_CLASSES[best], class_probability=both)
 
 
-def as_their_classes(loci: Sequence[Element], on_kept: Container[int] = ()) -> list[Element]:
-    """The sure ones get the type and product of their class, unless they are known genes.
-
-    `on_kept` has the numbers of those that lie on an RNA that was kept or carried over.
-    """
-    return [
-        each if number in on_kept else each._replace(gene=_as_its_class(each.gene))
-        for number, each in enumerate(loci)
-    ]
+def as_their_classes(loci: Sequence[Element]) -> list[Element]:
+    """The sure ones get the type and product of their class, unless they are known genes."""
+    return [each._replace(gene=_as_its_class(each.gene)) for each in loci]
 
 
 def _as_its_class(gene: Gene) -> Gene:

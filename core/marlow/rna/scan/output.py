@@ -6,7 +6,7 @@ from typing import Literal, TextIO
 
 import numpy as np
 
-from marlow.data.annotation import Attributes, Gene, Transcript
+from marlow.data.annotation import Gene, Transcript
 from marlow.formats.annotation.gff3_merging import Element
 from marlow.formats.annotation.gff3_output import GFF3_HEADER
 from marlow.formats.files import FilePath
@@ -19,11 +19,8 @@ _COLUMNS = (
 )
 
 
-def as_elements(loci: list[Locus], known: Sequence[Attributes] = ()) -> list[Element]:
-    """In the order of the genome, with IDs that number them in the order given.
-
-    `known` has further attributes for each.
-    """
+def as_elements(loci: list[Locus]) -> list[Element]:
+    """In the order of the genome, with IDs that number them in the order given."""
     elements = []
     for rank, locus in sorted(enumerate(loci, start=1), key=lambda each: each[1][:3]):
         name, (start, end) = f"rna{rank}", locus.best_window
@@ -33,7 +30,6 @@ def as_elements(loci: list[Locus], known: Sequence[Attributes] = ()) -> list[Ele
             "best_window": [f"{start + 1}-{end}"],
             "structure": [locus.structure],
             **{tag: [value] for tag, value in _class_of(locus).items() if value},
-            **{tag: values for tag, values in (known[rank - 1] if known else {}).items() if values},
         }
         rna = Transcript(name, untranslated=(locus[1:3],), type="ncRNA", attributes=tags)
         strand: Literal["+", "-"] = "-" if locus.strand == "-" else "+"
