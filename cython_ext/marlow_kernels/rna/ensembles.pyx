@@ -55,24 +55,27 @@ cdef struct Weights:
     Heads hairpins[SPANS]
     Heads spans[SPANS]
 
-cdef struct Pair:
-    Py_ssize_t columns
-    # For each column: its kind, and the dinucleotide that starts there in either row.
-    uint8_t* kinds
-    uint8_t* upper
-    uint8_t* lower
+# What the inner loop reads of a column or of a span lies together, so that it needs few pointers.
+cdef struct Column:
+    Heads roles[ROLES]
+    # The weight of ending a stem here, with all that may follow.
+    Heads onward
+    Heads outer
+    # Its kind, and in either row the dinucleotides that start and that end here.
+    Py_ssize_t kind, upper, lower, upper_end, lower_end
+    # To a whole number of vectors.
+    Py_ssize_t padding[3]
+
+cdef struct Cell:
+    Heads paired, flanked, single, leading
 
 cdef struct Sums:
+    Py_ssize_t length
+    # From one row of cells to the next. A gradient needs them all. With 0, each row overwrites the
+    # one before, and the work fits the cache.
     Py_ssize_t stride
-    # 1 to keep every row of the matrices, as a gradient needs. With 0, each overwrites the one
-    # before, and the work fits the cache.
-    Py_ssize_t kept
-    Heads* paired
-    Heads* leading
-    Heads* flanked
-    Heads* single
-    Heads* outer
-    Heads* roles
+    Column* columns
+    Cell* cells
 
 HEADS = HEAD_COUNT
 ROLE_REACH = (REACH,) * INTERIOR + (NEAR,) * (LOOP - INTERIOR) + (0,)
@@ -88,21 +91,15 @@ WEIGHT_SHAPES = {
 cdef class _Workspace:
     """The memory for one pair at a time."""
 
-    cdef Pair pair
     cdef Sums sums
-    cdef uint8_t[:, ::1] letters
     cdef float[::1] memory
 
     def __init__(self, Py_ssize_t columns, bint kept):
         cdef Py_ssize_t stride = (columns + 1) | 1, cells = stride * (stride if kept else 1)
-        self.letters = np.zeros((3, stride), np.uint8)
-        self.pair = Pair(0, &self.letters[0, 0], &self.letters[1, 0], &self.letters[2, 0])
-        self.memory = np.zeros((4 * cells + (1 + ROLES) * stride + 1) * HEAD_COUNT, np.float32)
-        cdef Heads* start = aligned(&self.memory[0])
-        self.sums = Sums(
-            stride, kept, start, start + cells, start + 2 * cells, start + 3 * cells,
-            start + 4 * cells, start + 4 * cells + stride,
-        )
+        size = stride * sizeof(Column) + cells * sizeof(Cell) + sizeof(Heads)
+        self.memory = np.zeros(size // sizeof(float), np.float32)
+        cdef Column* start = <Column*> aligned(&self.memory[0])
+        self.sums = Sums(0, stride * kept, start, <Cell*> (start + stride))
 
 
 cdef inline Heads* aligned(float* memory) noexcept nogil:
@@ -110,124 +107,131 @@ cdef inline Heads* aligned(float* memory) noexcept nogil:
     return <Heads*> ((<size_t> memory + 63) // 64 * 64)
 
 
-cdef void load(Pair* pair, const uint8_t[:, :, ::1] pairs, Py_ssize_t index) noexcept nogil:
+cdef void load(Sums* sums, const uint8_t[:, :, ::1] pairs, Py_ssize_t index) noexcept nogil:
     cdef Py_ssize_t i, n = 0
+    cdef Column* c = sums.columns
     for i in range(pairs.shape[2]):
-        pair.kinds[n] = pairs[index, 0, i] * LETTERS + pairs[index, 1, i]
-        n += pair.kinds[n] != KINDS - 1
-    for i in range(n - 1):
-        pair.upper[i] = pair.kinds[i] // LETTERS * LETTERS + pair.kinds[i + 1] // LETTERS
-        pair.lower[i] = pair.kinds[i] % LETTERS * LETTERS + pair.kinds[i + 1] % LETTERS
-    pair.columns = n
+        c[n].kind = pairs[index, 0, i] * LETTERS + pairs[index, 1, i]
+        n += c[n].kind != KINDS - 1
+    for i in range(n):
+        c[i].upper = c[i + 1].upper_end = c[i].kind // LETTERS * LETTERS + c[i + 1].kind // LETTERS
+        c[i].lower = c[i + 1].lower_end = c[i].kind % LETTERS * LETTERS + c[i + 1].kind % LETTERS
+    sums.length = n
 
 
-cdef inline uint8_t kind_at(const Pair* pair, Py_ssize_t i) noexcept nogil:
+cdef inline Py_ssize_t kind_at(const Sums* sums, Py_ssize_t i) noexcept nogil:
     """Beyond the ends there are gaps."""
-    return pair.kinds[i] if 0 <= i < pair.columns else KINDS - 1
+    return sums.columns[i].kind if 0 <= i < sums.length else KINDS - 1
 
 
-cdef cloned inside(const Pair* pair, const Weights* w, Sums* sums) noexcept nogil:
-    cdef Py_ssize_t n = pair.columns, i, j, k, at, span, here, below
+cdef cloned inside(const Weights* w, Sums* sums) noexcept nogil:
     cdef Sums s = sums[0]
-    cdef Pair p = pair[0]
+    cdef Py_ssize_t i, j, k, at, span
     cdef const Heads* pairs
     cdef const Heads* upper
     cdef const Heads* lower
-    cdef Heads* right
+    cdef Column* right
+    cdef Cell* here
     cdef Heads closed, branch, leading, trailing, started, stacked, looped, flanked
     # A copy, which no store can alias, and so stays in registers.
     cdef Heads left[ROLES]
-    s.outer[n] = ZEROS
-    for i in range(n - 1, -1, -1):
+    s.columns[s.length].outer = ZEROS
+    for i in range(s.length - 1, -1, -1):
         for k in range(ROLES):
             left[k] = ZEROS + 1
         for j in range(2 * REACH + 1):
-            at = kind_at(pair, i + j - REACH)
+            at = kind_at(&s, i + j - REACH)
             for k in range(INTERIOR):
                 left[k] *= w.motifs[j][at][k]
         for j in range(REACH - NEAR, REACH + NEAR + 1):
-            at = kind_at(pair, i + j - REACH)
+            at = kind_at(&s, i + j - REACH)
             for k in range(INTERIOR, LOOP):
                 left[k] *= w.motifs[j][at][k]
-        left[LOOP] = w.motifs[REACH][p.kinds[i]][LOOP]
+        right, here = s.columns + i, s.cells + i * s.stride + i
+        left[LOOP] = w.motifs[REACH][right.kind][LOOP]
         for k in range(ROLES):
-            s.roles[i * ROLES + k] = left[k]
-        here, below = i * s.kept * s.stride, (i + 1) * s.kept * s.stride
-        for j in range(i, min(i + MIN_SPAN, n)):
-            s.paired[here + j] = s.flanked[here + j] = s.single[here + j] = ZEROS
-        pairs = w.pairs[p.kinds[i]]
-        upper = w.stacks[p.upper[i]]
-        lower = w.stacks[p.lower[i]]
+            right.roles[k] = left[k]
+        right.onward = left[EXTERIOR + 1] * (1 + right[1].outer)
+        for j in range(min(MIN_SPAN, s.length - i)):
+            here[j].paired = here[j].flanked = here[j].single = ZEROS
+        pairs = w.pairs[right.kind]
+        upper = w.stacks[right.upper]
+        lower = w.stacks[right.lower]
         started = leading = stacked = looped = ZEROS
-        for j in range(i + MIN_SPAN, n):
-            right, span = s.roles + j * ROLES, min(j - i, SPANS - 1)
-            closed = pairs[p.kinds[j]] * (
-                upper[p.upper[j - 1]] * lower[p.lower[j - 1]] * stacked
-                + left[HAIRPIN] * right[HAIRPIN + 1] * w.hairpins[span]
-                + left[INTERIOR] * right[INTERIOR + 1] * looped
+        right, here = right + MIN_SPAN, here + MIN_SPAN
+        for j in range(MIN_SPAN, s.length - i):
+            span = min(j, SPANS - 1)
+            closed = pairs[right.kind] * (
+                upper[right.upper_end] * lower[right.lower_end] * stacked
+                + left[HAIRPIN] * right.roles[HAIRPIN + 1] * w.hairpins[span]
+                + left[INTERIOR] * right.roles[INTERIOR + 1] * looped
             )
-            stacked, looped = s.paired[below + j], s.flanked[below + j]
-            branch = left[BRANCH] * right[BRANCH + 1] * closed
-            trailing = right[LOOP] * leading
+            stacked, looped = here[s.stride].paired, here[s.stride].flanked
+            branch = left[BRANCH] * right.roles[BRANCH + 1] * closed
+            trailing = right.roles[LOOP] * leading
             leading = branch + trailing
-            flanked = trailing + left[LOOP] * s.single[below + j]
-            s.paired[here + j], s.flanked[here + j] = closed, flanked
-            s.single[here + j] = branch + flanked
-            if s.kept:
-                s.leading[here + j] = leading
-            started += right[EXTERIOR + 1] * w.spans[span] * (1 + s.outer[j + 1]) * closed
-        s.outer[i] = s.outer[i + 1] + left[EXTERIOR] * started
+            flanked = trailing + left[LOOP] * here[s.stride].single
+            here.paired, here.flanked, here.single = closed, flanked, branch + flanked
+            if s.stride:
+                here.leading = leading
+            started += right.onward * w.spans[span] * closed
+            right, here = right + 1, here + 1
+        s.columns[i].outer = s.columns[i + 1].outer + left[EXTERIOR] * started
 
 
 cdef cloned outside(
-    const Pair* pair, const Weights* w, const Sums* sums, Sums* slopes, Weights* found
+    const Weights* w, const Sums* sums, Sums* slopes, Weights* found
 ) noexcept nogil:
-    """`inside` run backwards from `slopes.outer[0]`. Slopes of weights are by their logarithms."""
-    cdef Py_ssize_t n = pair.columns, stride = sums.stride, i, j, k, at, inner, span, reaching
+    """`inside` run backwards from the first `outer`. Slopes of weights are by their logarithms."""
     cdef Sums s = sums[0], d = slopes[0]
+    cdef Py_ssize_t i, j, k, at, inner, span, reaching
+    cdef Column* one
+    cdef Column* other
     cdef Heads* left
     cdef Heads* right
     cdef Heads* d_left
     cdef Heads* d_right
     cdef Heads d_single, d_flanked, d_closed, weight, used
-    for i in range(n):
-        left, d_left = s.roles + i * ROLES, d.roles + i * ROLES
-        d.outer[i + 1] += d.outer[i]
-        for j in range(n - 1, i + MIN_SPAN - 1, -1):
-            right, d_right = s.roles + j * ROLES, d.roles + j * ROLES
-            at, span = i * stride + j, min(j - i, SPANS - 1)
-            inner = at + stride - 1
+    for i in range(s.length):
+        one = s.columns + i
+        left, d_left = one.roles, d.columns[i].roles
+        d.columns[i + 1].outer += d.columns[i].outer
+        for j in range(s.length - 1, i + MIN_SPAN - 1, -1):
+            other = s.columns + j
+            right, d_right = other.roles, d.columns[j].roles
+            at, span = i * s.stride + j, min(j - i, SPANS - 1)
+            inner = at + s.stride - 1
 
-            d_single = d.single[at]
-            d_flanked = d.flanked[at] + d_single
+            d_single = d.cells[at].single
+            d_flanked = d.cells[at].flanked + d_single
 
-            weight = (d_flanked + d.leading[at]) * right[LOOP]
-            d.leading[at - 1] += weight
-            d_right[LOOP] += weight * s.leading[at - 1]
-            d.single[at + stride] += d_flanked * left[LOOP]
-            d_left[LOOP] += d_flanked * left[LOOP] * s.single[at + stride]
+            weight = (d_flanked + d.cells[at].leading) * right[LOOP]
+            d.cells[at - 1].leading += weight
+            d_right[LOOP] += weight * s.cells[at - 1].leading
+            d.cells[at + s.stride].single += d_flanked * left[LOOP]
+            d_left[LOOP] += d_flanked * left[LOOP] * s.cells[at + s.stride].single
 
-            weight = (d_single + d.leading[at]) * left[BRANCH] * right[BRANCH + 1]
-            d_closed, used = d.paired[at] + weight, weight * s.paired[at]
+            weight = (d_single + d.cells[at].leading) * left[BRANCH] * right[BRANCH + 1]
+            d_closed, used = d.cells[at].paired + weight, weight * s.cells[at].paired
             d_left[BRANCH] += used
             d_right[BRANCH + 1] += used
 
-            weight = d.outer[i] * left[EXTERIOR] * right[EXTERIOR + 1] * w.spans[span]
-            d.outer[j + 1] += weight * s.paired[at]
-            d_closed += weight * (1 + s.outer[j + 1])
-            used = weight * s.paired[at] * (1 + s.outer[j + 1])
+            weight = d.columns[i].outer * left[EXTERIOR] * w.spans[span]
+            d.columns[j + 1].outer += weight * right[EXTERIOR + 1] * s.cells[at].paired
+            d_closed += weight * other.onward
+            used = weight * other.onward * s.cells[at].paired
             d_left[EXTERIOR] += used
             d_right[EXTERIOR + 1] += used
             found.spans[span] += used
 
-            found.pairs[pair.kinds[i]][pair.kinds[j]] += d_closed * s.paired[at]
-            d_closed *= w.pairs[pair.kinds[i]][pair.kinds[j]]
+            found.pairs[one.kind][other.kind] += d_closed * s.cells[at].paired
+            d_closed *= w.pairs[one.kind][other.kind]
 
-            weight = d_closed * w.stacks[pair.upper[i]][pair.upper[j - 1]]
-            weight *= w.stacks[pair.lower[i]][pair.lower[j - 1]]
-            d.paired[inner] += weight
-            found.stacks[pair.upper[i]][pair.upper[j - 1]] += weight * s.paired[inner]
-            found.stacks[pair.lower[i]][pair.lower[j - 1]] += weight * s.paired[inner]
+            weight = d_closed * w.stacks[one.upper][other.upper_end]
+            weight *= w.stacks[one.lower][other.lower_end]
+            d.cells[inner].paired += weight
+            found.stacks[one.upper][other.upper_end] += weight * s.cells[inner].paired
+            found.stacks[one.lower][other.lower_end] += weight * s.cells[inner].paired
 
             used = d_closed * left[HAIRPIN] * right[HAIRPIN + 1] * w.hairpins[span]
             d_left[HAIRPIN] += used
@@ -235,25 +239,22 @@ cdef cloned outside(
             found.hairpins[span] += used
 
             weight = d_closed * left[INTERIOR] * right[INTERIOR + 1]
-            d.flanked[inner] += weight
-            d_left[INTERIOR] += weight * s.flanked[inner]
-            d_right[INTERIOR + 1] += weight * s.flanked[inner]
-    for i in range(n):
+            d.cells[inner].flanked += weight
+            d_left[INTERIOR] += weight * s.cells[inner].flanked
+            d_right[INTERIOR + 1] += weight * s.cells[inner].flanked
+    for i in range(s.length):
         for j in range(2 * REACH + 1):
-            at = kind_at(pair, i + j - REACH)
+            at = kind_at(&s, i + j - REACH)
             reaching = LOOP if REACH - NEAR <= j <= REACH + NEAR else INTERIOR
             for k in range(ROLES if j == REACH else reaching):
-                found.motifs[j][at][k] += d.roles[i * ROLES + k]
+                found.motifs[j][at][k] += d.columns[i].roles[k]
 
 
-cdef void clear(Sums* slopes, Py_ssize_t columns) noexcept nogil:
-    cdef Py_ssize_t matrix, i, stride = slopes.stride
-    cdef Heads* diagonal
-    for matrix in range(4):
-        for i in range(columns):
-            diagonal = slopes.paired + (matrix * stride + i) * stride + i
-            memset(diagonal, 0, (columns - i) * sizeof(Heads))
-    memset(slopes.outer, 0, (1 + ROLES) * stride * sizeof(Heads))
+cdef void clear(Sums* slopes, Py_ssize_t length) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(length):
+        memset(slopes.cells + i * slopes.stride + i, 0, (length - i) * sizeof(Cell))
+    memset(slopes.columns, 0, (length + 1) * sizeof(Column))
 
 
 cdef const Weights* checked(
@@ -282,9 +283,9 @@ def ensemble_sums(const uint8_t[:, :, ::1] pairs, const float[:, ::1] weights):
     cdef Py_ssize_t index
     with nogil:
         for index in range(pairs.shape[0]):
-            load(&work.pair, pairs, index)
-            inside(&work.pair, w, &work.sums)
-            (<Heads*> &totals[index, 0])[0] = work.sums.outer[0]
+            load(&work.sums, pairs, index)
+            inside(w, &work.sums)
+            (<Heads*> &totals[index, 0])[0] = work.sums.columns.outer
     return result
 
 
@@ -300,9 +301,10 @@ def ensemble_gradient(
     cdef Py_ssize_t index
     with nogil:
         for index in range(pairs.shape[0]):
-            load(&work.pair, pairs, index)
-            inside(&work.pair, w, &work.sums)
-            clear(&back.sums, work.pair.columns)
-            back.sums.outer[0] = (<const Heads*> &slopes[index, 0])[0] / work.sums.outer[0]
-            outside(&work.pair, w, &work.sums, &back.sums, <Weights*> &found[0, 0])
+            load(&work.sums, pairs, index)
+            inside(w, &work.sums)
+            clear(&back.sums, work.sums.length)
+            back.sums.columns.outer = (<const Heads*> &slopes[index, 0])[0]
+            back.sums.columns.outer /= work.sums.columns.outer
+            outside(w, &work.sums, &back.sums, <Weights*> &found[0, 0])
     return result

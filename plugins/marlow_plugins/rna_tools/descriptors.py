@@ -19,7 +19,11 @@ def stabilities(rows: Codes) -> Floats:
 
 def energies(pairs: Codes) -> Floats:
     """The rows' mean stability, and that of their consensus structure."""
-    apart = stabilities(pairs.reshape(-1, pairs.shape[2])).reshape(-1, 2).mean(axis=1)
+    # Between close relatives, many pairs have the same row twice.
+    differ = (pairs[:, 0] != pairs[:, 1]).any(axis=1)
+    found = stabilities(np.concatenate([pairs[:, 0], pairs[differ, 1]]))
+    apart, second = np.split(found, [len(pairs)])
+    apart[differ] = (apart[differ] + second) / 2
     shared = _packed(pairs, (pairs != GAP_CODE).all(axis=1, keepdims=True))
     return np.column_stack([apart, consensus_energies(shared) / -100])
 
