@@ -40,6 +40,8 @@ SCORE_WEIGHTS = {"miRNA": 0.5, "CD_snoRNA": 0.5, "snRNA": 6, "regulatory": 3, "o
 #: a scan may call one there.
 PER_MB = {"miRNA": 10, "CD_snoRNA": 12, "HACA_snoRNA": 6, "tRNA": 25, "other": 10}
 CALLED = -4
+#: How many descriptors, the last ones, are of composition.
+COMPOSITION = composition(np.zeros((1, 2, 1), np.uint8)).size
 QUANTILES = (np.arange(100) + 0.5) / 100
 REPORTED = {
     "tRNA": "tRNAs",
@@ -133,7 +135,10 @@ def scanned(rows, scores):
     groups = [(cut & (classes == name), count) for name, count in PER_MB.items()]
     for own, count in *groups, (rows.kinds == GENOMIC, 2 * 1e6 / WINDOW):
         weights[own] = count * rows.weights[own] / rows.weights[own].sum()
-    return rows._replace(classes=classes, weights=weights).where((weights > 0) & (scores > CALLED))
+    # As in `classify`, only the shapes and the composition, which need no shuffles.
+    plain = rows.descriptors[:, np.r_[: 1 + len(SPECIALISTS), -COMPOSITION:0]]
+    rows = rows._replace(descriptors=plain, classes=classes, weights=weights)
+    return rows.where((weights > 0) & (scores > CALLED))
 
 
 def classes_of(rows):

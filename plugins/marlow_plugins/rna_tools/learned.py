@@ -1,6 +1,6 @@
 """Marlow's own ncRNA tool: a small network over shape, covariation, stability and conservation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -31,22 +31,8 @@ class LearnedTool(RnaTool):
     )
 
     def score(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
-        verdict, scores = load(PARAMETERS).verdict, [np.empty(0)]
-        for found in self._described(alignments, seeds):
-            rows = np.concatenate(found)
-            best = rows[:, 1 : 1 + len(SPECIALISTS)].max(axis=1)
-            odds = np.minimum(verdict.log_odds(rows), best + _MOST_ABOVE_SHAPE)
-            scores.append(odds.reshape(len(found), -1).mean(axis=1))
-        return np.concatenate(scores)
-
-    def classify(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
-        classes, parts = load(PARAMETERS).classes, self._described(alignments, seeds)
-        odds = np.array([classes.experts(pairs).mean(axis=0) for some in parts for pairs in some])
-        return np.asarray(np.exp(odds - np.logaddexp.reduce(odds, axis=-1, keepdims=True)))
-
-    def _described(self, alignments: Codes, seeds: Sequence[int]) -> Iterator[Floats]:
-        """Arrays of shape (alignments, pairs, descriptors), for a few alignments at a time."""
-        pairs = chosen_pairs(alignments, self.max_rows)
+        shapes, verdict, *_ = load(PARAMETERS)
+        scores, pairs = np.empty(len(alignments)), chosen_pairs(alignments, self.max_rows)
         for start in range(0, len(alignments), _AT_ONCE):
             part = slice(start, start + _AT_ONCE)
             pools = np.array(
@@ -56,9 +42,19 @@ class LearnedTool(RnaTool):
                     for number, pair in enumerate(own)
                 ]
             )
-            found = measure(pools, load(PARAMETERS).shapes)
-            described = against(found[:, 0], composition(pools[:, 0]), found[:, 1:])
-            yield described.reshape(*pairs[part].shape[:2], -1)
+            found = measure(pools, shapes)
+            odds = verdict.log_odds(against(found[:, 0], composition(pools[:, 0]), found[:, 1:]))
+            odds = np.minimum(odds, found[:, 0, 3:].max(axis=1) + _MOST_ABOVE_SHAPE)
+            scores[part] = odds.reshape(len(scores[part]), -1).mean(axis=1)
+        return scores
+
+    def classify(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
+        shapes, _, classes, _ = load(PARAMETERS)
+        odds = np.empty((len(alignments), len(SPECIALISTS)))
+        for own, pairs in zip(odds, chosen_pairs(alignments, self.max_rows), strict=True):
+            shaped = np.mean([each.log_odds(pairs) for each in shapes], axis=0)
+            own[:] = classes.experts(np.hstack([shaped, composition(pairs)])).mean(axis=0)
+        return np.asarray(np.exp(odds - np.logaddexp.reduce(odds, axis=1, keepdims=True)))
 
     def screen(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
         if not len(alignments):
