@@ -23,7 +23,7 @@ from marlow.rna.scan.scanning import LOCI_FILE
 from marlow.rna.scan.tiling import Tiling, count_windows
 
 #: Roughly, with the default tool and one control.
-WINDOWS_PER_CPU_SECOND = 8000
+WINDOWS_PER_CPU_SECOND = 7000
 _FOLDER = "rna"
 SCREEN_OUTPUTS = (LOCI_FILE, *(f"{_FOLDER}/{name}" for name in OUTPUTS))
 _SKIP = "--no-rna skips the RNA screen"
