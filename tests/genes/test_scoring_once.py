@@ -1,6 +1,7 @@
 """The network reads a tile once in a run, and a run that was stopped goes on by the chunk."""
 
 from collections import Counter
+from dataclasses import replace
 from importlib.resources import files
 
 import pytest
@@ -61,7 +62,9 @@ def test_a_stopped_run_reads_and_decodes_only_what_is_left(reads, tmp_path, monk
         return decode(model, chunk, requests)
 
     monkeypatch.setattr(decoder, "decode", stopping)
-    options = {"model": "plants", "genetic_code": 1, **QUICK}
+    # Choosing an expert and masking decode samples of their own.
+    replace(load_model("eukaryote"), experts=()).save(model := tmp_path / "general.marlow")
+    options = {"model": model, "genetic_code": 1, **QUICK, "skip": [*QUICK["skip"], "mask-repeats"]}
     with pytest.raises(KeyboardInterrupt):
         marlow.annotate(fasta, tmp_path / "out", **options)
     marlow.annotate(fasta, tmp_path / "out", **options)
@@ -69,6 +72,7 @@ def test_a_stopped_run_reads_and_decodes_only_what_is_left(reads, tmp_path, monk
     marlow.annotate(fasta, tmp_path / "unbroken", **options)
     resumed, unbroken = (tmp_path / name / "genes.gff3" for name in ("out", "unbroken"))
     assert resumed.read_text() == unbroken.read_text()
+    assert len(marlow.read_annotation(resumed)) > 20
 
 
 def test_the_networks_genes_do_not_depend_on_the_windows():

@@ -304,7 +304,7 @@ def test_a_gene_that_codes_from_an_rrna_is_false():
 
 
 def test_a_locus_names_its_known_family():
-    blank = Locus(*[1] * len(Locus._fields))._replace(strand="+", rows=["A"], structure=".")
+    blank = Locus(*[1] * 10)._replace(strand="+", rows=["A"], structure=".")
     blank = blank._replace(best_window=(0, 1))
     loci = [blank._replace(sequence="c", start=start, end=start + 120) for start in (0, 990)]
     elements = with_known_genes(as_elements(loci), find(planted(PHE), "tRNA"))
