@@ -165,6 +165,7 @@ def test_a_sure_locus_has_its_class_unless_it_is_a_kept_rna(
 
     assert sure_starts("first") == ["1", "201"]
     assert sure_starts("second", ids_from=tmp_path / "first", keep=kept) == ["201"]
+    assert ";known_gene=mine" in (tmp_path / "second/rna.gff3").read_text()
 
 
 @pytest.mark.parametrize("fault", ["other bases", "other length", "other names"])

@@ -11,7 +11,7 @@ from marlow.data.annotation import UNTYPED_RNA, Gene, Interval, rna_class
 from marlow.data.intervals import Axis, Intervals
 from marlow.evaluation.evaluator import Evaluation, Table
 from marlow.rna.scan.region_map import on_axis
-from marlow.rna.scan.results import Locus, ScanResults
+from marlow.rna.scan.results import ScanResults
 
 _SUMMARY = (
     "An RNA is scanned when a window, and found when a locus, shares at least half of itself or of "
@@ -46,12 +46,12 @@ class KnownRnas:
         )
         self._cover = self._exons.merged()
 
-    def under(self, loci: Sequence[Locus | tuple[str, int, int]]) -> list[list[int]]:
-        """The numbers of the RNAs that each locus is on, from left to right."""
-        spans = [[locus[1:3]] for locus in loci]
-        found: list[list[int]] = [[] for _ in loci]
-        for locus, rna in self._hits(self._axis.lay([each[0] for each in loci], spans)[0]):
-            found[locus].append(rna)
+    def under(self, places: Sequence[tuple[str, Interval]]) -> list[list[int]]:
+        """The numbers of the RNAs that each place is on, from left to right."""
+        laid, _ = self._axis.lay([seqid for seqid, _ in places], [[span] for _, span in places])
+        found: list[list[int]] = [[] for _ in places]
+        for place, rna in self._hits(laid):
+            found[place].append(rna)
         return found
 
     def scanned_by(self, scan: ScanResults) -> set[int]:
@@ -77,7 +77,7 @@ def recall(scan: ScanResults, known: KnownRnas) -> Evaluation | None:
     if not known.rnas:
         return None
     scanned = known.scanned_by(scan)
-    hits = known.under(scan.loci)
+    hits = known.under([locus.place for locus in scan.loci])
     found = scanned & {number for numbers in hits for number in numbers}
     classes: dict[str, set[int]] = defaultdict(set)
     for number, rna in enumerate(known.rnas):

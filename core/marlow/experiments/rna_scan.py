@@ -135,11 +135,8 @@ def _lying_in(loci: Sequence[Locus], regions: RegionMap | None, known: KnownRnas
         for sign in (1, -1)
     )
     kinds = np.where(plus == NO_REGION, minus, plus)
-    return [
-        f"{known.rnas[rnas[0]].rna_class} {known.rnas[rnas[0]].name}"
-        if rnas
-        else ""
-        if kind == NO_REGION
-        else REGIONS[kind]
-        for rnas, kind in zip(known.under(loci), kinds, strict=True)
-    ]
+    found = ["" if kind == NO_REGION else REGIONS[kind] for kind in kinds]
+    for number, rnas in enumerate(known.under([locus.place for locus in loci])):
+        if rnas:
+            found[number] = f"{known.rnas[rnas[0]].rna_class} {known.rnas[rnas[0]].name}"
+    return found

@@ -92,14 +92,12 @@ def with_known_genes(loci: Sequence[Element], rnas: Sequence[Gene]) -> list[Elem
     known = KnownRnas(
         replace(gene, transcripts=(replace(each, type="ncRNA"),)) for gene, each in genes.values()
     )
-    found = list(loci)
-    for at, numbers in enumerate(known.under([(gene.seqid, *gene.extent) for gene, _ in loci])):
-        under, locus = [genes[known.rnas[n].name] for n in numbers], loci[at].gene
+    found, places = [], [(gene.seqid, gene.extent) for gene, _ in loci]
+    for locus, numbers in zip(loci, known.under(places), strict=True):
+        under = [genes[known.rnas[n].name] for n in numbers]
         families = sorted({name for _, each in under for name in each.attributes.get("family", ())})
         named = {"known_family": families, "known_gene": [gene.id for gene, _ in under]}
-        tags = {**locus.attributes, **{tag: values for tag, values in named.items() if values}}
-        rna = replace(locus.main, attributes=tags)
-        found[at] = loci[at]._replace(gene=replace(locus, transcripts=(rna,), attributes=tags))
+        found.append(locus.tagged({tag: values for tag, values in named.items() if values}))
     return found
 
 

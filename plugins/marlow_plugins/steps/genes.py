@@ -8,7 +8,6 @@ from marlow.evaluation.evaluator import Evaluation
 from marlow.evaluation.versions import counts_of
 from marlow.evidence.support import support_shares
 from marlow.evidence.vetting import as_vetted
-from marlow.experiments.screening import with_known_genes
 from marlow.formats.annotation.details import detail_comments
 from marlow.formats.annotation.gene_files import (
     MAIN_PROTEINS,
@@ -28,7 +27,7 @@ from marlow.genes.matching.lineage import Lineage
 from marlow.genes.matching.versions import Version, every_gene
 from marlow.pipeline.options import LocusTagOption, SubmissionOption
 from marlow.pipeline.step import Run, Step
-from marlow.rna.scan.classes import as_their_classes
+from marlow.rna.scan.classes import as_its_class
 from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
 
 GENES, GTF, MERGED = "genes.gff3", "genes.gtf", "merged.gff3"
@@ -151,7 +150,7 @@ class Merge(Step):
             run.get("locus tag"),
             regions=run.genome.regions(),
             found=[*run.get("rnas", ()), *run.get("lnc rnas", ())],
-            loci=as_their_classes(with_known_genes(run.get("rna loci", ()), run["kept rnas"])),
+            loci=list(map(as_its_class, run.get("rna loci", ()))),
             taken=names_of(genes),
             used=run.get("used names", ()),
         )

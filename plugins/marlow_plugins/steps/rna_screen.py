@@ -4,7 +4,7 @@ from typing import Any
 
 from marlow.errors import MarlowError
 from marlow.experiments.screening import SCREEN_OUTPUTS, plan_screen, screen
-from marlow.formats.annotation.gff3_merging import Element
+from marlow.formats.annotation.gff3_merging import Element, beside
 from marlow.pipeline.step import Run, Step
 from marlow.report.results import RnaScreen
 from marlow_plugins.steps.aligning import ALIGNED, aligned_evidence
@@ -15,7 +15,7 @@ class ScreenRna(Step):
 
     name = "rna-screen"
     needs = ("genome", "evidence", "gene file", "written genes")
-    uses = ("raw alignments", "rnas", *ALIGNED)
+    uses = ("raw alignments", "rnas", "kept rnas", *ALIGNED)
     gives = ("rna file", "rna loci")
 
     rna: bool = True
@@ -38,7 +38,8 @@ class ScreenRna(Step):
         if not (plan := run.checked or self._plan(run)).windows:
             return [], []
         genes, genome = (run["gene file"], run["written genes"]), run.genome.sequences
-        rnas = run.get("rnas", ())
+        kept = run.get("kept rnas", ())
+        rnas = [*kept, *beside(run.get("rnas", ()), kept)]
         summary, loci = screen(plan, run.folder, *genes, genome, run.seed, run.threads, rnas)
         return [summary], loci
 

@@ -11,7 +11,7 @@ from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.errors import MarlowError
 from marlow.experiments.screening import with_known_genes
 from marlow.formats.annotation.gff3_merging import merge_gff3
-from marlow.rna.scan.classes import as_their_classes, classed
+from marlow.rna.scan.classes import as_its_class, classed
 from marlow.rna.scan.output import as_elements
 from marlow.rna.scan.results import Locus
 from planted_rna import Stability, hairpin, is_planted, random_pair, write_planted
@@ -83,7 +83,7 @@ def test_sure_loci_that_are_no_known_genes_are_merged_as_their_class(tmp_path, p
     known = Gene("g1", "c", "+", (Transcript("t1", untranslated=((610, 670),)),))
     elements = with_known_genes(as_elements(loci), [known])
     path = tmp_path / "merged.gff3"
-    merge_gff3(Annotation([], {"c": 800}), path, prefix, loci=as_their_classes(elements))
+    merge_gff3(Annotation([], {"c": 800}), path, prefix, loci=[*map(as_its_class, elements)])
     rows = [line.split("\t") for line in path.read_text().splitlines() if "ID=rna" in line]
     assert [row[2] for row in rows] == [case[2] for case in cases] + ["ncRNA"] * (not prefix)
     assert "product=predicted tRNA-like RNA" in rows[3][8]

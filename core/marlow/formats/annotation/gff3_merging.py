@@ -32,6 +32,13 @@ class Element(NamedTuple):
     gene: Gene
     score: float | None = None
 
+    def tagged(self, more: Attributes, kind: str = "") -> "Element":
+        """With further attributes, and as another Sequence Ontology type if one is given."""
+        tags, kind = {**self.gene.attributes, **more}, kind or self.gene.biotype
+        rna = replace(self.gene.main, type=kind, attributes=tags)
+        gene = replace(self.gene, transcripts=(rna,), biotype=kind, attributes=tags)
+        return self._replace(gene=gene)
+
     def row(self, more: Attributes | None = None) -> str:
         gene = self.gene
         tags = {"ID": [gene.id], **gene.attributes, **gene.main.attributes, **(more or {})}

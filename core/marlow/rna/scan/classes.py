@@ -1,12 +1,9 @@
 """The likely class of a scan's loci, and how a sure one is written into an annotation."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from marlow.data.annotation import Gene
 from marlow.data.sequences import coded_row
 from marlow.formats.annotation.gff3_merging import Element
 from marlow.rna.scan.results import Locus
@@ -45,17 +42,11 @@ def classed(tool: RnaTool, job: tuple[Locus, int]) -> Locus:
     return locus._replace(likely_class=RNA_CLASSES[best], class_probability=both)
 
 
-def as_their_classes(loci: Sequence[Element]) -> list[Element]:
-    """The sure ones get the type and product of their class, unless they are known genes."""
-    return [each._replace(gene=_as_its_class(each.gene)) for each in loci]
-
-
-def _as_its_class(gene: Gene) -> Gene:
-    tags = gene.attributes
+def as_its_class(locus: Element) -> Element:
+    """A sure one gets the type and product of its class, unless it is a known gene."""
+    tags = locus.gene.attributes
     [name], [probability] = tags.get("likely_class", [""]), tags.get("class_probability", [0])
     if name not in _NAMINGS or float(probability) < SURE or "known_gene" in tags:
-        return gene
+        return locus
     kind, ncrna_class, product = _NAMINGS[name]
-    tags = {**tags, "ncRNA_class": [ncrna_class], "product": [product]}
-    rna = replace(gene.main, type=kind, attributes=tags)
-    return replace(gene, transcripts=(rna,), biotype=kind, attributes=tags)
+    return locus.tagged({"ncRNA_class": [ncrna_class], "product": [product]}, kind)

@@ -22,7 +22,7 @@ _COLUMNS = (
 def as_elements(loci: list[Locus]) -> list[Element]:
     """In the order of the genome, with IDs that number them in the order given."""
     elements = []
-    for rank, locus in sorted(enumerate(loci, start=1), key=lambda each: each[1][:3]):
+    for rank, locus in sorted(enumerate(loci, start=1), key=lambda each: each[1].place):
         name, (start, end) = f"rna{rank}", locus.best_window
         tags = {
             "qvalue": [f"{locus.qvalue:.4g}"],
@@ -31,7 +31,7 @@ def as_elements(loci: list[Locus]) -> list[Element]:
             "structure": [locus.structure],
             **{tag: [value] for tag, value in _class_of(locus).items() if value},
         }
-        rna = Transcript(name, untranslated=(locus[1:3],), type="ncRNA", attributes=tags)
+        rna = Transcript(name, untranslated=(locus.place[1],), type="ncRNA", attributes=tags)
         strand: Literal["+", "-"] = "-" if locus.strand == "-" else "+"
         gene = Gene(name, locus.sequence, strand, (rna,), biotype="ncRNA", attributes=tags)
         elements.append(Element(gene, locus.score))

@@ -78,6 +78,10 @@ class Locus(NamedTuple):
     class_probability: float | None = None
 
     @property
+    def place(self) -> tuple[str, tuple[int, int]]:
+        return self.sequence, (self.start, self.end)
+
+    @property
     def identity(self) -> float:
         """The share of the other rows' bases that are the reference's; NaN without any."""
         own, *others = self.rows
