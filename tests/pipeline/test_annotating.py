@@ -168,6 +168,28 @@ def test_a_sure_locus_has_its_class_unless_it_is_a_kept_rna(
     assert ";known_gene=mine" in (tmp_path / "second/rna.gff3").read_text()
 
 
+@pytest.mark.parametrize("shift", [0, 99])
+def test_the_screens_loci_keep_their_locus_tags(
+    genome, default_model, tmp_path, monkeypatch, shift
+):
+    monkeypatch.setattr(screening, "scan_and_report", partial(scan_and_report, max_qvalue=1))
+    hairpins = hairpin(STEM), hairpin(STEM), hairpin(STEM).replace(STEM[:6], "CACACA", 1)
+    bases = "".join(x.ljust(200, "A") for x in hairpins).encode() + genome[0][NAME][:4000]
+    options = {"model": default_model, "skip": ["rna-genes"], "locus_tag": "ABC", "threads": 1}
+
+    def tags(folder, starts, shift=0, **more):
+        fasta, _ = write_genome(tmp_path, {NAME: (letters := b"N" * shift + bases)})
+        files = [write_alignment(tmp_path / f"{at}.maf", letters, at + shift) for at in starts]
+        evidence = marlow.Evidence(alignments=files)
+        marlow.annotate(fasta, tmp_path / folder, evidence=evidence, **options, **more)
+        genes = marlow.read_annotation(tmp_path / folder / "merged.gff3")
+        return {gene.extent[0] - shift: gene.id for gene in genes if not gene.main.cds}
+
+    assert tags("first", [200, 400]) == {200: "ABC_R000001", 400: "ABC_R000002"}
+    again = tags("second", [0, 200], shift, ids_from=tmp_path / "first")
+    assert again == {0: "ABC_R000003", 200: "ABC_R000001"}
+
+
 @pytest.mark.parametrize("fault", ["other bases", "other length", "other names"])
 def test_the_screen_skips_blocks_that_do_not_fit_the_genome(
     genome, default_model, tmp_path, monkeypatch, fault

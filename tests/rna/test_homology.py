@@ -13,7 +13,7 @@ from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.data.sequences import reverse_complement
 from marlow.errors import MarlowError
 from marlow.experiments.screening import with_known_genes
-from marlow.formats.annotation.gff3_merging import merge_gff3
+from marlow.formats.annotation.gff3_merging import Element, merge_gff3
 from marlow.rna.homology import searching
 from marlow.rna.homology.families import BUNDLE, for_organelle, read_families
 from marlow.rna.homology.genes import find_rna_genes, on_rrnas
@@ -312,6 +312,14 @@ def test_a_locus_names_its_known_family():
     assert "known" not in novel and known.endswith(";known_family=tRNA;known_gene=c.r1")
 
 
+def test_a_locus_gives_way_to_the_rna_that_has_inherited_its_id(tmp_path):
+    [rna] = find(planted(PHE), "tRNA")
+    locus = Element(replace(rna, id="rna1", biotype="ncRNA"))
+    found, merged = [replace(rna, id="rna1")], tmp_path / "merged.gff3"
+    merge_gff3(Annotation([], {"c": 2000}), merged, found=found, loci=[locus])
+    assert {gene.id for gene in marlow.read_annotation(merged)} == {"rna1", "rna1_2"}
+
+
 def test_a_kept_rna_keeps_its_place_and_its_name(tmp_path):
     found = find(planted(PHE, PHE), "tRNA")
     Annotation([replace(found[1], id="c.r1", source="curator")]).write(tmp_path / "kept.gff3")
@@ -362,6 +370,8 @@ def test_annotate_writes_bundled_and_given_families(tmp_path):
     rows = [line.split("\t") for line in (tmp_path / "out/merged.gff3").read_text().splitlines()]
     assert [row[2] for row in rows if "family=" in row[-1]] == ["tRNA", "riboswitch", "snRNA"]
     assert sum("locus_tag=ABC_R" in row[-1] for row in rows) == 2
+    marlow.annotate(tmp_path / "c.fa", tmp_path / "next", ids_from=tmp_path / "out", **options)
+    assert len({(tmp_path / x / "merged.gff3").read_text() for x in ("out", "next")}) == 1
 
 
 def test_the_step_keeps_to_what_it_declares():

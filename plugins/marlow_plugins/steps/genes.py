@@ -21,6 +21,7 @@ from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.formats.annotation.locus_tags import LocusTags
 from marlow.formats.annotation.reading import read_annotation
 from marlow.genes.curation.earlier import names_of
+from marlow.genes.curation.naming import lasting_tags
 from marlow.genes.lifting.products import with_found_products
 from marlow.genes.matching.changes import changes_of, write_changes
 from marlow.genes.matching.lineage import Lineage
@@ -144,18 +145,25 @@ class Merge(Step):
         rnas = with_found_products(run["kept rnas"], run.get("rnas", ()))
         others = [*rnas, *run.get("tagged pseudogenes", ())]
         genes = replace(run["written genes"], genes=[*run["written genes"], *others])
+        found = [*run.get("rnas", ()), *run.get("lnc rnas", ())]
+        loci = list(map(as_its_class, run.get("rna loci", ())))
+        earlier, prefix, tags = run.get("earlier"), run.get("locus tag"), {}
+        if earlier and prefix and loci:  # Their IDs are ranks, so only their tags last.
+            own, taken = [each.gene for each in loci], names_of([*genes, *found])
+            tags = lasting_tags(own, run["written genes"], earlier, prefix, taken)
         merge_gff3(
             genes,
             run.folder / MERGED,
-            run.get("locus tag"),
+            prefix,
             regions=run.genome.regions(),
-            found=[*run.get("rnas", ()), *run.get("lnc rnas", ())],
-            loci=list(map(as_its_class, run.get("rna loci", ()))),
+            found=found,
+            loci=loci,
             taken=names_of(genes),
             used=run.get("used names", ()),
+            earlier_tags=tags,
         )
         run["merged file"] = run.folder / MERGED
-        if earlier := run.get("earlier"):
+        if earlier:
             _list_changes(run, earlier.written)
 
 

@@ -1,12 +1,12 @@
 """Coding genes, RNA genes and the screen's loci in one file, sorted as tabix needs."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from marlow.data.annotation import Annotation, Attributes, Gene
+from marlow.data.annotation import Annotation, Attributes, Gene, Transcript
 from marlow.data.intervals import Axis
 from marlow.formats.annotation.gff3_output import (
     GFF3_HEADER,
@@ -19,6 +19,7 @@ from marlow.formats.annotation.gff3_output import (
 )
 from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.formats.files import FilePath
+from marlow.formats.gff_row import row_of
 from marlow.formats.seals import write_sealed
 
 #: These are parts of other transcripts, and no genes.
@@ -46,6 +47,16 @@ class Element(NamedTuple):
         return feature_row(gene, gene.biotype, gene.extent, self.score, ".", text)
 
 
+def elements_among(lines: Iterable[str]) -> Iterator[Gene]:
+    """The `ELEMENTS` of known families, whose rows the reader takes for no genes."""
+    kinds = {kind.lower(): kind for kind in ELEMENTS}
+    for row in map(row_of, lines):
+        if row.type in kinds and "family" in row.tags and (name := row.tags.get("ID")):
+            whole, kind = Transcript(f"{name}.t1", untranslated=(row.span,)), kinds[row.type]
+            strand: Literal["+", "-"] = "-" if row.strand == "-" else "+"
+            yield Gene(name, row.seqid, strand, (whole,), biotype=kind, attributes=row.attributes)
+
+
 def merge_gff3(
     genes: Annotation,
     output: FilePath,
@@ -56,11 +67,12 @@ def merge_gff3(
     loci: Sequence[Element] = (),
     taken: Collection[str] = (),
     used: Collection[str] = (),
+    earlier_tags: Mapping[str, str] | None = None,
 ) -> None:
     """Write `genes` as they are, with the RNA genes that were `found` and the screen's `loci`.
 
     Those give way to the RNAs among `genes`, and to the names `taken` in this file. `prefix` tags
-    them, but with no name that was ever `used`.
+    them, but with no name that was ever `used`. Some loci have `earlier_tags`, by their IDs.
     """
     regions, table, rows = regions or {}, genes.genetic_code, []
     taken = {*taken, *regions}
@@ -81,12 +93,15 @@ def merge_gff3(
             rows.append(Element(gene).row())
         else:
             rows += gff3_rows(gene, (locus_tag_of(gene) or next(tags)) if prefix else None)
+    # An RNA that is found where a locus was has inherited that one's names.
+    taken.update(name for gene in found for name in (gene.id, gene.main.id))
     for gene, score in loci:
         locus = Element(replace(gene, id=_free(gene.id, taken)), score)
         if not prefix:
             rows.append(locus.row())
         elif not gene.attributes.get("known_gene"):  # A submission must not have one gene twice.
-            own = f"ID={(tag := next(tags))};locus_tag={tag}"
+            tag = (earlier_tags or {}).get(gene.id) or next(tags)
+            own = f"ID={tag};locus_tag={tag}"
             rows.append(feature_row(gene, "gene", gene.extent, score, ".", own))
             rows.append(locus.row({"Parent": [tag], **_CANDIDATE, **gene.attributes}))
     with write_sealed(output) as merged:

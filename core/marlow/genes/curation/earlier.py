@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.errors import MarlowError, file_error
+from marlow.formats.annotation.gff3_merging import elements_among
 from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.formats.annotation.misfits import is_whole, mostly_misfit
 from marlow.formats.annotation.reading import read_annotation
@@ -89,6 +90,7 @@ def read_earlier(
     every = zip([*genes, *rnas], [*sequences, *no_bases(rnas)], strict=True)
     ordered = sorted(every, key=lambda each: place_of(each[0]))
     written = Version([g for g, _ in ordered], [own for _, own in ordered], annotation.lengths)
+    rnas += elements_among(with_rnas.other_rows)
     if file.name not in ("genes.gff3", "merged.gff3"):
         return Earlier(genes, sequences, names, rnas, (), written)
     if (folder / "merged.gff3").is_file():

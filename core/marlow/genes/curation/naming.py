@@ -65,6 +65,19 @@ def rnas_with_lasting_ids(
     return handed_on(rnas, lineage, (), earlier, prefix)[0]
 
 
+def lasting_tags(
+    rnas: Sequence[Gene],
+    genes: Sequence[Gene],
+    earlier: Earlier,
+    prefix: str | None,
+    taken: Collection[str],
+) -> dict[str, str]:
+    """For RNAs that keep their own IDs: by those, their forerunners' tags, unless `taken`."""
+    free = earlier._replace(rnas=[rna for rna in earlier.rnas if locus_tag_of(rna) not in taken])
+    tags = map(locus_tag_of, rnas_with_lasting_ids(rnas, genes, free, prefix))
+    return {rna.id: tag for rna, tag in zip(rnas, tags, strict=True) if tag}
+
+
 def handed_on(
     genes: Sequence[Gene],
     lineage: Lineage | None,

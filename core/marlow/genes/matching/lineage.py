@@ -171,8 +171,13 @@ def _with_bases(version: Version, settled: set[int]) -> dict[int, Sequence[bytes
 
 
 def _forms(gene: Gene) -> set[Hashable]:
-    """What a gene is known by without its bases: its exons' lengths, and an RNA's name."""
-    name = tuple(stated_attribute(gene, "Name")) if kind_of(gene) else None
+    """What a gene is known by without its bases: its exons' lengths, and an RNA's name.
+
+    A locus of the RNA screen has no name and one of a few lengths, so its structure stands in.
+    """
+    name = None
+    if kind_of(gene):
+        name = tuple(stated_attribute(gene, "Name") or stated_attribute(gene, "structure"))
     return {(name, shape_of(each, gene.strand)) for each in gene.transcripts}
 
 
