@@ -31,6 +31,8 @@ MIN_IDENTITY = 0.55
 IDENTICAL, CLOSE = 0.2, 0.25
 #: Of the housekeeping RNAs' seeds. The long ones are cut into parts, which count as families.
 SPLICEOSOMAL, PART_COLUMNS, PART_PAIRS = ("RF00020", "RF00026", "RF00619"), 400, 3
+#: An annotated RNA up to this length is taken for structured, and kept out of the background.
+SMALL_RNA = 400
 #: A seed is aligned by structure, which would give covariation away. Genome aligners know none.
 ALIGNER = PairwiseAligner(
     mode="global", match_score=2, mismatch_score=-1, open_gap_score=-5, extend_gap_score=-0.5
@@ -158,7 +160,7 @@ def _copied_pieces(path, random):
     """None holds an annotated small RNA."""
     sequences = {name: coded_row(letters).copy() for name, letters in read_genome(f"{path}.fa.gz")}
     for gene in read_annotation(f"{path}.gff3.gz"):
-        if not gene.main.cds and gene.extent[1] - gene.extent[0] <= PART_COLUMNS:
+        if not gene.main.cds and gene.extent[1] - gene.extent[0] <= SMALL_RNA:
             sequences[gene.seqid][slice(*gene.extent)] = UNKNOWN_CODE
     genome = np.concatenate(list(sequences.values()))
     for start in random.integers(len(genome) - TILE, size=PIECES_PER_GENOME):

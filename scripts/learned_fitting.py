@@ -18,7 +18,14 @@ from learned_examples import (
 from learned_grammars import FIRST_EXPERT, first_parameters, gradient_of, weights_of
 from marlow.rna.alignment.encoding import GAP_CODE
 from marlow_kernels.rna.ensembles import HEADS, ensemble_gradient, kernel_weights
-from marlow_plugins.rna_tools.networks import SPECIALISTS, TILE, Network, Shapes, shape_descriptors
+from marlow_plugins.rna_tools.networks import (
+    SPECIALISTS,
+    TILE,
+    Network,
+    Shapes,
+    shape_descriptors,
+    specialist_odds,
+)
 
 #: In each step: RNAs, shuffles of each, pieces of each genome, repeats, and decoys.
 RNAS, SHUFFLES, BACKGROUND, REPEATS, DECOYS = 12, 5, 1, 1, 80
@@ -89,14 +96,17 @@ def preference(odds):
     return np.tanh(pieces[..., 0] - pieces[..., 1])
 
 
+def specialists_for(classes):
+    """The one of `SPECIALISTS` that is to find each class of RNA."""
+    return np.where(np.isin(classes, SPECIALISTS), classes, "other")
+
+
 def specialist_slopes(experts, classes):
     """The slopes of each specialist's loss in finding its own class."""
-    named = np.where(np.isin(classes, SPECIALISTS), classes, "other")
-    teams = experts.reshape(len(experts), -1, len(SPECIALISTS))
-    odds = np.logaddexp.reduce(teams, axis=1)
+    named, odds = specialists_for(classes), specialist_odds(experts)
     slopes = [shape_slopes(odds[:, n], named == name) for n, name in enumerate(SPECIALISTS)]
-    shares = np.exp(teams - odds[:, None])
-    return SPECIALISING * (shares * np.transpose(slopes)[:, None]).reshape(experts.shape)
+    served = np.arange(EXPERTS) % len(SPECIALISTS)
+    return SPECIALISING * (np.exp(experts - odds[:, served]) * np.transpose(slopes)[:, served])
 
 
 def fit_shapes(examples, families, seed, steps=STEPS):

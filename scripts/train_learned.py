@@ -20,10 +20,10 @@ from learned_examples import (
     plain_protein,
     read_examples,
 )
-from learned_fitting import fit_shapes
+from learned_fitting import fit_shapes, specialists_for
 from learned_verdicts import fit_classes, fit_verdict
 from marlow.parallel import keep_freed_memory, ordered_map
-from marlow_plugins.rna_tools.descriptors import against, composition
+from marlow_plugins.rna_tools.descriptors import ENERGIES, against, composition, unshuffled
 from marlow_plugins.rna_tools.learned import PARAMETERS, SHUFFLES, measure, with_shuffles
 from marlow_plugins.rna_tools.networks import SPECIALISTS, TILE, Trained, save
 
@@ -40,8 +40,6 @@ SCORE_WEIGHTS = {"miRNA": 0.5, "CD_snoRNA": 0.5, "snRNA": 6, "regulatory": 3, "o
 #: a scan may call one there.
 PER_MB = {"miRNA": 10, "CD_snoRNA": 12, "HACA_snoRNA": 6, "tRNA": 25, "other": 10}
 CALLED = -4
-#: How many descriptors, the last ones, are of composition.
-COMPOSITION = composition(np.zeros((1, 2, 1), np.uint8)).size
 QUANTILES = (np.arange(100) + 0.5) / 100
 REPORTED = {
     "tRNA": "tRNAs",
@@ -56,7 +54,9 @@ REPORTED = {
 class Rows(NamedTuple):
     """Arrays with an entry for each case, and for each shuffle of an RNA."""
 
+    #: For the score, and for the class.
     descriptors: np.ndarray
+    unshuffled: np.ndarray
     real: np.ndarray
     folds: np.ndarray
     kinds: np.ndarray
@@ -115,8 +115,9 @@ def described(examples, fold, shapes):
         pool = with_shuffles(pair, int(random.integers(2**62)), SHUFFLES + 1)
         [measures], count = measure(pool[None], [shapes]), len(pool) if kind <= SCANNED else 1
         found = against(measures[:count], composition(pool[:count]), measures[others[:count]])
-        for member, row in enumerate(found):
-            yield row, kind <= SCANNED and not member, fold, kind, *about
+        plain = unshuffled(measures[:count, ENERGIES:], pool[:count])
+        for member, both in enumerate(zip(found, plain, strict=True)):
+            yield *both, kind <= SCANNED and not member, fold, kind, *about
 
 
 def verdict_of(rows):
@@ -130,14 +131,12 @@ def verdict_of(rows):
 
 def scanned(rows, scores):
     """Loosely cut RNAs and the genomes' pieces that score well, with classes and weights a Mb."""
-    classes = np.where(np.isin(rows.classes, SPECIALISTS), rows.classes, "other")
+    classes = specialists_for(rows.classes)
     cut, weights = rows.real & (rows.kinds == SCANNED), np.zeros(len(classes))
     groups = [(cut & (classes == name), count) for name, count in PER_MB.items()]
     for own, count in *groups, (rows.kinds == GENOMIC, 2 * 1e6 / WINDOW):
         weights[own] = count * rows.weights[own] / rows.weights[own].sum()
-    # As in `classify`, only the shapes and the composition, which need no shuffles.
-    plain = rows.descriptors[:, np.r_[: 1 + len(SPECIALISTS), -COMPOSITION:0]]
-    rows = rows._replace(descriptors=plain, classes=classes, weights=weights)
+    rows = rows._replace(descriptors=rows.unshuffled, classes=classes, weights=weights)
     return rows.where((weights > 0) & (scores > CALLED))
 
 
@@ -181,12 +180,13 @@ def finish(shapes, rows, output):
         label: np.quantile(scores[cut & (rows.classes == name)], QUANTILES)
         for name, label in REPORTED.items()
     }
-    save(output, Trained(shapes, verdict_of(rows), classes_of(scanned(rows, scores)), usual))
+    loci = scanned(rows, scores)
+    save(output, Trained(shapes, verdict_of(rows), classes_of(loci), usual))
     unseen = ~np.isin(rows.classes, [TRNA, "housekeeping"])  # Their parts are in every fold.
     for name, values in (("score", scores), ("screen", rows.descriptors[:, 0])):
         called = ", ".join(false_positives(values[unseen], rows.where(unseen)))
         print(f"{name}, cross-validated by family, calls at 50% recall: {called}")
-    print("classes, cross-validated:", "; ".join(reliability(scanned(rows, scores))))
+    print("classes, cross-validated:", "; ".join(reliability(loci)))
 
 
 def main():

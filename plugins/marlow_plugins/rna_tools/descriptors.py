@@ -8,6 +8,8 @@ from marlow_kernels.rna.tallies import tallies
 
 Floats = NDArray[np.float64]
 
+#: A pair's measures are so many `energies`, the log odds of its shape, and each specialist's.
+ENERGIES = 2
 #: Shuffles that hardly vary would give any difference a huge z-score.
 _MIN_SPREAD = 0.5
 
@@ -48,18 +50,19 @@ def composition(pairs: Codes) -> Floats:
 
 
 def against(measures: Floats, compositions: Floats, shuffled: Floats) -> Floats:
-    """The descriptors of pairs, from their measures and those of (pairs, shuffles).
-
-    The measures are the two `energies`, the log odds of the shape, and those of each specialist.
-    """
-    excess = measures - shuffled.mean(axis=1)
-    z_scores = excess[:, :2] / np.maximum(shuffled[..., :2].std(axis=1, ddof=1), _MIN_SPREAD)
+    """The descriptors for a score, from the measures of pairs and of (pairs, shuffles)."""
+    stable, shaped = np.hsplit(measures, [ENERGIES])
+    stabler, shapelier = np.hsplit(measures - shuffled.mean(axis=1), [ENERGIES])
+    z_scores = stabler / np.maximum(shuffled[..., :ENERGIES].std(axis=1, ddof=1), _MIN_SPREAD)
     # A few shuffles give a noisy spread; the root of the length is a steady stand-in for it.
-    steady = excess[:, :2] / np.exp(compositions[:, :1] / 2)
-    conserved = measures[:, 1] / np.maximum(measures[:, 0], 1)
-    return np.column_stack(
-        [measures[:, 2:], excess[:, 2:], z_scores, steady, conserved, compositions]
-    )
+    steady = stabler / np.exp(compositions[:, :1] / 2)
+    conserved = stable[:, 1] / np.maximum(stable[:, 0], 1)
+    return np.column_stack([shaped, shapelier, z_scores, steady, conserved, compositions])
+
+
+def unshuffled(shaped: Floats, pairs: Codes) -> Floats:
+    """The descriptors for a class, from the log odds of the pairs' shapes. They need no folding."""
+    return np.hstack([shaped, composition(pairs)])
 
 
 def _packed(pairs: Codes, kept: NDArray[np.bool_]) -> Codes:

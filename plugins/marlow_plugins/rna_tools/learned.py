@@ -8,7 +8,14 @@ import numpy as np
 from pydantic import Field
 
 from marlow.api import GAP_CODE, Codes, RnaTool, derive_seed, pair_shuffles
-from marlow_plugins.rna_tools.descriptors import Floats, against, composition, energies
+from marlow_plugins.rna_tools.descriptors import (
+    ENERGIES,
+    Floats,
+    against,
+    composition,
+    energies,
+    unshuffled,
+)
 from marlow_plugins.rna_tools.networks import SPECIALISTS, Shapes, load
 
 #: Written by scripts/train_learned.py.
@@ -44,16 +51,19 @@ class LearnedTool(RnaTool):
             )
             found = measure(pools, shapes)
             odds = verdict.log_odds(against(found[:, 0], composition(pools[:, 0]), found[:, 1:]))
-            odds = np.minimum(odds, found[:, 0, 3:].max(axis=1) + _MOST_ABOVE_SHAPE)
+            specialists = found[:, 0, ENERGIES + 1 :]
+            odds = np.minimum(odds, specialists.max(axis=1) + _MOST_ABOVE_SHAPE)
             scores[part] = odds.reshape(len(scores[part]), -1).mean(axis=1)
         return scores
 
     def classify(self, alignments: Codes, seeds: Sequence[int]) -> Floats:
         shapes, _, classes, _ = load(PARAMETERS)
-        odds = np.empty((len(alignments), len(SPECIALISTS)))
-        for own, pairs in zip(odds, chosen_pairs(alignments, self.max_rows), strict=True):
-            shaped = np.mean([each.log_odds(pairs) for each in shapes], axis=0)
-            own[:] = classes.experts(np.hstack([shaped, composition(pairs)])).mean(axis=0)
+        if not len(alignments):
+            return np.empty((0, len(SPECIALISTS)))
+        pairs = np.concatenate(chosen_pairs(alignments, self.max_rows))
+        shaped = np.mean([each.log_odds(pairs) for each in shapes], axis=0)
+        by_pair = classes.experts(unshuffled(shaped, pairs))
+        odds = by_pair.reshape(len(alignments), -1, len(SPECIALISTS)).mean(axis=1)
         return np.asarray(np.exp(odds - np.logaddexp.reduce(odds, axis=1, keepdims=True)))
 
     def screen(self, alignments: Codes, seeds: Sequence[int]) -> Floats:

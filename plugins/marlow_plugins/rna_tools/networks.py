@@ -51,10 +51,15 @@ class Shapes(NamedTuple):
         found = []
         for start in np.linspace(0, spare, 1 + math.ceil(2 * spare / TILE)).astype(int):
             tile = np.ascontiguousarray(pairs[..., start : start + TILE])
-            experts = self.network.experts(shape_descriptors(tile, self.weights))
-            own = np.logaddexp.reduce(experts.reshape(len(tile), -1, len(SPECIALISTS)), axis=1)
+            own = specialist_odds(self.network.experts(shape_descriptors(tile, self.weights)))
             found.append(np.column_stack([np.logaddexp.reduce(own, axis=1), own]))
         return np.asarray(np.logaddexp.reduce(found, axis=0))
+
+
+def specialist_odds(experts: Floats) -> Floats:
+    """Each specialist's log odds, from those of the experts, who serve `SPECIALISTS` in turn."""
+    teams = experts.reshape(len(experts), -1, len(SPECIALISTS))
+    return np.asarray(np.logaddexp.reduce(teams, axis=1))
 
 
 def shape_descriptors(pairs: Codes, weights: NDArray[np.float32]) -> Floats:
