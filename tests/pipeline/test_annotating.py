@@ -146,11 +146,11 @@ def test_alignments_are_screened(genome, default_model, tmp_path, monkeypatch, c
 def test_a_sure_locus_has_its_class_unless_it_is_a_kept_rna(
     genome, default_model, tmp_path, monkeypatch, prefix
 ):
-    def sure(_, job):
-        return job[0]._replace(likely_class="C/D snoRNA", class_probability=0.95)
+    def sure(locus, _):
+        return locus._replace(likely_class="C/D snoRNA", class_probability=0.95)
 
     monkeypatch.setattr(screening, "scan_and_report", partial(scan_and_report, max_qvalue=1))
-    monkeypatch.setattr("marlow.rna.scan.scanning.classed", sure)
+    monkeypatch.setattr("marlow.rna.scan.classes._with_class", sure)
     letters = (hairpin(STEM).ljust(200, "A") * 2).encode() + genome[0][NAME][:4000]
     fasta, _ = write_genome(tmp_path, {NAME: letters})
     files = [write_alignment(tmp_path / f"{start}.maf", letters, start) for start in (0, 200)]

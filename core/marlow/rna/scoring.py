@@ -2,7 +2,7 @@
 
 import csv
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
@@ -23,9 +23,9 @@ from marlow.plugin.defaults import default_plugins
 from marlow.plugin.registry import create
 from marlow.progress import progress
 from marlow.rna.alignment.blocks import reference_first
-from marlow.rna.alignment.encoding import Codes, encode
+from marlow.rna.alignment.encoding import encode
 from marlow.rna.shuffle.controls import derive_seed
-from marlow.rna.tool import RnaTool, checked_scores
+from marlow.rna.tool import RnaTool, checked_scores, in_batches
 
 [DEFAULT_TOOL] = default_plugins("score_rna")
 TOO_LONG, UNDEFINED = "too long", "undefined"
@@ -111,24 +111,22 @@ def score(
 
 
 def _score_job(tool: RnaTool, seed: int, job: list[tuple[int, Block]]) -> list[BlockScore]:
-    """The table's lines for some numbered blocks. Those of one shape are scored as one batch."""
-    verdicts: dict[int, tuple[float, str]] = {}
-    by_shape: dict[tuple[int, int], dict[int, Codes]] = defaultdict(dict)
-    for number, block in job:
-        if block.columns > tool.max_columns:
-            verdicts[number] = np.nan, TOO_LONG
-        elif len(block.rows) < tool.min_rows:
-            verdicts[number] = np.nan, TOO_FEW_ROWS
-        elif tool.deepest and len(block.rows) > tool.deepest:
-            verdicts[number] = np.nan, TOO_MANY_ROWS
-        else:
-            by_shape[len(block.rows), block.columns][number] = encode(block)
-    for batch in by_shape.values():
-        seeds = [derive_seed(seed, "score", number) for number in batch]
-        scores = checked_scores(tool, np.stack(list(batch.values())), seeds)
-        for number, value in zip(batch, scores, strict=True):
-            verdicts[number] = (float(value), "") if np.isfinite(value) else (np.nan, UNDEFINED)
+    """The table's lines for some numbered blocks."""
+    verdicts = {number: (np.nan, _obstacle(tool, block)) for number, block in job}
+    fit = {n: (encode(x), derive_seed(seed, "score", n)) for n, x in job if not verdicts[n][1]}
+    scores = in_batches(partial(checked_scores, tool), list(fit.values()))
+    for number, value in zip(fit, scores.tolist(), strict=True):
+        verdicts[number] = (value, "") if np.isfinite(value) else (np.nan, UNDEFINED)
     return [BlockScore(number, *_describe(block), *verdicts[number]) for number, block in job]
+
+
+def _obstacle(tool: RnaTool, block: Block) -> str:
+    """Why the tool cannot score it; empty if it can."""
+    if block.columns > tool.max_columns:
+        return TOO_LONG
+    if len(block.rows) < tool.min_rows:
+        return TOO_FEW_ROWS
+    return "" if tool.takes(len(block.rows)) else TOO_MANY_ROWS
 
 
 def _describe(block: Block) -> tuple[str, int | None, int | None, str, int, int]:

@@ -1,8 +1,9 @@
 """The plugin kind that scores alignments for RNA structure."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,6 +68,19 @@ class RnaTool(Plugin):
         With them, a scan's report says what share of such RNAs it could have called.
         """
         return {}
+
+
+def in_batches(
+    judge: Callable[[Codes, Sequence[int]], NDArray[np.float64]], jobs: Sequence[tuple[Codes, int]]
+) -> NDArray[np.float64]:
+    """What `judge` makes of each alignment with its seed. Those of one shape share a call."""
+    by_shape, found = defaultdict(list), dict[int, Any]()
+    for number, (codes, _) in enumerate(jobs):
+        by_shape[codes.shape].append(number)
+    for numbers in by_shape.values():
+        batch, seeds = zip(*(jobs[number] for number in numbers), strict=True)
+        found.update(zip(numbers, judge(np.array(batch), list(seeds)), strict=True))
+    return np.array([found[number] for number in range(len(jobs))], np.float64)
 
 
 def checked_scores(

@@ -23,7 +23,7 @@ class Classing(Stability):
     answer: ClassVar = [[0.8, 0.1, 0, 0, 0.1]]
 
     def classify(self, alignments, seeds):
-        return self.answer
+        return self.answer * len(alignments)
 
 
 def scanned(tmp_path, tool):
@@ -63,7 +63,7 @@ def test_what_is_no_probability_per_class_is_refused(given):
         answer: ClassVar = [given]
 
     with pytest.raises(MarlowError, match="a probability per class"):
-        classed(Wrong(), (PLAIN, 0))
+        classed(Wrong(), [PLAIN], 0, 1)
 
 
 @pytest.mark.parametrize("prefix", [None, "ABC"])

@@ -1,8 +1,8 @@
 """From the most promising windows, real or shuffled, to loci scored at their own ends."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,7 +15,7 @@ from marlow.rna.scan.results import MIN_CHANGED, Windows
 from marlow.rna.scan.tiling import Stretch, Tiling
 from marlow.rna.scan.versions import Versions
 from marlow.rna.scan.windows import filled_rows, scores_of
-from marlow.rna.tool import RnaTool
+from marlow.rna.tool import RnaTool, in_batches
 
 #: The lengths that a locus may have, and how far its middle may move; both in windows.
 _SPANS = ((1, 0.2), (1.4, 0.25), (2, 0.45))
@@ -128,13 +128,9 @@ class CandidateFinder:
         return spans
 
     def _scores(self, choices: Sequence[_Choice], screen: bool) -> NDArray[np.float64]:
-        """Those of one shape are scored in one call. What has no score ranks last."""
-        by_shape, scores = defaultdict(list), np.empty(len(choices))
-        for number, (_, codes, _) in enumerate(choices):
-            by_shape[codes.shape].append(number)
-        for numbers in by_shape.values():
-            _, batch, seeds = zip(*(choices[number] for number in numbers), strict=True)
-            scores[numbers] = scores_of(self.tool, np.array(batch), seeds, screen=screen)
+        """What has no score ranks last."""
+        jobs = [(codes, seed) for _, codes, seed in choices]
+        scores = in_batches(partial(scores_of, self.tool, screen=screen), jobs)
         return np.where(np.isnan(scores), -np.inf, scores)
 
 

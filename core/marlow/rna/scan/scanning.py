@@ -4,7 +4,6 @@ import logging
 import math
 import tempfile
 from collections.abc import Collection, Sequence
-from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -26,7 +25,6 @@ from marlow.rna.scan.output import as_elements, write_loci, write_track
 from marlow.rna.scan.results import MIN_CHANGED, ScanCounts, ScanResults, Windows
 from marlow.rna.scan.tiling import MIN_COLUMNS, Tiling, stretches
 from marlow.rna.scan.windows import WindowScorer
-from marlow.rna.shuffle.controls import derive_seed
 from marlow.rna.tool import RnaTool
 
 LOCI_FILE, TRACK_FILE = "rna.gff3", "windows.bedgraph"
@@ -91,8 +89,7 @@ def scan(
                 advance()
         windows = np.memmap(spool, windows.dtype, "r")
     ranked, threshold = call_loci(candidates, controls, max_qvalue)
-    seeds = (derive_seed(seed, "class", rank) for rank in range(len(ranked)))
-    ranked = list(ordered_map(partial(classed, tools[0]), zip(ranked, seeds, strict=True), threads))
+    ranked = classed(tools[0], ranked, seed, threads)
     results = ScanResults(
         tools=tuple(each.name for each in tools),
         controls=controls,
