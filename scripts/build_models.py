@@ -1,7 +1,7 @@
 """Train the shipped models, measure them on held-out chromosomes and write their cards.
 
-DATA holds a folder for each species, with the files that `SPECIES` names:
-see docs/reference/models.md.
+DATA holds a folder for each of `SPECIES`, with {train,test}.{fa,gff3}.gz. That of cerevisiae has
+SGD's whole R64 release instead, as genome.fa.gz and genes.gff3.gz.
 """
 
 import argparse
