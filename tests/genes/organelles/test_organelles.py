@@ -8,7 +8,9 @@ from pyhmmer.plan7 import Pipeline
 
 import marlow
 from marlow.data.annotation import Gene, Transcript
+from marlow.data.cds_exceptions import Recoded
 from marlow.data.sequences import Record, reverse_complement
+from marlow.formats.annotation.gene_files import translation
 from marlow.genes.assembly.preparation import Assembly
 from marlow.genes.lifting.source import SourceFiles
 from marlow.genes.organelles.codes import organelle_code, organelle_codes
@@ -163,6 +165,15 @@ def test_a_gene_crosses_its_frameshifts_and_is_flagged(added, lost, gap):
     first = organelle_genes("m", letters, "mitochondrion", table=2)[0]
     assert first.span == (len(STOPS), len(STOPS) + len(broken))
     assert [each.gap[1] - each.gap[0] for each in first.main.exceptions] == [gap, gap]
+
+
+@pytest.mark.parametrize("added", [b"", b"C"])
+def test_an_odd_start_is_methionine_beside_a_frameshift_too(added):
+    cox1 = b"CGA" + encoded(protein("cox1"), 5)[3:] + b"TAA"
+    letters = STOPS + cox1[:600] + added + cox1[600:] + STOPS
+    [found] = organelle_genes("m", letters, "mitochondrion", table=5)
+    assert found.main.excepted(Recoded) == [Recoded(((len(STOPS), len(STOPS) + 3),), "Met")]
+    assert translation(letters, "+", found.main, 5)[:99] == protein("cox1")[:99]
 
 
 def test_a_gene_that_stops_break_is_named_and_no_other_takes_its_frames(caplog):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from marlow.data.annotation import Gene, Interval, Transcript, between, length_of
-from marlow.data.cds_exceptions import LONGEST_BREAK, Frameshift
+from marlow.data.cds_exceptions import LONGEST_BREAK, CdsException, Frameshift, Recoded
 from marlow.data.genetic_code import start_codons
 from marlow.genes.organelles import introns
 from marlow.genes.organelles.codes import ANIMAL_CODES, organelle_code
@@ -237,34 +237,32 @@ def _forward(circle: Circle, found: _Candidate) -> list[Interval]:
     return [(start - turn, end - turn) for start, end in exons]
 
 
-def _recoded(circle: Circle, found: _Candidate) -> Iterator[str]:
-    """A start that the code lacks, and an incomplete stop, as INSDC's `transl_except` has them."""
+def _recoded(circle: Circle, found: _Candidate) -> Iterator[Recoded]:
+    """A start that the code lacks, and a stop that the poly(A) tail completes."""
 
-    def stated(start: int, size: int, meaning: str) -> str:
+    def codon(start: int, size: int) -> tuple[Interval]:
         left = (start if found.strand == "+" else -start - size) % circle.length
-        place = f"{left + 1}..{left + size}" if size > 1 else f"{left + 1}"
-        return f"(pos:{place if found.strand == '+' else f'complement({place})'},aa:{meaning})"
+        return ((left, left + size),)
 
     start, end = found.exons[0][0], found.exons[-1][1]
     first = circle.strands[found.strand][start : start + 3].decode()
     if not found.partial5 and first not in start_codons(circle.table):
-        yield stated(start, 3, "Met")
+        yield Recoded(codon(start, 3), "Met")
     if spare := length_of(found.exons) % 3:
-        yield stated(end - spare, spare, "TERM")
+        yield Recoded(codon(end - spare, spare), "TERM")
 
 
 def _gene(circle: Circle, found: _Candidate, seqid: str, number: int, animal: bool) -> Gene:
     cds, family = _forward(circle, found), found.family
     name = ANIMAL_GENES[family.gene] if animal else family.gene
     tags = {"product": [family.product]}
-    if recoded := list(_recoded(circle, found)):
-        tags["transl_except"] = recoded
     flags = {"flags": ["weak-homology"]} if found.bits < _BITS else {}
     gene_id = f"{seqid}.g{number}"
-    shifts = tuple(Frameshift(gap) for gap in between(cds) if gap[1] - gap[0] < LONGEST_BREAK)
+    shifts = (Frameshift(gap) for gap in between(cds) if gap[1] - gap[0] < LONGEST_BREAK)
+    exceptions: tuple[CdsException, ...] = *shifts, *_recoded(circle, found)
     ends = found.partial5, found.partial3
     transcript = Transcript(
-        f"{gene_id}.t1", tuple(cds), 0, *ends, attributes=tags, exceptions=shifts
+        f"{gene_id}.t1", tuple(cds), 0, *ends, attributes=tags, exceptions=exceptions
     )
     return Gene(
         gene_id,
