@@ -5,7 +5,7 @@ import pytest
 import marlow
 from marlow import Evidence, MarlowError
 from marlow.evidence.other_genes import STRONGEST, least_disputed
-from marlow.evidence.vetting import vet
+from marlow.evidence.vetting import as_vetted, vet
 from marlow.formats.annotation.gff3_output import format_gene
 from marlow.formats.fasta import read_genome
 from marlow.genes.training.sampling import moved
@@ -53,6 +53,18 @@ def test_votes_follow_agreement_and_doubt(genome, genes, written):
     best, worse, misplaced = (each.trust for each in sure.verdicts)
     assert best == 1 > worse > misplaced == 0
     assert sure.trust["genes"] < 0.01 < 1 < unsure.trust["genes"]
+
+
+def test_later_steps_hear_the_same_votes_as_the_prediction(genome, genes, written):
+    files = ["train.gff3", written("worse", shifted(genes[:15]) + genes[15:])]
+    read = Evidence(genes=files, tracks={"own": "train.gff3"}).read(genome)
+    first = vet(read, genes)
+    again = as_vetted(read, first.vetting)
+    for seqid, channels in first.marks.items():
+        assert channels["genes.exon"].value.max() < 1
+        for name, marks in channels.items():
+            assert again.marks[seqid][name].value.tolist() == marks.value.tolist()
+            assert again.marks[seqid][name].end.tolist() == marks.end.tolist()
 
 
 def test_a_file_adds_only_what_it_is_worth_beyond_the_model(genome, genes, written):

@@ -63,7 +63,7 @@ def test_a_poor_source_is_left_out_and_a_sound_one_beside_it_kept(given, default
     poor, sound = evidence.vetting.verdicts
     assert poor.trust == 0
     assert remark in poor.remark
-    assert sound[1:] == (1, 1, 1, 1, "")
+    assert sound[1:6] == (1, 1, 1, 1, "")
     assert len(evidence.files) == 1
     alone = predicted(GENOME, default_model)
     assert predicted(GENOME, default_model, evidence=given(POOR[remark])) == alone

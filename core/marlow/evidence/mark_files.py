@@ -213,7 +213,8 @@ def _genes(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iterator[S
         if gene.seqid in used and gene.biotype != "pseudogene"
         for channel, span, phase in gene_parts(gene)
     )
-    yield Source(str(path), "genes", _tabled(marks))
+    # A mark counts once, however many isoforms have it.
+    yield Source(str(path), "genes", _tabled(dict.fromkeys(marks)))
 
 
 def _track(name: str, path: FilePath, genome: Mapping[str, bytes]) -> Iterator[Source]:

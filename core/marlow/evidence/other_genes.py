@@ -61,8 +61,8 @@ def least_disputed(sources: Sequence[Source], sure: Sequence[Gene]) -> float:
 
 def judged_genes(
     sources: Sequence[Source], sure: Sequence[Gene], doubt: float
-) -> tuple[list[tuple[Source, Verdict]], float]:
-    """The sources, with their shares of the vote as values, and the strength of the whole vote.
+) -> tuple[list[Verdict], float]:
+    """The verdict on each source, and the strength of the whole vote.
 
     A file's error rate is the share of the `sure` genes' exons that it disputes. It has read the
     same DNA as the model, whose rate is `doubt`, so the strength is what the best is worth beyond
@@ -71,11 +71,10 @@ def judged_genes(
     measured = [_measured(source, sure) for source in sources]
     votes = np.array([each.verdict.trust / each.disputed for each in measured])
     judged = [
-        (
-            _voting(source, vote / max(votes.sum(), 1), each.reach >= COMPLETE),
-            each.verdict._replace(trust=float(vote / max(votes.max(), 1))),
+        each.verdict._replace(
+            trust=float(vote / max(votes.max(), 1)), vote=float(vote / max(votes.sum(), 1))
         )
-        for source, vote, each in zip(sources, votes, measured, strict=True)
+        for vote, each in zip(votes, measured, strict=True)
     ]
     best, own = worth(min(each.disputed for each in measured)), worth(doubt)
     return judged, float(np.clip(best / own - 1, 0, STRONGEST)) if own > 0 else STRONGEST
@@ -85,8 +84,6 @@ class _Measured(NamedTuple):
     verdict: Verdict
     #: Of the exons of the genes that it reaches, those that it lacks.
     disputed: float
-    #: Of the genes on the sequences that it names, those that it has any gene at.
-    reach: float
 
 
 def _measured(source: Source, sure: Sequence[Gene]) -> _Measured:
@@ -101,20 +98,19 @@ def _measured(source: Source, sure: Sequence[Gene]) -> _Measured:
     covered = Parts(genes, "cds").covered(marks, GENE_EXONS)
     confirmed = Parts(genes, "introns").confirmed(marks, GENE_INTRONS)
     verdict = Verdict(source.name, covered, confirmed, agreed if reached else np.nan, fits, remark)
-    return _Measured(verdict, disputed, len(reached) / max(len(genes), 1))
+    is_complete = len(reached) / max(len(genes), 1) >= COMPLETE
+    return _Measured(verdict._replace(is_complete=is_complete), disputed)
 
 
-def _voting(source: Source, share: float, complete: bool) -> Source:
+def voting(source: Source, verdict: Verdict) -> Source:
+    """With its share of the vote as the value of each mark."""
     marks: dict[str, Mapping[str, Marks]] = {}
     for seqid, channels in source.marks.items():
-        own = {name: _one_vote(each, share) for name, each in channels.items()}
-        if complete:
-            own[GENE_SCOPE] = Marks.of([0], [channels[GENE_SCOPE].end.max()], 0, share)
+        own = {
+            name: replace(each, value=np.full_like(each.value, verdict.vote))
+            for name, each in channels.items()
+        }
+        if verdict.is_complete:
+            own[GENE_SCOPE] = Marks.of([0], [channels[GENE_SCOPE].end.max()], 0, verdict.vote)
         marks[seqid] = own
     return replace(source, marks=marks)
-
-
-def _one_vote(marks: Marks, share: float) -> Marks:
-    """A mark counts once, however many isoforms have it."""
-    columns = np.unique([marks.start, marks.end, marks.strand, marks.phase], axis=1)
-    return Marks.of(columns[0], columns[1], columns[2], share, columns[3])

@@ -47,6 +47,11 @@ class Verdict(NamedTuple):
     #: 0 if it is left out.
     trust: float
     remark: str
+    #: Whether the strands of its coverage hold.
+    is_stranded: bool = True
+    #: Of another tool's genes: their share of the vote, and whether they say where there is none.
+    vote: float = 1
+    is_complete: bool = False
 
 
 @dataclass(frozen=True)

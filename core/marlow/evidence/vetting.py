@@ -13,7 +13,7 @@ from marlow.data.annotation import Gene
 from marlow.evidence.assembly_errors import indel_rate, polishing_advice
 from marlow.evidence.informants import DELETED
 from marlow.evidence.marks import SPLICED, TRANSCRIPT_EXONS, WHOLE, Marks
-from marlow.evidence.other_genes import judged_genes
+from marlow.evidence.other_genes import judged_genes, voting
 from marlow.evidence.parts import Parts
 from marlow.evidence.pooling import Source, pooled
 from marlow.evidence.sources import GenomeEvidence
@@ -31,7 +31,7 @@ ANTISENSE = 0.25
 _BENEFIT_OF_DOUBT = 3
 #: Informants are measured on at most this many genes.
 _GENES_FOR_INFORMANTS = 500
-_WRONG_STRANDS = "its strands are wrong, and were ignored"
+_MODELS = "gene models, not transcripts"
 
 log = logging.getLogger(__name__)
 
@@ -51,18 +51,16 @@ def vet(
     """
     exons, introns = Parts(genes, "cds"), Parts(genes, "introns")
     files = _sources(evidence)
-    judged = [_judge(source, exons, introns) for source in files if source.kind != "genes"]
+    verdicts = [_judge(source, exons, introns) for source in files if source.kind != "genes"]
     trust, profile = {}, {}
     if others := [source for source in files if source.kind == "genes"]:
         voters, trust["genes"] = judged_genes(others, genes, doubt)
-        judged += voters
+        verdicts += voters
+    judged = list(zip(files, verdicts, strict=True))
     if any(v.trust for s, v in judged if s.kind == "transcripts" and not s.predicted):
-        remark = "gene models, not transcripts"
-        judged = [
-            (s, v._replace(trust=0.0, remark=remark) if s.predicted else v) for s, v in judged
-        ]
-    kept = [source for source, verdict in judged if verdict.trust]
-    marks = pooled(kept)
+        verdicts = [v._replace(trust=0.0, remark=_MODELS) if s.predicted else v for s, v in judged]
+        judged = list(zip(files, verdicts, strict=True))
+    marks = pooled(kept := _kept(files, verdicts))
     for kind, (_, junctions) in SPLICED.items():
         if own := [verdict for source, verdict in judged if source.kind == kind and verdict.trust]:
             sizes = [each.covered + each.confirmed + 1e-6 for each in own]
@@ -76,7 +74,6 @@ def vet(
         trust[f"{kind}.introns"] = for_introns(introns.bases / max(introns.count, 1))
         for name, reached in zip(SILENT, (SPLICED[kind][0], kind), strict=True):
             trust[f"{kind}.{name}"] = silence_worth(profile.get(reached, 0))
-    verdicts = [verdict for _, verdict in judged]
     if (aligned := _aligned(evidence, genes)) and evidence.projection:
         changes = sum(1 - each for each in evidence.projection.identities.values())
         trust["alignments"] = min(changes / TYPICAL_CHANGES, 1)
@@ -93,20 +90,32 @@ def vet(
     vetting = Vetting(verdicts, trust, profile, indel_rate(marks))
     if vetting.indel_rate and not quietly:
         log.warning("%s %s", *polishing_advice(vetting.indel_rate))
-    return replace(evidence, marks=marks, files=tuple(kept), vetting=vetting)
+    return replace(evidence, marks=marks, files=kept, vetting=vetting)
 
 
 def as_vetted(evidence: GenomeEvidence, vetting: Vetting | None) -> GenomeEvidence:
     """What an earlier `vet` kept of the same evidence. Only that can support a gene."""
     if not vetting:
         return evidence
-    kept = tuple(
-        _unstranded(source) if verdict.remark == _WRONG_STRANDS else source
-        for source, verdict in zip(_sources(evidence), vetting.verdicts, strict=False)
+    kept = _kept(_sources(evidence), vetting.verdicts)
+    # Pooling deep libraries is slow, so only the kinds that have changed are pooled again.
+    changed = {source.kind for source in evidence.files if source not in kept}
+    marks = pooled(source for source in kept if source.kind in changed)
+    for seqid, channels in evidence.marks.items():
+        if same := {name: x for name, x in channels.items() if name.split(".")[0] not in changed}:
+            marks[seqid] = same | marks.get(seqid, {})
+    return replace(evidence, marks=marks, files=kept, vetting=vetting)
+
+
+def _kept(sources: Sequence[Source], verdicts: Sequence[Verdict]) -> tuple[Source, ...]:
+    """Those that are trusted, as their verdicts have them used."""
+    return tuple(
+        voting(source, verdict)
+        if source.kind == "genes"
+        else _stranded(source, verdict.is_stranded)
+        for source, verdict in zip(sources, verdicts, strict=False)
         if verdict.trust
     )
-    marks = evidence.marks if kept == evidence.files else pooled(kept)
-    return replace(evidence, marks=marks, files=kept, vetting=vetting)
 
 
 def _sources(evidence: GenomeEvidence) -> list[Source]:
@@ -115,14 +124,14 @@ def _sources(evidence: GenomeEvidence) -> list[Source]:
     return sorted(given, key=lambda source: source.kind == "genes")
 
 
-def _judge(source: Source, exons: Parts, introns: Parts) -> tuple[Source, Verdict]:
+def _judge(source: Source, exons: Parts, introns: Parts) -> Verdict:
     channels = {channel for each in source.marks.values() for channel in each}
     if source.kind not in SPLICED:  # A track may mean anything; its weights were trained.
         covered = sum(exons.covered(source.marks, channel) for channel in channels)
-        return source, Verdict(source.name, covered, np.nan, np.nan, 1.0, "")
-    (runs, junctions), remark = SPLICED[source.kind], ""
-    if exons.antisense(source.marks, TRANSCRIPT_EXONS) > ANTISENSE:
-        source, remark = _unstranded(source), _WRONG_STRANDS
+        return Verdict(source.name, covered, np.nan, np.nan, 1.0, "")
+    is_stranded = exons.antisense(source.marks, TRANSCRIPT_EXONS) <= ANTISENSE
+    remark = "" if is_stranded else "its strands are wrong, and were ignored"
+    source, (runs, junctions) = _stranded(source, is_stranded), SPLICED[source.kind]
     agreed, contested = introns.contest(source.marks, runs, junctions)
     errors = contested / (agreed + contested + _BENEFIT_OF_DOUBT)
     trust = float(np.clip(worth(errors) / worth(TYPICAL_ERRORS), 0, 1))
@@ -133,13 +142,16 @@ def _judge(source: Source, exons: Parts, introns: Parts) -> tuple[Source, Verdic
             else "it runs through introns and has no junction; use a spliced aligner"
         )
     elif source.predicted:
-        trust, remark = trust * TRUST_IN_MODELS, "gene models, not transcripts"
+        trust, remark = trust * TRUST_IN_MODELS, _MODELS
     shares = exons.covered(source.marks, runs), introns.confirmed(source.marks, junctions)
     measured = agreed / (agreed + contested) if agreed + contested else np.nan
-    return source, Verdict(source.name, *shares, measured, trust, remark)
+    return Verdict(source.name, *shares, measured, trust, remark, bool(is_stranded))
 
 
-def _unstranded(source: Source) -> Source:
+def _stranded(source: Source, is_stranded: bool) -> Source:
+    """As it is, or else with its coverage on neither strand."""
+    if is_stranded:
+        return source
     marks = {seqid: dict(channels) for seqid, channels in source.marks.items()}
     for channels in marks.values():
         if runs := channels.get(TRANSCRIPT_EXONS):
@@ -148,7 +160,7 @@ def _unstranded(source: Source) -> Source:
 
 
 def _report(verdict: Verdict) -> None:
-    source, covered, confirmed, agreement, trust, remark = verdict
+    source, covered, confirmed, agreement, trust, remark, *_ = verdict
     facts = (
         [f"covers {covered:.0%} of the coding bases tried"] if covered or not confirmed > 0 else []
     )

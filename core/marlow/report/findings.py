@@ -142,7 +142,7 @@ def _is_like_transposon(gene: Gene, letters: bytes) -> bool:
 def _evidence(vetting: Vetting) -> Iterator[Finding]:
     if vetting.indel_rate:
         yield Finding(FRAMESHIFTS, *polishing_advice(vetting.indel_rate))
-    for source, covered, confirmed, _, trust, remark in vetting.verdicts:
+    for source, covered, confirmed, _, trust, remark, *_ in vetting.verdicts:
         name, reach = Path(source).name, max(covered, np.nan_to_num(confirmed))
         if not trust:
             yield Finding("Evidence unused", f"{name} was left out:", f"{remark}.")
