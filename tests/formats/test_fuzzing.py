@@ -3,31 +3,41 @@
 For a longer search, set FUZZ_ROUNDS to how many times as many files should be tried.
 """
 
+import gzip
 import io
 import os
 import random
 import re
 import tarfile
 from functools import cache
+from tempfile import TemporaryDirectory
 
+import pysam
 import pytest
 
-from gene_inputs import GENOME, LETTERS, READERS, SAMPLES
+import marlow
+from gene_inputs import GENOME, LETTERS, READERS, SAMPLES, tabbed
 from made_profiles import profile_text, random_protein
 from marlow.errors import MarlowError
 from marlow.evidence.aligning.protein_search.residues import ProteinSet
-from marlow.formats.annotation.gff3_output import gff3_lines
+from marlow.formats.annotation.gff3_output import format_gene, gff3_lines
 from marlow.formats.annotation.gtf_output import gtf_lines
 from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.evidence.forms import form_of
 from marlow.formats.evidence.proteins import parse_proteins
 from marlow.formats.evidence.reads import read_reads
+from marlow.formats.fasta import read_entries
 from marlow.formats.files import read_lines
+from marlow.formats.modifiers import Modifiers
+from marlow.genes.lifting.placing import placements
+from marlow.genes.lifting.source import SourceFiles
 from marlow.genes.model.model_file import load_model_file
 from marlow.homology.completeness import find_markers
 from marlow.homology.lineages import read_lineage
 from marlow.homology.products import product_of_header
 from marlow.homology.profiles import read_profiles, search_profiles
+from marlow.pretraining.genomes import read_genome
+from marlow.pretraining.plan import load_plan
 from marlow.rna.alignment.blocks import Source
 from marlow.rna.homology.families import read_families
 from marlow.rna.homology.genes import find_rna_genes
@@ -83,11 +93,58 @@ def scanned(path):
     return list(stretches([Source(other), Source(path)], Tiling(), ScanCounts()))
 
 
-def planned(path):
+def beside_a_genome(path, genes=40):
     if not path.with_name("genome.fa").exists():
-        write_genome(path.parent, *synthetic_genome(0, 40, seqid="one"))
+        write_genome(path.parent, *synthetic_genome(0, genes, seqid="one"))
         path.with_name("track.bed").write_text(SAMPLES["track.bed"][1])
-    return dry_run(path, path.with_name("out"))
+    return path
+
+
+def planned(path):
+    return dry_run(beside_a_genome(path), path.with_name("out"))
+
+
+def labelled(path):
+    genomes = map(read_genome, load_plan(beside_a_genome(path, 4)).genomes)
+    return [list(each.labelled(each.training + each.validation)) for each in genomes]
+
+
+def lifted(path):
+    source = SourceFiles(beside_a_genome(path, 3).with_name("genome.fa"), path, 1).under(1)
+    return placements(source, source.genome, 1, threads=1)
+
+
+def compared(path):
+    return marlow.diff(beside_a_genome(path, 3).with_name("reference.gff3"), path)
+
+
+def submitted(path):
+    path.with_name("genome.fa").write_text(f">one\n{LETTERS}\n")
+    options = {"genome": path.with_name("genome.fa"), "locus_tag": "ABC", "force": True}
+    marlow.convert(path, output := path.with_name("out.gb"), **options)
+    return output.read_text()
+
+
+def stated(path):
+    return [Modifiers.of(record.id, title) for record, title in read_entries(path)]
+
+
+def packed_reads(path):
+    """The file holds what is inside a BAM file's compression."""
+    content = path.read_bytes()
+    with pysam.BGZFile(str(path), "wb", None) as stream:
+        stream.write(content)
+    return reads(path)
+
+
+def unaligned_bam():
+    with TemporaryDirectory() as folder:
+        with pysam.AlignmentFile(path := f"{folder}/a", "wb", header={"HD": {"VN": "1.6"}}) as bam:
+            for flag in 77, 141:
+                line = tabbed(f"a {flag} * 0 0 * * 0 0 ACGTA IIIII np:i:3")
+                bam.write(pysam.AlignedSegment.fromstring(line, bam.header))
+        with gzip.open(path) as stream:
+            return stream.read()
 
 
 def with_profiles(path):
@@ -177,6 +234,29 @@ training: {sequence: genome.fa, annotation: reference.gff3, genetic_code: 1}
 models: [conrad-g]
 crossval: {sizes: [12], replicates: 2, padded: false}
 """
+GENOMES = """\
+submission: {organism: Aus bus, collection_date: 2020-01-31, authors: ["Family, Given"]}
+steps: [load-model, find-code, mask-repeats, place-lifted, predict, write-genes]
+model: fungi
+genomes:
+  a: {sequence: genome.fa, locus_tag: ABC, submission: {strain: "1"}, repeats: track.bed}
+  b: {sequence: genome.fa, genetic_code: 1, lift: [genome.fa, reference.gff3]}
+"""
+PRETRAINING = """\
+steps: 10
+shape: {fine_channels: 96}
+genomes:
+  - {name: a, sequence: genome.fa, annotation: reference.gff3, share: 2.5, validation: "one:1-900"}
+  - {sequence: genome.fa, annotation: reference.gff3, flank: 100, unannotated: track.bed}
+"""
+DETAILS = """\
+#!marlow-submission organism=Aus bus
+#!marlow-submission authors=Family, Given
+#!marlow-submission lat_lon=40.41 N 3.7 W
+#!marlow-submission collection_date=2020-01-31
+#!marlow-submission sra=SRR1
+"""
+EXCEPTIONS = "Parent=t;exception=RNA editing;transl_except=(pos:14..16%2Caa:Sec)\n"
 
 
 @cache
@@ -191,6 +271,9 @@ def cases():
         "x/hmms/a.hmm": profile,
     }
     [trna] = (each.text.decode() for each in read_families() if each.name == "tRNA")
+    genes = "".join(map(format_gene, synthetic_genome(0, 3, seqid="one")[1]))
+    genes += tabbed("one x pseudogene 5 90 . + . ID=p\n")
+    submission = DETAILS + SAMPLES["genes.gff3"][1].replace("0\tParent=t\n", f"0\t{EXCEPTIONS}")
     return {name: (READERS[reader], text, 30) for name, (reader, text) in SAMPLES.items()} | {
         "whole.gff3": (converted, SAMPLES["genes.gff3"][1], 50),
         "whole.gtf": (converted, SAMPLES["genes.gtf"][1], 50),
@@ -207,6 +290,13 @@ def cases():
         "model.yaml": (load_model_file, MODEL, 30),
         "steps.yaml": (planned, STEPS, 20),
         "crossval.yaml": (planned, CROSSVAL, 20),
+        "genomes.yaml": (planned, GENOMES, 10),
+        "pretraining.yaml": (labelled, PRETRAINING, 30),
+        "lifted.gff3": (lifted, genes, 20),
+        "version.gff3": (compared, genes, 30),
+        "submission.gff3": (submitted, submission, 30),
+        "stated.fa": (stated, ">a [location=mitochondrion] [mgcode=4] [topology=circular]\nAC\n", 30),
+        "reads.bam": (packed_reads, unaligned_bam(), 50),
         "profile.hmm": (with_profiles, profile, 50),
         "family.cm": (with_families, trna, 20),
         "lineage.tar": (with_lineage, "".join(f"== {k}\n{v}" for k, v in lineage.items()), 50),
@@ -216,10 +306,11 @@ def cases():
 @pytest.mark.parametrize("name", cases())
 def test_any_damage_gives_a_result_or_a_message(tmp_path, name):
     read, text, count = cases()[name]
-    (path := tmp_path / name).write_text(text)
+    content = text.encode() if isinstance(text, str) else text
+    (path := tmp_path / name).write_bytes(content)
     assert read(path)
     for seed in range(count * ROUNDS):
-        path.write_bytes(mutated(text.encode(), seed))
+        path.write_bytes(mutated(content, seed))
         try:
             read(path)
         except MarlowError as error:
