@@ -4,6 +4,9 @@ import difflib
 from collections.abc import Iterable
 from os import PathLike
 
+#: A file of the wrong kind can have names of any length, and a genome any number of them.
+_LONGEST_NAME, _MOST_NAMES = 200, 100
+
 
 class MarlowError(Exception):
     """Bad input, options or set-up. The message names the cause."""
@@ -14,9 +17,15 @@ def file_error(path: str | PathLike[str], line: int | None, cause: str) -> Marlo
     return MarlowError(f"{path}: {cause}" if line is None else f"{path}, line {line}: {cause}")
 
 
+def shortened(name: str) -> str:
+    """As much of a name as a message shows."""
+    return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}..."
+
+
 def unknown_name(what: str, name: str, valid: Iterable[str]) -> str:
     """Say that `name` is no `what`, and offer the nearest valid name."""
-    names = sorted(valid)
+    name, names = shortened(name), sorted(valid)
     if nearest := difflib.get_close_matches(name, names, n=1, cutoff=0.5):
         return f"unknown {what} '{name}'; did you mean '{nearest[0]}'?"
-    return f"unknown {what} '{name}'; valid: {', '.join(names) or 'none'}"
+    shown = names[:_MOST_NAMES] + ["..."] * (len(names) > _MOST_NAMES)
+    return f"unknown {what} '{name}'; valid: {', '.join(shown) or 'none'}"

@@ -9,7 +9,10 @@ import os
 import random
 import re
 import tarfile
+import time
+from contextlib import suppress
 from functools import cache
+from itertools import product
 from tempfile import TemporaryDirectory
 
 import pysam
@@ -50,6 +53,8 @@ ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1))
 TOKENS = [b"", b"0", b"1", b"-1", b"301", b"99999", b"9" * 12, b"9" * 30, b"1e99", b"nan", b"inf"]
 TOKENS += [b"x" * 300, b"null", b"[]", b"{}", b"..", b"//", b"\n//\n", "\ufeff²é".encode()]
 TOKENS += [bytes([byte]) for byte in b' \t\n\r\0\xff"%;=,<>#.-+*@:/()[{&!~']
+#: These messages name a sequence or a gene, which says where the fault is.
+OF_SEQUENCE = re.compile("^the (header of|gene|genome lacks) ")
 
 
 def mutated(text, seed):
@@ -295,7 +300,11 @@ def cases():
         "lifted.gff3": (lifted, genes, 20),
         "version.gff3": (compared, genes, 30),
         "submission.gff3": (submitted, submission, 30),
-        "stated.fa": (stated, ">a [location=mitochondrion] [mgcode=4] [topology=circular]\nAC\n", 30),
+        "stated.fa": (
+            stated,
+            ">a [location=mitochondrion] [mgcode=4] [topology=circular]\nAC\n",
+            30,
+        ),
         "reads.bam": (packed_reads, unaligned_bam(), 50),
         "profile.hmm": (with_profiles, profile, 50),
         "family.cm": (with_families, trna, 20),
@@ -314,4 +323,20 @@ def test_any_damage_gives_a_result_or_a_message(tmp_path, name):
         try:
             read(path)
         except MarlowError as error:
-            assert name in str(error) or name.endswith(".yaml")
+            assert name in str(error) or name.endswith(".yaml") or OF_SEQUENCE.search(str(error))
+            assert len(str(error)) < 3000
+
+
+@pytest.mark.parametrize(
+    "name", ["repeats.gff3", "interproscan.tsv", "emapper.annotations", "stated.fa", "deleted.txt"]
+)
+def test_a_long_run_of_one_sign_takes_little_time(tmp_path, name):
+    """A pattern that tried it from each start would take minutes."""
+    read, text, _ = cases()[name]
+    started = time.process_time()
+    for sign, before in product("\t -9", "\t=\n"):
+        head, _, tail = text.rpartition(before)
+        (tmp_path / name).write_text(f"{head}{before}{sign * 50_000}[{tail}")
+        with suppress(MarlowError):
+            read(tmp_path / name)
+    assert time.process_time() - started < 10

@@ -1,5 +1,8 @@
+import tracemalloc
+
 import pytest
 
+from gene_inputs import SAMPLES
 from marlow.formats.evidence.miniprot import read_miniprot
 
 #: 31 bases, an intron of 50 that splits a codon, and 128 bases with a break at 32 and one at 63.
@@ -38,3 +41,19 @@ def test_a_stop_is_one_of_the_genetic_code(tmp_path):
 
 def test_an_exon_with_a_doubtful_frameshift_stays_whole(tmp_path):
     assert exons(tmp_path, BROKEN) == [(0, 31, 0, False), (81, 209, 2, True)]
+
+
+def test_memory_follows_the_line_and_not_its_numbers(tmp_path):
+    tracemalloc.start()
+    try:
+        exons(tmp_path, ":99999" * 500)
+        assert tracemalloc.get_traced_memory()[1] < 20_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_place_in_the_protein_that_is_no_number_is_unknown(tmp_path):
+    text = SAMPLES["miniprot.gff"][1].replace("p 1 9", f"p 1 {'9' * 5000};Length={'9' * 5000}")
+    (tmp_path / "p.gff").write_text(text)
+    [found] = read_miniprot(tmp_path / "p.gff")
+    assert (found.residues, found.length) == ((0, 0), 0)

@@ -80,6 +80,14 @@ def test_what_is_no_library_is_refused(saved, monkeypatch, text, cause):
         read_library(saved(text))
 
 
+def test_the_files_of_a_library_share_one_limit(saved, monkeypatch):
+    monkeypatch.setattr(library, "LARGEST_LIBRARY", 7)
+    path = saved(">a\nACGT\n")
+    assert read_library(path)
+    with pytest.raises(MarlowError, match="past 7 bases"):
+        read_library(path, path)
+
+
 def test_kinds_are_brought_to_one_spelling():
     given = "MITE/DTM LTR/unknown DNA/Helitron DNA/HAT LINE? SINE/tRNA tRNA DNA/hAT-Ac Odd/one"
     wanted = "DNA/MULE-MuDR LTR RC/Helitron DNA/hAT LINE SINE/tRNA tRNA DNA/hAT-Ac Odd/one"
@@ -97,6 +105,10 @@ def test_kinds_are_brought_to_one_spelling():
         ),
         (
             "585|55|125|0|10|c|10|90|-8910|-|f|LTR|Gypsy|-5|99|20|1",
+            ("f", "LTR/Gypsy", 19, 99, 55, "0.125"),
+        ),
+        (  # From pandas, without `bin`, and with a column of the user's.
+            "55.0|125.0|0.0|10.0|c|10.0|90.0|-8910.0|-|f|LTR|Gypsy|-5.0|99.0|20.0|1|seen",
             ("f", "LTR/Gypsy", 19, 99, 55, "0.125"),
         ),
         (
@@ -131,6 +143,16 @@ def test_kinds_are_brought_to_one_spelling():
 )
 def test_each_format_gives_the_same_place(saved, text, rest):
     assert listed(read_repeats(saved(text), GENOME)) == [("c", 10, 90, -1, *rest)]
+
+
+def test_repeatmaskers_table_from_a_spreadsheet_is_not_taken_for_ucscs(saved):
+    repeats = read_repeats(saved("55|12|0|1|c|11|90|-8910|+|f|LTR/Gypsy|20|99|-5|1|*"), GENOME)
+    assert listed(repeats) == [("c", 10, 90, 1, "f", "LTR/Gypsy", 19, 99, 55, "0.120")]
+
+
+def test_bed_with_another_files_columns_after_its_own(saved):
+    [row] = listed(read_repeats(saved("1|10|90|1|0|99|g|0|+"), GENOME))
+    assert row[:3] == ("1", 10, 90)
 
 
 def test_a_whole_element_of_edta_is_one_copy(saved):

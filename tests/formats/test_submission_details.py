@@ -8,6 +8,7 @@ import pytest
 from Bio import SeqIO
 
 import marlow
+from gene_inputs import GFF3, LETTERS
 from synthetic import synthetic_genome, write_genome
 
 RUN = """
@@ -107,9 +108,24 @@ def test_convert_adds_and_replaces_them(out):
         ({"bioproject": "SAMN1"}, "form 'PRJNA12345'"),
         ({"authors": "A B, C D, E F"}, "form 'Family, Given'"),
         ({"collection_date": "31/1/2020"}, "form '2020-01-31'"),
+        ({"collection_date": "2020-31-01"}, "form '2020-01-31'"),
+        ({"collected_by": "王伟"}, "Latin letters, not '王伟'"),
+        ({"title": "a" * 1001}, "over 1,000 characters"),
     ],
 )
 def test_a_faulty_one_is_refused_before_any_work(out, details, message):
     with pytest.raises(marlow.MarlowError, match=message):
         marlow.annotate(out / "a.fa", "new", submission=details)
     assert not Path("new").exists()
+
+
+def test_a_files_details_outlast_a_spreadsheet_and_their_faults_name_it(tmp_path):
+    (genome := tmp_path / "g.fa").write_text(f">one\n{LETTERS}\n")
+    (genes := tmp_path / "g.gff3").write_text(
+        f'"#!marlow-submission authors=Sørensen, Łukasz"\t\t\n{GFF3}', "utf-8"
+    )
+    marlow.convert(genes, tmp_path / "g.gbk", genome=genome, locus_tag="ABC")
+    assert "AUTHORS   Sorensen,L." in (tmp_path / "g.gbk").read_text()
+    genes.write_text(f"#!marlow-submission sra=1\n{GFF3}")
+    with pytest.raises(marlow.MarlowError, match=r"g\.gff3: the submission's sra"):
+        marlow.convert(genes, tmp_path / "g.gbk", genome=genome, locus_tag="ABC")

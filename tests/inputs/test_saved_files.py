@@ -4,14 +4,16 @@ import bz2
 import gzip
 import lzma
 
+import pysam
 import pytest
 
 from gene_inputs import GFF3, READERS, SAMPLES, tabbed
 from marlow.errors import MarlowError
 from marlow.formats import fasta, files
+from marlow.formats.evidence.reads import read_reads
 
 TEXTS = list(SAMPLES)
-TABLES = [name for name in TEXTS if "\t" in SAMPLES[name][1] and name != "reads.sam"]
+TABLES = [name for name in TEXTS if "\t" in SAMPLES[name][1] and not name.endswith(("sam", "fa"))]
 
 
 @pytest.fixture
@@ -74,6 +76,23 @@ def test_whole_numbers_from_r_and_pandas(read):
     assert model.main.exons == ((99_999, 100_200),)
 
 
+def test_a_list_of_genes_from_a_spreadsheet_or_from_joined_files(read):
+    assert read("deleted.txt", '"g1"\t""\n\t\n\ufeffg3 \n') == {"g1", "g3"}
+
+
+def test_eggnogs_last_cells_may_be_empty_but_not_missing(read):
+    text = SAMPLES["emapper.annotations"][1]
+    assert read("emapper.annotations", text.replace("\t-", "\t")) == read("emapper.annotations")
+    with pytest.raises(MarlowError, match="line 4: expected 9 columns"):
+        read("emapper.annotations", text.replace("\t-", ""))
+
+
+@pytest.mark.parametrize("date", ["2-Sep", "Sep-02"])
+def test_a_symbol_that_became_a_date_is_none(read, date):
+    text = SAMPLES["emapper.annotations"][1].replace("ENO1", date)
+    assert read("emapper.annotations", text)[0][1].symbol == ""
+
+
 def test_wiggle(read):
     assert read("track.wig") == {"tracks.t": [(10, 15, 0, 0.5), (20, 21, 0, 2), (30, 31, 0, 3)]}
 
@@ -86,6 +105,8 @@ def test_wiggle(read):
         ("track.bed", "one,1,9\n", "line 1: .* separated by tabs"),
         ("SJ.out.tab", "one;20;49;1;1;0;7;0;9\n", "line 1: .* separated by tabs"),
         ("track.bed", "seqnames start end width\none 1 9 9\n", "line 1: .* start it with #"),
+        ("deleted.txt", "g1\ng1.t1\n", "line 2: no coding gene .* 'g1.t1'$"),
+        ("deleted.txt", "g1,g2\n", "line 1: .* give one a line"),
         ("track.wig", "fixedStep chrom=one\n1\n", "line 1: .* start="),
         ("track.bed", "one 0 1000000000001\n", "line 1: expected a number up to"),
         ("genes.gff3", "one x CDS 1 10000001 . + 0 ID=c\n", "the CDS of 'c' has over"),
@@ -130,3 +151,11 @@ def test_an_endless_line_is_refused(read, monkeypatch, name):
         # An evidence option would say at once that FASTA belongs to another.
         takes_no_fasta = name.startswith(("miniprot", "track", "other"))
         read(name, ("\n" if takes_no_fasta else "\n>") + "A" * 2000)
+
+
+def test_a_genome_in_unaligned_bam_is_no_read(tmp_path):
+    with pysam.AlignmentFile(tmp_path / "a.bam", "wb", header={"HD": {"VN": "1.6"}}) as bam:
+        line = tabbed(f"chr1 4 * 0 0 * * 0 0 {'A' * 1_000_001} *")
+        bam.write(pysam.AlignedSegment.fromstring(line, bam.header))
+    with pytest.raises(MarlowError, match=r"'chr1': .* over 1,000,000 letters"):
+        list(read_reads(tmp_path / "a.bam"))

@@ -3,17 +3,23 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple
 
 from marlow.errors import file_error
 from marlow.formats.files import FilePath, read_lines
-from marlow.formats.rows import parsed, real_number, require_columns, rows_of, whole_number
+from marlow.formats.rows import (
+    cells_of,
+    parsed,
+    real_number,
+    require_columns,
+    rows_of,
+    whole_number,
+)
 
 _MD5 = re.compile(r"[0-9a-fA-F]{32}")
 _GO = re.compile(r"GO:\d{7}\b")
 _EC = re.compile(r"(?<![\d.])[1-7](?:\.(?:\d+|-)){2}\.(?:n?\d+|-)")
-_EGGNOG_HEADER = re.compile(r"(?i)(^|\t)\W*seed_(eggnog_)?ortholog\W*\t")
+_EGGNOG_HEADER = re.compile(r'(?i)(^|\t)[" ]*seed_(eggnog_)?ortholog[" ]*\t')
 #: What versions before 2.1.2 called the columns.
 _OLDER_NAMES = {
     "query_name": "query",
@@ -61,16 +67,23 @@ class Described:
 def read_function_table(path: FilePath) -> list[Described]:
     """Either program's table, told by its content. InterProScan has a row for each match."""
     names: list[str] = []
+    width = 0
 
     def lines() -> Iterator[str]:
+        nonlocal width
         for line in read_lines(path):
             if header := _EGGNOG_HEADER.search(line):
-                cells = (cell.strip('\ufeff#" ').lower() for cell in line.strip().split("\t"))
+                cells = (cell.lstrip("# ").lower() for cell in cells_of(line))
                 names[:] = [_OLDER_NAMES.get(cell, cell) for cell in cells]
+            width = line.count("\t") + 1
             yield "" if header else line
 
+    def parse(_: int, columns: list[str]) -> Described:
+        """A line's last cells may be empty, but one that lacks them was cut short."""
+        return _row(names, columns + [""] * (min(width, len(names)) - len(columns)))
+
     found: dict[tuple[str, str], Described] = {}
-    for row in parsed(rows_of(lines()), path, partial(_row, names)):
+    for row in parsed(rows_of(lines()), path, parse):
         if (known := found.setdefault((row.id, row.md5), row)) is not row:
             known.signatures += row.signatures
             known.go_terms |= row.go_terms
@@ -80,7 +93,7 @@ def read_function_table(path: FilePath) -> list[Described]:
     return list(found.values())
 
 
-def _row(names: list[str], _: int, columns: list[str]) -> Described:
+def _row(names: list[str], columns: list[str]) -> Described:
     cells = ["" if cell == "-" else " ".join(cell.split()) for cell in columns]
     if len(cells) > 1 and _MD5.fullmatch(cells[1]):
         return _interproscan_row(cells)

@@ -4,11 +4,11 @@ import re
 from typing import NamedTuple
 
 from marlow.data.genetic_code import genetic_code
-from marlow.errors import MarlowError
+from marlow.errors import MarlowError, shortened
 
 #: As INSDC names them.
 ORGANELLE = re.compile(r"mitochondrion|plastid|\w+plast|cyanelle")
-_MODIFIER = re.compile(r'\[\s*([\w-]+)\s*=\s*"?([^]["]*?)"?\s*\]')
+_MODIFIER = re.compile(r'\[\s*([\w-]+)\s*=\s*+"?([^]["]*+)"?\s*\]')
 _SYNONYMS = {"org": "organism", "country": "geo_loc_name"}
 _PLASTID_CODE = 11
 
@@ -24,7 +24,7 @@ class Modifiers(NamedTuple):
     @classmethod
     def of(cls, name: str, title: str) -> "Modifiers":
         """`title` follows the sequence's name in its header."""
-        values = {key.lower(): value for key, value in _MODIFIER.findall(title)}
+        values = {key.lower(): value.rstrip() for key, value in _MODIFIER.findall(title)}
         place = (values.get("location") or values.get("organelle", "")).lower().split(":")[-1]
         place = place if ORGANELLE.fullmatch(place) else ""
         key = {"": "gcode", "mitochondrion": "mgcode", "kinetoplast": "mgcode"}.get(place, "pgcode")
@@ -44,5 +44,6 @@ def stated_code(name: str, key: str, value: str) -> int:
         genetic_code(int(value))
     except (ValueError, MarlowError) as error:
         cause = error if isinstance(error, MarlowError) else "a genetic code is a number"
-        raise MarlowError(f"the header of '{name}' says [{key}={value}]: {cause}") from None
+        said = shortened(f"[{key}={value}]")
+        raise MarlowError(f"the header of '{name}' says {said}: {cause}") from None
     return int(value)

@@ -36,12 +36,20 @@ def rows_of(lines: Iterable[str]) -> Iterator[Row]:
             return
         if not line or _COMMENT.match(line):
             continue
-        columns = [column.strip() for column in line.split("\t" if "\t" in line else None)]
-        if line[0] == '"' or '\t"' in line:
-            columns = _unquoted(columns)
+        columns = _columns(line, "\t" if "\t" in line else None)
         if columns and (any_row or not _HEADER.match("\t".join(columns))):
             yield number, columns
             any_row = True
+
+
+def cells_of(line: str) -> list[str]:
+    """Those of a comment or a list's entry, which a spreadsheet treats as any row."""
+    return _columns(line.lstrip("\ufeff").strip(), "\t")
+
+
+def _columns(line: str, separator: str | None) -> list[str]:
+    columns = [column.strip() for column in line.split(separator)]
+    return _unquoted(columns) if line[:1] in ('"', "") or '\t"' in line else columns
 
 
 def _unquoted(cells: list[str]) -> list[str]:

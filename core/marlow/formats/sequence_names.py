@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from marlow.errors import MarlowError
+from marlow.errors import MarlowError, shortened
 
 _SHOWN = 5
 
@@ -10,7 +10,7 @@ _SHOWN = 5
 def some_names(names: Collection[str]) -> str:
     """The first few names, for a message."""
     more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
-    return ", ".join(f"'{name}'" for name in sorted(names)[:_SHOWN]) + more
+    return ", ".join(f"'{shortened(name)}'" for name in sorted(names)[:_SHOWN]) + more
 
 
 def require_shared_names(

@@ -91,7 +91,11 @@ _PART = re.compile(r",? \(?[NC][- ]termin(al|us)\b.*|,? (central|middle) .*", re
 _UNKNOWN_FAMILY = re.compile(r"\b(DUF|UPF)\d+")
 #: Where UniProt, NCBI, Ensembl, WormBase and TAIR have the gene's symbol.
 _SYMBOL_FIELD = re.compile(r"(?: GN=| \[gene=| gene_symbol:| locus=|\| Symbols: )([^\s,|\]]+)")
-_SYMBOL = re.compile(rf"(?!(?:{_IDENTIFIER}|(?i:orf)\d.*)$)[A-Za-z][A-Za-z0-9.'()-]{{1,11}}")
+#: What a spreadsheet makes of SEPT2 and its like.
+_DATE = r"(Feb|Mar|Apr|Sep|Oct|Nov|Dec)-\d\d"
+_SYMBOL = re.compile(
+    rf"(?!(?:{_IDENTIFIER}|{_DATE}|(?i:orf)\d.*)$)[A-Za-z][A-Za-z0-9.'()-]{{1,11}}"
+)
 #: What tells the members of a family apart. Subunits and the like are numbered but unrelated.
 _MEMBERS = [
     (re.compile(pattern), replacement)
@@ -138,7 +142,7 @@ def symbol_of_header(header: str) -> str:
 
 def as_symbol(text: str) -> str:
     """Nothing for a locus tag, which databases give where a gene has no symbol."""
-    return text if _SYMBOL.fullmatch(text) else ""
+    return text if _SYMBOL.fullmatch(text[:100]) else ""
 
 
 def family_of(product: str) -> str:
@@ -192,7 +196,7 @@ def product_of_domain(name: str, description: str) -> str:
 
 def cleaned(name: str) -> str:
     """Without what is true only of the source, and what NCBI's discrepancy report objects to."""
-    name = as_ascii(name)
+    name = as_ascii(name[:1000])
     for pattern, replacement in _REWRITES:
         name = pattern.sub(replacement, name)
     is_balanced = all(name.count(left) == name.count(right) for left, right in ("()", "[]"))

@@ -152,8 +152,12 @@ def _trained_model(entry: object, info: ValidationInfo) -> GeneModel:
     else:
         source = _input_file(Path(name), info)
         source = source.absolute() if str(source) in shipped else source
-    with blamed_on_this_line():
-        return GeneModel.load(source)
+    # Each of a file's many genomes would otherwise hold a copy.
+    loaded: dict[FilePath, GeneModel] = (info.context or {}).setdefault("models", {})
+    if source not in loaded:
+        with blamed_on_this_line():
+            loaded[source] = GeneModel.load(source)
+    return loaded[source]
 
 
 def _known_code(table: int) -> int:

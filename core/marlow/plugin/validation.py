@@ -15,7 +15,7 @@ class Problem(NamedTuple):
     cause: str
 
     def __str__(self) -> str:
-        keys = ".".join(key for key in self.location if isinstance(key, str))
+        keys = ".".join(key for key in self.location if isinstance(key, str) and key != "[key]")
         return f"{keys}: {self.cause}" if keys else self.cause
 
 
@@ -30,6 +30,10 @@ def first_problem(error: ValidationError, schema: type[BaseModel], key: str = "k
             return Problem(location, unknown_name(key, str(location[-1]), valid))
         case "literal_error" if choices := _choices(_types_at(schema, location)):
             return Problem(location, unknown_name("value", str(value), choices))
+        case "missing" if isinstance(location[-1], int):
+            return Problem(location, "this list is too short")
+        case "string_type" if isinstance(value, int | float):
+            return Problem(location, f"should be text: put {value} in quotes")
         case "missing":
             return Problem(location, f"this {key} is required")
         case "value_error":

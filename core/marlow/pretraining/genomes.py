@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from marlow.data.annotation import Gene
+from marlow.data.annotation import Gene, joined
 from marlow.errors import file_error, unknown_name
 from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.annotation.regions import read_regions
 from marlow.formats.files import fingerprint, write_bytes
 from marlow.formats.genomes import genome_entries
+from marlow.formats.sequence_names import require_shared_names
 from marlow.genes.assembly.preparation import Assembly
 from marlow.pretraining.labels import Span, by_sequence, has_utrs, label, with_main_isoform
 from marlow.pretraining.plan import AnnotatedGenome
@@ -52,11 +53,15 @@ def read_genome(entry: AnnotatedGenome) -> Genome:
     organelle or a contaminant."""
     assembly = Assembly.of(genome_entries(entry.sequence))
     sequences, nuclear = assembly.sequences, assembly.nuclear.keys()
+    coding = read_annotation(entry.annotation, sequences, entry.genetic_code).coding()
+    trusted = [g for g in coding if not any(entry.doubted in x for x in g.attributes.values())]
+    if entry.doubted is not None and len(trusted) == len(coding):
+        cause = f"no coding gene has an attribute of the value '{entry.doubted}', as `doubted` says"
+        raise file_error(entry.annotation, None, cause)
     genes = [
         with_main_isoform(_under(entry.genetic_code, gene))
-        for gene in read_annotation(entry.annotation, sequences, entry.genetic_code).coding()
+        for gene in trusted
         if gene.seqid in nuclear
-        and not any(entry.doubted in values for values in gene.attributes.values())
     ]
     validation = []
     for seqid, start, end in entry.validation:
@@ -65,6 +70,11 @@ def read_genome(entry: AnnotatedGenome) -> Genome:
         if start >= (length := len(sequences[seqid])):
             raise file_error(entry.sequence, None, f"{seqid} has only {length:,} bases")
         validation.append(Span(seqid, start, min(end or length, length)))
+    validation = [
+        Span(seqid, *span)
+        for seqid, own in by_sequence(validation).items()
+        for span in joined(each[1:] for each in own)
+    ]
     training = []
     for seqid in by_sequence(genes):
         reached, length = 0, len(sequences[seqid])
@@ -77,6 +87,7 @@ def read_genome(entry: AnnotatedGenome) -> Genome:
         raise file_error(entry.annotation, None, "has no coding gene on a sequence to train on")
     regions = read_regions(entry.unannotated) if entry.unannotated else []
     unannotated = [Span(*region[:3]) for region in regions]
+    require_shared_names(str(entry.unannotated), by_sequence(unannotated), "the genome", sequences)
     return Genome(entry, sequences, genes, training, validation, unannotated)
 
 

@@ -1,14 +1,16 @@
 """The YAML file of `marlow pretrain`: which genomes, and how long to train."""
 
 import re
+from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field, PlainValidator, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
 
 from marlow.formats.files import FilePath, as_text
 from marlow.formats.yaml_file import load_yaml
-from marlow.pipeline.options import GeneticCodeOption, InputFile, Several
+from marlow.pipeline.options import GeneticCodeOption, InputFile
 from marlow.plugin.base import Settings
 from marlow.pretraining.shapes import Shape
 
@@ -23,12 +25,21 @@ class Stretch(NamedTuple):
 
 def _stretch(text: object) -> Stretch:
     """`NAME`, or `NAME:FIRST-LAST` as genome browsers write it."""
-    if not (found := re.fullmatch(r"(.+):([\d,]+)-([\d,]+)", str(text))):
+    if not (found := re.fullmatch(r"(.+):(\d[\d,]{0,19})-(\d[\d,]{0,19})", str(text))):
         return Stretch(str(text))
     first, last = (int(number.replace(",", "")) for number in found.groups()[1:])
     if not 0 < first <= last:
         raise ValueError(f"{text} must run from a base, counted from 1, to a later one")
     return Stretch(found[1], first - 1, last)
+
+
+def _stretches(given: object) -> object:
+    """A sequence's name may be a number."""
+    entries = given if isinstance(given, list) else [given]
+    for entry, after in pairwise(map(str, entries)):
+        if re.search(r":(\d+-)?\d{1,3}$", entry) and re.fullmatch(r"\d{3}(-\d+)?", after):
+            raise ValueError(f"between [ and ], a comma ends '{entry}': put each stretch in quotes")
+    return [] if given is None else entries
 
 
 class AnnotatedGenome(Settings):
@@ -39,10 +50,12 @@ class AnnotatedGenome(Settings):
     #: What the log calls it, in place of its sequence's path.
     name: str = Field("", pattern=r"^[^\t\r\n]*$")
     #: How often it is drawn, beside the others.
-    share: float = Field(1.0, gt=0)
+    share: float = Field(1.0, gt=0, le=1e12)
     genetic_code: GeneticCodeOption = 1
     #: Never trained on, and what accuracy is measured on.
-    validation: Several[Annotated[Stretch, PlainValidator(_stretch)]] = []  # noqa: RUF012
+    validation: Annotated[
+        list[Annotated[Stretch, PlainValidator(_stretch)]], BeforeValidator(_stretches)
+    ] = []  # noqa: RUF012
     #: If the annotation lacks genes: only so many bases beside each one are known to have none.
     flank: int | None = Field(None, ge=0)
     #: BED or GFF3 of places where the annotation lacks genes.
@@ -64,7 +77,7 @@ class Plan(Settings):
 
     description: str = ""
     genomes: list[AnnotatedGenome] = Field(min_length=1, max_length=10_000)
-    steps: int = Field(20_000, ge=0)
+    steps: int = Field(20_000, ge=0, le=10**9)
     #: Windows of 15 kb in each step. A GPU needs 64 or more to be busy.
     windows: int = Field(6, ge=1, le=4096)
     learning_rate: float = Field(0.002, gt=0, le=0.1)
@@ -87,9 +100,9 @@ class Plan(Settings):
     @field_validator("genomes")
     @classmethod
     def _distinct(cls, genomes: list[AnnotatedGenome]) -> list[AnnotatedGenome]:
-        names = [each.label for each in genomes]
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"two genomes are called '{twice[0]}': give each a `name`")
+        [(name, count)] = Counter(each.label for each in genomes).most_common(1)
+        if count > 1:
+            raise ValueError(f"two genomes are called '{name}': give each a `name`")
         return genomes
 
     @property

@@ -66,6 +66,8 @@ class StepFile(Common):
         if "" not in known and (unknown := [key for key in options if key not in known]):
             key, at_top = str(unknown[0]), unknown[0] in keys
             cause = unknown_name("key", key, {*known, *(cls if at_top else Sequenced).model_fields})
+            if key in cls.model_fields:
+                cause = "this key holds for the whole run, so it goes at the top"
             raise located_under((key,) if at_top else ("genome", key), cause)
         return own
 

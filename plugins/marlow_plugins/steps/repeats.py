@@ -53,7 +53,7 @@ class MaskRepeats(Step):
     def check(self, run: Run) -> tuple[list[Family], list[Repeats]]:
         if not (self.own_library or self.repeat_library or self.repeats):
             raise MarlowError("--no-own-library needs --repeat-library or --repeats")
-        library = [family for path in self.repeat_library for family in read_library(path)]
+        library = read_library(*self.repeat_library)
         return library, [read_repeats(path, run.genome.sequences) for path in self.repeats]
 
     def compute(self, run: Run) -> list[tuple[LtrElement, str, str]]:

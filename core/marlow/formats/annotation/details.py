@@ -41,7 +41,9 @@ LINKS = {"bioproject": "BioProject", "biosample": "BioSample", "sra": "Sequence 
 OF_HEADER = ("organism", *OF_SOURCE, *LINKS)
 _KEYS = (*OF_HEADER, "authors", "consortium", "title")
 _SEVERAL = ("sra", "authors")
-_DATE = r"((\d\d-)?[A-Z][a-z]{2}-\d{4}|\d{4}(-\d\d(-\d\d(T[\d:]+Z)?)?)?)"
+_LONGEST = 1000
+_DAY, _MONTH = r"(0[1-9]|[12]\d|3[01])", "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_DATE = rf"(({_DAY}-)?{_MONTH}-\d{{4}}|\d{{4}}(-(0[1-9]|1[0-2])(-{_DAY}(T[\d:]+Z)?)?)?)"
 #: The form of a value, and an example of it.
 _FORMS = {
     "bioproject": (r"PRJ[DEN][A-Z]\d+", "PRJNA12345"),
@@ -73,8 +75,11 @@ def _checked(key: str, value: object) -> str:
     if not (value is None or is_date or isinstance(value, str)):
         # YAML reads the strain 007 as 7.
         raise MarlowError(f"the submission's {key} is text: put it in quotes")
+    if len(typed := " ".join(str(value or "").split())) > _LONGEST:
+        raise MarlowError(f"the submission's {key} has over {_LONGEST:,} characters")
+    if not (text := as_ascii(typed)).isprintable() or text.count("?") > typed.count("?"):
+        raise MarlowError(f"the submission's {key} must be in plain Latin letters, not {typed!r}")
     # A bracket would end a header's modifier, and a double quote a qualifier.
-    text = as_ascii(" ".join(str(value or "").split()))
     text = text.translate(str.maketrans('[]"', "'''"))
     if text and key in _FORMS and not re.fullmatch(_FORMS[key][0], text):
         raise MarlowError(f"the submission's {key} has the form '{_FORMS[key][1]}', not '{text}'")

@@ -60,6 +60,10 @@ NCRNA_CLASSES = {name.replace("_", "").lower(): name for name in _CLASSES.split(
 }
 _SPELLINGS = {word.lower(): word for word in (*DATABASES, *EXCEPTIONS, *PSEUDOGENES)}
 _GREEK = re.compile("[\u0391-\u03a1\u03a3-\u03a9\u03b1-\u03c9]")
+#: Latin letters that are no plain one with an accent.
+_LATIN = str.maketrans("ØøŁłĐđÐð\u0131", "OoLlDdDdi") | str.maketrans(
+    {"Æ": "Ae", "æ": "ae", "Œ": "Oe", "œ": "oe", "Þ": "Th", "þ": "th", "ß": "ss"}
+)
 _PLACED = re.compile(r"\(pos:([a-z(]*\d+(?:[.,]+\d+)*)\)*(?:,\s*aa:\s*(\w+))?")
 
 
@@ -72,7 +76,7 @@ def as_ascii(text: str) -> str:
     """The databases hold nothing else. Greek is spelled out, accents go, and the rest is `?`."""
     if text.isascii():
         return text
-    text = unicodedata.normalize("NFKD", text)
+    text = unicodedata.normalize("NFKD", text).translate(_LATIN)
     text = _GREEK.sub(lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), text)
     text = re.sub("[\u2018-\u201f\u2032]", "'", re.sub("[\u2010-\u2015\u2212]", "-", text))
     text = re.sub("[\u0300-\u036f]", "", text.replace("\u2192", "->"))

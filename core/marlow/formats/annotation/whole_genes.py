@@ -27,9 +27,10 @@ from marlow.formats.annotation.gff_families import (
 )
 from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.gff_row import GffRow, row_of
+from marlow.formats.rows import cells_of
 from marlow_kernels.gff_rows import Tags, spans_on
 
-_COMMENT = re.compile(rb"\n#[^\n]*")
+_COMMENT = re.compile(rb'\n"?#[^\n]*')
 _REGION = re.compile(r"##sequence-region\s+(\S+)\s+1\s+(\d{1,12})\s*")
 _REWRITTEN = ("##gff-version", "#gtf-version", "###\n", "#!marlow-checksum")
 #: What the record holds in fields of its own.
@@ -260,9 +261,9 @@ def _as_gff3(row: GffRow) -> str:
 def _directives(text: bytes) -> tuple[dict[str, int], tuple[str, ...]]:
     """The lengths that the file declares, and its other comments."""
     lengths, comments = {}, {}
-    first = [b"\n" + text[: text.find(b"\n")]] if text.startswith(b"#") else []
+    first = [b"\n" + text[: text.find(b"\n")]] if text.startswith((b"#", b'"#')) else []
     for found in first + _COMMENT.findall(text):
-        line = found[1:].decode().rstrip() + "\n"
+        line = "\t".join(cells_of(found[1:].decode())) + "\n"
         if line.startswith("##FASTA"):
             break
         if region := _REGION.fullmatch(line):

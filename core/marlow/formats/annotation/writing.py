@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from marlow.data.annotation import Annotation
-from marlow.errors import file_error
+from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.details import (
     Details,
     checked_details,
@@ -142,7 +142,10 @@ def convert(
         annotation = _read(annotation, sequences, titles, genetic_code, write is _GFF3)
     lengths = {name: len(letters) for name, letters in sequences.items()}
     annotation = replace(annotation, lengths={**lengths, **annotation.lengths})
-    details = stated_details(annotation.comments) | given
+    try:
+        details = stated_details(annotation.comments) | given
+    except MarlowError as error:
+        raise file_error(source or "the annotation", None, str(error)) from None
     if given:
         others = (line for line in annotation.comments if not is_detail(line))
         annotation = replace(annotation, comments=(*others, *detail_comments(details)))

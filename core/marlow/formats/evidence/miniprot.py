@@ -51,7 +51,7 @@ def read_miniprot(path: FilePath, table: int = 1) -> Iterator[ProteinAlignment]:
 
     def lines() -> Iterator[str]:
         for text in read_lines(path):
-            if text.startswith(PAF) and (paf := paf_of(text, genetic_code(table))):
+            if PAF in text[:8] and (paf := paf_of(text, genetic_code(table))):
                 pafs[paf.key] = paf
             yield text
 
@@ -126,11 +126,15 @@ def _alignment(line: int, head: GffRow, identity: float, parts: list[GffRow]) ->
         if row.type == "cds"
     }
     name, first, last = [*head.tags.get("Target", "").rsplit(None, 2), "", "", ""][:3]
-    residues = (int(first) - 1, int(last)) if first.isdecimal() and last.isdecimal() else (0, 0)
-    length = int(stated) if (stated := head.tags.get("Length", "")).isdecimal() else 0
+    residues = (int(first) - 1, int(last)) if _is_count(first) and _is_count(last) else (0, 0)
+    length = int(stated) if _is_count(stated := head.tags.get("Length", "")) else 0
     stop = next((row.span for row in parts if row.type == "stop_codon"), None)
     where = head.seqid, strand_sign(head.strand), identity, sorted(exons), stop
     return ProteinAlignment(line, *where, name, residues, length)
+
+
+def _is_count(text: str) -> bool:
+    return text.isdecimal() and len(text) < 10
 
 
 def miniprot_rows(alignment: ProteinAlignment, name: str) -> Iterator[str]:

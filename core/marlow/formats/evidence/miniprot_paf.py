@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from marlow.data.annotation import Interval
 from marlow.data.genetic_code import GeneticCode
+from marlow.formats.rows import cells_of
 
-PAF = "##PAF\t"
+PAF = "##PAF"
 #: A break is believed if, of so many residues on each side of it, so many are identical.
 _FLANK, _IDENTICAL = 10, 6
 _INTRON = r"~[a-z]{2}(\d{1,9})[a-z]{2}"
@@ -43,7 +44,7 @@ class Paf(NamedTuple):
 
 def paf_of(line: str, code: GeneticCode) -> Paf | None:
     """None if it is not as miniprot writes it: it is only a comment."""
-    cells = line.rstrip().split("\t")[1:]
+    cells = cells_of(line)[1:]
     if len(cells) < 12 or not all(cells[k].isdecimal() and len(cells[k]) < 13 for k in (1, 7, 8)):
         return None
     strand, origin = (1, int(cells[7])) if cells[4] == "+" else (-1, int(cells[8]))
@@ -71,7 +72,8 @@ def _breaks(steps: str, code: GeneticCode) -> Iterator[Break]:
             for k in range(0, len(bases), 3):
                 if code.is_stop(bases[k : k + 3].upper().encode()):
                     found.append(((at + k, at + k + 3), len(identical)))
-        identical += b"\1" * int(same) if same else bytes(len(lacking) + len(bases) // 3)
+        # No more of a run than a flank is ever looked at.
+        identical += b"\1" * min(int(same or 0), _FLANK) + bytes(len(lacking) + len(bases) // 3)
         at += 3 * int(same or 0) + len(bases) + len(head + tail) + int(split or intron or 0)
     for span, k in found:
         sides = identical[max(k - _FLANK, 0) : k], identical[k : k + _FLANK]

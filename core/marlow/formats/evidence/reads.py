@@ -29,7 +29,10 @@ class Read(NamedTuple):
 def read_reads(path: FilePath) -> Iterator[Read]:
     """Of two reads in a row with one name, the later is a second mate too."""
     if form_of(path) is Form.UNALIGNED_BAM:
-        yield from starmap(Read, unaligned_reads(file_of(path), path))
+        for read in starmap(Read, unaligned_reads(file_of(path), path)):
+            if len(read.letters) > _TRANSCRIPT.longest:
+                raise file_error(path, None, f"'{read.name}': {_TRANSCRIPT.too_long}")
+            yield read
         return
     # Joined files have a byte-order mark each.
     lines: _Lines = enumerate((line.lstrip("\ufeff").strip() for line in read_lines(path)), 1)

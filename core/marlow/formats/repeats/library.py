@@ -1,7 +1,7 @@
 """Repeat libraries: FASTA whose headers are `name#Class/Superfamily`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from marlow.data.repeats import Family
 from marlow.errors import file_error
@@ -12,13 +12,28 @@ from marlow.formats.repeats.kinds import kind_by_name, known_kind
 
 #: In bases. The largest transposons have 700,000, so more is a genome given by mistake.
 LONGEST_FAMILY = 1_000_000
+#: Of all files together. The index takes 8 bytes a base, and has room for under 2^31.
+LARGEST_LIBRARY = 500_000_000
 _UNKNOWN_BASES = bytes.maketrans(b"X", b"N")
 _RESERVED = re.compile(r"[#\s]")
 
 
-def read_library(path: FilePath) -> list[Family]:
+def read_library(*paths: FilePath) -> list[Family]:
     """The families that have any bases. A kind after `#` is kept as it is spelt."""
-    families = []
+    families, bases = [], 0
+    for path in paths:
+        before = bases
+        for family in _families(path):
+            families.append(family)
+            if (bases := bases + len(family.consensus)) > LARGEST_LIBRARY:
+                cause = f"takes the library past {LARGEST_LIBRARY:,} bases; give your clade's part"
+                raise file_error(path, None, cause)
+        if bases == before:
+            raise file_error(path, None, "holds no bases")
+    return families
+
+
+def _families(path: FilePath) -> Iterator[Family]:
     for (header, letters), description in read_entries(path, "a repeat library"):
         name, _, kind = header.partition("#")
         if not name:
@@ -27,10 +42,7 @@ def read_library(path: FilePath) -> list[Family]:
             cause = f"'{name}' is longer than {LONGEST_FAMILY:,} bases; is this a genome?"
             raise file_error(path, None, cause)
         if consensus := letters.upper().translate(_UNKNOWN_BASES, b"-"):
-            families.append(Family(name, kind or _described(name, description), consensus))
-    if not families:
-        raise file_error(path, None, "holds no bases")
-    return families
+            yield Family(name, kind or _described(name, description), consensus)
 
 
 def _described(name: str, description: str) -> str:

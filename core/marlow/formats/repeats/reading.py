@@ -45,7 +45,8 @@ _REPEAT_TYPE = re.compile(
 )
 _REPEAT_SOURCE = re.compile(r"repeat|edta|earl_?grey", re.IGNORECASE)
 _LTR, _TARGET_SITE = "long_terminal_repeat", "target_site_duplication"
-_TARGET = re.compile(r'Target[ =]"?(?:Motif:)?([^\s";]+)"? (-?\d+) (-?\d+)')
+_TARGET = re.compile(r'Target[ =]"?(?:Motif:)?([^\s";]{1,999})"? (-?\d+) (-?\d+)')
+_PLACE = re.compile(r"\(?-?[\d.]+\)?")
 _MAKER_NAME = re.compile(r"species:(.+)\|genus:(.+)")
 _STRANDS: dict[str, Literal["+", "-"]] = {"+": "+", "-": "-"}
 
@@ -154,11 +155,12 @@ def _is_heading(columns: list[str]) -> bool:
 
 
 def _format_of(columns: list[str]) -> Callable[[_Found, list[str]], None]:
-    # Where UCSC's table has a divergence in whole thousandths, RepeatMasker's has a percentage.
-    if len(columns) >= 16 and columns[-8] in _STRANDS and "".join(columns[-16:-12]).isdecimal():
-        return _add_ucsc
-    if len(columns) > 8 and columns[8] in ("+", "C") and columns[0].lstrip("-")[:1].isdecimal():
-        return _add_out
+    if len(columns) >= 14 and columns[0].lstrip("-")[:1].isdecimal():
+        if columns[9] in _STRANDS:
+            return lambda found, columns: _add_ucsc(found, columns[1:])
+        # UCSC's table has the superfamily where RepeatMasker's has a place in the consensus.
+        if columns[8] in ("+", "-", "C"):
+            return _add_out if _PLACE.fullmatch(columns[11]) else _add_ucsc
     return _add_gff if is_gff(columns) else _add_bed
 
 
@@ -179,15 +181,15 @@ def _add_out(found: _Found, columns: list[str]) -> None:
 
 
 def _add_ucsc(found: _Found, columns: list[str]) -> None:
-    """The table `rmsk`, with or without its first column, `bin`."""
+    """The table `rmsk`, without its first column, `bin`."""
     require_columns(columns, 16, "UCSC's rmsk table")
-    score, per_mille, _, _, seqid, start, end, _, sign, name, order, superfamily = columns[-16:-4]
+    score, per_mille, _, _, seqid, start, end, _, sign, name, order, superfamily = columns[:12]
     found.add(
         seqid,
         (whole_number(start), whole_number(end)),
         strand_sign(sign),
         (name, order if superfamily == order else f"{order}/{superfamily}"),
-        (_position(columns[-4 if sign == "+" else -2]), _position(columns[-3])),
+        (_position(columns[12 if sign == "+" else 14]), _position(columns[13])),
         real_number(score),
         real_number(per_mille) / 1000,
     )
@@ -242,7 +244,7 @@ def _add_gff(found: _Found, columns: list[str]) -> None:
     elif target and (row.type == "similarity" or ("." in row.score and 0 <= score < 100)):
         # RepeatMasker's own GFF has the divergence where its converter has the score.
         score, divergence = 0, math.nan if row.score == "." else score / 100
-    part = (int(target[2]), int(target[3])) if target else (0, 0)
+    part = (_position(target[2]), _position(target[3])) if target else (0, 0)
     found.add(row.seqid, row.span, strand_sign(row.strand), family, part, score, divergence)
 
 

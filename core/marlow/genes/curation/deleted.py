@@ -1,30 +1,37 @@
 """Genes that a curator has deleted, and that stay deleted in every later run."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from marlow.data.annotation import Gene
-from marlow.errors import file_error
+from marlow.errors import file_error, shortened
 from marlow.formats.annotation.gene_files import fasta_name
 from marlow.formats.annotation.locus_tags import locus_tag_of
 from marlow.formats.fasta import fasta_entry
 from marlow.formats.files import read_lines
-from marlow.formats.sequence_names import some_names
+from marlow.formats.rows import cells_of
 from marlow.genes.curation.earlier import Earlier, names_of
 from marlow.genes.matching.lineage import Lineage
 
 
 def with_deleted(earlier: Earlier, path: Path) -> Earlier:
     """With the genes that a file names, one a line, by their ID or their locus tag."""
-    lines = (line.strip().strip('"').strip() for line in read_lines(path))
-    names = {line for line in lines if line and not line.startswith("#")}
-    found = {name: g.id for g in earlier.genes for name in (g.id, locus_tag_of(g)) if name in names}
+    ids = {name: gene.id for gene in earlier.genes for name in (locus_tag_of(gene), gene.id)}
     # One that was deleted or lost long ago is only a used name now.
-    if wrong := names - found.keys() - (earlier.names - names_of([*earlier.genes, *earlier.rnas])):
-        cause = f"no coding gene of --ids-from has the ID or locus tag {some_names(wrong)}"
-        raise file_error(path, None, cause)
-    return earlier._replace(deleted={*earlier.deleted, *found.values()})
+    bygone = earlier.names - names_of([*earlier.genes, *earlier.rnas])
+    deleted = set(earlier.deleted)
+    for number, line in enumerate(read_lines(path), 1):
+        if not (name := "\t".join(cells_of(line))) or name.startswith("#"):
+            continue
+        if name in ids:
+            deleted.add(ids[name])
+        elif name not in bygone:
+            cause = f"no coding gene of --ids-from has the ID or locus tag '{shortened(name)}'"
+            advice = "; give one a line, and nothing else" * bool(re.search(r"[\s,;]", name))
+            raise file_error(path, number, cause + advice)
+    return earlier._replace(deleted=deleted)
 
 
 def found_again(lineage: Lineage, deleted: Collection[str]) -> set[int]:
