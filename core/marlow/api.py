@@ -250,7 +250,8 @@ if TYPE_CHECKING:
     from marlow.formats.repeats.writing import repeat_rows
     from marlow.formats.tables import write_table
     from marlow.genes.assembly.copies import Copies
-    from marlow.genes.curation.curated import Claims, CuratedFiles, is_same_gene
+    from marlow.genes.curation.claims import Claims, is_same_gene
+    from marlow.genes.curation.curated import CuratedFiles
     from marlow.genes.curation.earlier import EARLIER_IDS, names_of, read_earlier
     from marlow.genes.curation.filling import filled_in
     from marlow.genes.curation.naming import rnas_with_lasting_ids, with_lasting_ids
@@ -308,6 +309,7 @@ else:
         "evidence.support",
         "formats.annotation.gene_table",
         "formats.annotation.locus_tags",
+        "genes.curation.claims",
         "genes.curation.curated",
         "genes.curation.earlier",
         "genes.curation.filling",

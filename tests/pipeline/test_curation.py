@@ -14,11 +14,13 @@ from Bio import SeqIO
 import marlow
 from marlow.api import Annotation, Gene, Step, Transcript
 from marlow.data.sequences import reverse_complement
+from marlow.data.stretches import Places
 from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.gene_files import translation
 from marlow.formats.fasta import read_entries, read_genome
 from marlow.genes.assembly.preparation import Assembly
-from marlow.genes.curation.curated import Claims, CuratedFiles, Places
+from marlow.genes.curation.claims import Claims
+from marlow.genes.curation.curated import CuratedFiles
 from marlow.genes.curation.earlier import Earlier, names_of
 from marlow.genes.curation.filling import filled_in
 from marlow.genes.curation.naming import (
@@ -89,7 +91,7 @@ def test_kept_genes_in_gtf_outlast_a_step_that_drops_them(genome):
     curated = marlow.read_annotation("test.gff3", genome)[:3]
     Annotation(curated).write("keep.gtf.gz")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("marlow_plugins.steps.curation.Choose.apply", Drop.apply)
+        patch.setattr("marlow_plugins.steps.choosing.Choose.apply", Drop.apply)
         annotate(keep="keep.gtf.gz", min_probability=0.1)
     assert marlow.read_annotation("out/genes.gff3", genome).genes == curated
 

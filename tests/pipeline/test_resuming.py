@@ -63,7 +63,7 @@ def test_the_manifest_describes_the_run(finished):
 
 
 def test_a_rerun_does_nothing_and_reports_the_same(folder, monkeypatch):
-    for step in ("comparing.train", "many_genomes.Annotating", "comparing.evaluate"):
+    for step in ("comparing.train", "applying.Annotating", "comparing.evaluate"):
         monkeypatch.setattr(f"marlow.runs.{step}", lambda *_, **__: pytest.fail("redone"))
     before = json.loads((folder / "out/report.json").read_text())
     results = run(folder)

@@ -7,8 +7,8 @@ from math import log, prod
 
 from marlow.data.annotation import Gene, Interval, Transcript, length_of
 from marlow.data.genetic_code import GeneticCode, spliced
+from marlow.data.stretches import Places
 from marlow.evidence.marks import TRANSCRIPT_CHAINS, Marks
-from marlow.genes.curation.curated import Places
 from marlow.genes.prediction.spliceforms import (
     MOST_ISOFORMS,
     SUPPORT,

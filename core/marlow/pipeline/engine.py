@@ -70,7 +70,7 @@ class Engine:
         self.made: dict[Task, list[Path]] = {}
         self._done = self._finished(journal)
         for task in {t.inputs or t.name: t for t in self.tasks if t not in self._done}.values():
-            with self.sparing_other_groups(task):
+            with self._sparing_other_groups(task):
                 self._runs[task].checked = task.step.check(self._runs[task])
 
     def state(self, task: Task) -> str:
@@ -97,7 +97,7 @@ class Engine:
                 for task in self.tasks:
                     if task.group not in self.failed:
                         with (
-                            self.sparing_other_groups(task),
+                            self._sparing_other_groups(task),
                             journal.publishing(self._owner, kept),
                         ):
                             started = sum(os.times()[:4])
@@ -149,7 +149,7 @@ class Engine:
         }
 
     @contextmanager
-    def sparing_other_groups(self, task: Task) -> Iterator[None]:
+    def _sparing_other_groups(self, task: Task) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # A plugin may raise anything.

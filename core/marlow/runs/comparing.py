@@ -38,8 +38,8 @@ from marlow.rna.benchmark.labels import labelled, write_feature_classes
 from marlow.rna.scan.selection import Selection
 from marlow.rna.scoring import score
 from marlow.rna.tool import RnaTool
+from marlow.runs.applying import ApplyModel, check_evidence, timed
 from marlow.runs.common_keys import Genome, Sequenced
-from marlow.runs.many_genomes import ApplyModel, check_evidence, timed
 from marlow.runs.run_file import RnaBenchmark, RnaScan, RunFile, Training
 
 

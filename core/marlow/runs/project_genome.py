@@ -16,7 +16,7 @@ from marlow.progress import silently
 from marlow.report.findings import FRAMESHIFTS
 from marlow.report.results import Prediction, ProjectGenome
 from marlow.runs.annotating import Annotating
-from marlow.runs.many_genomes import timed
+from marlow.runs.applying import timed
 from marlow.runs.step_file import OF_ONE_GENOME, StepFile, id_prefix_of
 
 #: Genomes may differ in these options, and still have the same genes in the same sequence.

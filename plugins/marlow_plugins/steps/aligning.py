@@ -1,4 +1,4 @@
-"""The steps that align raw evidence. Each sees only its own files, so others may change."""
+"""The steps that align and read evidence. An aligner is not redone for another kind of file."""
 
 from typing import ClassVar
 
@@ -81,3 +81,16 @@ class AlignRelatives(_Align):
 
     name, of = "align-relatives", "alignments"
     needs, gives = ("genome", "raw alignments"), ("aligned alignments",)
+
+
+class ReadEvidence(Step):
+    """Read the evidence files, and lay them along the genome."""
+
+    name = "read-evidence"
+    needs = ("genome", "evidence")
+    uses = (*ALIGNED, "genetic code")
+    gives = ("marks",)
+
+    def apply(self, run: Run, result: None) -> None:
+        table = run.get("genetic code", 1)
+        run.marks = aligned_evidence(run).read(run.genome.sequences, run.threads, table)

@@ -65,10 +65,9 @@ class Browser(Step):
         if "aligned transcripts" in run:
             names = alignment_names("transcripts", run["raw transcripts"])
             tracks += [Indexed(reads_track(f"../aligned/{name}"), ".csi") for name in names]
-        lengths = {name: len(letters) for name, letters in genome.items()}
         for name, configuration in (IGV, igv_genome), (JBROWSE, jbrowse_configuration):
             with write_text(folder / name) as stream:
-                stream.write(json.dumps(configuration(lengths, tracks), indent=2) + "\n")
+                stream.write(json.dumps(configuration(run.genome.lengths, tracks), indent=2) + "\n")
 
 
 def _tracks(run: Run) -> Iterator[tuple[Track, Iterator[str]]]:

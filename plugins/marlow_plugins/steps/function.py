@@ -1,4 +1,4 @@
-"""The steps that say what the proteins are, and how many of the expected ones are there."""
+"""The steps that say what the proteins are."""
 
 import logging
 from collections import Counter, defaultdict
@@ -21,18 +21,15 @@ from marlow.formats.annotation.gff3_output import stated_attribute, values_of
 from marlow.formats.function_tables import read_function_table
 from marlow.formats.tables import write_table
 from marlow.genes.lifting.source import LIFTED_FROM
-from marlow.homology.completeness import MarkerResult, find_markers
 from marlow.homology.domains import cross_references, find_domains
 from marlow.homology.functions import Function, fitted, function_of
-from marlow.homology.lineages import read_lineage
 from marlow.homology.naming import FAMILY, Naming, name_proteins, read_named_proteins
 from marlow.homology.products import product_of_domain
 from marlow.homology.profiles import ProfileHit, read_profiles
-from marlow.pipeline.options import InputFile, InputPath, Several
+from marlow.pipeline.options import InputFile, Several
 from marlow.pipeline.step import Run, Step
 
-DOMAINS, NAMES, BUSCO = "domains.tsv", "names.tsv", "busco.tsv"
-LEFT_OUT = "function-left-out.tsv"
+DOMAINS, NAMES, LEFT_OUT = "domains.tsv", "names.tsv", "function-left-out.tsv"
 _COMMONEST = 15
 
 log = logging.getLogger("marlow")
@@ -233,59 +230,6 @@ class FunctionTables(Step):
             summary=f"{LEFT_OUT} lists {len(left_out):,} proteins that are not this run's.",
         )
         log.info("The tables describe %d genes", counts["described"])
-
-
-class Busco(Step):
-    """Report how many genes of the BUSCO lineage `busco` are complete."""
-
-    name = "busco"
-    needs = ("genome", "genes")
-    gives = ("completeness",)
-
-    #: The lineage's folder, or its archive.
-    busco: InputPath | None = None
-
-    def is_idle(self, run: Run) -> bool:
-        return not self.busco
-
-    def outputs(self, run: Run) -> list[str]:
-        return [BUSCO]
-
-    def check(self, run: Run) -> object:
-        return self.busco and read_lineage(self.busco)
-
-    def compute(self, run: Run) -> tuple[str, list[MarkerResult]]:
-        proteins = main_proteins(run.genes, run.genome.sequences)
-        return run.checked.name, find_markers(run.checked, proteins, run.threads)
-
-    def apply(self, run: Run, result: tuple[str, list[MarkerResult]]) -> None:
-        lineage, markers = result
-        rows = [
-            (each.marker, each.status, gene, each.description)
-            for each in markers
-            for gene in each.proteins or [""]
-        ]
-        write_table(run.folder / BUSCO, ["marker", "status", "gene", "description"], rows)
-        found = Counter(each.status for each in markers)
-        counts = {
-            "complete": found["Complete"] + found["Duplicated"],
-            "single": found["Complete"],
-            "duplicated": found["Duplicated"],
-            "fragmented": found["Fragmented"],
-            "missing": found["Missing"],
-        }
-        shares = {name: 100 * count / len(markers) for name, count in counts.items()}
-        line = "C:{:.1f}%[S:{:.1f}%,D:{:.1f}%],F:{:.1f}%,M:{:.1f}%".format(*shares.values())
-        line += f",n:{len(markers)}"
-        table = [(name, count, shares[name]) for name, count in counts.items()]
-        run["completeness"] = shares["complete"]
-        run.sections["Completeness"] = Evaluation(
-            {**shares, "markers": len(markers)},
-            [Table(lineage, ["Status", "Markers", "Percent"], table)],
-            summary=f"{line}. This is a re-implementation of BUSCO's protein mode, not BUSCO "
-            f"itself. {BUSCO} lists the markers.",
-        )
-        log.info("Completeness, by a re-implementation of BUSCO: %s", line)
 
 
 def _curated(run: Run) -> set[str]:

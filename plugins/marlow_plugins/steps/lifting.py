@@ -8,8 +8,7 @@ from typing import get_args
 from marlow.data.annotation import Gene
 from marlow.evaluation.evaluator import Evaluation, Table
 from marlow.evidence.assembly_errors import polishing_advice
-from marlow.evidence.vetting import as_vetted
-from marlow.genes.curation.curated import is_same_gene
+from marlow.genes.curation.claims import is_same_gene
 from marlow.genes.curation.filling import filled_in
 from marlow.genes.curation.prefixes import prefixed
 from marlow.genes.lifting.carrying import Fate, Outcome, carried, indel_rate, numbered
@@ -20,7 +19,10 @@ from marlow.genes.lifting.source import SourceFiles
 from marlow.genes.prediction.predicting import readable_by
 from marlow.pipeline.options import InputFile
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.curation import code_so_far
+from marlow_plugins.steps.common import (
+    code_so_far,
+    vetted_marks,
+)
 
 LIFTED = "lifted.tsv"
 
@@ -73,7 +75,7 @@ class Lift(Step):
     def compute(self, run: Run) -> tuple[list[Outcome], list[Gene]]:
         """And the predictions that stay."""
         assembly = run.genome
-        evidence = readable_by(run.model, as_vetted(run.marks, run.get("vetting")))
+        evidence = readable_by(run.model, vetted_marks(run))
         inputs = run.model, evidence, run.threads
         outcomes = carried(run["placements"], assembly, *inputs)
         genes = [each.gene for each in outcomes if each.gene]

@@ -5,12 +5,14 @@ import logging
 from marlow.data.annotation import Annotation, Gene
 from marlow.data.genetic_code import genetic_code
 from marlow.evaluation.evaluator import Evaluation, Table
-from marlow.evidence.vetting import as_vetted
 from marlow.genes.curation.naming import rnas_with_lasting_ids
 from marlow.genes.curation.prefixes import prefixed
 from marlow.genes.lnc_rnas import lnc_rnas
 from marlow.genes.prediction.whole_transcripts import shown_marks
 from marlow.pipeline.step import Run, Step
+from marlow_plugins.steps.common import (
+    vetted_marks,
+)
 
 log = logging.getLogger("marlow")
 
@@ -38,7 +40,7 @@ class LncRnas(Step):
     def compute(self, run: Run) -> list[Gene]:
         if run.get("cds only"):
             return []
-        marks = shown_marks(as_vetted(run.marks, run.get("vetting")))
+        marks = shown_marks(vetted_marks(run))
         nuclear = {k: v for k, v in run.genome.sequences.items() if k not in run.genome.foreign}
         others = [*run.genes, *run.get("rnas", ()), *run.get("kept genes", ())]
         others += run.get("pseudogenes", ())

@@ -5,7 +5,7 @@ from contextvars import Context
 from pathlib import Path
 
 from marlow.errors import MarlowError
-from marlow.genes.curation.curated import Claims
+from marlow.genes.curation.claims import Claims
 from marlow.genes.lifting.carrying import unbroken
 from marlow.genes.model.shipped import DEFAULT_MODEL
 from marlow.genes.model.trained import Model

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from marlow.data.annotation import Annotation, Gene
 from marlow.evidence.verdicts import Vetting
-from marlow.evidence.vetting import as_vetted
 from marlow.genes.curation.filling import filled_in
 from marlow.genes.lifting.following import novel_genes
 from marlow.genes.prediction.predicting import predict_genes
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.curation import report_counts
+from marlow_plugins.steps.common import (
+    report_counts,
+    vetted_marks,
+)
 
 log = logging.getLogger("marlow")
 
@@ -34,8 +36,7 @@ class Predict(Step):
     def apply(self, run: Run, result: tuple[list[Gene], Vetting | None]) -> None:
         genes, run["vetting"] = result
         run["cds only"] = self.cds_only
-        lengths = {name: len(letters) for name, letters in run.genome.sequences.items()}
-        run.genes = Annotation(genes, lengths, run.model.genetic_code)
+        run.genes = Annotation(genes, run.genome.lengths, run.model.genetic_code)
         log.info("Found %d genes", len(genes))
 
 
@@ -51,7 +52,7 @@ class FillIn(Step):
         return "kept files" not in run
 
     def compute(self, run: Run) -> list[Gene]:
-        evidence = as_vetted(run.marks, run.get("vetting"))
+        evidence = vetted_marks(run)
         inputs = run.genome.searched, run.model, evidence, run.threads
         cds_only = run.get("cds only", False)
         return filled_in(run.genes, run["curated"], *inputs, cds_only=cds_only)

@@ -5,11 +5,14 @@ from collections import Counter
 from dataclasses import replace
 
 from marlow.evaluation.evaluator import Evaluation, Table
-from marlow.evidence.vetting import as_vetted
 from marlow.genes.pseudogenes.calling import THRESHOLD, Call, as_called, calls_of
 from marlow.genes.pseudogenes.signs import suspects_among
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.curation import Share, vouched_for
+from marlow_plugins.steps.common import (
+    Share,
+    open_to_filters,
+    vetted_marks,
+)
 
 _KINDS = "processed", "unprocessed", "unknown"
 
@@ -28,9 +31,8 @@ class Pseudogenes(Step):
     pseudogene_threshold: Share = THRESHOLD
 
     def compute(self, run: Run) -> dict[str, Call]:
-        spared = vouched_for(run)
-        judged = [g for g in run.genes if g.id not in spared and g.seqid not in run.genome.foreign]
-        evidence = as_vetted(run.marks, run.get("vetting"))
+        judged = open_to_filters(run)
+        evidence = vetted_marks(run)
         suspects = suspects_among(judged, run.genes, run.genome.sequences, evidence, run.threads)
         return calls_of(suspects, self.pseudogene_threshold)
 

@@ -76,7 +76,7 @@ class MaskRepeats(Step):
         else:
             found = reduce(together, placed)
         write_library((x for x in found.families if x.kind != SIMPLE), run.folder / LIBRARY)
-        write_out(found, _lengths(run), run.folder / PLACES)
+        write_out(found, run.genome.lengths, run.folder / PLACES)
         labels = {number: family[:2] for number, family in enumerate(found.families)}
         return [(each, *labels.get(each.family, ("", ""))) for each in found.elements]
 
@@ -101,7 +101,9 @@ class _WritingRepeats(Step):
 
     def _write(self, run: Run, genes: Annotation) -> Evaluation:
         found, rate = run.get("repeats", Repeats()), self.substitution_rate
-        annotation = replace(genes, lengths=_lengths(run), other_rows=[*repeat_rows(found, rate)])
+        annotation = replace(
+            genes, lengths=run.genome.lengths, other_rows=[*repeat_rows(found, rate)]
+        )
         annotation.write(run.folder / TRANSPOSONS, force=True)  # The engine has guarded it.
         if "repeats" not in run:
             return Evaluation({}, [], summary="Repeats were not sought.")
@@ -173,10 +175,6 @@ class WriteRepeats(_WritingRepeats):
     def apply(self, run: Run, result: Evaluation) -> None:
         run.sections["Repeats"] = result
         log.info("%s has %s bases in lower case", MASKED, f"{result.metrics['repeat_bases']:,}")
-
-
-def _lengths(run: Run) -> dict[str, int]:
-    return {name: len(letters) for name, letters in run.genome.sequences.items()}
 
 
 def _flagged(gene: Gene) -> Gene:

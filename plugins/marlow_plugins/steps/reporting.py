@@ -6,7 +6,6 @@ from pydantic import Field
 
 from marlow.evaluation.accuracy import evaluate
 from marlow.evaluation.evaluator import Results
-from marlow.evidence.vetting import as_vetted
 from marlow.formats.annotation.gff3_merging import beside
 from marlow.formats.annotation.reading import read_stated, require_genes
 from marlow.genes.lifting.carrying import indel_rate
@@ -18,6 +17,9 @@ from marlow.report.gene_summary import summarise
 from marlow.report.locus_choice import choose_loci, parse_locus
 from marlow.report.locus_drawing import draw_locus
 from marlow_plugins.evaluators.transcript_agreement import TranscriptAgreement
+from marlow_plugins.steps.common import (
+    vetted_marks,
+)
 
 
 class Summary(Step):
@@ -28,7 +30,7 @@ class Summary(Step):
     uses = ("vetting",)
 
     def apply(self, run: Run, result: None) -> None:
-        marks = as_vetted(run.marks, run.get("vetting"))
+        marks = vetted_marks(run)
         genes = run.genes.coding()
         run.sections.update(summarise(genes, run.genome.sequences, marks, run.genome.foreign))
         if genes and "transcripts" in marks.kinds:
@@ -61,7 +63,7 @@ class Draw(Step):
         kept = run.get("kept rnas", [])
         shown = [*run.get("written genes", genes), *kept, *run.get("tagged pseudogenes", ())]
         shown += beside([*run.get("rnas", ()), *run.get("lnc rnas", ())], kept)
-        marks, repeats = as_vetted(run.marks, run.get("vetting")), run.get("repeats")
+        marks, repeats = vetted_marks(run), run.get("repeats")
         run.facts["loci"] = [draw_locus(each, shown, genome, marks, repeats) for each in loci]
         run["atlas"] = Atlas(shown, genome, marks, repeats, run.get("gene flags", {}))
 

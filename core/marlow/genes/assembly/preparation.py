@@ -95,6 +95,10 @@ class Assembly(Survey):
         descriptions = {record.id: text for record, text in entries}
         return cls(*_surveyed(sequences, descriptions), sequences, descriptions=descriptions)
 
+    @property
+    def lengths(self) -> dict[str, int]:
+        return {name: len(letters) for name, letters in self.sequences.items()}
+
     def with_sequences(self, sequences: Mapping[str, bytes]) -> "Assembly":
         """With other letters for some of its sequences, such as masked ones."""
         whole = {**self.sequences, **sequences}

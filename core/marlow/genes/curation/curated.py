@@ -1,7 +1,5 @@
-"""Reading curated genes, and telling which predictions are in their way."""
+"""Reading curated genes."""
 
-from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,16 +7,10 @@ from functools import cached_property
 from marlow.data.annotation import (
     Annotation,
     Gene,
-    Interval,
-    Transcript,
-    joined,
-    length_of,
-    shared_bases,
 )
 from marlow.errors import file_error
 from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.gff3_output import gff3_rows
-from marlow.formats.annotation.misfits import MISFIT
 from marlow.formats.annotation.reading import annotation_text, collection_paused, parse_annotation
 from marlow.formats.annotation.settling import ACROSS_ORIGIN
 from marlow.formats.files import FilePath
@@ -100,82 +92,3 @@ def _named(rows: Iterable[str], tag: str) -> set[str]:
 
 def _is_beyond(gene: Gene, genome: Mapping[str, bytes]) -> bool:
     return gene.extent[1] > len(genome[gene.seqid]) and gene.flaw != ACROSS_ORIGIN
-
-
-class Places:
-    """Stretches of sequences, for asking about one gene at a time."""
-
-    def __init__(self, spans: Iterable[tuple[str, Interval]]) -> None:
-        groups = defaultdict(list)
-        for name, span in spans:
-            groups[name].append(span)
-        self._spans = {name: joined(each) for name, each in groups.items()}
-
-    @classmethod
-    def of(cls, stretches: Mapping[str, Iterable[Interval]]) -> "Places":
-        return cls((name, span) for name, spans in stretches.items() for span in spans)
-
-    def gaps(self, name: str, start: int, end: int) -> list[Interval]:
-        """The parts of a stretch that they leave free."""
-        spans, free = self._spans.get(name, []), []
-        row = bisect_right(spans, start, key=lambda span: span[1])
-        while row < len(spans) and spans[row][0] < end:
-            free.append((start, spans[row][0]))
-            start, row = spans[row][1], row + 1
-        return [(a, b) for a, b in (*free, (start, end)) if a < b]
-
-    def touch(self, name: str, span: Interval) -> bool:
-        return self.gaps(name, *span) != [span]
-
-
-class Claims:
-    """Where curated genes allow no prediction: their CDS, and the exons of pseudogenes."""
-
-    def __init__(self, curated: Iterable[Gene], genome: Mapping[str, bytes]) -> None:
-        claimed = [
-            (gene, piece)
-            for gene in curated
-            for start, end in _claimed(gene)
-            for length in [len(genome[gene.seqid])]
-            for piece in [(start, end), (start - length, end - length)][: 1 + (end > length)]
-        ]
-        self.pieces = Places((gene.seqid, piece) for gene, piece in claimed)
-        self._stranded = Places((gene.strand + gene.seqid, piece) for gene, piece in claimed)
-
-    def cleared(self, gene: Gene) -> Gene | None:
-        """A prediction without the isoforms and UTRs that are in the way; None if it all is."""
-        if not self.pieces.touch(gene.seqid, gene.extent):
-            return gene
-        if self._bars(gene, gene.main):
-            return None
-        isoforms = (self._trimmed(gene, t) for t in gene.transcripts if not self._bars(gene, t))
-        return replace(gene, transcripts=tuple(isoforms))
-
-    def _bars(self, gene: Gene, isoform: Transcript) -> bool:
-        """An intron may hold a gene of the other strand. On its own strand, that is a fusion."""
-        span = isoform.cds[0][0], isoform.cds[-1][1]
-        return self._stranded.touch(gene.strand + gene.seqid, span) or any(
-            self.pieces.touch(gene.seqid, exon) for exon in isoform.cds
-        )
-
-    def _trimmed(self, gene: Gene, isoform: Transcript) -> Transcript:
-        free = self.pieces.gaps(gene.seqid, *isoform.extent)
-        left = next(start for start, end in free if end > isoform.cds[0][0])
-        right = next(end for _, end in free if end >= isoform.cds[-1][1])
-        pieces = ((max(start, left), min(end, right)) for start, end in isoform.untranslated)
-        return replace(isoform, untranslated=tuple((a, b) for a, b in pieces if a < b))
-
-
-def is_same_gene(found: Gene, curated: Gene) -> bool:
-    """Whether they share over half of the shorter's CDS. An organelle's genes often share less."""
-    if (found.seqid, found.strand) != (curated.seqid, curated.strand):
-        return False
-    ours, theirs = found.main.cds, _claimed(curated)
-    return 2 * shared_bases(ours, theirs) > min(length_of(ours), length_of(theirs))
-
-
-def _claimed(gene: Gene) -> list[Interval]:
-    if gene.flaw == MISFIT:  # The true gene lies elsewhere, and is left to be predicted.
-        return []
-    is_pseudogene = gene.biotype == "pseudogene"
-    return joined(p for t in gene.transcripts for p in t.cds or (t.exons if is_pseudogene else ()))

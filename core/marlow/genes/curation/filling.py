@@ -11,8 +11,9 @@ from dataclasses import replace
 from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Gene, joined, length_of
 from marlow.data.searched import Searched
+from marlow.data.stretches import Places
 from marlow.evidence.sources import GenomeEvidence
-from marlow.genes.curation.curated import Claims, Places
+from marlow.genes.curation.claims import Claims
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.decoder import Decoder
 from marlow.genes.prediction.decoding import SHORTEST_PROTEIN

@@ -7,11 +7,11 @@ from typing import Literal
 
 from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Gene, Transcript, between
+from marlow.data.stretches import Places
 from marlow.evidence.assembly_errors import rate_if_rough
 from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.misfits import MISFIT
 from marlow.genes.assembly.preparation import Assembly
-from marlow.genes.curation.curated import Places
 from marlow.genes.lifting.candidates import codes
 from marlow.genes.lifting.mending import Damaged, mended
 from marlow.genes.lifting.placing import Placement

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from marlow.data.annotation import Gene
 from marlow.data.searched import Searched, Stretches
-from marlow.genes.curation.curated import Places
+from marlow.data.stretches import Places
 from marlow.genes.lattice.request import Request
 from marlow.genes.lifting.carrying import Outcome
 from marlow.genes.lifting.placing import Placement

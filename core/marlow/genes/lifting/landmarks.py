@@ -6,7 +6,7 @@ import numpy as np
 
 from marlow.data.annotation import length_of
 from marlow.data.searched import Stretches
-from marlow.genes.curation.curated import Places
+from marlow.data.stretches import Places
 from marlow.genes.lifting.alignment import Alignment
 from marlow.genes.lifting.locus import Locus
 from marlow.genes.lifting.seeds import Anchors, Query

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from marlow.data.annotation import Gene, Transcript, shared_bases
+from marlow.data.stretches import Places
 from marlow.evidence import marks as channels
 from marlow.evidence.marks import Marks
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Vetting
-from marlow.genes.curation.curated import Places
 from marlow.genes.lattice.request import Request
 from marlow.genes.lattice.states import Break, Edge, Offer, Segment, Site
 from marlow.genes.lifting.projection import Guide

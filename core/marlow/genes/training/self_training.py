@@ -19,10 +19,10 @@ from threadpoolctl import threadpool_limits
 
 from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Gene, Transcript, length_of
+from marlow.data.stretches import Places
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.vetting import vet
-from marlow.genes.curation.curated import Places
 from marlow.genes.lattice.sieve import Pruning
 from marlow.genes.model.blending import blended
 from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
