@@ -3,10 +3,10 @@
 Each command is a function here. They are imported on first use, so that start-up stays quick.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from marlow.errors import MarlowError
+from marlow.lazy import on_first_use
 
 __all__ = [
     "Annotation",
@@ -63,40 +63,7 @@ if TYPE_CHECKING:
     from marlow.runs.running import demo, dry_run, run
     from marlow.runs.schemas import json_schema
 else:
-    _HOMES = {
-        "Annotation": "data.annotation:Annotation",
-        "Evidence": "evidence.sources:Evidence",
-        "Model": "genes.model.trained:Model",
-        "annotate": "runs.arguments:annotate",
-        "benchmark_rna": "experiments.rna_benchmark:benchmark",
-        "cluster": "parallel.clusters:cluster",
-        "convert": "formats.annotation.writing:convert",
-        "crossval": "experiments.crossval:crossval",
-        "demo": "runs.running:demo",
-        "diff": "evaluation.versions:diff",
-        "dry_run": "runs.running:dry_run",
-        "evaluate": "evaluation.accuracy:evaluate",
-        "extract": "rna.alignment.extraction:extract",
-        "find_repeats": "runs.arguments:find_repeats",
-        "json_schema": "runs.schemas:json_schema",
-        "list_models": "genes.model.shipped:list_models",
-        "list_plugins": "plugin.registry:list_plugins",
-        "predict": "genes.prediction.predicting:predict",
-        "pretrain": "pretraining.running:pretrain",
-        "read_annotation": "formats.annotation.reading:read_annotation",
-        "run": "runs.running:run",
-        "scan_rna": "experiments.rna_scan:scan_rna",
-        "score_rna": "rna.scoring:score",
-        "shuffle": "rna.shuffle.shuffling:shuffle",
-        "train": "genes.training.supervised:train",
-        "validate": "formats.annotation.validation:validate",
-    }
-
-    def __getattr__(name: str) -> object:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'marlow' has no attribute '{name}'")
-        module, attribute = _HOMES[name].split(":")
-        return getattr(import_module(f"marlow.{module}"), attribute)
+    __getattr__ = on_first_use(__name__, __file__, __all__)
 
     def __dir__() -> list[str]:
         return __all__

@@ -1,6 +1,5 @@
 """Everything that a plugin may import from Marlow."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from marlow.data.annotation import Annotation, Gene, Transcript
@@ -49,6 +48,7 @@ from marlow.genes.lattice.states import (
 )
 from marlow.genes.lattice.strand import Strand
 from marlow.genes.lattice.trainer import Trainer, TrainingProblem, Vector
+from marlow.lazy import on_first_use
 from marlow.plugin.base import Learned, Plugin, Settings, hookimpl
 from marlow.plugin.registry import choose
 from marlow.report.cells import Estimate
@@ -293,49 +293,4 @@ if TYPE_CHECKING:
     from marlow.rna.homology.families import read_families
     from marlow.rna.homology.genes import find_rna_genes, on_rrnas
 else:
-    _FOR_STEPS = (
-        "formats.annotation.gene_files",
-        "formats.annotation.gff3_merging",
-        "formats.fasta",
-        "pipeline.step",
-        "pipeline.options",
-        "genes.model.trained",
-        "evidence.aligning.raw_files",
-        "evidence.sources",
-        "evidence.verdicts",
-        "genes.prediction.predicting",
-        "genes.training.self_training",
-        "report.findings",
-        "evidence.support",
-        "formats.annotation.gene_table",
-        "formats.annotation.locus_tags",
-        "genes.curation.claims",
-        "genes.curation.curated",
-        "genes.curation.earlier",
-        "genes.curation.filling",
-        "genes.curation.naming",
-        "repeats.masking",
-        "repeats.transposons",
-        "report.gene_summary",
-        "report.locus_choice",
-        "report.locus_drawing",
-        "report.results",
-        "rna.homology.families",
-        "rna.homology.genes",
-        "experiments.screening",
-        "genes.organelles.finding",
-        "homology.profiles",
-        "homology.completeness",
-        "homology.domains",
-        "homology.lineages",
-        "homology.naming",
-        "homology.products",
-        "formats.tables",
-        "formats.annotation.misfits",
-    )
-
-    def __getattr__(name: str) -> object:
-        for home in _FOR_STEPS if name in __all__ else ():
-            if hasattr(module := import_module(f"marlow.{home}"), name):
-                return getattr(module, name)
-        raise AttributeError(f"module 'marlow.api' has no attribute '{name}'")
+    __getattr__ = on_first_use(__name__, __file__, __all__)

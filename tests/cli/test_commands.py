@@ -10,6 +10,7 @@ from zipfile import ZipFile
 import pytest
 
 import marlow
+from marlow import api
 from marlow.formats.annotation.reading import read_genes
 from marlow.genes.model.shipped import model_path
 from small_inputs import write_small_inputs
@@ -226,3 +227,4 @@ def test_ctrl_c_is_quiet_and_leaves_no_output(tmp_path):
 def test_every_public_name_resolves():
     assert all(callable(getattr(marlow, name)) for name in marlow.__all__)
     assert not hasattr(marlow, "absent")
+    assert [name for name in api.__all__ if not hasattr(api, name)] == []
