@@ -12,11 +12,10 @@ from marlow.formats.alignment.reading import read_alignment
 from marlow.formats.fasta import read_genome
 from marlow.rna.alignment.encoding import GAP_CODE, UNKNOWN_CODE, encode, pair_rows
 from marlow.rna.benchmark.labels import Label, labelled
-from marlow.rna.scan.tiling import MIN_COLUMNS, Tiling
+from marlow.rna.scan.tiling import MIN_COLUMNS, STEP, WINDOW
 from marlow.rna.shuffle.controls import pair_shuffles
 from marlow_plugins.rna_tools.networks import TILE
 
-WINDOW, STEP = Tiling()
 #: Neither yeast nor human chromosome 4, on which the scan is judged.
 ALIGNED = ("zymoseptoria/train", "human/chr1-pieces.mouse")
 #: These have no alignment, so a mutated copy stands in for a relative.

@@ -182,6 +182,7 @@ def test_mistakes_are_refused_before_any_work(results, files, options, message):
 
 def test_genomes_are_named_after_their_files(finished):
     paths = map(Path, ["a/genome.fa", "b/Genome.fna.gz", "x/-é; =1,2.fa", "y/first.fa"])
+    assert list(named_genomes([Path("x.fa.bgz")], finished[0] / "out")) == ["x"]
     names = named_genomes([*paths, finished[0] / "first.fa"], finished[0] / "out")
     assert list(names) == ["a-genome", "b-Genome", "é_1_2", "y-first", "first"]
 

@@ -17,6 +17,7 @@ from marlow.formats.alignment.reading import read_alignment
 from marlow.formats.alignment.reference_rows import Reference, readings
 from marlow.formats.files import FilePath, as_text
 from marlow.formats.sequence_names import some_names
+from marlow.formats.unpacking import COMPRESSED
 
 #: A row may differ from the genome in this share of its bases, as after polishing.
 MOST_DIFFERENT = 0.02
@@ -24,7 +25,7 @@ MOST_DIFFERENT = 0.02
 MAX_SPECIES = 1000
 #: The reference is chosen once this many bases fit the genome.
 _ENOUGH_BASES = 2000
-_NOT_SPECIES = {"gz", "bgz", "bz2", "xz", "zst", "maf", "axt", "net", "syn", "synNet", "rbest"}
+_NOT_SPECIES = {*(each[1:] for each in COMPRESSED), "maf", "axt", "net", "syn", "synNet", "rbest"}
 _NAMES_SHOWN = 50
 
 log = logging.getLogger(__name__)

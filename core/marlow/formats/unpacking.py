@@ -11,6 +11,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from xopen import xopen
 
+#: The suffixes of compressed files.
+COMPRESSED = ".gz", ".bgz", ".bz2", ".xz", ".zst"
 _LARGEST_BLOCK = 1 << 16
 #: The header of a block of bgzip or BAM. It ends with the block's size, less one.
 _BLOCK = re.compile(rb"\x1f\x8b\x08\x04.{6}\x06\x00BC\x02\x00(..)", re.DOTALL)
@@ -58,7 +60,7 @@ def unpacking(path: Path, digest: Any = None) -> Iterator[Unpacked]:
     with path.open("rb") as file:
         if path.is_file():  # Its end can be seen before any work is done.
             size = os.fstat(file.fileno()).st_size
-            if not size and path.suffix in (".gz", ".bgz", ".bz2", ".xz", ".zst", ".bam", ".cram"):
+            if not size and path.suffix in (*COMPRESSED, ".bam", ".cram"):
                 raise OSError(f"{_CUT_SHORT}: it is empty")
             head = file.read(5)
             file.seek(max(size - _LARGEST_BLOCK, 0))

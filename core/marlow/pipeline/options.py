@@ -20,6 +20,7 @@ from marlow.formats.annotation.details import checked_details
 from marlow.formats.annotation.submission import check_prefix
 from marlow.formats.files import FilePath
 from marlow.formats.genomes import path_of
+from marlow.formats.unpacking import COMPRESSED
 from marlow.genes.model.model_file import (
     ModelFile,
     is_model_name,
@@ -66,7 +67,7 @@ class GeneModel:
 
 def short_name(path: Path) -> str:
     """A file's name without its format and compression: `pairs` for `data/pairs.maf.gz`."""
-    return Path(path.stem).stem if path.suffix in {".gz", ".bz2", ".xz", ".zst"} else path.stem
+    return Path(path.stem).stem if path.suffix in COMPRESSED else path.stem
 
 
 @contextmanager

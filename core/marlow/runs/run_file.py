@@ -30,9 +30,9 @@ from marlow.pipeline.options import (
 )
 from marlow.plugin.base import Plugin, Settings
 from marlow.plugin.registry import choose
-from marlow.rna.scan.scanning import DEFAULT_TOOLS
+from marlow.rna.scan.scanning import DEFAULT_TOOLS, MAX_QVALUE
 from marlow.rna.scan.scanning import MAX_CONTROLS as MAX_SCAN_CONTROLS
-from marlow.rna.scan.tiling import MIN_COLUMNS, Tiling
+from marlow.rna.scan.tiling import MIN_COLUMNS, STEP, WINDOW
 from marlow.rna.scoring import DEFAULT_TOOL
 from marlow.rna.tool import RnaTool
 from marlow.runs.common_keys import Common, Genome, GenomeName, Sequenced, require_distinct
@@ -120,10 +120,10 @@ class RnaScan(Settings):
     tools: Several[Annotated[RnaTool, choose(RnaTool)]] = Field(
         default=[*DEFAULT_TOOLS], min_length=1, max_length=2, validate_default=True
     )
-    window: int = Field(default=Tiling().window, ge=MIN_COLUMNS)
-    step: int = Field(default=Tiling().step, ge=1)
+    window: int = Field(default=WINDOW, ge=MIN_COLUMNS)
+    step: int = Field(default=STEP, ge=1)
     controls: int = Field(default=1, ge=1, le=MAX_SCAN_CONTROLS)
-    max_qvalue: float = Field(default=0.1, ge=0, le=1)
+    max_qvalue: float = Field(default=MAX_QVALUE, ge=0, le=1)
     reference: str | None = None
 
     @model_validator(mode="after")

@@ -15,6 +15,7 @@ from marlow.api import (
     Evaluation,
     Evaluator,
     Gene,
+    Intervals,
     Marks,
     Results,
     Table,
@@ -123,13 +124,10 @@ def _clusters(marks: Marks, genes: Sequence[Gene]) -> dict[str, int]:
     """Unbroken stretches of transcripts on either strand, and those that no coding exon touches."""
     if not len(marks):
         return {}
-    reach = np.maximum.accumulate(marks.end)
-    opens = np.append(True, marks.start[1:] > reach[:-1])
+    clusters = Intervals(marks.start, marks.end).merged()
     exons = [exon for gene in genes for each in gene.transcripts for exon in each.cds]
-    starts, ends = np.sort(np.array(exons, np.intp).reshape(-1, 2), axis=0).T
-    begun = starts.searchsorted(reach[np.roll(opens, -1)])
-    over = ends.searchsorted(marks.start[opens], "right")
-    return {"clusters": len(begun), "missed_clusters": int(np.count_nonzero(begun == over))}
+    touched = Intervals(*np.array(exons, np.int64).reshape(-1, 2).T).merged().pieces(clusters) >= 0
+    return {"clusters": len(clusters), "missed_clusters": int(np.count_nonzero(~touched))}
 
 
 def _evaluation(counts: Mapping[str, int]) -> Evaluation:

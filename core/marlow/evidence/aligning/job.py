@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from marlow.formats.files import FilePath
+from marlow.formats.unpacking import COMPRESSED
 
 #: What the genome is called in its alignment with a relative.
 REFERENCE = "reference"
-_ENDINGS = re.compile(r"(\.(fa|fna|fas|fsa|fasta|gz|bgz|bz2|xz|zst))+$", re.IGNORECASE)
+_SUFFIXES = ".fa", ".fna", ".fas", ".fsa", ".fasta", *COMPRESSED
+_ENDINGS = re.compile(f"({'|'.join(map(re.escape, _SUFFIXES))})+$", re.IGNORECASE)
 
 
 class AlignmentJob(NamedTuple):

@@ -1,13 +1,12 @@
 """Cutting the alignments of features out of a genome alignment."""
 
 import logging
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import quote
 
+from marlow.data.places import PlaceIndex
 from marlow.errors import file_error
 from marlow.formats.alignment.maf import MAF_HEADER, format_block
 from marlow.formats.annotation.regions import Region, read_regions
@@ -70,26 +69,13 @@ def _pieces(
     alignment: FilePath, species: str | None, features: list[Region], regions: FilePath
 ) -> Iterator[tuple[Region, Piece]]:
     """Each overlap of a feature and a block, on the forward strand. Blocks come in any order."""
-    by_sequence: dict[str, list[Region]] = defaultdict(list)
-    for feature in sorted(set(features)):
-        by_sequence[feature.seqid].append(feature)
-    reach = {
-        seqid: list(accumulate((feature.end for feature in listed), max))
-        for seqid, listed in by_sequence.items()
-    }
-    names: set[str] = set()
-    for block, seqid, start, end in placed_blocks(alignment, species, reach):
-        if not seqid:
-            continue
-        row = block.rows[0]
+    features = sorted(set(features))
+    places = PlaceIndex((each.seqid, (each.start, each.end)) for each in features)
+    known, names = {each.seqid for each in features}, set[str]()
+    for block, seqid, start, end in placed_blocks(alignment, species, known):
         names.add(seqid)
-        if seqid not in reach:
-            continue
-        listed = by_sequence[seqid]
-        first = bisect_right(reach[seqid], start)
-        last = bisect_left(listed, end, key=lambda feature: feature.start)
-        if hits := [f for f in listed[first:last] if max(f.start, start) < min(f.end, end)]:
-            rows = turned(block.rows) if row.strand == "-" else block.rows
+        if hits := [features[number] for number in places.overlapping(seqid, start, end)]:
+            rows = turned(block.rows) if block.rows[0].strand == "-" else block.rows
             parts = cut(rows, [(hit.start, hit.end) for hit in hits])
             yield from ((hit, part) for hit, part in zip(hits, parts, strict=True) if len(part) > 1)
-    require_shared_names(str(alignment), names, str(regions), by_sequence)
+    require_shared_names(str(alignment), names - {""}, str(regions), known)

@@ -21,6 +21,9 @@ from marlow.rna.tool import RnaTool, in_batches
 _SPANS = ((1, 0.2), (1.4, 0.25), (2, 0.45))
 #: Conservation counts for more here than in the end, as a window may show only part of an RNA.
 _RARITY_WEIGHT = 1.2
+#: The places that pass the bar by chance: so many, and this share of all; within these bounds.
+_FIRST, _FURTHER_SHARE = 500, 0.001
+_FEWEST, _MOST_SHARE = 20, 0.08
 
 
 class Candidate(NamedTuple):
@@ -55,7 +58,7 @@ def promise(windows: Windows, ranking: Ranking) -> NDArray[np.float64]:
 def bar_for(sample: Windows, places: int, ranking: Ranking) -> float:
     """The promise that a window needs. A small alignment is searched more fully."""
     controls = promise(sample, ranking)[:, 1:]
-    share = max(20, min(0.08 * places, 500 + 0.001 * places)) / places
+    share = max(_FEWEST, min(_MOST_SHARE * places, _FIRST + _FURTHER_SHARE * places)) / places
     ranked = np.sort(controls[~np.isnan(controls)])
     passing = int(np.ceil(share * controls.size))
     return float(ranked[-passing]) if len(ranked) > passing else -np.inf

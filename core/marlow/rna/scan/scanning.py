@@ -23,14 +23,14 @@ from marlow.rna.scan.conservation import Ranking
 from marlow.rna.scan.loci import call_loci
 from marlow.rna.scan.output import as_elements, write_loci, write_track
 from marlow.rna.scan.results import MIN_CHANGED, ScanCounts, ScanResults, Windows
-from marlow.rna.scan.tiling import MIN_COLUMNS, Tiling, stretches
+from marlow.rna.scan.tiling import MIN_COLUMNS, STEP, WINDOW, Tiling, stretches
 from marlow.rna.scan.windows import WindowScorer
 from marlow.rna.tool import RnaTool
 
 LOCI_FILE, TRACK_FILE = "rna.gff3", "windows.bedgraph"
 #: The second is untrained, and so a neutral judge of which regions are structured.
 DEFAULT_TOOLS = default_plugins("scan_rna")
-MAX_CONTROLS = 100
+MAX_QVALUE, MAX_CONTROLS = 0.1, 100
 #: The default second tool scores about this many windows, which is enough to compare regions.
 _COMPARED_WINDOWS = 75_000
 #: The bar and the ranks of conservation are set from about this many scores.
@@ -46,10 +46,10 @@ def scan(
     tool: str | RnaTool | Sequence[str | RnaTool] | None = None,
     known: Collection[str] = (),
     within: Sequence[str] = (),
-    window: int = 75,
-    step: int = 30,
+    window: int = WINDOW,
+    step: int = STEP,
     controls: int = 1,
-    max_qvalue: float = 0.1,
+    max_qvalue: float = MAX_QVALUE,
     seed: int = 0,
     threads: int | None = None,
 ) -> ScanResults:

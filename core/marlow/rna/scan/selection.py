@@ -1,21 +1,19 @@
 """Choosing the blocks that lie on some sequences or ranges, such as `chr4:1-2,000,000`."""
 
-import re
 import sys
 from collections.abc import Iterable, Sequence
 
+from marlow.data.places import region_of
 from marlow.errors import file_error
 from marlow.formats.sequence_names import some_names
 from marlow.rna.alignment.blocks import Source
-
-_RANGE = re.compile(r"(.+):(\d[\d,]*)-(\d[\d,]*)")
 
 
 class Selection:
     """Without any place, it holds everything."""
 
     def __init__(self, places: Iterable[str] = ()) -> None:
-        self._spans = {place: _span(place) for place in places}
+        self._spans = {place: region_of(place) or (place, 0, sys.maxsize) for place in places}
         self.sequences = {name for name, _, _ in self._spans.values()}
 
     def holds(self, sequence: str, start: int, end: int) -> bool:
@@ -39,9 +37,3 @@ class Selection:
             for place, (name, left, right) in self._spans.items()
             if name == sequence and max(left, start) < min(right, end)
         }
-
-
-def _span(place: str) -> tuple[str, int, int]:
-    if match := _RANGE.fullmatch(place):
-        return match[1], int(match[2].replace(",", "")) - 1, int(match[3].replace(",", ""))
-    return place, 0, sys.maxsize

@@ -18,6 +18,7 @@ from marlow.rna.scan.selection import Selection
 
 #: The fewest columns that make a window.
 MIN_COLUMNS = 40
+WINDOW, STEP = 75, 30
 _WINDOWS_PER_STRETCH = 500
 #: Two files may differ in this share of the reference's bases, as after polishing.
 _MOST_DIFFERENT = 0.2
@@ -34,8 +35,8 @@ class Stretch(NamedTuple):
 class Tiling(NamedTuple):
     """Windows of `window` columns, one every `step`."""
 
-    window: int = 75
-    step: int = 30
+    window: int = WINDOW
+    step: int = STEP
 
     def starts(self, columns: int) -> list[int]:
         """The first column of each window. The last window is moved back to end with the rest."""
