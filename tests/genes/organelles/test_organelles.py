@@ -1,6 +1,7 @@
 import gc
 import random
 
+import numpy as np
 import pytest
 from Bio import SeqIO
 from Bio.Data.CodonTable import unambiguous_dna_by_id as tables
@@ -16,6 +17,8 @@ from marlow.genes.lifting.source import SourceFiles
 from marlow.genes.organelles.codes import organelle_code, organelle_codes
 from marlow.genes.organelles.families import families
 from marlow.genes.organelles.finding import organelle_genes
+from marlow.genes.organelles.introns import chains
+from marlow.genes.organelles.matches import Circle, Match
 from synthetic import synthetic_genome, write_genome
 
 CORE = "cox1", "cox2", "cox3", "cob", "nad1"
@@ -174,6 +177,24 @@ def test_an_odd_start_is_methionine_beside_a_frameshift_too(added):
     [found] = organelle_genes("m", letters, "mitochondrion", table=5)
     assert found.main.excepted(Recoded) == [Recoded(((len(STOPS), len(STOPS) + 3),), "Met")]
     assert translation(letters, "+", found.main, 5)[:99] == protein("cox1")[:99]
+
+
+def match_of(frame, columns, place):
+    places = place + 3 * np.arange(len(columns))
+    return Match("+", frame, 2000 + frame, 3100, 50, np.array(columns), places)
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        (match_of(0, [20], 2000), match_of(1, range(30, 70), 2031)),
+        (match_of(0, [0, *range(20, 35)], 1997), match_of(1, range(5, 45), 2900)),
+    ],
+    ids=["one codon before a frameshift", "an intron between exons that overlap"],
+)
+def test_awkward_matches_are_chained(left, right):
+    circle, profile = Circle(b"GTGCG" + b"C" * 1995, 11), families("plastid")["ndhB"].profile
+    assert chains(circle, profile, [left, right], True)[-1].bits == 100
 
 
 def test_a_gene_that_stops_break_is_named_and_no_other_takes_its_frames(caplog):

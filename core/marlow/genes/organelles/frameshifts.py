@@ -19,7 +19,7 @@ def frameshift(circle: Circle, profile: Any, left: Match, right: Match) -> Inter
     gap = int(origins[1] - origins[0]) % 3
     if not gap or abs(origins[1] - origins[0]) > _SLACK:
         return None
-    first = max(left.places[max(len(left.places) - _MARGIN, 1)], right.opens - gap)
+    first = max(left.places[-_MARGIN:][0], left.places[0] + 3, right.opens - gap)
     last = min(right.places[min(_MARGIN, len(right.places) - 1)] - gap, left.closes)
     places = np.arange(first, last + 1, 3)
     if not len(places):

@@ -82,7 +82,7 @@ def _intron(circle: Circle, profile: Any, left: Match, right: Match) -> Interval
             acceptor = end - (3 * (len(columns) + extra) - kept)
             residues = circle.code.translate(bases[start : start + kept] + bases[acceptor:end])
             if acceptor <= end and acceptor - donor.start() >= SHORTEST and "*" not in residues:
-                own = columns[0] + np.arange(len(residues))
+                own = left.columns[i] + np.arange(len(residues))
                 own[kept // 3 :] -= extra
                 bits = column_scores(profile, own, residues).sum() - (5 + abs(extra)) * bool(extra)
                 intron = donor.start(), acceptor
