@@ -15,6 +15,8 @@ FEWEST_SIGNS, _SURPRISE = 7, 8.0
 #: The halves of frameshifted genes overlap, so a rough assembly has this share of coupled frames.
 _COUPLED_BY_CHANCE = 0.02
 _SHORTEST_FRAME = 360
+#: Starts that share so many bases before them are copies.
+_CONTEXT = 18
 
 
 def is_bacterial(letters: bytes) -> bool:
@@ -28,7 +30,8 @@ def is_bacterial(letters: bytes) -> bool:
     coupled, bound, chances = set[bytes](), set[bytes](), np.zeros(2)
     for strand, spans in frames.items():
         starts = _first_atgs(strand, spans)
-        contexts = np.array([strand.bases[x - 18 : x].tobytes() for x in starts.tolist()], object)
+        before = [strand.bases[x - _CONTEXT : x].tobytes() for x in starts.tolist()]
+        contexts = np.array(before, object)
         # The stop codon before it overlaps it, as in an operon's ATGA.
         coupled.update(contexts[np.isin(starts, spans[:, 1:] - [1, 4])])
         bound.update(contexts[_is_bound(strand, starts)])

@@ -34,6 +34,10 @@ LONGEST_BARE = 100
 MITOCHONDRIAL_SHARE = 0.2
 #: A clear gain of one composition over another, in nats per window.
 CLEAR = 10.0
+#: A piece is like a genome only if this share of its windows gain at all.
+GAINING = 0.75
+#: A composition leans on its prior as on so many more bases after each context.
+_PRIOR_BASES = 32
 #: Nuclei have odd stretches too, but each is odd in its own way. So a piece's own composition may
 #: add only this share to the gain of an organelle's, and `_OVERFIT` nats: half its parameters.
 #: A bacterium's piece may add the second share, as it must be dense in frames too.
@@ -100,7 +104,7 @@ class _Sample:
         """Whether a composition fits it clearly better than the host's, and nearly as its own."""
         shortfall = self.total @ (_chain(self.total) - chains[kind]) - _OVERFIT
         gains = self.counts @ (chains[kind] - host)
-        clear = gains.sum() > NUCLEAR + CLEAR * self.size and np.mean(gains > 0) >= 0.75
+        clear = gains.sum() > NUCLEAR + CLEAR * self.size and np.mean(gains > 0) >= GAINING
         share = BACTERIAL_SHORTFALL if kind == "bacterium" else SHORTFALL
         return bool(clear and shortfall < share * gains.sum())
 
@@ -201,6 +205,6 @@ def _among(words: NDArray[np.int32], in_order: NDArray[np.int32]) -> NDArray[np.
 
 def _chain(counts: _Floats, prior: _Floats | None = None) -> _Floats:
     """Log P(a word's last base | the others), on both strands. Few counts stay near the `prior`."""
-    extra = 1 if prior is None else 32 * np.exp(prior)
+    extra = 1 if prior is None else _PRIOR_BASES * np.exp(prior)
     table = (with_reverse_strand(np.maximum(counts, 0)) + extra).reshape(-1, 4)
     return np.asarray(np.log(table / table.sum(axis=1, keepdims=True)).ravel())

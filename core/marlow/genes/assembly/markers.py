@@ -27,6 +27,8 @@ _WORD, _REACH = 6, 32
 _SLOTS = 1_048_573
 #: A match crosses a stop codon only if three good residues or more follow.
 _STOP = -15
+#: Unrelated residues of usual composition score this on average, if none scores under the second.
+_BY_CHANCE, _WORST = -0.7, -4
 
 
 class Markers(NamedTuple):
@@ -50,7 +52,8 @@ def find_markers(bases: NDArray[np.uint8], windows: int) -> Markers:
     codons = at[:, None] + 3 * around
     left, right = ours[codons], known[theirs[:, None] + around]
     # What they score out of order is owed to their composition alone.
-    bias = np.maximum(scores[left, right[:, ::-1]].clip(-4).mean(axis=1, keepdims=True) + 0.7, 0)
+    jumbled = scores[left, right[:, ::-1]].clip(_WORST).mean(axis=1, keepdims=True)
+    bias = np.maximum(jumbled - _BY_CHANCE, 0)
     sums = np.cumsum(scores[left, right] - bias, axis=1)
     first, last = sums[:, :_REACH].argmin(axis=1), _REACH + sums[:, _REACH:].argmax(axis=1)
     total = sums[:, _REACH:].max(axis=1) - sums[:, :_REACH].min(axis=1)

@@ -24,6 +24,8 @@ from marlow.genes.assembly.satellites import satellites
 NEARLY_ALL = 0.95
 #: Lower case that comes in shorter runs on average is a polisher's, not a masker's.
 SHORTEST_MASK = 10
+#: With each sequence in one case, more lower case than this is the trace of files that were joined.
+JOINED = 0.25
 _IN_MEMORY = 1 << 24
 _BLOCK = 1 << 22
 
@@ -173,5 +175,4 @@ def _is_soft_masked(sequences: Iterable[Letters]) -> bool:
         own["lower"] *= own["lower"] >= SHORTEST_MASK * own["runs"]
         lower, known = lower + own["lower"], known + own["known"]
         mixed |= 0 < own["lower"] < NEARLY_ALL * own["known"]
-    # With each sequence in one case, much lower case is the trace of files that were joined.
-    return 0 < lower < (NEARLY_ALL if mixed else 0.25) * known
+    return 0 < lower < (NEARLY_ALL if mixed else JOINED) * known

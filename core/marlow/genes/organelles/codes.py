@@ -25,6 +25,8 @@ _OPEN_CODE = 4
 _STOP_BONUS = 6.0
 #: An alignment may run so many codons past a real stop.
 _MARGIN = 8
+#: The bits of a match that has a say.
+_CLEAR = 40
 
 
 def organelle_codes(genome: Assembly, threads: int | None = 1) -> dict[str, int]:
@@ -61,7 +63,9 @@ def _bits(
 ) -> NDArray[np.float64]:
     circle, bits = Circle(letters, _OPEN_CODE), np.zeros(len(tables))
     conserved = [families[gene] for gene in _CONSERVED if gene in families]
-    found = ordered_map(lambda f: (f.profile, circle.matches(f.profile, 40)), conserved, threads)
+    found = ordered_map(
+        lambda each: (each.profile, circle.matches(each.profile, _CLEAR)), conserved, threads
+    )
     for profile, matches in found:
         for match in matches:
             bases, inner = circle.strands[match.strand], slice(_MARGIN, -_MARGIN)

@@ -14,6 +14,15 @@ _START_COSTS = {2: 2.0, 5: 0.7, 13: 0.7, 24: 2.0}
 _GTG_COST, _RARE_COST = 3.0, 7.0
 #: A tRNA's end is known to about so many bases.
 _SLACK = 2
+#: A start costs this times the logarithm of its codons from where the profile would begin, and this
+#: for each base of the match that it gives up. It gives up a quarter, and so many codons, at most.
+_OFF_PROFILE, _GIVEN_UP, _MOST_GIVEN_UP = 1.5, 0.05, 40
+#: Likewise for its codons from the end of a tRNA; and what it costs to lie within that.
+_AFTER_TRNA, _IN_TRNA = 0.7, 6
+#: In bases: how far before a frame a tRNA may end, and before a match's end a gene may.
+_REACH = 30
+#: Without a tRNA, a T or TA so near the profile's end is the stop, if the whole one is so far past.
+_NEAR_END, _FAR_PAST = 18, 36
 
 
 class End(NamedTuple):
@@ -32,18 +41,19 @@ def start_of(circle: Circle, match: Match, gene: str, trnas: Sequence[Interval])
     } | {"ATG": 0.0}
     if circle.table == 5 and gene == "cox1":  # So it begins in many insects.
         costs |= {"CGA": _GTG_COST, "TCG": _GTG_COST}
-    last = int(match.places[min(len(match.places) // 4, 40)])
-    before = [end for _, end in trnas if match.opens - 30 <= end <= last]
+    last = int(match.places[min(len(match.places) // 4, _MOST_GIVEN_UP)])
+    before = [end for _, end in trnas if match.opens - _REACH <= end <= last]
     options = []
     for place in range(match.opens, last + 1, 3):
         codon = bases[place : place + 3].decode()
         edited = codon == "ACG" and place == expected and circle.table in (1, 11)  # To AUG.
         if edited or codon in costs:
             cost = costs.get(codon, _GTG_COST)
-            cost += 1.5 * math.log1p(abs(place - expected) / 3) + max(place - first, 0) / 20
+            cost += _OFF_PROFILE * math.log1p(abs(place - expected) / 3)
+            cost += _GIVEN_UP * max(place - first, 0)
             if before:  # A message begins where the tRNA before it ends.
                 gap = place - max(before)
-                cost += 6 if gap < -_SLACK else 0.7 * math.log1p(max(gap, 0) / 3)
+                cost += _IN_TRNA if gap < -_SLACK else _AFTER_TRNA * math.log1p(max(gap, 0) / 3)
             options.append((cost, place))
     return End(min(options)[1]) if options else End(first, partial=True)
 
@@ -59,7 +69,7 @@ def end_of(circle: Circle, match: Match, columns: int, trnas: Sequence[Interval]
     expected = last + 3 * (columns - 1 - int(match.columns[-1]))
     cuts = [
         place + size
-        for place in range(max(last - 30, int(match.places[0])), match.closes + 1, 3)
+        for place in range(max(last - _REACH, int(match.places[0])), match.closes + 1, 3)
         for size in (1, 2)
         if bases[place : place + size] == b"TA"[:size]
     ]
@@ -68,5 +78,5 @@ def end_of(circle: Circle, match: Match, columns: int, trnas: Sequence[Interval]
         return End(min(at_trnas)[1])
     near = min(cuts, key=lambda cut: (abs(cut - expected), cut), default=0)
     # Without its tRNA, only a near relative can say where the protein ends.
-    is_sure = match.bits >= len(match.columns) and abs(near - expected) <= 18
-    return End(near) if is_sure and match.closes - expected > 36 else whole
+    is_sure = match.bits >= len(match.columns) and abs(near - expected) <= _NEAR_END
+    return End(near) if is_sure and match.closes - expected > _FAR_PAST else whole

@@ -18,6 +18,11 @@ _DONOR = re.compile(rb"(?=..GCG|.TG[CT]G|G.G[CT]G|GT.[CT]G|GTG.G|GTG[CT].)")
 _MARGIN, _MOST_SKIPPED = 15, 30
 #: A first exon of no more bases than this may be missed by the search.
 _SHORT_EXON = 80
+#: Its intron is no longer than this.
+_LONGEST_FIRST = 1600
+#: A protein may have so many codons more or fewer than the profile at an intron. That costs these
+#: bits, and one for each.
+_MOST_EXTRA, _GAP_BITS = 6, 5
 
 
 @dataclass(frozen=True)
@@ -78,13 +83,14 @@ def _intron(circle: Circle, profile: Any, left: Match, right: Match) -> Interval
     options = []
     for donor in _DONOR.finditer(bases, start, start + 3 * len(columns) + 5):
         kept = donor.start() - start
-        for extra in range(-6, 7):  # Codons that the profile lacks.
+        for extra in range(-_MOST_EXTRA, _MOST_EXTRA + 1):
             acceptor = end - (3 * (len(columns) + extra) - kept)
             residues = circle.code.translate(bases[start : start + kept] + bases[acceptor:end])
             if acceptor <= end and acceptor - donor.start() >= SHORTEST and "*" not in residues:
                 own = left.columns[i] + np.arange(len(residues))
                 own[kept // 3 :] -= extra
-                bits = column_scores(profile, own, residues).sum() - (5 + abs(extra)) * bool(extra)
+                bits = column_scores(profile, own, residues).sum()
+                bits -= (_GAP_BITS + abs(extra)) * bool(extra)
                 intron = donor.start(), acceptor
                 options.append((bits + _motif_bits(bases, intron), intron))
     return max(options)[1] if options else None
@@ -112,7 +118,7 @@ def short_first_exon(
         end = origin + length
         if length <= _SHORT_EXON and end >= match.opens - 2 and bases[end - 1] in b"CT":
             exon = re.compile(rb"(?=(ATG.{%d})[GT]TG[CT]G)" % (length - 3))
-            for found in exon.finditer(bases, max(end - 1600, 0), max(end - SHORTEST, 0)):
+            for found in exon.finditer(bases, max(end - _LONGEST_FIRST, 0), max(end - SHORTEST, 0)):
                 residues = circle.code.translate(found[1] + bases[end : end + 2])
                 bits = column_scores(profile, np.arange(len(residues)), residues).sum()
                 if "*" not in residues and bits > len(residues) / 2:

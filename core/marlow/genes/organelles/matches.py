@@ -15,7 +15,7 @@ from marlow.data.sequences import SHORTEST_GAP, base_sets, reverse_complement
 from marlow.genes.organelles.families import AMINO, digital
 
 #: In codons, from stop to stop.
-_SHORTEST_FRAME = 20
+_SHORTEST_FRAME, _LONGEST_FRAME = 20, 50_000
 #: So many bases are not the same by chance.
 _WORD = 30
 #: The bits that a stop codon scores in any column.
@@ -76,7 +76,7 @@ class Circle:
                 )
                 for found in re.finditer(f"[^*]{{{_SHORTEST_FRAME},}}", residues):
                     opens, closes = shift + 3 * found.start(), shift + 3 * found.end()
-                    if self.length <= opens < 2 * self.length and len(found[0]) < 50_000:
+                    if self.length <= opens < 2 * self.length and len(found[0]) < _LONGEST_FRAME:
                         self._proteins.append(digital(str(len(self._frames)), found[0]))
                         self._frames.append((strand, opens, closes))
         self._all = easel.DigitalSequenceBlock(AMINO, self._proteins)
