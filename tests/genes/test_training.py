@@ -70,6 +70,30 @@ def test_the_truth_is_a_path_wherever_the_cuts_fall(seed):
         assert (on_path == truth.slots(lattice.candidates)).all()
 
 
+@pytest.mark.parametrize("longest", [300, 1000, 2500])
+def test_long_pieces_are_cut_between_genes(longest):
+    genome, genes = synthetic_genome(0, 7)
+    genome["chr"] += b"N" * 9000 + b"CAG" * 3000
+    data = training_set(genome, genes, Grammar(), np.random.default_rng(0), longest=longest)
+    pieces = sorted(data.pieces, key=lambda each: each[0].start)
+    assert [gene for _, inside in pieces for gene in inside] == genes
+    kept = b"".join(piece.letters for piece, _ in pieces)
+    assert kept.replace(b"N", b"") == genome["chr"].replace(b"N", b"")
+    assert kept.count(b"N") < 2 * longest
+    for piece, inside in pieces:
+        assert all(piece.start <= gene.span[0] and gene.span[1] <= piece.end for gene in inside)
+        assert inside or len(piece.letters) <= longest
+
+
+def test_parts_without_genes_do_not_stop_the_training(tmp_path, monkeypatch):
+    genome, genes = synthetic_genome(0, 60)
+    genome["chr"] += bytes(np.random.default_rng(0).choice(list(b"ACGT"), 200_000).tolist())
+    monkeypatch.setattr("marlow.genes.training.supervised.LONGEST_PIECE", 5000)
+    monkeypatch.setattr("marlow.genes.training.training_set.CHUNK_BASES", 4000)
+    model = train(*write_genome(tmp_path, genome, genes), threads=1)
+    assert share_found(*synthetic_genome(1), model) > 0.7
+
+
 def test_threads_do_not_change_the_model(tmp_path):
     files = write_genome(tmp_path, *synthetic_genome(0))
     for threads in (1, 3):

@@ -21,7 +21,7 @@ from marlow.formats.annotation.stated_code import read_training_genes
 from marlow.formats.files import FilePath
 from marlow.formats.genomes import GenomeSource, genome_entries
 from marlow.genes.assembly.preparation import Assembly
-from marlow.genes.lattice.feature import Feature
+from marlow.genes.lattice.feature import Example, Feature
 from marlow.genes.lattice.graph import Candidates, Lattice, build_lattice, find_candidates
 from marlow.genes.lattice.optimisation import maximum_likelihood
 from marlow.genes.lattice.scoring import Fitted, site_terms
@@ -41,6 +41,8 @@ from marlow.plugin.registry import version_of
 from marlow.progress import progress
 
 FEWEST_GENES = 10
+#: A piece is scored at once, in some 200 bytes for each base.
+LONGEST_PIECE = 600_000
 #: The sieve has few weights and a large lattice, so it learns from about this many genes.
 SIEVE_GENES = 400
 SIEVE_BASES = 4_000_000
@@ -116,7 +118,8 @@ def train_on(
     threads: int | None = None,
 ) -> Model:
     """Train on sequences and genes that are already in memory."""
-    data = training_set(genome, genes, config.grammar, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    data = training_set(genome, genes, config.grammar, rng, longest=LONGEST_PIECE)
     summary = "; ".join(f"{reason}: {count}" for reason, count in data.counts.items())
     if data.counts["used"] < FEWEST_GENES:
         raise TooFewGenes(f"training needs at least {FEWEST_GENES} usable genes ({summary})")
@@ -240,6 +243,20 @@ class _Part:
     #: Those that are cross-fitted have not seen this chunk.
     features: list[Fitted] = field(default_factory=list)
 
+    def forget(self) -> None:
+        """Free what can be computed again: for all parts, it would be most of the memory."""
+        self.truth.chunk.forget()
+        self.candidates = replace(self.candidates)
+
+    def find_candidates(self) -> None:
+        self.candidates = find_candidates(self.truth.chunk)
+        self.forget()
+
+    def examples(self) -> list[Example]:
+        examples = self.truth.examples(self.candidates)
+        self.forget()
+        return examples
+
 
 class Training:
     """Training chunks, and the features that have been fitted to them so far."""
@@ -274,9 +291,7 @@ class Training:
         self, features: Sequence[Feature], config: ModelFile
     ) -> tuple[Sieve | None, list[tuple[list[Fitted], Lattice, Truth]]]:
         """Fit more features. Gives the sieve, and all that it takes to train weights."""
-        found = ordered_map(find_candidates, [p.truth.chunk for p in self.parts], self.threads)
-        for part, candidates in zip(self.parts, found, strict=True):
-            part.candidates = candidates
+        list(ordered_map(_Part.find_candidates, self.parts, self.threads))
         self.fit([each for each in features if not each.costly])
         costly = [each for each in features if each.costly]
         if config.pruning:
@@ -300,7 +315,7 @@ class Training:
         """Fit each feature on all the data or, if it is cross-fitted, without each fold."""
         if not features:
             return
-        examples = [(part.fold, part.truth.examples(part.candidates)) for part in self.parts]
+        examples = [(part.fold, part.examples()) for part in self.parts]
         seed = self.seed  # `fit` may be sent to a cluster, and `self` should not go with it.
 
         last = None
@@ -343,7 +358,7 @@ class Training:
             self.learned[feature.name] = whole = whole or done.get((n, None)) or fit(feature, None)
             for part in self.parts:
                 part.features.append(Fitted(feature, fits[part.fold] if fits else whole))
-                part.truth.chunk.forget()
+                part.forget()
 
     def sift(
         self, pruning: Pruning, known: Sieve | None = None, *, prune_edges: bool
@@ -360,9 +375,11 @@ class Training:
         return sieve, list(self._map(sieve.likely_edges, self.parts))
 
     def _first_parts(self, genes: int) -> list[_Part]:
-        counts = np.cumsum([sum(map(len, part.truth.genes)) for part in self.parts])
-        bases = np.cumsum([len(part.truth.chunk) for part in self.parts])
-        return self.parts[: 1 + np.count_nonzero((counts < genes) & (bases < SIEVE_BASES))]
+        parts = [part for part in self.parts if any(part.truth.genes)] or self.parts
+        counts = np.cumsum([sum(map(len, part.truth.genes)) for part in parts])
+        bases = np.cumsum([len(part.truth.chunk) for part in parts])
+        most = SIEVE_BASES * genes // SIEVE_GENES
+        return parts[: 1 + np.count_nonzero((counts < genes) & (bases < most))]
 
     def _site_sieve(self, sample: Sequence[_Part], pruning: Pruning) -> Sieve:
         # Floors need weights and the weights need floors, so start from the initial weights.
@@ -394,7 +411,7 @@ class Training:
     ) -> Iterator[Result]:
         def take(part: _Part) -> Result:
             result = step(part.features, part.candidates, part.truth)
-            part.truth.chunk.forget()
+            part.forget()
             return result
 
         return ordered_map(take, parts, self.threads)

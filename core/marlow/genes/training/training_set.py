@@ -85,10 +85,12 @@ def training_set(
     rng: np.random.Generator,
     *,
     whole: bool = False,
+    longest: int | None = None,
 ) -> TrainingSet:
     """Sequences without a usable gene are left out: most likely nobody annotated them.
 
     Unless the genes are known to be `whole`, so are stretches that seem to hold others.
+    A piece of over `longest` bases is cut between its genes.
     """
     by_sequence = defaultdict(list)
     for gene in genes:
@@ -102,7 +104,7 @@ def training_set(
         usable, masked = _sort_out(annotated, genome[seqid], grammar, counts)
         if usable:
             holes = _holes(usable, masked, len(genome[seqid]), rng) + doubtful.get(seqid, [])
-            pieces += _pieces(seqid, genome[seqid], usable, holes)
+            pieces += _pieces(seqid, genome[seqid], usable, holes, longest)
     pieces = [pieces[i] for i in rng.permutation(len(pieces))]
     sizes = np.cumsum([(len(inside), len(piece.letters)) for piece, inside in pieces], axis=0)
     enough = 1 + np.count_nonzero((sizes < (MOST_GENES, MOST_BASES)).all(axis=1)) if pieces else 0
@@ -181,12 +183,33 @@ def _holes(
 
 
 def _pieces(
-    seqid: str, letters: bytes, genes: Sequence[Gene], holes: Sequence[Interval]
+    seqid: str,
+    letters: bytes,
+    genes: Sequence[Gene],
+    holes: Sequence[Interval],
+    longest: int | None,
 ) -> Iterator[tuple[Piece, list[Gene]]]:
     starts, ends = zip(*(gene.span for gene in genes), strict=True)
     start = 0
     for end, resume in [*sorted(holes), (len(letters), len(letters))]:
-        if start < end:
-            inside = genes[bisect_right(ends, start) : bisect_left(starts, end)]
-            yield Piece(seqid, start, letters[start:end]), list(inside)
+        count = -(-(end - start) // longest) if longest else 1
+        for left, right in pairwise(_cuts(start, end, count, starts, ends) if start < end else ()):
+            if (own := letters[left:right]).strip(b"Nn"):
+                inside = genes[bisect_right(ends, left) : bisect_left(starts, right)]
+                yield Piece(seqid, left, own), list(inside)
         start = max(start, resume)
+
+
+def _cuts(
+    start: int, end: int, count: int, starts: Sequence[int], ends: Sequence[int]
+) -> list[int]:
+    """The ends of `count` equal parts of a stretch. One that meets a gene moves past it."""
+    cuts = {start, end}
+    for step in range(1, count):
+        cut = start + step * (end - start) // count
+        met = bisect_right(ends, cut - _CLEARANCE)
+        if met < len(starts) and starts[met] < cut + _CLEARANCE:
+            following = starts[met + 1] if met + 1 < len(starts) else end
+            cut = (ends[met] + min(following, end)) // 2 if ends[met] < end else end
+        cuts.add(cut)
+    return sorted(cuts)

@@ -19,6 +19,7 @@ from marlow.api import (
     Strand,
     Values,
 )
+from marlow_kernels.genes import scanning
 from marlow_plugins.features.curves import curve
 from marlow_plugins.features.sequence import network
 
@@ -47,11 +48,12 @@ class SiteNetworks(Feature):
     epochs: int = Field(12, ge=1)
 
     def fit(self, examples: Sequence[Example], rng: np.random.Generator) -> Learned:
-        words = np.concatenate([example.strand.kmers(4) for example in examples])
+        # Not from `Strand.kmers`, whose cache would hold the words of all strands a second time.
+        words = scanning.kmers(np.concatenate([example.strand.bases for example in examples]), 4)
         offsets = np.cumsum([0] + [len(example.strand) for example in examples])
         learned: network.Parameters = {}
         for kind in SIGNALS:
-            parts = [_inputs(e.strand, kind, e.candidates[kind].position) for e in examples]
+            parts = [_inputs(e.strand, words, kind, e.candidates[kind].position) for e in examples]
             sites = np.vstack([each.sites + at for each, at in zip(parts, offsets, strict=False)])
             inputs = network.Inputs(words, sites, parts[0].bins, np.vstack([p.core for p in parts]))
             true = [np.isin(e.candidates[kind].position, e.sites[kind].position) for e in examples]
@@ -68,7 +70,8 @@ class SiteNetworks(Feature):
         name = sites.kind.name.lower()
         layers = {key.split(".")[1]: learned[key] for key in learned if key.startswith(name)}
         networks = [{k: v[i] for k, v in layers.items()} for i in range(len(layers["bias"]))]
-        score = network.log_odds(networks, _inputs(strand, sites.kind, sites.position))
+        inputs = _inputs(strand, strand.kmers(4), sites.kind, sites.position)
+        score = network.log_odds(networks, inputs)
         self._scores(strand, sites.kind)[sites.position] = score
         return {name: score, **curve(name, score, (-6, -3, -1, 1, 3, 6))}
 
@@ -108,7 +111,9 @@ class SiteNetworks(Feature):
         return strand.cached((self.name, kind), lambda: np.zeros(len(strand), np.float32))
 
 
-def _inputs(strand: Strand, kind: Site, position: NDArray[np.intp]) -> network.Inputs:
+def _inputs(
+    strand: Strand, words: NDArray[np.int32], kind: Site, position: NDArray[np.intp]
+) -> network.Inputs:
     sites = np.column_stack([position, *strand.bounds(position)])
     core = strand.bases.take(position[:, None] + np.arange(*CORES[kind]))
-    return network.Inputs(strand.kmers(4), sites, np.array(BINS[kind], np.int32), core)
+    return network.Inputs(words, sites, np.array(BINS[kind], np.int32), core)
