@@ -7,7 +7,7 @@ import pytest
 
 from marlow.errors import MarlowError
 from marlow.formats import fasta
-from marlow.formats.fasta import fasta_entry, read_genome
+from marlow.formats.fasta import fasta_blocks, fasta_entry, read_genome
 
 CLEAN = b">a|1\nACGTacgtNNRY\n>empty\n>b\nGGCC\n"
 RECORDS = [("a|1", b"ACGTacgtNNRY"), ("empty", b""), ("b", b"GGCC")]
@@ -64,3 +64,10 @@ def test_refusals_name_file_line_and_cause(tmp_path, text, message):
     (tmp_path / "bad.fa").write_text(text)
     with pytest.raises(MarlowError, match=f"bad.fa.*{message}"):
         list(read_genome(tmp_path / "bad.fa"))
+
+
+@pytest.mark.parametrize("length", [0, 59, 120, 121, 500])
+def test_blocks_add_up_to_the_entry(monkeypatch, length):
+    monkeypatch.setattr(fasta, "_BLOCK", 130)
+    letters = "".join(random.Random(0).choices("ACGT", k=length))
+    assert "".join(fasta_blocks("a b", letters.encode())) == fasta_entry("a b", letters)

@@ -19,7 +19,10 @@ _HEADER = re.compile(">(.*)")
 _ANNOTATION = re.compile(r"##gff|#!|#gtf|LOCUS |ID   |([^\t\n]*\t){8}")
 NUCLEOTIDES = b"ACGTURYSWKMBDHVNX-acgturyswkmbdhvnx"
 _WHITESPACE = b" \t\n"
-_AS_DNA = bytes.maketrans(b"Uu", b"Tt")
+#: Spaces stay, and what is no nucleotide becomes zero.
+_AS_DNA = bytes(each * (each in NUCLEOTIDES + _WHITESPACE) for each in range(256)).translate(
+    bytes.maketrans(b"Uu\t", b"Tt ")
+)
 
 
 def read_genome(path: FilePath) -> Iterator[Record]:
@@ -54,12 +57,13 @@ def parse_entries(
                 raise file_error(path, line, f"duplicate sequence ID '{seqid}'")
             seen.add(seqid)
             description = "".join(words[1:])
-        bases = text.encode().translate(_AS_DNA, _WHITESPACE)
-        if bases and (seqid is None or bases.translate(None, NUCLEOTIDES)):
+        joined = (lines := text.encode()).replace(b"\n", b"")
+        bases = joined.translate(_AS_DNA).replace(b" ", b"")
+        if bases and (seqid is None or 0 in bases):
             offset, cause = _diagnose(text, seqid, what)
             raise file_error(path, line + text.count("\n", 0, offset), cause)
         letters.write(bases)
-        line += text.count("\n")
+        line += len(lines) - len(joined)
     if seqid is None:
         raise file_error(path, None, "holds no sequences")
     yield Record(seqid, letters.getvalue()), description
@@ -94,5 +98,16 @@ def _diagnose(text: str, seqid: str | None, what: str) -> tuple[int, str]:
 
 def fasta_entry(id: str, letters: str) -> str:
     """A header and its wrapped sequence."""
+    return f">{id}\n{_wrapped(letters)}"
+
+
+def fasta_blocks(id: str, letters: bytes) -> Iterator[str]:
+    """The same a block at a time, as a chromosome's lines would take five times its size."""
+    yield fasta_entry(id, "")
+    for start in range(0, len(letters), step := _BLOCK - _BLOCK % _LINE_WIDTH):
+        yield _wrapped(letters[start : start + step].decode())
+
+
+def _wrapped(letters: str) -> str:
     lines = [letters[start : start + _LINE_WIDTH] for start in range(0, len(letters), _LINE_WIDTH)]
-    return "\n".join([f">{id}", *lines, ""])
+    return "\n".join([*lines, ""])

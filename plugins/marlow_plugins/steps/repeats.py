@@ -10,7 +10,7 @@ from marlow.data.annotation import Annotation, Gene, length_of
 from marlow.data.repeats import SIMPLE, Family, LtrElement, Repeats
 from marlow.errors import MarlowError
 from marlow.evaluation.evaluator import Evaluation
-from marlow.formats.fasta import fasta_entry
+from marlow.formats.fasta import fasta_blocks
 from marlow.formats.files import write_text
 from marlow.formats.repeats.ages import RATE
 from marlow.formats.repeats.library import read_library, write_library
@@ -169,7 +169,7 @@ class WriteRepeats(_WritingRepeats):
                     letters.upper(), spans_of(copies[name]) if name in copies else ()
                 )
                 header = f"{name} {run.genome.descriptions.get(name, '')}".rstrip()
-                stream.write(fasta_entry(header, masked.decode()))
+                stream.writelines(fasta_blocks(header, masked))
         return self._write(run, Annotation())
 
     def apply(self, run: Run, result: Evaluation) -> None:

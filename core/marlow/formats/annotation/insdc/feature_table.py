@@ -9,7 +9,7 @@ from marlow.data.cds_exceptions import Recoded
 from marlow.formats.annotation.details import OF_HEADER, Details
 from marlow.formats.annotation.insdc.entries import Entry
 from marlow.formats.annotation.insdc.features import Feature, Features
-from marlow.formats.fasta import fasta_entry
+from marlow.formats.fasta import fasta_blocks, fasta_entry
 from marlow.formats.files import FilePath, write_text
 from marlow.formats.seals import BLANK_STAMP, write_stamped
 from marlow.formats.sequence_names import some_names
@@ -49,7 +49,7 @@ def write_fsa(
     with write_text(path) as stream:
         for entry in entries:
             words = filter(None, [entry.name, _modifiers(entry, details), titles[entry.name]])
-            stream.write(fasta_entry(" ".join(words), entry.letters.decode()))
+            stream.writelines(fasta_blocks(" ".join(words), entry.letters))
 
 
 def advise_on_headers(entries: Sequence[Entry], details: Details) -> None:

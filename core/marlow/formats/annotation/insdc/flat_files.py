@@ -13,13 +13,14 @@ from marlow.formats.annotation.details import LINKS, OF_SOURCE, Details, checked
 from marlow.formats.annotation.insdc.entries import Entry
 from marlow.formats.annotation.insdc.features import Feature, Features
 from marlow.formats.annotation.insdc.references import references
+from marlow.formats.annotation.insdc.sequence_lines import SEQUENCE_LINES
 from marlow.formats.annotation.insdc_words import location
 from marlow.formats.files import FilePath
 from marlow.formats.seals import BLANK_STAMP, write_stamped
 from marlow.formats.sequence_names import some_names
 
-_GAP = re.compile(b"N" * SHORTEST_GAP + b"N*")
-_AS_IUPAC = bytes.maketrans(b"X-", b"NN")
+_GAP = re.compile(b"n" * SHORTEST_GAP + b"n*")
+_AS_IUPAC = bytes(range(256)).lower().translate(bytes.maketrans(b"x-", b"nn"))
 #: What INSDC puts before an organelle's name, unless that is "plastid:".
 _WITHIN = {"mitochondrion": "", "plastid": "", "kinetoplast": "mitochondrion:"}
 #: The first line after the place of EMBL's cross-references.
@@ -49,11 +50,14 @@ def write_flat_file(
         for number, entry in enumerate(entries):
             own = {"organism": ["unidentified"], **entry.described(details)}
             own |= checked_details({"organism": organism})
-            record = _record(entry, features, layout, own)
+            letters = entry.letters.translate(_AS_IUPAC)
+            record = _record(entry, letters, features, layout, own)
             if not number:
                 record.annotations["comment"] = BLANK_STAMP
-            text = record.format(layout)
+            text = record.format(layout).removesuffix("//\n").removesuffix("SQ   \n")
             stream.write(_with_links(text, own) if layout == "embl" else text)
+            stream.writelines(SEQUENCE_LINES[layout](letters))
+            stream.write("//\n")
     features.warn()
 
 
@@ -64,13 +68,13 @@ def _with_links(embl: str, details: Details) -> str:
     return _AFTER_LINKS.sub(lambda x: f"{lines}XX\n{x[0]}", embl, count=1) if lines else embl
 
 
-def _record(entry: Entry, of_genes: Features, layout: str, details: Details) -> Any:
+def _record(entry: Entry, letters: bytes, of_genes: Features, layout: str, details: Details) -> Any:
+    """Without its letters, which Biopython would write ten at a time."""
     from Bio.Seq import Seq
     from Bio.SeqRecord import SeqRecord
 
     if layout == "embl" and ";" in entry.name:
         raise MarlowError(f"EMBL cannot hold the ';' in the name of the sequence '{entry.name}'")
-    letters = entry.letters.upper().translate(_AS_IUPAC)
     organism = " ".join(details["organism"][0].split())
     source = [("organism", organism), ("mol_type", "genomic DNA")]
     if place := entry.organelle:
@@ -96,7 +100,7 @@ def _record(entry: Entry, of_genes: Features, layout: str, details: Details) -> 
         "references": references(details, layout),
     }
     return SeqRecord(
-        Seq(letters),
+        Seq(None, len(letters)),
         id="unknown",
         name=entry.name,
         description=f"{organism} {entry.name}",
