@@ -1,9 +1,10 @@
-"""Annotate a large made-up genome, with a kill in the middle (docs/results/speed.md).
+"""Annotate a large genome, with a kill in the middle (docs/results/speed.md).
 
 Other options are passed to `annotate`.
 """
 
 import argparse
+import gzip
 import os
 import sys
 import time
@@ -17,6 +18,11 @@ from marlow.formats.fasta import read_genome
 
 MB, LINE = 1_000_000, 100
 SPECIES = ("arabidopsis", "brassica", "celegans", "daphnia", "fly", "human20")
+#: The files of each real genome. Any other is made up from SPECIES.
+REAL = {
+    "brazil-nut": ["brazil-nut/genome", "brazil-nut/test"],
+    "human": [*(f"human{n}/genome" for n in (15, 16, 19)), "human20/train", "human20/test"],
+}
 BASES = np.frombuffer(b"ACGT", np.uint8)
 
 
@@ -54,6 +60,13 @@ def memory(process):
         return 0
 
 
+def cpu_seconds(process):
+    try:
+        return sum(sum(each.cpu_times()[:4]) for each in [process, *process.children()])
+    except psutil.Error:
+        return 0
+
+
 def annotate(folder, options, kill_after=""):
     """Print each line of the log, with the CPU time by then and the peak memory since the last."""
     marlow, log = Path(sys.executable).with_name("marlow"), folder / "log"
@@ -62,19 +75,15 @@ def annotate(folder, options, kill_after=""):
         process, peak = psutil.Popen(command, cwd=folder, stderr=written), 0
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             time.sleep(2)
-            peak = max(peak, memory(process))
+            peak, seconds = max(peak, memory(process)), cpu_seconds(process)
             for line in read:
                 if not line.rstrip().endswith("%") or line.rstrip().endswith("0%"):
-                    print(
-                        f"{sum(process.cpu_times()):.0f} CPU-s\t{peak / 1e9:.2f} GB\t{line}",
-                        end="",
-                        flush=True,
-                    )
+                    print(f"{seconds:.0f} CPU-s\t{peak / 1e9:.2f} GB\t{line}", end="", flush=True)
                     peak = 0
                 if kill_after and kill_after in line:
                     for each in [*process.children(), process]:
                         each.kill()
-                    print("Killed")
+                    print(f"Killed after {seconds:.0f} CPU-s")
                     return
     _, status, usage = ended
     if status:
@@ -87,11 +96,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--folder", type=Path, required=True, help="a new one, to work in")
-    parser.add_argument("--megabases", type=int, default=1000)
+    parser.add_argument("--genome", choices=REAL, help="without it, one is made up")
+    parser.add_argument("--megabases", type=int, default=1000, help="of a made-up genome")
     parser.add_argument("--after", default="Predicting genes: 5", help="in the log, to kill at")
     options, others = parser.parse_known_args()
     (folder := options.folder).mkdir()
-    write_genome(folder / "genome.fa", options.data, options.megabases)
+    if options.genome:
+        parts = (options.data / f"{name}.fa.gz" for name in REAL[options.genome])
+        (folder / "genome.fa").write_bytes(b"".join(gzip.decompress(p.read_bytes()) for p in parts))
+    else:
+        write_genome(folder / "genome.fa", options.data, options.megabases)
     annotate(folder, others, options.after)
     annotate(folder, others)
 
