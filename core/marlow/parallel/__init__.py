@@ -30,8 +30,12 @@ def usable_cpus() -> int:
 
 
 def keep_freed_memory() -> None:
-    """Once it has freed a block this large, glibc keeps one job's memory for the next job."""
-    bytes(31 << 20)
+    """glibc would hand back each job's memory, and the next would wait for every page anew."""
+    import ctypes
+
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # The most that it takes.
+        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
 def bundled(items: Iterable[Job], size: Callable[[Job], int], enough: int) -> Iterator[list[Job]]:
@@ -115,7 +119,6 @@ def _forked(
 
 
 def _start_worker(work: Callable[[Any], Any]) -> None:
-    import ctypes
     from multiprocessing import parent_process
 
     def end_with_parent() -> None:
@@ -126,10 +129,7 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work_of_this_process
     _work_of_this_process = work
     gc.freeze()  # A collection would write to each of the parent's objects, and so copy them.
-    # glibc would hand back each job's memory, and the next would wait for every page anew.
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+    keep_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=end_with_parent, daemon=True).start()
 

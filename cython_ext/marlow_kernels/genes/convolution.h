@@ -55,15 +55,17 @@ static Multiply widest_multiply(int lanes) {
 
 enum { HIDDEN = 64, LETTERS = 5 };
 
-// The sum over i of table[i][letters[i]]. As a plain loop, GCC 12 leaves it without vectors.
+// The sum over i of table[i][letters[2 * i]][letters[2 * i + 1]].
+// As a plain loop, GCC 12 leaves it without vectors.
 static inline __attribute__((always_inline)) void sum_rows(
     const float *table, const unsigned char *letters, size_t count, float *sums
 ) {
     typedef float lanes __attribute__((vector_size(32), aligned(4), may_alias));
     lanes held[HIDDEN / 8] = {0};
-    for (size_t i = 0; i < count; i++) {
-        size_t letter = letters[i] < LETTERS ? letters[i] : LETTERS - 1;
-        const lanes *row = (const lanes *)(table + (i * LETTERS + letter) * HIDDEN);
+    for (size_t i = 0; i < count; i++, letters += 2) {
+        size_t first = letters[0] < LETTERS ? letters[0] : LETTERS - 1;
+        size_t second = letters[1] < LETTERS ? letters[1] : LETTERS - 1;
+        const lanes *row = (const lanes *)(table + ((i * LETTERS + first) * LETTERS + second) * HIDDEN);
         _Pragma("GCC unroll 8") for (int j = 0; j < HIDDEN / 8; j++) held[j] += row[j];
     }
     memcpy(sums, held, sizeof held);

@@ -20,10 +20,13 @@ cdef extern from "convolution.h" nogil:
     ctypedef void (*Multiply)(Strided, const float*, float*, size_t) noexcept
     Multiply widest_multiply(int lanes)
     void sum_rows(const float* table, const unsigned char* letters, size_t count, float* sums)
+    void __builtin_prefetch(const void* address)
 
 cdef enum:
     # So many steps are worked on at a time, to stay in the cache.
     STEPS = 8 * BLOCK_ROWS
+    # The cell of a site so many ahead is fetched, as no cache holds those of a tile.
+    AHEAD = 4
 
 
 cdef struct Layer:
@@ -188,7 +191,7 @@ def parameter_slopes(
 cdef cloned score_site(
     const unsigned char* window,
     Py_ssize_t width,
-    const float* motif,
+    const float* pairs,
     const float* context,
     Py_ssize_t frame_step,
     const float* place,
@@ -199,7 +202,7 @@ cdef cloned score_site(
     cdef float terms[HIDDEN]
     cdef float unit
     cdef Py_ssize_t h, frame
-    sum_rows(motif, window, width, own)
+    sum_rows(pairs, window, width // 2, own)
     for frame in range(4):
         if frame < 3:
             for h in range(HIDDEN):
@@ -225,24 +228,33 @@ def site_logits(
     const float[:, :, ::1] places,
     const float[:, ::1] out,
 ):
-    cdef Py_ssize_t i, width = motif.shape[0], cell = places.shape[0]
+    cdef Py_ssize_t i, later, frame, line, width = motif.shape[0], cell = places.shape[0]
     if (motif.shape[1], places.shape[1], context.shape[0], out.shape[0]) != (LETTERS, 3, 3, 2):
         raise ValueError("expected five letters, three frames and two outputs")
     if not motif.shape[2] == places.shape[2] == out.shape[1] == HIDDEN <= context.shape[2]:
         raise ValueError(f"expected {HIDDEN} hidden units")
-    if windows.shape[0] != positions.shape[0] or not width or not cell:
-        raise ValueError("expected a window for each position")
+    if windows.shape[0] != positions.shape[0] or not width or width % 2 or not cell:
+        raise ValueError("expected a window of even width for each position")
     cdef float[:, ::1] scores = np.empty((positions.shape[0], 4), np.float32)
+    # Two bases at a time halve the rows that are summed.
+    cdef float[::1] pairs = room(width // 2 * LETTERS * LETTERS * HIDDEN)
+    rows = np.asarray(motif)
+    both = np.asarray(pairs)[: width // 2 * LETTERS * LETTERS * HIDDEN]
+    np.add(rows[::2, :, None], rows[1::2, None], both.reshape(-1, LETTERS, LETTERS, HIDDEN))
     with nogil:
         for i in range(positions.shape[0]):
             if not 0 <= windows[i] <= bases.shape[0] - width:
                 raise ValueError("a window lies outside the bases")
             if not 0 <= positions[i] < cell * context.shape[1]:
                 raise ValueError("a site lies outside the cells")
+            later = positions[min(i + AHEAD, positions.shape[0] - 1)] // cell
+            for frame in range(3 if 0 <= later < context.shape[1] else 0):
+                for line in range(HIDDEN // 16):
+                    __builtin_prefetch(&context[frame, later, 16 * line])
             score_site(
                 &bases[windows[i]],
                 width,
-                &motif[0, 0, 0],
+                &pairs[0],
                 &context[0, positions[i] // cell, 0],
                 context.shape[1] * context.shape[2],
                 &places[positions[i] % cell, 0, 0],

@@ -27,7 +27,8 @@ Bases: TypeAlias = NDArray[np.uint8]
 
 #: A site that scores less in every frame is not kept.
 FLOOR = -12.0
-TILE = 1000 * GRID
+#: No array of a tile this long passes 32 MB, above which glibc maps fresh pages for each.
+TILE = 768 * GRID
 #: Sequence is sparse, as a vertebrate's is, so far as less than this share of it codes within so
 #: many cells.
 _DENSE, _AROUND = 0.15, 2000

@@ -38,7 +38,13 @@ def expected_right(genes: Iterable[Gene]) -> float:
 def fitted_to(genome: Mapping[str, bytes], model: Model, threads: int | None = None) -> Model:
     """The model, or that of its experts which the genome chooses, under the genome's code."""
     model = model.with_genetic_code(found_code(genome, model, threads))
-    return as_expert(model, best_expert(genome, model, threads))
+    return as_expert(model, announced(best_expert(genome, model, threads)))
+
+
+def announced(expert: str) -> str:
+    if expert:
+        log.info("Of the shipped models, '%s' knows this genome best", expert)
+    return expert
 
 
 def as_expert(model: Model, name: str) -> Model:
@@ -70,9 +76,7 @@ def best_expert(genome: Mapping[str, bytes], model: Model, threads: int | None) 
         best = max(racing, key=lambda name: sum(found[name].values()))
         racing = {n: each for n, each in racing.items() if not _trails(found[n], found[best])}
     tied = (name for name in racing if not _trails(found[name], found[best], _TIED))
-    if name := max(tied, key=exons.__getitem__):
-        log.info("Of the shipped models, '%s' knows this genome best", name)
-    return name
+    return max(tied, key=exons.__getitem__)
 
 
 def _end(gene: Gene) -> object:
