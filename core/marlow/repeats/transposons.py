@@ -16,6 +16,7 @@ from marlow.data.repeats import Repeats
 from marlow.formats.annotation.gene_files import main_proteins
 from marlow.formats.repeats.kinds import has_superfamily
 from marlow.genes.assembly.copies import REPEATED_SHARE, SHORTEST_REPEAT, WINDOW, Copies
+from marlow.genes.curation.prefixes import prefixed
 from marlow.homology.profiles import Profile, ProfileHit, read_profiles, search_profiles
 
 PROFILES = Path(__file__).parents[1] / "configs" / "profiles" / "transposons.hmm.gz"
@@ -37,6 +38,8 @@ ALSO_IN_HOSTS = frozenset().union(
 _POLYMERASE, _PARTNERS = "RVT_1", frozenset({"rve", "Integrase_H2C2", "zf-RVT", "Exo_endo_phos_2"})
 #: If the exons with a domain hold less of its CDS, a host's gene may have run into a transposon.
 EXON_SHARE = 0.4
+#: Two genes are of one element if this share of the stretch between their far ends is repeated.
+_ONE_ELEMENT = 0.8
 #: A gene is repeated if it has so many copies in each haplotype. Many a host gene has two.
 FEW = 3
 #: A gene without a domain, such as many a gag, belongs to a transposon gene this near if one
@@ -129,17 +132,13 @@ def _companions(
             left = min(other.span[0], max(end - SHORTEST_REPEAT, 0))
             right = max(other.span[1], start + SHORTEST_REPEAT)
             stretches = copies.repeats(letters[left:right], FEW, found[gene.id])
-            if np.diff(stretches).sum() >= 0.8 * (right - left):
+            if np.diff(stretches).sum() >= _ONE_ELEMENT * (right - left):
                 companions.add(other.id)
     return companions
 
 
 def as_transposon(gene: Gene, domains: Sequence[str]) -> Gene:
     """The gene under a name that no host gene will take, with the domains that gave it away."""
-    return replace(
-        gene,
-        id=f"te.{gene.id}",
-        transcripts=tuple(replace(each, id=f"te.{each.id}") for each in gene.transcripts),
-        biotype="transposable_element",
-        attributes={**gene.attributes, "domains": domains},
-    )
+    [gene] = prefixed([gene], "te")
+    attributes = {**gene.attributes, "domains": domains}
+    return replace(gene, biotype="transposable_element", attributes=attributes)

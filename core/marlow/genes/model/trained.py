@@ -18,6 +18,7 @@ from marlow.genes.model.archive import open_archive, read_arrays, read_manifest,
 from marlow.genes.model.model_file import ModelFile
 from marlow.genes.model.trial import try_features
 from marlow.plugin.base import Learned, Settings
+from marlow.plugin.defaults import default_plugins
 from marlow.plugin.registry import missing_package
 from marlow.plugin.validation import first_problem
 
@@ -85,6 +86,11 @@ class Model:
     @property
     def genetic_code(self) -> int:
         return self.config.grammar.genetic_code
+
+    @property
+    def network(self) -> Learned | None:
+        """What it keeps of a network that reads the genome once, for every pass."""
+        return None if self.by_window else self.learned.get(*default_plugins("network"))
 
     def with_genetic_code(self, table: int) -> "Model":
         """The same scores, with another code's stop codons and translation."""

@@ -64,7 +64,7 @@ class Decoder:
         self.genome, self.model = Searched.of(genome), model
         self.evidence, self._threads = evidence or GenomeEvidence(), threads
         self._kept, self._key, self._scored = current_checkpoints(), key, None
-        if (network := model.learned.get(*default_plugins("network"))) and not model.by_window:
+        if network := model.network:
             self._scored = ScoredGenome(self.genome, network, model.config.grammar, self._kept)
 
     def genes(self, requests: Sequence[Request], chunk: int | None = None) -> list[list[Gene]]:

@@ -8,12 +8,12 @@ from marlow.data.annotation import Gene, Interval, joined
 from marlow.evidence.marks import Marks
 from marlow.genes.lattice.request import Request
 from marlow.genes.prediction.decoder import Decoder
-from marlow.genes.prediction.junctions import counts_of
+from marlow.genes.prediction.junctions import FEWEST_ALIGNMENTS, counts_of
 
 #: Shorter introns are not searched. `MARGIN` keeps a gene off its host's splice sites.
 SHORTEST_HOST, MARGIN = 500, 20
-#: A junction opposite a gene is followed up if it has this many alignments, this far each way.
-FEWEST_ALIGNMENTS, AROUND = 3, 3000
+#: A junction opposite a gene is followed up this far each way.
+AROUND = 3000
 #: The least probability of a gene in an intron, and of one opposite another.
 LIKELY_NESTED, LIKELY_OPPOSITE = 0.5, 0.7
 

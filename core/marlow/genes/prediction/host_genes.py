@@ -8,15 +8,15 @@ from statistics import median
 
 import numpy as np
 
-from marlow.data.annotation import Gene, Interval, joined
+from marlow.data.annotation import Gene, Interval, joined, shared_bases
 from marlow.evidence.marks import Marks
 from marlow.genes.lattice.request import Request
 from marlow.genes.lattice.states import Edge, Segment
 from marlow.genes.prediction.decoder import Decoder
-from marlow.genes.prediction.junctions import counts_of
+from marlow.genes.prediction.junctions import FEWEST_ALIGNMENTS, counts_of
 from marlow.progress import silently
 
-FEWEST_ALIGNMENTS, LONGEST_INTRON = 3, 100_000
+LONGEST_INTRON = 100_000
 #: A leap's least support, as a share of that of its gene's median intron.
 LEAST_SHARE = 0.15
 #: A host's least probability. It can be low, as its introns must all be supported.
@@ -98,12 +98,4 @@ def _is_believed(host: Gene, request: Request, junctions: Marks) -> bool:
 def _yields(gene: Gene, host: Gene) -> bool:
     """Whether it shares a coding base with the host."""
     near = gene.span[0] < host.span[1] and host.span[0] < gene.span[1]
-    return (
-        near
-        and gene.strand == host.strand
-        and any(
-            left < end and start < right
-            for start, end in gene.main.cds
-            for left, right in host.main.cds
-        )
-    )
+    return near and gene.strand == host.strand and shared_bases(gene.main.cds, host.main.cds) > 0

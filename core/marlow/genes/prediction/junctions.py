@@ -12,6 +12,8 @@ from marlow.genes.lattice.grammar import Grammar
 MINOR_MOTIF = "AT-AC"
 #: Junctions this near are taken to be of one gene.
 NEAR = 300
+#: With fewer, a junction does not get a gene that the first parse passed over.
+FEWEST_ALIGNMENTS = 3
 
 
 def have_motif(

@@ -9,8 +9,8 @@ import numpy as np
 from marlow.data.intervals import runs_of
 from marlow.evidence.marks import Marks
 from marlow.evidence.support import SUPPORTING
-from marlow.genes.lattice.feature import Feature, Track, Values
-from marlow.genes.lattice.states import CODING, Site, Sites
+from marlow.genes.lattice.feature import Feature, Track
+from marlow.genes.lattice.states import CODING
 from marlow.genes.lattice.strand import Strand
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.breaks import Breaks
@@ -33,15 +33,12 @@ class _Priors(Feature):
             inside = Marks.of(*long.T).depth(len(strand))
             yield from (Track("masked", label, inside) for label in CODING)
 
-    def sites(self, strand: Strand, sites: Sites, learned: Learned) -> Values:
-        return {"gene": 1.0} if sites.kind == Site.START else {}
 
-
-def with_priors(model: Model, gene: float = 0) -> Model:
-    """The model as the decoder uses it. `gene` is added to the log-odds of every gene."""
+def with_priors(model: Model) -> Model:
+    """The model as the decoder uses it."""
     if "priors.masked" in model.weights:
         return model
-    added = {"priors.masked": MASKED, "priors.gene": gene}
+    added = {"priors.masked": MASKED}
     features = *model.config.features, _Priors(), RareIntrons()
     config = model.config.model_copy(update={"features": features})
     sieve = model.sieve.with_weights(added) if model.sieve else None
@@ -53,8 +50,7 @@ def with_breaks(model: Model, rate: float) -> Model:
     if not rate or model.weights.get("proteins.offers") == 0:
         return model
     [network] = default_plugins("network")
-    is_read = model.learned.get(network) and not model.by_window
-    features = *model.config.features, Breaks(rate=rate, network=network if is_read else "")
+    features = *model.config.features, Breaks(rate=rate, network=network if model.network else "")
     return replace(model, config=model.config.model_copy(update={"features": features}))
 
 

@@ -9,11 +9,17 @@ from marlow.evidence.marks import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS, Marks
 from marlow.genes.lattice.feature import Feature
 from marlow.genes.lattice.states import Edge, Offer, Segment
 from marlow.genes.lattice.strand import Strand
-from marlow.genes.prediction.junctions import MINOR_MOTIF, NEAR, commonest_near, have_motif
+from marlow.genes.prediction.junctions import (
+    FEWEST_ALIGNMENTS,
+    MINOR_MOTIF,
+    NEAR,
+    commonest_near,
+    have_motif,
+)
 from marlow.plugin.base import Learned
 
-#: What a junction needs if no spliceosome is known to make its motif.
-FEWEST_ALIGNMENTS, LONGEST = 3, 10_000
+#: For a junction whose motif no spliceosome is known to make.
+LONGEST = 10_000
 #: Its least share of the alignments at its ends, and of those of the commonest junction near it.
 SHARE_AT_ENDS, SHARE_NEAR = 0.6, 0.2
 #: About what the sites of an ordinary intron earn, with their support.

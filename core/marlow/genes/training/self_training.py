@@ -9,8 +9,7 @@ to be most often right in windows that it never saw.
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
-from functools import cache, partial
-from importlib.resources import files
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -23,7 +22,6 @@ from marlow.data.stretches import Places
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.vetting import vet
-from marlow.genes.lattice.sieve import Pruning
 from marlow.genes.model.blending import blended
 from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, load_model_file
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
@@ -31,6 +29,12 @@ from marlow.genes.model.trained import Model
 from marlow.genes.prediction.evidence_sample import confident
 from marlow.genes.prediction.experts import expected_right, fitted_to
 from marlow.genes.prediction.weighing import typical_kinds
+from marlow.genes.training.general_weights import (
+    feature_names,
+    suits_general_weights,
+    with_general_weights,
+    within,
+)
 from marlow.genes.training.pinned import Pinned
 from marlow.genes.training.repeated import Repeats
 from marlow.genes.training.sampling import Sample
@@ -44,6 +48,8 @@ SAMPLE_GENES, SAMPLE_BASES = 1800, 20_000_000
 #: Fewer confident genes teach nothing that the start does not know better, unless it lacks
 #: something that the user has given.
 FEWEST_GENES, FEWEST_FOR_NEW_FEATURES = 60, 30
+#: A round lacks the held-out windows, and its model may be sure of fewer genes.
+FEWEST_IN_A_ROUND = 15
 #: Genes that are learned from in each round, and in the last.
 ROUND_GENES, FINAL_GENES = 900, 2500
 #: So many known genes are enough to learn from at once.
@@ -62,9 +68,8 @@ SURER = 1.3
 TOGETHER = 0.5
 #: A gene is learned from if each of its exons has this probability.
 LIKELY = 0.1
+#: What a prediction has left beside curated genes may be a gene, if it has so many coding bases.
 SHORT_CDS = 450
-#: For a sieve that has to be trained on predictions, and so is too sure of them.
-PRUNING = Pruning(site_recall=0.99999, posterior=1e-4)
 
 log = logging.getLogger(__name__)
 
@@ -113,12 +118,14 @@ def self_train(
             log.info("Self-training does not improve on the starting model, which is kept")
             return start
         model = learner.final(learner.predict(best.model, learner.sample.batches), config)
-    if not _is_general(model.config):
+    if not suits_general_weights(model.config):
         return model
-    if config and not _names(config) >= {each.name for each, learned in start.features if learned}:
+    if config and not feature_names(config) >= {
+        each.name for each, learned in start.features if learned
+    }:
         strength = 1  # What is left of the start is no model.
     log.info("Self-training: the starting model keeps a share of %.0f%%", 100 * (1 - strength))
-    return _shrunk(model, _within(start, config) if config else start, strength)
+    return _shrunk(model, within(start, config) if config else start, strength)
 
 
 @checkpoints()
@@ -171,7 +178,7 @@ class _Learner:
         self.start, self.threads = start, threads
         grammar = {"grammar": start.config.grammar}
         self.default = load_model_file(DEFAULT_CONFIG).model_copy(update=grammar)
-        self.quick = _pinned(self.default, start).model_copy(update={"folds": 2})
+        self.quick = with_general_weights(self.default, start).model_copy(update={"folds": 2})
         self.rng = np.random.default_rng(seed)
         self.sample = Sample(genome, SAMPLE_BASES, self.rng, curated)
         #: The genes that the start finds without evidence.
@@ -200,7 +207,7 @@ class _Learner:
         best = last = tried(self.start, 0)
         for _ in range(MOST_ROUNDS):
             data = self.examples(self.predict(last.model, others), ROUND_GENES, chain(*held))
-            if data.counts["used"] < FEWEST_GENES // 4:
+            if data.counts["used"] < FEWEST_IN_A_ROUND:
                 break
             before, last = (
                 last,
@@ -248,7 +255,7 @@ class _Learner:
         if untrained := kinds - typical if config.optional_evidence else kinds:
             evidence = replace(self.evidence, kinds=frozenset(untrained))
             data = self.sample.informed(data, evidence, config.features)
-        used = _pinned(config, self.start) if _is_general(config) else config
+        used = with_general_weights(config, self.start) if suits_general_weights(config) else config
         return self.unpinned(self.train(data, used), config)
 
     def unpinned(self, model: Model, config: ModelFile) -> Model:
@@ -291,43 +298,3 @@ def _climbed(tried: Callable[[float], _Trial], near: float) -> _Trial:
         if best is not first:
             break
     return best
-
-
-@cache
-def _general() -> Pinned:
-    """For the default model file's features, trained on several species at once."""
-    return Pinned.model_validate_json((files("marlow") / "configs/self-training.json").read_bytes())
-
-
-def _general_features() -> set[str]:
-    return {name.partition(".")[0] for name in _general().weights}
-
-
-def _is_general(config: ModelFile) -> bool:
-    """Whether the general weights suit it. If not, its own trainer learns from the predictions."""
-    return 2 * len(_names(config) & _general_features()) > len(_general_features())
-
-
-def _names(config: ModelFile) -> set[str]:
-    return {each.name for each in config.features}
-
-
-def _pinned(config: ModelFile, start: Model) -> ModelFile:
-    """Without the features that only the start has weights for: blending brings those back."""
-    started = {name.partition(".")[0] for name in start.weights}
-    theirs = (started | _names(load_model_file(DEFAULT_CONFIG))) - _general_features()
-    changes = {
-        "features": tuple(
-            each for each in config.features if each.needs or each.name not in theirs
-        ),
-        "trainer": _general(),
-        "pruning": PRUNING,
-        "grammar": start.config.grammar,
-    }
-    return config.model_copy(update=changes)
-
-
-def _within(start: Model, config: ModelFile) -> Model:
-    """Blending must not bring back a feature that the model file has left out."""
-    features = tuple(each for each in start.config.features if each.name in _names(config))
-    return replace(start, config=start.config.model_copy(update={"features": features}))
