@@ -115,3 +115,21 @@ def test_gffread_translates_a_prediction_alike(output):
     command = ["gffread", "-g", "genome.fa", "-y", "theirs.fa", "genes.gff3"]
     subprocess.run(command, cwd=output, check=True, capture_output=True)
     assert read_proteins(output / "theirs.fa") == read_proteins(output / "proteins.fa")
+
+
+def test_a_temperature_changes_the_probabilities_as_scaled_weights_do(
+    small_model, contigs, tmp_path
+):
+    replace(small_model, temperature=2).save(tmp_path / "warm.marlow")
+    halved = {name: weight / 2 for name, weight in small_model.weights.items()}
+    usual, warm, scaled = (
+        predicted(contigs, model)
+        for model in (
+            small_model,
+            type(small_model).load(tmp_path / "warm.marlow"),
+            replace(small_model, weights=halved),
+        )
+    )
+    assert_same_genes(warm, scaled)
+    assert structures(warm) == structures(usual)
+    assert sum(g.main.probability for g in warm) < sum(g.main.probability for g in usual) - 1

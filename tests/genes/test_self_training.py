@@ -1,5 +1,9 @@
+from dataclasses import replace
+from statistics import fmean
+
 import pytest
 
+from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.model.blending import blended
 from marlow.genes.model.model_file import load_model_file
 from marlow.genes.model.trained import Model
@@ -73,3 +77,21 @@ def test_a_model_file_without_the_network_is_not_blended_with_what_is_left_of_th
     model = self_training.self_train(synthetic_genome(0, 90)[0], config=config, threads=2)
     assert not any(name.startswith("pretrained.") for name in model.weights)
     assert share_found(*synthetic_genome(1, 30), model) > 0.7
+
+
+def test_a_model_keeps_the_strengths_share_of_the_confidence_that_it_gained():
+    genome, _ = synthetic_genome(0, 60)
+    sure = self_training.load_model("fungi").given(())
+    start = replace(sure, temperature=1.5)
+    learner = self_training._Learner(genome, GenomeEvidence(), start, 0, 1)
+    learner.held = learner.sample.batches
+
+    def confidence(model):
+        return fmean(gene.main.probability for gene in learner.predict(model, learner.held))
+
+    low, high = confidence(start), confidence(sure)
+    assert high > low + 0.02
+    for strength in 0.25, 0.75, 1:
+        kept = (confidence(learner.tempered(sure, strength)) - low) / (high - low)
+        assert kept == pytest.approx(strength, abs=0.1)
+    assert learner.tempered(replace(sure, temperature=2), 0.5).temperature == 2

@@ -25,7 +25,7 @@ class Parse(NamedTuple):
     log_arrival: NDArray[np.float64]
 
 
-def best_parse(lattice: Lattice, scores: NDArray[np.float64]) -> Parse:
+def best_parse(lattice: Lattice, scores: NDArray[np.float64], temperature: float = 1) -> Parse:
     offered = lattice.candidates.offered_genes()
     shortcuts = Shortcuts(lattice, list(routes(lattice, [slots for slots, _ in offered])))
     graph, added, ways = shortcuts.graph, shortcuts.edges, shortcuts.routes
@@ -33,6 +33,7 @@ def best_parse(lattice: Lattice, scores: NDArray[np.float64]) -> Parse:
     inner = np.array([scores[way.inner_parts(lattice)].sum() for way in ways])
     scores = np.insert(scores, shortcuts.places, inner + gains)
     _, nodes, edges = paths.best_path(*graph, scores)
+    scores, gains = scores / temperature, gains / temperature
     # A gene's own edge stands beside its way through the others, which has the rest of its weight.
     own_share = -np.expm1(-gains)
     scores[lattice.nodes + added] += np.log(own_share)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import methodcaller
 
-from pydantic import ValidationError
+from pydantic import PositiveFloat, ValidationError
 
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.kinds import Kind
@@ -22,7 +22,7 @@ from marlow.plugin.defaults import default_plugins
 from marlow.plugin.registry import missing_package
 from marlow.plugin.validation import first_problem
 
-#: Format 2 added `profile` and `any_code`; 3 added `experts`, `by_window`, and named networks.
+#: Format 2 added `profile` and `any_code`; 3 added the fields after those, and named networks.
 FORMAT = 3
 
 
@@ -47,6 +47,7 @@ class _Manifest(Settings):
     any_code: bool = False
     experts: tuple[str, ...] = ()
     by_window: bool = False
+    temperature: PositiveFloat = 1
     #: The names of each feature's arrays. A damaged ZIP directory can lose members silently.
     arrays: dict[str, list[str]]
 
@@ -82,6 +83,8 @@ class Model:
     #: Whether its network reads each window anew, as in format 2. Where the network's grid lies
     #: changes a tenth of the genes, so only thus does such a model keep its own.
     by_window: bool = False
+    #: Scores are divided by it. That changes the genes' probabilities, and not the best parse.
+    temperature: float = 1
 
     @property
     def genetic_code(self) -> int:

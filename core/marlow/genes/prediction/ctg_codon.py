@@ -52,9 +52,8 @@ def ctg_is_serine(codons: NDArray[np.intp], errors: float = _ERRORS, way: float 
         return False
     contexts = [residues[at[:, None] + offsets] + 128 * np.abs(offsets) for at in places]
     # Repeats within proteins would count one context many times.
-    contexts = [
-        e[np.sort(np.unique(e[:, _NEAREST], return_index=True, axis=0)[1])] for e in contexts
-    ]
+    firsts = (np.unique(each[:, _NEAREST], return_index=True, axis=0)[1] for each in contexts)
+    contexts = [each[np.sort(rows)] for each, rows in zip(contexts, firsts, strict=True)]
     # Each half is scored by the other's odds. By its own, the two known classes would seem further
     # apart than they are, and CTG would lie between them.
     halves = [np.array_split(each, 2) for each in contexts]

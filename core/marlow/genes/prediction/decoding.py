@@ -52,7 +52,8 @@ def decode(model: Model, chunk: Chunk, requests: Sequence[Request] = ()) -> list
     shifts = np.array([piece.start for piece in chunk.pieces]) - forward.pieces[:, 0]
     lattice = model.sieve(model.features, candidates) if model.sieve else build_lattice(candidates)
     candidates = lattice.candidates
-    parse = best_parse(lattice, LatticeTerms(model.features, lattice).scores(model.weights))
+    scores = LatticeTerms(model.features, lattice).scores(model.weights)
+    parse = best_parse(lattice, scores, model.temperature)
     chunk.forget()
 
     sites, phases = np.divmod(parse.slots, 3)

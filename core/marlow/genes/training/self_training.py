@@ -66,6 +66,8 @@ SURER = 1.3
 #: Where two models disagree their blend is unsure, yet mostly right. So that it is not passed over
 #: for that, it competes with its weights scaled up, by a quarter of this at most.
 TOGETHER = 0.5
+#: The temperature is read off the line through 1 and this, and is at most its square.
+_WARMER = 1.3
 #: A gene is learned from if each of its exons has this probability.
 LIKELY = 0.1
 #: What a prediction has left beside curated genes may be a gene, if it has so many coding bases.
@@ -120,12 +122,13 @@ def self_train(
         model = learner.final(learner.predict(best.model, learner.sample.batches), config)
     if not suits_general_weights(model.config):
         return model
-    if config and not feature_names(config) >= {
-        each.name for each, learned in start.features if learned
-    }:
+    learned = {each.name for each, arrays in start.features if arrays}
+    if config and not feature_names(config) >= learned:
         strength = 1  # What is left of the start is no model.
     log.info("Self-training: the starting model keeps a share of %.0f%%", 100 * (1 - strength))
-    return _shrunk(model, within(start, config) if config else start, strength)
+    model = _shrunk(model, within(start, config) if config else start, strength)
+    with silently():
+        return learner.tempered(model, strength)
 
 
 @checkpoints()
@@ -183,6 +186,7 @@ class _Learner:
         self.sample = Sample(genome, SAMPLE_BASES, self.rng, curated)
         #: The genes that the start finds without evidence.
         self.first = self.sample.cut_after(genes, start, threads)
+        self.held = self.sample.batches[1::HELD_OUT]
         self.curated = self.sample.curated()
         self.curated_spans = Places((gene.seqid, gene.span) for gene in self.curated)
         self.evidence = evidence
@@ -194,7 +198,7 @@ class _Learner:
 
     def rounds(self, advance: Callable[[], None]) -> _Trial:
         """Learn from the last model's genes until little changes, and give the best model."""
-        held = self.sample.batches[1::HELD_OUT]
+        held = self.held
         others = [each for each in self.sample.batches if each not in held]
 
         def tried(own: Model, strength: float) -> _Trial:
@@ -220,6 +224,22 @@ class _Learner:
             if len(last.exons & before.exons) >= SETTLED * max(len(last.exons), len(before.exons)):
                 break
         return best
+
+    def tempered(self, model: Model, strength: float) -> Model:
+        """What it has gained in confidence is shrunk by the strength too.
+
+        Features that were learned from the start's genes agree with them, right or wrong.
+        """
+
+        def confidence(each: Model) -> float:
+            genes = self.predict(each, self.held)
+            return sum(gene.main.probability or 0 for gene in genes) / max(len(genes), 1)
+
+        if strength == 1 or (own := confidence(model)) <= (start := confidence(self.start)):
+            return model
+        lost = own - confidence(replace(model, temperature=_WARMER))
+        steps = (1 - strength) * (own - start) / lost if lost > 0 else 0
+        return replace(model, temperature=_WARMER ** min(steps, 2))
 
     def predict(self, model: Model, batches: Sequence[list[str]]) -> list[Gene]:
         """With the evidence that needs no training."""
