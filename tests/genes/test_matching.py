@@ -235,6 +235,16 @@ def test_ids_tags_and_deletions_outlast_polishing(small_model):
             annotate(genome, "e", small_model, **options, **more)
 
 
+def test_genes_that_contigs_cut_short_still_get_the_source_s_ids(small_model):
+    genome, genes = synthetic_genome(3, 8, spacing=(500, 700))
+    source = write_genome(Path(), genome, genes)
+    [letters] = genome.values()
+    cut = {g.id: letters[a - 200 : b - (b - a) // 3] for g in genes for a, b in [g.span]}
+    found = annotate(cut, "out", small_model, lift=source, ids_from=source[1])
+    carried = [g for g in found.values() if "lifted_from" in g.attributes]
+    assert [[g.id] for g in carried] == [g.attributes["lifted_from"] for g in carried] != []
+
+
 def test_carried_genes_get_the_source_s_ids_without_its_sequences(small_model):
     genome, genes = synthetic_genome(3, 20, spacing=(500, 700))
     rnas = [

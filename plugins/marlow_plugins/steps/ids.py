@@ -20,6 +20,7 @@ from marlow.genes.curation.earlier import (
 from marlow.genes.curation.naming import forerunners, handed_on, lineage_of
 from marlow.genes.matching.lineage import Lineage
 from marlow.genes.matching.versions import sequences_of
+from marlow.journal import checksum
 from marlow.pipeline.options import InputFile, InputPath
 from marlow.pipeline.step import Run, Step
 from marlow_plugins.steps.common import (
@@ -27,6 +28,8 @@ from marlow_plugins.steps.common import (
     report_counts,
 )
 from marlow_plugins.steps.curation import beside_kept
+from marlow_plugins.steps.genes import GENES
+from marlow_plugins.steps.merging import MERGED
 
 log = logging.getLogger("marlow")
 
@@ -86,7 +89,8 @@ class Ids(Step):
         # A gene that a kept one will displace must not take that one's forerunner.
         genes = beside_kept(kept, run) if earlier and kept else run.genes
         every = [*genes, *others]
-        lineage = lineage_of([*every, *kept], run.genome.sequences, earlier) if earlier else None
+        inputs = [*every, *kept], run.genome.sequences, earlier
+        lineage = lineage_of(*inputs, is_source=self._is_source(run)) if earlier else None
         every, same = handed_on(every, lineage, used, earlier, prefix)
         run["earlier"], run["used names"] = earlier, used | (earlier.names if earlier else set())
         run["forerunners"] = run["deleted genes"] = ()
@@ -100,6 +104,13 @@ class Ids(Step):
             counts = {"earlier_genes": len(earlier.genes), "same_id": same}
             report_counts(run, "IDs", {**counts, "new_id": len(every) - same})
             log.info("%d of %d genes have their earlier ID", same, len(every))
+
+    def _is_source(self, run: Run) -> bool:
+        """Whether `lift` has the same annotation, as a file or as one of a folder's."""
+        if not (self.ids_from and "lifted files" in run):
+            return False
+        own = self.ids_from, self.ids_from / GENES, self.ids_from / MERGED
+        return checksum(run["lifted files"][1]) in set(map(checksum, own)) - {None}
 
     def _handed_down(
         self, run: Run, lineage: Lineage, named: list[Gene], used: set[str]

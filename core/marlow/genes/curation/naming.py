@@ -32,11 +32,13 @@ def with_lasting_ids(
     return handed_on(genes, lineage, curated, earlier, prefix)
 
 
-def lineage_of(genes: Sequence[Gene], genome: Mapping[str, bytes], earlier: Earlier) -> Lineage:
+def lineage_of(
+    genes: Sequence[Gene], genome: Mapping[str, bytes], earlier: Earlier, *, is_source: bool = False
+) -> Lineage:
     """From the earlier coding genes and then its RNAs, to these."""
     sequences = [*earlier.sequences, *no_bases(earlier.rnas)]
     old = Version([*earlier.genes, *earlier.rnas], sequences, earlier.written.lengths)
-    return Lineage(old, Version.on(genes, genome))
+    return Lineage(old, Version.on(genes, genome), is_source=is_source)
 
 
 def forerunners(lineage: Lineage, kept: Iterable[int], taken: Collection[str]) -> list[Gene]:

@@ -23,11 +23,18 @@ _ROUNDS = 3
 class Lineage:
     """Genes are given by their rows, the old one first. `known` pairs are taken as they are.
 
-    A coding gene pairs with an RNA in its place only `across_kinds`.
+    A coding gene pairs with an RNA in its place only `across_kinds`. `is_source` says that the
+    old version is surely the one that genes were carried over from.
     """
 
     def __init__(
-        self, old: Version, new: Version, known: Iterable[Rows] = (), *, across_kinds: bool = False
+        self,
+        old: Version,
+        new: Version,
+        known: Iterable[Rows] = (),
+        *,
+        across_kinds: bool = False,
+        is_source: bool = False,
     ) -> None:
         self.old, self.new = old, new
         #: Each old gene's successor, and each new gene's forerunner.
@@ -38,7 +45,7 @@ class Lineage:
             _with_bases(old, set(overlaps.twins)), _with_bases(new, set(overlaps.twins.values()))
         )
         #: The pairs that `lifted_from` states.
-        self.carried = _carried(old.genes, new.genes)
+        self.carried = _carried(old.genes, new.genes, is_source)
         self._take([*known, *overlaps.twins.items(), *self.carried])
         shares = self._shares(across_kinds)
         self._take_best(shares)
@@ -181,10 +188,10 @@ def _forms(gene: Gene) -> set[Hashable]:
     return {(name, shape_of(each, gene.strand)) for each in gene.transcripts}
 
 
-def _carried(old: Sequence[Gene], new: Sequence[Gene]) -> list[Rows]:
+def _carried(old: Sequence[Gene], new: Sequence[Gene], is_source: bool) -> list[Rows]:
     """The genes that were carried over from an old one, or else from the same as an old one.
 
-    Another source may have had the same IDs, so most of the pairs must agree in length.
+    Another source may have had the same IDs, so in doubt most pairs must agree in length.
     """
 
     def origins(genes: Sequence[Gene]) -> dict[str, int]:
@@ -198,6 +205,7 @@ def _carried(old: Sequence[Gene], new: Sequence[Gene]) -> list[Rows]:
     if ours := origins(new):
         for theirs in {gene.id: row for row, gene in enumerate(old)}, origins(old):
             pairs = [(theirs[name], row) for name, row in ours.items() if name in theirs]
-            if 2 * sum(agree(old[a].main, new[b].main) for a, b in pairs) > len(pairs):
+            agreeing = sum(agree(old[a].main, new[b].main) for a, b in pairs)
+            if is_source or 2 * agreeing > len(pairs):
                 return pairs
     return []
