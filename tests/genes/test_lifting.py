@@ -74,6 +74,15 @@ def test_untouched_genes_are_exact_in_another_assembly(seed):
     assert len(duplicated & copies) > len(duplicated) / 2  # A contig may end in a copy.
 
 
+def test_a_utr_ends_where_a_gap_begins():
+    old, [gene] = synthetic_genome(1, 1, spacing=(250, 500))
+    gene, letters = with_ends(gene), bytearray(old["chr"])
+    start, end = gene.main.extent
+    letters[start - 20 : start + 8] = letters[end - 8 : end + 20] = b"N" * 28
+    [placement] = placed(old, [gene], {"new": bytes(letters)})
+    assert placement.found.projections[0].isoform.extent == (start + 8, end - 8)
+
+
 @pytest.mark.parametrize("turned", [False, True])
 def test_identical_copies_in_tandem_keep_their_order(turned):
     [(_, unit)], [gene] = (synthetic_genome(1, 1)[0].items()), synthetic_genome(1, 1)[1]

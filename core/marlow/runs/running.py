@@ -101,7 +101,10 @@ def _checked(
 
 
 def _form(keys: object) -> type[Common]:
-    """Genomes with nothing to compare on them are annotated."""
+    """Genomes with nothing to compare on them are annotated.
+
+    `rna` is a key of both forms: a table of what to compare, or else true or false for the screen.
+    """
     if not isinstance(keys, dict):
         return RunFile
     comparing = keys.keys() & RunFile.model_fields.keys() - {*StepFile.model_fields, "genomes"}

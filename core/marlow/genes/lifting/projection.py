@@ -258,7 +258,17 @@ def _exons(isoform: Transcript, alignment: Alignment) -> list[Interval]:
             if end >= cds[-1][1]:
                 break
             found = found if end > cds[0][0] else []
-    return joined(found, LONGEST_BREAK + 1)
+    return _out_of_gaps(joined(found, LONGEST_BREAK + 1), alignment.target_letters)
+
+
+def _out_of_gaps(exons: list[Interval], letters: bytes) -> list[Interval]:
+    """A frayed end is placed by the aligned bases near it, but no transcript ends in a gap."""
+    if exons:
+        start, end = exons[0]
+        exons[0] = end - len(letters[start:end].lstrip(b"N")), end
+        start, end = exons[-1]
+        exons[-1] = start, start + len(letters[start:end].rstrip(b"N"))
+    return [(start, end) for start, end in exons if start < end]
 
 
 def _guide(
