@@ -3,6 +3,7 @@ description: Vertebrates, learned from human
 steps: 16000
 explicit_intron: 20000
 weight_genes: 900
+gene_bonus: 2
 mutation: 0.25
 drift: 0.25
 genomes:

@@ -133,3 +133,13 @@ def test_a_temperature_changes_the_probabilities_as_scaled_weights_do(
     assert_same_genes(warm, scaled)
     assert structures(warm) == structures(usual)
     assert sum(g.main.probability for g in warm) < sum(g.main.probability for g in usual) - 1
+
+
+def test_a_bonus_for_genes_adds_doubtful_ones_and_changes_no_probability(small_model, contigs):
+    usual, more = (
+        {(g.seqid, g.strand, g.main.cds): g.main.probability for g in predicted(contigs, model)}
+        for model in (small_model, replace(small_model, gene_bonus=8))
+    )
+    assert len(more) > len(usual)
+    assert all(more[gene] == pytest.approx(usual[gene]) for gene in more.keys() & usual.keys())
+    assert all(more[gene] < 0.5 for gene in more.keys() - usual.keys())

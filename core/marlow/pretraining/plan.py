@@ -91,6 +91,8 @@ class Plan(Settings):
     explicit_intron: int = Field(1000, ge=100, le=100_000)
     #: How many genes the weights are trained on, once the network is.
     weight_genes: int = Field(2000, ge=20, le=20_000)
+    #: As in `Model`. It suits genomes in which genes are missed or fused; in others it splits them.
+    gene_bonus: float = Field(0, ge=0, le=10)
 
     @model_validator(mode="before")
     @classmethod

@@ -86,7 +86,9 @@ def _trained(
             keys.append((key_of(entry), entry.share))
             genomes[name] = stored(entry, folder / keys[-1][0])
             advance()
-    options = plan.model_dump(exclude={"description", "genomes", "explicit_intron", "weight_genes"})
+    options = plan.model_dump(
+        exclude={"description", "genomes", "explicit_intron", "weight_genes", "gene_bonus"}
+    )
     run = hashlib.sha256(repr((keys, options, seed, store.checksum(first))).encode()).hexdigest()
     checkpoint = folder / f"{run[:12]}.checkpoint"
     if not checkpoint.exists() and any(folder.glob("*.checkpoint")):
@@ -111,7 +113,7 @@ def _measured(network: Learned, plan: Plan, curve: Curve, seed: int, threads: in
     grammar = Grammar(genetic_code=table, explicit_intron=plan.explicit_intron)
     changes = {"description": plan.description, "grammar": grammar}
     config = load_model_file(DEFAULT_MODEL).model_copy(update=changes)
-    model = weighed(network, pieces, config, seed, threads)
+    model = replace(weighed(network, pieces, config, seed, threads), gene_bonus=plan.gene_bonus)
     predictions = []
     for name, held in validation.items():
         if held.genes:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.genes.lattice.graph import Lattice
+from marlow.genes.lattice.states import Site
 from marlow_kernels.genes import paths
 
 
@@ -25,14 +26,20 @@ class Parse(NamedTuple):
     log_arrival: NDArray[np.float64]
 
 
-def best_parse(lattice: Lattice, scores: NDArray[np.float64], temperature: float = 1) -> Parse:
+def best_parse(
+    lattice: Lattice, scores: NDArray[np.float64], temperature: float = 1, gene_bonus: float = 0
+) -> Parse:
+    """`temperature` changes only the probabilities, and `gene_bonus` only the path."""
     offered = lattice.candidates.offered_genes()
     shortcuts = Shortcuts(lattice, list(routes(lattice, [slots for slots, _ in offered])))
     graph, added, ways = shortcuts.graph, shortcuts.edges, shortcuts.routes
     gains = np.array([offered[row][1] for row in shortcuts.rows])
     inner = np.array([scores[way.inner_parts(lattice)].sum() for way in ways])
     scores = np.insert(scores, shortcuts.places, inner + gains)
-    _, nodes, edges = paths.best_path(*graph, scores)
+    favoured, (sites, slots) = scores.copy(), lattice.sites
+    kinds = lattice.candidates.role[slots // 3] % len(Site)
+    favoured[sites[(kinds == Site.START) | (kinds == Site.STOP)]] += gene_bonus / 2
+    _, nodes, edges = paths.best_path(*graph, favoured)
     scores, gains = scores / temperature, gains / temperature
     # A gene's own edge stands beside its way through the others, which has the rest of its weight.
     own_share = -np.expm1(-gains)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import methodcaller
 
-from pydantic import PositiveFloat, ValidationError
+from pydantic import FiniteFloat, PositiveFloat, ValidationError
 
 from marlow.errors import MarlowError, file_error
 from marlow.evidence.kinds import Kind
@@ -48,6 +48,7 @@ class _Manifest(Settings):
     experts: tuple[str, ...] = ()
     by_window: bool = False
     temperature: PositiveFloat = 1
+    gene_bonus: FiniteFloat = 0
     #: The names of each feature's arrays. A damaged ZIP directory can lose members silently.
     arrays: dict[str, list[str]]
 
@@ -85,6 +86,9 @@ class Model:
     by_window: bool = False
     #: Scores are divided by it. That changes the genes' probabilities, and not the best parse.
     temperature: float = 1
+    #: Without evidence, each gene earns this in the best parse, though not in its probability.
+    #: A doubtful gene can be filtered out by that, while a missed one is lost.
+    gene_bonus: float = 0
 
     @property
     def genetic_code(self) -> int:

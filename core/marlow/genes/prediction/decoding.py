@@ -53,7 +53,9 @@ def decode(model: Model, chunk: Chunk, requests: Sequence[Request] = ()) -> list
     lattice = model.sieve(model.features, candidates) if model.sieve else build_lattice(candidates)
     candidates = lattice.candidates
     scores = LatticeTerms(model.features, lattice).scores(model.weights)
-    parse = best_parse(lattice, scores, model.temperature)
+    parse = best_parse(
+        lattice, scores, model.temperature, 0 if model.evidence else model.gene_bonus
+    )
     chunk.forget()
 
     sites, phases = np.divmod(parse.slots, 3)

@@ -158,8 +158,10 @@ class _Trial(NamedTuple):
 
 def _shrunk(own: Model, start: Model, strength: float, scale: float = 1) -> Model:
     if strength == 1:  # Without the start's features, which would only cost time.
-        return blended(own, SURER, own, 0)
-    return blended(own, scale * SURER * strength, start, scale * (1 - strength))
+        model = blended(own, SURER, own, 0)
+    else:
+        model = blended(own, scale * SURER * strength, start, scale * (1 - strength))
+    return replace(model, gene_bonus=start.gene_bonus)
 
 
 def check_config(config: ModelFile, kinds: frozenset[Kind]) -> None:
