@@ -11,7 +11,7 @@ from marlow.genes.model.model_file import load_model_file
 from marlow.pipeline.ordering import in_order
 from marlow.pipeline.step import Task
 from marlow.testing import check_step
-from marlow_plugins.steps import genes, models, prediction
+from marlow_plugins.steps import genes, merging, models, prediction
 from small_inputs import write_small_inputs
 from synthetic import synthetic_genome, write_genome
 
@@ -39,7 +39,7 @@ def test_a_stopped_annotation_resumes_and_keeps_the_earlier_one(small_model, mon
     earlier = results("out")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(models, "self_train", lambda *_, **__: small_model)
-        patch.setattr(genes, "merge_gff3", stop)
+        patch.setattr(merging, "merge_gff3", stop)
         annotate()
     assert results("out") == earlier and not Path("out/model.marlow").exists()
     monkeypatch.setattr(models, "self_train", stop)
