@@ -15,6 +15,12 @@ from marlow.formats.fasta import read_genome
 AUGUSTUS_MODELS = {
     "cryptococcus": "cryptococcus_neoformans_neoformans_JEC21",
     "pombe": "schizosaccharomyces_pombe",
+    "arabidopsis": "arabidopsis",
+    "human20": "human",
+    # These have none of their own, and get a relative's.
+    "jujube": "arabidopsis",
+    "babesia": "pfalciparum",
+    "sawfly": "nasonia",
 }
 FLANK = 1000
 
@@ -68,7 +74,10 @@ class GeneFinder:
         raise NotImplementedError
 
 
+@dataclass
 class Snap(GeneFinder):
+    #: The one that `train` leaves, or one that SNAP brings.
+    model: str = "./model.hmm"
     label = "SNAP"
 
     def train(self, meter, species, genome, annotation):
@@ -89,7 +98,7 @@ class Snap(GeneFinder):
         meter.run("hmm-assembler.pl", species, ".", output="model.hmm")
 
     def predict(self, meter, species, genome, threads):
-        meter.run("snap-hmm", "-quiet", "-gff", "./model.hmm", genome, output="snap.gff")
+        meter.run("snap-hmm", "-quiet", "-gff", self.model, genome, output="snap.gff")
         exons = {}
         for line in (meter.folder / "snap.gff").read_text().splitlines():
             seqid, _, _, start, end, _, strand, _, name = line.split("\t")

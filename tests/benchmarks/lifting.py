@@ -16,7 +16,7 @@ from marlow.formats.fasta import fasta_entry, read_genome
 from marlow.genes.lifting.source import proteins_of
 
 sys.path += [str(Path(__file__).parent), str(Path(__file__).parents[1])]
-from annotation_speed import measured
+from measurements import measured
 
 from other_assembly import OtherAssembly
 

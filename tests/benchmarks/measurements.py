@@ -1,7 +1,10 @@
 """The figures of the benchmarks: as Markdown, and as kept for the docs."""
 
 import json
+import os
 import re
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +37,16 @@ COLUMNS = {
     "run_peak_mb": ("Run file, MB", ".0f"),
     "api_peak_mb": ("Python, MB", ".0f"),
 }
+
+
+def measured(command):
+    """CPU seconds and peak megabytes."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(list(map(str, command)), **quiet) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {command}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def markdown(rows):

@@ -29,7 +29,7 @@ from marlow.repeats.masking import mask_of
 from marlow.repeats.transposons import transposon_genes
 
 sys.path.append(str(Path(__file__).parent))
-from annotation_speed import measured
+from measurements import measured
 
 
 class Set(NamedTuple):
