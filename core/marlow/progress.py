@@ -3,13 +3,15 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
+
+Item = TypeVar("Item")
 
 SECONDS_BETWEEN_LOGS = 10.0
 _SECONDS_BETWEEN_DRAWINGS = 0.1
@@ -43,6 +45,14 @@ def progress(description: str, total: int | None = None) -> Iterator[Advance]:
         bars.remove_task(task)
         if not bars.tasks:
             bars.stop()
+
+
+def counted(description: str, items: Iterable[Item], total: int) -> Iterator[Item]:
+    """The items, each of which is one unit of a step."""
+    with progress(description, total) as advance:
+        for item in items:
+            advance()
+            yield item
 
 
 @contextmanager

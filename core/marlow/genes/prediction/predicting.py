@@ -148,7 +148,10 @@ def predict_genes(
 
 def genes_by_sequence(decoder: Decoder, *, cds_only: bool) -> Iterator[tuple[str, list[Gene]]]:
     """Every sequence's genes, with their names."""
-    for section in bundled(map(decoder.whole, decoder.genome), lambda each: each.bases, SECTION):
+    sections = list(bundled(map(decoder.whole, decoder.genome), lambda each: each.bases, SECTION))
+    for number, section in enumerate(sections, 1):
+        if len(sections) > 1:
+            log.info("Part %d of %d of the genome", number, len(sections))
         genes = dict(zip((each.seqid for each in section), decoder.genes(section), strict=True))
         genes = genes if cds_only else whole_genes(decoder, genes)
         decoder.release(section)

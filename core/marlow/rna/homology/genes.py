@@ -9,6 +9,7 @@ from marlow.data.genetic_code import genetic_code
 from marlow.data.intervals import Axis
 from marlow.data.searched import Stretches
 from marlow.data.sequences import reverse_complement
+from marlow.progress import silently
 from marlow.rna.homology.families import Family, for_organelle
 from marlow.rna.homology.hits import FRAYED, LONGEST_INSERT, Hit
 from marlow.rna.homology.searching import search
@@ -58,7 +59,10 @@ def find_rna_genes(
     best = {hit.family.name: hit.score for hit in sorted(hits, key=lambda hit: hit.score)}
     for code in set(organelles.values()):
         some = {name: genome[name] for name in organelles if organelles[name] == code}
-        hits += search(some, for_organelle(families, code), threads, organelles=True, within=within)
+        with silently():
+            hits += search(
+                some, for_organelle(families, code), threads, organelles=True, within=within
+            )
     for name, length in lengths.items():
         over = max(
             (x.end - length for x in hits if x.seqid == name and x.start < length), default=0

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from marlow.data.searched import Searched, Stretches
 from marlow.data.sequences import UNKNOWN, coded
 from marlow.parallel import bundled, ordered_map
+from marlow.progress import counted
 from marlow.rna.homology.copies import Words
 from marlow.rna.homology.families import Family
 from marlow.rna.homology.hits import LONGEST_INSERT, Hit, Places, chained, spliced, with_ends
@@ -122,7 +123,10 @@ def search(
             for sieve in sieves
         ]
 
-    sifted = list(ordered_map(sift, bundled(stretches, _length, _BATCH), threads))
+    batches = list(bundled(stretches, _length, _BATCH))
+    sifted = list(
+        counted("Sifting for RNA genes", ordered_map(sift, batches, threads), len(batches))
+    )
     trna_space = _ORGANELLE_SPACE if organelles else _TRNA_SPACE
     jobs = [
         (family, sieves[n], batch, _SPACE if sieves[n] else trna_space)
@@ -132,6 +136,7 @@ def search(
     ]
     pipelines = cache(_pipeline)
     found = ordered_map(partial(_hits, genome, pipelines), jobs, threads)
+    found = counted("Finding RNA genes", found, len(jobs))
     hits = [with_ends(hit, genome[hit.seqid]) for some in found for hit in some]
     del found, pipelines
     gc.collect()  # Or the next search's pipelines would come on top of this one's.
