@@ -1,4 +1,47 @@
-"""Loops over the ascending pieces of a CDS, which the reader runs for every transcript."""
+"""Loops over the pieces of a transcript, which readers and writers run for every one.
+
+They make Python objects, so they hold the GIL.
+"""
+
+
+def joined(spans, apart=1):
+    cdef list found = []
+    reach = None
+    for span in sorted(spans):
+        start, end = span
+        if found and start - reach < apart:
+            reach = max(end, reach)
+            found.append((found.pop()[0], reach))
+        else:
+            reach = end
+            found.append(tuple(span))
+    return found
+
+
+def outside(exons, cds):
+    if not cds:
+        return tuple(exons)
+    left, right = cds[0][0], cds[len(cds) - 1][1]
+    cdef list before = [], after = []
+    for start, end in exons:
+        if start < left:
+            before.append((start, min(end, left)))
+        if end > right:
+            after.append((max(start, right), end))
+    return tuple(before + after)
+
+
+def part_of(path, long long first, long long last):
+    cdef list pieces = []
+    cdef long long start, end, low, high, before = 0
+    for start, end, strand in path:
+        low, high = max(first - before, 0), min(last - before, end - start)
+        if low < high and strand == "-":
+            pieces.append((end - high, end - low, strand))
+        elif low < high:
+            pieces.append((start + low, start + high, strand))
+        before += end - start
+    return pieces
 
 
 def unbroken(list pieces):

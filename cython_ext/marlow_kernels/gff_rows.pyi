@@ -1,5 +1,5 @@
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 
 #: GTF has no escapes. These are the ones that Marlow writes, and any other `%` is only text.
 GTF_ESCAPE: re.Pattern[str]
@@ -67,3 +67,13 @@ def spans_by_type(
     kinds: dict[str, list[GffRow]], types: tuple[str, ...], strand: str
 ) -> list[list[tuple[int, int]]]:
     """`spans_on`, for each of the types."""
+
+def texts_of(rows: list[GffRow]) -> tuple[str, ...]: ...
+def sibling_runs(rows: list[GffRow], parts: set[str]) -> list[list[GffRow]]:
+    """Neighbours of these types with one sequence, parents and scope; any other row by itself."""
+
+class Place:
+    """What lines are sorted by: their sequence, these first and then as met, and their start."""
+
+    def __init__(self, seqids: Iterable[str]) -> None: ...
+    def __call__(self, line: str) -> int: ...

@@ -141,6 +141,9 @@ cdef class GffRow:
 
     @property
     def text(self):
+        return self.decoded_text()
+
+    cdef str decoded_text(self):
         if self._text is None:
             self._text = self.at[:self.size].decode("utf-8") + "\n"
         return self._text
@@ -424,3 +427,42 @@ cdef list spans_of(list rows):
             RECENT_ENDS[slot][0], RECENT_ENDS[slot][1] = row.start, row.end
         spans.append(RECENT[slot])
     return spans
+
+
+def texts_of(list rows):
+    cdef GffRow row
+    return tuple([row.decoded_text() for row in rows])
+
+
+def sibling_runs(list rows, set parts):
+    cdef GffRow row, last = None
+    cdef list runs = [], run = None
+    for row in rows:
+        if not (last is not None and row.type in parts and akin(row, last)):
+            run = []
+            runs.append(run)
+        run.append(row)
+        last = row if row.type in parts else None
+    return runs
+
+
+cdef inline bint akin(GffRow one, GffRow other):
+    return one.parents == other.parents and one.seqid == other.seqid and one.scope == other.scope
+
+
+@cython.final
+cdef class Place:
+    cdef dict ranks
+    cdef str seqid
+    cdef object offset
+
+    def __init__(self, seqids):
+        self.ranks = {name: rank for rank, name in enumerate(seqids)}
+
+    def __call__(self, str line):
+        cdef Py_ssize_t at = line.find("\t")
+        if self.seqid is None or not line.startswith(self.seqid):
+            self.seqid = line[:at + 1]
+            self.offset = self.ranks.setdefault(line[:at], len(self.ranks)) << 48
+        at = line.find("\t", line.find("\t", at + 1) + 1) + 1
+        return self.offset + int(line[at:line.find("\t", at)])

@@ -2,6 +2,7 @@ import random
 from itertools import product
 
 import pytest
+from Bio.Data.IUPACData import ambiguous_dna_values
 from Bio.Seq import Seq
 
 from marlow.data.annotation import Transcript
@@ -41,3 +42,14 @@ def test_minus_strand_is_the_reverse_complement():
 def test_protein_honours_phase_and_drops_the_stop():
     transcript = Transcript("t", ((0, 4), (8, 15)), phase=2, partial5=True)
     assert translation(b"CCAAgtagATGGTAA", "+", transcript, 1) == "KW"
+
+
+@pytest.mark.parametrize("length", [0, 2, 3, 3001])
+def test_any_letters_translate_as_all_their_readings_do(length):
+    letters = "".join(random.Random(0).choices("ACGTACGTacgtRYKMSWBDHVN", k=length))
+    expected = ""
+    for at in range(0, length - 2, 3):
+        readings = product(*(ambiguous_dna_values[each] for each in letters[at : at + 3].upper()))
+        residues = {str(Seq("".join(codon)).translate()) for codon in readings}
+        expected += residues.pop() if len(residues) == 1 else "X"
+    assert genetic_code(1).translate(letters.encode()) == expected

@@ -1,16 +1,25 @@
 """The kernels that read GFF, against plain Python."""
 
 import random
-from itertools import pairwise
+from itertools import groupby, pairwise
 from urllib.parse import quote
 
 import pytest
 
 from marlow.formats import gff_row
-from marlow.formats.annotation.reading import read_genes
+from marlow.formats.annotation import reading
+from marlow.formats.annotation.reading import read_annotation, read_genes
 from marlow.formats.gff_row import gff_rows, row_of
-from marlow_kernels.cds_pieces import bases_in, short_gaps, unbroken
-from marlow_kernels.gff_rows import Tags, by_parent, in_order, spans_on
+from marlow_kernels.cds_pieces import bases_in, joined, outside, part_of, short_gaps, unbroken
+from marlow_kernels.gff_rows import (
+    Place,
+    Tags,
+    by_parent,
+    in_order,
+    sibling_runs,
+    spans_on,
+    texts_of,
+)
 
 
 def some_rows(gtf):
@@ -59,6 +68,22 @@ def test_rows_have_what_was_written(gtf, padding):
     firsts, spans, phases = in_order(rows)
     assert spans == sorted({row.span for row in rows}) == [row.span for row in firsts]
     assert phases == [next(row.phase for row in rows if row.span == span) for span in spans]
+    assert texts_of(rows) == tuple(line for line, *_ in written)
+    runs = groupby(rows, lambda row: (row.seqid, row.parents) if row.type == "cds" else row.line)
+    assert sibling_runs(rows, {"cds"}) == [list(run) for _, run in runs]
+
+
+def test_lines_are_placed_by_sequence_and_start():
+    rng = random.Random(2)
+    places = [
+        ("a", 5),
+        *((rng.choice(["a", "ab", "\u00e9"]), rng.randrange(200)) for _ in range(99)),
+    ]
+    lines = [f"{seqid}\t.\tgene\t{start}\t{n}\n" for n, (seqid, start) in enumerate(places)]
+    order = sorted(
+        range(100), key=lambda n: (["\u00e9", "a", "ab"].index(places[n][0]), places[n][1])
+    )
+    assert sorted(lines, key=Place(["\u00e9"])) == [lines[n] for n in order]
 
 
 def test_a_pasted_no_break_space_parts_words_only_in_gtf():
@@ -83,6 +108,64 @@ def test_batches_keep_a_sequences_rows_together(tmp_path, monkeypatch, seqids):
     (path := tmp_path / "a.gff3").write_text("".join(lines))
     monkeypatch.setattr(gff_row, "_BATCH_BYTES", 1)
     assert [len(gene.main.cds) for gene in read_genes(path)] == [2, 2, 2]
+
+
+@pytest.mark.parametrize("kept", [0, 100, 10_000])
+def test_batches_give_the_annotation_that_the_whole_file_does(tmp_path, monkeypatch, kept):
+    rows = [
+        ("gene", 1, 90, "ID={}.g;Name=n"),
+        ("mRNA", 1, 90, "ID={0}.t;Parent={0}.g"),
+        ("exon", 1, 90, "Parent={}.t"),
+        ("CDS", 10, 60, "Parent={}.t"),
+        ("tRNA", 100, 170, "ID={}.r"),
+        ("repeat_region", 200, 300, "Note={}"),
+    ]
+    lines = (
+        f"{s}\t.\t{kind}\t{start}\t{end}\t.\t+\t0\t{tags.format(s)}\n"
+        for s, first in zip("dbeac", (0, 4, 0, 5, 0), strict=True)
+        for kind, start, end, tags in rows[first:]
+    )
+    (path := tmp_path / "a.gff3").write_text("".join(lines))
+    whole = read_annotation(path)
+    monkeypatch.setattr(gff_row, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(reading, "_KEPT_BYTES", kept)
+    batched = read_annotation(path)
+    assert (len(whole), len(whole.other_rows)) == (7, 5)
+    assert batched == whole
+    assert [(g.rows, dict(g.attributes)) for g in batched] == [
+        (g.rows, dict(g.attributes)) for g in whole
+    ]
+
+
+def test_the_last_batch_is_no_remainder(monkeypatch):
+    text = b"".join(b"%s\t.\tCDS\t1\t3\t.\t+\t0\tID=x\n" % name for name in b"a b c d e".split())
+    monkeypatch.setattr(gff_row, "_BATCH_BYTES", 2 * len(text) // 5)
+    batches = gff_row.gff_batches(text)
+    assert [(text[part].count(b"\n"), before) for part, before in batches] == [(2, 0), (3, 2)]
+
+
+def bases_of(spans):
+    return [base for start, end, *_ in spans for base in range(start, end)]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_spans_against_their_bases(seed):
+    rng = random.Random(seed)
+    spans = [(start, start + rng.randint(1, 9)) for start in rng.choices(range(80), k=10)]
+    exons = joined(spans)
+    assert bases_of(exons) == sorted(set(bases_of(spans)))
+    assert all(a[1] < b[0] for a, b in pairwise(exons))
+    assert len(joined(spans, 4)) == 1 + sum(b[0] - a[1] >= 4 for a, b in pairwise(exons))
+    left, right = sorted(rng.sample(range(90), 2))
+    beyond = [base for base in bases_of(exons) if not left <= base < right]
+    assert bases_of(outside(exons, [(left, right)])) == beyond
+    assert outside(exons, ()) == tuple(exons)
+
+    def read(path):
+        return [(at, p[2]) for p in path for at in bases_of([p])[:: -1 if p[2] == "-" else 1]]
+
+    path = [(*span, rng.choice("+-")) for span in spans]
+    assert read(part_of(path, left, right)) == read(path)[left:right]
 
 
 def test_pieces():

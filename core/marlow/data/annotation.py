@@ -21,6 +21,9 @@ from marlow.data.cds_exceptions import (
 from marlow.data.cds_exceptions import Interval as Interval
 from marlow.data.places import PlaceIndex, region_of
 from marlow.errors import MarlowError
+from marlow_kernels.cds_pieces import joined as joined
+from marlow_kernels.cds_pieces import outside as outside
+from marlow_kernels.cds_pieces import part_of as part_of
 
 _Kind = TypeVar("_Kind", bound=CdsException)
 #: Each tag's values, unescaped. `ID` and `Parent` are not among them: the record holds those.
@@ -37,17 +40,6 @@ _RNA = re.compile(r"(?!(pre_?)?mrna|.*pseudo)(.*rna)(_gene)?", re.IGNORECASE)
 def rna_class(name: str) -> str:
     """The class of RNA that a type or a biotype names: `tRNA` for `tRNA_gene`. Else empty."""
     return found[2] if (found := _RNA.fullmatch(name)) else ""
-
-
-def joined(spans: Iterable[Interval], apart: int = 1) -> list[Interval]:
-    """A transcript's pieces in order, with neighbours made one unless so many bases apart."""
-    found: list[Interval] = []
-    for start, end in sorted(spans):
-        if found and start - found[-1][1] < apart:
-            start, reach = found.pop()
-            end = max(end, reach)
-        found.append((start, end))
-    return found
 
 
 def between(exons: Sequence[Interval]) -> list[Interval]:
@@ -70,30 +62,9 @@ def shared_bases(ours: Iterable[Interval], theirs: Sequence[Interval]) -> int:
     )
 
 
-def outside(exons: Sequence[Interval], cds: Sequence[Interval]) -> tuple[Interval, ...]:
-    """The parts of these exons that lie before the CDS or after it: all, if there is none."""
-    if not cds:
-        return tuple(exons)
-    left, right = cds[0][0], cds[-1][1]
-    before = [(start, min(end, left)) for start, end in exons if start < left]
-    return (*before, *((max(start, right), end) for start, end in exons if end > right))
-
-
 def along(spans: Sequence[Interval], strand: str) -> list[Piece]:
     """Ascending spans as a path: from 5' to 3', each with its strand."""
     return [(start, end, strand) for start, end in spans[:: -1 if strand == "-" else 1]]
-
-
-def part_of(path: Iterable[Piece], first: int, last: int) -> list[Piece]:
-    """The path of the bases from `first` to `last` of this one."""
-    pieces, before = [], 0
-    for start, end, strand in path:
-        low, high = max(first - before, 0), min(last - before, end - start)
-        if low < high:
-            span = (end - high, end - low) if strand == "-" else (start + low, start + high)
-            pieces.append((*span, strand))
-        before += end - start
-    return pieces
 
 
 def spans_of(path: Iterable[Piece]) -> list[Interval]:

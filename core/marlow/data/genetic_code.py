@@ -10,8 +10,10 @@ from marlow.data.annotation import Transcript
 from marlow.data.cds_exceptions import Interval, Piece, Recoded
 from marlow.data.sequences import base_sets, reverse_complement
 from marlow.errors import MarlowError
+from marlow_kernels.codons import translated
 
 _CODONS = tuple("".join(bases) for bases in product("ACGT", repeat=3))
+_SETS = base_sets(bytes(range(256))).tobytes()
 
 
 class GeneticCode:
@@ -29,12 +31,11 @@ class GeneticCode:
         residues = np.frombuffer(amino_acids.encode(), np.uint8)
         lowest = np.where(codons, residues, 255).min(axis=1)
         highest = np.where(codons, residues, 0).max(axis=1)
-        self._residues = np.where(lowest == highest, lowest, ord("X")).reshape(16, 16, 16)
+        self._residues = np.where(lowest == highest, lowest, ord("X")).tobytes()
 
     def translate(self, cds: bytes) -> str:
         """A letter for each whole codon: "*" for a stop, "X" where the bases leave it open."""
-        bases = base_sets(cds)[: len(cds) // 3 * 3]
-        return bytes(self._residues[bases[0::3], bases[1::3], bases[2::3]]).decode()
+        return translated(cds, _SETS, self._residues)
 
     def is_stop(self, codon: bytes) -> bool:
         """Whichever bases are meant, as in TAR."""

@@ -55,14 +55,17 @@ def gff_rows(
     return list(parsed(((before + line, columns) for line, columns in lines), path, tidied))
 
 
-def gff_batches(text: bytes) -> list[tuple[bytes, int]]:
-    """The text of a few whole sequences at a time, each with the number of lines before it."""
+def gff_batches(text: bytes) -> list[tuple[slice, int]]:
+    """The bytes of a few whole sequences at a time, each with the number of lines before it.
+
+    The last is never a short remainder, as each must show the file's dialect.
+    """
     batches, start, before = [], 0, 0
-    for end, lines in [*cuts(text), (len(text), 0)]:
-        if end - start >= _BATCH_BYTES or end == len(text):
-            batches.append((text[start:end], before))
+    for end, lines in cuts(text):
+        if min(end - start, len(text) - end) >= _BATCH_BYTES:
+            batches.append((slice(start, end), before))
             start, before = end, lines
-    return batches
+    return [*batches, (slice(start, None), before)]
 
 
 def gff_row(columns: list[str], line: int = 0) -> GffRow:

@@ -17,6 +17,7 @@ from marlow.data.annotation import (
 )
 from marlow.formats.annotation.genbank import (
     circle_of,
+    coding_features,
     kept_id,
     open_sides,
     own_parts,
@@ -52,8 +53,9 @@ def _label(tags: Attributes) -> str:
     return (tags.get("locus_tag") or tags.get("gene") or [""])[0]
 
 
-def other_features(record: Any, seqid: str) -> Iterator[FlatFeature]:
-    """All that is read of a record, except its CDS."""
+def all_features(record: Any, seqid: str) -> Iterator[StatedCds | FlatFeature]:
+    """All that is read of a record."""
+    yield from coding_features(record, seqid)
     circle = circle_of(record)
     whole: dict[str, list[str]] = {"Is_circular": ["true"]} if circle else {}
     for feature in record.features:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from operator import itemgetter
 from typing import Literal
@@ -46,8 +46,12 @@ _Kinds = dict[str, list[GffRow]]
 _Tags = dict[str, list[str]]
 
 
-def read_gff(family: Families, path: FilePath) -> list[StatedCds]:
+def read_gff(batches: Iterable[Families], path: FilePath) -> list[StatedCds]:
     """Every coding sequence, whatever the order of rows."""
+    return [cds for family in batches for cds in _read_batch(family, path)]
+
+
+def _read_batch(family: Families, path: FilePath) -> list[StatedCds]:
     whole = [row for row in family.features if row.start == 0]
     circular = (r for r in whole if first_of(r, "Is_circular", "is_circular").lower() == "true")
     circles = {row.seqid: row.end for row in circular}

@@ -18,6 +18,7 @@ from marlow.formats.annotation.bare_genes import NO_TRANSCRIPT
 from marlow.formats.annotation.exception_tags import EXCEPTION_TAGS, exception_tags
 from marlow.formats.annotation.submission import product_tags
 from marlow.formats.gff_row import row_of
+from marlow_kernels.gff_rows import Place
 
 GFF3_HEADER = "##gff-version 3.1.26\n"
 #: Column 2 of our rows.
@@ -204,13 +205,7 @@ def feature_row(
 
 def in_order(rows: Iterable[str], sequences: Iterable[str] = ()) -> list[str]:
     """By sequence, these first, and by start, as tabix needs. Parents stay before children."""
-    ranks = {escape_seqid(name): rank for rank, name in enumerate(sequences)}
-
-    def place(row: str) -> int:
-        seqid, _, _, start, _ = row.split("\t", 4)
-        return (ranks.setdefault(seqid, len(ranks)) << 48) + int(start)
-
-    return sorted(rows, key=place)
+    return sorted(rows, key=Place(map(escape_seqid, sequences)))
 
 
 def escape(text: str, reserved: re.Pattern[str]) -> str:

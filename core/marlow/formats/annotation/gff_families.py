@@ -9,7 +9,7 @@ from typing import TypeAlias
 from marlow.data.annotation import rna_class
 from marlow.errors import file_error
 from marlow.formats.files import FilePath
-from marlow.formats.gff_row import GffRow, gff_rows
+from marlow.formats.gff_row import GffRow, gff_batches, gff_rows
 from marlow_kernels.gff_rows import Tags, by_parent, by_type, orphans_in
 
 #: A sequence, a name, and in GTF the `gene_id`. A gene's row in GTF has only that.
@@ -127,6 +127,27 @@ class Families:
         parents = {key for key in parents if (*key, "") not in self.named}
         rows = (row for row in self.rows if is_part(row.type)) if parents else ()
         return {key: row for row in rows if (key := (row.seqid, row.id)) in parents}
+
+
+class Batches:
+    """A file's `Families`, a few sequences at a time.
+
+    They take ten times their text, so only those of the first `kept` bytes wait for a second
+    pass, and the others are parsed again.
+    """
+
+    def __init__(self, text: bytes, path: FilePath, seqids: Container[str], kept: int = 0) -> None:
+        self._text, self._path, self._seqids, self._kept = text, path, seqids, kept
+        self._batches = gff_batches(text)
+        self._waiting: dict[int, Families] = {}
+
+    def __iter__(self) -> Iterator[Families]:
+        for part, before in self._batches:
+            if (family := self._waiting.pop(before, None)) is None:
+                family = Families(self._text[part], before, self._path, self._seqids)
+                if part.start < self._kept:
+                    self._waiting[before] = family
+            yield family
 
 
 def _adopt(orphans: list[GffRow], path: FilePath, seqids: Container[str]) -> set[Key]:

@@ -69,13 +69,13 @@ def _coding_rows(gene: Gene, transcript: Transcript, ids: str, table: int | None
     of_cds = _tags(stated | ({"transl_table": [str(table)]} if table else {}))
     # A missing codon row says "partial" only if other genes of its source have one.
     says = (transcript.partial5 or transcript.partial3) and gene.source not in ("", SOURCE)
-    in_line = transcript.is_in_line(gene.strand)
+    in_line, whole = transcript.is_in_line(gene.strand), transcript.path(gene.strand)
     for kind, first, last, phase in [
         ("CDS", 0, coding, transcript.phase),
         ("start_codon", 0, 0 if transcript.partial5 else 3, 0),
         ("stop_codon", length if transcript.partial3 else length - 3, length, 0),
     ]:
-        path = part_of(transcript.path(gene.strand), first, last)
+        path = part_of(whole, first, last)
         for piece, frame in sorted(phases(path, phase)):
             tags = ids
             if kind == "CDS":

@@ -20,11 +20,11 @@ from marlow.data.cds_exceptions import (
 )
 from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.circular import rewind, twice_around, unroll
-from marlow.formats.annotation.flat_genes import flat_annotation, other_features
+from marlow.formats.annotation.flat_genes import FlatFeature, all_features, flat_annotation
 from marlow.formats.annotation.genbank import coding_features, read_flat_file
 from marlow.formats.annotation.gene_pred import gene_pred, is_gene_pred, named_apart
 from marlow.formats.annotation.gff import read_gff
-from marlow.formats.annotation.gff_families import Families
+from marlow.formats.annotation.gff_families import Batches
 from marlow.formats.annotation.misfits import is_whole
 from marlow.formats.annotation.reused_ids import split_genes, split_transcripts
 from marlow.formats.annotation.settling import (
@@ -37,13 +37,13 @@ from marlow.formats.annotation.stated_cds import StatedCds, as_stated
 from marlow.formats.annotation.whole_genes import whole_annotation
 from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath, read_whole
-from marlow.formats.gff_row import gff_batches
 from marlow.formats.rows import parsed, rows_of, with_first
 from marlow.formats.sequence_names import require_shared_names, some_names
 from marlow_kernels.cds_pieces import bases_in
 
 #: The longest known has 137,000 bases.
 LONGEST_CDS = 10_000_000
+_KEPT_BYTES = 1 << 25
 _FLAT_FILE = re.compile(rb"(\s*\n)?(LOCUS( |\xc2\xa0)|ID( |\xc2\xa0){3})")  # Or no-break spaces.
 
 log = logging.getLogger(__name__)
@@ -94,22 +94,23 @@ def parse_annotation(
     """
     first, rows = with_first(rows_of(io.TextIOWrapper(io.BytesIO(text), "utf-8")))
     if flat := _FLAT_FILE.match(text):
-        stated = read_flat_file(text.decode(), path, genome, coding_features)
+        features = read_flat_file(text.decode(), path, genome, all_features)
+        stated = [each for each in features if isinstance(each, StatedCds)]
     elif is_gene_pred(first):
         genes = named_apart(parsed(rows, path, gene_pred))
         return Annotation(sorted(genes, key=place_of), genetic_code=genetic_code)
     else:
-        stated = read_gff(family := Families(text, 0, path, genome), path)
+        stated = read_gff(batches := Batches(text, path, genome, _KEPT_BYTES), path)
     for cds in stated:
         cds.table = cds.table or code_of(cds.seqid)
         cds.circle = len(genome[cds.seqid]) if cds.seqid in circles else cds.circle
     stated = _told_apart(stated, path, genome, genetic_code)
     genes = settled_genes(stated.copy(), path, genome, genetic_code, quiet=quiet)
     if flat:
-        others = read_flat_file(text.decode(), path, genome, other_features)
+        others = [each for each in features if isinstance(each, FlatFeature)]
         whole = flat_annotation(others, stated, genes)
     else:
-        whole = whole_annotation(family, text, stated, genes)
+        whole = whole_annotation(batches, text, stated, genes)
     return replace(whole, genes=sorted(whole, key=place_of), genetic_code=genetic_code)
 
 
@@ -155,9 +156,7 @@ def read_stated(
     if _FLAT_FILE.match(text):
         stated = read_flat_file(text.decode(), path, genome, coding_features)
     else:
-        batches, text = gff_batches(text)[::-1], b""
-        while batches:  # Each makes room for its genes.
-            stated += read_gff(Families(*batches.pop(), path, genome), path)
+        stated += read_gff(Batches(text, path, genome), path)
     return _told_apart(stated, path, genome, table)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import ItemsView, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal, TypeVar
 from urllib.parse import unquote
@@ -28,7 +28,7 @@ from marlow.formats.annotation.gff_families import (
 from marlow.formats.annotation.stated_cds import StatedCds
 from marlow.formats.gff_row import GffRow, row_of
 from marlow.formats.rows import cells_of
-from marlow_kernels.gff_rows import Tags, spans_on
+from marlow_kernels.gff_rows import Tags, sibling_runs, spans_on, texts_of
 
 _COMMENT = re.compile(rb'\n"?#[^\n]*')
 _REGION = re.compile(r"##sequence-region\s+(\S+)\s+1\s+(\d{1,12})\s*")
@@ -44,6 +44,7 @@ _STATED = Tags(*PSEUDO_TAGS, *RANGES, MAIN_TAG)
 _STRANDS: dict[str, Literal["+", "-"]] = {"+": "+", "-": "-"}
 
 _Record = TypeVar("_Record", Gene, Transcript)
+_Placed = TypeVar("_Placed", Gene, StatedCds)
 #: The transcripts without a CDS, each with a row, by sequence, strand and gene.
 _Rnas = dict[tuple[str, str, str], list[tuple[Transcript, GffRow]]]
 
@@ -68,6 +69,9 @@ class _Tags(Mapping[str, Sequence[str]]):
     def get(self, tag: str, default: Any = None) -> Any:
         return self._tags().get(tag, default)
 
+    def items(self) -> ItemsView[str, Sequence[str]]:
+        return self._tags().items()
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._tags())
 
@@ -91,9 +95,39 @@ def _attributes(line: str, cds: str) -> Attributes:
 
 
 def whole_annotation(
-    family: Families, text: bytes, stated: list[StatedCds], coding: list[Gene]
+    batches: Iterable[Families], text: bytes, stated: list[StatedCds], coding: list[Gene]
 ) -> Annotation:
-    """Complete the `coding` genes, which were settled from `stated`, and add all else."""
+    """Complete the `coding` genes, which were settled from `stated`, and add all else.
+
+    `stated` is emptied on the way, so that the genes can take its memory.
+    """
+    stated_on, coding_on = _by_sequence(stated), _by_sequence(coding)
+    stated.clear()
+    genes, others = list[Gene](), list[str]()
+    for family in batches:
+        seqids = dict.fromkeys(seqid for seqid, _, _ in family.children)
+        own, rest = _whole_genes(
+            family,
+            [cds for seqid in seqids for cds in stated_on.pop(seqid, ())],
+            [gene for seqid in seqids for gene in coding_on.pop(seqid, ())],
+        )
+        genes += own
+        others += rest
+    lengths, comments = _directives(text)
+    return Annotation(genes, lengths, other_rows=tuple(others), comments=comments)
+
+
+def _by_sequence(items: list[_Placed]) -> dict[str, list[_Placed]]:
+    found = defaultdict(list)
+    for each in items:
+        found[each.seqid].append(each)
+    return found
+
+
+def _whole_genes(
+    family: Families, stated: list[StatedCds], coding: list[Gene]
+) -> tuple[list[Gene], list[str]]:
+    """Those of one batch, and its rows that belong to none."""
     by_name = {(cds.seqid, str(cds.strand), cds.gene, cds.id): cds for cds in stated}
     rnas = _noncoding(family, {(cds.seqid, cds.names[0]) for cds in stated})
     genes, names = [], []
@@ -111,9 +145,8 @@ def whole_annotation(
         if name != gene.id and name in gene.attributes.get("gene_id", ()):
             _completed(gene, id=name)
         if rows and rows[0].is_gff3 and rows[-1].is_gff3:
-            _completed(gene, rows=tuple([row.text for row in rows]))
-    lengths, comments = _directives(text)
-    return Annotation(genes, lengths, other_rows=tuple(map(_as_gff3, rest)), comments=comments)
+            _completed(gene, rows=texts_of(rows))
+    return genes, [_as_gff3(row) for row in rest]
 
 
 def _completed(record: _Record, **fields: object) -> _Record:
@@ -211,14 +244,18 @@ def _dealt(
             owners[gene.seqid, name].append(number)
     hands: list[list[GffRow]] = [[] for _ in genes]
     rest = []
-    for row in family.rows:
+    for run in sibling_runs(family.rows, set(filter(is_part, family.types))):
+        row = run[0]
         found = None if is_part(row.type) else owners.get((row.seqid, row.id))
         found = found or owners.get((row.seqid, row.parents[0] if row.parents else row.scope))
         found = found or next(filter(None, map(owners.get, family.ancestry(row))), None)
         if not found:
-            rest.append(row)
+            rest += run
+        elif len(found) == 1:
+            hands[found[0]] += run
         else:
-            hands[found[0] if len(found) == 1 else _nearest(row, found, genes)].append(row)
+            for row in run:
+                hands[_nearest(row, found, genes)].append(row)
     return hands, rest
 
 

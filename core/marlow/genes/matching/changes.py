@@ -166,7 +166,7 @@ def _unlike(one: bytes, other: bytes) -> bool:
 
 def _retagged(old: Gene, new: Gene, pairs: dict[int, int]) -> Iterator[str]:
     """Formats differ in which row has an attribute, so a gene's are pooled."""
-    if old.rows and _tag_texts(old) == _tag_texts(new):
+    if old.rows and old.id == new.id and _tag_texts(old) == _tag_texts(new):
         return
     theirs, ours = (
         {

@@ -64,9 +64,10 @@ def _forms(gene: Gene, sequences: Sequence[bytes]) -> list[_Form]:
         _Form(
             bases,
             shape_of(t, gene.strand),
-            lengths_of(sorted([*t.exons, *between(t.exons)]), gene.strand),
+            lengths_of(sorted([*exons, *between(exons)]), gene.strand),
         )
         for t, bases in zip(gene.transcripts, sequences, strict=True)
+        for exons in [t.exons]
     ]
 
 
