@@ -43,12 +43,14 @@ class Case:
     #: Of the small input; 0 if the command has no input to scale.
     size: float = 0
     unit: str = "Mb"
-    #: The input that gffread reads and writes, as a yardstick.
+    #: The arguments that give gffread the nearest job, as a yardstick.
     yardstick: str = ""
     #: Whether it is run only from Python and at its one size, as it is slow.
     once: bool = False
 
 
+#: gffread drops these otherwise.
+WHOLE = "-F -O --keep-genes --keep-exon-attrs --keep-comments"
 CASES = (
     Case("--help", ""),
     Case("models", "", "list_models()"),
@@ -102,21 +104,41 @@ CASES = (
         "{genes} {predicted}",
         "evaluate('{genes}', '{predicted}')",
         size=12,
-        yardstick="genes",
+        yardstick="{genes} {predicted}",
+    ),
+    Case(
+        "diff",
+        "{genes} {predicted} -o out",
+        "diff('{genes}', '{predicted}', 'out')",
+        size=12,
+        yardstick=f"{WHOLE} {{genes}} {{predicted}}",
     ),
     Case(
         "validate",
         "{genome} {predicted}",
         "validate('{genome}', '{predicted}')",
         size=12,
-        yardstick="predicted",
+        yardstick="-g {genome} -V -H -J {predicted}",
     ),
     Case(
-        "convert",
-        "{genes} -o out.gff3",
+        "convert -o out.gff3",
+        "{genes}",
         "convert('{genes}', 'out.gff3')",
         size=12,
-        yardstick="genes",
+        yardstick=f"{WHOLE} {{genes}}",
+    ),
+    Case(
+        "convert -o out.gbk",
+        "{predicted} --genome {genome} --locus-tag ABC",
+        "convert('{predicted}', 'out.gbk', genome='{genome}', locus_tag='ABC')",
+        size=5,
+    ),
+    Case(
+        "repeats",
+        "{genome} -o out --threads 1",
+        "find_repeats('{genome}', 'out', threads=1)",
+        "genome: {{sequence: {genome}}}\nsteps: [mask-repeats, write-repeats]",
+        size=0.5,
     ),
     Case(
         "extract",
@@ -265,7 +287,7 @@ def measure(case, size, inputs):
         row |= {f"{route}_cpu_seconds": meter.cpu_seconds, f"{route}_peak_mb": meter.peak_mb}
     if case.yardstick:
         meter = Meter(inputs.folder)
-        meter.run("gffread", files[case.yardstick], "-o", "gffread.gff3")
+        meter.run("gffread", *case.yardstick.format(**files).split(), "-o", "gffread.gff3")
         row["cli_cpu_over_gffread"] = row["cli_cpu_seconds"] / meter.cpu_seconds
     steps = {name: float(took) for name, took in re.findall(r"(?m)^(.+): (\S+) CPU-s$", log)}
     return row, steps
