@@ -171,3 +171,11 @@ def test_one_locus_is_a_page_of_its_own(browser, atlas, tmp_path):
     assert len(browser.texts(".exon")) == sum(len(t.cds) for t in atlas.genes[0].transcripts)
     with pytest.raises(MarlowError, match="no gene has that ID"):
         locus_html("other", atlas.genes, atlas.genome)
+
+
+def test_a_gene_may_have_numpys_numbers(atlas, tmp_path):
+    def page_with(span):
+        rna = Gene("r", "chr2", "+", (Transcript("r.1", untranslated=(span,)),), biotype="rRNA")
+        return write_page(replace(atlas, genes=[rna]), tmp_path).read_text()
+
+    assert page_with(tuple(np.array([5, 80]))) == page_with((5, 80))

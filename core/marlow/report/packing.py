@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marlow.data.annotation import Interval
+from marlow.formats.json_values import plain_values
 from marlow.report.lanes import Lane
 from marlow.report.locus_drawing import LocusDrawing, Shape
 
@@ -20,7 +21,14 @@ _STEPS = 10
 
 def packed(values: object) -> str:
     """Deflated JSON in Base64, which has no character that means anything to HTML."""
-    text = json.dumps(values, separators=(",", ":"), check_circular=False, ensure_ascii=False)
+    # A step's genes may have NumPy's numbers for coordinates.
+    text = json.dumps(
+        values,
+        separators=(",", ":"),
+        check_circular=False,
+        ensure_ascii=False,
+        default=plain_values,
+    )
     return base64.b64encode(zlib.compress(text.encode(errors="replace"), 5)).decode()
 
 

@@ -150,7 +150,8 @@ def _with_short_exons(hit: Hit, codes: NDArray[np.uint8], bits: NDArray[np.float
             if scores.max() >= _EXON_BITS:
                 start += int(scores.argmax())
                 exon = replace(hit, exons=((start, start + count),), score=scores.max())
-                aligned, columns = np.array([own, own - own[0] + start]), (own[0], own[-1] + 1)
+                aligned = np.array([own, own - own[0] + start])
+                columns = int(own[0]), int(own[-1]) + 1
                 [hit] = chained([hit, replace(exon, aligned=aligned, columns=columns)])
     return hit
 
