@@ -48,6 +48,17 @@ def problems(some, foreign=None, genome=GENOME, **more):
         (genes(), {"genome": {"chr": b"acgt" * 1_000 + b"ACGT" * 24_000}}, []),
         (changed(genes(partial5=True), 50, flaw=MISFIT) + genes(), {}, ["Kept genes"]),
         (genes(), {"foreign": {"b": "bacterium"}}, ["Contamination"]),
+        *(
+            (
+                genes()
+                + [
+                    replace(genes()[0], seqid=x, genetic_code=n) for x, n in (("a", 1), ("b", code))
+                ],
+                {"foreign": dict.fromkeys("ab", "mitochondrion")},
+                ["Contamination"] * (code != 1),
+            )
+            for code in (1, 2)
+        ),
         (genes(), {"completeness": 60.0}, ["Completeness"]),
         (
             genes(),

@@ -61,6 +61,7 @@ def findings(
     code = annotation.genetic_code
     name = "the standard code" if code == 1 else f"NCBI's table {code}, not the standard code"
     found = [*_foreign(foreign), Finding("Genetic code", f"The nuclear genes are read in {name}.")]
+    found += _two_mitochondria(annotation.coding(), foreign)
     if misfits := [gene.id for gene in annotation if gene.flaw == MISFIT]:
         advice = "Check that they are of this version of the assembly."
         found.append(Finding("Kept genes", f"Do not translate: {some_names(misfits)}.", advice))
@@ -89,11 +90,21 @@ def _foreign(foreign: Mapping[str, str]) -> Iterator[Finding]:
         names = some_names([name for name in foreign if foreign[name] == origin])
         fact = f"Not nuclear ({origin}): {names}."
         if origin == "bacterium":
-            yield Finding("Contamination", fact, "It got no genes. Remove it from the assembly.")
+            yield Finding(
+                "Contamination", fact, "No genes were sought there. Remove it from the assembly."
+            )
         else:
             yield Finding("Organelle", fact)
     if "bacterium" not in foreign.values():
         yield Finding("Contamination", "No sequence looks bacterial.")
+
+
+def _two_mitochondria(genes: Sequence[Gene], foreign: Mapping[str, str]) -> Iterator[Finding]:
+    codes = {g.seqid: g.genetic_code for g in genes if foreign.get(g.seqid) == "mitochondrion"}
+    if len(tables := sorted(set(filter(None, codes.values())))) > 1:
+        groups = (f"{some_names([x for x in codes if codes[x] == n])} in {n}" for n in tables)
+        fact = f"Mitochondria are read in different genetic codes: {'; '.join(groups)}."
+        yield Finding("Contamination", fact, "Remove those of other species from the assembly.")
 
 
 def _genes(

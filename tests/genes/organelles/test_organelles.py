@@ -51,6 +51,21 @@ def test_the_code_is_found(table):
     assert organelle_code(mitochondrion(table), "mitochondrion", families("mitochondrion")) == table
 
 
+@pytest.mark.parametrize("table", [1, 2])
+def test_frameshifts_do_not_change_the_code(table):
+    """What follows one is read out of frame, where the code's own stops abound."""
+    letters = mitochondrion(table, CORE * 3)
+    rough = b"".join(letters[at : at + 299] for at in range(0, len(letters), 300))
+    assert organelle_code(rough, "mitochondrion", families("mitochondrion")) == table
+
+
+def test_a_long_piece_without_genes_does_not_take_the_code_of_a_small_contaminant():
+    animal = mitochondrion(2)
+    pieces = Record("animal", animal), Record("plant", spacer(1, 2 * len(animal)))
+    assembly = Assembly.of([(each, "mitochondrion") for each in pieces])
+    assert organelle_codes(assembly) == {"animal": 2, "plant": 1}
+
+
 def test_a_source_of_lift_need_not_state_its_organelles_code(tmp_path):
     letters, genes = b"", []
     for n, name in enumerate(CORE):

@@ -23,8 +23,9 @@ _OWN_CODE = 30.0
 _OPEN_CODE = 4
 #: A codon that the genes never use is likelier a stop. This is the bits that each one earns.
 _STOP_BONUS = 6.0
-#: An alignment may run so many codons past a real stop.
-_MARGIN = 8
+#: An alignment may run on past a real stop or a frameshift. So a codon has a say only if so many
+#: on each side of it fit their columns, with so many bits.
+_MARGIN, _FITTING = 8, 8.0
 #: The bits of a match that has a say.
 _CLEAR = 40
 
@@ -41,8 +42,13 @@ def organelle_codes(genome: Assembly, threads: int | None = 1) -> dict[str, int]
         tables = tuple(dict.fromkeys(CODES[kind] + tuple(table for table, _ in usual)))
         bits = [_bits(genome.sequences[x], tables, families(kind, ()), threads) for x in others]
         table = usual[0][0] if usual else _likeliest(tables, np.sum(bits, axis=0))
+        with_genes = sum(
+            genome.lengths[x] for x, own in zip(others, bits, strict=True) if own.any()
+        )
         for name, own in zip(others, bits, strict=True):
-            codes[name] = _likeliest(tables, own + _OWN_CODE * np.equal(tables, table))
+            # A piece of that genome would have a gene, were it longer than all of those that do.
+            is_akin = bool(usual) or genome.lengths[name] <= with_genes
+            codes[name] = _likeliest(tables, own + is_akin * _OWN_CODE * np.equal(tables, table))
     return codes
 
 
@@ -68,8 +74,11 @@ def _bits(
     )
     for profile, matches in found:
         for match in matches:
-            bases, inner = circle.strands[match.strand], slice(_MARGIN, -_MARGIN)
-            codons = b"".join(bases[at : at + 3] for at in match.places[inner].tolist())
+            bases = circle.strands[match.strand]
+            codons = b"".join(bases[at : at + 3] for at in match.places.tolist())
             residues = (genetic_code(table).translate(codons) for table in tables)
-            bits += [column_scores(profile, match.columns[inner], each).sum() for each in residues]
+            scores = np.array([column_scores(profile, match.columns, each) for each in residues])
+            fits = np.convolve(scores.max(axis=0), np.ones(_MARGIN), "valid") >= _FITTING
+            inner = np.flatnonzero(fits[: -_MARGIN - 1] & fits[_MARGIN + 1 :]) + _MARGIN
+            bits += scores[:, inner].sum(axis=1)
     return bits
