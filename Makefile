@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/installed
 OLDEST := build/oldest
 SANITIZED := build/sanitized
 COMPILED_FROM := pyproject.toml CMakeLists.txt \
-	$(wildcard $(addprefix cython_ext/marlow_kernels/,*.pxd */*.pyx */*.c */*.h))
+	$(wildcard $(addprefix cython_ext/marlow_kernels/,*.pxd *.pyx */*.pyx */*.c */*.h))
 
 .PHONY: install demo test test-oldest lint check-wheel sanitize
 

@@ -58,6 +58,7 @@ def test_simple_repeats_have_one_name_for_all_rotations_and_strands(make):
     assert strands == [1, -1, -1, 1, -1]
     assert np.abs(found - places).max() <= 12
     assert {family.kind for family in repeats.families} == {SIMPLE}
+    assert repeats.copies["chr"]["divergence"] == pytest.approx([0, 0, 0, 0, 0.06], abs=0.04)
 
 
 @pytest.mark.parametrize("length", [11, 178, 2000])

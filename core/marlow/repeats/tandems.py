@@ -44,7 +44,7 @@ class _Run(NamedTuple):
     end: int
     unit: bytes
     score: int
-    divergence: float = np.nan
+    divergence: float
 
 
 def tandem_repeats(
@@ -99,7 +99,7 @@ def _tandems_in(window: Window) -> list[_Run]:
     free[window.start : window.end] = True
     runs = []
 
-    def claim(start: int, end: int, unit: bytes, score: int, divergence: float = np.nan) -> None:
+    def claim(start: int, end: int, unit: bytes, score: int, divergence: float) -> None:
         for low, high in _free_parts(free, start, end):
             at, share = (low + window.offset, high + window.offset), (high - low) / (end - start)
             runs.append(_Run(window.seqid, *at, unit, round(score * share), divergence))
@@ -115,7 +115,10 @@ def _tandems_in(window: Window) -> list[_Run]:
         if len(unit) % 3 or not _may_be_exon(codes[start:end]):
             claim(start, end, _spelled(unit), round((end - start) * (1 - divergence)), divergence)
     for start, end, number, score in simple[np.argsort(-simple[:, 3], kind="stable")].tolist():
-        claim(start, end, _numbered_unit(number), score)
+        unit = _numbered_unit(number)
+        # A changed base differs from the unit before it, and from the one after.
+        differ = codes[start : end - len(unit)] != codes[start + len(unit) : end]
+        claim(start, end, unit, score, np.count_nonzero(differ) / (2 * (end - start)))
     return sorted(runs)
 
 
