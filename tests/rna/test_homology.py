@@ -207,13 +207,15 @@ def test_an_rna_that_an_end_or_a_gap_cuts_is_partial_and_no_pseudogene():
     genes = find_rna_genes(
         genome, [*map(FAMILIES.get, ("U1", "5S_rRNA", "SSU_rRNA_eukarya", "tRNA"))]
     )
-    assert [gene.biotype for gene in genes] == "rRNA snRNA rRNA rRNA tRNA snRNA rRNA".split()  # noqa: SIM905
+    # Nothing cuts "d", so it is a scrap, which NCBI would reject with an open end.
+    types = ["rRNA", "snRNA", "rRNA", "pseudogene", "tRNA", "snRNA", "rRNA"]
+    assert [gene.biotype for gene in genes] == types
     assert shapes(genes)[:3] == [
         ("a", "+", ((300, 395),), False, True),
         ("b", "+", ((350, 290 + len(u1)),), True, False),
         ("c", "-", ((0, len(small) - 100),), False, True),
     ]
-    assert [each[3:] for each in shapes(genes)[3:]] == [(True, False), (False, True)] + 2 * [
+    assert [each[3:] for each in shapes(genes)[3:]] == [(False, False), (False, True)] + 2 * [
         (False, False)
     ]
     assert genes[4].attributes["Name"] == ["tRNA-Phe-GAA"]

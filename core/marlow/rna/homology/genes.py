@@ -11,15 +11,15 @@ from marlow.data.searched import Stretches
 from marlow.data.sequences import reverse_complement
 from marlow.progress import silently
 from marlow.rna.homology.families import Family, for_organelle
-from marlow.rna.homology.hits import FRAYED, LONGEST_INSERT, Hit
+from marlow.rna.homology.hits import LONGEST_INSERT, Hit
 from marlow.rna.homology.searching import search
 from marlow.rna.homology.trnas import anticodon_arm
 
 #: A nuclear tRNA with fewer bits is a pseudogene. One with an intron pays for that, and is spared.
 _WORKING_TRNA = 40.0
-#: A mammal has thousands of dead copies of these, made by reverse transcription. A copy with under
-#: this share of the bits of the genome's best is taken for one.
-_RETROPOSED, _INTACT = ("snRNA", "SRP_RNA", "Y_RNA", "vault_RNA", "5S_rRNA", "U3"), 0.75
+#: A mammal has thousands of dead copies of these, and a plant has scraps of its organelles' rRNAs.
+#: A copy with under this share of the bits of the genome's best is taken for one.
+_OFTEN_DEAD, _INTACT = ("snRNA", "SRP_RNA", "Y_RNA", "vault_RNA", "rRNA", "U3"), 0.75
 #: An rRNA that covers less of its model is a fragment. OatkDB's profiles run past the RNAs' ends.
 _WHOLE, _WHOLE_IN_OATKDB = 0.8, 0.7
 #: A CDS with so many bases on an rRNA is false.
@@ -104,10 +104,7 @@ def _gene(hit: Hit, name: str, in_organelle: bool) -> Gene:
         tags["Dbxref"] = [f"RFAM:{family.accession}"]
     whole = _WHOLE_IN_OATKDB if "_mito_" in family.name else _WHOLE
     is_fragment = family.type == "rRNA" and sum(hit.missing) > (1 - whole) * family.columns
-    five, three = (
-        cut or (is_fragment and missing > min(FRAYED, family.columns // 10))
-        for cut, missing in zip(hit.cut, hit.missing, strict=True)
-    )
+    five, three = hit.cut  # NCBI rejects an RNA that is open away from a gap or an end.
     notes = ["only part of the RNA was found"] * is_fragment
     if hit.inserted:
         notes.append(f"has {hit.inserted} inserted bases: introns or expansion segments")
@@ -120,7 +117,7 @@ def _gene(hit: Hit, name: str, in_organelle: bool) -> Gene:
 
 
 def _is_decayed(hit: Hit, best: float) -> bool:
-    is_prone = hit.family.type in _RETROPOSED or hit.family.name in _RETROPOSED
+    is_prone = hit.family.type in _OFTEN_DEAD or hit.family.name in _OFTEN_DEAD
     return is_prone and not any(hit.cut) and hit.score < _INTACT * best
 
 
