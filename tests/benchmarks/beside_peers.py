@@ -35,7 +35,7 @@ def run(tool, meter, species, genome):
     elif tool == "SNAP":
         Snap(f"/usr/share/snap/HMM/{SNAP_MODELS[species]}.hmm").predict(meter, species, genome, 1)
     else:
-        Augustus(Path("/usr/share/augustus"), softmasking=True).predict(meter, species, genome, 1)
+        Augustus(Path("/usr/share/augustus")).predict(meter, species, genome, 1)
     return meter.folder / "genes.gff"
 
 
