@@ -8,6 +8,8 @@ import marlow
 from marlow.errors import MarlowError
 from marlow.genes.network import store
 from marlow.genes.network.definition import Network, codons_of
+from marlow.pretraining import validating
+from marlow.pretraining.genomes import read_genome
 from marlow.pretraining.labels import label
 from marlow.pretraining.plan import load_plan
 from marlow.pretraining.shapes import Shape, first_parameters
@@ -120,6 +122,20 @@ def test_neither_a_kill_nor_threads_change_the_model(folder, monkeypatch):
     marlow.pretrain("plan.yaml", "resumed.marlow", threads=2)
     assert taken == [1, 2, 3, 4, 3, 4, 5]
     assert Path("resumed.marlow").read_bytes() == Path("whole.marlow").read_bytes()
+
+
+def test_a_bonus_goes_on_the_calibrated_weights_and_is_measured_there(folder, caplog, monkeypatch):
+    monkeypatch.setattr(validating, "_FEWEST", 1)
+    models = []
+    for bonus in 0, 10:
+        caplog.clear()
+        Path("plan.yaml").write_text(PLAN.format(steps=0) + SMALL_SHAPE + f"gene_bonus: {bonus}\n")
+        with caplog.at_level(logging.INFO):
+            models.append(marlow.pretrain("plan.yaml", "mine.marlow", threads=1, force=True))
+    plain, favouring = models
+    assert (favouring.weights, favouring.gene_bonus) == (plain.weights, 10)
+    held = validating.HeldOut.of(read_genome(load_plan(Path("plan.yaml"), None).genomes[0]))
+    assert f"gene F1 {held.accuracy(held.predicted(favouring, 1))['gene_f1']:.3g}," in caplog.text
 
 
 def test_from_a_shipped_model_to_a_start_for_annotate(command):

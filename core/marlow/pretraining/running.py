@@ -113,11 +113,12 @@ def _measured(network: Learned, plan: Plan, curve: Curve, seed: int, threads: in
     grammar = Grammar(genetic_code=table, explicit_intron=plan.explicit_intron)
     changes = {"description": plan.description, "grammar": grammar}
     config = load_model_file(DEFAULT_MODEL).model_copy(update=changes)
-    model = replace(weighed(network, pieces, config, seed, threads), gene_bonus=plan.gene_bonus)
-    predictions = []
+    model = weighed(network, pieces, config, seed, threads)
+    validation = {name: held for name, held in validation.items() if held.genes}
+    predictions = [(held, held.predicted(model, threads)) for held in validation.values()]
+    # The bonus comes last: beside it, scaling the weights would change the genes.
+    model = replace(calibrated(model, predictions, threads), gene_bonus=plan.gene_bonus)
     for name, held in validation.items():
-        if held.genes:
-            predictions.append((held, found := held.predicted(model, threads)))
-            curve.record(plan.steps, name, held.accuracy(found))
+        curve.record(plan.steps, name, held.accuracy(held.predicted(model, threads)))
     log.info("The weights were trained on %d genes", model.training["used"])
-    return replace(calibrated(model, predictions, threads), any_code=table == 1)
+    return replace(model, any_code=table == 1)
