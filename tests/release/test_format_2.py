@@ -58,6 +58,13 @@ def test_a_model_gives_the_same_genes_and_probabilities(genome, model, genes):
     assert_same_genes(genes, "new.gff3")
 
 
+def test_predict_still_writes_a_copy_as_gtf():
+    marlow.predict("test.fa", "evidence.marlow", "new.gff3", gtf_copy="new.gtf", threads=1)
+    assert structures(marlow.read_annotation("new.gtf")) == structures(
+        marlow.read_annotation("alone.gff3")
+    )
+
+
 def test_so_it_does_where_a_gene_spans_the_overlap_of_two_windows():
     model = replace(marlow.Model.load("annotated/model.marlow"), longest_gene=1000)
     marlow.predict("seam.fa", model, "new.gff3", threads=1)

@@ -56,6 +56,7 @@ def predict(
     proteins: FilePath | None = None,
     cds: FilePath | None = None,
     gtf: bool = False,
+    gtf_copy: FilePath | None = None,
     locus_tag: str | None = None,
     cds_only: bool = False,
     genetic_code: int | None = None,
@@ -66,12 +67,13 @@ def predict(
 
     Without `output`, return the genes. `genome` is a FASTA file or Biopython's records.
     `model` may be a shipped model's name. `genetic_code` overrides the model's, or the one
-    that the default model finds. `gtf`, or an output named `.gtf`, chooses GTF.
+    that the default model finds. `gtf`, or an output named `.gtf`, chooses GTF, and
+    `gtf_copy` is a file for GTF besides the output.
     `locus_tag` is the prefix for a submission to NCBI. `force` replaces anyone's files.
     `cds_only` leaves out what transcripts add: UTRs, further isoforms and overlapping genes.
     """
     check_prefix(locus_tag)
-    if output is None and (proteins or cds or gtf or locus_tag):
+    if output is None and (proteins or cds or gtf or gtf_copy or locus_tag):
         raise MarlowError("proteins, cds, gtf and locus_tag are for files: give `output` too")
     gtf = gtf or Path(output or "").name.lower().endswith((".gtf", ".gtf.gz"))
     evidence = evidence or Evidence()
@@ -80,7 +82,7 @@ def predict(
         None if isinstance(model, Model) else model_path(model),
         *evidence.paths,
     ]
-    check_outputs([output, proteins, cds], inputs, force)
+    check_outputs([output, proteins, cds, gtf_copy], inputs, force)
     model = load_model(model)
     if genetic_code is not None:
         model = model.with_genetic_code(genetic_code)
@@ -111,6 +113,7 @@ def predict(
         proteins,
         cds,
         gtf=gtf,
+        gtf_copy=gtf_copy,
         locus_tag=locus_tag,
         regions=regions,
     )
