@@ -33,6 +33,7 @@ _CLEAR = 40
 def organelle_codes(genome: Assembly, threads: int | None = 1) -> dict[str, int]:
     """Each organelle's: as its header states, or else its kind's, unless it clearly differs."""
     codes: dict[str, int] = {}
+    lengths = genome.lengths
     for kind in CODES:
         names = [name for name, origin in genome.organelles.items() if origin == kind]
         stated = {name: x.code_of(kind, name in names) for name, x in genome.headers.items()}
@@ -42,12 +43,10 @@ def organelle_codes(genome: Assembly, threads: int | None = 1) -> dict[str, int]
         tables = tuple(dict.fromkeys(CODES[kind] + tuple(table for table, _ in usual)))
         bits = [_bits(genome.sequences[x], tables, families(kind, ()), threads) for x in others]
         table = usual[0][0] if usual else _likeliest(tables, np.sum(bits, axis=0))
-        with_genes = sum(
-            genome.lengths[x] for x, own in zip(others, bits, strict=True) if own.any()
-        )
+        with_genes = sum(lengths[x] for x, own in zip(others, bits, strict=True) if own.any())
         for name, own in zip(others, bits, strict=True):
-            # A piece of that genome would have a gene, were it longer than all of those that do.
-            is_akin = bool(usual) or genome.lengths[name] <= with_genes
+            # One without a gene, and longer than all that have one together, is of another genome.
+            is_akin = bool(usual) or lengths[name] <= with_genes
             codes[name] = _likeliest(tables, own + is_akin * _OWN_CODE * np.equal(tables, table))
     return codes
 
