@@ -4,10 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from marlow.data.annotation import (
-    Interval,
-    joined,
-)
+from marlow.data.annotation import Interval, joined
 
 
 class Places:

@@ -2,11 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, field_validator, model_validator
 
 from marlow.evaluation.accuracy import DEFAULT_EVALUATORS
 from marlow.evaluation.evaluator import Evaluator

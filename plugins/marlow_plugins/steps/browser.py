@@ -10,12 +10,7 @@ from marlow.formats.files import write_text
 from marlow.formats.indexed import index_suffix, write_indexed_genome, write_indexed_rows
 from marlow.formats.staging import staged
 from marlow.pipeline.step import Run, Step
-from marlow.report.browsers.configurations import (
-    GENOME,
-    Indexed,
-    igv_genome,
-    jbrowse_configuration,
-)
+from marlow.report.browsers.configurations import GENOME, Indexed, igv_genome, jbrowse_configuration
 from marlow.report.browsers.tracks import (
     Track,
     evidence_tracks,

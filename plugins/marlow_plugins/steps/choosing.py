@@ -7,12 +7,7 @@ from marlow.errors import MarlowError
 from marlow.evidence.support import SUPPORTING, support_shares
 from marlow.formats.annotation.gene_files import write_gene_files
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.common import (
-    Share,
-    open_to_filters,
-    report_counts,
-    vetted_marks,
-)
+from marlow_plugins.steps.common import Share, open_to_filters, report_counts, vetted_marks
 
 REJECTED = "rejected.gff3"
 

@@ -4,9 +4,7 @@ import logging
 from collections import Counter
 
 from marlow.evaluation.evaluator import Evaluation, Table
-from marlow.formats.annotation.gene_files import (
-    main_proteins,
-)
+from marlow.formats.annotation.gene_files import main_proteins
 from marlow.formats.tables import write_table
 from marlow.homology.completeness import MarkerResult, find_markers
 from marlow.homology.lineages import read_lineage

@@ -14,10 +14,7 @@ from marlow.genes.curation.extending import extended
 from marlow.genes.prediction.whole_transcripts import shown_marks
 from marlow.pipeline.options import InputFile, Several
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.common import (
-    code_so_far,
-    vetted_marks,
-)
+from marlow_plugins.steps.common import code_so_far, vetted_marks
 
 log = logging.getLogger("marlow")
 

@@ -17,9 +17,7 @@ from marlow.formats.annotation.gene_table import gene_flags, write_gene_table
 from marlow.formats.annotation.locus_tags import LocusTags
 from marlow.pipeline.options import LocusTagOption, SubmissionOption
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.common import (
-    vetted_marks,
-)
+from marlow_plugins.steps.common import vetted_marks
 
 GENES, GTF, TABLE = "genes.gff3", "genes.gtf", "genes.tsv"
 

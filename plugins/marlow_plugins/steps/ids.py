@@ -23,10 +23,7 @@ from marlow.genes.matching.versions import sequences_of
 from marlow.journal import checksum
 from marlow.pipeline.options import InputFile, InputPath
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.common import (
-    code_so_far,
-    report_counts,
-)
+from marlow_plugins.steps.common import code_so_far, report_counts
 from marlow_plugins.steps.curation import beside_kept
 from marlow_plugins.steps.genes import GENES
 from marlow_plugins.steps.merging import MERGED

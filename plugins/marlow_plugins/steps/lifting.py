@@ -19,10 +19,7 @@ from marlow.genes.lifting.source import SourceFiles
 from marlow.genes.prediction.predicting import readable_by
 from marlow.pipeline.options import InputFile
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.common import (
-    code_so_far,
-    vetted_marks,
-)
+from marlow_plugins.steps.common import code_so_far, vetted_marks
 
 LIFTED = "lifted.tsv"
 

@@ -10,9 +10,7 @@ from marlow.genes.curation.prefixes import prefixed
 from marlow.genes.lnc_rnas import lnc_rnas
 from marlow.genes.prediction.whole_transcripts import shown_marks
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.common import (
-    vetted_marks,
-)
+from marlow_plugins.steps.common import vetted_marks
 
 log = logging.getLogger("marlow")
 

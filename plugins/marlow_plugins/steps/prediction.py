@@ -9,10 +9,7 @@ from marlow.genes.curation.filling import filled_in
 from marlow.genes.lifting.following import novel_genes
 from marlow.genes.prediction.predicting import predict_genes
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.common import (
-    report_counts,
-    vetted_marks,
-)
+from marlow_plugins.steps.common import report_counts, vetted_marks
 
 log = logging.getLogger("marlow")
 

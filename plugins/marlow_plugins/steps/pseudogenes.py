@@ -8,11 +8,7 @@ from marlow.evaluation.evaluator import Evaluation, Table
 from marlow.genes.pseudogenes.calling import THRESHOLD, Call, as_called, calls_of
 from marlow.genes.pseudogenes.signs import suspects_among
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.common import (
-    Share,
-    open_to_filters,
-    vetted_marks,
-)
+from marlow_plugins.steps.common import Share, open_to_filters, vetted_marks
 
 _KINDS = "processed", "unprocessed", "unknown"
 

@@ -17,9 +17,7 @@ from marlow.report.gene_summary import summarise
 from marlow.report.locus_choice import choose_loci, parse_locus
 from marlow.report.locus_drawing import draw_locus
 from marlow_plugins.evaluators.transcript_agreement import TranscriptAgreement
-from marlow_plugins.steps.common import (
-    vetted_marks,
-)
+from marlow_plugins.steps.common import vetted_marks
 
 
 class Summary(Step):

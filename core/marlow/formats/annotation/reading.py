@@ -9,15 +9,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from marlow.data import genetic_code as codes
-from marlow.data.annotation import (
-    Annotation,
-    Gene,
-    along,
-    spans_of,
-)
-from marlow.data.cds_exceptions import (
-    TransSpliced,
-)
+from marlow.data.annotation import Annotation, Gene, along, spans_of
+from marlow.data.cds_exceptions import TransSpliced
 from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.circular import rewind, twice_around, unroll
 from marlow.formats.annotation.flat_genes import FlatFeature, all_features, flat_annotation

@@ -3,14 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from marlow.data.annotation import (
-    Gene,
-    Interval,
-    Transcript,
-    joined,
-    length_of,
-    shared_bases,
-)
+from marlow.data.annotation import Gene, Interval, Transcript, joined, length_of, shared_bases
 from marlow.data.stretches import Places
 from marlow.formats.annotation.misfits import MISFIT
 

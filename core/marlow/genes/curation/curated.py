@@ -4,10 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from marlow.data.annotation import (
-    Annotation,
-    Gene,
-)
+from marlow.data.annotation import Annotation, Gene
 from marlow.errors import file_error
 from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.gff3_output import gff3_rows

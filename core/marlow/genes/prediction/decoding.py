@@ -9,13 +9,7 @@ import numpy as np
 
 from marlow.data.annotation import Gene, Interval, Transcript
 from marlow.data.cds_exceptions import LONGEST_BREAK, CdsException, Frameshift, InnerStop
-from marlow.genes.lattice.graph import (
-    EXON,
-    INTERGENIC,
-    REGIONS,
-    ROLES,
-    build_lattice,
-)
+from marlow.genes.lattice.graph import EXON, INTERGENIC, REGIONS, ROLES, build_lattice
 from marlow.genes.lattice.parsing import best_parse
 from marlow.genes.lattice.request import Request, requested
 from marlow.genes.lattice.scoring import LatticeTerms
