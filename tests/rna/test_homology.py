@@ -305,6 +305,14 @@ def test_a_gene_that_codes_from_an_rrna_is_false():
     assert on_rrnas(genes, rnas) == {"on"}
 
 
+@pytest.mark.parametrize(("family", "false"), [("SSU_rRNA_eukarya", {"on"}), ("5S_rRNA", set())])
+def test_so_is_one_on_a_scrap_of_an_rrna_but_not_one_on_a_dead_5s(family, false):
+    whole = consensus(family)
+    scrap, best = rnas = find(planted(whole[: len(whole) * 7 // 10], whole), family)
+    assert (scrap.biotype, best.biotype) == ("pseudogene", "rRNA")
+    assert on_rrnas([Gene("on", "c", "-", (Transcript("t", ((900, 1080),)),))], rnas) == false
+
+
 def test_a_locus_names_its_known_family():
     blank = Locus(*[1] * 10)._replace(strand="+", rows=["A"], structure=".")
     blank = blank._replace(best_window=(0, 1))

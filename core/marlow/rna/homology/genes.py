@@ -85,11 +85,17 @@ def find_rna_genes(
 
 def on_rrnas(genes: Sequence[Gene], rnas: Iterable[Gene]) -> set[str]:
     """The IDs of the genes that code from an rRNA, on either strand."""
-    rrnas, axis = [rna for rna in rnas if rna.biotype == "rRNA"], Axis()
+    rrnas, axis = list(filter(_bars_genes, rnas)), Axis()
     cover = axis.lay([rna.seqid for rna in rrnas], [[rna.extent] for rna in rrnas])[0].merged()
     pieces = [[piece for each in gene.transcripts for piece in each.cds] for gene in genes]
     coding, owners = axis.lay([gene.seqid for gene in genes], pieces)
     return {genes[n].id for n in owners[cover.bases_in(coding) >= _SHARED]}
+
+
+def _bars_genes(rna: Gene) -> bool:
+    """A scrap of an rRNA codes no more than the whole. But a dead 5S may lie in any gene."""
+    is_scrap = rna.main.type == "pseudogenic_rRNA"
+    return rna.biotype == "rRNA" or (is_scrap and "5S_rRNA" not in rna.attributes.get("Name", ()))
 
 
 def _gene(hit: Hit, name: str, in_organelle: bool) -> Gene:
