@@ -111,9 +111,10 @@ def _tandems_in(window: Window) -> list[_Run]:
         if not _free_parts(free, start, end):
             continue
         inside = matches[slice(*np.searchsorted(matches[:, 0], [start, end]))]
-        unit, divergence = _consensus(codes[:end], inside)
-        if len(unit) % 3 or not _may_be_exon(codes[start:end]):
-            claim(start, end, _spelled(unit), round((end - start) * (1 - divergence)), divergence)
+        typical, divergence = _consensus(codes[:end], inside)
+        if len(typical) % 3 or not _may_be_exon(codes[start:end]):
+            score = round((end - start) * (1 - divergence))
+            claim(start, end, _spelled(typical), score, divergence)
     for start, end, number, score in simple[np.argsort(-simple[:, 3], kind="stable")].tolist():
         unit = _numbered_unit(number)
         # A changed base differs from the unit before it, and from the one after.
