@@ -15,9 +15,9 @@ from marlow.formats.sequence_names import some_names
 
 #: Mammals have 7 to 10 genes in a Mb. The largest plant genomes have fewer, and get a false alarm.
 FEWEST_PER_MB = 2
-#: Mean probabilities. Under the first, most genes are wrong. Short pieces of broken genes can be
-#: sure as wholes, but a sound run's exons have about 0.9.
-LEAST_WHOLE, LEAST_EXON = 0.5, 0.8
+#: Mean probabilities. Under the first, about half of the genes or more are wrong. Short pieces of
+#: broken genes can be sure as wholes, but a sound run's exons have about 0.9.
+LEAST_WHOLE, LEAST_EXON = 0.6, 0.8
 #: Shares of the genes. Of a host's own, about 2% at most have a transposon's domain or a mask.
 MOST_PARTIAL, MOST_ONE_EXON, MOST_TRANSPOSONS = 0.25, 0.55, 0.05
 #: Genomes that have lost their introns are denser than this, in the share that codes.

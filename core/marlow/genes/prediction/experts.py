@@ -62,7 +62,9 @@ def as_expert(model: Model, name: str) -> Model:
 def best_expert(genome: Mapping[str, bytes], model: Model, threads: int | None) -> str:
     """The name of the one that expects the most right genes; empty if the model itself does."""
     names = ("", *model.experts)
-    racing = {name: Decoder(genome, as_expert(model, name), None, threads) for name in names}
+    # A bonus would give its expert more genes to expect something of.
+    models = {name: replace(as_expert(model, name), gene_bonus=0) for name in names}
+    racing = {name: Decoder(genome, each, None, threads) for name, each in models.items()}
     found: dict[str, dict[object, float]] = {name: {} for name in racing}
     exons = dict.fromkeys(racing, 0.0)
     best = ""
