@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import accumulate
+from statistics import median_low
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,32 +102,34 @@ def search(
         for name, first, last in regions
         for start in range(first, last, _BATCH)
     ]
-    counts = np.full(UNKNOWN + 1, 100)
-    for each in stretches:
-        counts += np.bincount(
-            coded(genome[each.seqid][each.start : each.end : 7]), None, len(counts)
-        )
-    gc_share = float(counts[1:3].sum() / counts[:UNKNOWN].sum())
+    batches = list(bundled(stretches, _length, _BATCH))
+    # By the whole genome's share, a region that is richer or poorer in G and C would pass often.
+    shares = [_gc_share(batch, genome) for batch in batches]
+    usual = median_low(shares)
     # Too little of a tRNA is in its sequence alone for the sieve.
-    sieves = [
-        Sieve(family, gc_share) if family.type != "tRNA" or family.name == "tRNA-Sec" else None
-        for family in families
-    ]
+    by_share = {
+        share: [
+            Sieve(family, usual, share)
+            if family.type != "tRNA" or family.name == "tRNA-Sec"
+            else None
+            for family in families
+        ]
+        for share in set(shares)
+    }
+    sieves = by_share[usual]
 
-    def sift(batch: list[_Stretch]) -> list[list[_Stretch]]:
-        whole = _Joined(batch, genome)
+    def sift(number: int) -> list[list[_Stretch]]:
+        whole = _Joined(batch := batches[number], genome)
         lanes = Lanes(whole.codes)
         return [
             [part for span in sieve.windows(lanes) for part, _ in whole.parts(*span)]
             if sieve
             else batch
-            for sieve in sieves
+            for sieve in by_share[shares[number]]
         ]
 
-    batches = list(bundled(stretches, _length, _BATCH))
-    sifted = list(
-        counted("Sifting for RNA genes", ordered_map(sift, batches, threads), len(batches))
-    )
+    passed = ordered_map(sift, range(len(batches)), threads)
+    sifted = list(counted("Sifting for RNA genes", passed, len(batches)))
     trna_space = _ORGANELLE_SPACE if organelles else _TRNA_SPACE
     jobs = [
         (family, sieves[n], batch, _SPACE if sieves[n] else trna_space)
@@ -141,6 +144,13 @@ def search(
     del found, pipelines
     gc.collect()  # Or the next search's pipelines would come on top of this one's.
     return _best(hits)
+
+
+def _gc_share(stretches: list[_Stretch], genome: Mapping[str, bytes]) -> float:
+    """To the nearest 2%, so that few sieves serve all."""
+    letters = b"".join(genome[each.seqid][each.start : each.end : 7] for each in stretches)
+    counts = 100 + np.bincount(coded(letters), minlength=UNKNOWN + 1)
+    return round(50 * counts[1:3].sum() / counts[:UNKNOWN].sum()) / 50
 
 
 def _length(stretch: _Stretch) -> int:

@@ -50,9 +50,9 @@ class Lanes:
 
 
 class Sieve:
-    """A family's profile, scored against a genome's share of G and C."""
+    """A family's profile, scored against the shares of G and C in a genome and in a region."""
 
-    def __init__(self, family: Family, gc: float) -> None:
+    def __init__(self, family: Family, *gc: float) -> None:
         self.reach = family.reach
         scores = _scores(family.profile(), gc)
         bits = _BITS
@@ -77,7 +77,7 @@ class Sieve:
         )
 
 
-def _scores(profile: Any, gc: float) -> NDArray[np.float64]:
+def _scores(profile: Any, gc: tuple[float, ...]) -> NDArray[np.float64]:
     """In bits, laid out for the kernel."""
     emitted, moves = (
         np.log2(np.maximum(np.asarray(each)[1:], 1e-6))
@@ -85,7 +85,7 @@ def _scores(profile: Any, gc: float) -> NDArray[np.float64]:
     )
     mm, mi, md, im, ii, dm, dd = moves.T
     scores = np.zeros((len(moves), 16))
-    background = np.maximum(np.array([1 - gc, gc, gc, 1 - gc]) / 2, _RAREST)
+    background = np.maximum(np.array([1 - min(gc), max(gc), max(gc), 1 - min(gc)]) / 2, _RAREST)
     scores[:, :4] = emitted - np.log2(background) + mm[:, None]
     scores[:, UNKNOWN] = -2
     opened = np.array([mi + im, md + np.roll(dm, -1)]) - mm + _GAP_REBATE
