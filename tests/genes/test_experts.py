@@ -9,7 +9,7 @@ import marlow
 from marlow.data.sequences import Record
 from marlow.formats.fasta import read_genome
 from marlow.genes.model.shipped import load_model
-from marlow.genes.prediction.experts import as_expert, best_expert, fitted_to
+from marlow.genes.prediction.experts import as_expert, best_expert, fitted_to, trails
 from synthetic import structures
 
 GENOME = files("marlow") / "configs" / "demo" / "test.fa.gz"
@@ -50,3 +50,13 @@ def test_without_genes_the_model_itself_stays(stranger, sample):
 def test_an_expert_is_never_a_path():
     with pytest.raises(marlow.MarlowError, match="lacks"):
         as_expert(load_model("eukaryote"), "./mine.marlow")
+
+
+def test_a_lead_counts_only_if_it_is_steady_from_gene_to_gene():
+    start = dict.fromkeys(range(40), 1.0)
+    steady = dict.fromkeys(range(40), 1.05)
+    erratic = {gene: 1.05 + (-1) ** gene * 0.8 for gene in range(40)}
+    assert sum(steady.values()) == pytest.approx(sum(erratic.values()))
+    assert trails(start, steady)
+    assert not trails(start, erratic)
+    assert not trails(start, start)

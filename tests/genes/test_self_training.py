@@ -58,7 +58,7 @@ def test_a_lone_stop_codon_is_no_gene():
 def test_the_best_strength_is_found_from_anywhere(peak, near):
     def tried(strength):
         assert 0 < strength <= 1
-        return self_training._Trial(-abs(strength - peak), strength, None, set())
+        return self_training._Trial(-abs(strength - peak), strength, None, set(), {})
 
     assert self_training._climbed(tried, near).strength == peak
 

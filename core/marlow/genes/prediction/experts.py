@@ -73,19 +73,22 @@ def best_expert(genome: Mapping[str, bytes], model: Model, threads: int | None) 
             break
         for name, decoder in racing.items():
             genes = decoder.sampled(lap)
-            found[name] |= {_end(gene): expected_right([gene]) for gene in genes}
+            found[name] |= by_gene(genes)
             exons[name] += sum(sum(gene.main.exon_probabilities) for gene in genes)
         best = max(racing, key=lambda name: sum(found[name].values()))
-        racing = {n: each for n, each in racing.items() if not _trails(found[n], found[best])}
-    tied = (name for name in racing if not _trails(found[name], found[best], _TIED))
+        racing = {
+            n: each for n, each in racing.items() if not trails(found[n], found[best], _BEHIND)
+        }
+    tied = (name for name in racing if not trails(found[name], found[best]))
     return max(tied, key=exons.__getitem__)
 
 
-def _end(gene: Gene) -> object:
-    """Two models' versions of one gene mostly share its stop codon."""
-    return gene.seqid, gene.strand, gene.span[gene.strand == "+"]
+def by_gene(genes: Iterable[Gene]) -> dict[object, float]:
+    """Each one's `expected_right`, by its stop codon, which two models' versions mostly share."""
+    return {(g.seqid, g.strand, g.span[g.strand == "+"]): expected_right([g]) for g in genes}
 
 
-def _trails(own: dict[object, float], best: dict[object, float], errors: float = _BEHIND) -> bool:
+def trails(own: dict[object, float], best: dict[object, float], errors: float = _TIED) -> bool:
+    """Whether one model's genes are behind another's by so many standard errors."""
     gaps = np.array([best.get(gene, 0) - own.get(gene, 0) for gene in {**own, **best}])
     return bool(gaps.sum() > errors * np.linalg.norm(gaps))

@@ -27,7 +27,7 @@ from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, load_model_
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.evidence_sample import confident
-from marlow.genes.prediction.experts import expected_right, fitted_to
+from marlow.genes.prediction.experts import by_gene, expected_right, fitted_to, trails
 from marlow.genes.prediction.weighing import typical_kinds
 from marlow.genes.training.general_weights import (
     feature_names,
@@ -154,6 +154,7 @@ class _Trial(NamedTuple):
     strength: float
     model: Model
     exons: Set[object]
+    genes: dict[object, float]
 
 
 def _shrunk(own: Model, start: Model, strength: float, scale: float = 1) -> Model:
@@ -208,9 +209,9 @@ class _Learner:
             model = _shrunk(own, self.start, strength, scale) if strength else self.start
             genes = self.predict(model, held)
             exons = {(g.seqid, g.strand, exon) for g in genes for exon in g.main.cds}
-            return _Trial(expected_right(genes), strength, model, exons)
+            return _Trial(expected_right(genes), strength, model, exons, by_gene(genes))
 
-        best = last = tried(self.start, 0)
+        first = best = last = tried(self.start, 0)
         for _ in range(MOST_ROUNDS):
             data = self.examples(self.predict(last.model, others), ROUND_GENES, chain(*held))
             if data.counts["used"] < FEWEST_IN_A_ROUND:
@@ -225,7 +226,8 @@ class _Learner:
             # The score cannot say when to stop: a poor start is sure of genes that are wrong.
             if len(last.exons & before.exons) >= SETTLED * max(len(last.exons), len(before.exons)):
                 break
-        return best
+        # The best of several trials is often ahead by chance, so the start wins a tie.
+        return best if trails(first.genes, best.genes) else first
 
     def tempered(self, model: Model, strength: float) -> Model:
         """What it has gained in confidence is shrunk by the strength too.
