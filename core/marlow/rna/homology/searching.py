@@ -150,7 +150,7 @@ def _gc_share(stretches: list[_Stretch], genome: Mapping[str, bytes]) -> float:
     """To the nearest 2%, so that few sieves serve all."""
     letters = b"".join(genome[each.seqid][each.start : each.end : 7] for each in stretches)
     counts = 100 + np.bincount(coded(letters), minlength=UNKNOWN + 1)
-    return round(50 * counts[1:3].sum() / counts[:UNKNOWN].sum()) / 50
+    return round(50 * float(counts[1:3].sum() / counts[:UNKNOWN].sum())) / 50
 
 
 def _length(stretch: _Stretch) -> int:
