@@ -12,8 +12,7 @@ from marlow.data.repeats import UNCLASSED, Family, Repeats
 from marlow.formats.repeats.kinds import TANDEM, class_of
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.experts import as_expert, best_expert
-from marlow.genes.prediction.finding_code import found_code
+from marlow.genes.prediction.experts import fitted_to
 from marlow.genes.prediction.priors import SHORTEST_TRANSPOSON
 from marlow.repeats.finding import OWN, find_repeats
 
@@ -35,8 +34,8 @@ def model_for(
 ) -> Model:
     """The one that tells the host's gene families, before any other step has chosen one."""
     model = load_model(start or DEFAULT_MODEL).given(())
-    model = model.with_genetic_code(table or found_code(genome, model, threads, quietly=True))
-    return as_expert(model, best_expert(genome, model, threads))
+    model = model.with_genetic_code(table) if table else model
+    return fitted_to(genome, model, threads, quietly=True)
 
 
 def mask_of(repeats: Repeats) -> dict[str, list[Interval]]:

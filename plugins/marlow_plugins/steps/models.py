@@ -9,7 +9,7 @@ from marlow.genes.curation.claims import Claims
 from marlow.genes.lifting.carrying import unbroken
 from marlow.genes.model.shipped import DEFAULT_MODEL
 from marlow.genes.model.trained import Model
-from marlow.genes.prediction.experts import announced, as_expert, best_expert
+from marlow.genes.prediction.experts import as_expert, best_expert
 from marlow.genes.prediction.finding_code import found_code
 from marlow.genes.prediction.weighing import typical_kinds
 from marlow.genes.training.self_training import KNOWN_GENES, adapted, check_config, self_train
@@ -78,7 +78,7 @@ class ChooseExpert(Step):
     gives = ("model",)
 
     def compute(self, run: Run) -> str:
-        return announced(best_expert(run.genome.nuclear, run.model, run.threads))
+        return best_expert(run.genome.nuclear, run.model, run.threads)
 
     def apply(self, run: Run, result: str) -> None:
         run.model = as_expert(run.model, result)

@@ -35,16 +35,12 @@ def expected_right(genes: Iterable[Gene]) -> float:
 
 
 @checkpoints()
-def fitted_to(genome: Mapping[str, bytes], model: Model, threads: int | None = None) -> Model:
+def fitted_to(
+    genome: Mapping[str, bytes], model: Model, threads: int | None = None, *, quietly: bool = False
+) -> Model:
     """The model, or that of its experts which the genome chooses, under the genome's code."""
-    model = model.with_genetic_code(found_code(genome, model, threads))
-    return as_expert(model, announced(best_expert(genome, model, threads)))
-
-
-def announced(expert: str) -> str:
-    if expert:
-        log.info("Of the shipped models, '%s' knows this genome best", expert)
-    return expert
+    model = model.with_genetic_code(found_code(genome, model, threads, quietly=quietly))
+    return as_expert(model, best_expert(genome, model, threads, quietly=quietly))
 
 
 def as_expert(model: Model, name: str) -> Model:
@@ -59,7 +55,9 @@ def as_expert(model: Model, name: str) -> Model:
     return expert if model.any_code else expert.with_genetic_code(model.genetic_code)
 
 
-def best_expert(genome: Mapping[str, bytes], model: Model, threads: int | None) -> str:
+def best_expert(
+    genome: Mapping[str, bytes], model: Model, threads: int | None, *, quietly: bool = False
+) -> str:
     """The name of the one that expects the most right genes; empty if the model itself does."""
     names = ("", *model.experts)
     # A bonus would give its expert more genes to expect something of.
@@ -80,7 +78,9 @@ def best_expert(genome: Mapping[str, bytes], model: Model, threads: int | None) 
             n: each for n, each in racing.items() if not trails(found[n], found[best], _BEHIND)
         }
     tied = (name for name in racing if not trails(found[name], found[best]))
-    return max(tied, key=exons.__getitem__)
+    if (name := max(tied, key=exons.__getitem__)) and not quietly:
+        log.info("Of the shipped models, '%s' knows this genome best", name)
+    return name
 
 
 def by_gene(genes: Iterable[Gene]) -> dict[object, float]:
