@@ -5,7 +5,7 @@ from Bio.Seq import Seq, reverse_complement
 from Bio.SeqFeature import SeqFeature, SimpleLocation
 from Bio.SeqRecord import SeqRecord
 
-from marlow.data.annotation import Gene, Transcript
+from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.errors import MarlowError
 from marlow.formats.annotation.misfits import MISFIT
 from marlow.formats.annotation.reading import read_genes
@@ -175,7 +175,7 @@ def test_one_gene_that_does_not_fit_is_named(read, caplog, bases, tags, other, f
     """A missing codon contradicts a file that marks the open ends of its `other` genes."""
     text = text_of([("CDS", 4, 15, f"ID=good{other}"), ("CDS", 119, 130, f"ID=odd{tags}")])
     _, odd = read(text, {"s": f"CCCATGCCCCCCTAA{'C' * 103}{bases}CCCCCC".encode()})
-    assert (odd.flaw != MISFIT) == fits
+    assert odd.misfit == (odd.flaw == MISFIT) != fits
     assert ("translate: 'odd'." in caplog.text) != fits
 
 
@@ -249,3 +249,26 @@ def test_flat_file_namesakes_and_partial_ends(read):
     ]
     genes = read(flat_file("genbank", *features).replace("21..29", "21..>29"))
     assert [[t.partial5 for t in g.transcripts] for g in genes] == [[False, False], [True]]
+
+
+def test_where_a_gene_lies_does_not_hang_on_the_words_of_its_flaw(read):
+    rows = [("region", 1, 30, "ID=s;Is_circular=true"), ("gene", 11, 37, "ID=g")]
+    for name, start, end in ("inside", 11, 19), ("across", 26, 37):
+        rows += [("mRNA", start, end, f"ID={name};Parent=g"), ("CDS", start, end, f"Parent={name}")]
+    [gene] = read(text_of(rows), {"s": b"ACCCTAACCCATGCCCTAACCCCCCATGAA"})
+    assert gene.across_origin and not gene.flaw  # One isoform can be learned from.
+    assert gene.as_pseudogene().across_origin
+
+
+def test_a_misfit_has_no_protein_whatever_its_flaw_says(read):
+    genome = {"s": b"CCCATGTAGCCCTGACCC"}
+    [gene] = read(text_of([("CDS", 4, 15, "ID=odd")]), genome)
+    with pytest.raises(MarlowError, match="has no protein"):
+        Annotation([replace(gene, flaw="not nuclear")]).with_genome(records_of(genome)).protein(
+            "odd"
+        )
+    assert Annotation([replace(gene, misfit=False)]).with_genome(records_of(genome)).protein("odd")
+
+
+def records_of(genome):
+    return [SeqRecord(Seq(letters), name) for name, letters in genome.items()]

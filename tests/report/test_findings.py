@@ -5,7 +5,6 @@ import pytest
 from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.verdicts import Verdict, Vetting
-from marlow.formats.annotation.misfits import MISFIT
 from marlow.report.findings import findings
 from marlow.report.locus_drawing import draw_locus
 
@@ -46,7 +45,7 @@ def problems(some, foreign=None, genome=GENOME, **more):
         (changed(genes(), 10, attributes={"flags": ["transposon-domain"]}), {}, ["Transposons"]),
         (genes(), {"genome": {"chr": b"acgt" * 5_000 + b"ACGT" * 20_000}}, ["Transposons"]),
         (genes(), {"genome": {"chr": b"acgt" * 1_000 + b"ACGT" * 24_000}}, []),
-        (changed(genes(partial5=True), 50, flaw=MISFIT) + genes(), {}, ["Kept genes"]),
+        (changed(genes(partial5=True), 50, misfit=True) + genes(), {}, ["Kept genes"]),
         (genes(), {"foreign": {"b": "bacterium"}}, ["Contamination"]),
         *(
             (

@@ -173,8 +173,8 @@ class Gene:
     #: A dot only for an RNA gene whose file states no strand.
     strand: Literal["+", "-", "."]
     transcripts: tuple[Transcript, ...]
-    #: Why it is no gene to learn from, in words. Readers sum up what they found, and training adds
-    #: its own reasons. What it is in biology is in `biotype` and its isoforms' `exceptions`.
+    #: Why it is no gene to learn from, in words that are only ever shown. What it is, code reads
+    #: from `biotype`, `misfit`, `across_origin` and its isoforms' `exceptions`.
     flaw: str | None = None
     #: The NCBI translation table that the annotation states for it.
     genetic_code: int | None = None
@@ -183,6 +183,10 @@ class Gene:
     attributes: Attributes = field(default_factory=dict, compare=False)
     #: Who annotated it: column 2 of GFF3. Empty for Marlow's predictions.
     source: str = field(default="", compare=False)
+    #: The assembly contradicts it, so it has no protein, and the true gene may lie elsewhere.
+    misfit: bool = False
+    #: An isoform crosses the origin of a circle, and so has positions past the sequence's end.
+    across_origin: bool = False
     #: The lines of GFF3 that it was read from, which are written back as they are.
     #: `dataclasses.replace` drops them, so a changed gene is written from its fields.
     rows: tuple[str, ...] = field(default=(), init=False, compare=False, repr=False)

@@ -7,6 +7,10 @@ from marlow.errors import MarlowError, shortened
 _SHOWN = 5
 
 
+class NoSharedNamesError(MarlowError):
+    """Two inputs seem to be of different assemblies."""
+
+
 def some_names(names: Collection[str]) -> str:
     """The first few names, for a message."""
     more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
@@ -18,7 +22,7 @@ def require_shared_names(
 ) -> None:
     """Refuse two inputs, called `one` and `other`, that name sequences but none in common."""
     if names and other_names and set(names).isdisjoint(other_names):
-        raise MarlowError(
+        raise NoSharedNamesError(
             f"no sequence name in common: {one} has {some_names(names)}; "
             f"{other} has {some_names(other_names)}"
         )

@@ -10,7 +10,6 @@ import numpy as np
 from marlow.data.annotation import Annotation, Gene
 from marlow.evidence.assembly_errors import polishing_advice
 from marlow.evidence.verdicts import Vetting
-from marlow.formats.annotation.misfits import MISFIT
 from marlow.formats.sequence_names import some_names
 
 #: Mammals have 7 to 10 genes in a Mb. The largest plant genomes have fewer, and get a false alarm.
@@ -62,11 +61,11 @@ def findings(
     name = "the standard code" if code == 1 else f"NCBI's table {code}, not the standard code"
     found = [*_foreign(foreign), Finding("Genetic code", f"The nuclear genes are read in {name}.")]
     found += _two_mitochondria(annotation.coding(), foreign)
-    if misfits := [gene.id for gene in annotation if gene.flaw == MISFIT]:
+    if misfits := [gene.id for gene in annotation if gene.misfit]:
         advice = "Check that they are of this version of the assembly."
         found.append(Finding("Kept genes", f"Do not translate: {some_names(misfits)}.", advice))
     masking = remedy if "mask" in given else "Give a curated library with --repeat-library."
-    found += _genes([gene for gene in genes if gene.flaw != MISFIT], nuclear, remedy, masking)
+    found += _genes([gene for gene in genes if not gene.misfit], nuclear, remedy, masking)
     found += _evidence(vetting) if vetting else ()
     if completeness is not None:
         advice = "Check that the lineage suits the species and the assembly is whole."

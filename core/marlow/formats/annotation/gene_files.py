@@ -24,7 +24,6 @@ from marlow.formats.annotation.gff3_output import (
 )
 from marlow.formats.annotation.gtf_output import contaminant_rows, gtf_rows
 from marlow.formats.annotation.locus_tags import LocusTags, locus_tag_of
-from marlow.formats.annotation.misfits import MISFIT
 from marlow.formats.fasta import fasta_entry
 from marlow.formats.files import FilePath, read_text, write_text
 from marlow.formats.seals import write_sealed
@@ -100,7 +99,7 @@ def _coding_entries(gene: Gene) -> Iterator[tuple[str, Transcript]]:
 
 def _is_translated(gene: Gene, isoform: Transcript) -> bool:
     is_whole = all(each.pieces for each in isoform.excepted(TransSpliced))
-    return is_whole and gene.biotype != "pseudogene" and gene.flaw != MISFIT
+    return is_whole and gene.biotype != "pseudogene" and not gene.misfit
 
 
 def fasta_name(isoform: Transcript | Gene) -> str:

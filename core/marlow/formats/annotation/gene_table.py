@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from marlow.data.annotation import Gene
 from marlow.formats.annotation.gff3_output import stated_attribute, values_of
 from marlow.formats.annotation.locus_tags import locus_tag_of
-from marlow.formats.annotation.misfits import MISFIT
 from marlow.formats.files import FilePath
 from marlow.formats.tables import write_table
 
@@ -72,7 +71,7 @@ def gene_flags(gene: Gene, support: float | None) -> list[str]:
         **dict.fromkeys(main.breaks, True),
         "pseudogene": gene.biotype == "pseudogene",
         "retrocopy": "processed" in gene.attributes.get("pseudogene", ()),
-        "misfit": gene.flaw == MISFIT,
+        "misfit": gene.misfit,
     }
     stated = ",".join(values_of(gene.attributes.get("flags", ()))).split(",")
     return list(dict.fromkeys(filter(None, [*filter(holds.get, holds), *stated])))

@@ -62,7 +62,7 @@ def _is_edge(letters: bytes, at: int) -> bool:
 
 def mostly_misfit(genes: Iterable[Gene]) -> bool:
     """Whether they seem made for another assembly."""
-    misfit = [gene.flaw == MISFIT for gene in genes if gene.main.cds]
+    misfit = [gene.misfit for gene in genes if gene.main.cds]
     return len(misfit) >= _FEWEST_TO_JUDGE and 2 * sum(misfit) > len(misfit)
 
 

@@ -21,7 +21,6 @@ from marlow.formats.annotation.gff_families import Batches
 from marlow.formats.annotation.misfits import is_whole
 from marlow.formats.annotation.reused_ids import split_genes, split_transcripts
 from marlow.formats.annotation.settling import (
-    ACROSS_ORIGIN,
     place_of,
     settled_genes,
     stated_transcript,
@@ -154,7 +153,7 @@ def read_stated(
 
 
 def _isoforms(gene: Gene, of: Annotation, genome: Mapping[str, bytes]) -> list[StatedCds]:
-    circle = len(genome.get(gene.seqid, b"")) if gene.flaw == ACROSS_ORIGIN else 0
+    circle = len(genome.get(gene.seqid, b"")) if gene.across_origin else 0
     if of.genetic_code != 1:
         gene = replace(gene, genetic_code=gene.genetic_code or of.genetic_code)
     return [as_stated(gene, each, circle) for each in gene.transcripts if each.cds]

@@ -33,9 +33,6 @@ from marlow.formats.files import FilePath
 from marlow.formats.sequence_names import some_names
 from marlow_kernels.cds_pieces import unbroken
 
-ACROSS_ORIGIN = "crosses the origin"
-_PAST_THE_END = "past the end of the sequence"
-
 log = logging.getLogger(__name__)
 
 
@@ -61,12 +58,21 @@ def settled_genes(
     _add_implied_stops(stated, genome, table)
 
     loci: dict[tuple[str, str, Literal["+", "-"]], list[tuple[Transcript, str | None, bool]]] = {}
-    tables, misfits, slipped = {}, set(), {}
+    tables, slipped, circling, beyond = {}, {}, set(), set()
+    contradicted = Counter[tuple[str, str, Literal["+", "-"]]]()
     stated.reverse()
     while stated:
         transcript = stated_transcript(cds := stated.pop())
         letters, code = genome.get(cds.seqid), cds.table or table
-        locus, flaw = (cds.gene, cds.seqid, cds.strand), _flaw(cds, transcript, letters)
+        locus, end = (cds.gene, cds.seqid, cds.strand), transcript.cds[-1][1]
+        if letters is not None and end > len(letters):
+            flaw: str | None = "past the end of the sequence"
+            beyond.add(locus)
+        elif cds.circle and end > cds.circle:
+            flaw = "crosses the origin"
+            circling.add(locus)
+        else:
+            flaw = _stated_flaw(cds, transcript)
         open5 = transcript.partial5 or (cds.source in lists_starts and not cds.start_codon)
         open3 = transcript.partial3 or (cds.source in lists_stops and not cds.stop_codon)
         if letters is None:
@@ -78,11 +84,11 @@ def settled_genes(
                 is_open or (False if cds.source in marks | lists else None)
                 for is_open, lists in ((open5, lists_starts), (open3, lists_stops))
             ]
-            flaw = flaw or (MISFIT if is_misfit(cds, transcript, letters, code, said) else None)
+            if not flaw and is_misfit(cds, transcript, letters, code, said):
+                flaw = MISFIT
+                contradicted[locus] += 1
             if not flaw and said == [None, None] and transcript.partial5 and transcript.partial3:
                 slipped[locus] = has_slipped(transcript, cds.strand, letters, code)
-        if flaw in (MISFIT, _PAST_THE_END):
-            misfits.add(locus)
         if utrs and cds.exons and (pieces := outside(joined(cds.exons), transcript.cds)):
             transcript = replace(transcript, untranslated=pieces)
         loci.setdefault(locus, []).append((transcript, flaw, cds.pseudo))
@@ -96,9 +102,12 @@ def settled_genes(
         if len(isoforms) > 1:
             isoforms.sort(key=lambda isoform: isoform[0].id)
         transcripts, flaws, pseudo = zip(*isoforms, strict=True)
-        flaw = MISFIT if locus in off else flaws[0] if all(flaws) else None
+        misfit = locus in off or contradicted.get(locus) == len(isoforms)
+        flaw = MISFIT if misfit else flaws[0] if all(flaws) else None
         biotype = "pseudogene" if all(pseudo) else PROTEIN_CODING
-        genes.append(Gene(*locus, transcripts, flaw, tables.get(locus), biotype))
+        fields = *locus, transcripts, flaw, tables.get(locus), biotype
+        genes.append(Gene(*fields, misfit=misfit, across_origin=locus in circling))
+    misfits = contradicted.keys() | beyond
     whole = {(gene.id, gene.seqid, gene.strand) for gene in genes if misfits and not gene.flaw}
     name_misfits(path, set() if quiet else misfits | off, whole)
     return sorted(genes, key=place_of)
@@ -212,12 +221,8 @@ def _settled_ends(cds: StatedCds, stated: Transcript, letters: bytes, table: int
     return replace(stated, phase=phase, partial5=five, partial3=three)
 
 
-def _flaw(cds: StatedCds, transcript: Transcript, letters: bytes | None) -> str | None:
-    """Why it cannot be learned from, in the words of `Gene.flaw`."""
-    if letters is not None and transcript.cds[-1][1] > len(letters):
-        return _PAST_THE_END
-    if cds.circle and transcript.cds[-1][1] > cds.circle:
-        return ACROSS_ORIGIN
+def _stated_flaw(cds: StatedCds, transcript: Transcript) -> str | None:
+    """What its file gives as a reason not to learn from it, in the words of `Gene.flaw`."""
     if cds.pseudo:
         return "pseudogene"
     if cds.trans:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from marlow.data.annotation import Gene, Interval, Transcript, joined, length_of, shared_bases
 from marlow.data.stretches import Places
-from marlow.formats.annotation.misfits import MISFIT
 
 
 class Claims:
@@ -55,7 +54,7 @@ def is_same_gene(found: Gene, curated: Gene) -> bool:
 
 
 def _claimed(gene: Gene) -> list[Interval]:
-    if gene.flaw == MISFIT:  # The true gene lies elsewhere, and is left to be predicted.
+    if gene.misfit:  # The true gene lies elsewhere, and is left to be predicted.
         return []
     is_pseudogene = gene.biotype == "pseudogene"
     return joined(p for t in gene.transcripts for p in t.cds or (t.exons if is_pseudogene else ()))

@@ -9,7 +9,6 @@ from marlow.errors import file_error
 from marlow.formats.annotation.bare_genes import bare_genes
 from marlow.formats.annotation.gff3_output import gff3_rows
 from marlow.formats.annotation.reading import annotation_text, collection_paused, parse_annotation
-from marlow.formats.annotation.settling import ACROSS_ORIGIN
 from marlow.formats.files import FilePath
 from marlow.formats.gff_row import row_of
 from marlow.formats.sequence_names import some_names
@@ -88,4 +87,4 @@ def _named(rows: Iterable[str], tag: str) -> set[str]:
 
 
 def _is_beyond(gene: Gene, genome: Mapping[str, bytes]) -> bool:
-    return gene.extent[1] > len(genome[gene.seqid]) and gene.flaw != ACROSS_ORIGIN
+    return gene.extent[1] > len(genome[gene.seqid]) and not gene.across_origin

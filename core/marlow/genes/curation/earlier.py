@@ -17,6 +17,7 @@ from marlow.formats.annotation.misfits import is_whole, mostly_misfit
 from marlow.formats.annotation.reading import read_annotation
 from marlow.formats.annotation.settling import place_of
 from marlow.formats.files import read_lines
+from marlow.formats.sequence_names import NoSharedNamesError
 from marlow.genes.matching.overlaps import kind_of
 from marlow.genes.matching.versions import (
     SAVED,
@@ -118,9 +119,8 @@ def _with_bases(
             return annotation, partial(saved_of, saved={})
     try:
         annotation = read_annotation(file, genome, table)
-    except MarlowError as error:
-        other = "no sequence name in common" in str(error)
-        raise MarlowError(f"{error}; {OTHER_ASSEMBLY}" if other else str(error)) from error
+    except NoSharedNamesError as error:
+        raise MarlowError(f"{error}; {OTHER_ASSEMBLY}") from error
     if mostly_misfit(annotation.coding()):
         raise file_error(file, None, f"most genes do not translate; {OTHER_ASSEMBLY}")
     return annotation, partial(sequences_of, genome=genome)

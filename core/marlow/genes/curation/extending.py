@@ -7,6 +7,7 @@ from itertools import count
 
 from marlow.data.annotation import PROTEIN_CODING, Gene, Interval, Transcript, between
 from marlow.evidence.marks import Marks
+from marlow.formats.annotation.exception_tags import causes_of
 from marlow.formats.annotation.gff3_output import MAIN_TAG, gff3_rows, with_tags
 from marlow.formats.gff_row import row_of
 from marlow.genes.lattice.grammar import Grammar
@@ -42,7 +43,9 @@ def extended(
 
 def _is_plain(gene: Gene) -> bool:
     in_line = all(each.is_in_line(gene.strand) for each in gene.transcripts)
-    return in_line and gene.biotype == PROTEIN_CODING and not gene.flaw
+    is_in_place = in_line and not (gene.misfit or gene.across_origin)
+    excepted = all(each.breaks or causes_of(each) for each in gene.transcripts if each.cds)
+    return is_in_place and gene.biotype == PROTEIN_CODING and not excepted
 
 
 def _with_news(gene: Gene, shown: Sequence[Transcript], table: int, used: Collection[str]) -> Gene:

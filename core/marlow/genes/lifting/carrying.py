@@ -157,7 +157,7 @@ def _outcome(
     gene = _gene(
         placement, sorted((each for each, _ in isoforms.values()), key=lambda t: not t.cds)
     )
-    gene = replace(gene, flaw=MISFIT) if source.flaw == MISFIT and not faults else gene
+    gene = replace(gene, flaw=MISFIT, misfit=True) if source.misfit and not faults else gene
     fate: Fate = "same" if min(identities or [found.likeness]) == 1 else "changed"
     fate = "copy" if placement.copy else "mended" if faults and identities else fate
     return Outcome(placement, fate, gene, max(identities, default=None), ", ".join(faults))

@@ -132,12 +132,12 @@ def _sort_out(
     overlaps = touches_earlier | np.append(touches_earlier[1:], False)
     usable, masked = [], []
     for (gene, fault), overlap in zip(judged, overlaps, strict=True):
-        verdict = fault or ("overlaps another gene" if overlap else "used")
-        counts[verdict] += 1
-        if verdict == "used":
-            usable.append(gene)
-        else:
+        reason = fault or ("overlaps another gene" if overlap else None)
+        counts[reason or "used"] += 1
+        if reason:
             masked.append(gene.span)
+        else:
+            usable.append(gene)
     return usable, masked
 
 

@@ -15,7 +15,6 @@ from marlow.formats.annotation.details import OF_HEADER, Details
 from marlow.formats.annotation.exception_tags import text_of, with_exceptions
 from marlow.formats.annotation.gff3_output import CONTAMINANT
 from marlow.formats.annotation.locus_tags import locus_tag_of
-from marlow.formats.annotation.settling import ACROSS_ORIGIN
 from marlow.formats.gff_row import row_of
 from marlow.formats.modifiers import ORGANELLE, Modifiers, usual_name
 from marlow.formats.sequence_names import some_names
@@ -88,7 +87,7 @@ def entries_of(
             attributes={**gene.attributes, "locus_tag": [tag]},
             genetic_code=gene.genetic_code or annotation.genetic_code,
         )
-        entries[gene.seqid].circular |= gene.flaw == ACROSS_ORIGIN
+        entries[gene.seqid].circular |= gene.across_origin
         entries[gene.seqid].genes.append(tagged.with_rows(gene.rows))
     for entry in entries.values():
         _check_places(entry)
