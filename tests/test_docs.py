@@ -34,6 +34,7 @@ from marlow.genes.training.self_training import self_train
 from marlow.parallel.cluster_file import ClusterFile
 from marlow.plugin import registry
 from marlow.plugin.base import Plugin, Settings
+from marlow.pretraining.plan import Plan
 from marlow.runs import running
 from marlow.runs.run_file import Rna, RunFile
 from marlow.runs.step_file import GenomesFile, StepFile
@@ -302,7 +303,7 @@ def test_the_reference_has_exactly_what_plugins_may_import():
 def keys_of(annotation, prefix=""):
     if not (isinstance(annotation, type) and issubclass(annotation, Settings)):
         return {key for part in get_args(annotation) for key in keys_of(part, prefix)}
-    fields = {} if issubclass(annotation, Plugin) else annotation.model_fields
+    fields = {} if issubclass(annotation, Plugin | Plan) else annotation.model_fields
     return {
         key
         for name, field in fields.items()

@@ -1,5 +1,6 @@
 # The steps of `marlow annotate`, and of any run file that has a genome and lists none.
 steps:
+  - pretrain
   - load-model
   - find-novel
   - mask-repeats

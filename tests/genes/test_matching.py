@@ -201,6 +201,21 @@ def annotate(genome, output, model, **options):
     return {gene.id: gene for gene in marlow.read_annotation(f"{output}/merged.gff3")}
 
 
+def test_a_run_lists_its_changes_against_an_annotation_whose_ids_it_does_not_take(small_model):
+    genome, _ = synthetic_genome(5, 12, spacing=(250, 500))
+    first = annotate(genome, "a", small_model)
+    # The same IDs on other genes, as a gene more at the start would leave them.
+    other = {"chr": genome["chr"][[*first.values()][1].span[0] - 100 :]}
+    assert annotate(other, "b", small_model, diff="a").keys() < first.keys()
+    marlow.diff("a", "b", "changes.tsv")
+    assert Path("changes.tsv").read_text() == Path("b/changes.tsv").read_text()
+    assert ("changed", "chr.g3", "chr.g2", "id") in rows_of("b/changes.tsv")
+    Path("a/cds.fna").unlink()
+    with pytest.raises(marlow.MarlowError, match=r"no sequence name in common.*another assembly"):
+        annotate({"other": other["chr"]}, "c", small_model, diff="a/genes.gff3")
+    assert not Path("c").exists()
+
+
 def test_ids_tags_and_deletions_outlast_polishing(small_model):
     genome, _ = synthetic_genome(5, 30, spacing=(250, 500))
     other = OtherAssembly(genome, contigs=3, block=3000)

@@ -150,6 +150,46 @@ def test_from_a_shipped_model_to_a_start_for_annotate(command):
     assert "is also an input" in command("pretrain plan.yaml -o genome.fa")[0]
 
 
+def test_a_run_file_pretrains_as_the_command_does_and_compares(folder):
+    Path("plan.yaml").write_text(PLAN.format(steps=1) + SMALL_SHAPE)
+    marlow.pretrain("plan.yaml", "mine.marlow", threads=1)
+    Path("run.yaml").write_text("pretrain: plan.yaml\n")
+    marlow.run("run.yaml", "out", threads=1)
+    assert Path("out/models/pretrained.marlow").read_bytes() == Path("mine.marlow").read_bytes()
+    more = "genome: {sequence: genome.fa, reference: reference.gff3}\ntrained_models: fungi\n"
+    Path("run.yaml").write_text("pretrain: plan.yaml\n" + more)
+    assert marlow.dry_run("run.yaml", "out")["pretrain"] == "up to date"
+    results = marlow.run("run.yaml", "out", threads=1)
+    assert [each.name for each in results.models if each.prediction] == ["pretrained", "fungi"]
+
+
+def test_annotating_starts_from_what_it_has_pretrained(folder):
+    Path("plan.yaml").write_text(PLAN.format(steps=1))
+    options = {"pretrain": "plan.yaml", "start_from": "eukaryote", "threads": 1}
+    report = marlow.annotate("genome.fa", "out", skip=["rna-genes", "self-train"], **options)
+    assert report.genes and report.model == "out/models/pretrained.marlow"
+    assert marlow.dry_run("out/run.yaml")["pretrain"] == "up to date"
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ("pretrain: absent.yaml", "line 1.*there is no file"),
+        ("pretrain: {genomes: [], steps: 1}", "line 1.*genomes"),
+        ("pretrain: plan.yaml\nstart_from: pombe", "has no network"),
+        ("pretrain: plan.yaml\ngenome: {sequence: genome.fa}\nmodel: fungi", "has no use"),
+        ("pretrain: plan.yaml\ngenomes: {a: {sequence: genome.fa}}", "line 1.*a run of its own"),
+        ("start_from: fungi\ntrained_models: fungi", "needs 'pretrain'"),
+    ],
+)
+def test_a_run_file_that_cannot_pretrain_is_refused_at_once(folder, keys, cause):
+    Path("plan.yaml").write_text(PLAN.format(steps=1))
+    Path("run.yaml").write_text(keys)
+    with pytest.raises(MarlowError, match=cause):
+        marlow.run("run.yaml", "out")
+    assert not Path("out").exists()
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

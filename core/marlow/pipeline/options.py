@@ -96,7 +96,7 @@ def _input(path: Path, info: ValidationInfo) -> Path:
     return Path(info.context["data"], *path.parts[1:])
 
 
-def _input_file(path: Path, info: ValidationInfo) -> Path:
+def input_file(path: Path, info: ValidationInfo) -> Path:
     if (path := _input(path, info)).is_dir():
         raise ValueError(f"{path} is a folder, not a file")
     if _is_in_file(info) and not path.is_file():
@@ -133,7 +133,7 @@ def _model_file(entry: object, info: ValidationInfo) -> GeneModel:
             raise ValueError(f"'{name}' is trained already, so it goes under 'trained_models'")
         if Path(name).stem == name and not _input(Path(name), info).is_file():
             raise ValueError(unknown_model_name(name))
-        path = _input_file(Path(name), info)
+        path = input_file(Path(name), info)
         return GeneModel(short_name(path), load_model_file(path), path)
 
 
@@ -146,7 +146,7 @@ def _trained_model(entry: object, info: ValidationInfo) -> GeneModel:
     elif Path(name).stem == name and not _input(Path(name), info).exists():
         raise ValueError(unknown_name("trained model", name, shipped))
     else:
-        source = _input_file(Path(name), info)
+        source = input_file(Path(name), info)
         source = source.absolute() if str(source) in shipped else source
     # Each of a file's many genomes would otherwise hold a copy.
     loaded: dict[FilePath, GeneModel] = (info.context or {}).setdefault("models", {})
@@ -180,7 +180,7 @@ def _as_list(value: object) -> object:
 Entry = TypeVar("Entry")
 #: A list, whose brackets may be left out around a single name.
 Several = Annotated[list[Entry], BeforeValidator(_as_list)]
-InputFile = Annotated[Path, AfterValidator(_input_file)]
+InputFile = Annotated[Path, AfterValidator(input_file)]
 InputFolder = Annotated[Path, AfterValidator(_input_folder)]
 InputPath = Annotated[Path, AfterValidator(_input_path)]
 ModelOption = Annotated[GeneModel, PlainValidator(_trained_model)]

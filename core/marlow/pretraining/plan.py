@@ -6,11 +6,24 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationInfo,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 
 from marlow.formats.files import FilePath, as_text
+from marlow.formats.genomes import path_of
 from marlow.formats.yaml_file import load_yaml
-from marlow.pipeline.options import GeneticCodeOption, InputFile
+from marlow.genes.lattice.grammar import Grammar
+from marlow.genes.model.model_file import ModelFile, load_model_file
+from marlow.genes.model.shipped import DEFAULT_MODEL
+from marlow.pipeline.options import GeneticCodeOption, InputFile, blamed_on_this_line, input_file
 from marlow.plugin.base import Settings
 from marlow.pretraining.shapes import Shape
 
@@ -21,6 +34,9 @@ class Stretch(NamedTuple):
     seqid: str
     start: int = 0
     end: int | None = None
+
+    def __str__(self) -> str:
+        return self.seqid if self.end is None else f"{self.seqid}:{self.start + 1}-{self.end}"
 
 
 def _stretch(text: object) -> Stretch:
@@ -54,7 +70,8 @@ class AnnotatedGenome(Settings):
     genetic_code: GeneticCodeOption = 1
     #: Never trained on, and what accuracy is measured on.
     validation: Annotated[
-        list[Annotated[Stretch, PlainValidator(_stretch)]], BeforeValidator(_stretches)
+        list[Annotated[Stretch, PlainValidator(_stretch), PlainSerializer(str)]],
+        BeforeValidator(_stretches),
     ] = []  # noqa: RUF012
     #: If the annotation lacks genes: only so many bases beside each one are known to have none.
     flank: int | None = Field(None, ge=0)
@@ -92,7 +109,7 @@ class Plan(Settings):
     #: How many genes the weights are trained on, once the network is.
     weight_genes: int = Field(2000, ge=20, le=20_000)
     #: As in `Model`. It suits genomes in which genes are missed or fused; in others it splits them.
-    gene_bonus: float = Field(0, ge=0, le=10)
+    gene_bonus: float = Field(0.0, ge=0, le=10)
 
     @model_validator(mode="before")
     @classmethod
@@ -111,14 +128,47 @@ class Plan(Settings):
     def named(self) -> dict[str, AnnotatedGenome]:
         return {each.label: each for each in self.genomes}
 
+    @property
+    def for_weights(self) -> dict[str, AnnotatedGenome]:
+        """The genomes that are annotated throughout, if any are, and have the usual code."""
+        whole = {name: e for name, e in self.named.items() if e.flank is None} or self.named
+        codes = [each.genetic_code for each in whole.values()]
+        table = max(codes, key=codes.count)
+        return {name: each for name, each in whole.items() if each.genetic_code == table}
+
+    @property
+    def configuration(self) -> ModelFile:
+        """That of the model which it makes."""
+        table = next(iter(self.for_weights.values())).genetic_code
+        grammar = Grammar(genetic_code=table, explicit_intron=self.explicit_intron)
+        changes = {"description": self.description, "grammar": grammar}
+        return load_model_file(DEFAULT_MODEL).model_copy(update=changes)
+
 
 def plan_path(name_or_path: FilePath) -> Path:
     """Where a plan is. Those of the shipped networks go by their names, unless a file has one."""
-    shipped = {path.stem: path for path in _PLANS.glob("*.yaml")}
     path = Path(name_or_path)
-    return path if path.is_file() else shipped.get(str(name_or_path), path)
+    return path if path.is_file() else _shipped().get(str(name_or_path), path)
+
+
+def _shipped() -> dict[str, Path]:
+    return {path.stem: path for path in _PLANS.glob("*.yaml")}
 
 
 def load_plan(path: FilePath, data: FilePath | None = None) -> Plan:
     """`data` is the folder that it calls $DATA."""
     return load_yaml(path, Plan, data=data)
+
+
+def _from_file(given: object, info: ValidationInfo) -> object:
+    if (name := path_of(given)) is None:
+        return given
+    path = _shipped().get(str(name), Path(name))
+    with blamed_on_this_line():
+        return load_plan(input_file(path, info), (info.context or {}).get("data"))
+
+
+#: In a run file: a plan's file or name, or its keys.
+PlanOption = Annotated[
+    Plan, BeforeValidator(_from_file), WithJsonSchema({"type": ["string", "array", "object"]})
+]

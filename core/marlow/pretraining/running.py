@@ -12,9 +12,7 @@ from threadpoolctl import threadpool_limits
 from marlow.errors import MarlowError
 from marlow.formats.files import FilePath
 from marlow.formats.overwriting import check_outputs
-from marlow.formats.staging import writing
-from marlow.genes.lattice.grammar import Grammar
-from marlow.genes.model.model_file import load_model_file
+from marlow.formats.staging import apart, writing
 from marlow.genes.model.shipped import DEFAULT_MODEL, load_model, model_path
 from marlow.genes.model.trained import Model
 from marlow.genes.network import store
@@ -53,19 +51,32 @@ def pretrain(
     if start_from is not None and not isinstance(start_from, Model):
         inputs.append(model_path(start_from))
     check_outputs([output], [path, *inputs], force)
+    first = first_network(plan, None if start_from is None else load_model(start_from), seed)
+    model, curve = pretrained(first, plan, Path(work or f"{output}.work"), seed, threads)
+    model.save(output, force=force)
+    log.info("Wrote the model to %s, and the learning curve to %s", output, curve)
+    return model
+
+
+def first_network(plan: Plan, start_from: Model | None, seed: int) -> Learned:
+    """Where training starts. It refuses what could not be trained."""
     if not find_spec("torch"):
         raise MarlowError("pretraining needs PyTorch: install marlow[pretraining]")
-    start = None if start_from is None else _network_of(load_model(start_from))
+    start = _network_of(start_from) if start_from else None
     shape = plan.shape or (Shape.of(start) if start else Shape())
-    first = first_parameters(shape, np.random.default_rng(seed), start)
-    with writing(folder := Path(work or f"{output}.work")):
+    return first_parameters(shape, np.random.default_rng(seed), start)
+
+
+@apart()  # Checkpoints must outlast a run that fails.
+def pretrained(
+    first: Learned, plan: Plan, folder: Path, seed: int, threads: int | None
+) -> tuple[Model, Path]:
+    """The model, and the file of its learning curve in the work `folder`."""
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     with threadpool_limits(1):
         network, curve = _trained(first, plan, folder, seed, threads)
-    model = _measured(network, plan, curve, seed, threads)
-    model.save(output, force=force)
-    log.info("Wrote the model to %s, and the learning curve to %s", output, curve.path)
-    return model
+    return _measured(network, plan, curve, seed, threads), curve.path
 
 
 def _network_of(model: Model) -> Learned:
@@ -98,11 +109,8 @@ def _trained(
 
 
 def _measured(network: Learned, plan: Plan, curve: Curve, seed: int, threads: int | None) -> Model:
-    """With weights from the genomes that are annotated throughout, under the usual genetic code."""
-    whole = {name: e for name, e in plan.named.items() if e.flank is None} or plan.named
-    codes = [each.genetic_code for each in whole.values()]
-    table = max(codes, key=codes.count)
-    shares = {name: each.share for name, each in whole.items() if each.genetic_code == table}
+    """With its weights, and its accuracy on the validation sequence in the curve."""
+    shares = {name: each.share for name, each in plan.for_weights.items()}
     pieces, validation = [], {}
     for number, (name, entry) in enumerate(plan.named.items()):
         if name in shares or entry.validation:
@@ -110,10 +118,7 @@ def _measured(network: Learned, plan: Plan, curve: Curve, seed: int, threads: in
             genes = plan.weight_genes * shares.get(name, 0) / sum(shares.values())
             pieces += examples(genome, genes, plan, rng) if genes else []
             validation[name] = HeldOut.of(genome)
-    grammar = Grammar(genetic_code=table, explicit_intron=plan.explicit_intron)
-    changes = {"description": plan.description, "grammar": grammar}
-    config = load_model_file(DEFAULT_MODEL).model_copy(update=changes)
-    model = weighed(network, pieces, config, seed, threads)
+    model = weighed(network, pieces, plan.configuration, seed, threads)
     validation = {name: held for name, held in validation.items() if held.genes}
     predictions = [(held, held.predicted(model, threads)) for held in validation.values()]
     # The bonus comes last: beside it, scaling the weights would change the genes.
@@ -121,4 +126,4 @@ def _measured(network: Learned, plan: Plan, curve: Curve, seed: int, threads: in
     for name, held in validation.items():
         curve.record(plan.steps, name, held.accuracy(held.predicted(model, threads)))
     log.info("The weights were trained on %d genes", model.training["used"])
-    return replace(model, any_code=table == 1)
+    return replace(model, any_code=model.genetic_code == 1)

@@ -24,6 +24,7 @@ from marlow.genes.training.supervised import sharing_sieves, train
 from marlow.pipeline.options import GeneModel, ModelFileOption, short_name
 from marlow.pipeline.step import Run, Shared, Step, Task
 from marlow.plugin.registry import choose, description_of
+from marlow.pretraining.step import Pretraining
 from marlow.report.results import (
     BenchmarkResults,
     ModelResults,
@@ -45,6 +46,8 @@ from marlow.runs.run_file import RnaBenchmark, RnaScan, RunFile, Training
 
 def tasks_of(plan: RunFile) -> Iterator[Task]:
     """Models are called `model NAME`, and their genes `genes GENOME/NAME`."""
+    if plan.pretrain:
+        yield Task.of(Pretraining(pretrain=plan.pretrain, start_from=plan.start_from))
     for model in [] if plan.crossval else plan.models:
         assert plan.training, "the run file's checks guarantee it"
         step = Train(model=model, training=plan.training, code=plan.code_of(model))

@@ -26,6 +26,8 @@ from marlow.pipeline.options import (
 )
 from marlow.plugin.base import Plugin, Settings
 from marlow.plugin.registry import choose
+from marlow.pretraining.plan import PlanOption
+from marlow.pretraining.step import NAME
 from marlow.rna.scan.scanning import DEFAULT_TOOLS, MAX_QVALUE
 from marlow.rna.scan.scanning import MAX_CONTROLS as MAX_SCAN_CONTROLS
 from marlow.rna.scan.tiling import MIN_COLUMNS, STEP, WINDOW
@@ -145,6 +147,10 @@ class RunFile(Common):
     #: Test `models` on random splits of `training`, in place of training them on all of it.
     crossval: Crossval | None = None
     trained_models: Several[ModelOption] = Field(default=[])
+    #: The file of `marlow pretrain`, or its keys. The model is called `pretrained`.
+    pretrain: PlanOption | None = None
+    #: The model whose network `pretrain` trains further.
+    start_from: ModelOption | None = None
     evaluators: Several[Annotated[Evaluator, choose(Evaluator)]] = Field(
         default=list(DEFAULT_EVALUATORS), validate_default=True
     )
@@ -167,11 +173,13 @@ class RunFile(Common):
     def _complete(self) -> Self:
         if self.crossval and not self.models:
             raise ValueError("'crossval' needs 'models' and 'training'")
-        if self.crossval and (self.targets or self.trained_models):
+        if self.crossval and (self.targets or self.trained_models or self.pretrain):
             raise ValueError(
-                "'crossval' tests on the genes of 'training', so leave out 'genome', 'genomes' "
-                "and 'trained_models'"
+                "'crossval' tests on the genes of 'training', so leave out 'genome', 'genomes', "
+                "'pretrain' and 'trained_models'"
             )
+        if self.start_from and not self.pretrain:
+            raise ValueError("where models are compared, 'start_from' needs 'pretrain'")
         if self.models and not self.training:
             raise ValueError("'models' needs 'training', to train them on")
         if self.training and not self.models:
@@ -183,16 +191,14 @@ class RunFile(Common):
             raise ValueError("'trained_models' needs a 'genome' to annotate")
         if self.targets and not self.gene_models:
             raise ValueError("'genome' needs 'trained_models', or 'models' and 'training'")
-        if not (
-            self.models or self.trained_models or self.rna or self.rna_benchmarks or self.rna_scans
-        ):
+        if not (self._every_model or self.rna or self.rna_benchmarks or self.rna_scans):
             raise ValueError(
-                "nothing to do: give 'models', 'trained_models', 'rna', 'rna_benchmarks' "
-                "or 'rna_scans'"
+                "nothing to do: give 'models', 'trained_models', 'pretrain', 'rna', "
+                "'rna_benchmarks' or 'rna_scans'"
             )
         require_distinct(each.name for each in self.rna_benchmarks)
         require_distinct(each.name for each in self.rna_scans)
-        require_distinct(model.name for model in [*self.models, *self.trained_models])
+        require_distinct(model.name for model in self._every_model)
         if self.training:
             with blamed_on_this_line():
                 configs = {model.name: model.config for model in self.models}
@@ -208,8 +214,9 @@ class RunFile(Common):
     def in_full(self) -> dict[str, Any]:
         """For the manifest, with every default filled in."""
         config = self.model_dump(
-            mode="json", exclude={"models", "trained_models", "output", "seed"}
+            mode="json", exclude={"models", "trained_models", "start_from", "output", "seed"}
         )
+        config["start_from"] = self.start_from and self.start_from.label
         for key, models in [("models", self.models), ("trained_models", self.trained_models)]:
             config[key] = {model.name: model.config.model_dump(mode="json") for model in models}
         return config
@@ -217,7 +224,7 @@ class RunFile(Common):
     @property
     def plugins(self) -> list[Plugin]:
         plugins: list[Plugin] = []
-        for model in [*self.models, *self.trained_models]:
+        for model in self._every_model:
             plugins += [*model.config.features, model.config.trainer]
         if any(genome.can_be_judged for genome in self.targets.values()):
             plugins += self.evaluators
@@ -234,4 +241,9 @@ class RunFile(Common):
     @property
     def gene_models(self) -> list[GeneModel]:
         """Those that the run ends up with. A cross-validation keeps none."""
-        return [] if self.crossval else [*self.models, *self.trained_models]
+        return [] if self.crossval else self._every_model
+
+    @property
+    def _every_model(self) -> list[GeneModel]:
+        pretrained = [GeneModel(NAME, self.pretrain.configuration)] if self.pretrain else []
+        return [*self.models, *pretrained, *self.trained_models]

@@ -13,6 +13,7 @@ from marlow.pipeline.engine import Engine
 from marlow.pipeline.keys import Keys, paths_in
 from marlow.pipeline.step import Shared
 from marlow.plugin.registry import version_of
+from marlow.pretraining.step import Pretraining
 from marlow.report.results import AnnotationReport, RunResults
 from marlow.report.writing import write_report
 from marlow.runs.annotating import Annotating
@@ -107,7 +108,8 @@ def _form(keys: object) -> type[Common]:
     """
     if not isinstance(keys, dict):
         return RunFile
-    comparing = keys.keys() & RunFile.model_fields.keys() - {*StepFile.model_fields, "genomes"}
+    of_both = {*StepFile.model_fields, *Pretraining.model_fields, "genomes"}
+    comparing = keys.keys() & RunFile.model_fields.keys() - of_both
     alone = keys.keys() & {"genome", "genomes"} and all(type(keys[k]) is bool for k in comparing)
     if alone or "steps" in keys:
         return GenomesFile if "genomes" in keys else StepFile

@@ -16,6 +16,7 @@ from marlow.pipeline.step import Step
 from marlow.plugin.base import Plugin, Settings
 from marlow.plugin.registry import choose, find_plugin
 from marlow.plugin.validation import first_problem, located_under
+from marlow.pretraining.plan import Stretch
 from marlow.runs.common_keys import Common, GenomeName, Sequenced, require_distinct
 from marlow.runs.manifest import ORTHOLOGUES, OWN_FILES
 
@@ -31,6 +32,7 @@ OF_ONE_GENOME = (
     "repeats",
     "extend_kept",
     "ids_from",
+    "diff",
     "delete",
     "reference",
     "draw",
@@ -135,6 +137,9 @@ class GenomesFile(Common):
         require_distinct([*self.genomes, *OWN_FILES, ORTHOLOGUES])
         holders: dict[tuple[str, str], str] = {}
         for name, plan in self.genomes.items():
+            if plan.options.get("pretrain"):
+                cause = "with several genomes, pretrain in a run of its own, and start from that"
+                raise located_under(("pretrain",), cause)
             own = {"locus_tag": plan.options.get("locus_tag")}
             own["id_prefix"] = plan.options.get("id_prefix") or id_prefix_of(name)
             for key, prefix in own.items():
@@ -197,6 +202,8 @@ def _as_typed(value: Any) -> Any:
         return {value.name: options} if options else value.name
     if isinstance(value, Settings | dict):
         return {key: _as_typed(each) for key, each in dict(value).items()}
+    if isinstance(value, Stretch):
+        return str(value)
     if isinstance(value, list | tuple | set | frozenset):
         return [_as_typed(each) for each in value]
     return value if value is None or type(value) in (str, int, float, bool) else plain_values(value)

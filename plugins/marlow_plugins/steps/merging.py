@@ -1,19 +1,22 @@
 """The step that writes all kinds of gene in one file, and what has changed in it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from marlow.evaluation.evaluator import Evaluation
 from marlow.evaluation.versions import counts_of
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.formats.annotation.reading import read_annotation
-from marlow.genes.curation.earlier import names_of
+from marlow.genes.curation.earlier import files_beside, names_of, read_earlier
 from marlow.genes.curation.naming import lasting_tags
 from marlow.genes.lifting.products import with_found_products
 from marlow.genes.matching.changes import changes_of, write_changes
 from marlow.genes.matching.lineage import Lineage
 from marlow.genes.matching.versions import Version, every_gene
+from marlow.pipeline.options import InputPath
 from marlow.pipeline.step import Run, Step
 from marlow.rna.scan.classes import as_its_class
+from marlow_plugins.steps.common import code_so_far
 
 MERGED, CHANGES = "merged.gff3", "changes.tsv"
 
@@ -33,11 +36,25 @@ class Merge(Step):
         "earlier file",
         "earlier",
         "kept genes",
+        "stated code",
+        "lifted files",
     )
     gives = ("merged file",)
 
+    #: An older annotation or run, against which the changes are listed. By default `ids_from`.
+    diff: InputPath | None = None
+
     def outputs(self, run: Run) -> list[str]:
-        return [MERGED, *[CHANGES] * ("earlier file" in run)]
+        return [MERGED, *[CHANGES] * bool(self.diff or "earlier file" in run)]
+
+    def reads(self, run: Run) -> list[Path]:
+        return files_beside(self.diff) if self.diff else []
+
+    def check(self, run: Run) -> Version | None:
+        if not self.diff:
+            return None
+        inputs = self.diff, run.genome.sequences, code_so_far(run)
+        return read_earlier(*inputs, is_lifted="lifted files" in run).written
 
     def apply(self, run: Run, result: None) -> None:
         rnas = with_found_products(run["kept rnas"], run.get("rnas", ()))
@@ -61,15 +78,16 @@ class Merge(Step):
             earlier_tags=tags,
         )
         run["merged file"] = run.folder / MERGED
-        if earlier:
-            _list_changes(run, earlier.written)
+        if self.diff or earlier:
+            old = run.checked if self.diff else earlier.written
+            _list_changes(run, old, gave_ids=bool(earlier) and old == earlier.written)
 
 
-def _list_changes(run: Run, old: Version) -> None:
-    """As `marlow diff` would, from the file; but a gene that was given an ID is that gene."""
+def _list_changes(run: Run, old: Version, *, gave_ids: bool) -> None:
+    """As `marlow diff` would, from the file; but a gene that `old` gave an ID is that gene."""
     new = Version.on(every_gene(read_annotation(run.file(MERGED))), run.genome.sequences)
     unnamed = [*run.get("kept genes", ()), *(each.gene for each in run.get("rna loci", ()))]
-    rows = {gene.id: row for row, gene in enumerate(old.genes)}
+    rows = {gene.id: row for row, gene in enumerate(old.genes) if gave_ids}
     for gene in unnamed:
         rows.pop(gene.id, None)
     known = [(rows[gene.id], row) for row, gene in enumerate(new.genes) if gene.id in rows]

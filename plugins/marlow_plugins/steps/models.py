@@ -15,9 +15,22 @@ from marlow.genes.prediction.weighing import typical_kinds
 from marlow.genes.training.self_training import KNOWN_GENES, adapted, check_config, self_train
 from marlow.pipeline.options import GeneModel, GeneticCodeOption, ModelFileOption, ModelOption
 from marlow.pipeline.step import Run, Step
+from marlow.plugin.base import Learned
+from marlow.pretraining.step import PRETRAINED, Pretraining
 
 MODEL = "model.marlow"
 _NO_USE = "--model skips self-training, so {} has no use: give only one"
+
+
+class Pretrain(Pretraining):
+    """Train a network on the annotated genomes of `pretrain`, for self-training to start from."""
+
+    uses = ("final model",)
+
+    def check(self, run: Run) -> Learned:
+        if "final model" in run:
+            raise MarlowError(_NO_USE.format("'pretrain'"))
+        return super().check(run)
 
 
 class LoadModel(Step):
@@ -25,7 +38,7 @@ class LoadModel(Step):
 
     name = "load-model"
     needs = ("genome", "evidence")
-    uses = ("configured code",)
+    uses = ("configured code", PRETRAINED)
     gives = ("model", "genetic code")
 
     model: ModelOption | None = None
@@ -46,7 +59,8 @@ class LoadModel(Step):
             self.model.trained.given(run.evidence.kinds - {"alignments"})
 
     def apply(self, run: Run, result: None) -> None:
-        chosen = self.model or self.start_from or GeneModel.load(DEFAULT_MODEL)
+        chosen = self.model or run.get(PRETRAINED) or self.start_from
+        chosen = chosen or GeneModel.load(DEFAULT_MODEL)
         table = self.genetic_code or run.get("configured code") or run.genome.genetic_code
         model = chosen.trained.with_genetic_code(table) if table else chosen.trained
         run.model, run["genetic code"] = model, model.genetic_code
@@ -91,7 +105,7 @@ class SelfTrain(Step):
 
     name = "self-train"
     needs = ("genome", "evidence", "marks", "model")
-    uses = ("curated", "placements", "final model", "initial model")
+    uses = ("curated", "placements", "final model", "initial model", PRETRAINED)
     gives = ("model",)
 
     config: ModelFileOption | None = None
@@ -139,7 +153,8 @@ class SelfTrain(Step):
     def apply(self, run: Run, result: bool) -> None:
         run.model = Model.load(run.file(MODEL))
         start = run.facts.get("model")
-        origin = "self-trained" + (f" from {start}" if "initial model" in run else "")
+        is_chosen = "initial model" in run or PRETRAINED in run
+        origin = "self-trained" + f" from {start}" * is_chosen
         run.facts["model"] = (
             origin if result else f"{start}, on which self-training did not improve"
         )

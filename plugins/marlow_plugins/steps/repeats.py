@@ -20,6 +20,7 @@ from marlow.genes.assembly.copies import Copies
 from marlow.genes.lifting.source import is_carried
 from marlow.pipeline.options import GeneticCodeOption, InputFile, Several
 from marlow.pipeline.step import Run, Step
+from marlow.pretraining.step import PRETRAINED
 from marlow.repeats.finding import find_repeats, spans_of, together
 from marlow.repeats.masking import mask_of, model_for, soft_masked
 from marlow.repeats.transposons import as_transposon, transposon_genes, transposon_profiles
@@ -36,7 +37,7 @@ class MaskRepeats(Step):
 
     name = "mask-repeats"
     needs = ("genome",)
-    uses = ("final model", "initial model")
+    uses = ("final model", "initial model", PRETRAINED)
     gives = ("genome", "repeats")
 
     genetic_code: GeneticCodeOption | None = None
@@ -60,7 +61,7 @@ class MaskRepeats(Step):
         """The whole elements, with their families' names and kinds. All else is in its files."""
         assembly, (library, placed) = run.genome, run.checked
         if self.own_library or library:
-            given = run.get("final model") or run.get("initial model")
+            given = run.get("final model") or run.get(PRETRAINED) or run.get("initial model")
             table = self.genetic_code or assembly.genetic_code
             model = partial(
                 model_for, assembly.nuclear, given and given.trained, table, run.threads
