@@ -14,6 +14,7 @@ steps:
   - read-evidence
   - self-train
   - predict
+  - count-frameshifts
   - fill-in
   - organelles
   - lift

@@ -49,11 +49,14 @@ def rate_if_rough(shifts: float, bases: float, natural: float = 0) -> float:
     return (shifts - natural) / bases if is_rough else 0.0
 
 
+def kb_between(rate: float) -> str:
+    return f"{float(f'{1e-3 / rate:.2g}'):g}"
+
+
 def polishing_advice(rate: float, *, carried: bool = False) -> tuple[str, str]:
     """What was found, and what to do. `carried` genes cannot tell which genome is at fault."""
-    apart = float(f"{1e-3 / rate:.2g}")
     return (
-        f"The assembly has a frameshift in about every {apart:g} kb of its genes.",
+        f"The assembly has a frameshift in about every {kb_between(rate)} kb of its genes.",
         "Genes that cross one are flagged. Polish the assembly, and annotate it again."
         + " If the genes were carried from a rougher one, the errors may be that one's." * carried,
     )

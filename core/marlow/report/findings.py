@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from marlow.data.annotation import Annotation, Gene
-from marlow.evidence.assembly_errors import polishing_advice
+from marlow.evidence.assembly_errors import kb_between, polishing_advice
 from marlow.evidence.verdicts import Vetting
 from marlow.formats.sequence_names import some_names
 
@@ -82,6 +82,16 @@ def lifting_findings(placed: Sequence[bool], indel_rate: float) -> Iterator[Find
     yield Finding("Carried over", fact, advice * (fmean(placed) < LEAST_CARRIED))
     if indel_rate:
         yield Finding(FRAMESHIFTS, *polishing_advice(indel_rate, carried=True))
+
+
+def roughness_findings(least_rate: float, given: Collection[str]) -> Iterator[Finding]:
+    """Of the indels that only the network has seen, so that no gene was allowed to cross one."""
+    if least_rate:
+        apart = kb_between(least_rate)
+        fact = f"The assembly seems to have at least one frameshift in {apart} kb of its genes."
+        advice = "Genes with one are cut, or get a false intron. Polish the assembly"
+        advice += f", or add {_EVIDENCE['proteins']}." if "proteins" not in given else "."
+        yield Finding(FRAMESHIFTS, fact, advice)
 
 
 def _foreign(foreign: Mapping[str, str]) -> Iterator[Finding]:

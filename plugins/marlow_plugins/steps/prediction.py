@@ -8,6 +8,7 @@ from marlow.evidence.verdicts import Vetting
 from marlow.genes.curation.filling import filled_in
 from marlow.genes.lifting.following import novel_genes
 from marlow.genes.prediction.predicting import predict_genes
+from marlow.genes.prediction.roughness import seen_frameshifts
 from marlow.pipeline.step import Run, Step
 from marlow_plugins.steps.common import report_counts, vetted_marks
 
@@ -35,6 +36,22 @@ class Predict(Step):
         run["cds only"] = self.cds_only
         run.genes = Annotation(genes, run.genome.lengths, run.model.genetic_code)
         log.info("Found %d genes", len(genes))
+
+
+class CountFrameshifts(Step):
+    """Count the frameshifts that the model's network sees, by which the report judges an assembly."""
+
+    name = "count-frameshifts"
+    needs = ("genome", "model")
+    gives = ("seen frameshifts",)
+
+    def compute(self, run: Run) -> tuple[int, float]:
+        if run.genome.novel is not None:  # Little of it has been read, and its carried genes tell.
+            return 0, 0.0
+        return seen_frameshifts(run.genome.nuclear, run.model, run.threads)
+
+    def apply(self, run: Run, result: tuple[int, float]) -> None:
+        run["seen frameshifts"] = result
 
 
 class FillIn(Step):

@@ -9,10 +9,11 @@ from marlow.evaluation.evaluator import Results
 from marlow.formats.annotation.gff3_merging import beside
 from marlow.formats.annotation.reading import read_stated, require_genes
 from marlow.genes.lifting.carrying import indel_rate
+from marlow.genes.prediction.roughness import least_indel_rate
 from marlow.pipeline.options import InputFile, Several
 from marlow.pipeline.step import Run, Step
 from marlow.report.atlas import Atlas
-from marlow.report.findings import findings, lifting_findings
+from marlow.report.findings import findings, lifting_findings, roughness_findings
 from marlow.report.gene_summary import summarise
 from marlow.report.locus_choice import choose_loci, parse_locus
 from marlow.report.locus_drawing import draw_locus
@@ -71,7 +72,7 @@ class Verdicts(Step):
 
     name = "verdicts"
     needs = ("genome", "genes")
-    uses = ("evidence", "vetting", "completeness", "placements", "outcomes")
+    uses = ("evidence", "vetting", "completeness", "placements", "outcomes", "seen frameshifts")
 
     def apply(self, run: Run, result: None) -> None:
         vetting, completeness = run.get("vetting"), run.get("completeness")
@@ -81,10 +82,18 @@ class Verdicts(Step):
         run.facts["findings"] = findings(
             run.genes, run.genome.searched, run.genome.foreign, vetting, completeness, given
         )
+        # Proteins measure the errors best, then carried genes, then the network.
+        rate = vetting.indel_rate if vetting else 0
         if outcomes := run.get("outcomes"):
             placed = [each.fate != "lost" for each in outcomes if each.fate != "copy"]
-            rate = 0 if vetting and vetting.indel_rate else indel_rate(run["placements"])
-            run.facts["findings"] += lifting_findings(placed, rate)
+            carried = 0 if rate else indel_rate(run["placements"])
+            run.facts["findings"] += lifting_findings(placed, carried)
+            rate = rate or carried
+        if not rate and "seen frameshifts" in run:
+            nuclear = [g for g in run.genes.coding() if g.seqid not in run.genome.foreign]
+            shifts, bases = run["seen frameshifts"]
+            least = least_indel_rate(shifts, bases, nuclear)
+            run.facts["findings"] += roughness_findings(least, given)
 
 
 class Evaluate(Step):

@@ -1,4 +1,4 @@
-"""The sample of a genome by which its genetic code and its expert are chosen."""
+"""The sample of a genome by which its genetic code, its expert and its errors are found."""
 
 import zlib
 from collections.abc import Iterator, Mapping
@@ -14,8 +14,8 @@ _SAMPLE = 3_600_000
 SHORT = 10_000
 
 
-def laps(sequences: Mapping[str, bytes]) -> Iterator[list[Request]]:
-    """About a tile's bases at a time, from all over. A stretch costs the network one tile."""
+def laps(sequences: Mapping[str, bytes], room: int = _SAMPLE) -> Iterator[list[Request]]:
+    """About a tile's bases at a time, from all over, up to `room`. A stretch costs one tile."""
     genome = Searched.of(sequences)
     stretches = [
         Request(seqid, start, min(start + TILE - GRID, genome.length(seqid)))
@@ -32,7 +32,6 @@ def laps(sequences: Mapping[str, bytes]) -> Iterator[list[Request]]:
     def known(each: Request) -> int:
         return each.bases - genome.stretch(*each[:3]).count(b"N")
 
-    room = _SAMPLE
     for lap in bundled(filter(known, sorted(stretches, key=rank)), known, TILE * 3 // 4):
         yield lap
         if (room := room - sum(map(known, lap))) <= 0:
