@@ -12,14 +12,15 @@ from marlow.evaluation.accuracy import evaluate
 from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.predicting import predict_genes
+from marlow.genes.training.calibration import TRIED, factor_for
 from marlow.genes.training.sampling import moved
 from marlow.plugin.defaults import default_plugins
 from marlow.pretraining.genomes import Genome
 from marlow.pretraining.labels import by_sequence
 from marlow.progress import silently
 
-#: The scale of the weights is read off the line through 1 and this, within these bounds.
-_TRIED, _SCALES = 1.3, (0.7, 2.0)
+#: The weights are scaled by no less and no more, as a line through two trials holds no further.
+_POWERS = tuple(np.log([0.7, 2.0]) / np.log(TRIED))
 #: Fewer predictions do not tell how often they are right.
 _FEWEST = 100
 
@@ -67,9 +68,11 @@ def calibrated(
     def scaled(scale: float) -> Model:
         return replace(model, weights={name: scale * each for name, each in model.weights.items()})
 
+    def gained(scale: float) -> float:
+        surer = scaled(scale)
+        return sum(held.surplus(held.predicted(surer, threads)) for held, _ in predictions) - now
+
     if sum(len(found) for _, found in predictions) < _FEWEST:
         return model
     now = sum(held.surplus(found) for held, found in predictions)
-    then = sum(held.surplus(held.predicted(scaled(_TRIED), threads)) for held, _ in predictions)
-    steps = now / (now - then) if then > now else 0
-    return scaled(_TRIED ** float(np.clip(steps, *np.log(_SCALES) / np.log(_TRIED))))
+    return scaled(factor_for(-now, gained, _POWERS))

@@ -39,7 +39,7 @@ class Predict(Step):
 
 
 class CountFrameshifts(Step):
-    """Count the frameshifts that the model's network sees, by which the report judges an assembly."""
+    """Count the frameshifts that the network sees, by which the report judges an assembly."""
 
     name = "count-frameshifts"
     needs = ("genome", "model")

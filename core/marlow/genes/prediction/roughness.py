@@ -1,4 +1,4 @@
-"""How many frameshifts the network sees in an assembly, which tells a rough one without evidence."""
+"""The frameshifts that the network sees, which tell a rough assembly without any evidence."""
 
 from collections.abc import Iterator, Mapping, Sequence
 

@@ -29,6 +29,7 @@ from marlow.genes.model.trained import Model
 from marlow.genes.prediction.evidence_sample import confident
 from marlow.genes.prediction.experts import by_gene, expected_right, fitted_to, trails
 from marlow.genes.prediction.weighing import typical_kinds
+from marlow.genes.training.calibration import factor_for
 from marlow.genes.training.general_weights import (
     feature_names,
     suits_general_weights,
@@ -66,8 +67,8 @@ SURER = 1.3
 #: Where two models disagree their blend is unsure, yet mostly right. So that it is not passed over
 #: for that, it competes with its weights scaled up, by a quarter of this at most.
 TOGETHER = 0.5
-#: The temperature is read off the line through 1 and this, and is at most its square.
-_WARMER = 1.3
+#: The temperature's bounds, as powers of the one that is tried. A line holds no further.
+_POWERS = 0, 2
 #: A gene is learned from if each of its exons has this probability.
 LIKELY = 0.1
 #: What a prediction has left beside curated genes may be a gene, if it has so many coding bases.
@@ -241,9 +242,12 @@ class _Learner:
 
         if strength == 1 or (own := confidence(model)) <= (start := confidence(self.start)):
             return model
-        lost = own - confidence(replace(model, temperature=_WARMER))
-        steps = (1 - strength) * (own - start) / lost if lost > 0 else 0
-        return replace(model, temperature=_WARMER ** min(steps, 2))
+
+        def lost(temperature: float) -> float:
+            return own - confidence(replace(model, temperature=temperature))
+
+        surplus = (1 - strength) * (own - start)
+        return replace(model, temperature=factor_for(surplus, lost, _POWERS))
 
     def predict(self, model: Model, batches: Sequence[list[str]]) -> list[Gene]:
         """With the evidence that needs no training."""
