@@ -28,12 +28,12 @@ _SHORTEST_ANIMAL = 10_000
 _EDGE, _CUT = 45, 25
 #: A match that lacks fewer of the first columns may follow a first exon that is too short to match.
 _SHORT_EXON = 40
-#: A gene's length, as a share of its profile's: the least, and that beyond which it is in doubt.
-_SHORT, _LONG = 0.6, 1.4
+#: With a smaller share of its profile's length, it is an exon or a pseudogene.
+_SHORT = 0.6
 #: The share of the columns that must match: in what may well be an exon, and where introns occur.
 _COVERED_IN_DOUBT, _COVERED = 0.7, 0.55
-#: A strong match is partial at an end where it lacks so many columns, and this share of them.
-_LACKING, _LACKING_SHARE = 30, 0.2
+#: A strong match does not fade, so an end that lacks this share of the columns is partial.
+_LACKING = 0.2
 #: The genetic codes of fungi's mitochondria, any of whose genes may have introns.
 _FUNGAL_CODES = 1, 3, 4
 
@@ -124,12 +124,10 @@ def _completed(
         columns -= missing5 * bool(cut5) + missing3 * bool(cut3)
     size = (end.place - start.place - length_of(inner)) / 3 / columns
     is_exon = strong or (may_be_split and chain.bits > _LONG_BITS)
-    needed = _COVERED_IN_DOUBT if is_exon or size > _LONG else _COVERED * may_be_split
+    needed = _COVERED_IN_DOUBT if is_exon else _COVERED * may_be_split
     if size < _SHORT or covered < needed * columns:
         return None
-    if family.gene == "matR" and not strong:  # The maturases in fungal introns are its relatives.
-        return None
-    lacking = max(_LACKING, _LACKING_SHARE * profile.M)
+    lacking = _LACKING * profile.M
     if strong and not cut3 and missing3 > lacking:
         end = End(int(last.places[-1]) + 3, partial=True)
     if strong and not cut5 and missing5 > lacking:

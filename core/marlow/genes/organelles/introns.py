@@ -11,15 +11,12 @@ from marlow.data.annotation import Interval
 from marlow.genes.organelles.frameshifts import frameshift
 from marlow.genes.organelles.matches import Circle, Match, column_scores
 
+#: Its six domains need the first, and the longest hold a maturase's gene.
 SHORTEST, LONGEST = 250, 4000
 #: GTGYG with one mismatch at most, or NNGCG, as in clpP.
 _DONOR = re.compile(rb"(?=..GCG|.TG[CT]G|G.G[CT]G|GT.[CT]G|GTG.G|GTG[CT].)")
 #: An alignment is trusted up to so many codons from its end, and the next may skip so many columns.
 _MARGIN, _MOST_SKIPPED = 15, 30
-#: A first exon of no more bases than this may be missed by the search.
-_SHORT_EXON = 80
-#: Its intron is no longer than this.
-_LONGEST_FIRST = 1600
 #: A protein may have so many codons more or fewer than the profile at an intron. That costs these
 #: bits, and one for each.
 _MOST_EXTRA, _GAP_BITS = 6, 5
@@ -116,9 +113,9 @@ def short_first_exon(
     options = []
     for length in lengths:
         end = origin + length
-        if length <= _SHORT_EXON and end >= match.opens - 2 and bases[end - 1] in b"CT":
+        if end >= match.opens - 2 and bases[end - 1] in b"CT":
             exon = re.compile(rb"(?=(ATG.{%d})[GT]TG[CT]G)" % (length - 3))
-            for found in exon.finditer(bases, max(end - _LONGEST_FIRST, 0), max(end - SHORTEST, 0)):
+            for found in exon.finditer(bases, max(end - LONGEST, 0), max(end - SHORTEST, 0)):
                 residues = circle.code.translate(found[1] + bases[end : end + 2])
                 bits = column_scores(profile, np.arange(len(residues)), residues).sum()
                 if "*" not in residues and bits > len(residues) / 2:

@@ -57,7 +57,8 @@ def with_breaks(model: Model, rate: float) -> Model:
 def unmasked_by_evidence(strand: Strand) -> Strand:
     """With no mask on the exons that evidence shows, or on a reading frame that is spliced.
 
-    The frames stand in for exons, of which a list of junctions has none.
+    The frames stand in for exons, of which a list of junctions has none. The weights of evidence
+    alone win back under half of the masked genes.
     """
     if not (strand.evidence.marks and strand.masked.any()):
         return strand
