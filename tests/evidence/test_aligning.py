@@ -252,3 +252,14 @@ def test_unaligned_bam_is_taken_as_reads(genome, genes, header):
     Path("cut.bam").write_bytes(Path("flnc.bam").read_bytes()[:-100])
     with pytest.raises(MarlowError, match=r"cut\.bam"):
         Evidence(transcripts="cut.bam").read(genome)
+
+
+@pytest.mark.parametrize("longest", [None, 50_000])
+def test_a_piece_of_a_large_genome_can_be_given_its_longest_intron(longest):
+    letters = mutated(b"A" * 42_000, 1)
+    letters = letters[:1000] + b"GTAAGT" + letters[1006:40_998] + b"AG" + letters[41_000:]
+    evidence = Evidence(transcripts=fasta("t.fa", [letters[500:1000] + letters[41_000:41_500]]))
+    options = {"evidence": evidence, "steps": ["align-transcripts"], "longest_intron": longest}
+    marlow.annotate(fasta("g.fa", [letters]), "out", **options)
+    with pysam.AlignmentFile(next(Path("out/aligned").glob("*.bam"))) as bam:
+        assert any("40000N" in each.cigarstring for each in bam) == bool(longest)

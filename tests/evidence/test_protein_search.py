@@ -184,3 +184,20 @@ def test_every_copy_of_a_gene_gets_its_protein():
     letters, protein, _ = planted(0)
     genome = {str(n): letters for n in range(60)}
     assert {each.seqid for each in found([mutated(protein, 0.1)], genome)} == genome.keys()
+
+
+@pytest.mark.parametrize(
+    ("options", "longest"),
+    [({}, 30_000), ({"longest_intron": 5000}, 0), ({"min_protein_identity": 0.9}, None)],
+)
+def test_the_step_s_options_limit_introns_and_identity(tmp_path, options, longest):
+    letters, protein, exons = planted(1)
+    at = exons[1][1] + 10
+    letters = letters[:at] + noise(random.Random(9), 30_000).encode() + letters[at:]
+    (genome := tmp_path / "genome.fa").write_bytes(b">one\n" + letters)
+    (raw := tmp_path / "p.faa").write_text(f">p\n{mutated(protein, 0.2)}\n")
+    options = {"evidence": marlow.Evidence(proteins=raw), "model": "fungi", **options}
+    marlow.annotate(genome, tmp_path / "out", steps=["load-model", "align-proteins"], **options)
+    [file] = (tmp_path / "out/aligned").iterdir()
+    introns = [b - a for a, b, _ in marks(file, letters).get("proteins.intron", [])]
+    assert (max(introns) // 1000 * 1000 if introns else None) == longest

@@ -357,3 +357,22 @@ def test_genes_of_another_assembly_than_their_genome_are_refused(tmp_path, defau
     with pytest.raises(MarlowError, match="are they of another assembly than"):
         annotated(tmp_path, old, genes, old, default_model)
     assert not (tmp_path / "out" / "genes.gff3").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "cut", "copies"),
+    [({}, True, 0), ({"min_lift_coverage": 0.9, "max_copy_difference": 0.2}, False, 1)],
+)
+def test_the_step_s_options_choose_parts_and_copies(tmp_path, default_model, options, cut, copies):
+    old, genes = synthetic_genome(0, 6, spacing=(250, 500))
+    (start, end), last = genes[0].span, genes[-1]
+    copy = np.frombuffer(old["chr"][max(start - 100, 0) : end + 100], np.uint8).copy()
+    copy[::30], copy[1::30] = copy[1::30].copy(), copy[::30].copy()
+    copy[2::30] = ord("C")
+    bases = [at for exon in last.main.cds for at in range(*exon)]
+    new = {"chr": old["chr"][: bases[len(bases) * 2 // 3]], "copy": copy.tobytes()}
+    source = Source(old, genes, 1)
+    limits = {key.replace("lift_", ""): value for key, value in options.items()}
+    assert sum(each.copy for each in placements(source, new, 1, 1, **limits)) == copies
+    fates, _ = annotated(tmp_path, old, genes, new, default_model, **options)
+    assert (fates[last.id][0]["fate"] != "lost") == cut

@@ -16,7 +16,7 @@ Claims: TypeAlias = tuple[int, int, int]
 
 #: More bases than a short read has.
 LONG = 310
-#: Alignments whose ends fall in the same bins of so many bases are kept as one.
+#: Alignments whose ends fall in the same bins of so many bases are kept as one, to save memory.
 _BIN = 64
 #: A junction with a smaller share of the commonest in its chain is taken for an error.
 _RARE = 0.03

@@ -22,8 +22,9 @@ from marlow.evidence.open_frames import open_frames
 from marlow.formats.evidence.spliced import Spliced
 
 _MOTIF_STRANDS = {b"GTAG": 1, b"GCAG": 1, b"ATAC": 1, b"CTAC": -1, b"CTGC": -1, b"GTAT": -1}
+#: For speed only.
 _LEAST_PENDING = 4096
-#: A library is stranded if this share of its spliced alignments point one way.
+#: A library is stranded if this share of its spliced alignments point one way; else half do.
 _STRANDED, _FEWEST_TO_JUDGE = 0.9, 25
 
 

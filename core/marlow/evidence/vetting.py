@@ -29,7 +29,7 @@ TRUST_IN_MODELS = 0.15
 ANTISENSE = 0.25
 #: A source that has been tested on few introns is taken to have agreed on this many more.
 _BENEFIT_OF_DOUBT = 3
-#: Informants are measured on at most this many genes.
+#: For speed, informants are measured on at most this many genes.
 _GENES_FOR_INFORMANTS = 500
 _MODELS = "gene models, not transcripts"
 

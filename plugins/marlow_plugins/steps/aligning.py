@@ -2,12 +2,15 @@
 
 from typing import ClassVar
 
-from marlow.evidence.aligning.job import AlignmentJob
+from pydantic import Field
+
+from marlow.evidence.aligning.job import LONGEST_POSSIBLE_INTRON, MIN_PROTEIN_IDENTITY, AlignmentJob
 from marlow.evidence.aligning.raw_files import Aligned, align, alignment_names, with_alignments
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import Evidence
 from marlow.formats.staging import writing
 from marlow.pipeline.step import Run, Step
+from marlow_plugins.steps.common import Share
 
 _INDEX = ".csi"
 _KINDS: tuple[Kind, ...] = ("transcripts", "proteins", "alignments")
@@ -48,7 +51,15 @@ class _Align(Step):
         run[f"aligned {self.of}"] = list(map(Aligned, run[f"raw {self.of}"], files))
 
 
-class AlignTranscripts(_Align):
+class _AlignSpliced(_Align):
+    #: By default it follows the genome's size for transcripts, and is 200 kb for proteins.
+    longest_intron: int | None = Field(None, ge=1000, le=LONGEST_POSSIBLE_INTRON)
+
+    def _job(self, run: Run, raw: str, name: str) -> AlignmentJob:
+        return super()._job(run, raw, name)._replace(longest_intron=self.longest_intron)
+
+
+class AlignTranscripts(_AlignSpliced):
     """Align the transcripts and reads that are given as FASTA, FASTQ or unaligned BAM."""
 
     name, of = "align-transcripts", "transcripts"
@@ -66,14 +77,18 @@ class AlignTranscripts(_Align):
                 write_index(run.file(name), index)
 
 
-class AlignProteins(_Align):
+class AlignProteins(_AlignSpliced):
     """Align the proteins that are given as FASTA."""
 
     name, of = "align-proteins", "proteins"
     needs, gives = ("genome", "raw proteins", "genetic code"), ("aligned proteins",)
 
+    #: Alignments with a smaller share of the same residues are dropped.
+    min_protein_identity: Share = MIN_PROTEIN_IDENTITY
+
     def _job(self, run: Run, raw: str, name: str) -> AlignmentJob:
-        return super()._job(run, raw, name)._replace(genetic_code=run["genetic code"])
+        job, identity = super()._job(run, raw, name), self.min_protein_identity
+        return job._replace(genetic_code=run["genetic code"], min_protein_identity=identity)
 
 
 class AlignRelatives(_Align):

@@ -14,12 +14,18 @@ from marlow.genes.curation.prefixes import prefixed
 from marlow.genes.lifting.carrying import Fate, Outcome, carried, indel_rate, numbered
 from marlow.genes.lifting.fates import write_fates
 from marlow.genes.lifting.following import with_probabilities, without_old_copies
-from marlow.genes.lifting.placing import Placement, placements, without_nuclear_copies
+from marlow.genes.lifting.placing import (
+    MAX_COPY_DIFFERENCE,
+    MIN_COVERAGE,
+    Placement,
+    placements,
+    without_nuclear_copies,
+)
 from marlow.genes.lifting.source import SourceFiles
 from marlow.genes.prediction.predicting import readable_by
 from marlow.pipeline.options import InputFile
 from marlow.pipeline.step import Run, Step
-from marlow_plugins.steps.common import code_so_far, vetted_marks
+from marlow_plugins.steps.common import Share, code_so_far, vetted_marks
 
 LIFTED = "lifted.tsv"
 
@@ -35,6 +41,10 @@ class PlaceLifted(Step):
     gives = ("placements",)
 
     lift: tuple[InputFile, InputFile] | None = None
+    #: A gene is lost unless this share of it aligns.
+    min_lift_coverage: Share = MIN_COVERAGE
+    #: A further copy's identity is lower than the first's by no more than this.
+    max_copy_difference: Share = MAX_COPY_DIFFERENCE
 
     def offers(self) -> dict[str, object]:
         return {"lifted files": self.lift}
@@ -50,7 +60,15 @@ class PlaceLifted(Step):
         assembly, table = run.genome, run["genetic code"]
         contaminants = assembly.foreign.keys() - assembly.organelles.keys()
         genome = {name: x for name, x in assembly.sequences.items() if name not in contaminants}
-        found = placements(run.checked.under(table), genome, table, run.threads, assembly.novel)
+        found = placements(
+            run.checked.under(table),
+            genome,
+            table,
+            run.threads,
+            assembly.novel,
+            min_coverage=self.min_lift_coverage,
+            max_copy_difference=self.max_copy_difference,
+        )
         found = without_nuclear_copies(found, assembly.organelles)
         return found if assembly.novel is None else without_old_copies(found, assembly.novel)
 

@@ -10,6 +10,10 @@ from marlow.formats.unpacking import COMPRESSED
 
 #: What the genome is called in its alignment with a relative.
 REFERENCE = "reference"
+#: Below this identity a protein's splice sites are mostly guesses.
+MIN_PROTEIN_IDENTITY = 0.4
+#: The search for proteins sees no further past a window, and hardly an intron is longer.
+LONGEST_POSSIBLE_INTRON = 500_000
 _SUFFIXES = ".fa", ".fna", ".fas", ".fsa", ".fasta", *COMPRESSED
 _ENDINGS = re.compile(f"({'|'.join(map(re.escape, _SUFFIXES))})+$", re.IGNORECASE)
 
@@ -24,6 +28,9 @@ class AlignmentJob(NamedTuple):
     threads: int | None
     #: NCBI's number.
     genetic_code: int = 1
+    #: None leaves it to the aligner.
+    longest_intron: int | None = None
+    min_protein_identity: float = MIN_PROTEIN_IDENTITY
 
 
 def relative_name(path: FilePath) -> str:

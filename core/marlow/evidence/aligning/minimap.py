@@ -20,6 +20,7 @@ def mappy_for(raw: FilePath) -> Any:
     return mappy
 
 
+#: minimap2's own limit.
 _LONGEST_SEQUENCE = 2**31 - 1
 
 

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from marlow.data.genetic_code import genetic_code
 from marlow.errors import file_error
 from marlow.evidence.aligning.job import AlignmentJob
+from marlow.evidence.aligning.protein_search.chains import LONGEST_INTRON
 from marlow.evidence.aligning.protein_search.residues import ProteinSet
 from marlow.evidence.aligning.protein_search.search import aligned_proteins
 from marlow.formats.evidence.fasta_records import from_first_header
@@ -43,6 +44,7 @@ def _rows(records: Iterable[tuple[str, bytes]], job: AlignmentJob) -> Iterator[s
 
     yield "##gff-version 3\n"
     code = genetic_code(job.genetic_code)
-    found = aligned_proteins(ProteinSet.of(residues()), job.genome, code, job.threads)
+    limits = job.longest_intron or LONGEST_INTRON, job.min_protein_identity
+    found = aligned_proteins(ProteinSet.of(residues()), job.genome, code, job.threads, *limits)
     for number, (protein, alignment) in enumerate(found, 1):
         yield from miniprot_rows(alignment._replace(protein=names[protein]), f"match{number}")

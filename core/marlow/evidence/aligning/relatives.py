@@ -21,9 +21,11 @@ from marlow.progress import progress
 
 #: The presets for assemblies give up near 80% identity, where relatives tell the most.
 _OPTIONS = {"preset": "map-ont", "bw_long": 2000, "best_n": 1}
+#: The genome is aligned in pieces, which threads can share.
 _PIECE = 200_000
 #: A longer gap ends a block: its bases are unaligned, not deleted.
 _LONGEST_GAP = 100
+#: CIGAR's numbers for an insertion and a deletion.
 _ONLY_OURS, _ONLY_THEIRS = 1, 2
 
 log = logging.getLogger(__name__)

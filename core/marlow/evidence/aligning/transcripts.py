@@ -14,7 +14,7 @@ import pysam
 from pysam.utils import SamtoolsError
 
 from marlow.errors import file_error
-from marlow.evidence.aligning.job import AlignmentJob
+from marlow.evidence.aligning.job import LONGEST_POSSIBLE_INTRON, AlignmentJob
 from marlow.evidence.aligning.minimap import indexed
 from marlow.formats.evidence.bam import REVERSED, SECOND_MATE, SECONDARY
 from marlow.formats.evidence.reads import Read, read_reads
@@ -28,6 +28,7 @@ _SAMPLE = 1000
 _SHORT_READ = 301
 #: Long sequences are accurate if they usually differ from the genome in fewer bases than this.
 _ACCURATE, _FEWEST_TO_JUDGE = 0.02, 200
+#: For speed only.
 _BASES_PER_JOB = 200_000
 #: Each further place of a read costs an alignment. Of more that fit, minimap2 draws so many.
 _FURTHER_PLACES = 30
@@ -40,7 +41,7 @@ log = logging.getLogger(__name__)
 
 def longest_intron(bases: int) -> int:
     """For a genome of this size: 14 kb in a yeast, 47 kb in a fly and 220 kb in a mammal."""
-    return round(min(max(4 * sqrt(bases), 10_000), 500_000))
+    return round(min(max(4 * sqrt(bases), 10_000), LONGEST_POSSIBLE_INTRON))
 
 
 def align_transcripts(job: AlignmentJob) -> None:
@@ -96,7 +97,7 @@ def _write_unsorted(job: AlignmentJob, path: Path) -> None:
 def _aligner_for(
     sample: Sequence[Read], targets: Sequence[bytes], job: AlignmentJob
 ) -> tuple[str, Any]:
-    limit = longest_intron(sum(map(len, targets)))
+    limit = job.longest_intron or longest_intron(sum(map(len, targets)))
 
     def made(preset: str) -> tuple[str, Any]:
         options = {"bw": limit, "bw_long": limit, "best_n": _FURTHER_PLACES}

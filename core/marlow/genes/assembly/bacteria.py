@@ -8,12 +8,13 @@ from marlow.genes.lattice.grammar import Grammar, word_table
 from marlow.genes.lattice.states import Site
 from marlow.genes.lattice.strand import Chunk, Piece, Strand
 
-#: Long reading frames cover this share of a bacterium.
+#: Long reading frames cover this share of a bacterium, even one that frameshifts have broken.
 DENSE = 0.55
 #: A sign must be seen so often, and be this unlikely by chance, in nats.
 FEWEST_SIGNS, _SURPRISE = 7, 8.0
 #: The halves of frameshifted genes overlap, so a rough assembly has this share of coupled frames.
 _COUPLED_BY_CHANCE = 0.02
+#: Most genes are longer, and few frames that are open by chance.
 _SHORTEST_FRAME = 360
 #: Starts that share so many bases before them are copies.
 _CONTEXT = 18

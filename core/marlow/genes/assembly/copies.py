@@ -11,6 +11,7 @@ from marlow.data.sequences import coded
 from marlow.parallel import Result, bundled, ordered_map
 from marlow_kernels.genes import counting
 
+#: So many bases are seldom the same by chance, even in a large genome.
 WORD = 20
 #: Repeated words this near each other belong to one repeat, which must span `SHORTEST_REPEAT`.
 WIDEST_GAP = 100
@@ -24,9 +25,11 @@ REPEATED_SHARE = 0.3
 WINDOW, _TILE = 1 << 17, 64
 #: The genome's ploidy holds until so many bases, counted once each, speak for a higher one.
 _PRIOR_BASES = 5000
+#: For speed, the genome's ploidy is judged on so many.
 _SAMPLED_BASES = 4_000_000
-_CELLS_A_WORD = 4
-_MOST_COPIES = 255
+#: Few words then share a cell. Each is a byte.
+_CELLS_A_WORD, _MOST_COPIES = 4, 255
+#: For speed and memory only.
 _FEWEST_CELLS = _BLOCK = 1 << 20
 
 

@@ -24,6 +24,7 @@ _NUCLEUS = ("genomic", "chromosome", "nucleus", "nuclear", "macronuclear")
 _DENIAL = re.compile(r"\b(nuclear|numts?|nupts?|insertions?|no|non|not|without|removed|filtered)\b")
 #: Where chromosomes are lettered, these are nuclear if the letter before them is there too.
 _LETTER_BEFORE = {"m": "l", "c": "b"}
+#: NCBI's other codes are those of organelles and prokaryotes.
 _NUCLEAR_CODES = (1, 6, 10, 12, 15, 26, 29, 30)
 
 

@@ -26,8 +26,8 @@ NEARLY_ALL = 0.95
 SHORTEST_MASK = 10
 #: With each sequence in one case, more lower case than this is the trace of files that were joined.
 JOINED = 0.25
-_IN_MEMORY = 1 << 24
-_BLOCK = 1 << 22
+#: For speed and memory only.
+_IN_MEMORY, _BLOCK = 1 << 24, 1 << 22
 
 log = logging.getLogger(__name__)
 

@@ -13,6 +13,7 @@ SHORTEST_ARRAY = 30_000
 #: A block is satellite if at most this share of its words differ. So the unit has at most 1,250
 #: bases, and arrays of whole genes are spared.
 DISTINCT = 0.25
+#: A block seldom has such a word twice by chance. The window only bounds memory.
 _WORD, _BLOCK, _WINDOW = 12, 5000, 1_000_000
 
 

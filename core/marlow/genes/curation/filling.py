@@ -21,7 +21,7 @@ from marlow.genes.prediction.evidence_sample import vetted
 from marlow.genes.prediction.predicting import named, readable_by
 from marlow.genes.prediction.whole_transcripts import completed, shown_marks
 
-#: How far past a displaced prediction its successor may reach.
+#: How far past a displaced prediction its successor may reach, for an end that it lacked.
 REACH = 5000
 _Stretch = tuple[str, int, int]
 

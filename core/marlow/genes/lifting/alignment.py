@@ -18,7 +18,7 @@ from marlow_kernels.align.bands import aligned
 _SCORES = np.pad(5 * np.eye(4, dtype=np.int8) - np.int8(3), (0, 1))
 #: How far a base may lie from where its seeds put it, besides a quarter of its distance from them.
 _SLACK = 12
-#: No band is wider, and no alignment has more cells.
+#: To bound memory, no band is wider, and no alignment has more cells.
 _WIDEST, _MOST_CELLS = 6000, 30_000_000
 
 

@@ -26,8 +26,10 @@ from marlow.progress import progress
 _ALIGNED = 0.98
 #: So much of a gene must be the same between its landmarks, or it is sought everywhere.
 _PLAINLY = 0.95
-#: The parts of one protein's alignment lie no further apart than this, besides its gene's span.
+#: The parts of one protein's alignment lie no further apart than this, besides its gene's span,
+#: as an intron may have gained a transposon.
 _APART = 10_000
+#: For speed only.
 _GENES_PER_JOB = 200
 
 

@@ -23,10 +23,12 @@ from marlow.genes.prediction.predicting import named
 
 Fate = Literal["same", "changed", "mended", "broken", "copy", "lost"]
 
-#: A mended isoform has this share of the source's residues, and that of a further copy this share.
+#: With a smaller share of the source's residues, a mended isoform is another gene. A further copy,
+#: being likelier dead, needs the second.
 _SOME, _MOST = 0.3, 0.6
 #: A gene that cannot be mended is a pseudogene if so much of it is still there.
 _REMAINS = 0.7
+#: Only genes of which so much aligns count for the rate of errors, as others may be decaying.
 _ALL_THERE = 0.97
 
 

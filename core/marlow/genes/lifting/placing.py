@@ -13,17 +13,21 @@ from marlow.genes.lifting.source import Source, with_lasting_tags
 from marlow.genes.matching.overlaps import core_of
 from marlow.genes.matching.synteny import NEIGHBOURS, Pair, Place, merits
 
-#: A place must have this share of a gene, and that of a further copy this share.
-_PART, _NEARLY_ALL = 0.4, 0.8
+#: A place must have this share of a gene, as a contig's end may cut it; less is often one domain.
+MIN_COVERAGE = 0.4
+#: A further copy must have this share: parts of genes are copied all the time, and do not work.
+_NEARLY_ALL = 0.8
 #: Out of line with its neighbours, a gene is taken for a paralogue if it differs by so many times
 #: what the median gene does, within these shares of its bases.
 _TIMES_MEDIAN, _LEAST_DIFFERENCE, _MOST_DIFFERENCE = 3, 0.1, 0.3
-#: A further copy differs from the source by at most this share more than the first does.
-_COPY_DIFFERS = 0.05
+#: A further copy differs from the source by at most this share more than the first does. Older
+#: paralogues were there in the source, and are genes of their own.
+MAX_COPY_DIFFERENCE = 0.05
 #: So alike, and it is the same gene of the same species.
 _ITSELF = 0.99
-#: Two genes clash if they share this much of the shorter.
+#: Two genes clash if they share this much of the shorter. Less may be an end that has moved.
 _CLASH = 0.25
+#: For speed only.
 _BIN = 10_000
 
 
@@ -55,6 +59,9 @@ def placements(
     table: int,
     threads: int | None,
     novel: Stretches | None = None,
+    *,
+    min_coverage: float = MIN_COVERAGE,
+    max_copy_difference: float = MAX_COPY_DIFFERENCE,
 ) -> list[Placement]:
     """One for each source gene, in their order, and after it one for each further copy."""
     obstacles = [_obstacle(gene, source.genome) for gene in source.genes]
@@ -62,7 +69,7 @@ def placements(
         source, genes=[g for g, x in zip(source.genes, obstacles, strict=True) if not x]
     )
     candidates = candidates_of(usable, genome, table, threads, novel) if usable.genes else []
-    choice = _Choice(usable.genes, candidates)
+    choice = _Choice(usable.genes, candidates, min_coverage, max_copy_difference)
     found, numbers = [], iter(range(len(usable.genes)))
     for gene, obstacle in zip(source.genes, obstacles, strict=True):
         own = [] if obstacle else choice.chosen[number := next(numbers)]
@@ -102,14 +109,20 @@ def _obstacle(gene: Gene, genome: Mapping[str, bytes]) -> str:
 class _Choice:
     """Candidates are taken by their merit. Genes may overlap only as they did in the source."""
 
-    def __init__(self, genes: list[Gene], candidates: list[list[Candidate]]) -> None:
-        self._genes = genes
+    def __init__(
+        self,
+        genes: list[Gene],
+        candidates: list[list[Candidate]],
+        min_coverage: float,
+        max_copy_difference: float,
+    ) -> None:
+        self._genes, self._max_copy_difference = genes, max_copy_difference
         #: For each gene, its place and then those of its copies.
         self.chosen: list[list[Candidate]] = [[] for _ in genes]
         #: Why each gene's best candidate was refused.
         self.reasons = {n: "too little of it aligns" for n, own in enumerate(candidates) if own}
         self._bins = defaultdict[tuple[str, int], list[tuple[Candidate, list[Interval]]]](list)
-        every = [each for each in chain(*candidates) if each.coverage >= _PART]
+        every = [each for each in chain(*candidates) if each.coverage >= min_coverage]
         merit = merits([Pair(Place.of(genes[c.number]), c.place, c.likeness) for c in every])
         ranked = sorted(zip(merit.tolist(), every, strict=True), key=lambda each: -each[0])
         best = {each.number: each for _, each in reversed(ranked)}
@@ -136,7 +149,7 @@ class _Choice:
         gene, own = self._genes[candidate.number], self.chosen[candidate.number]
         if not (own and codes(gene)):
             return False
-        is_alike = candidate.identity >= own[0].identity - _COPY_DIFFERS
+        is_alike = candidate.identity >= own[0].identity - self._max_copy_difference
         return is_alike and candidate.coverage >= _NEARLY_ALL
 
     def _rivals(self, candidate: Candidate, *, strictly: bool = False) -> Iterator[Candidate]:

@@ -8,7 +8,7 @@ from marlow.data.annotation import Gene, length_of, shared_bases
 from marlow.formats.annotation.gff3_output import stated_attribute
 from marlow.genes.lifting.source import ANTICODON, is_carried
 
-#: The share of each one's bases that the two must have in common.
+#: The share of each one's bases that the two must have in common: tools differ at the ends.
 _SAME = 0.9
 
 

@@ -24,12 +24,13 @@ FLANK = 40
 _ONE_IN, _WORD, _CHANCE_HITS = 3, 15, 3e7
 #: A word that the genome has more often is no seed; nor one so much commoner than its gene's usual.
 _COMMONEST, _COMMONER = 255, 4
-#: A chain must have so many matching bases, and this share of the score of its gene's best.
+#: A chain must have two words' bases, as one may be chance, and this share of its gene's best.
 _WEAKEST, _SHARE_OF_BEST = 30, 0.3
-#: Only so many chains of a gene are tried, besides those that match a third of it.
+#: For speed, only so many chains of a gene are tried, besides those that match a third of it.
 _MOST_CHAINS = 8
 #: Words on one diagonal that lie nearer than this are one run.
 _RUN_GAP = 60
+#: For speed and memory: the runs that a chain's next may follow, and the bases in hand.
 _LOOK_BACK, _BLOCK = 256, 1 << 20
 
 

@@ -20,7 +20,7 @@ _SEED_BITS, _SURE_BITS = 15, 2 * BITS
 _LONG_BITS, _STRONG = 3 * BITS, 1.0
 #: What each codon that is no stop adds to the evidence.
 _CODON_BITS = 0.08
-#: A match must have this share of the bits of the best one in its frame.
+#: With a smaller share of the best bits in its frame, a match is a too distant relative's.
 NEARLY_AS_GOOD = 0.7
 #: A shorter sequence is no whole mitochondrion of an animal.
 _SHORTEST_ANIMAL = 10_000

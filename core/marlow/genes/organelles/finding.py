@@ -24,9 +24,10 @@ ANIMAL_GENES = {
 }
 #: In bases: the shortest sequence that is searched, and the longest mitochondrion of an animal.
 _SHORTEST, _LONGEST_ANIMAL = 150, 100_000
-#: The share of a gene that may lie in better ones, and that of a gene whose match is weak.
+#: The share of a gene that may lie in better ones, as packed genes overlap; and that of a weak
+#: match, which may be the shadow of another gene's frame.
 _OVERLAP, _WEAK_OVERLAP = 0.4, 0.15
-#: The evidence that such a gene needs.
+#: With less evidence, a piece of a genome gets a gene that it lacks.
 _WEAK_EVIDENCE = 13.0
 #: In bases, how far atp8 may reach into atp6, and how far before it it may end.
 _INTO_ATP6, _BEFORE_ATP6 = 60, 100

@@ -14,7 +14,7 @@ from marlow.data.genetic_code import genetic_code
 from marlow.data.sequences import SHORTEST_GAP, base_sets, reverse_complement
 from marlow.genes.organelles.families import AMINO, digital
 
-#: In codons, from stop to stop.
+#: In codons, from stop to stop. A shorter frame gives no match, and a longer one is a repeat.
 _SHORTEST_FRAME, _LONGEST_FRAME = 20, 50_000
 #: So many bases are not the same by chance.
 _WORD = 30

@@ -11,6 +11,7 @@ from marlow.data.annotation import Interval
 from marlow.genes.organelles.families import FOLDER
 from marlow.genes.organelles.matches import Circle
 
+#: No tRNA is longer, so the search goes this far past the origin.
 _LONGEST = 100
 
 

@@ -19,10 +19,11 @@ from marlow.evidence.marks import Chain, Marks
 from marlow.parallel import bundled, ordered_map
 from marlow_kernels.align.splicing import SplicedAligner
 
-#: A locus reaches so many bases beyond its gene.
+#: A locus reaches so many bases beyond its gene, which may be only a piece of the copy.
 _AROUND = 2000
 #: An alignment may run on for so many residues past an intron, by chance.
 _OVERRUN = 8
+#: For speed only.
 _BASES_PER_JOB = 400_000
 
 #: A gene, its parent, and the parent's protein.

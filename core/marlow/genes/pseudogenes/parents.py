@@ -16,7 +16,7 @@ from marlow.evidence.aligning.protein_search.chains import (
 )
 from marlow.evidence.aligning.protein_search.residues import ProteinSet
 
-#: A parent has a protein that is longer by this factor, or more introns.
+#: A parent has more introns, or a protein longer by this factor: sound paralogues differ less.
 _LONGER = 1.1
 #: A gene so probable could not score as decayed. It is aligned only if it may be a retrocopy.
 _SURE = 0.97

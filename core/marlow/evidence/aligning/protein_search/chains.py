@@ -15,8 +15,11 @@ from marlow_kernels.align.seeding import SeedIndex
 
 #: The first columns of a table.
 PROTEIN, SCORE, NUMBER, PLACE = range(4)
+#: In BLOSUM62's half bits. Weaker chains are mostly chance, and each costs an alignment.
 _WEAKEST_CHAIN = 90
-_LONGEST_INTRON = 200_000
+#: As in miniprot: few of a mammal's are longer.
+LONGEST_INTRON = 200_000
+#: For speed only.
 _PROTEINS_PER_JOB = 1000
 
 
@@ -26,13 +29,14 @@ def chained_hits(
     step: int,
     borders: NDArray[np.int32],
     threads: int | None,
+    longest_intron: int = LONGEST_INTRON,
 ) -> Iterator[NDArray[np.int32]]:
     """A table for each batch of proteins."""
     index = SeedIndex(text, step, borders, CLASSES, substitution_scores())
 
     def search(first: int) -> NDArray[np.int32]:
         ends = proteins.ends[first : first + _PROTEINS_PER_JOB + 1]
-        hits = index.chains(proteins.residues, ends, _WEAKEST_CHAIN, _LONGEST_INTRON)
+        hits = index.chains(proteins.residues, ends, _WEAKEST_CHAIN, longest_intron)
         hits[:, PROTEIN] += first
         return hits
 

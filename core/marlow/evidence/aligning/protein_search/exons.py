@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from marlow.evidence.aligning.job import MIN_PROTEIN_IDENTITY
 from marlow.evidence.aligning.protein_search.residues import METHIONINE, STOP, substitution_scores
 from marlow.evidence.aligning.protein_search.windows import Window
 from marlow.formats.evidence.miniprot import ProteinAlignment, ProteinExon
@@ -14,15 +15,20 @@ from marlow.formats.evidence.miniprot import ProteinAlignment, ProteinExon
 _FLANK, _FLANK_SCORE = 10, 8
 #: A frameshift or a stop codon needs this score from as many, and from all of each side.
 _BREAK_FLANK_SCORE, _BREAK_SIDE_SCORE = 6, 30
+#: A gap of any length counts as two bad residues, since a site beside one is uncertain.
 _GAP_SCORE = -8
+#: An alignment can gain less by running on into sequence that does not code.
 _WEAKEST_PART = 40
-_LOWEST_IDENTITY = 0.4
 #: In bases. A longer gap in the protein may as well be an intron that was missed.
 _LONGEST_DELETION = 45
 
 
 def trusted_parts(
-    protein: NDArray[np.uint8], placed: NDArray[np.int32], window: Window, piece: int
+    protein: NDArray[np.uint8],
+    placed: NDArray[np.int32],
+    window: Window,
+    piece: int,
+    min_identity: float = MIN_PROTEIN_IDENTITY,
 ) -> Iterator[ProteinAlignment]:
     """The alignment, cut at long gaps and at doubtful introns, frameshifts and stops.
 
@@ -31,7 +37,7 @@ def trusted_parts(
     [aligned] = np.nonzero((placed[:, 0] > 0) & (placed[:, 1] != STOP))
     end, residue, donor, acceptor = placed[aligned].T
     identity = round(float((protein[aligned] == residue).sum() / max(len(aligned), 1)), 4)
-    if identity < _LOWEST_IDENTITY:
+    if identity < min_identity:
         return
     deleted = np.diff(end, prepend=end[0] - 3) - 3 - (acceptor - donor)
     skipped = np.diff(aligned, prepend=aligned[0] - 1) > 1

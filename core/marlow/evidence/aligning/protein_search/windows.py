@@ -13,7 +13,7 @@ from marlow.parallel import bundled
 
 #: A window has up to twice this many bases. Its index takes 16 bytes for each.
 _BASES = 16_000_000
-#: What a stretch of a long sequence sees of its neighbours.
+#: What a stretch of a long sequence sees of its neighbours, so that it has its genes whole.
 _MARGIN = 500_000
 _SPACER = b"N" * 6
 
