@@ -22,7 +22,8 @@ from learned_examples import (
 )
 from learned_fitting import fit_shapes, specialists_for
 from learned_verdicts import fit_classes, fit_verdict
-from marlow.parallel import keep_freed_memory, ordered_map
+from marlow.parallel import ordered_map
+from marlow.parallel.forks import keep_freed_memory
 from marlow_plugins.rna_tools.descriptors import ENERGIES, against, composition, unshuffled
 from marlow_plugins.rna_tools.learned import PARAMETERS, SHUFFLES, measure, with_shuffles
 from marlow_plugins.rna_tools.networks import SPECIALISTS, TILE, Trained, save

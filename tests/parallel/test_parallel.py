@@ -77,3 +77,42 @@ def test_nothing_is_forked_beside_another_thread():
     finally:
         finished.set()
         other.join()
+
+
+KEEPING = """
+import multiprocessing, operator
+from marlow.parallel.forks import keeping_workers
+def pids(work=operator.call, threads=2):
+    assert len(found := list(ordered_map(work, [os.getpid] * 40, threads, fork=True))) == 40
+    assert set(found) <= (alive := {each.pid for each in multiprocessing.active_children()})
+    return alive
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")
+def test_kept_workers_serve_until_they_are_too_few_or_must_inherit_the_work():
+    done = run_alone(
+        KEEPING + "with keeping_workers():\n"
+        "    first = pids()\n"
+        "    assert list(ordered_map(abs, [-1, -2, -3], 2, fork=True)) == [1, 2, 3]\n"
+        "    assert pids() == first and len(first) == 2\n"
+        "    assert not first & (second := pids(lambda job: job()))\n"
+        "    assert pids() == second\n"
+        "    assert not second & (third := pids(threads=3)) and len(third) == 3\n"
+        "assert not multiprocessing.active_children()"
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")
+def test_workers_that_failed_or_were_left_midway_are_not_kept():
+    done = run_alone(
+        KEEPING + "with keeping_workers():\n"
+        "    pids()\n"
+        "    try: list(ordered_map(int, 'x' * 9, 2, fork=True))\n"
+        "    except ValueError: print(multiprocessing.active_children())\n"
+        "    pids()\n"
+        "    next(some := ordered_map(abs, range(9), 2, fork=True)); some.close()\n"
+        "    print(multiprocessing.active_children())"
+    )
+    assert (done.stdout, done.stderr) == ("[]\n[]\n", "")

@@ -1,25 +1,21 @@
 """Spreading independent jobs over the CPUs."""
 
-import gc
 import os
 import signal
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 from marlow.errors import MarlowError
+from marlow.parallel.forks import Forks
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_work_of_this_process: Callable[[Any], Any]
 #: Set within `marlow.cluster`.
 cluster_map: ContextVar[Callable[..., Iterator[Any]] | None] = ContextVar("map", default=None)
 
@@ -27,15 +23,6 @@ cluster_map: ContextVar[Callable[..., Iterator[Any]] | None] = ContextVar("map",
 def usable_cpus() -> int:
     """How many CPUs this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def keep_freed_memory() -> None:
-    """glibc would hand back each job's memory, and the next would wait for every page anew."""
-    import ctypes
-
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # The most that it takes.
-        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
 def bundled(items: Iterable[Job], size: Callable[[Job], int], enough: int) -> Iterator[list[Job]]:
@@ -72,8 +59,9 @@ def ordered_map(
     pool = None
     try:
         with _interrupt_deferred():
-            pool, call = _forked(work, len(first)) if fork else (None, work)
-            pool = pool or ThreadPoolExecutor(len(first))
+            forks = Forks.of(work, len(first)) if fork else None
+            pool = forks.pool if forks else ThreadPoolExecutor(len(first))
+            call = forks.call if forks else work
             pending = deque(pool.submit(call, job) for job in first)
         for job in jobs:
             pending.append(pool.submit(call, job))
@@ -81,6 +69,8 @@ def ordered_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+        if forks and forks.is_kept():
+            pool = None
     except BrokenExecutor as error:
         raise MarlowError("a worker process was killed, perhaps for lack of memory") from error
     finally:
@@ -96,43 +86,3 @@ def _interrupt_deferred() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
-
-
-def _forked(
-    work: Callable[[Job], Result], workers: int
-) -> tuple[Executor | None, Callable[[Job], Result]]:
-    import ctypes
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
-    if sys.platform != "linux" or multiprocessing.current_process().daemon:
-        return None, work
-    # A lock that another thread holds now would stay locked in the child for ever.
-    # Unlike `threading`, this also sees threads that were started by other means.
-    if len(sys._current_frames()) > 1:
-        return None, work
-    # Freed memory that glibc holds on to would be copied by each worker that uses it.
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
-    context = multiprocessing.get_context("fork")
-    return ProcessPoolExecutor(workers, context, _start_worker, (work,)), _do_job
-
-
-def _start_worker(work: Callable[[Any], Any]) -> None:
-    from multiprocessing import parent_process
-
-    def end_with_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    global _work_of_this_process
-    _work_of_this_process = work
-    gc.freeze()  # A collection would write to each of the parent's objects, and so copy them.
-    keep_freed_memory()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    threading.Thread(target=end_with_parent, daemon=True).start()
-
-
-def _do_job(job: Any) -> Any:
-    return _work_of_this_process(job)

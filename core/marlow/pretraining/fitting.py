@@ -13,7 +13,8 @@ from torch import Tensor
 
 from marlow.errors import MarlowError, file_error
 from marlow.formats.files import write_bytes
-from marlow.parallel import keep_freed_memory, ordered_map
+from marlow.parallel import ordered_map
+from marlow.parallel.forks import keep_freed_memory
 from marlow.plugin.base import Learned
 from marlow.pretraining.batches import Batch, training_batch, validation_batches
 from marlow.pretraining.genomes import Stored

@@ -27,7 +27,8 @@ from marlow.genes.prediction.priors import with_breaks
 from marlow.genes.prediction.scored import ScoredGenome
 from marlow.genes.prediction.weighing import weighed
 from marlow.genes.prediction.windows import SMALLEST_CHUNK, Windows
-from marlow.parallel import bundled, keep_freed_memory, ordered_map
+from marlow.parallel import bundled, ordered_map
+from marlow.parallel.forks import keep_freed_memory
 from marlow.plugin.defaults import default_plugins
 from marlow.progress import progress, silently
 

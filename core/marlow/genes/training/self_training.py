@@ -41,7 +41,7 @@ from marlow.genes.training.repeated import Repeats
 from marlow.genes.training.sampling import Sample
 from marlow.genes.training.supervised import check_evidence, train_from
 from marlow.genes.training.training_set import TrainingSet, training_set
-from marlow.parallel import keep_freed_memory
+from marlow.parallel.forks import keep_freed_memory, keeping_workers
 from marlow.progress import progress, silently
 
 #: The sample grows until the start has found so many genes in it, or it has so many bases.
@@ -78,6 +78,7 @@ log = logging.getLogger(__name__)
 
 
 @checkpoints()
+@keeping_workers()
 def self_train(
     genome: Mapping[str, bytes],
     *,
@@ -133,6 +134,7 @@ def self_train(
 
 
 @checkpoints()
+@keeping_workers()
 def adapted(
     genome: Mapping[str, bytes], start: Model, known: Sequence[Gene], seed: int, threads: int | None
 ) -> Model:

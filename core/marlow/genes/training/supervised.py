@@ -35,7 +35,8 @@ from marlow.genes.model.trained import Model, Weighting
 from marlow.genes.prediction.experts import fitted_to
 from marlow.genes.training.pinned import Pinned
 from marlow.genes.training.training_set import TrainingSet, training_set
-from marlow.parallel import Result, keep_freed_memory, ordered_map
+from marlow.parallel import Result, ordered_map
+from marlow.parallel.forks import keep_freed_memory
 from marlow.plugin.base import Learned
 from marlow.plugin.registry import version_of
 from marlow.progress import progress
