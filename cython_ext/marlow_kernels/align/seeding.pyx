@@ -6,6 +6,9 @@ from libc.math cimport log2
 from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
 
+cdef extern from *:
+    void __builtin_prefetch(const void*) noexcept nogil
+
 cdef enum:
     # A word is a seed between two flanks, at four bits for each residue's class.
     SEED = 6
@@ -19,6 +22,12 @@ cdef enum:
     LOOK_BACK = 48
     MOST_CHAINS = 24
     BIN = 32
+    # So many seeds wait for the memory together.
+    AT_ONCE = 256
+
+cdef struct Seed:
+    # Its row is first that of its bucket, and then its own.
+    uint32_t row, at, flanks
 
 cdef struct Hit:
     int32_t at, first, length, score
@@ -93,20 +102,35 @@ cdef class SeedIndex:
         """Count each bucket's seeds, or file them, which leaves `buckets` holding their starts."""
         cdef Py_ssize_t frame, at
         cdef uint64_t word
-        cdef uint32_t row
+        cdef Seed[AT_ONCE] seeds
+        cdef int count
         for frame in range(self.step):
             word, at = ~(<uint64_t>0), frame
             while at < self.text.shape[0]:
-                word = word << 4 | self.classes[self.text[at]]
-                if is_seed(word):
-                    if counted:
-                        row = self.buckets[bucket_of(word, self.bits) + 1]
-                        self.buckets[bucket_of(word, self.bits) + 1] = row + 1
-                        self.entries[row, 0] = at - self.step * (FLANK + SEED // 2)
-                        self.entries[row, 1] = flanks_of(word)
-                    else:
-                        self.buckets[bucket_of(word, self.bits) + 2] += 1
-                at += self.step
+                count = 0
+                while count < AT_ONCE and at < self.text.shape[0]:
+                    word = word << 4 | self.classes[self.text[at]]
+                    seeds[count] = Seed(
+                        bucket_of(word, self.bits),
+                        at - self.step * (FLANK + SEED // 2),
+                        flanks_of(word),
+                    )
+                    __builtin_prefetch(&self.buckets[seeds[count].row + 1])
+                    count += is_seed(word)
+                    at += self.step
+                self.file(seeds, count, counted)
+
+    cdef inline void file(self, Seed* seeds, int count, bint counted) noexcept nogil:
+        cdef int n
+        cdef uint32_t* next_row = &self.buckets[1 if counted else 2]
+        for n in range(count):
+            next_row[seeds[n].row] += 1
+            if counted:
+                seeds[n].row = next_row[seeds[n].row] - 1
+                __builtin_prefetch(&self.entries[seeds[n].row, 0])
+        for n in range(count if counted else 0):
+            self.entries[seeds[n].row, 0] = seeds[n].at
+            self.entries[seeds[n].row, 1] = seeds[n].flanks
 
     def chains(
         self, const uint8_t[::1] residues, const Py_ssize_t[::1] ends, int weakest, int longest_gap

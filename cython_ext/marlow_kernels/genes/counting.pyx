@@ -4,9 +4,14 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 import numpy as np
 
+cdef extern from *:
+    void __builtin_prefetch(const void*) noexcept nogil
+
 cdef enum:
     UNKNOWN = 4
     MOST = 255
+    # The table is far larger than the cache, so cells are asked for so many words ahead.
+    AHEAD = 24
 
 
 cdef inline uint64_t scrambled(uint64_t word) noexcept nogil:
@@ -41,12 +46,18 @@ cdef inline uint64_t cell(uint64_t word, int which, uint64_t cells) noexcept nog
     return ((scrambled(~word) >> 32 * which) & 0xFFFFFFFFULL) * cells >> 32
 
 
+cdef inline void ask_for(const uint8_t* table, uint64_t word, uint64_t cells) noexcept nogil:
+    __builtin_prefetch(table + cell(word, 0, cells))
+    __builtin_prefetch(table + cell(word, 1, cells))
+
+
 def add(uint8_t[::1] table, const uint64_t[::1] words):
     cdef Py_ssize_t i
     cdef int which
     cdef uint64_t at, cells = _size(table)
     with nogil:
         for i in range(words.shape[0]):
+            ask_for(&table[0], words[min(i + AHEAD, words.shape[0] - 1)], cells)
             for which in range(2):
                 at = cell(words[i], which, cells)
                 table[at] += table[at] < MOST
@@ -59,6 +70,7 @@ def counts(const uint8_t[::1] table, const uint64_t[::1] words):
     cdef uint8_t[::1] count_of = found
     with nogil:
         for i in range(words.shape[0]):
+            ask_for(&table[0], words[min(i + AHEAD, words.shape[0] - 1)], cells)
             count_of[i] = min(table[cell(words[i], 0, cells)], table[cell(words[i], 1, cells)])
     return found
 
