@@ -128,9 +128,12 @@ class Marks:
 
     def depth(self, length: int) -> NDArray[np.float32]:
         """The sum of the values at each of `length` bases."""
-        steps = np.bincount(self.start.clip(0, length), self.value, length + 1)
-        steps -= np.bincount(self.end.clip(0, length), self.value, length + 1)
-        return steps[:length].cumsum().round(6).astype(np.float32)
+        # By runs, as most bases are like the one before.
+        starts, ends = self.start.clip(0, length), self.end.clip(0, length)
+        edges = np.unique(np.concatenate([[0, length], starts, ends]))
+        steps = np.bincount(edges.searchsorted(starts), self.value, len(edges))
+        steps -= np.bincount(edges.searchsorted(ends), self.value, len(edges))
+        return steps[:-1].cumsum().round(6).astype(np.float32).repeat(np.diff(edges))
 
     def overlapping(self, start: int, end: int) -> "Marks":
         """Those that overlap a stretch, as they are. The marks must be sorted by start."""

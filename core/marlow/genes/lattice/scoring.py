@@ -122,11 +122,9 @@ def site_sums(
     total = np.zeros((sites, 3))
     for rows, terms in groups:
         weighted = _weighted(terms, weights)
-        if any_phase := [values for values in weighted if values.ndim < 2]:
-            total[rows] = np.reshape(sum(any_phase), (-1, 1))
-        for values in weighted:
-            if values.ndim == 2:
-                total[rows] += values
+        any_phase = np.reshape(sum(values for values in weighted if values.ndim < 2), (-1, 1))
+        if weighted:
+            total[rows] = sum((values for values in weighted if values.ndim == 2), any_phase)
     return total
 
 
