@@ -1,6 +1,7 @@
 """Pieces of work that are kept on disk, so that they are done once and outlast a kill."""
 
 import sqlite3
+import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ class Checkpoints:
         #: Without a file of their own they are temporary, and what is used up should be dropped.
         self.path = path
         self._opened: sqlite3.Connection | None = None
+        self._one_thread = threading.Lock()
 
     def __contains__(self, key: str) -> bool:
         return bool(self._do("SELECT 1 FROM done WHERE key = ?", [(key,)]))
@@ -34,7 +36,7 @@ class Checkpoints:
 
     def _do(self, statement: str, rows: Iterable[tuple[object, ...]]) -> list[tuple[bytes]]:
         try:
-            with (database := self._opened or self._open()):
+            with self._one_thread, (database := self._opened or self._open()):
                 return [each for row in rows for each in database.execute(statement, row)]
         except (sqlite3.Error, OSError) as error:
             place = self.path or "a temporary file (TMPDIR says where)"

@@ -106,11 +106,22 @@ def with_repeated(
     return found
 
 
-def without_inner_repeats(example: Example, scores: NDArray[np.int8]) -> list[Example]:
-    """Its parts that match nothing before them in it.
+def without_inner_repeats(
+    examples: Sequence[Example], scores: NDArray[np.int8], threads: int | None
+) -> list[Example]:
+    """The parts of each that match nothing before them in it.
 
     A row of Alus would else be a family: it is the best match wherever two lie side by side.
     """
+
+    def parts(some: list[Example]) -> list[Example]:
+        return [part for each in some for part in _new_parts(each, scores)]
+
+    jobs = bundled(examples, lambda each: len(each.letters), BLOCK // 16)
+    return list(chain.from_iterable(ordered_map(parts, jobs, threads, fork=True)))
+
+
+def _new_parts(example: Example, scores: NDArray[np.int8]) -> list[Example]:
     if example.is_whole or len(example.letters) < 2 * _INNER:
         return [example]
     copies = Searcher([example.letters], scores).search(searchable(example.letters)).copies

@@ -1,7 +1,7 @@
 """A genome's own library of interspersed repeats."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, takewhile
+from itertools import accumulate, takewhile
 from math import ceil, log
 
 import numpy as np
@@ -60,10 +60,8 @@ def built_library(
         def refined(examples: Sequence[Example]) -> list[Example]:
             """The given ones compete for copies, but stay as they are."""
             fewest = FEWEST_SPANNING * copies.usual_ploidy
-            own = (without_inner_repeats(each, scores) for each in examples[len(given) :])
-            parts = consensuses(
-                [*given, *chain(*own)], len(given), genome, blocks, fewest, scores, threads
-            )
+            own = without_inner_repeats(examples[len(given) :], scores, threads)
+            parts = consensuses([*given, *own], len(given), genome, blocks, fewest, scores, threads)
             # Not by length, or a rare duplication that holds an Alu would stand in for all Alus.
             ranked = [each for _, each in sorted(parts, key=lambda part: -part[0])]
             advance()

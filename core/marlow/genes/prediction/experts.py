@@ -3,8 +3,10 @@
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from operator import methodcaller
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Gene
@@ -14,6 +16,7 @@ from marlow.genes.model.trained import Model
 from marlow.genes.prediction.decoder import Decoder
 from marlow.genes.prediction.finding_code import found_code
 from marlow.genes.prediction.laps import laps
+from marlow.parallel import ordered_map
 
 #: The models race over a sample, and one drops out once it trails by so many standard errors.
 _BEHIND = 2.5
@@ -62,15 +65,17 @@ def best_expert(
     names = ("", *model.experts)
     # A bonus would give its expert more genes to expect something of.
     models = {name: replace(as_expert(model, name), gene_bonus=0) for name in names}
-    racing = {name: Decoder(genome, each, None, threads) for name, each in models.items()}
+    racing = {name: Decoder(genome, each, None, 1) for name, each in models.items()}
     found: dict[str, dict[object, float]] = {name: {} for name in racing}
     exons = dict.fromkeys(racing, 0.0)
     best = ""
     for lap in laps(genome) if model.experts else ():
         if len(racing) == 1:
             break
-        for name, decoder in racing.items():
-            genes = decoder.sampled(lap)
+        # A lap is one job, so it is the models that go side by side.
+        with threadpool_limits(1):
+            each_ones = list(ordered_map(methodcaller("sampled", lap), racing.values(), threads))
+        for name, genes in zip(racing, each_ones, strict=True):
             found[name] |= by_gene(genes)
             exons[name] += sum(sum(gene.main.exon_probabilities) for gene in genes)
         best = max(racing, key=lambda name: sum(found[name].values()))
