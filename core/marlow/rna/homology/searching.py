@@ -137,6 +137,7 @@ def search(
         for size in [4 * _BATCH if family.type == "rRNA" else _BATCH // 2]
         for batch in bundled((part for each in sifted for part in each[n]), _length, size)
     ]
+    jobs.sort(key=lambda job: -job[0].columns)  # The slowest first, so that none ends alone.
     pipelines = cache(_pipeline)
     found = ordered_map(partial(_hits, genome, pipelines), jobs, threads)
     found = counted("Finding RNA genes", found, len(jobs))

@@ -25,7 +25,7 @@ _PART, _CONSERVED = 300, 64
 #: Primates have a million Alu repeats, copies of these RNAs' ends. So their middles are used.
 _LIKE_ALUS = ("Metazoa_SRP", "Plant_SRP", "Dictyostelium_SRP")
 #: These models are slow on the repeats that lie near a chance place. They ask so many bits more,
-#: which costs 2 of the 386 RNAs in their seeds.
+#: which costs 2 of the 452 RNAs in their seeds.
 _MORE_BITS = {
     "Metazoa_SRP": 10,
     "Plant_SRP": 10,
@@ -34,6 +34,7 @@ _MORE_BITS = {
     "Fungi_SRP": 6,
     "7SK": 10,
     "RNaseP_nuc": 2,
+    "Fungi_U3": 8,
 }
 
 
