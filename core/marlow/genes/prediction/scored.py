@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from importlib.metadata import version
+from itertools import chain
 from typing import NamedTuple
 
 from marlow.checkpoints import Checkpoints
@@ -17,6 +18,9 @@ from marlow.genes.network.reading import TILE, Bases, Reading, Tile, Tiling
 from marlow.parallel import bundled, ordered_map
 from marlow.plugin.base import Learned
 from marlow.progress import progress
+
+#: Each update of the checkpoints waits for the disk, while no job is handed out.
+_BYTES_AT_ONCE = 8 << 20
 
 
 class _Whole(NamedTuple):
@@ -50,7 +54,8 @@ class ScoredGenome:
         tiles = ((key, self._tiling(whole).tile(n)) for key, (whole, n) in missing.items())
         jobs = bundled(tiles, lambda each: len(each[1].bases), TILE)
         with progress("Scoring the genome", len(missing)) as advance:
-            for done in ordered_map(self._read, jobs, threads, fork=True):
+            read = chain.from_iterable(ordered_map(self._read, jobs, threads, fork=True))
+            for done in bundled(read, lambda each: len(each[1]), _BYTES_AT_ONCE):
                 self._kept.update(done)
                 advance(len(done))
 

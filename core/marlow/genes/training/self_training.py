@@ -9,7 +9,7 @@ to be most often right in windows that it never saw.
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -202,6 +202,10 @@ class _Learner:
         repeats = Repeats(genome, threads)
         self.repeats = {n: repeats.positions(each) for n, each in self.sample.sequences.items()}
 
+    @cached_property
+    def held_by_start(self) -> list[Gene]:
+        return self.predict(self.start, self.held)
+
     def rounds(self, advance: Callable[[], None]) -> _Trial:
         """Learn from the last model's genes until little changes, and give the best model."""
         held = self.held
@@ -210,7 +214,7 @@ class _Learner:
         def tried(own: Model, strength: float) -> _Trial:
             scale = 1 + TOGETHER * strength * (1 - strength)
             model = _shrunk(own, self.start, strength, scale) if strength else self.start
-            genes = self.predict(model, held)
+            genes = self.predict(model, held) if strength else self.held_by_start
             exons = {(g.seqid, g.strand, exon) for g in genes for exon in g.main.cds}
             return _Trial(expected_right(genes), strength, model, exons, by_gene(genes))
 
@@ -239,7 +243,7 @@ class _Learner:
         """
 
         def confidence(each: Model) -> float:
-            genes = self.predict(each, self.held)
+            genes = self.held_by_start if each is self.start else self.predict(each, self.held)
             return sum(gene.main.probability or 0 for gene in genes) / max(len(genes), 1)
 
         if strength == 1 or (own := confidence(model)) <= (start := confidence(self.start)):
