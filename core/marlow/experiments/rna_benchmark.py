@@ -23,7 +23,7 @@ from marlow.journal import holding_output
 from marlow.parallel import ordered_map
 from marlow.plugin.defaults import default_plugins
 from marlow.plugin.registry import Kind, create, version_of
-from marlow.progress import progress
+from marlow.progress import counted
 from marlow.report.results import BenchmarkResults, ToolWork
 from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
 from marlow.rna.alignment.blocks import reference_first
@@ -121,11 +121,8 @@ def benchmark(
     if seen := sum(case.label.open_to_training for case in cases):
         _log.warning("%d blocks are of families that trained tools may know; see --held-out", seen)
 
-    measured = []
-    with progress("Scoring blocks and their controls", len(cases)) as advance:
-        for each in ordered_map(partial(_measure, panel, n, seed), cases, threads, fork=True):
-            measured.append(each)
-            advance()
+    each = ordered_map(partial(_measure, panel, n, seed), cases, threads, fork=True)
+    measured = list(counted("Scoring blocks and their controls", each, len(cases)))
     names = [tool.name for tool in panel]
     _write_scores(folder / SCORES, names, cases, measured, n)
     scores = _gather(names, cases, measured, seed)

@@ -97,7 +97,16 @@ class Model:
     @property
     def network(self) -> Learned | None:
         """What it keeps of a network that reads the genome once, for every pass."""
-        return None if self.by_window else self.learned.get(*default_plugins("network"))
+        return None if self.by_window else self._network
+
+    @property
+    def reads_by_window(self) -> bool:
+        """Whether it has a network, and that reads each window anew."""
+        return self.by_window and bool(self._network)
+
+    @property
+    def _network(self) -> Learned | None:
+        return self.learned.get(*default_plugins("network"))
 
     def with_genetic_code(self, table: int) -> "Model":
         """The same scores, with another code's stop codons and translation."""

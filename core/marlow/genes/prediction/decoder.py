@@ -65,18 +65,16 @@ class Decoder:
         self.genome, self.model = Searched.of(genome), model
         self.evidence, self._threads = evidence or GenomeEvidence(), threads
         self._kept, self._key, self._scored = current_checkpoints(), key, None
-        self._by_window = model.by_window and any(
-            map(model.learned.get, default_plugins("network"))
-        )
         if network := model.network:
             self._scored = ScoredGenome(self.genome, network, model.config.grammar, self._kept)
 
     def genes(self, requests: Sequence[Request], chunk: int | None = None) -> list[list[Gene]]:
         """Each request's genes, from left to right and as yet unnamed."""
-        cuts = [Windows(x, self.model.longest_gene, chunk, self._by_window) for x in requests]
+        by_window = self.model.reads_by_window
+        cuts = [Windows(x, self.model.longest_gene, chunk, by_window) for x in requests]
         found = self._decoded([window for cut in cuts for window in cut.windows])
         parses = [list(islice(found, len(cut.windows))) for cut in cuts]
-        if self._by_window:
+        if by_window:
             parses = [
                 cut.united(own, lambda both: next(self._decoded([both])))
                 for cut, own in zip(cuts, parses, strict=True)

@@ -39,7 +39,7 @@ from marlow.parallel import Result, ordered_map
 from marlow.parallel.forks import keep_freed_memory
 from marlow.plugin.base import Learned
 from marlow.plugin.registry import version_of
-from marlow.progress import progress
+from marlow.progress import counted, progress
 
 FEWEST_GENES = 10
 #: A piece is scored at once, in some 200 bytes for each base.
@@ -342,11 +342,7 @@ class Training:
         results = ordered_map(
             lambda job: fit(features[job[0]], job[1]), jobs, self.threads, fork=True
         )
-        done = {}
-        with progress("Fitting features", len(jobs)) as advance:
-            for job, learned in zip(jobs, results, strict=True):
-                done[job] = learned
-                advance()
+        done = dict(zip(jobs, counted("Fitting features", results, len(jobs)), strict=True))
         inherited = self.start.features if self.start else []
         for n, feature in enumerate(features):
             fits = [done[n, fold] for fold in folds if n in crossed]

@@ -14,7 +14,7 @@ from marlow.formats.files import FilePath, write_text
 from marlow.parallel import ordered_map
 from marlow.plugin.defaults import default_plugins
 from marlow.plugin.registry import create
-from marlow.progress import progress
+from marlow.progress import counted, progress
 from marlow.rna.alignment.blocks import Source
 from marlow.rna.scan.batches import Batches
 from marlow.rna.scan.candidates import CandidateFinder, bar_for
@@ -82,11 +82,9 @@ def scan(
         finder = CandidateFinder(tools[0], tiling, seed, sequences, ranking, bar)
         spool.seek(0)
         scored = (np.frombuffer(spool.read(size), windows.dtype) for size in sizes)
-        candidates = []
-        with progress("Scoring the best places in full", len(sizes)) as advance:
-            for some in ordered_map(finder, zip(batches, scored, strict=True), threads, fork=True):
-                candidates += some
-                advance()
+        found = ordered_map(finder, zip(batches, scored, strict=True), threads, fork=True)
+        found = counted("Scoring the best places in full", found, len(sizes))
+        candidates = [each for some in found for each in some]
         windows = np.memmap(spool, windows.dtype, "r")
     ranked, threshold = call_loci(candidates, controls, max_qvalue)
     ranked = classed(tools[0], ranked, seed, threads)
