@@ -37,7 +37,7 @@ from marlow.plugin.base import Plugin, Settings
 from marlow.pretraining.plan import Plan
 from marlow.runs import running
 from marlow.runs.run_file import Rna, RunFile
-from marlow.runs.step_file import GenomesFile, StepFile
+from marlow.runs.step_file import StepFile
 from placeholder_files import placeholder, write_demo
 
 CHECKOUT = Path(__file__).parents[1]
@@ -213,9 +213,10 @@ def check_yaml(code):
         shutil.copy(model_path("fungi"), name)
     if keys:
         forms = [RunFile, StepFile, ModelFile, ClusterFile, Rna]
-        kinds = [ModelFile] if "extends" in keys else [GenomesFile] if "genomes" in keys else forms
+        kinds = [ModelFile] if "extends" in keys else forms
+        form = max(kinds, key=lambda k: len(keys & set(k.model_fields)))
         Path("block.yaml").write_text(code)
-        load_yaml("block.yaml", max(kinds, key=lambda k: len(keys & set(k.model_fields))), data=".")
+        load_yaml("block.yaml", running._form if form is RunFile else form, data=".")
 
 
 def check_calls(code):
