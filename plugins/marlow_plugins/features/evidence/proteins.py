@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from math import log
 from typing import ClassVar
 
@@ -28,6 +29,7 @@ from marlow.api import (
     Sites,
     Strand,
     Track,
+    Value,
     Values,
 )
 from marlow_plugins.features.evidence.support import (
@@ -88,29 +90,16 @@ class Proteins(SplicedAlignments):
         ends = marks.start if sites.kind in (Site.START, Site.DONOR) else marks.end
         identity = np.minimum(summed_at(ends, marks.value, at), 1)
         state = self._state(strand)
-        # Whether a protein's exon runs on, in each phase, past the site or up to it.
-        phases = np.arange(3)
-        after = state[at, None] >> phases & 1
-        before = state[at - 1, None] >> (phases - 1) % 3 & 1
-        inside, outside = (after, before) if opens else (before, after)
-        if sites.kind == Site.STOP:
-            inside = state[at - 4, None] >> 2 & np.ones(3, np.int32)
-        seen = identity > 0
-        # The state of the exon's outermost base, but for a stop codon.
-        own_state = state[at if opens else at - (4 if sites.kind == Site.STOP else 1)]
-        values = {
-            name: seen,
-            f"{name}_in_frame": inside,
-            f"{name}_cuts_exon": outside * ~seen[:, None],
-            f"{name}_in_intron": (own_state % 16 == _IN_INTRON) & ~seen,
+        # The states of the exon's outermost base, but for a stop codon, and of the base beyond it.
+        inner = state[at if opens else at - (4 if sites.kind == Site.STOP else 1)]
+        outer = state[at - 1 if opens else at]
+        case = (inner * _IN_INTRON + outer % _IN_INTRON) * 2 + (seen := identity > 0)
+        by_phase = 3 * case[:, None] + np.arange(3, dtype=np.int32)
+        values: dict[str, Value] = {
+            key.format(name): Lookup(table, by_phase)
+            for key, table in _site_tables(sites.kind).items()
         }
-        close = _CLOSENESS[own_state]
-        return {
-            **values,
-            **{f"close_{key}": (each.T * close).T for key, each in values.items()},
-            f"{name}_identity": np.where(seen, 4 * (identity - 0.75), 0),
-            f"silent_exon_{name}": own_state == 0,
-        }
+        return values | {f"{name}_identity": np.where(seen, 4 * (identity - 0.75), 0)}
 
     def segments(self, strand: Strand, segments: Segments, learned: Learned) -> Values:
         start, end = segments.start, segments.end
@@ -150,3 +139,19 @@ class Proteins(SplicedAlignments):
             return bits
 
         return strand.cached(self.name, state)
+
+
+@cache
+def _site_tables(kind: Site) -> dict[str, NDArray[np.float64]]:
+    """For each case of `Proteins.sites` and each phase. Sites are millions, and cases few."""
+    inner, outer, seen, phase = np.indices((len(_STATES), _IN_INTRON, 2, 3)).reshape(4, -1)
+    # Whether a protein's exon runs on, in this phase, past the site or up to it.
+    within, beyond = (phase, (phase - 1) % 3) if kind.opens_exon else ((phase - 1) % 3, phase)
+    tables = {
+        "{}": seen,
+        "{}_in_frame": inner >> (2 if kind == Site.STOP else within) & 1,
+        "{}_cuts_exon": (outer >> beyond & 1) * (1 - seen),
+        "{}_in_intron": (inner % 16 == _IN_INTRON) * (1 - seen),
+    }
+    close = {f"close_{key}": table * _CLOSENESS[inner] for key, table in tables.items()}
+    return {key: 1.0 * x for key, x in (tables | close | {"silent_exon_{}": inner == 0}).items()}
