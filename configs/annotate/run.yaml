@@ -34,8 +34,8 @@ steps:
   - list-lifted
   - summary
   - verdicts
-  - draw
   - evaluate
   - rna-screen
+  - draw
   - merge
   - browser

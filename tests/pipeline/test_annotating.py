@@ -151,6 +151,8 @@ def test_a_sure_locus_has_its_class_unless_it_is_a_kept_rna(
 
     monkeypatch.setattr(screening, "scan_and_report", partial(scan_and_report, max_qvalue=1))
     monkeypatch.setattr("marlow.rna.scan.classes._with_class", sure)
+    indexes = []  # The last that is packed is the explorer's table of genes.
+    monkeypatch.setattr("marlow.report.explorer.packed", lambda x: indexes.append(x) or "")
     letters = (hairpin(STEM).ljust(200, "A") * 2).encode() + genome[0][NAME][:4000]
     fasta, _ = write_genome(tmp_path, {NAME: letters})
     files = [write_alignment(tmp_path / f"{start}.maf", letters, start) for start in (0, 200)]
@@ -161,7 +163,11 @@ def test_a_sure_locus_has_its_class_unless_it_is_a_kept_rna(
     def sure_starts(folder, **more):
         marlow.annotate(fasta, tmp_path / folder, **options, **more)
         rows = (row.split("\t") for row in rows_of(tmp_path / folder / "merged.gff3"))
-        return [row[3] for row in rows if row[2] == "C_D_box_snoRNA"]
+        starts = [row[3] for row in rows if row[2] == "C_D_box_snoRNA"]
+        listed = indexes[-1]["genes"]
+        kinds = zip(listed["start"], listed["type"], strict=True)
+        assert [str(at + 1) for at, kind in kinds if kind == "C_D_box_snoRNA"] == starts
+        return starts
 
     assert sure_starts("first") == ["1", "201"]
     assert sure_starts("second", ids_from=tmp_path / "first", keep=kept) == ["201"]

@@ -42,6 +42,7 @@ def test_the_folder_can_be_moved_and_read_by_position(tmp_path, caplog, default_
     igv, jbrowse = (json.loads((folder / x).read_text()) for x in ("igv.json", "jbrowse.json"))
     files = {path.name for path in folder.iterdir() if path.suffix != ".json"}
     assert set(addresses(igv)) == set(addresses(jbrowse)) == files
+    assert igv["tracks"][0]["nameField"] == "ID"
     assert pysam.FastaFile(str(folder / "genome.fa.gz"))[NAME].encode() == sequences[NAME]
     merged = (folder.parent / "merged.gff3").read_text().splitlines()
     assert rows_of(folder, "genes.gff3.gz") == [row.split("\t") for row in merged if row[0] != "#"]

@@ -20,7 +20,7 @@ from marlow.report.browsers.tracks import (
 )
 
 FOLDER, IGV, JBROWSE = "browser", "igv.json", "jbrowse.json"
-_GENES = gff3_track("Genes", "genes", "#0072b2")
+_GENES = gff3_track("Genes", "genes", "#0072b2")._replace(label="ID")
 _TRANSPOSONS = gff3_track("Transposons", "transposons", "#777777")
 
 

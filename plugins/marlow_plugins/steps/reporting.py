@@ -17,6 +17,7 @@ from marlow.report.findings import findings, lifting_findings, roughness_finding
 from marlow.report.gene_summary import summarise
 from marlow.report.locus_choice import choose_loci, parse_locus
 from marlow.report.locus_drawing import draw_locus
+from marlow.rna.scan.classes import as_its_class
 from marlow_plugins.evaluators.transcript_agreement import TranscriptAgreement
 from marlow_plugins.steps.common import vetted_marks
 
@@ -46,7 +47,7 @@ class Draw(Step):
     needs = ("genome", "marks", "genes")
     uses = (
         *("written genes", "gene flags", "kept rnas", "tagged pseudogenes", "rnas", "lnc rnas"),
-        *("repeats", "vetting", "kept files", "earlier file", "id prefix"),
+        *("rna loci", "repeats", "vetting", "kept files", "earlier file", "id prefix"),
     )
     gives = ("atlas",)
 
@@ -62,6 +63,8 @@ class Draw(Step):
         kept = run.get("kept rnas", [])
         shown = [*run.get("written genes", genes), *kept, *run.get("tagged pseudogenes", ())]
         shown += beside([*run.get("rnas", ()), *run.get("lnc rnas", ())], kept)
+        screened = (as_its_class(each).gene for each in run.get("rna loci", ()))
+        shown += (each for each in screened if "known_gene" not in each.attributes)
         marks, repeats = vetted_marks(run), run.get("repeats")
         run.facts["loci"] = [draw_locus(each, shown, genome, marks, repeats) for each in loci]
         run["atlas"] = Atlas(shown, genome, marks, repeats, run.get("gene flags", {}))

@@ -51,6 +51,7 @@ def _igv_track(track: Track, suffix: str) -> dict[str, Any]:
         "url": track.file,
         "indexURL": track.file + suffix,
         "color": track.colour,
+        **({"nameField": track.label} if track.label else {}),
         **({"autoscale": True} if track.form == "bedgraph" else {"displayMode": "EXPANDED"}),
     }
 

@@ -30,6 +30,8 @@ class Track(NamedTuple):
     file: str
     form: Form
     colour: str
+    #: The attribute that labels a row of GFF3, if not its name.
+    label: str = ""
 
 
 class EvidenceTrack(NamedTuple):
