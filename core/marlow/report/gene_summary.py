@@ -2,12 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from marlow.data.annotation import Gene, Transcript
 from marlow.data.genetic_code import coding_sequence
+from marlow.data.sequences import UNKNOWN, coded
 from marlow.evaluation.evaluator import Chart, Evaluation, Table
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.support import SUPPORTING, gene_support
@@ -16,6 +18,7 @@ from marlow.evidence.verdicts import Verdict
 _MOST_EXONS, _MOST_SEQUENCES = 10, 40
 #: Bases shown of each end of an intron.
 _INTRON_END = 6
+_BLOCK = 1 << 18
 
 
 def summarise(
@@ -25,7 +28,8 @@ def summarise(
     foreign: Mapping[str, str] | None = None,
 ) -> dict[str, Evaluation]:
     """The report's sections, by title. One with nothing to tell is left out."""
-    sections = {"Counts": _counts(genes, genome)}
+    bases = {name: _composition(letters) for name, letters in genome.items()}
+    sections = {"Counts": _counts(genes, bases.values())}
     if genes:
         sections["Lengths"] = _lengths(genes)
         if any(gene.main.introns for gene in genes):
@@ -34,15 +38,32 @@ def summarise(
             sections["Confidence"] = _confidence(scored)
         if evidence.kinds:
             sections["Evidence support"] = _support(genes, evidence)
-    sections["Sequences"] = _by_sequence(genes, genome, foreign or {})
+    sections["Sequences"] = _by_sequence(genes, bases, foreign or {})
     return sections
 
 
+class _Bases(NamedTuple):
+    every: int
+    known: int
+    gc: int
+    lower_case: int
+
+
+def _composition(letters: bytes) -> _Bases:
+    known = gc = lower = 0
+    for start in range(0, len(letters), _BLOCK):
+        codes = coded(block := letters[start : start + _BLOCK])
+        known += np.count_nonzero(is_known := codes < UNKNOWN)
+        gc += np.count_nonzero((codes == 1) | (codes == 2))
+        lower += np.count_nonzero(is_known & (np.frombuffer(block, np.uint8) >= ord("a")))
+    return _Bases(len(letters), int(known), int(gc), int(lower))
+
+
 def _by_sequence(
-    genes: Sequence[Gene], genome: Mapping[str, bytes], foreign: Mapping[str, str]
+    genes: Sequence[Gene], genome: Mapping[str, _Bases], foreign: Mapping[str, str]
 ) -> Evaluation:
     """The longest sequences, and those that are not nuclear."""
-    by_length = sorted(genome, key=lambda name: -len(genome[name]))
+    by_length = sorted(genome, key=lambda name: -genome[name].every)
     shown = by_length[:_MOST_SEQUENCES]
     shown += [name for name in by_length[_MOST_SEQUENCES:] if name in foreign][:_MOST_SEQUENCES]
     own = defaultdict(list)
@@ -50,12 +71,11 @@ def _by_sequence(
         own[gene.seqid].append(gene)
     rows: list[list[str | int | float]] = []
     for name in shown:
-        letters, some = genome[name], own[name]
-        gc, known = (len(letters) - len(letters.translate(None, x)) for x in (b"GCgc", b"ACGTacgt"))
-        coding = _percent(sum(map(_coding_bases, some)), len(letters))
+        (length, known, gc, _), some = genome[name], own[name]
+        coding = _percent(sum(map(_coding_bases, some)), length)
         single = _percent(sum(not gene.main.introns for gene in some), len(some))
         kind = foreign.get(name, "nuclear")
-        rows.append([name, kind, len(letters), _percent(gc, known), len(some), coding, single])
+        rows.append([name, kind, length, _percent(gc, known), len(some), coding, single])
     columns = ["Sequence", "Kind", "Bases", "GC (%)", "Genes", "Coding (%)", "One exon (%)"]
     rest = len(genome) - len(shown)
     summary = f"{rest:,} shorter sequences are not listed." if rest else ""
@@ -70,20 +90,17 @@ def _coding_bases(gene: Gene) -> int:
     return gene.main.coding_bases
 
 
-def _counts(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evaluation:
-    def count(letters: bytes) -> int:
-        return sum(len(each) - len(each.translate(None, letters)) for each in genome.values())
-
-    bases, known = sum(map(len, genome.values())), count(b"ACGTacgt")
+def _counts(genes: Sequence[Gene], genome: Collection[_Bases]) -> Evaluation:
+    bases, known, gc, lower_case = map(sum, zip(*genome, strict=True))
     transcripts = [gene.main for gene in genes]
     introns = sum(len(each.introns) for each in transcripts)
     groups: dict[str, list[tuple[str, str, float]]] = {
         "Genome": [
             ("sequences", "Sequences", len(genome)),
             ("bases", "Bases", bases),
-            ("gc", "GC (%)", _percent(count(b"GCgc"), known)),
+            ("gc", "GC (%)", _percent(gc, known)),
             ("unknown", "Unknown (%)", _percent(bases - known, bases)),
-            ("lower_case", "Lower case (%)", _percent(count(b"acgt"), known)),
+            ("lower_case", "Lower case (%)", _percent(lower_case, known)),
             ("coding", "Coding (%)", _percent(sum(map(_coding_bases, genes)), bases)),
         ],
         "Genes": [
