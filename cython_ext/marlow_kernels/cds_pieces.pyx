@@ -3,18 +3,53 @@
 They make Python objects, so they hold the GIL.
 """
 
+from itertools import pairwise
 
-def joined(spans, apart=1):
+
+def joined(spans, long long apart=1):
     cdef list found = []
-    reach = None
+    cdef long long start, end, reach = 0
+    cdef tuple last = None
     for span in sorted(spans):
         start, end = span
-        if found and start - reach < apart:
-            reach = max(end, reach)
-            found.append((found.pop()[0], reach))
-        else:
-            reach = end
-            found.append(tuple(span))
+        if last is None or start - reach >= apart:
+            last, reach = tuple(span), end
+            found.append(last)
+        elif end > reach:
+            last, reach = (last[0], end), end
+            found[len(found) - 1] = last
+    return found
+
+
+def hull(spans):
+    cdef long long start, end, left, right
+    if not spans:
+        raise ValueError("expected at least one span")
+    left, right = spans[0]
+    for start, end in spans:
+        left, right = min(left, start), max(right, end)
+    return left, right
+
+
+def between(exons):
+    return [(left[1], right[0]) for left, right in pairwise(exons)]
+
+
+def along(spans, strand):
+    cdef list path = [(start, end, strand) for start, end in spans]
+    if strand == "-":
+        path.reverse()
+    return path
+
+
+def phases(path, long long first):
+    cdef list found = []
+    cdef long long start, end
+    for piece in path:
+        found.append((piece, first))
+        start, end, _ = piece
+        first = (first + start - end) % 3
+        first += 3 * (first < 0)
     return found
 
 
@@ -63,7 +98,7 @@ def short_gaps(pieces, long long shortest):
     return gaps
 
 
-def bases_in(list pieces):
+def length_of(pieces):
     cdef long long start, end, bases = 0
     for start, end in pieces:
         bases += end - start

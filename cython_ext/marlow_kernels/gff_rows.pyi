@@ -41,6 +41,9 @@ class Parser:
         None unless all have nine bare columns and a proper span.
         """
 
+def attributes_in(line: str) -> tuple[dict[str, list[str]], bool]:
+    """The `attributes` and `is_gff3` of a line, whose other columns are not read."""
+
 def cuts(text: bytes) -> list[tuple[int, int]]:
     """The bytes and the lines before each sequence but the first, if each has its rows together."""
 
@@ -64,16 +67,21 @@ def spans_on(
     """The different spans, in ascending order, on this strand or on any if it is empty."""
 
 def spans_by_type(
-    kinds: dict[str, list[GffRow]], types: tuple[str, ...], strand: str
+    kinds: dict[str, list[GffRow]], types: Iterable[str], strand: str
 ) -> list[list[tuple[int, int]]]:
     """`spans_on`, for each of the types."""
 
 def texts_of(rows: list[GffRow]) -> tuple[str, ...]: ...
-def sibling_runs(rows: list[GffRow], parts: set[str]) -> list[list[GffRow]]:
-    """Neighbours of these types with one sequence, parents and scope; any other row by itself."""
+def dealt(
+    rows: list[GffRow],
+    parts: set[str],
+    owners: dict[tuple[str, str], list[int]],
+    count: int,
+    choose: Callable[[GffRow, list[int] | None], int],
+) -> list[list[GffRow]]:
+    """The rows of each of so many genes, and last those of none.
 
-class Place:
-    """What lines are sorted by: their sequence, these first and then as met, and their start."""
-
-    def __init__(self, seqids: Iterable[str]) -> None: ...
-    def __call__(self, line: str) -> int: ...
+    `owners` has the genes of each sequence and name. A row goes by its ID, unless its type is
+    among `parts`, or else by its first parent or its scope. If that gives no gene or several,
+    `choose` says which.
+    """

@@ -145,7 +145,9 @@ cdef class GffRow:
 
     cdef str decoded_text(self):
         if self._text is None:
-            self._text = self.at[:self.size].decode("utf-8") + "\n"
+            has_end = self.at[self.size] == c'\n'  # Bytes end in a zero, so this can be read.
+            text = self.at[:self.size + has_end].decode("utf-8")
+            self._text = text if has_end else text + "\n"
         return self._text
 
     @property
@@ -176,13 +178,23 @@ cdef class GffRow:
 
     @property
     def attributes(self):
-        cdef Pairs pairs = self.pairs()
-        cdef dict found = {}
-        while advance(&pairs):
-            if pairs.value.size:
-                values = values_in(pairs.value, pairs.syntax)
-                found.setdefault(decoded(pairs.tag, GFF3), []).extend(values)
-        return found
+        return attributes(self.pairs())
+
+
+cdef dict attributes(Pairs pairs):
+    cdef dict found = {}
+    while advance(&pairs):
+        if pairs.value.size:
+            values = values_in(pairs.value, pairs.syntax)
+            if (earlier := found.setdefault(decoded(pairs.tag, GFF3), values)) is not values:
+                earlier += values
+    return found
+
+
+def attributes_in(str line not None):
+    cdef bytes ninth = line[line.rfind("\t") + 1:].rstrip("\r\n").encode()
+    cdef Pairs pairs = pairs_in(ninth, <const char*>ninth + len(ninth))
+    return attributes(pairs), pairs.syntax == GFF3
 
 
 @cython.final
@@ -407,7 +419,7 @@ def spans_on(list rows, str strand, types=None):
     return spans_of(ascending(rows, strand))
 
 
-def spans_by_type(dict kinds, tuple types, str strand):
+def spans_by_type(dict kinds, types, str strand):
     return [spans_of(ascending(kinds[kind], strand)) if kind in kinds else [] for kind in types]
 
 
@@ -434,35 +446,22 @@ def texts_of(list rows):
     return tuple([row.decoded_text() for row in rows])
 
 
-def sibling_runs(list rows, set parts):
+def dealt(list rows, set parts, dict owners, Py_ssize_t count, choose):
     cdef GffRow row, last = None
-    cdef list runs = [], run = None
+    cdef list hands = [[] for _ in range(count + 1)], found = None
+    cdef Py_ssize_t hand
     for row in rows:
-        if not (last is not None and row.type in parts and akin(row, last)):
-            run = []
-            runs.append(run)
-        run.append(row)
-        last = row if row.type in parts else None
-    return runs
+        is_part = row.type in parts
+        if not (is_part and last is not None and akin(row, last)):
+            found = None if is_part else owners.get((row.seqid, row.id))
+            found = found or owners.get((row.seqid, row.parents[0] if row.parents else row.scope))
+        last = row if is_part else None
+        hand = found[0] if found and len(found) == 1 else choose(row, found)
+        if not 0 <= hand <= count:
+            raise IndexError(hand)
+        (<list>hands[hand]).append(row)
+    return hands
 
 
 cdef inline bint akin(GffRow one, GffRow other):
     return one.parents == other.parents and one.seqid == other.seqid and one.scope == other.scope
-
-
-@cython.final
-cdef class Place:
-    cdef dict ranks
-    cdef str seqid
-    cdef object offset
-
-    def __init__(self, seqids):
-        self.ranks = {name: rank for rank, name in enumerate(seqids)}
-
-    def __call__(self, str line):
-        cdef Py_ssize_t at = line.find("\t")
-        if self.seqid is None or not line.startswith(self.seqid):
-            self.seqid = line[:at + 1]
-            self.offset = self.ranks.setdefault(line[:at], len(self.ranks)) << 48
-        at = line.find("\t", line.find("\t", at + 1) + 1) + 1
-        return self.offset + int(line[at:line.find("\t", at)])

@@ -1,7 +1,7 @@
 """The kernels that read GFF, against plain Python."""
 
 import random
-from itertools import groupby, pairwise
+from itertools import pairwise
 from urllib.parse import quote
 
 import pytest
@@ -10,13 +10,25 @@ from marlow.formats import gff_row
 from marlow.formats.annotation import reading
 from marlow.formats.annotation.reading import read_annotation, read_genes
 from marlow.formats.gff_row import gff_rows, row_of
-from marlow_kernels.cds_pieces import bases_in, joined, outside, part_of, short_gaps, unbroken
+from marlow_kernels.cds_pieces import (
+    along,
+    between,
+    hull,
+    joined,
+    length_of,
+    outside,
+    part_of,
+    phases,
+    short_gaps,
+    unbroken,
+)
+from marlow_kernels.gff_lines import Lines, sorted_lines
 from marlow_kernels.gff_rows import (
-    Place,
     Tags,
+    attributes_in,
     by_parent,
+    dealt,
     in_order,
-    sibling_runs,
     spans_on,
     texts_of,
 )
@@ -58,6 +70,7 @@ def test_rows_have_what_was_written(gtf, padding):
     families = {}
     for number, (row, (line, cells, tags)) in enumerate(zip(rows, written, strict=True), 12):
         assert (row.line, row.text, row.attributes) == (number, line, tags)
+        assert attributes_in(line) == (tags, not gtf)
         assert (row.seqid, row.type, row.strand) == (cells[0], cells[2].lower(), cells[6])
         assert (row.span, row.phase) == ((cells[3] - 1, cells[4]), int(cells[7].strip(".") or 0))
         assert row.parents == tuple(tags.get("transcript_id") or tags.get("Parent", ()))
@@ -65,12 +78,41 @@ def test_rows_have_what_was_written(gtf, padding):
             families.setdefault((row.seqid, parent, ""), {}).setdefault(row.type, []).append(row)
     assert by_parent(rows) == families
     assert spans_on(rows, "-") == sorted({row.span for row in rows if row.strand == "-"})
-    firsts, spans, phases = in_order(rows)
+    firsts, spans, frames = in_order(rows)
     assert spans == sorted({row.span for row in rows}) == [row.span for row in firsts]
-    assert phases == [next(row.phase for row in rows if row.span == span) for span in spans]
+    assert frames == [next(row.phase for row in rows if row.span == span) for span in spans]
     assert texts_of(rows) == tuple(line for line, *_ in written)
-    runs = groupby(rows, lambda row: (row.seqid, row.parents) if row.type == "cds" else row.line)
-    assert sibling_runs(rows, {"cds"}) == [list(run) for _, run in runs]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_rows_are_dealt_by_their_names(seed):
+    rng = random.Random(seed)
+    tags = "ID={}", "Parent={}", "ID={};Parent={}", 'gene_id "{}";'
+    rows = [
+        row_of(
+            f"{rng.choice('ab')}\t.\t{rng.choice(['CDS', 'CDS', 'mRNA'])}\t1\t3\t.\t+\t0\t{ninth}"
+        )
+        for ninth in (rng.choice(tags).format(*rng.choices("pqr", k=2)) for _ in range(300))
+    ]
+    owners = {(s, name): rng.sample(range(3), rng.randrange(3)) for s in "ab" for name in "pq"}
+
+    def choose(_, found):
+        return max(found or [3])
+
+    def owner(row):
+        own = row.type != "cds" and owners.get((row.seqid, row.id))
+        return choose(row, own or owners.get((row.seqid, (*row.parents, row.scope)[0])))
+
+    hands = [[row for row in rows if owner(row) == number] for number in range(4)]
+    assert dealt(rows, {"cds"}, owners, 3, choose) == hands
+    with pytest.raises(IndexError):
+        dealt(rows, {"cds"}, {}, 2, choose)
+
+
+def test_a_line_has_nine_columns():
+    line = Lines("\u00e9", "x", "-").of
+    assert line("gene", (0, 10**12), "ID=g") == f"\u00e9\tx\tgene\t1\t{10**12}\t.\t-\t.\tID=g\n"
+    assert line("CDS", (4, 9, "+"), "a=b", 0.25, 2) == "\u00e9\tx\tCDS\t5\t9\t0.250\t+\t2\ta=b\n"
 
 
 def test_lines_are_placed_by_sequence_and_start():
@@ -83,7 +125,7 @@ def test_lines_are_placed_by_sequence_and_start():
     order = sorted(
         range(100), key=lambda n: (["\u00e9", "a", "ab"].index(places[n][0]), places[n][1])
     )
-    assert sorted(lines, key=Place(["\u00e9"])) == [lines[n] for n in order]
+    assert sorted_lines(lines, ["\u00e9"]) == [lines[n] for n in order]
 
 
 def test_a_pasted_no_break_space_parts_words_only_in_gtf():
@@ -160,16 +202,23 @@ def test_spans_against_their_bases(seed):
     beyond = [base for base in bases_of(exons) if not left <= base < right]
     assert bases_of(outside(exons, [(left, right)])) == beyond
     assert outside(exons, ()) == tuple(exons)
+    assert hull(spans) == (min(bases_of(spans)), max(bases_of(spans)) + 1)
+    assert bases_of(between(exons)) == sorted({*range(*hull(spans))} - {*bases_of(spans)})
 
     def read(path):
         return [(at, p[2]) for p in path for at in bases_of([p])[:: -1 if p[2] == "-" else 1]]
 
     path = [(*span, rng.choice("+-")) for span in spans]
     assert read(part_of(path, left, right)) == read(path)[left:right]
+    assert read(along(exons, "+")) == [(at, "+") for at in bases_of(exons)]
+    assert read(along(exons, "-")) == [(at, "-") for at in reversed(bases_of(exons))]
+    assert phases(path, seed % 3) == [
+        (piece, (seed - len(read(path[:n]))) % 3) for n, piece in enumerate(path)
+    ]
 
 
 def test_pieces():
     pieces = [(0, 5), (5, 8), (8, 9), (8, 12), (15, 20), (24, 30)]
     assert unbroken(pieces) == ((0, 9), *pieces[3:])
     assert short_gaps(pieces, 4) == [(a[1], b[0]) for a, b in pairwise(pieces) if b[0] - a[1] < 4]
-    assert bases_in(pieces) == sum(end - start for start, end in pieces)
+    assert length_of(pieces) == sum(end - start for start, end in pieces)

@@ -1,5 +1,6 @@
 """The `marlow` command. Each subcommand is a thin shell over a function of the `marlow` package."""
 
+import atexit
 import gc
 import io
 import os
@@ -13,6 +14,7 @@ def main() -> None:
     # Marlow runs its own threads, and OpenBLAS reads this only once, when NumPy loads.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     gc.set_threshold(10_000)  # Imports and genes make many objects, and few cycles.
+    atexit.register(gc.freeze)  # Or Python would search them all for cycles as it exits.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A file name need not be UTF-8.
             stream.reconfigure(errors="backslashreplace")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from importlib import import_module
-from itertools import chain, pairwise
+from itertools import chain
 from os import PathLike
 from typing import Any, Literal, Self, TypeAlias, TypeVar, overload
 
@@ -21,7 +21,11 @@ from marlow.data.cds_exceptions import (
 from marlow.data.cds_exceptions import Interval as Interval
 from marlow.data.places import PlaceIndex, region_of
 from marlow.errors import MarlowError
+from marlow_kernels.cds_pieces import along as along
+from marlow_kernels.cds_pieces import between as between
+from marlow_kernels.cds_pieces import hull as hull
 from marlow_kernels.cds_pieces import joined as joined
+from marlow_kernels.cds_pieces import length_of as length_of
 from marlow_kernels.cds_pieces import outside as outside
 from marlow_kernels.cds_pieces import part_of as part_of
 
@@ -42,16 +46,6 @@ def rna_class(name: str) -> str:
     return found[2] if (found := _RNA.fullmatch(name)) else ""
 
 
-def between(exons: Sequence[Interval]) -> list[Interval]:
-    """The introns of these exons."""
-    return [(left[1], right[0]) for left, right in pairwise(exons)]
-
-
-def length_of(spans: Iterable[Interval]) -> int:
-    """Their bases, all told."""
-    return sum(end - start for start, end in spans)
-
-
 def shared_bases(ours: Iterable[Interval], theirs: Sequence[Interval]) -> int:
     """How many bases two transcripts' pieces have in common."""
     return sum(
@@ -60,11 +54,6 @@ def shared_bases(ours: Iterable[Interval], theirs: Sequence[Interval]) -> int:
         for left, right in theirs
         if left < end and start < right
     )
-
-
-def along(spans: Sequence[Interval], strand: str) -> list[Piece]:
-    """Ascending spans as a path: from 5' to 3', each with its strand."""
-    return [(start, end, strand) for start, end in spans[:: -1 if strand == "-" else 1]]
 
 
 def spans_of(path: Iterable[Piece]) -> list[Interval]:
@@ -135,8 +124,7 @@ class Transcript:
     @property
     def extent(self) -> Interval:
         """From the first base of its exons to the last."""
-        exons = self.exons
-        return exons[0][0], exons[-1][1]
+        return hull(self.cds + self.untranslated)
 
     def path(self, strand: str) -> list[Piece]:
         """The pieces of its CDS, or else of the RNA, as they are read."""
@@ -199,15 +187,15 @@ class Gene:
     @property
     def span(self) -> Interval:
         """From the first coding base of any isoform to the last. Without a CDS, `extent`."""
-        if len(self.transcripts) == 1 and (cds := self.main.cds):
+        if len(self.transcripts) == 1 and (cds := self.transcripts[0].cds):
             return cds[0][0], cds[-1][1]
         ends = [(each.cds[0][0], each.cds[-1][1]) for each in self.transcripts if each.cds]
-        return _hull(ends) if ends else self.extent
+        return hull(ends) if ends else self.extent
 
     @property
     def extent(self) -> Interval:
         """From the first base of any isoform to the last, UTRs included."""
-        return _hull([each.extent for each in self.transcripts])
+        return hull([each.extent for each in self.transcripts])
 
     def with_rows(self, rows: Iterable[str]) -> "Gene":
         """The same gene, to be written as these lines of GFF3."""
@@ -244,10 +232,6 @@ class Gene:
 
 def _real(exception: CdsException) -> CdsException:
     return replace(exception, cause="") if exception.cause == LOW_QUALITY else exception
-
-
-def _hull(spans: list[Interval]) -> Interval:
-    return spans[0] if len(spans) == 1 else (min(spans)[0], max(end for _, end in spans))
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,13 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import product
 
-import numpy as np
-
 from marlow.data.annotation import Transcript
 from marlow.data.cds_exceptions import Interval, Piece, Recoded
-from marlow.data.sequences import base_sets, reverse_complement
+from marlow.data.sequences import BASE_SETS, reverse_complement
 from marlow.errors import MarlowError
 from marlow_kernels.codons import translated
 
 _CODONS = tuple("".join(bases) for bases in product("ACGT", repeat=3))
-_SETS = base_sets(bytes(range(256))).tobytes()
 
 
 class GeneticCode:
@@ -25,22 +22,30 @@ class GeneticCode:
         self.stops = tuple(
             codon for codon, residue in zip(_CODONS, amino_acids, strict=True) if residue == "*"
         )
-        # An ambiguous codon has a meaning when all the codons it may stand for agree.
-        bases = np.arange(16)[:, None] >> np.arange(4) & 1
-        codons = np.kron(np.kron(bases, bases), bases).astype(bool)
-        residues = np.frombuffer(amino_acids.encode(), np.uint8)
-        lowest = np.where(codons, residues, 255).min(axis=1)
-        highest = np.where(codons, residues, 0).max(axis=1)
-        self._residues = np.where(lowest == highest, lowest, ord("X")).tobytes()
+        self._residues = _by_sets(amino_acids).encode()
 
     def translate(self, cds: bytes) -> str:
         """A letter for each whole codon: "*" for a stop, "X" where the bases leave it open."""
-        return translated(cds, _SETS, self._residues)
+        return translated(cds, BASE_SETS, self._residues)
 
     def is_stop(self, codon: bytes) -> bool:
         """Whichever bases are meant, as in TAR."""
         word = codon.upper().decode()
         return word in self.stops or (bool(word.strip("ACGT")) and self.translate(codon) == "*")
+
+
+def _by_sets(residues: str) -> str:
+    """From a residue for each word of bases, one for each word of `BASE_SETS`.
+
+    An ambiguous word has a meaning when all the words that it may stand for agree.
+    """
+    if len(residues) == 1:
+        return residues
+    size = len(residues) // 4
+    rests = [_by_sets(residues[at : at + size]) for at in range(0, 4 * size, size)]
+    sets = ([rest for base, rest in enumerate(rests) if bits >> base & 1] for bits in range(1, 16))
+    columns = (each for own in sets for each in zip(*own, strict=True))
+    return "X" * len(rests[0]) + "".join([c[0] if len({*c}) == 1 else "X" for c in columns])
 
 
 @cache

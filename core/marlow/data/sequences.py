@@ -1,9 +1,12 @@
 """Sequences, as letters and as codes, and their other strand."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 #: Codes 0 to 3 are A, C, G, and T or U. Every other letter is unknown; only alignments have gaps.
 UNKNOWN, GAP_CODE = 4, 5
@@ -15,8 +18,8 @@ UNKNOWN_GAP = 100
 _COMPLEMENTS = bytes.maketrans(b"ACGTURYKMBVDHacgturykmbvdh", b"TGCAAYRMKVBHDtgcaayrmkvbhd")
 _CODES = bytes(b"ACGT".find(letter) % 5 for letter in bytes(range(256)).upper().replace(b"U", b"T"))
 _ROW_CODES = bytes(GAP_CODE if letter == ord("-") else code for letter, code in enumerate(_CODES))
-# A letter's place in this string is the set of bases it stands for: a bit each for A, C, G, T.
-_BASE_SETS = bytes(max(0, b"-ACMGRSVTWYHKDBN".find(byte)) for byte in bytes(range(256)).upper())
+#: For each letter, the set of bases that it stands for: a bit each for A, C, G and T.
+BASE_SETS = bytes(max(0, b"-ACMGRSVTWYHKDBN".find(byte)) for byte in bytes(range(256)).upper())
 _GUESSES = bytes.maketrans(b"RYKMSW", b"GCGCGA")
 _CODE_COMPLEMENTS = bytes(3 - code if code < UNKNOWN else code for code in range(256))
 
@@ -36,12 +39,12 @@ def reverse_complement(letters: bytes) -> bytes:
 
 def coded(letters: bytes) -> NDArray[np.uint8]:
     """The code of each letter of a genome."""
-    return np.frombuffer(letters.translate(_CODES), np.uint8)
+    return _looked_up(letters, _CODES)
 
 
 def base_sets(letters: bytes) -> NDArray[np.uint8]:
     """The bases that each letter may stand for, with a bit each for A, C, G and T."""
-    return np.frombuffer(letters.translate(_BASE_SETS), np.uint8)
+    return _looked_up(letters, BASE_SETS)
 
 
 def one_reading(letters: bytes) -> bytes:
@@ -51,10 +54,16 @@ def one_reading(letters: bytes) -> bytes:
 
 def coded_row(letters: bytes) -> NDArray[np.uint8]:
     """The code of each letter of an alignment."""
-    return np.frombuffer(letters.translate(_ROW_CODES), np.uint8)
+    return _looked_up(letters, _ROW_CODES)
 
 
 def other_strand(codes: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """The reverse complement of codes, along the last axis. A code that is no base is kept."""
-    complements = np.frombuffer(codes.tobytes().translate(_CODE_COMPLEMENTS), np.uint8)
+    complements = _looked_up(codes.tobytes(), _CODE_COMPLEMENTS)
     return complements.reshape(codes.shape)[..., ::-1].copy()
+
+
+def _looked_up(letters: bytes, table: bytes) -> NDArray[np.uint8]:
+    import numpy as np  # Reading and writing annotations needs none.
+
+    return np.frombuffer(letters.translate(table), np.uint8)

@@ -12,6 +12,7 @@ from typing import TextIO
 from marlow.data.sequences import Record
 from marlow.errors import file_error
 from marlow.formats.files import LONGEST_LINE, FilePath, read_text
+from marlow_kernels.letters import is_plain, unwrapped, wrapped
 
 _BLOCK = 1 << 18
 _LINE_WIDTH = 60
@@ -57,8 +58,8 @@ def parse_entries(
                 raise file_error(path, line, f"duplicate sequence ID '{seqid}'")
             seen.add(seqid)
             description = "".join(words[1:])
-        joined = (lines := text.encode()).replace(b"\n", b"")
-        bases = joined.translate(_AS_DNA).replace(b" ", b"")
+        joined = unwrapped(lines := text.encode())
+        bases = joined if is_plain(joined) else joined.translate(_AS_DNA).replace(b" ", b"")
         if bases and (seqid is None or 0 in bases):
             offset, cause = _diagnose(text, seqid, what)
             raise file_error(path, line + text.count("\n", 0, offset), cause)
@@ -74,7 +75,8 @@ def _pieces(stream: TextIO) -> Iterator[tuple[str | None, str]]:
     while block := stream.read(_BLOCK):
         if block.rfind(">") > block.rfind("\n"):
             block += stream.readline(LONGEST_LINE)
-        parts = _HEADER.split(block.replace("\ufeff", ""))  # Joined files have such a mark each.
+        block = block.replace("\ufeff", "")  # Joined files have such a mark each.
+        parts = _HEADER.split(block) if ">" in block else [block]
         yield None, parts[0]
         yield from zip(parts[1::2], parts[2::2], strict=True)
 
@@ -98,16 +100,11 @@ def _diagnose(text: str, seqid: str | None, what: str) -> tuple[int, str]:
 
 def fasta_entry(id: str, letters: str) -> str:
     """A header and its wrapped sequence."""
-    return f">{id}\n{_wrapped(letters)}"
+    return f">{id}\n{wrapped(letters, _LINE_WIDTH)}"
 
 
 def fasta_blocks(id: str, letters: bytes) -> Iterator[str]:
     """The same a block at a time, as a chromosome's lines would take five times its size."""
     yield fasta_entry(id, "")
     for start in range(0, len(letters), step := _BLOCK - _BLOCK % _LINE_WIDTH):
-        yield _wrapped(letters[start : start + step].decode())
-
-
-def _wrapped(letters: str) -> str:
-    lines = [letters[start : start + _LINE_WIDTH] for start in range(0, len(letters), _LINE_WIDTH)]
-    return "\n".join([*lines, ""])
+        yield wrapped(letters[start : start + step].decode(), _LINE_WIDTH)

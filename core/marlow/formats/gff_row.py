@@ -49,7 +49,7 @@ def gff_rows(
         return row
 
     is_tidy = text.isascii() or _NO_BREAK_SPACE.encode() not in text
-    if is_tidy and (rows := Parser(_type_name).rows(text, before)) is not None:
+    if is_tidy and (rows := Parser(type_name).rows(text, before)) is not None:
         return rows
     lines = rows_of(io.TextIOWrapper(io.BytesIO(text), "utf-8"))
     return list(parsed(((before + line, columns) for line, columns in lines), path, tidied))
@@ -74,7 +74,7 @@ def gff_row(columns: list[str], line: int = 0) -> GffRow:
         raise ValueError(f"expected the 9 columns of GFF3 or GTF, found {len(columns)}")
     span = str(whole_number(columns[3])), str(whole_number(columns[4]))
     cells = *columns[:3], *span, *columns[5:8], " ".join(columns[8:]).strip() or "."
-    row = Parser(_type_name).row("\t".join(cells).encode(), line)
+    row = Parser(type_name).row("\t".join(cells).encode(), line)
     if _NO_BREAK_SPACE in cells[8] and not row.is_gff3:  # GTF parts its words by spaces.
         return gff_row([*cells[:8], cells[8].replace(_NO_BREAK_SPACE, " ")], line)
     return row
@@ -82,10 +82,10 @@ def gff_row(columns: list[str], line: int = 0) -> GffRow:
 
 def row_of(text: str) -> GffRow:
     """One of the lines that the record keeps."""
-    return Parser(_type_name).row(text.rstrip("\r\n").encode(), 0)
+    return Parser(type_name).row(text.rstrip("\r\n").encode(), 0)
 
 
 @lru_cache(1000)
-def _type_name(kind: str) -> str:
+def type_name(kind: str) -> str:
     """Column 3 in lower case, with a name in place of an accession."""
     return _TYPES.get(kind.lower(), kind.lower())

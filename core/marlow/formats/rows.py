@@ -152,5 +152,5 @@ def strand_sign(text: str) -> int:
 
 def spreadsheet_text(text: str) -> str:
     """One cell of a table, which a spreadsheet will not run as a formula."""
-    text = re.sub(r"[\t\n\r]", " ", text)
+    text = text.replace("\t", " ").replace("\n", " ").replace("\r", " ")
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text

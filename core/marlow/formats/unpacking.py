@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
 from xopen import xopen
+
+from marlow_kernels.letters import line_ends
 
 #: The suffixes of compressed files.
 COMPRESSED = ".gz", ".bgz", ".bz2", ".xz", ".zst"
@@ -34,7 +35,7 @@ class Unpacked(io.BufferedIOBase):
         return True
 
     def read(self, size: int | None = -1) -> bytes:
-        self.line += int(np.count_nonzero(np.frombuffer(self._latest, np.uint8) == ord("\n")))
+        self.line += line_ends(self._latest)
         self._latest, self._unread = self._unread + self._unpack(size or -1), b""
         return self._latest
 

@@ -11,7 +11,7 @@ from marlow.formats.gff_row import GffRow
 
 #: The amino acid of `transl_except`, by the row's type. Apollo does not say which it is,
 #: and a frameshift has none.
-_READ_AS = {
+READ_AS = {
     "stop_codon_read_through": "OTHER",
     "stop_codon_redefined_as_selenocysteine": "Sec",
     "stop_codon_redefined_as_pyrrolysine": "Pyl",
@@ -24,8 +24,7 @@ def add_exception_rows(stated: Iterable[StatedCds], rows: Iterable[GffRow]) -> N
     """Each holds for the CDS that go on past it. One that ends at such a codon stops there."""
     places = defaultdict(list)
     for row in rows:
-        if row.type in _READ_AS:
-            places[row.seqid, row.strand].append((row.span, _READ_AS[row.type]))
+        places[row.seqid, row.strand].append((row.span, READ_AS[row.type]))
     for cds in stated if places else ():
         for (start, end), residue in places.get((cds.seqid, cds.strand), ()):
             if not (cds.pieces[0][0] < start and end < cds.pieces[-1][1]):

@@ -11,7 +11,7 @@ from typing import Literal
 from marlow.data.annotation import Interval
 from marlow.data.cds_exceptions import TRANS_SPLICING
 from marlow.errors import file_error
-from marlow.formats.annotation.exception_rows import add_exception_rows
+from marlow.formats.annotation.exception_rows import READ_AS, add_exception_rows
 from marlow.formats.annotation.exception_tags import EXCEPTION_TAGS
 from marlow.formats.annotation.gff3_output import SOURCE
 from marlow.formats.annotation.gff_families import (
@@ -64,7 +64,7 @@ def _read_batch(family: Families, path: FilePath) -> list[StatedCds]:
             for cds in _proteins(family, key, kinds, coding, path, circles.get(key[0], 0)):
                 cds.table = cds.table if cds.table is not None else codes.get(cds.seqid)
                 stated.append(cds)
-    add_exception_rows(stated, family.features)
+    add_exception_rows(stated, family.of_types(READ_AS))
     return stated
 
 

@@ -10,9 +10,9 @@ from marlow.data.annotation import Annotation, Attributes, Gene, Transcript
 from marlow.data.intervals import Axis
 from marlow.formats.annotation.gff3_output import (
     GFF3_HEADER,
-    feature_row,
     gff3_rows,
     in_order,
+    lines_of,
     region_rows,
     sequence_region,
     with_tags,
@@ -44,7 +44,7 @@ class Element(NamedTuple):
         gene = self.gene
         tags = {"ID": [gene.id], **gene.attributes, **gene.main.attributes, **(more or {})}
         text = with_tags("", tags)[1:]
-        return feature_row(gene, gene.biotype, gene.extent, self.score, ".", text)
+        return lines_of(gene).of(gene.biotype, gene.extent, text, self.score)
 
 
 def elements_among(lines: Iterable[str]) -> Iterator[Gene]:
@@ -102,7 +102,7 @@ def merge_gff3(
         elif not gene.attributes.get("known_gene"):  # A submission must not have one gene twice.
             tag = (earlier_tags or {}).get(gene.id) or next(tags)
             own = f"ID={tag};locus_tag={tag}"
-            rows.append(feature_row(gene, "gene", gene.extent, score, ".", own))
+            rows.append(lines_of(gene).of("gene", gene.extent, own, score))
             rows.append(locus.row({"Parent": [tag], **_CANDIDATE, **gene.attributes}))
     with write_sealed(output) as merged:
         merged.write(GFF3_HEADER)

@@ -13,12 +13,12 @@ from marlow.data.annotation import (
     Interval,
     Transcript,
 )
-from marlow.data.cds_exceptions import Piece
 from marlow.formats.annotation.bare_genes import NO_TRANSCRIPT
 from marlow.formats.annotation.exception_tags import EXCEPTION_TAGS, exception_tags
 from marlow.formats.annotation.submission import product_tags
 from marlow.formats.gff_row import row_of
-from marlow_kernels.gff_rows import Place
+from marlow_kernels.cds_pieces import phases
+from marlow_kernels.gff_lines import Lines, sorted_lines
 
 GFF3_HEADER = "##gff-version 3.1.26\n"
 #: Column 2 of our rows.
@@ -108,8 +108,8 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
         tags += f";locus_tag={locus_tag}{_partial_tags(gene.transcripts, gene.strand, gene.span)}"
     elif any(t.partial5 or t.partial3 for t in gene.transcripts):
         tags += ";partial=true"
-    kind = "pseudogene" if gene.biotype == "pseudogene" else "gene"
-    yield feature_row(gene, kind, gene.extent, best, ".", with_tags(tags, gene_tags(gene)))
+    kind, line = "pseudogene" if gene.biotype == "pseudogene" else "gene", lines_of(gene).of
+    yield line(kind, gene.extent, with_tags(tags, gene_tags(gene)), best)
     code = f";transl_table={number}" if (number := stated_code(gene, table)) else ""
     for isoform, transcript in enumerate(gene.transcripts, 1):
         if transcript.type == NO_TRANSCRIPT:
@@ -120,14 +120,12 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
         partial = _partial_tags([transcript], gene.strand, transcript.extent)
         stated = {**transcript_tags(transcript, gene.strand), **(pseudo_tags(gene) if cds else {})}
         tags = with_tags(f"ID={name};Parent={gene_id}{partial}{product}", stated)
-        kind = gene.type_of(transcript)
-        yield feature_row(gene, kind, transcript.extent, transcript.probability, ".", tags)
+        yield line(gene.type_of(transcript), transcript.extent, tags, transcript.probability)
         of_cds, in_line = cds_tags(stated), transcript.is_in_line(gene.strand)
         scores = dict(zip(cds, transcript.exon_probabilities, strict=False))
         for exon in sorted(transcript.exon_path(gene.strand)):
             partial = _partial_tags([transcript], gene.strand, exon[:2]) if locus_tag else ""
-            tags = f"Parent={name}{partial}"
-            yield feature_row(gene, "exon", exon, scores.get(exon[:2]), ".", tags)
+            yield line("exon", exon, f"Parent={name}{partial}", scores.get(exon[:2]))
         # Only Marlow's own mRNA rows are believed about open ends, and a UTR hides them there.
         on_cds = locus_tag or gene.source not in ("", SOURCE) or transcript.untranslated
         path = transcript.path(gene.strand) if cds else []
@@ -135,10 +133,10 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
             partial = _partial_tags([transcript], gene.strand, piece[:2]) if on_cds else ""
             part = "" if in_line else f";part={path.index(piece) + 1}"
             tags = with_tags(f"ID={name}.cds;Parent={name}{partial}{product}{code}{part}", of_cds)
-            yield feature_row(gene, "CDS", piece, scores.get(piece[:2]), str(phase), tags)
+            yield line("CDS", piece, tags, scores.get(piece[:2]), phase)
         for end, pieces in zip(("five", "three"), transcript.utrs(gene.strand), strict=True):
             for span in pieces if in_line else ():
-                yield feature_row(gene, f"{end}_prime_UTR", span, None, ".", f"Parent={name}")
+                yield line(f"{end}_prime_UTR", span, f"Parent={name}")
 
 
 def gene_tags(gene: Gene) -> Attributes:
@@ -192,33 +190,18 @@ def values_of(values: Sequence[str]) -> Sequence[str]:
     return [values] if isinstance(values, str) else values
 
 
-def feature_row(
-    gene: Gene, kind: str, span: Interval | Piece, probability: float | None, phase: str, tags: str
-) -> str:
-    """A line of GFF3 or GTF."""
-    score = "." if probability is None else f"{probability:.3f}"
-    place = f"{span[0] + 1}\t{span[1]}\t{score}\t{span[2] if len(span) > 2 else gene.strand}"
-    return (
-        f"{escape_seqid(gene.seqid)}\t{gene.source or SOURCE}\t{kind}\t{place}\t{phase}\t{tags}\n"
-    )
+def lines_of(gene: Gene) -> Lines:
+    """What makes its lines of GFF3 or GTF."""
+    return Lines(escape_seqid(gene.seqid), gene.source or SOURCE, gene.strand)
 
 
 def in_order(rows: Iterable[str], sequences: Iterable[str] = ()) -> list[str]:
     """By sequence, these first, and by start, as tabix needs. Parents stay before children."""
-    return sorted(rows, key=Place(map(escape_seqid, sequences)))
+    return sorted_lines(rows, map(escape_seqid, sequences))
 
 
 def escape(text: str, reserved: re.Pattern[str]) -> str:
     return reserved.sub(lambda match: quote(match[0]), text) if reserved.search(text) else text
-
-
-def phases(path: Iterable[Piece], first: int) -> list[tuple[Piece, int]]:
-    """Each piece with its bases before a whole codon, given those of the 5' piece."""
-    found = []
-    for piece in path:
-        found.append((piece, first))
-        first = (first - (piece[1] - piece[0])) % 3
-    return found
 
 
 def open_ends(transcripts: Sequence[Transcript], strand: str, span: Interval) -> Attributes:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from functools import cache, cached_property
+from itertools import chain
 from typing import TypeAlias
 
 from marlow.data.annotation import rna_class
@@ -77,10 +78,9 @@ class Families:
     def __init__(self, text: bytes, before: int, path: FilePath, seqids: Container[str]) -> None:
         rows = self.rows = gff_rows(text, before, path, is_part)
         self.types = by_type(rows)
-        #: All but the parts of transcripts.
-        self.features = [
-            row for kind in self.types if not is_part(kind) for row in self.types[kind]
-        ]
+        #: The types of the parts of transcripts, and the rows of all others.
+        self.parts = set(filter(is_part, self.types))
+        self.features = self.of_types(self.types.keys() - self.parts)
         #: The transcripts whose rows have no more than a name in common.
         self.loose = _adopt(orphans_in(rows), path, seqids)
         self.children = by_parent(rows)
@@ -94,6 +94,9 @@ class Families:
                 self.named[row.seqid, "", row.scope or row.parents[0]].append(row)
             elif row.type in TRANSCRIPTS or rna_class(row.type):
                 self.named[row.seqid, "".join(row.parents[:1]), row.scope].append(row)
+
+    def of_types(self, kinds: Container[str]) -> list[GffRow]:
+        return list(chain.from_iterable(self.types[kind] for kind in self.types if kind in kinds))
 
     def _hand_on(self, protein: Key, transcript: str) -> None:
         """TAIR makes each CDS a child of the protein as well as of the mRNA."""

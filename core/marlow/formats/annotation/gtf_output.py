@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from marlow.data.annotation import Annotation, Attributes, Gene, Transcript, part_of
 from marlow.formats.annotation.details import is_detail
@@ -10,16 +11,17 @@ from marlow.formats.annotation.gff3_output import (
     SOURCE,
     cds_tags,
     escape,
-    feature_row,
     gene_tags,
     in_order,
+    lines_of,
     open_ends,
-    phases,
     pseudo_tags,
     stated_code,
     transcript_tags,
     values_of,
 )
+from marlow_kernels.cds_pieces import phases
+from marlow_kernels.gff_lines import Lines
 from marlow_kernels.gff_rows import GTF_ESCAPE
 
 _RESERVED = re.compile(rf'[";\x00-\x1f\x7f]|{GTF_ESCAPE.pattern}')
@@ -28,9 +30,10 @@ _RESERVED_IN_TAG = re.compile(r'[";=% \x00-\x1f\x7f]')
 
 def gtf_lines(annotation: Annotation) -> list[str]:
     """A whole file. GTF has no place for what belongs to no gene."""
-    rows = (row for gene in annotation for row in gtf_rows(gene, annotation.genetic_code))
-    ordered = in_order([*contaminant_rows(annotation.other_rows), *rows], annotation.lengths)
-    return [*filter(is_detail, annotation.comments), *ordered]
+    rows = list(contaminant_rows(annotation.other_rows))
+    for gene in annotation:
+        rows += gtf_rows(gene, annotation.genetic_code)
+    return [*filter(is_detail, annotation.comments), *in_order(rows, annotation.lengths)]
 
 
 def contaminant_rows(gff3: Iterable[str]) -> Iterator[str]:
@@ -40,56 +43,65 @@ def contaminant_rows(gff3: Iterable[str]) -> Iterator[str]:
             yield f'{found[1]}gene_id ""; transcript_id ""; {CONTAMINANT} "{found[2]}";\n'
 
 
-def gtf_rows(gene: Gene, table: int = 1, locus_tag: str = "") -> Iterator[str]:
+def gtf_rows(gene: Gene, table: int = 1, locus_tag: str = "") -> list[str]:
     """The transcript, exon, CDS and codon rows of one gene, and its own row if that says more."""
-    gene_id = f'gene_id "{escape(gene.id, _RESERVED)}";'
+    rows, lines, gene_id = [], lines_of(gene), f'gene_id "{escape(gene.id, _RESERVED)}";'
     if (more := _tags(gene_tags(gene))) or gene.source not in ("", SOURCE):
-        yield feature_row(gene, "gene", gene.extent, None, ".", gene_id + more)
+        rows.append(lines.of("gene", gene.extent, gene_id + more))
     for each in gene.transcripts:
         ids = f'{gene_id} transcript_id "{escape(each.id, _RESERVED)}";'
-        ids += _tags({"locus_tag": [locus_tag]}) if locus_tag else ""
-        stated = transcript_tags(each, gene.strand)
-        own = {tag: v for tag, v in stated.items() if not (locus_tag and tag == "locus_tag")}
-        kind = gene.type_of(each)
-        of_rna = {"transcript_biotype": [kind], **open_ends([each], gene.strand, each.extent)}
-        tags = ids + _tags(own if each.cds else {**of_rna, **own})
-        yield feature_row(gene, "transcript", each.extent, each.probability, ".", tags)
+        stated = own = dict(transcript_tags(each, gene.strand).items())
+        if locus_tag:
+            ids += _tags({"locus_tag": [locus_tag]})
+            own = {tag: values for tag, values in stated.items() if tag != "locus_tag"}
+        if not each.cds:
+            ends = open_ends([each], gene.strand, each.extent)
+            own = {"transcript_biotype": [gene.type_of(each)], **ends, **own}
+        rows.append(lines.of("transcript", each.extent, ids + _tags(own), each.probability))
         scores = dict(zip(each.cds, each.exon_probabilities, strict=False))
         for exon in sorted(each.exon_path(gene.strand)):
-            yield feature_row(gene, "exon", exon, scores.get(exon[:2]), ".", ids)
+            rows.append(lines.of("exon", exon, ids, scores.get(exon[:2]) if scores else None))
         if each.cds:
-            yield from _coding_rows(gene, each, ids, stated_code(gene, table))
+            # A GTF reader may see no other rows of the gene.
+            of_cds = {**pseudo_tags(gene), **cds_tags(stated)}
+            if code := stated_code(gene, table):
+                of_cds["transl_table"] = [str(code)]
+            rows += _coding_rows(lines, gene, each, ids, ids + _tags(of_cds))
+    return rows
 
 
-def _coding_rows(gene: Gene, transcript: Transcript, ids: str, table: int | None) -> Iterator[str]:
-    length = transcript.coding_bases
-    coding = length if transcript.partial3 or length <= 3 else length - 3
-    # A GTF reader may see no other rows of the gene.
-    stated = {**pseudo_tags(gene), **cds_tags(transcript_tags(transcript, gene.strand))}
-    of_cds = _tags(stated | ({"transl_table": [str(table)]} if table else {}))
+def _coding_rows(
+    lines: Lines, gene: Gene, transcript: Transcript, ids: str, of_cds: str
+) -> list[str]:
+    """Those of the CDS, and of its codons."""
+    rows, length, whole = [], transcript.coding_bases, transcript.path(gene.strand)
+    path = part_of(whole, 0, length if transcript.partial3 or length <= 3 else length - 3)
     # A missing codon row says "partial" only if other genes of its source have one.
     says = (transcript.partial5 or transcript.partial3) and gene.source not in ("", SOURCE)
-    in_line, whole = transcript.is_in_line(gene.strand), transcript.path(gene.strand)
-    for kind, first, last, phase in [
-        ("CDS", 0, coding, transcript.phase),
-        ("start_codon", 0, 0 if transcript.partial5 else 3, 0),
-        ("stop_codon", length if transcript.partial3 else length - 3, length, 0),
-    ]:
-        path = part_of(whole, first, last)
-        for piece, frame in sorted(phases(path, phase)):
-            tags = ids
-            if kind == "CDS":
-                tags += of_cds
-                tags += _tags(open_ends([transcript], gene.strand, piece[:2])) if says else ""
-                tags += "" if in_line else f' part "{path.index(piece) + 1}";'
-            yield feature_row(gene, kind, piece, None, str(frame), tags)
+    in_line = transcript.is_in_line(gene.strand)
+    for piece, frame in sorted(phases(path, transcript.phase)):
+        tags = of_cds + _tags(open_ends([transcript], gene.strand, piece[:2])) if says else of_cds
+        tags += "" if in_line else f' part "{path.index(piece) + 1}";'
+        rows.append(lines.of("CDS", piece, tags, None, frame))
+    for kind, first, is_open in (
+        ("start_codon", 0, transcript.partial5),
+        ("stop_codon", length - 3, transcript.partial3),
+    ):
+        for piece, frame in () if is_open else sorted(phases(part_of(whole, first, first + 3), 0)):
+            rows.append(lines.of(kind, piece, ids, None, frame))
+    return rows
 
 
 def _tags(attributes: Attributes) -> str:
-    """GTF repeats a tag for each of its values. A GFF3 file's own `gene_id` is not ours."""
-    return "".join(
-        f" {'original_' * (tag in ('gene_id', 'transcript_id'))}{escape(tag, _RESERVED_IN_TAG)}"
-        f' "{escape(value, _RESERVED)}";'
-        for tag, values in attributes.items()
-        for value in values_of(values)
-    )
+    """GTF repeats a tag for each of its values."""
+    text = ""
+    for tag, values in attributes.items():
+        for value in values_of(values):
+            text += f' {_name_of(tag)} "{escape(value, _RESERVED)}";'
+    return text
+
+
+@lru_cache(1000)
+def _name_of(tag: str) -> str:
+    """A GFF3 file's own `gene_id` is not ours."""
+    return "original_" * (tag in ("gene_id", "transcript_id")) + escape(tag, _RESERVED_IN_TAG)

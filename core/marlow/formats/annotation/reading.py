@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from marlow.data import genetic_code as codes
-from marlow.data.annotation import Annotation, Gene, along, spans_of
+from marlow.data.annotation import Annotation, Gene, along, length_of, spans_of
 from marlow.data.cds_exceptions import TransSpliced
 from marlow.errors import MarlowError, file_error
 from marlow.formats.annotation.circular import rewind, twice_around, unroll
@@ -31,7 +31,6 @@ from marlow.formats.fasta import read_genome
 from marlow.formats.files import FilePath, read_whole
 from marlow.formats.rows import parsed, rows_of, with_first
 from marlow.formats.sequence_names import require_shared_names, some_names
-from marlow_kernels.cds_pieces import bases_in
 
 #: The longest known has 137,000 bases.
 LONGEST_CDS = 10_000_000
@@ -165,7 +164,7 @@ def _told_apart(
     codes.genetic_code(table)
     require_shared_names(str(path), {cds.seqid for cds in stated}, "the genome", genome)
     for cds in stated:
-        if bases_in(cds.pieces + cds.stop_codon) > LONGEST_CDS:
+        if length_of(cds.pieces + cds.stop_codon) > LONGEST_CDS:
             raise file_error(path, None, f"the CDS of '{cds.id}' has over {LONGEST_CDS:,} bases")
         if cds.table is not None and cds.seqid in genome:
             try:

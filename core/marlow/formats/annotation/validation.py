@@ -6,12 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from marlow.data import genetic_code as codes
-from marlow.data.annotation import Annotation, Interval, Transcript, along, joined
+from marlow.data.annotation import Annotation, Interval, Transcript, along, hull, joined
 from marlow.data.cds_exceptions import Edited, Recoded
 from marlow.data.sequences import SHORTEST_GAP, UNKNOWN_GAP
 from marlow.formats.annotation.circular import twice_around
 from marlow.formats.annotation.exception_tags import SHORTEST_INTRON, causes_of
-from marlow.formats.annotation.gff3_output import phases
 from marlow.formats.annotation.insdc_words import EXCEPTIONS, OTHER_PROTEIN
 from marlow.formats.annotation.reading import (
     collection_paused,
@@ -25,7 +24,7 @@ from marlow.formats.files import FilePath
 from marlow.formats.genomes import GenomeSource, genome_sequences, path_of
 from marlow.formats.overwriting import refuse_overwrite
 from marlow.formats.rows import spreadsheet_text
-from marlow_kernels.cds_pieces import short_gaps
+from marlow_kernels.cds_pieces import phases, short_gaps
 
 SHORTEST_PROTEIN = 4
 _UNKNOWN_GAP = re.compile(rb"(?<!N)N{%d}(?!N)" % UNKNOWN_GAP)
@@ -93,10 +92,12 @@ def _faults(cds: StatedCds, letters: bytes | None, table: int, lists_codons: boo
         yield "unknown-sequence", "the genome has no such sequence"
         return
     transcript = stated_transcript(cds)
-    if (last := max(end for _, end in [*transcript.cds, *cds.exons])) > len(letters):
+    first, last = hull([*transcript.cds, *cds.exons])
+    if last > len(letters):
         yield "past-the-end", f"ends at {last}, but the sequence at {cds.circle or len(letters)}"
         return
-    yield from _gap_faults(transcript, cds.exons, letters)
+    if letters.find(b"N", first, last) >= 0 or letters.find(b"n", first, last) >= 0:
+        yield from _gap_faults(transcript, cds.exons, letters)
     exceptions = {each.cause for each in cds.exceptions if each.cause}
     for text in sorted(exceptions.difference(EXCEPTIONS)):
         yield "unknown-exception", f"submissions may not have the exception '{text}'"
@@ -121,9 +122,6 @@ def _faults(cds: StatedCds, letters: bytes | None, table: int, lists_codons: boo
 
 def _gap_faults(transcript: Transcript, exons: list[Interval], letters: bytes) -> _Findings:
     spans = [*transcript.cds, *exons]
-    left, right = min(spans)[0], max([end for _, end in spans])
-    if letters.find(b"N", left, right) < 0 and letters.find(b"n", left, right) < 0:
-        return
     for place in sorted({p for start, end in spans for p in (start, end - 1)}):
         around = letters[max(place - SHORTEST_GAP + 1, 0) : place + SHORTEST_GAP]
         if b"N" * SHORTEST_GAP in around.upper():  # Any such run covers the middle base.

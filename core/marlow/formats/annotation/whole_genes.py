@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import ItemsView, Iterable, Iterator, Mapping, Sequence
+from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any, Literal, TypeVar
 from urllib.parse import unquote
 
@@ -11,6 +12,7 @@ from marlow.data.annotation import (
     Annotation,
     Attributes,
     Gene,
+    Interval,
     Transcript,
     joined,
     outside,
@@ -26,9 +28,9 @@ from marlow.formats.annotation.gff_families import (
     is_pseudo,
 )
 from marlow.formats.annotation.stated_cds import StatedCds
-from marlow.formats.gff_row import GffRow, row_of
+from marlow.formats.gff_row import GffRow
 from marlow.formats.rows import cells_of
-from marlow_kernels.gff_rows import Tags, sibling_runs, spans_on, texts_of
+from marlow_kernels.gff_rows import Tags, attributes_in, dealt, spans_by_type, spans_on, texts_of
 
 _COMMENT = re.compile(rb'\n"?#[^\n]*')
 _REGION = re.compile(r"##sequence-region\s+(\S+)\s+1\s+(\d{1,12})\s*")
@@ -69,6 +71,9 @@ class _Tags(Mapping[str, Sequence[str]]):
     def get(self, tag: str, default: Any = None) -> Any:
         return self._tags().get(tag, default)
 
+    def keys(self) -> KeysView[str]:
+        return self._tags().keys()
+
     def items(self) -> ItemsView[str, Sequence[str]]:
         return self._tags().items()
 
@@ -84,14 +89,19 @@ class _Tags(Mapping[str, Sequence[str]]):
 
 @lru_cache(1000)  # Those of a whole file would double its memory.
 def _attributes(line: str, cds: str) -> Attributes:
-    found: dict[str, list[str]] = {}
-    if line:
-        own = _STRUCTURAL if (row := row_of(line)).is_gff3 else _STRUCTURAL_IN_GTF
-        found = {tag: values for tag, values in row.attributes.items() if tag not in own}
-    of_cds = row_of(cds).attributes if cds else {}
-    for tag in filter(_OF_PROTEIN.fullmatch, of_cds):
-        found[tag] = list(dict.fromkeys([*found.get(tag, ()), *of_cds[tag]]))
-    return found | {tag: of_cds[tag] for tag in CDS_TAGS if tag in of_cds and tag != "ec_number"}
+    found, is_gff3 = attributes_in(line)
+    for tag in found.keys() & (_STRUCTURAL if is_gff3 else _STRUCTURAL_IN_GTF):
+        del found[tag]
+    if of_cds := cds and attributes_in(cds)[0]:
+        for tag in filter(_is_of_protein, of_cds):
+            found[tag] = list(dict.fromkeys([*found.get(tag, ()), *of_cds[tag]]))
+        found |= {tag: of_cds[tag] for tag in CDS_TAGS if tag in of_cds and tag != "ec_number"}
+    return found
+
+
+@lru_cache(1000)
+def _is_of_protein(tag: str) -> bool:
+    return bool(_OF_PROTEIN.fullmatch(tag))
 
 
 def whole_annotation(
@@ -167,10 +177,10 @@ def _coding_gene(
     for transcript, cds in zip(gene.transcripts, stated, strict=True):
         key = cds.seqid, *cds.names
         kinds = family.children.get((*key[:2], "")) or family.children.get(key, {})
-        exons = cds.exons
+        exons: Iterable[Interval] = cds.exons
         if not (exons or cds.reused_id or cds.circle):
-            parts = (k for k in kinds if is_part(k) and (k != "cds" or cds.shares_exons))
-            exons = [row.span for k in parts for row in kinds[k] if row.strand == cds.strand]
+            parts = family.parts if cds.shares_exons else family.parts - {"cds"}
+            exons = chain(*spans_by_type(kinds, parts, cds.strand))
         tags = _Tags(family.of_transcript(*key), () if cds.shares_exons else kinds.get("cds", ()))
         utrs = outside(joined(exons), transcript.cds)
         isoforms.append(_completed(transcript, untranslated=utrs, attributes=tags))
@@ -183,17 +193,19 @@ def _coding_gene(
 
 def _noncoding(family: Families, coding: set[tuple[str, str]]) -> _Rnas:
     """An RNA that has no parts, and is the parent of none that has, is its own exon."""
-    pieces, parents = {}, set[tuple[str, str]]()
+    pieces, parents = {}, defaultdict[str, set[str]](set)
+    rnas = set(filter(rna_class, family.types))
     for (seqid, name, scope), kinds in family.children.items():
-        if any(map(is_part, kinds)):
-            genes = (p for row in family.named.get((seqid, name, ""), ()) for p in row.parents)
-            parents.update((seqid, each) for each in (name, scope, *genes))
+        if not family.parts.isdisjoint(kinds):
+            (names := parents[seqid]).update((name, scope))
+            for row in family.named.get((seqid, name, ""), ()):
+                names.update(row.parents)
             if (seqid, name) not in coding:
                 pieces[seqid, name, scope] = _parts(kinds)
-        elif any(row.id for kind in filter(rna_class, kinds) for row in kinds[kind]):
-            parents.add((seqid, name))
+        elif not rnas.isdisjoint(kinds) and any(r.id for k in rnas & {*kinds} for r in kinds[k]):
+            parents[seqid].add(name)
     for key, rows in family.named.items():
-        if (key[0], key[1] or key[2]) not in parents and _class_of(rows[0]):
+        if (key[1] or key[2]) not in parents[key[0]] and _class_of(rows[0]):
             pieces[key] = rows[:1]
     found: _Rnas = defaultdict(list)
     for (seqid, name, scope), parts in sorted(pieces.items()):
@@ -238,24 +250,16 @@ def _dealt(
     family: Families, genes: list[Gene], names: list[set[str]]
 ) -> tuple[list[list[GffRow]], list[GffRow]]:
     """The rows of each gene, which has these names in the file, and the rows of none."""
-    owners: dict[tuple[str, str], list[int]] = defaultdict(list)
+    owners: dict[tuple[str, str], list[int]] = {}
     for number, gene in enumerate(genes):
         for name in filter(None, names[number]):
-            owners[gene.seqid, name].append(number)
-    hands: list[list[GffRow]] = [[] for _ in genes]
-    rest = []
-    for run in sibling_runs(family.rows, set(filter(is_part, family.types))):
-        row = run[0]
-        found = None if is_part(row.type) else owners.get((row.seqid, row.id))
-        found = found or owners.get((row.seqid, row.parents[0] if row.parents else row.scope))
-        found = found or next(filter(None, map(owners.get, family.ancestry(row))), None)
-        if not found:
-            rest += run
-        elif len(found) == 1:
-            hands[found[0]] += run
-        else:
-            for row in run:
-                hands[_nearest(row, found, genes)].append(row)
+            owners.setdefault((gene.seqid, name), []).append(number)
+
+    def owner(row: GffRow, named: list[int] | None) -> int:
+        found = named or next(filter(None, map(owners.get, family.ancestry(row))), None)
+        return _nearest(row, found, genes) if found else len(genes)
+
+    *hands, rest = dealt(family.rows, family.parts, owners, len(genes), owner)
     return hands, rest
 
 

@@ -52,8 +52,11 @@ class Entry:
         """What is past the end of the sequence lies after the origin."""
         pieces, length = [], len(self.letters)
         for start, end, strand in path:
-            halves = [(start, min(end, length)), (max(start - length, 0), end - length)]
-            pieces += along([(a, b) for a, b in halves if a < b], strand)
+            if end > length:
+                halves = [(start, length), (max(start - length, 0), end - length)]
+                pieces += along([(a, b) for a, b in halves if a < b], strand)
+            elif start < end:
+                pieces.append((start, end, strand))
         return pieces
 
     def bases(self, path: Iterable[Piece]) -> bytes:

@@ -62,6 +62,8 @@ def advise_on_headers(entries: Sequence[Entry], details: Details) -> None:
 
 def _with_whole_stop(gene: Gene, entry: Entry) -> Gene:
     """Where the genome has the bases that a poly(A) tail adds, NCBI rejects the `transl_except`."""
+    if not any(each.exceptions for each in gene.transcripts):
+        return gene
     isoforms = []
     for each in gene.transcripts:
         tails = [codon for codon in each.excepted(Recoded) if codon.residue == "TERM"]

@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -157,6 +158,7 @@ def _mrna_path(isoform: Transcript, strand: str) -> list[Piece]:
     return along(joined(isoform.cds + utrs) if utrs else isoform.cds, strand)
 
 
+@lru_cache(1000)  # The features of a gene repeat most of theirs.
 def _as_written(tag: str, value: str, as_xref: bool) -> tuple[str, str]:
     """The formats cannot hold tabs or line ends, and NCBI makes double quotes single."""
     value = " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", as_ascii(value)).replace('"', "'").split())

@@ -8,7 +8,8 @@ from marlow.data.cds_exceptions import Recoded
 from marlow.formats.annotation.exception_tags import EXCEPTION_TAGS, text_of
 from marlow.formats.annotation.gff3_output import MAIN_TAG, SOURCE, values_of
 from marlow.formats.annotation.insdc_words import DATABASES, PSEUDOGENES, as_ascii, spelled
-from marlow.formats.gff_row import row_of
+from marlow.formats.gff_row import type_name
+from marlow_kernels.gff_rows import attributes_in
 
 #: One with an empty value is a flag.
 Qualifiers: TypeAlias = list[tuple[str, str]]
@@ -93,9 +94,10 @@ def qualifiers_of(gene: Gene) -> tuple[Qualifiers, list[Qualifiers], set[str]]:
     # Our RNAs are named after their families, and tRNAscan-SE's after their places.
     if "isotype" in gene.attributes or any("family" in each for each in holders):
         ids.update(values_of(gene.attributes.get("Name", ())))
-    rows = list(map(row_of, gene.rows))
-    lost = {tag for row in rows for tag in row.attributes}.difference(*holders, ["Name"])
-    lost |= {f"{kind} rows" for kind in {row.type for row in rows} if not _SAID_ROW.fullmatch(kind)}
+    ninths = {row.rpartition("\t")[2] for row in gene.rows}  # Rows of one CDS are much alike.
+    lost = {tag for each in ninths for tag in attributes_in(each)[0]}.difference(*holders, ["Name"])
+    kinds = {type_name(row.split("\t", 3)[2]) for row in gene.rows}
+    lost |= {f"{kind} rows" for kind in kinds if not _SAID_ROW.fullmatch(kind)}
     stated = _translated(gene.attributes, ids, lost)
     own, isoforms = [pair for pair in stated if pair[0] not in _OF_PRODUCT], []
     for each in gene.transcripts:
@@ -124,7 +126,7 @@ def _translated(attributes: Attributes, ids: set[str], lost: set[str]) -> Qualif
     """The gene's `ids` are no symbols. Tags of which a value has no qualifier are `lost`."""
     found = []
     lost |= attributes.keys() - _BY_TAG.keys()
-    for tag in (tag for tag in _BY_TAG if tag in attributes):
+    for tag in filter(attributes.__contains__, _BY_TAG):
         for value in [text_of(attributes, tag)] if tag in _UNSPLIT else values_of(attributes[tag]):
             # InterProScan quotes its cross-references.
             value = value.strip('" ' if tag in _REFERENCES.split() else " ")
