@@ -6,6 +6,7 @@ import pytest
 
 import marlow
 from marlow.data.annotation import Gene, Transcript
+from marlow.experiments.crossval import Experiment
 from marlow.experiments.splits import count_genes, is_judged, padded_genes, split, whole_genes
 from marlow.genes.lattice.grammar import Grammar
 from marlow.genes.lattice.graph import find_candidates
@@ -92,6 +93,18 @@ def test_trials_learn_and_do_not_depend_on_threads(files, padded):
     assert [trial["test"] for trial in report["trials"]] == [trial.test for trial in one]
     page = (files[2] / "report.html").read_text()
     assert page.count("<svg") == 4 and "Generalisation gap" in page
+
+
+def test_a_long_stretch_without_genes_is_cut(tmp_path, monkeypatch):
+    desert = bytes(np.random.default_rng(0).choice(list(b"ACGT"), 60_000).tolist())
+    files = write_genome(tmp_path, {"chr": GENOME["chr"] + desert}, GENES)
+    monkeypatch.setattr("marlow.experiments.crossval.LONGEST_PIECE", 20_000)
+    options = {"sizes": [10], "replicates": 1, "padded": False, "genetic_code": None}
+    options |= {"evidence": marlow.Evidence(), "seed": 0, "threads": 1}
+    experiment = Experiment.prepared(*files, {"g": load_model_file("conrad-g")}, **options)
+    lengths = [len(piece.letters) for piece, _ in experiment.data.pieces]
+    assert sum(lengths) > len(GENOME["chr"]) + 50_000
+    assert max(lengths) < 25_000
 
 
 def test_each_model_gets_the_evidence_that_it_reads(files, tmp_path):

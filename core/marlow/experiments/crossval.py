@@ -27,7 +27,7 @@ from marlow.genes.lattice.strand import Chunk
 from marlow.genes.model.model_file import DEFAULT_CONFIG, ModelFile, is_model_name, load_model_file
 from marlow.genes.model.trained import Model
 from marlow.genes.prediction.decoding import decode
-from marlow.genes.training.supervised import FEWEST_GENES, train_alike
+from marlow.genes.training.supervised import FEWEST_GENES, LONGEST_PIECE, train_alike
 from marlow.genes.training.training_set import CHUNK_BASES, TrainingSet, training_set
 from marlow.journal import holding_output
 from marlow.parallel import ordered_map
@@ -160,9 +160,8 @@ class Experiment:
         )
         models = {name: config.with_genetic_code(table) for name, config in models.items()}
         grammar = next(iter(models.values())).grammar
-        data = training_set(
-            assembly.searched, assembly.flagged(genes), grammar, np.random.default_rng(seed)
-        )
+        flagged, rng = assembly.flagged(genes), np.random.default_rng(seed)
+        data = training_set(assembly.searched, flagged, grammar, rng, longest=LONGEST_PIECE)
         if padded:
             data = padded_genes(data, assembly.searched, genes)
         sizes = _checked_sizes(sizes, data, annotation)
