@@ -12,6 +12,7 @@ from marlow.data.cds_exceptions import Edited, Recoded
 from marlow.data.genetic_code import coding_sequence, genetic_code
 from marlow.data.sequences import reverse_complement
 from marlow.errors import MarlowError
+from marlow.genes.lifting import candidates, placing
 from marlow.genes.lifting.placing import placements, without_nuclear_copies
 from marlow.genes.lifting.products import with_found_products
 from marlow.genes.lifting.source import Source, with_lasting_tags
@@ -83,24 +84,56 @@ def test_a_utr_ends_where_a_gap_begins():
     assert placement.found.projections[0].isoform.extent == (start + 8, end - 8)
 
 
-@pytest.mark.parametrize("turned", [False, True])
-def test_identical_copies_in_tandem_keep_their_order(turned):
+def in_tandem(count):
+    """A genome with so many identical copies of a gene, between six others; and all the genes."""
     [(_, unit)], [gene] = (synthetic_genome(1, 1)[0].items()), synthetic_genome(1, 1)[1]
     flanks, others = synthetic_genome(2, 6)
     cut = others[3].span[0] - 50
-    letters = flanks["chr"][:cut] + 5 * unit + flanks["chr"][cut:]
+    letters = flanks["chr"][:cut] + count * unit + flanks["chr"][cut:]
 
     def moved(gene, name, by):
         cds = tuple((a + by, b + by) for a, b in gene.main.cds)
         return replace(gene, id=name, transcripts=(Transcript(f"{name}.t", cds),))
 
-    genes = [*others[:3], *(moved(gene, f"copy{n}", cut + n * len(unit)) for n in range(5))]
-    genes += [moved(each, each.id, 5 * len(unit)) for each in others[3:]]
+    genes = [*others[:3], *(moved(gene, f"copy{n}", cut + n * len(unit)) for n in range(count))]
+    return letters, genes + [moved(each, each.id, count * len(unit)) for each in others[3:]]
+
+
+def counted(monkeypatch, module, name):
+    """A list that grows with each call."""
+    calls, real = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *given: calls.append(name) or real(*given))
+    return calls
+
+
+@pytest.mark.parametrize("count", [5, 60])
+@pytest.mark.parametrize("turned", [False, True])
+def test_identical_copies_in_tandem_keep_their_order(monkeypatch, turned, count):
+    letters, genes = in_tandem(count)
+    alignments = counted(monkeypatch, candidates, "_of_bases")
     found = placed(
         {"chr": letters}, genes, {"new": reverse_complement(letters) if turned else letters}
     )
     spans = [tuple(len(letters) - x for x in g.span[::-1]) if turned else g.span for g in genes]
     assert [each.found.place.span for each in found] == spans
+    assert len(alignments) < 20 * count
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 40), (25, 40), (40, 25)])
+def test_every_copy_of_an_array_that_has_changed_has_a_gene(before, after):
+    (old, genes), (new, expected) = in_tandem(before), in_tandem(after)
+    found = [each for each in placed({"chr": old}, genes, {"new": new}) if each.found]
+    assert sorted(each.found.place.span for each in found) == [gene.span for gene in expected]
+    assert sum(each.copy > 0 for each in found) == max(after - before, 0)
+
+
+def test_genes_at_one_place_are_not_each_compared_with_all(monkeypatch):
+    letters, genes = in_tandem(1)
+    genes += [replace(genes[3], id=f"isoform{n}") for n in range(200)]
+    comparisons = counted(monkeypatch, placing, "core_of")
+    found = placed({"chr": letters}, genes, {"new": letters})
+    assert [each.found.place.span for each in found] == [gene.span for gene in genes]
+    assert len(comparisons) < 40 * len(genes)
 
 
 def test_neighbours_choose_between_copies_but_do_not_overrule_likeness():

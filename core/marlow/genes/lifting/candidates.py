@@ -1,6 +1,6 @@
 """The places where a source gene may be: by its bases, and by its protein where those differ."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -15,11 +15,12 @@ from marlow.genes.lattice.states import Site
 from marlow.genes.lifting.alignment import Alignment
 from marlow.genes.lifting.landmarks import Landmarks
 from marlow.genes.lifting.projection import UNALIGNED, Guide, Projection, projected
-from marlow.genes.lifting.seeds import Query, Seeds
+from marlow.genes.lifting.seeds import Chain, Query, Seeds
+from marlow.genes.lifting.sharing import ALWAYS, Offer, further_chains
 from marlow.genes.lifting.source import Source
 from marlow.genes.matching.overlaps import core_of
 from marlow.genes.matching.synteny import Place
-from marlow.parallel import bundled, ordered_map
+from marlow.parallel import Result, bundled, ordered_map
 from marlow.progress import progress
 
 #: A gene's protein is sought unless its bases align over this share, or give an unbroken isoform.
@@ -90,24 +91,40 @@ def candidates_of(
         return found
     seeds = Seeds([queries[n] for n in rest], source.genome, genome, threads)
 
-    def by_bases(row: int) -> list[Candidate]:
+    def aligned(row: int, chains: Iterable[Chain]) -> list[Candidate]:
         letters = (query := queries[rest[row]]).locus.letters(source.genome)
-        return along(
-            rest[row], (Alignment.of(query, letters, c, genome) for c in seeds.chains(row))
-        )
+        return along(rest[row], (Alignment.of(query, letters, c.anchors, genome) for c in chains))
 
+    def by_best(row: int) -> tuple[list[Candidate], list[Offer]]:
+        chains, gene = seeds.chains(row), Place.of(genes[rest[row]])
+        return aligned(row, chains[:ALWAYS]), [Offer.of(gene, each, genome) for each in chains]
+
+    def by_further(row: int) -> list[Candidate]:
+        chains = seeds.chains(row)  # Again, as those of all genes would fill the memory.
+        return aligned(row, (chains[rank] for rank in further[row]))
+
+    offers = []
     with progress("Placing genes", len(rest)) as advance:
-        jobs = bundled(range(len(rest)), lambda _: 1, _GENES_PER_JOB)
-        placed = ordered_map(lambda job: list(map(by_bases, job)), jobs, threads)
-        for number, own in zip(rest, chain.from_iterable(placed), strict=True):
-            found[number] = own
+        for row, (own, offered) in _for_each(by_best, range(len(rest)), threads):
+            found[rest[row]] = own
+            offers.append(offered)
             advance()
+        further = further_chains(offers)
+        for row, own in _for_each(by_further, further, threads):
+            found[rest[row]] += own
     if novel is not None:
         return found
     unsure = [n for n, gene in enumerate(genes) if codes(gene) and not any(map(_is_sure, found[n]))]
     for each in _by_proteins(unsure, source, genome, table, threads):
         found[each.number] = _added(each, found[each.number])
     return found
+
+
+def _for_each(
+    work: Callable[[int], Result], rows: Iterable[int], threads: int | None
+) -> Iterator[tuple[int, Result]]:
+    jobs = bundled(rows, lambda _: 1, _GENES_PER_JOB)
+    return chain.from_iterable(ordered_map(lambda job: [(n, work(n)) for n in job], jobs, threads))
 
 
 def codes(gene: Gene) -> bool:

@@ -29,6 +29,8 @@ _ITSELF = 0.99
 _CLASH = 0.25
 #: For speed only.
 _BIN = 10_000
+#: Where so many genes overlap, as when each isoform is called a gene, those stand for any more.
+_DEEPEST = 16
 
 
 @dataclass(frozen=True)
@@ -154,12 +156,18 @@ class _Choice:
 
     def _rivals(self, candidate: Candidate, *, strictly: bool = False) -> Iterator[Candidate]:
         """Those that have been taken, and hold its place on its strand; or else at all."""
-        core, gene = candidate.core, self._genes[candidate.number]
-        for other, theirs in chain(*map(self._bins.__getitem__, _bins_of(candidate.place))):
-            if strictly or other.place.strand == candidate.place.strand:
-                shared = shared_bases(core, theirs) / max(min(map(length_of, (core, theirs))), 1)
-                if shared > 0 if strictly else shared > _CLASH + self._overlap(gene, other):
-                    yield other
+        gene = self._genes[candidate.number]
+        for other, share in self._holders(candidate, any_strand=strictly):
+            if strictly or share > _CLASH + self._overlap(gene, other):
+                yield other
+
+    def _holders(self, of: Candidate, *, any_strand: bool) -> Iterator[tuple[Candidate, float]]:
+        """Those that have some of its bases, each with that share of the shorter."""
+        core, near = of.core, chain(*map(self._bins.__getitem__, _bins_of(of.place)))
+        for other, theirs in {id(each[0]): each for each in near}.values():
+            in_reach = any_strand or other.place.strand == of.place.strand
+            if in_reach and (shared := shared_bases(core, theirs)):
+                yield other, shared / min(length_of(core), length_of(theirs))
 
     def _overlap(self, gene: Gene, other: Candidate) -> float:
         """The share of the shorter that they have in common in the source."""
@@ -170,8 +178,9 @@ class _Choice:
 
     def _take(self, candidate: Candidate) -> None:
         self.chosen[candidate.number].append(candidate)
-        for key in _bins_of(candidate.place):
-            self._bins[key].append((candidate, candidate.core))
+        if len(list(self._holders(candidate, any_strand=False))) < _DEEPEST:
+            for key in _bins_of(candidate.place):
+                self._bins[key].append((candidate, candidate.core))
 
 
 def _bins_of(place: Place) -> list[tuple[str, int]]:

@@ -66,6 +66,12 @@ class Anchors(NamedTuple):
     target: Places
 
 
+class Chain(NamedTuple):
+    anchors: Anchors
+    #: The share of the query that its words match, less what its gaps cost.
+    share: float
+
+
 class _Words(NamedTuple):
     words: NDArray[np.uint64]
     at: Places
@@ -103,13 +109,13 @@ class Seeds:
         rows, places = map(np.concatenate, zip(*hits, strict=True))
         self._places, self._ends = places[rows.argsort(kind="stable")], self._counts.cumsum()
 
-    def chains(self, number: int) -> list[Anchors]:
+    def chains(self, number: int) -> list[Chain]:
         """Those of a query, the best first."""
         query = self._queries[number]
-        if not len((hits := self._hits_of(query))[0]):
+        group, diagonal, at = self._hits_of(query)
+        if not len(at):
             return []
         # Runs are chained, not words, or the hits of paralogues in an intron would hide the way on.
-        group, diagonal, at = np.array(hits)[:, np.lexsort(hits[::-1])]
         steps = np.diff(at, prepend=-_RUN_GAP)
         opens = (steps >= _RUN_GAP) | (np.diff([group, diagonal], prepend=-1) != 0).any(axis=0)
         first, run = np.flatnonzero(opens), opens.cumsum() - 1
@@ -121,29 +127,38 @@ class Seeds:
         ends, scores = separate(*best_chains(*runs, worth[order].astype(np.float32), _LOOK_BACK))
         [best] = np.nonzero(scores >= max(_WEAKEST, _SHARE_OF_BEST * scores.max()))
         best = best[np.argsort(-scores[best], kind="stable")]
-        close = np.count_nonzero(3 * scores[best] >= length_of(query.parts))
-        found, chain_of = [], ends[order.argsort()][run]
-        for end in best[: close + _MOST_CHAINS]:
-            [own] = np.nonzero(chain_of == end)
-            own = own[at[own].argsort(kind="stable")]
-            sequence, is_turned = divmod(group[own[0]], 2)
+        size = length_of(query.parts)
+        best = best[: np.count_nonzero(3 * scores[best] >= size) + _MOST_CHAINS]
+        chain_of = ends.astype(np.int64)[order.argsort()][run]
+        order = (chain_of << 32 | at).argsort(kind="stable")
+        chain_of, group, at, target = (each[order] for each in (chain_of, group, at, at + diagonal))
+        found, bounds = [], chain_of.searchsorted([best, best + 1]).tolist()
+        for start, end, score in zip(*bounds, scores[best].tolist(), strict=True):
+            sequence, is_turned = divmod(int(group[start]), 2)
             strand: Literal["+", "-"] = "-" if is_turned else "+"
-            found.append(Anchors(self._names[sequence], strand, at[own], at[own] + diagonal[own]))
+            anchors = Anchors(self._names[sequence], strand, at[start:end], target[start:end])
+            found.append(Chain(anchors, score / size))
         return found
 
     def _hits_of(self, query: Query) -> tuple[Places, Places, Places]:
-        """Each one's sequence and strand as one number, its diagonal, and its query position."""
+        """Each one's sequence and strand as one number, its diagonal, and its query position.
+
+        Those of a diagonal are together, in order.
+        """
         own = self._words_of(query)
         rows = self._words.searchsorted(own.words)
         if (counts := self._counts[rows].astype(np.int64)).any():
             counts[counts > _COMMONER * (np.median(counts[counts > 0]) + 1)] = 0
         which = np.arange(len(counts)).repeat(counts)
         hits = self._places[np.arange(len(which)) + (self._ends[rows] - counts.cumsum())[which]]
-        places, is_turned = hits // 2, hits % 2 != own.side[which]
+        places, is_turned, at = hits >> 1, hits & 1 != own.side[which], own.at[which]
+        across = np.where(is_turned, ~places, places) - at  # A diagonal of the whole genome.
+        order = (across * (query.locus.end - query.locus.start) + at).argsort()
+        places, is_turned, at = places[order], is_turned[order], at[order]
         sequence = self._starts.searchsorted(places, "right") - 1
         behind = self._starts[sequence + 1] - places - self._width
         along = np.where(is_turned, behind, places - self._starts[sequence])
-        return 2 * sequence + is_turned, along - own.at[which], own.at[which]
+        return 2 * sequence + is_turned, along - at, at
 
     def _words_of(self, query: Query) -> _Words:
         rows = query.rows
