@@ -14,7 +14,7 @@ from Bio import SeqIO
 import marlow
 from marlow.api import Annotation, Gene, Step, Transcript
 from marlow.data.sequences import reverse_complement
-from marlow.data.stretches import Places
+from marlow.data.stretches import Footprint
 from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.gene_files import translation
 from marlow.formats.fasta import read_entries, read_genome
@@ -74,7 +74,7 @@ def test_kept_genes_are_written_as_given_and_nothing_clashes(genome):
     genes = marlow.read_annotation("out/genes.gff3", genome)
     tags = {row["locus_tag"] for row in table.values()}
     assert len(genes) == len(table) == len(tags) > 5
-    taken = Places((seqid, exon) for gene in curated for exon in gene.main.cds)
+    taken = Footprint((seqid, exon) for gene in curated for exon in gene.main.cds)
     assert sum(taken.touch(seqid, gene.span) for gene in genes) == 2
     for name in "genes.gtf", "proteins.faa", "cds.fna":
         assert all(tag in Path("out", name).read_text() for tag in tags)

@@ -4,7 +4,7 @@ import pytest
 from marlow.errors import MarlowError
 from marlow.formats.annotation.reading import read_some_genes
 from marlow.rna.scan.region_map import NO_REGION, REGIONS, RegionMap
-from marlow.rna.scan.results import Places
+from marlow.rna.scan.results import StrandedSpans
 
 
 def gff(attributes, *rows):
@@ -41,7 +41,7 @@ def test_every_format_gives_the_same_regions(tmp_path, text):
 
     def located(sequence, strand):
         at = np.arange(45)
-        return regions.locate(Places([sequence], 0 * at, at, at + 1, np.full(45, strand)))[0]
+        return regions.locate(StrandedSpans([sequence], 0 * at, at, at + 1, np.full(45, strand)))[0]
 
     assert [REGIONS[each] for each in located("c", -1)] == expected
     assert np.flatnonzero(located("c", 1) == NO_REGION).tolist() == list(range(10, 40))

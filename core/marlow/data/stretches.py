@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from marlow.data.annotation import Interval, joined
 
 
-class Places:
-    """For asking about one gene at a time."""
+class Footprint:
+    """The bases that some spans cover, for asking about one gene at a time."""
 
     def __init__(self, spans: Iterable[tuple[str, Interval]]) -> None:
         groups = defaultdict(list)
@@ -17,7 +17,7 @@ class Places:
         self._spans = {name: joined(each) for name, each in groups.items()}
 
     @classmethod
-    def of(cls, stretches: Mapping[str, Iterable[Interval]]) -> "Places":
+    def of(cls, stretches: Mapping[str, Iterable[Interval]]) -> "Footprint":
         return cls((name, span) for name, spans in stretches.items() for span in spans)
 
     def gaps(self, name: str, start: int, end: int) -> list[Interval]:

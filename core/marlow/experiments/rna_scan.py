@@ -21,7 +21,7 @@ from marlow.report.writing import HTML_REPORT, JSON_REPORT, write_report
 from marlow.rna.alignment.blocks import Source
 from marlow.rna.scan.output import write_candidates
 from marlow.rna.scan.region_map import NO_REGION, REGIONS, RegionMap
-from marlow.rna.scan.results import Locus, Places, ScanResults
+from marlow.rna.scan.results import Locus, ScanResults, StrandedSpans
 from marlow.rna.scan.scanning import LOCI_FILE, TRACK_FILE, scan
 
 CANDIDATES_FILE = "candidates.tsv"
@@ -130,7 +130,7 @@ def _lying_in(loci: Sequence[Locus], regions: RegionMap | None, known: KnownRnas
     start, end = np.array([(locus.start, locus.end) for locus in loci]).T
     plus, minus = (
         regions.locate(
-            Places(names.tolist(), sequence, start, end, np.full(len(loci), sign, np.int8))
+            StrandedSpans(names.tolist(), sequence, start, end, np.full(len(loci), sign, np.int8))
         )[0]
         for sign in (1, -1)
     )

@@ -7,7 +7,7 @@ from math import log, prod
 
 from marlow.data.annotation import Gene, Interval, Transcript, length_of
 from marlow.data.genetic_code import GeneticCode, spliced
-from marlow.data.stretches import Places
+from marlow.data.stretches import Footprint
 from marlow.evidence.marks import TRANSCRIPT_CHAINS, Marks
 from marlow.genes.prediction.spliceforms import (
     MOST_ISOFORMS,
@@ -36,9 +36,9 @@ def lnc_rnas(
 ) -> list[Gene]:
     """Those that the `marks` show beside the `others`, which are all genes of any kind."""
     coding = [gene for gene in others if gene.main.cds or gene.biotype == "pseudogene"]
-    genes = Places((gene.strand + gene.seqid, gene.extent) for gene in coding)
+    genes = Footprint((gene.strand + gene.seqid, gene.extent) for gene in coding)
     # A small RNA may lie in an intron of its host.
-    rnas = Places(
+    rnas = Footprint(
         (strand + gene.seqid, exon)
         for gene in others
         if not gene.main.cds
@@ -75,7 +75,7 @@ def may_code(bases: bytes, code: GeneticCode) -> bool:
     return log(starts) + longest * log(1 - stops) < log(BY_CHANCE)
 
 
-def _free_loci(forms: list[Spliceform], genes: Places, name: str) -> Iterator[list[Spliceform]]:
+def _free_loci(forms: list[Spliceform], genes: Footprint, name: str) -> Iterator[list[Spliceform]]:
     """The forms that touch no gene, in groups that overlap.
 
     A group is a gene's UTR if most alignments of its introns go on into a gene.

@@ -32,7 +32,7 @@ _INSET = 15
 _SCORES = np.where(np.diag([1, 1, 1, 1, 0]), 2, -3).astype(np.int8)
 
 Codes = NDArray[np.uint8]
-Places = NDArray[np.int64]
+Positions = NDArray[np.int64]
 
 
 def ltr_elements(genome: Mapping[str, bytes], threads: int | None = None) -> list[LtrElement]:
@@ -65,14 +65,16 @@ def _elements_of(window: Window) -> list[LtrElement]:
     return [found[span] for span in sorted(found)]
 
 
-def _has_shape(start: Places, end: Places, second: Places, share: float) -> NDArray[np.bool_]:
+def _has_shape(
+    start: Positions, end: Positions, second: Positions, share: float
+) -> NDArray[np.bool_]:
     """Whether a first repeat, of which at least this share is known, fits before the second."""
     length = end - start
     fits = (length >= share * SHORTEST_LTR) & (length <= LONGEST_LTR)
     return np.logical_and(fits, second - end >= SHORTEST_INSIDE)
 
 
-def _chains(codes: Codes) -> tuple[Places, Places]:
+def _chains(codes: Codes) -> tuple[Positions, Positions]:
     """Matches as rows of start, end and distance, and the rows at which each pair's begin."""
     matches = recurring.self_matches(codes, NEAREST, FARTHEST, mismatch=2, least_score=20)
     start, end, distance, _ = matches.T
@@ -92,7 +94,7 @@ def _chains(codes: Codes) -> tuple[Places, Places]:
     return matches[members, :3], np.flatnonzero(np.diff(last[members], prepend=-1, append=-1))
 
 
-def _changes(codes: Codes, chain: Places, start: int, end: int, second: int, last: int) -> Codes:
+def _changes(codes: Codes, chain: Positions, start: int, end: int, second: int, last: int) -> Codes:
     """The exclusive or of the known bases that pair in the two repeats."""
     rows = np.arange(start, end)
     # Between two matches, the band holds the diagonals of both.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from marlow.data.annotation import Gene, Interval, Transcript, joined, length_of, shared_bases
-from marlow.data.stretches import Places
+from marlow.data.stretches import Footprint
 
 
 class Claims:
@@ -18,8 +18,8 @@ class Claims:
             for length in [len(genome[gene.seqid])]
             for piece in [(start, end), (start - length, end - length)][: 1 + (end > length)]
         ]
-        self.pieces = Places((gene.seqid, piece) for gene, piece in claimed)
-        self._stranded = Places((gene.strand + gene.seqid, piece) for gene, piece in claimed)
+        self.pieces = Footprint((gene.seqid, piece) for gene, piece in claimed)
+        self._stranded = Footprint((gene.strand + gene.seqid, piece) for gene, piece in claimed)
 
     def cleared(self, gene: Gene) -> Gene | None:
         """A prediction without the isoforms and UTRs that are in the way; None if it all is."""

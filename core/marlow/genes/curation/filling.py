@@ -11,7 +11,7 @@ from dataclasses import replace
 from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Gene, joined, length_of
 from marlow.data.searched import Searched
-from marlow.data.stretches import Places
+from marlow.data.stretches import Footprint
 from marlow.evidence.sources import GenomeEvidence
 from marlow.genes.curation.claims import Claims
 from marlow.genes.model.trained import Model
@@ -42,9 +42,9 @@ def filled_in(
     judged = [(gene, claims.cleared(gene)) for gene in predicted]
     staying = [cleared for _, cleared in judged if cleared]
     displaced = [gene for gene, cleared in judged if not cleared]
-    exons = Places((g.seqid, exon) for g in displaced for exon in g.main.cds)
+    exons = Footprint((g.seqid, exon) for g in displaced for exon in g.main.cds)
     solid = [gene for gene in curated if claims.pieces.touch(gene.seqid, gene.span)]
-    taken = Places((gene.seqid, gene.span) for gene in (*solid, *staying))
+    taken = Footprint((gene.seqid, gene.span) for gene in (*solid, *staying))
     if not (free := list(_free_stretches(displaced, taken, exons, Searched.of(genome)))):
         return staying
     evidence = vetted(readable_by(model, evidence), genome, model, threads)
@@ -70,7 +70,7 @@ def filled_in(
 
 
 def _free_stretches(
-    displaced: Sequence[Gene], taken: Places, exons: Places, genome: Searched
+    displaced: Sequence[Gene], taken: Footprint, exons: Footprint, genome: Searched
 ) -> Iterator[_Stretch]:
     """Those that hold enough of the displaced genes' exons to make a protein."""
     around = defaultdict(list)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from marlow.data.annotation import Interval
 from marlow.data.sequences import UNKNOWN, coded
 from marlow.genes.lifting.locus import Locus
-from marlow.genes.lifting.seeds import Anchors, Places, Query
+from marlow.genes.lifting.seeds import Anchors, Positions, Query
 from marlow_kernels.align.bands import aligned
 
 #: A match and a mismatch; an unknown base is neither.
@@ -31,7 +31,7 @@ class Alignment:
     source_letters: bytes
     target_letters: bytes
     #: For each base of the source, that of the target, or -1.
-    partner: Places
+    partner: Positions
 
     @classmethod
     def of(
@@ -93,7 +93,7 @@ class Alignment:
         return coded(self.source_letters), coded(self.target_letters)
 
 
-def _band(query: Query, rows: Places, anchors: Anchors) -> tuple[Places, Places]:
+def _band(query: Query, rows: Positions, anchors: Anchors) -> tuple[Positions, Positions]:
     """Each base lies between the diagonals of the seeds around it."""
     at, diagonals = anchors.query, anchors.target - anchors.query
     after = at.searchsorted(rows)

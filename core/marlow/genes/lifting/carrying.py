@@ -7,7 +7,7 @@ from typing import Literal
 
 from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Gene, Transcript, between
-from marlow.data.stretches import Places
+from marlow.data.stretches import Footprint
 from marlow.evidence.assembly_errors import rate_if_rough
 from marlow.evidence.sources import GenomeEvidence
 from marlow.formats.annotation.misfits import MISFIT
@@ -62,7 +62,7 @@ def carried(
     threads: int | None,
 ) -> list[Outcome]:
     """In the order of the placements. A further copy that is no gene has no outcome."""
-    cores = Places(
+    cores = Footprint(
         (each.found.place.seqid, span)
         for each in placements
         if each.found and each.is_coding

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from marlow.data.annotation import Gene
 from marlow.data.searched import Searched, Stretches
-from marlow.data.stretches import Places
+from marlow.data.stretches import Footprint
 from marlow.genes.lattice.request import Request
 from marlow.genes.lifting.carrying import Outcome
 from marlow.genes.lifting.placing import Placement
@@ -20,7 +20,7 @@ def novel_genes(
     genome: Searched, novel: Stretches, model: Model, threads: int | None, key: str = ""
 ) -> list[Gene]:
     """Those that code from a novel stretch, and are not cut by the end of its flank."""
-    places = Places.of(novel)
+    places = Footprint.of(novel)
     requests = [Request(*each) for each in genome.around(novel)]
     parses, found = (
         Decoder(genome, model, None, threads, key=key).genes(requests),
@@ -38,7 +38,7 @@ def novel_genes(
 
 def without_old_copies(placements: Iterable[Placement], novel: Stretches) -> list[Placement]:
     """A copy that is not in a novel stretch is in the source too, where it is no gene."""
-    places = Places.of(novel)
+    places = Footprint.of(novel)
     return [
         each
         for each in placements

@@ -6,7 +6,7 @@ import numpy as np
 
 from marlow.data.annotation import length_of
 from marlow.data.searched import Stretches
-from marlow.data.stretches import Places
+from marlow.data.stretches import Footprint
 from marlow.genes.lifting.alignment import Alignment
 from marlow.genes.lifting.locus import Locus
 from marlow.genes.lifting.seeds import Anchors, Query
@@ -23,7 +23,7 @@ class Landmarks:
         self, source: Mapping[str, bytes], genome: Mapping[str, bytes], novel: Stretches
     ) -> None:
         self._genome, self._names = genome, list(genome)
-        self._novel = Places.of(novel)
+        self._novel = Footprint.of(novel)
         self._numbers = {name: n for n, name in enumerate(source)}
         (words, ours), (others, theirs) = single_words(source), single_words(genome)
         rows = others.searchsorted(words)

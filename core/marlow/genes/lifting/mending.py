@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from marlow.data.annotation import Gene, Transcript, shared_bases
-from marlow.data.stretches import Places
+from marlow.data.stretches import Footprint
 from marlow.evidence import marks as channels
 from marlow.evidence.marks import Marks
 from marlow.evidence.sources import GenomeEvidence
@@ -42,7 +42,7 @@ class Damaged(NamedTuple):
 
 def mended(
     damaged: Sequence[Damaged],
-    neighbours: Places,
+    neighbours: Footprint,
     genome: Mapping[str, bytes],
     model: Model,
     evidence: GenomeEvidence,
@@ -83,7 +83,7 @@ def _apart(damaged: Sequence[Damaged]) -> list[list[Damaged]]:
     return batches
 
 
-def _request(damaged: Damaged, neighbours: Places, decoder: Decoder, rate: float) -> Request:
+def _request(damaged: Damaged, neighbours: Footprint, decoder: Decoder, rate: float) -> Request:
     seqid, strand, guide, length = damaged
     (start, end), kinds = guide.span, {kind for kind, _ in guide.sites}
     far = _REACH + 2 * max(length - (end - start), 0)

@@ -16,7 +16,7 @@ from marlow.parallel import ordered_map
 from marlow_kernels.align.chaining import best_chains, separate
 from marlow_kernels.genes import counting
 
-Places: TypeAlias = NDArray[np.int64]
+Positions: TypeAlias = NDArray[np.int64]
 
 #: Bases beside each exon that are aligned with it. They anchor its ends, and the shortest exons.
 FLANK = 40
@@ -50,7 +50,7 @@ class Query(NamedTuple):
         return cls(locus, locus.inward(parts))
 
     @property
-    def rows(self) -> Places:
+    def rows(self) -> Positions:
         """The place of each base of the parts."""
         return np.concatenate([np.arange(*part) for part in self.parts])
 
@@ -61,9 +61,9 @@ class Anchors(NamedTuple):
     seqid: str
     strand: Literal["+", "-"]
     #: Along the query's locus.
-    query: Places
+    query: Positions
     #: Along this strand of the whole sequence.
-    target: Places
+    target: Positions
 
 
 class Chain(NamedTuple):
@@ -74,7 +74,7 @@ class Chain(NamedTuple):
 
 class _Words(NamedTuple):
     words: NDArray[np.uint64]
-    at: Places
+    at: Positions
     #: Whether the middle base is A or C. It tells apart the two strands of a word.
     side: NDArray[np.bool_]
 
@@ -140,7 +140,7 @@ class Seeds:
             found.append(Chain(anchors, score / size))
         return found
 
-    def _hits_of(self, query: Query) -> tuple[Places, Places, Places]:
+    def _hits_of(self, query: Query) -> tuple[Positions, Positions, Positions]:
         """Each one's sequence and strand as one number, its diagonal, and its query position.
 
         Those of a diagonal are together, in order.
@@ -171,10 +171,10 @@ class Seeds:
         at, words = counting.sampled_words(codes, self._width, _ONE_IN)
         return _Words(words, at, codes[at + self._width // 2] < 2)
 
-    def _hits(self, threads: int | None) -> Iterator[tuple[NDArray[np.int32], Places]]:
+    def _hits(self, threads: int | None) -> Iterator[tuple[NDArray[np.int32], Positions]]:
         """By block: the number of each one's word, and twice its place plus its side."""
 
-        def hits(block: tuple[int, int]) -> tuple[NDArray[np.int32], Places]:
+        def hits(block: tuple[int, int]) -> tuple[NDArray[np.int32], Positions]:
             number, start = block
             letters = self._genome[self._names[number]][start : start + _BLOCK + self._width - 1]
             words, at, side = self._sampled(coded(letters))

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from marlow.checkpoints import checkpoints
 from marlow.data.annotation import Gene, Transcript, length_of
-from marlow.data.stretches import Places
+from marlow.data.stretches import Footprint
 from marlow.evidence.kinds import Kind
 from marlow.evidence.sources import GenomeEvidence
 from marlow.evidence.vetting import vet
@@ -194,7 +194,7 @@ class _Learner:
         self.first = self.sample.cut_after(genes, start, threads)
         self.held = self.sample.batches[1::HELD_OUT]
         self.curated = self.sample.curated()
-        self.curated_spans = Places((gene.seqid, gene.span) for gene in self.curated)
+        self.curated_spans = Footprint((gene.seqid, gene.span) for gene in self.curated)
         self.evidence = evidence
         if evidence.kinds:
             sure = list(map(self.sample.placed, confident(self.first)))

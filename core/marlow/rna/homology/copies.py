@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from marlow.data.intervals import runs_of
 from marlow.data.sequences import SHORTEST_GAP, UNKNOWN, other_strand
-from marlow.rna.homology.hits import FRAYED, Hit, Places
+from marlow.rna.homology.hits import FRAYED, Hit, Positions
 from marlow_kernels.genes import scanning
 
 #: A copy has this share of the words, and so differs in under 4% of its bases.
@@ -64,5 +64,5 @@ class Words:
                     yield replace(each, score=hit.score * share)
 
 
-def _shifted(at: Places, shifts: Places, places: Places) -> Places:
+def _shifted(at: Positions, shifts: Positions, places: Positions) -> Positions:
     return places + shifts.take(at.searchsorted(places), mode="clip")

@@ -13,7 +13,7 @@ from marlow.data.annotation import Interval
 from marlow.data.sequences import SHORTEST_GAP, UNKNOWN, other_strand
 from marlow.rna.homology.families import Family
 
-Places: TypeAlias = NDArray[np.intp]
+Positions: TypeAlias = NDArray[np.intp]
 
 #: Pieces of a long RNA are joined over so many bases: the R1 elements in insects' 28S have 5,300.
 LONGEST_INSERT = 6000
@@ -42,7 +42,7 @@ class Hit:
     #: The columns of the model that it covers.
     columns: Interval
     #: Shape (2, pairs), from 5' to 3': the columns that have a base, and where those bases are.
-    aligned: Places = field(compare=False)
+    aligned: Positions = field(compare=False)
     #: The bases in long inserts that are not known to be introns.
     inserted: int = 0
     #: Whether a gap or the sequence's end cuts off its 5' end, and its 3' end.
@@ -65,7 +65,7 @@ class Hit:
         """The model's columns before it, and after it."""
         return self.columns[0], self.family.columns - self.columns[1]
 
-    def moved(self, move: Callable[[Places], Places]) -> "Hit":
+    def moved(self, move: Callable[[Positions], Positions]) -> "Hit":
         """`move` maps the boundaries between bases, and may mirror them."""
         edges = move(np.ravel(self.exons))
         is_mirrored = int(edges[0] > edges[-1])

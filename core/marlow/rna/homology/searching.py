@@ -20,7 +20,7 @@ from marlow.parallel import bundled, ordered_map
 from marlow.progress import counted
 from marlow.rna.homology.copies import Words
 from marlow.rna.homology.families import Family
-from marlow.rna.homology.hits import LONGEST_INSERT, Hit, Places, chained, spliced, with_ends
+from marlow.rna.homology.hits import LONGEST_INSERT, Hit, Positions, chained, spliced, with_ends
 from marlow.rna.homology.sieve import Lanes, Sieve
 
 #: Bases in one job. They are not set by the threads, so neither are the results.
@@ -235,7 +235,7 @@ def _found(family: Family, query: Any, target: Any, pipeline: Any) -> Iterator[H
         yield found.moved(partial(np.subtract, first - 1 + last)) if is_minus else found
 
 
-def _aligned(model: str, genome: str) -> Places:
+def _aligned(model: str, genome: str) -> Positions:
     """The columns that have a base, and those bases. Infernal's `*[34]*` stands for so many."""
     columns, bases = (
         np.array(
@@ -246,7 +246,7 @@ def _aligned(model: str, genome: str) -> Places:
         )
         for row, gap, unseen in ((model, ".", "<"), (genome, "-", ""))
     )
-    both: Places = np.cumsum([columns, bases], axis=1) - 1
+    both: Positions = np.cumsum([columns, bases], axis=1) - 1
     return both.compress((columns == 1) & (bases == 1), axis=1)
 
 

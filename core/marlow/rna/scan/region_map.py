@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from marlow.data.annotation import Gene, Interval, Transcript
 from marlow.data.intervals import Axis, Intervals
-from marlow.rna.scan.results import Places
+from marlow.rna.scan.results import StrandedSpans
 
 CDS, UTR5, UTR3, INTRON, INTERGENIC = "CDS", "5' UTR", "3' UTR", "intron", "intergenic"
 NONCODING = "non-coding exon"
@@ -18,7 +18,7 @@ REGIONS = (CDS, NONCODING, UTR5, UTR3, INTRON, INTERGENIC)
 NO_REGION = -1
 
 
-def on_axis(places: Places, axis: Axis) -> Intervals:
+def on_axis(places: StrandedSpans, axis: Axis) -> Intervals:
     offsets = axis.offsets(places.names)[places.sequence]
     return Intervals(offsets + places.start, offsets + places.end)
 
@@ -43,7 +43,7 @@ class RegionMap:
             for name in REGIONS[:-1]
         ]
 
-    def locate(self, places: Places) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def locate(self, places: StrandedSpans) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The region of each place's middle base, and which of its pieces on that strand holds it.
 
         `NO_REGION` on the strand opposite a gene, and on a sequence that is not annotated.

@@ -37,7 +37,7 @@ def window_record(tools: int, controls: int) -> np.dtype[Any]:
     )
 
 
-class Places(NamedTuple):
+class StrandedSpans(NamedTuple):
     """Many intervals, each on one strand."""
 
     names: list[str]
@@ -144,7 +144,7 @@ class ScanResults:
         """The best few loci, whatever their q-values."""
         return self.candidates[:_BEST_LOCI]
 
-    def slices(self) -> Iterator[tuple[Places, Windows]]:
+    def slices(self) -> Iterator[tuple[StrandedSpans, Windows]]:
         """All windows with their places, a bounded number at a time."""
         for first in range(0, len(self.windows), _SLICE):
             part = np.array(self.windows[first : first + _SLICE])
@@ -152,4 +152,4 @@ class ScanResults:
                 self.windows.base.madvise(mmap.MADV_DONTNEED)  # Or every page read stays resident.
             numbers, sequence = np.unique(part["sequence"], return_inverse=True)
             names = [self.sequences[number] for number in numbers.tolist()]
-            yield Places(names, sequence, part["start"], part["end"], part["strand"]), part
+            yield StrandedSpans(names, sequence, part["start"], part["end"], part["strand"]), part
