@@ -1,33 +1,23 @@
-"""The one record of an annotation, as it is read, predicted, judged and written."""
+"""A gene and its isoforms."""
 
 import builtins
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from importlib import import_module
+from functools import lru_cache
 from itertools import chain
-from os import PathLike
-from typing import Any, Literal, Self, TypeAlias, TypeVar, overload
+from typing import Literal, TypeAlias, TypeVar
 
+from marlow.data.annotation.spans import along, between, hull, joined, length_of, part_of, spans_of
 from marlow.data.cds_exceptions import (
     LOW_QUALITY,
     CdsException,
     Frameshift,
     InnerStop,
+    Interval,
     Piece,
     TransSpliced,
 )
-from marlow.data.cds_exceptions import Interval as Interval
-from marlow.data.places import PlaceIndex, region_of
-from marlow.errors import MarlowError
-from marlow_kernels.cds_pieces import along as along
-from marlow_kernels.cds_pieces import between as between
-from marlow_kernels.cds_pieces import hull as hull
-from marlow_kernels.cds_pieces import joined as joined
-from marlow_kernels.cds_pieces import length_of as length_of
-from marlow_kernels.cds_pieces import outside as outside
-from marlow_kernels.cds_pieces import part_of as part_of
 
 _Kind = TypeVar("_Kind", bound=CdsException)
 #: Each tag's values, unescaped. `ID` and `Parent` are not among them: the record holds those.
@@ -36,7 +26,6 @@ Attributes: TypeAlias = Mapping[str, Sequence[str]]
 PROTEIN_CODING = "protein_coding"
 #: The biotype of a UCSC transcript without a CDS, which may also be a pseudogene's.
 UNTYPED_RNA = "non-coding transcript"
-_ANY_LENGTH = 1 << 62
 _RNA = re.compile(r"(?!(pre_?)?mrna|.*pseudo)(.*rna)(_gene)?", re.IGNORECASE)
 
 
@@ -44,21 +33,6 @@ _RNA = re.compile(r"(?!(pre_?)?mrna|.*pseudo)(.*rna)(_gene)?", re.IGNORECASE)
 def rna_class(name: str) -> str:
     """The class of RNA that a type or a biotype names: `tRNA` for `tRNA_gene`. Else empty."""
     return found[2] if (found := _RNA.fullmatch(name)) else ""
-
-
-def shared_bases(ours: Iterable[Interval], theirs: Sequence[Interval]) -> int:
-    """How many bases two transcripts' pieces have in common."""
-    return sum(
-        min(end, right) - max(start, left)
-        for start, end in ours
-        for left, right in theirs
-        if left < end and start < right
-    )
-
-
-def spans_of(path: Iterable[Piece]) -> list[Interval]:
-    """Where its pieces lie, in ascending order."""
-    return sorted((start, end) for start, end, _ in path)
 
 
 @dataclass(frozen=True, slots=True)
@@ -232,146 +206,3 @@ class Gene:
 
 def _real(exception: CdsException) -> CdsException:
     return replace(exception, cause="") if exception.cause == LOW_QUALITY else exception
-
-
-@dataclass(frozen=True)
-class Annotation(Sequence[Gene]):
-    """Genes, and whatever else their file had."""
-
-    genes: Sequence[Gene] = ()
-    #: The sequences' lengths, where they are known, in the order in which they are written.
-    lengths: Mapping[str, int] = field(default_factory=dict, compare=False)
-    #: The NCBI translation table of the genes that state none.
-    genetic_code: int = 1
-    #: Lines of GFF3 that belong to no gene, such as repeats and centromeres.
-    other_rows: Sequence[str] = field(default=(), repr=False)
-    #: Its file's directives and comments.
-    comments: Sequence[str] = field(default=(), compare=False, repr=False)
-    #: The text after its file's `##FASTA` line. Only `convert` reads it.
-    fasta: str = field(default="", compare=False, repr=False)
-    #: The letters of its sequences, from `with_genome`. `dataclasses.replace` drops them.
-    genome: Mapping[str, bytes] = field(default_factory=dict, init=False, compare=False, repr=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "genes", tuple(self.genes))
-
-    def __repr__(self) -> str:
-        return f"<Annotation of {len(self):,} genes>"
-
-    def __len__(self) -> int:
-        return len(self.genes)
-
-    def __iter__(self) -> Iterator[Gene]:
-        return iter(self.genes)
-
-    @overload
-    def __getitem__(self, index: int) -> Gene: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Gene]: ...
-    def __getitem__(self, index: int | slice) -> Gene | Sequence[Gene]:
-        return self.genes[index]
-
-    def coding(self) -> list[Gene]:
-        """The genes that have a CDS, each with only the isoforms that have one."""
-        return [
-            gene if len(isoforms) == len(gene.transcripts) else replace(gene, transcripts=isoforms)
-            for gene in self.genes
-            if (isoforms := tuple(each for each in gene.transcripts if each.cds))
-        ]
-
-    def gene(self, name: str) -> Gene:
-        """The gene with this ID, or else with such an isoform or `locus_tag`."""
-        return self._named(name)[0]
-
-    def at(self, region: str, start: int | None = None, end: int | None = None) -> "Annotation":
-        """The genes that overlap SEQ:START-END, a whole sequence, or its bases `start` to `end`.
-
-        As everywhere, the text counts from 1 and includes its end; the numbers do neither.
-        """
-        seqid, first, last = region, start or 0, _ANY_LENGTH if end is None else end
-        if start is None and end is None and not self._knows(region):
-            seqid, first, last = region_of(region) or (seqid, first, last)
-        if not self._knows(seqid):
-            raise MarlowError(
-                f"the annotation has no sequence '{seqid}'; a region is SEQ:START-END"
-            )
-        if first > last:
-            raise MarlowError(f"a region of '{seqid}' cannot end before it starts")
-        found = self._places.overlapping(seqid, first, last)
-        if length := self.lengths.get(seqid):  # A gene may go on across the origin.
-            found += self._places.overlapping(seqid, first + length, last + length)
-        genes = [self.genes[number] for number in dict.fromkeys(found)]
-        return Annotation(genes, self.lengths, self.genetic_code, comments=self.comments)._on(
-            self.genome
-        )
-
-    def with_genome(self, genome: Any) -> Self:
-        """The same genes with their genome, from FASTA or Biopython's records."""
-        return replace(self)._on(_above("formats.genomes").genome_sequences(genome))
-
-    def protein(self, name: Gene | str) -> str:
-        """That of an isoform, or of a gene's main one, as in `proteins.faa`."""
-        return self._spelled(name)[0]
-
-    def cds(self, name: Gene | str) -> str:
-        """The bases of that protein and of its stop codon, as in `cds.fna`."""
-        return self._spelled(name)[1]
-
-    def show(self, locus: Gene | str) -> Any:
-        """A drawing of a gene or of SEQ:START-END, for a notebook. Its `html` is a whole page."""
-        return _above("report.notebook").drawn(self, locus)
-
-    def to_pyranges(self) -> Any:
-        """A `pyranges.PyRanges` with a row for each gene, transcript, exon, CDS piece and UTR."""
-        return _above("formats.annotation.ranges").gene_ranges(self)
-
-    def write(
-        self,
-        path: str | PathLike[str],
-        *,
-        genome: str | PathLike[str] | None = None,
-        force: bool = False,
-    ) -> None:
-        """As `marlow.convert`, in the format that the suffix names. A submission needs `genome`."""
-        _above("formats.annotation.writing").convert(self, path, genome=genome, force=force)
-
-    def _repr_html_(self) -> str:
-        return str(_above("report.notebook").annotation_html(self))
-
-    def _on(self, genome: Mapping[str, bytes]) -> Self:
-        """For Marlow's functions, which have just made it and have checked the genome."""
-        object.__setattr__(self, "genome", genome)
-        return self
-
-    def _knows(self, seqid: str) -> bool:
-        return seqid in self._places or seqid in self.lengths or seqid in self.genome
-
-    def _named(self, name: Gene | str) -> tuple[Gene, Transcript]:
-        if isinstance(name, Gene):
-            return name, name.main
-        if (gene := self._names.get(name)) is None:
-            raise MarlowError(f"no gene or isoform has the ID or locus tag '{name}'")
-        return gene, next((each for each in gene.transcripts if each.id == name), gene.main)
-
-    def _spelled(self, name: Gene | str) -> tuple[str, str]:
-        gene, isoform = self._named(name)
-        files = _above("formats.annotation.gene_files")
-        texts: tuple[str, str] = files.protein_and_cds(gene, isoform, self)
-        return texts
-
-    @cached_property
-    def _names(self) -> dict[str, Gene]:
-        names = {gene.id: gene for gene in reversed(self.genes)}
-        for gene in self.genes:
-            for name in *(t.id for t in gene.transcripts), *gene.attributes.get("locus_tag", ()):
-                names.setdefault(name, gene)
-        return names
-
-    @cached_property
-    def _places(self) -> PlaceIndex:
-        return PlaceIndex((gene.seqid, gene.extent) for gene in self.genes)
-
-
-def _above(module: str) -> Any:
-    """A module that is built on the record, and so is imported only when a user calls for it."""
-    return import_module(f"marlow.{module}")
