@@ -1,15 +1,14 @@
 """Writing files that are read by position: compressed in blocks, and indexed by htslib."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
 
+from marlow.formats.fasta import fasta_blocks
 from marlow.formats.staging import replacing
 
 #: The last base that a .tbi index can reach. Not every browser reads the .csi that goes further.
 _TBI_REACH = 1 << 29
-_LINE = 80
-_BLOCK = _LINE << 12
 
 
 def index_suffix(genome: Mapping[str, bytes]) -> str:
@@ -26,7 +25,8 @@ def write_indexed_genome(genome: Mapping[str, bytes], path: Path) -> None:
         replacing(Path(f"{path}.fai")) as fai,
         replacing(Path(f"{path}.gzi")) as gzi,
     ):
-        _compress(_fasta_blocks(genome), fasta)
+        blocks = (text for each in genome.items() if each[1] for text in fasta_blocks(*each))
+        _compress(map(str.encode, blocks), fasta)
         try:  # As bytes, since a folder's name need not be UTF-8.
             pysam.faidx(bytes(fasta), "--fai-idx", bytes(fai), "--gzi-idx", bytes(gzi))  # type: ignore[arg-type]
         except pysam.utils.SamtoolsError as error:  # Its input is our own, so the disk is at fault.
@@ -43,14 +43,6 @@ def write_indexed_rows(rows: Iterable[str], path: Path, suffix: str, *, gff: boo
         pysam.tabix_index(
             str(table), True, preset="gff" if gff else "bed", index=str(index), csi=suffix == ".csi"
         )
-
-
-def _fasta_blocks(genome: Mapping[str, bytes]) -> Iterator[bytes]:
-    for name, letters in genome.items():
-        yield f">{name}\n".encode() if letters else b""
-        for start in range(0, len(letters), _BLOCK):
-            lines = range(start, min(start + _BLOCK, len(letters)), _LINE)
-            yield b"\n".join([letters[first : first + _LINE] for first in lines]) + b"\n"
 
 
 def _compress(blocks: Iterable[bytes], path: Path) -> None:

@@ -53,10 +53,10 @@ def _composition(letters: bytes) -> _Bases:
     known = gc = lower = 0
     for start in range(0, len(letters), _BLOCK):
         codes = coded(block := letters[start : start + _BLOCK])
-        known += np.count_nonzero(is_known := codes < UNKNOWN)
-        gc += np.count_nonzero((codes == 1) | (codes == 2))
-        lower += np.count_nonzero(is_known & (np.frombuffer(block, np.uint8) >= ord("a")))
-    return _Bases(len(letters), int(known), int(gc), int(lower))
+        known += int(np.count_nonzero(is_known := codes < UNKNOWN))
+        gc += int(np.count_nonzero((codes == 1) | (codes == 2)))
+        lower += int(np.count_nonzero(is_known & (np.frombuffer(block, np.uint8) >= ord("a"))))
+    return _Bases(len(letters), known, gc, lower)
 
 
 def _by_sequence(
