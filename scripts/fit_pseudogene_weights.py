@@ -1,9 +1,8 @@
 """Fit the score of pseudogenes on training sequence, and measure the shipped one on all sets.
 
-usage: fit_pseudogene_weights.py DATA WORK [EARLIER_MODEL]
+usage: fit_pseudogene_weights.py DATA WORK
 
-DATA is the folder of real data. WORK keeps alignments and predictions between runs.
-With an earlier model, it also counts the pseudogenes that had a gene under that one.
+DATA is the folder of real data. WORK keeps models, alignments and predictions between runs.
 """
 
 import pickle
@@ -26,13 +25,16 @@ from marlow.formats.fasta import fasta_entry, read_genome
 from marlow.formats.files import read_lines
 from marlow.formats.gff_row import row_of
 from marlow.genes.assembly.copies import Copies
-from marlow.genes.pseudogenes.calling import calls_of
+from marlow.genes.model.shipped import load_model
+from marlow.genes.pseudogenes.calling import WEIGHTS, calls_of
 from marlow.genes.pseudogenes.signs import Signs, suspects_among
+from marlow.genes.training.self_training import self_train
 from marlow.repeats.transposons import transposon_genes
 
 
 class Stretch(NamedTuple):
     stem: str
+    #: Where self-training starts.
     model: str
     proteins: str = ""
     junctions: str = ""
@@ -65,14 +67,19 @@ TESTS = {
     "pf-test": Stretch("plasmodium/test", "eukaryote", others=("pf-train",)),
     "tb-test": Stretch("trypanosoma/genome", "eukaryote"),
 }
-#: Predicting with an earlier model is worth its time on these.
-COMPARED = "at-train", "at-test", "hs-test"
 LABELS = "pseudogene", "unannotated", "unconfirmed", "inexact", "right"
 RIDGE = 0.3
 
 
+def self_trained(saved: Path, genome: dict[str, bytes], start: str) -> Path:
+    """The step reads probabilities, which self-training and its temperature change."""
+    if not saved.exists():
+        self_train(genome, start=load_model(start), genetic_code=1).save(saved)
+    return saved
+
+
 def genes_of(
-    saved: Path, genome: dict[str, bytes], model: str, evidence: marlow.Evidence | None = None
+    saved: Path, genome: dict[str, bytes], model: Path, evidence: marlow.Evidence | None = None
 ) -> list[Gene]:
     """As the step gets them: without those of transposons."""
     if not saved.exists():
@@ -88,7 +95,8 @@ def predictions(
     name: str, stretch: Stretch, genome: dict[str, bytes], data: Path, work: Path
 ) -> Iterator[tuple[str, list[Gene], marlow.Evidence]]:
     """Junctions are laid beside the genes that were found without them."""
-    genes = genes_of(work / f"{name}.none.genes", genome, stretch.model)
+    model = self_trained(work / f"{name}.marlow", genome, stretch.model)
+    genes = genes_of(work / f"{name}.none.genes", genome, model)
     yield "none", genes, marlow.Evidence()
     if stretch.others:
         yield "more parents", genes, marlow.Evidence()
@@ -99,7 +107,7 @@ def predictions(
             align_proteins(AlignmentJob(data / stretch.proteins, genome, aligned, None))
         given = marlow.Evidence(proteins=[aligned])
         saved = work / f"{name}.proteins.genes"
-        yield "proteins", genes_of(saved, genome, stretch.model, given), given
+        yield "proteins", genes_of(saved, genome, model, given), given
 
 
 def reference_file(stem: str, data: Path) -> Path:
@@ -146,15 +154,6 @@ class Reference:
             return "unannotated"
         return "inexact" if self._share(gene, "confirmed") else "unconfirmed"
 
-    def pseudogenes_under(self, genes: list[Gene]) -> set[tuple[str, int, int]]:
-        return {
-            (gene.seqid, *span)
-            for gene in genes
-            if self.label(gene) == "pseudogene"
-            for span in self._near(gene, gene.strand)
-            if shared_bases(gene.main.cds, [span])
-        }
-
     def _near(self, gene: Gene, kind: str) -> list[tuple[int, int]]:
         near = (self.marks.get((gene.seqid, kind)) or Marks.of()).overlapping(*gene.span)
         return list(zip(near.start.tolist(), near.end.tolist(), strict=True))
@@ -173,22 +172,21 @@ def fitted(signs: list[Signs], truth: list[bool]) -> Signs:
     return Signs(*weights.round(2).tolist())
 
 
-def compare(reference: Reference, earlier: list[Gene], found: list[Gene], kept: list[Gene]) -> None:
-    """What had a gene under the earlier model, and has one before the step and after it."""
-    dead = reference.pseudogenes_under(earlier)
-    stray = [gene for gene in earlier if reference.label(gene) == "unannotated"]
-    for when, genes in ("earlier", earlier), ("before the step", found), ("after", kept):
-        exons: dict[tuple[str, str], list[tuple[int, int]]] = {}
-        for gene in genes:
-            exons.setdefault((gene.seqid, gene.strand), []).extend(gene.main.cds)
-        left = sum(shared_bases(g.main.cds, exons.get((g.seqid, g.strand), [])) > 0 for g in stray)
-        coding = len(dead & reference.pseudogenes_under(genes))
-        print(f"  {when}: {coding} pseudogenes and {left} unannotated loci have a gene")
+def cross_validate(signs: list[Signs], truth: list[bool], origins: list[str]) -> None:
+    """Each stretch is scored under weights that were fitted to the others."""
+    terms, dead, scores = np.array(signs), np.array(truth), np.zeros(len(signs))
+    for name in set(origins):
+        own = np.array(origins) == name
+        scores[own] = terms[own] @ fitted(terms[~own].tolist(), dead[~own].tolist())
+    for label, each in ("shipped", terms @ WEIGHTS), ("refitted, cross-validated", scores):
+        loss = np.logaddexp(0, np.where(dead, -each, each)).mean()
+        right, wrong = (f"{(each[of] >= 0).sum()} of {of.sum()}" for of in (dead, ~dead))
+        print(f"{label}: log loss {loss:.3f}; calls {right} pseudogenes and {wrong} others")
 
 
-def main(data: Path, work: Path, earlier: Path | None = None) -> None:
+def main(data: Path, work: Path) -> None:
     work.mkdir(exist_ok=True)
-    signs, truth = [], []
+    signs, truth, origins = [], [], []
     done: dict[str, tuple[dict[str, bytes], list[Gene]]] = {}
     for name, stretch in (TRAINING | TESTS).items():
         genome = {
@@ -213,9 +211,6 @@ def main(data: Path, work: Path, earlier: Path | None = None) -> None:
             flagged = Counter(labels[gene] for gene in calls.keys() - gone)
             cells = (f"{each} {moved[each]}+{flagged[each]}/{every[each]}" for each in LABELS)
             print(name, kind, *cells, f"{speed:.2f} CPU-s per Mb", sep="\t")
-            if earlier and name in COMPARED and kind != "junctions":
-                before = genes_of(work / f"{name}.earlier.genes", genome, str(earlier))
-                compare(reference, before, genes, [gene for gene in genes if gene.id not in gone])
             # The human reference lists no pseudogenes, so predictions on no gene stand in for them.
             dead = "unannotated" if name.startswith("hs") else "pseudogene"
             # References often pass a break by an intron that no read has, so an unconfirmed
@@ -224,7 +219,9 @@ def main(data: Path, work: Path, earlier: Path | None = None) -> None:
                 if each.is_broken and labels[each.gene.id] in (dead, "inexact", "right"):
                     signs.append(each.signs)
                     truth.append(labels[each.gene.id] == dead)
+                    origins.append(name)
     print("Cells are pseudogenes + flagged genes / predictions.", fitted(signs, truth))
+    cross_validate(signs, truth, origins)
 
 
 if __name__ == "__main__":
