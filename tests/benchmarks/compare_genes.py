@@ -16,10 +16,11 @@ from pathlib import Path
 
 from gene_finders import Augustus, GeneMl, Marlow, Meter, RetrainedAugustus, Snap
 from measurements import DocsTable, markdown, save
+from stretches import write_fasta
 
 from marlow.errors import MarlowError
 from marlow.evaluation.accuracy import evaluate
-from marlow.formats.fasta import fasta_entry, read_genome
+from marlow.formats.fasta import read_genome
 
 SPECIES = ("cryptococcus", "pombe", "zymoseptoria")
 #: In the order of a run. SNAP leads, since the others' times are set against its own.
@@ -71,7 +72,7 @@ def plain_copy(genome, copy, *, joined=False):
     records = list(read_genome(genome))
     if joined:
         records = [("joined", b"".join(letters for _, letters in records))]
-    copy.write_text("".join(fasta_entry(seqid, letters.decode()) for seqid, letters in records))
+    write_fasta(copy, dict(records))
     return sum(len(letters) for _, letters in records) / 1e6
 
 

@@ -5,9 +5,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from stretches import write_fasta
+
 import marlow
 from marlow.formats.annotation.reading import read_genes
-from marlow.formats.fasta import fasta_entry, read_genome
+from marlow.formats.fasta import read_genome
 
 HELD_OUT_YEAST = ("chrXIII", "chrXIV", "chrXV", "chrXVI")
 
@@ -25,8 +27,7 @@ def cases(data, folder):
     yeast, halves = data / "cerevisiae", [folder / "train.fa", folder / "test.fa"]
     records = [each for each in read_genome(yeast / "genome.fa.gz") if each.id != "chrmt"]
     for path, held_out in zip(halves, (False, True), strict=True):
-        chosen = [each for each in records if (each.id in HELD_OUT_YEAST) == held_out]
-        path.write_text("".join(fasta_entry(name, letters.decode()) for name, letters in chosen))
+        write_fasta(path, dict(each for each in records if (each.id in HELD_OUT_YEAST) == held_out))
     relatives = marlow.Evidence(sorted(yeast.glob("*.maf.gz")), yeast / "tree.nwk")
     return {
         "pombe": split("pombe", lambda at, _: marlow.Evidence(transcripts=at / "transcripts.bam")),

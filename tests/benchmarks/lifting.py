@@ -12,11 +12,12 @@ from Bio.Align import PairwiseAligner
 
 import marlow
 from marlow.formats.annotation.misfits import is_whole
-from marlow.formats.fasta import fasta_entry, read_genome
+from marlow.formats.fasta import read_genome
 from marlow.genes.lifting.source import proteins_of
 
 sys.path += [str(Path(__file__).parent), str(Path(__file__).parents[1])]
 from measurements import measured
+from stretches import write_fasta
 
 from other_assembly import OtherAssembly
 
@@ -62,8 +63,7 @@ def _is_alike(one, other):
 
 def to_copy(data, source, work):
     other = OtherAssembly(dict(read_genome(source[0])))
-    entries = (fasta_entry(name, letters.decode()) for name, letters in other.genome.items())
-    (path := work / "copy.fa").write_text("".join(entries))
+    path = write_fasta(work / "copy.fa", other.genome)
     genes, counts = lifted(path, source, work / "copy"), Counter()
     found = by_source(genes)
     copies = {g.attributes["lifted_from"][0] for g in genes if "extra_copy" in g.attributes}

@@ -15,13 +15,14 @@ from Bio import BiopythonParserWarning, SeqIO
 from compare_genes import DOCS, cost
 from gene_finders import Marlow, Meter, RetrainedAugustus
 from measurements import DocsTable, markdown
+from stretches import write_fasta
 
 from marlow.data.annotation import Gene, Transcript
 from marlow.errors import MarlowError
 from marlow.evaluation.accuracy import evaluate
 from marlow.formats.annotation.gff3_output import GFF3_HEADER, format_gene
 from marlow.formats.annotation.reading import read_genes
-from marlow.formats.fasta import fasta_entry, read_genome
+from marlow.formats.fasta import read_genome
 
 SPECIES = ("worm", "fly", "human")
 TOOLS = ("augustus", "marlow")
@@ -48,7 +49,10 @@ def parse_arguments():
     add("--write-docs", action="store_true", help="update docs/results/genes.{md,json}")
     add("--marlow", default=f"{sysconfig.get_path('scripts')}/marlow", metavar="EXECUTABLE")
     add("--augustus-home", type=Path, default=Path("/usr/share/augustus"), metavar="DIR")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if "fly" in arguments.species and not arguments.tutorial.is_dir():
+        parser.error(f"{arguments.tutorial} is missing: install augustus-doc, or give --tutorial")
+    return arguments
 
 
 def read_loci(genbank):
@@ -82,8 +86,7 @@ def split(species, data, tutorial):
 
 def write_part(stem, genome, genes):
     """Returns the FASTA file, the GFF3 file and the size in Mb."""
-    fasta, gff3 = stem.with_suffix(".fa"), stem.with_suffix(".gff3")
-    fasta.write_text("".join(fasta_entry(name, each.decode()) for name, each in genome.items()))
+    fasta, gff3 = write_fasta(stem.with_suffix(".fa"), genome), stem.with_suffix(".gff3")
     gff3.write_text(GFF3_HEADER + "".join(map(format_gene, genes)))
     return fasta, gff3, sum(map(len, genome.values())) / 1e6
 

@@ -1,4 +1,4 @@
-"""Many accessions of yeast as one project, on a local Dask cluster (docs/results/annotation.md).
+"""Many accessions of yeast as one project (docs/results/annotation.md).
 
 All come from S. cerevisiae R64, so the place of each gene in that ancestor says which is which.
 """
@@ -12,6 +12,7 @@ import sys
 import time
 from bisect import bisect
 from collections import Counter, defaultdict
+from contextlib import nullcontext
 from itertools import pairwise
 from pathlib import Path
 
@@ -91,15 +92,17 @@ def signals(letters, gene, cds):
 
 
 class Runs:
-    """`marlow annotate` on the cluster, with the CPU time and the memory of all its processes."""
+    """`marlow annotate`, with the CPU time and the memory of its processes and the cluster's."""
 
     def __init__(self, cluster, folder):
-        self._cluster, self._folder = cluster, folder
+        self._folder = folder
+        self._options = ["--cluster", cluster.scheduler_address] if cluster else []
+        self._workers = [psutil.Process(x.pid) for x in cluster.workers.values()] if cluster else []
 
     def __call__(self, names):
         command = [Path(sys.executable).with_name("marlow"), "annotate", "--threads", "1"]
         command += [*(self._folder / f"{name}.fa" for name in names), "-o", self._folder / "out"]
-        command += ["--cluster", self._cluster.scheduler_address]
+        command += self._options
         if len(names) == 1:  # A project of one genome.
             (plan := self._folder / "run.yaml").write_text(
                 f"genomes: {{{names[0]}: {{sequence: {names[0]}.fa}}}}"
@@ -108,9 +111,8 @@ class Runs:
         before, largest, own = self._cpu(), 0, 0
         with (self._folder / "log.txt").open("a") as log:
             process = psutil.Popen(command, stdout=log, stderr=subprocess.STDOUT)
-            workers = [psutil.Process(each.pid) for each in self._cluster.workers.values()]
             while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-                largest = max(largest, *(each.memory_info().rss for each in workers))
+                largest = max([largest, *(each.memory_info().rss for each in self._workers)])
                 time.sleep(0.5)
         assert not ended[1], f"see {log.name}"
         own = ended[2].ru_maxrss / 1e3
@@ -121,8 +123,7 @@ class Runs:
         )
 
     def _cpu(self):
-        workers = (psutil.Process(each.pid) for each in self._cluster.workers.values())
-        return sum(os.times()[:4]) + sum(sum(each.cpu_times()[:2]) for each in workers)
+        return sum(os.times()[:4]) + sum(sum(each.cpu_times()[:2]) for each in self._workers)
 
 
 def judge(folder, accessions, accessory, odd):
@@ -171,7 +172,7 @@ def judge(folder, accessions, accessory, odd):
     seconds = {
         k: x["seconds"]["cpu"] for k, each in report["genomes"].items() for x in each.values()
     }
-    print("CPU-s on a worker:", {name: round(each, 1) for name, each in seconds.items()})
+    print("CPU-s of each:", {name: round(each, 1) for name, each in seconds.items()})
     for each in report["project"]["odd"]:
         print("odd:", each["topic"], each["fact"])
 
@@ -182,7 +183,7 @@ def main():
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--genomes", type=int, default=50)
     parser.add_argument("--sequences", nargs="+", help="only these chromosomes")
-    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--workers", type=int, default=0, help="of a local Dask cluster")
     given = parser.parse_args()
     ancestor = dict(read_genome(given.data / "cerevisiae/genome.fa.gz"))
     ancestor = {name: ancestor[name] for name in given.sequences or ancestor}
@@ -202,9 +203,12 @@ def main():
     for name, own in accessions():
         entries = (b">%s\n%s\n" % (seqid.encode(), x) for seqid, x in own.genome.items())
         (given.output / f"{name}.fa").write_bytes(b"".join(entries))
-    with LocalCluster(
-        n_workers=given.workers, threads_per_worker=1, dashboard_address=None, memory_limit=0
-    ) as cluster:
+    settings = {"threads_per_worker": 1, "dashboard_address": None, "memory_limit": 0}
+    with (
+        LocalCluster(n_workers=given.workers, **settings)
+        if given.workers
+        else nullcontext() as cluster
+    ):
         run = Runs(cluster, given.output)
         run(names[:1])
         run(names[:-1])

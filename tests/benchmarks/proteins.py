@@ -6,10 +6,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from stretches import write_fasta
+
 import marlow
 from marlow.evidence.aligning.job import AlignmentJob
 from marlow.evidence.aligning.proteins import align_proteins
-from marlow.formats.fasta import fasta_entry, read_genome
+from marlow.formats.fasta import read_genome
 
 YEAST = ("chrXIII", "chrXIV", "chrXV", "chrXVI")
 #: The genome, its genes, the proteins, and the sequences and bases to score.
@@ -24,8 +26,7 @@ def measure(files, case, model, folder):
     fasta, genes, proteins, seqids, bases = case
     whole = dict(read_genome(files / fasta))
     scored = {name: whole[name][:bases] for name in seqids or whole}
-    genome, aligned = folder / "genome.fa", folder / "aligned.gff.gz"
-    genome.write_text("".join(fasta_entry(name, each.decode()) for name, each in scored.items()))
+    genome, aligned = write_fasta(folder / "genome.fa", scored), folder / "aligned.gff.gz"
     known = marlow.read_annotation(files / genes)
     inside = [gene for gene in known.genes if gene.span[1] <= len(scored.get(gene.seqid, ""))]
     began = time.process_time()
