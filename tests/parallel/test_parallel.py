@@ -116,3 +116,25 @@ def test_workers_that_failed_or_were_left_midway_are_not_kept():
         "    print(multiprocessing.active_children())"
     )
     assert (done.stdout, done.stderr) == ("[]\n[]\n", "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")
+@pytest.mark.parametrize(
+    "change",
+    [
+        "import ctypes; work.held = ctypes.pointer(ctypes.c_int())",
+        "work.held = multiprocessing.Lock()",
+        "late = sys.modules['late'] = type(os)('late'); exec('def f(): 0', vars(late)); "
+        "work.held = late.f",
+    ],
+)
+def test_new_workers_take_the_work_that_kept_ones_cannot(change):
+    done = run_alone(
+        KEEPING + "import functools, sys; work = functools.partial(operator.call)\n"
+        "with keeping_workers():\n"
+        "    first = pids()\n"
+        f"    {change}\n"
+        "    assert not first & pids(work)\n"
+        "assert not multiprocessing.active_children()"
+    )
+    assert (done.returncode, done.stderr) == (0, "")

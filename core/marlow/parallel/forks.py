@@ -60,8 +60,9 @@ class Forks(NamedTuple):
 
         if idle := _idle.get():
             if (kept := idle.pop()).workers >= workers:
-                with suppress(pickle.PicklingError, AttributeError, TypeError):
-                    return kept._replace(call=partial(_do_sent, pickle.dumps(work)))
+                with suppress(Exception):  # A plugin's objects may raise anything, at either end.
+                    kept.pool.submit(_receive, sent := pickle.dumps(work)).result()
+                    return kept._replace(call=partial(_do_sent, sent))
             kept.pool.shutdown()
         if sys.platform != "linux" or multiprocessing.current_process().daemon:
             return None
@@ -101,6 +102,10 @@ def _start(work: Callable[[Any], Any]) -> None:
 
 def _do_inherited(job: Any) -> Any:
     return _inherited_work(job)
+
+
+def _receive(work: bytes) -> None:
+    _unpickled(work)
 
 
 def _do_sent(work: bytes, job: Any) -> Any:
