@@ -50,6 +50,8 @@ class Keys:
 
     def of(self, *ingredients: object) -> str:
         text = json.dumps([self._version, *ingredients], default=self._described)
+        # A default of 0 comes back from a written run file as 0.0.
+        text = json.dumps(json.loads(text, parse_float=_plain_number))
         return hashlib.sha256(text.encode()).hexdigest()
 
     def _described(self, value: object) -> object:
@@ -66,6 +68,10 @@ class Keys:
         if isinstance(value, Settings):
             return dict(value)
         return sorted(map(str, value)) if isinstance(value, set | frozenset) else str(value)
+
+
+def _plain_number(text: str) -> float:
+    return int(number) if (number := float(text)).is_integer() else number
 
 
 def _has_inputs(value: object) -> bool:
