@@ -85,6 +85,12 @@ def test_the_files_are_those_of_predict(report, default_model, tmp_path):
         assert str(Seq(bases[: len(bases) // 3 * 3]).translate()).rstrip("*") == proteins[name]
 
 
+def test_its_own_run_file_redoes_nothing(fasta, tmp_path):
+    marlow.annotate(fasta, tmp_path / "out", model="fungi", min_probability=0.3, skip=["rna-genes"])
+    states = marlow.dry_run(tmp_path / "out" / "run.yaml")
+    assert states["predict"] == states["browser"] == "up to date"
+
+
 def test_the_figures_are_those_of_the_genes(report, genome):
     genes = read_genes(report.folder / "genes.gff3", {}, 1)
     saved = json.loads((report.folder / "report.json").read_text())["evaluations"]
