@@ -260,6 +260,20 @@ def test_genes_that_contigs_cut_short_still_get_the_source_s_ids(small_model):
     assert [[g.id] for g in carried] == [g.attributes["lifted_from"] for g in carried] != []
 
 
+def test_carried_genes_are_compared_with_their_source_and_no_stranger(small_model):
+    genome, genes = synthetic_genome(3, 8, spacing=(500, 700))
+    source = write_genome(Path(), genome, genes)
+    [letters] = genome.values()
+    cut = {g.id: letters[a - 200 : b - (b - a) // 3] for g in genes for a, b in [g.span]}
+    found = annotate(cut, "out", small_model, lift=source, diff=source[1])
+    carried = {(*g.attributes.get("lifted_from", [""]), g.id) for g in found.values()}
+    assert {row[1:3] for row in rows_of("out/changes.tsv")} >= {x for x in carried if x[0]} != set()
+    Annotation([replace(g, id=f"other{n}") for n, g in enumerate(genes)]).write("other.gff3")
+    for key in "diff", "ids_from":
+        with pytest.raises(marlow.MarlowError, match=r"other\.gff3: is neither of this assembly"):
+            annotate(cut, "out", small_model, lift=source, **{key: "other.gff3"})
+
+
 def test_carried_genes_get_the_source_s_ids_without_its_sequences(small_model):
     genome, genes = synthetic_genome(3, 20, spacing=(500, 700))
     rnas = [

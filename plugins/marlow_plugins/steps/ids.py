@@ -5,12 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from marlow.data.annotation import Gene
-from marlow.errors import MarlowError, file_error
+from marlow.errors import MarlowError
 from marlow.genes.curation.deleted import as_deleted, deleted_fasta, found_again, with_deleted
 from marlow.genes.curation.earlier import (
     DELETED,
     EARLIER_IDS,
-    OTHER_ASSEMBLY,
     Earlier,
     files_beside,
     folder_of,
@@ -20,13 +19,11 @@ from marlow.genes.curation.earlier import (
 from marlow.genes.curation.naming import forerunners, handed_on, lineage_of
 from marlow.genes.matching.lineage import Lineage
 from marlow.genes.matching.versions import sequences_of
-from marlow.journal import checksum
 from marlow.pipeline.options import InputFile, InputPath
 from marlow.pipeline.step import Run, Step
 from marlow_plugins.steps.common import code_so_far, report_counts
 from marlow_plugins.steps.curation import beside_kept
-from marlow_plugins.steps.genes import GENES
-from marlow_plugins.steps.merging import MERGED
+from marlow_plugins.steps.merging import is_lifted_from, refuse_stranger
 
 log = logging.getLogger("marlow")
 
@@ -87,7 +84,8 @@ class Ids(Step):
         genes = beside_kept(kept, run) if earlier and kept else run.genes
         every = [*genes, *others]
         inputs = [*every, *kept], run.genome.sequences, earlier
-        lineage = lineage_of(*inputs, is_source=self._is_source(run)) if earlier else None
+        is_source = is_lifted_from(run, self.ids_from)
+        lineage = lineage_of(*inputs, is_source=is_source) if earlier else None
         every, same = handed_on(every, lineage, used, earlier, prefix)
         run["earlier"], run["used names"] = earlier, used | (earlier.names if earlier else set())
         run["forerunners"] = run["deleted genes"] = ()
@@ -102,22 +100,12 @@ class Ids(Step):
             report_counts(run, "IDs", {**counts, "new_id": len(every) - same})
             log.info("%d of %d genes have their earlier ID", same, len(every))
 
-    def _is_source(self, run: Run) -> bool:
-        """Whether `lift` has the same annotation, as a file or as one of a folder's."""
-        if not (self.ids_from and "lifted files" in run):
-            return False
-        own = self.ids_from, self.ids_from / GENES, self.ids_from / MERGED
-        return checksum(run["lifted files"][1]) in set(map(checksum, own)) - {None}
-
     def _handed_down(
         self, run: Run, lineage: Lineage, named: list[Gene], used: set[str]
     ) -> set[int]:
         """Leave what later steps and runs need. Returns the rows of the deleted genes."""
         earlier: Earlier = run.checked
-        has_bases = any(map(any, earlier.sequences))
-        if "lifted files" in run and earlier.genes and not (has_bases or lineage.carried):
-            cause = f"is neither of this assembly nor the source of --lift; {OTHER_ASSEMBLY}"
-            raise file_error(str(self.ids_from), None, cause)
+        refuse_stranger(run, self.ids_from, lineage)
         lines = "".join(f"{name}\n" for name in sorted(earlier.names))
         run.new_file(EARLIER_IDS).write_text(lines, "utf-8")
         kept = range(len(named), len(lineage.new.genes))

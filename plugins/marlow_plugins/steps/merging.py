@@ -3,20 +3,23 @@
 from dataclasses import replace
 from pathlib import Path
 
+from marlow.errors import file_error
 from marlow.evaluation.evaluator import Evaluation
 from marlow.evaluation.versions import counts_of
 from marlow.formats.annotation.gff3_merging import merge_gff3
 from marlow.formats.annotation.reading import read_annotation
-from marlow.genes.curation.earlier import files_beside, names_of, read_earlier
+from marlow.genes.curation.earlier import OTHER_ASSEMBLY, files_beside, names_of, read_earlier
 from marlow.genes.curation.naming import lasting_tags
 from marlow.genes.lifting.products import with_found_products
 from marlow.genes.matching.changes import changes_of, write_changes
 from marlow.genes.matching.lineage import Lineage
 from marlow.genes.matching.versions import Version, every_gene
+from marlow.journal import checksum
 from marlow.pipeline.options import InputPath
 from marlow.pipeline.step import Run, Step
 from marlow.rna.scan.classes import as_its_class
 from marlow_plugins.steps.common import code_so_far
+from marlow_plugins.steps.genes import GENES
 
 MERGED, CHANGES = "merged.gff3", "changes.tsv"
 
@@ -80,10 +83,27 @@ class Merge(Step):
         run["merged file"] = run.folder / MERGED
         if self.diff or earlier:
             old = run.checked if self.diff else earlier.written
-            _list_changes(run, old, gave_ids=bool(earlier) and old == earlier.written)
+            _list_changes(run, old, self.diff, gave_ids=bool(earlier) and old == earlier.written)
 
 
-def _list_changes(run: Run, old: Version, *, gave_ids: bool) -> None:
+def is_lifted_from(run: Run, earlier: Path | None) -> bool:
+    """Whether `lift` has the same annotation, as a file or as one of a folder's."""
+    if not (earlier and "lifted files" in run):
+        return False
+    own = earlier, earlier / GENES, earlier / MERGED
+    return checksum(run["lifted files"][1]) in set(map(checksum, own)) - {None}
+
+
+def refuse_stranger(run: Run, earlier: Path | None, lineage: Lineage) -> None:
+    """With `lift` an earlier annotation is read without its bases, so carried genes must fit it."""
+    codes = any(gene.main.cds for gene in lineage.old.genes)
+    is_linked = any(map(any, lineage.old.sequences)) or lineage.carried
+    if earlier and "lifted files" in run and codes and not is_linked:
+        cause = f"is neither of this assembly nor the source of --lift; {OTHER_ASSEMBLY}"
+        raise file_error(earlier, None, cause)
+
+
+def _list_changes(run: Run, old: Version, diff: Path | None, *, gave_ids: bool) -> None:
     """As `marlow diff` would, from the file; but a gene that `old` gave an ID is that gene."""
     new = Version.on(every_gene(read_annotation(run.file(MERGED))), run.genome.sequences)
     unnamed = [*run.get("kept genes", ()), *(each.gene for each in run.get("rna loci", ()))]
@@ -91,7 +111,9 @@ def _list_changes(run: Run, old: Version, *, gave_ids: bool) -> None:
     for gene in unnamed:
         rows.pop(gene.id, None)
     known = [(rows[gene.id], row) for row, gene in enumerate(new.genes) if gene.id in rows]
-    changes = changes_of(Lineage(old, new, known, across_kinds=True))
+    lineage = Lineage(old, new, known, across_kinds=True, is_source=is_lifted_from(run, diff))
+    refuse_stranger(run, diff, lineage)
+    changes = changes_of(lineage)
     write_changes(run.folder / CHANGES, changes)
     summary = f"Since the earlier annotation. {CHANGES} lists them."
     run.sections["Changes"] = Evaluation({}, [counts_of(changes)], summary=summary)
