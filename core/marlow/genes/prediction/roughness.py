@@ -30,7 +30,7 @@ _MISTAKEN, _TINY = 0.2, 40
 def least_indel_rate(shifts: int, coding: float, genes: Sequence[Gene]) -> float:
     """From `seen_frameshifts` and the predicted genes; 0 unless it is surely too high.
 
-    The true rate is several times this, as most frameshifts are not clear.
+    The true rate is far higher, as most frameshifts are not clear.
     """
     tiny = sum(end - start < _TINY for gene in genes for start, end in gene.main.introns)
     share = coding / max(sum(gene.main.coding_bases for gene in genes), coding, 1)
