@@ -10,9 +10,13 @@ import marlow
 from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.data.cds_exceptions import Edited, Recoded
 from marlow.data.genetic_code import coding_sequence, genetic_code
-from marlow.data.sequences import reverse_complement
+from marlow.data.sequences import Record, reverse_complement
 from marlow.errors import MarlowError
+from marlow.evidence.sources import GenomeEvidence
+from marlow.genes.assembly.preparation import Assembly
 from marlow.genes.lifting import candidates, placing
+from marlow.genes.lifting.carrying import carried
+from marlow.genes.lifting.following import with_probabilities
 from marlow.genes.lifting.placing import placements, without_nuclear_copies
 from marlow.genes.lifting.products import with_found_products
 from marlow.genes.lifting.source import Source, with_lasting_tags
@@ -337,6 +341,25 @@ def test_only_a_follower_keeps_what_was_seen_of_a_gene():
     [follower], [other] = (placements(source, old, 1, 1, novel) for novel in ({}, None))
     assert follower.source.attributes["flags"] == ["retrocopy"]
     assert "flags" not in other.source.attributes
+
+
+@pytest.mark.parametrize("dead", [False, True])
+def test_a_follower_has_probabilities_only_for_a_cds(default_model, dead):
+    old, [gene] = synthetic_genome(15, 1)
+    chances = (0.5,) * len(gene.main.cds)
+    scored = replace(gene.main, probability=0.4, exon_probabilities=chances)
+    gene = replace(gene, transcripts=(scored,))
+    letters = bytearray(old[gene.seqid])
+    if dead:
+        gene, (start, _) = gene.as_pseudogene(), gene.span
+        letters[start : start + 3] = b"GGG"
+    genome = {gene.seqid: bytes(letters)}
+    found = placements(Source(old, [gene], 1), genome, 1, 1, {})
+    assembly = Assembly.of((Record(*each), "") for each in genome.items())
+    [outcome] = carried(found, assembly, default_model, GenomeEvidence(), 1)
+    new = with_probabilities(outcome).gene.main
+    expected = (False, None, ()) if dead else (True, 0.4, chances)
+    assert (bool(new.cds), new.probability, new.exon_probabilities) == expected
 
 
 def test_an_edited_protein_holds_while_its_bases_do():

@@ -54,8 +54,11 @@ def with_probabilities(outcome: Outcome) -> Outcome:
         return outcome
     step = 1 if gene.strand == source.strand else -1
     theirs = {each.id: each for each in source.transcripts}
+    # They are of the pieces of a CDS, which a pseudogene loses where it does not hold.
     isoforms = (
         replace(new, probability=old.probability, exon_probabilities=old.exon_probabilities[::step])
+        if len(new.cds) == len(old.cds)
+        else new
         for new in gene.transcripts
         for old in [theirs[new.attributes[LIFTED_FROM][0]]]
     )
