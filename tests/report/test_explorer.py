@@ -9,9 +9,10 @@ import pytest
 
 import browser as driving
 from made_atlas import made_atlas, write_page
-from marlow.data.annotation import Gene, Transcript
+from marlow.data.annotation import Annotation, Gene, Transcript
 from marlow.errors import MarlowError
 from marlow.evidence.marks import TRANSCRIPT_EXONS, TRANSCRIPT_INTRONS
+from marlow.evidence.sources import GenomeEvidence
 from marlow.report.explorer import locus_html
 from marlow.report.locus_choice import Place
 from marlow.report.locus_drawing import draw_locus, introns_of
@@ -179,3 +180,14 @@ def test_a_gene_may_have_numpys_numbers(atlas, tmp_path):
         return write_page(replace(atlas, genes=[rna]), tmp_path).read_text()
 
     assert page_with(tuple(np.array([5, 80]))) == page_with((5, 80))
+
+
+@pytest.mark.parametrize("pieces", [0, 1, 2, 3])
+def test_probabilities_of_other_pieces_are_neither_drawn_nor_written(pieces, tmp_path):
+    cds = ((0, 30), (60, 90), (120, 150))[:pieces]
+    isoform = Transcript("g.1", cds, exon_probabilities=(0.25, 0.75), untranslated=((150, 180),))
+    gene, genome = Gene("g", "chr", "+", (isoform,)), {"chr": b"A" * 200}
+    [shape] = draw_locus(Place("", "chr", 0, 200), [gene], genome, GenomeEvidence()).shapes
+    assert [each[2] for each in shape.coding] == ([0.25, 0.75] if pieces == 2 else [1] * pieces)
+    Annotation([gene], {"chr": 200}).write(tmp_path / "a.gff3")
+    assert ("\t0.250\t" in (tmp_path / "a.gff3").read_text()) == (pieces == 2)

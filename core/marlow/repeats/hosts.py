@@ -39,7 +39,7 @@ def gene_families(
     exons = defaultdict[str, list[Interval]](list)
     for gene in decoder.sampled(list(map(decoder.whole, loci))):
         seqid, shift = origins[gene.seqid]
-        pairs = zip(gene.main.cds, gene.main.exon_probabilities, strict=True)
+        pairs = gene.main.exon_scores.items()
         exons[seqid] += ((a + shift, b + shift) for (a, b), chance in pairs if chance >= _LIKELY)
     coding, bases = np.zeros((2, len(repeats.families)))
     for seqid, copies in samples.items():

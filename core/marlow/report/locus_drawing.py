@@ -88,7 +88,7 @@ def shapes_of(genes: Iterable[Gene]) -> Iterator[Shape]:
             elif not each.cds:
                 label += f", {gene.type_of(each)}"
             label += "" if each.probability is None else f", p = {each.probability:.2f}"
-            chances = each.exon_probabilities or [1.0] * len(each.cds)
-            coding = [(a, b, p) for (a, b), p in zip(each.cds, chances, strict=True)]
+            scores = each.exon_scores
+            coding = [(*piece, scores.get(piece, 1.0)) for piece in each.cds]
             place = gene.strand, row + i, *each.extent
             yield Shape(label, *place, coding, each.untranslated, gene.id, gene.biotype)

@@ -63,9 +63,9 @@ def _genes(genes: Sequence[Gene]) -> Iterator[tuple[object, float | None]]:
 def _exons(genes: Sequence[Gene]) -> Iterator[tuple[object, float | None]]:
     for gene in genes:
         for transcript in gene.transcripts:
-            probabilities = transcript.exon_probabilities or [None] * len(transcript.cds)
-            for exon, probability in zip(transcript.cds, probabilities, strict=True):
-                yield (gene.seqid, gene.strand, exon), probability
+            scores = transcript.exon_scores
+            for exon in transcript.cds:
+                yield (gene.seqid, gene.strand, exon), scores.get(exon)
 
 
 class _Bins:

@@ -77,6 +77,13 @@ class Transcript:
         return tuple(joined(self.cds + more)) if more else self.cds
 
     @property
+    def exon_scores(self) -> dict[Interval, float]:
+        """`exon_probabilities` by piece. None hold once a step has added or dropped a piece."""
+        if len(self.cds) != len(self.exon_probabilities):
+            return {}
+        return dict(zip(self.cds, self.exon_probabilities, strict=True))
+
+    @property
     def coding_bases(self) -> int:
         """The length of its CDS."""
         return length_of(self.cds)

@@ -122,7 +122,7 @@ def gff3_rows(gene: Gene, locus_tag: str | None = None, table: int = 1) -> Itera
         tags = with_tags(f"ID={name};Parent={gene_id}{partial}{product}", stated)
         yield line(gene.type_of(transcript), transcript.extent, tags, transcript.probability)
         of_cds, in_line = cds_tags(stated), transcript.is_in_line(gene.strand)
-        scores = dict(zip(cds, transcript.exon_probabilities, strict=False))
+        scores = transcript.exon_scores
         for exon in sorted(transcript.exon_path(gene.strand)):
             partial = _partial_tags([transcript], gene.strand, exon[:2]) if locus_tag else ""
             yield line("exon", exon, f"Parent={name}{partial}", scores.get(exon[:2]))

@@ -58,7 +58,7 @@ def gtf_rows(gene: Gene, table: int = 1, locus_tag: str = "") -> list[str]:
             ends = open_ends([each], gene.strand, each.extent)
             own = {"transcript_biotype": [gene.type_of(each)], **ends, **own}
         rows.append(lines.of("transcript", each.extent, ids + _tags(own), each.probability))
-        scores = dict(zip(each.cds, each.exon_probabilities, strict=False))
+        scores = each.exon_scores
         for exon in sorted(each.exon_path(gene.strand)):
             rows.append(lines.of("exon", exon, ids, scores.get(exon[:2]) if scores else None))
         if each.cds:

@@ -42,7 +42,7 @@ def _features(gene: Gene) -> Iterator[tuple[str, str, Interval, float | None, At
     for each in gene.transcripts:
         tags = transcript_tags(each, gene.strand)
         yield gene.type_of(each), each.id, each.extent, each.probability, tags
-        scores = dict(zip(each.cds, each.exon_probabilities, strict=False))
+        scores = each.exon_scores
         kinds = "exon", "CDS", "five_prime_UTR", "three_prime_UTR"
         for kind, spans in zip(kinds, (each.exons, each.cds, *each.utrs(gene.strand)), strict=True):
             yield from ((kind, each.id, span, scores.get(span), {}) for span in spans)
