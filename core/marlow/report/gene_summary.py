@@ -187,7 +187,7 @@ def _splice_motifs(genes: Sequence[Gene], genome: Mapping[str, bytes]) -> Evalua
             table("Commonest donors", Counter(donors)),
             table("Commonest acceptors", Counter(each[-3:] for each in acceptors)),
         ],
-        summary="A nuclear motif that the model's grammar lacks occurs only where evidence shows it.",
+        summary="In the nucleus, a motif that the grammar lacks occurs only with evidence.",
     )
 
 
