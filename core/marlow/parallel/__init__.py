@@ -69,7 +69,7 @@ def ordered_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-        if forks and forks.is_kept():
+        if forks and forks.hand_over():
             pool = None
     except BrokenExecutor as error:
         raise MarlowError("a worker process was killed, perhaps for lack of memory") from error

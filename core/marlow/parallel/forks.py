@@ -76,8 +76,8 @@ class Forks(NamedTuple):
         context = multiprocessing.get_context("fork")
         return cls(ProcessPoolExecutor(workers, context, _start, (work,)), workers, _do_inherited)
 
-    def is_kept(self) -> bool:
-        """Offer them, idle, to the enclosing `keeping_workers`."""
+    def hand_over(self) -> bool:
+        """Give them, idle, to the enclosing `keeping_workers`; False if there is none."""
         if (idle := _idle.get()) is not None:
             idle.append(self)
         return idle is not None

@@ -74,8 +74,8 @@ def best_expert(
             break
         # A lap is one job, so it is the models that go side by side.
         with threadpool_limits(1):
-            each_ones = list(ordered_map(methodcaller("sampled", lap), racing.values(), threads))
-        for name, genes in zip(racing, each_ones, strict=True):
+            parses = list(ordered_map(methodcaller("sampled", lap), racing.values(), threads))
+        for name, genes in zip(racing, parses, strict=True):
             found[name] |= by_gene(genes)
             exons[name] += sum(sum(gene.main.exon_probabilities) for gene in genes)
         best = max(racing, key=lambda name: sum(found[name].values()))

@@ -242,15 +242,18 @@ class _Learner:
         Features that were learned from the start's genes agree with them, right or wrong.
         """
 
-        def confidence(each: Model) -> float:
-            genes = self.held_by_start if each is self.start else self.predict(each, self.held)
+        def confidence(genes: Sequence[Gene]) -> float:
             return sum(gene.main.probability or 0 for gene in genes) / max(len(genes), 1)
 
-        if strength == 1 or (own := confidence(model)) <= (start := confidence(self.start)):
+        if strength == 1:
+            return model
+        own, start = confidence(self.predict(model, self.held)), confidence(self.held_by_start)
+        if own <= start:
             return model
 
         def lost(temperature: float) -> float:
-            return own - confidence(replace(model, temperature=temperature))
+            warmer = replace(model, temperature=temperature)
+            return own - confidence(self.predict(warmer, self.held))
 
         surplus = (1 - strength) * (own - start)
         return replace(model, temperature=factor_for(surplus, lost, _POWERS))
