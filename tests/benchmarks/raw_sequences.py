@@ -1,11 +1,9 @@
 """Gene F1 with evidence that Marlow aligns itself: transcripts, and a relative's genome."""
 
-import argparse
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
+from cases import run_cases
 from stretches import gene_f1, stretch, write_fasta
 
 import marlow
@@ -50,17 +48,5 @@ def haplotypes(data, folder):
             print(f"{seqid}, of {len(given)}", f1)
 
 
-def main():
-    cases = {each.__name__: each for each in (transcripts, relative, haplotypes)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--cases", nargs="+", choices=cases, default=list(cases))
-    options = parser.parse_args()
-    for case in options.cases:
-        print(f"## {case}", flush=True)
-        with tempfile.TemporaryDirectory() as folder:
-            cases[case](options.data, Path(folder))
-
-
 if __name__ == "__main__":
-    main()
+    run_cases(__doc__, transcripts, relative, haplotypes)

@@ -1,11 +1,9 @@
 """What `--keep` does to the other genes, and how many IDs `--ids-from` keeps on a new assembly."""
 
-import argparse
-import tempfile
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
+from cases import run_cases
 from stretches import gene_f1, right_genes, stretch, write_fasta
 
 import marlow
@@ -92,17 +90,5 @@ def ids(data, folder):
     print(*(f"{', '.join(key)}: {count}" for key, count in sorted(counts.items())), sep="\n")
 
 
-def main():
-    cases = {each.__name__: each for each in (keeping, learning, ids)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--cases", nargs="+", choices=cases, default=list(cases))
-    options = parser.parse_args()
-    for case in options.cases:
-        print(f"## {case}", flush=True)
-        with tempfile.TemporaryDirectory() as folder:
-            cases[case](options.data, Path(folder))
-
-
 if __name__ == "__main__":
-    main()
+    run_cases(__doc__, keeping, learning, ids)
